@@ -1,0 +1,30 @@
+import { anyMap, anyValue, duration, flag, matching } from "../schema/fields.ts";
+import { oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
+
+export function variableName(): Schema<string> {
+  return matching(
+    /^[A-Za-z_][A-Za-z0-9_]*$/,
+    "a variable name",
+    "Use letters, digits and underscores, and do not start with a digit.",
+  );
+}
+
+/**
+ * The envelope of a step: all of its fields but the one that names its module.
+ * The engine, which is handed the modules, checks the whole step.
+ */
+export const STEP_FIELDS = {
+  name: text().optional().describe("A label for reports."),
+  vars: anyMap().optional().describe("Variables for this step alone."),
+  when: anyValue().optional().describe("An expression, or a list that must all hold."),
+  loop: anyValue().optional().describe("A list, or a template that yields one."),
+  as: variableName().optional().describe("The name of the loop's item. The default is `item`."),
+  register: variableName().optional().describe("Keeps the step's result under this name."),
+  notify: oneOrMany(text()).optional().describe("Handlers to run at the end, if it changed."),
+  changedWhen: anyValue().optional().describe("Decides whether it changed, from `result`."),
+  failedWhen: anyValue().optional().describe("Decides whether it failed, from `result`."),
+  ignoreErrors: flag().optional().describe("Goes on after this step fails."),
+  timeout: duration().optional().describe("A time limit. The default is the Config's, 1h."),
+};
+
+export type StepFields = Fields<typeof STEP_FIELDS>;

@@ -1,0 +1,14 @@
+export const MiB = 1024 * 1024;
+
+/** Past these, input is refused by name. The manual lists them. */
+export const LIMITS = {
+  manifestBytes: 16 * MiB,
+  nestingDepth: 100,
+  expandedValues: 1_000_000,
+  includeDepth: 50,
+  taskBookFileBytes: 64 * MiB,
+  renderedBytes: 64 * MiB,
+  renderSteps: 10_000_000,
+  capturedOutputBytes: 16 * MiB,
+  messageBytes: 128 * MiB,
+} as const;

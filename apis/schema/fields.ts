@@ -1,0 +1,129 @@
+// The building blocks of every schema. They read Values, and give ordinary typed data.
+import * as z from "zod";
+import { describeType, isMap, Numeral, textOf, type Value } from "../values/value.ts";
+import type { ValueMap } from "../values/value.ts";
+import { parseDuration } from "./units.ts";
+
+export type Schema<Output> = z.ZodType<Output>;
+export type Infer<S extends z.ZodType> = z.output<S>;
+export type Fields<Shape extends z.ZodRawShape> = z.output<z.ZodObject<Shape>>;
+
+/** The options that make a `refine` report a remedy, as every problem must. */
+export function because(
+  message: string,
+  remedy: string,
+  path: string[] = [],
+): z.core.$ZodCustomParams {
+  return { error: message, params: { remedy }, path };
+}
+
+/** A map with known keys; any other is an error. A key with no value counts as not given. */
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): Schema<Fields<Shape>> {
+  const object = z.strictObject(shape, {
+    // Zod's issue does not say which keys are allowed, so its message carries them.
+    error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join() : undefined),
+  });
+  return z.preprocess((value) => (isMap(value) ? givenFields(value, shape) : bare(value)), object);
+}
+
+function givenFields(map: ValueMap, shape: z.ZodRawShape): Record<string, Value> {
+  const given = [...map].filter(([key, value]) => value !== null || !Object.hasOwn(shape, key));
+  return Object.fromEntries(given);
+}
+
+/** Marked scalars are objects to JavaScript, and must not pass for maps. */
+function bare(value: unknown): unknown {
+  if (value instanceof Numeral) return value.value;
+  return typeof value === "object" ? (textOf(value) ?? value) : value;
+}
+
+/** Text. A number is taken as it was typed. */
+export function text(): Schema<string> {
+  return z.preprocess((value) => textOf(value) ?? value, z.string());
+}
+
+export function oneOf<const Choices extends readonly [string, ...string[]]>(
+  ...choices: Choices
+): Schema<Choices[number]> {
+  return z.preprocess((value) => textOf(value) ?? value, z.enum(choices));
+}
+
+const BOOLEAN_WORDS = new Map([
+  ["true", true],
+  ["yes", true],
+  ["on", true],
+  ["false", false],
+  ["no", false],
+  ["off", false],
+]);
+
+/** A boolean, which may be spelled `yes`, `no`, `on` or `off` too. */
+export function flag(): Schema<boolean> {
+  return z.preprocess(
+    (value) => BOOLEAN_WORDS.get(textOf(value)?.toLowerCase() ?? "") ?? value,
+    z.boolean(),
+  );
+}
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): Schema<number> {
+  return z.preprocess((value) => {
+    const digits = textOf(bare(value));
+    return digits !== undefined && /^-?\d+$/.test(digits) ? Number(digits) : value;
+  }, z.int().min(min).max(max));
+}
+
+/** Text in a small language of its own. `parse` returns undefined for text that is not in it. */
+export function parsedText<Output>(
+  what: string,
+  remedy: string,
+  parse: (text: string) => Output | undefined,
+): Schema<Output> {
+  return text().transform((input, context) => {
+    const output = parse(input);
+    if (output !== undefined) return output;
+    const message = `${JSON.stringify(input)} is not ${what}`;
+    context.addIssue({ code: "custom", message, params: { remedy } });
+    return z.NEVER;
+  });
+}
+
+export function matching(pattern: RegExp, what: string, remedy: string): Schema<string> {
+  return parsedText(what, remedy, (input) => (pattern.test(input) ? input : undefined));
+}
+
+/** A duration, in milliseconds. */
+export function duration(): Schema<number> {
+  return parsedText("a duration", "Write it like 500ms, 30s, 1h30m or 7d.", parseDuration);
+}
+
+export function listOf<Item>(item: Schema<Item>): Schema<Item[]> {
+  return z.array(item);
+}
+
+/** A list, or a single item that stands for a list of one. */
+export function oneOrMany<Item>(item: Schema<Item>): Schema<Item[]> {
+  const asList = (value: unknown): unknown =>
+    Array.isArray(value) || value === undefined ? value : [value];
+  return z.preprocess(asList, z.array(item));
+}
+
+/** A map whose keys the user chooses. */
+export function mapOf<Item>(
+  item: Schema<Item>,
+  key: Schema<string> = z.string(),
+): Schema<Map<string, Item>> {
+  return z.map(key, item);
+}
+
+/** Any value, untouched. */
+export function anyValue(): Schema<Value> {
+  return z.custom<Value>((value) => value !== undefined);
+}
+
+/** Any map, untouched. */
+export function anyMap(): Schema<ValueMap> {
+  return z.custom<ValueMap>(isMap, {
+    error: (issue) => `expected a map, found ${describeType(issue.input)}`,
+    params: { remedy: "Write it as `key: value` pairs." },
+  });
+}

@@ -1,0 +1,23 @@
+const MILLISECONDS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
+const DURATION = /^(?:\d+(?:\.\d+)?(?:ms|[dhms]))+$/;
+const DURATION_PART = /([\d.]+)(ms|[dhms])/g;
+
+/** Reads `500ms`, `30s`, `1h30m` or `7d` as milliseconds. */
+export function parseDuration(text: string): number | undefined {
+  if (!DURATION.test(text)) return undefined;
+  let total = 0;
+  for (const [, amount, unit] of text.matchAll(DURATION_PART)) {
+    total += Number(amount) * MILLISECONDS[unit as keyof typeof MILLISECONDS];
+  }
+  return Number.isSafeInteger(Math.round(total)) ? Math.round(total) : undefined;
+}
+
+export function formatDuration(milliseconds: number): string {
+  let text = "";
+  let rest = Math.round(milliseconds);
+  for (const [unit, size] of Object.entries(MILLISECONDS)) {
+    if (rest >= size) text += `${Math.floor(rest / size)}${unit}`;
+    rest %= size;
+  }
+  return text || "0s";
+}

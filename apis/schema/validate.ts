@@ -1,0 +1,125 @@
+import type * as z from "zod";
+import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
+import { didYouMean, nearest } from "../suggest.ts";
+import type { Sourced } from "../values/source.ts";
+import { describeType, formatPath, type ValuePath } from "../values/value.ts";
+import type { Schema } from "./fields.ts";
+
+export type Validated<Output> = { ok: true; data: Output } | { ok: false; problems: ProblemData[] };
+
+/** Checks a value against a schema. `subject` names it in messages: `file has no field "onwer"`. */
+export function validate<Output>(
+  schema: Schema<Output>,
+  input: Sourced,
+  subject: string,
+): Validated<Output> {
+  const result = schema.safeParse(input.value);
+  if (result.success) return { ok: true, data: result.data };
+
+  const { issues } = result.error;
+  const misspelt = new Set(issues.flatMap(fieldsMeant));
+  const problems = issues
+    .filter((issue) => !misspelt.has(formatPath(pathOf(issue))) || isGiven(input, pathOf(issue)))
+    .flatMap((issue) => explain(issue, input, subject));
+  return { ok: false, problems };
+}
+
+/** Like `validate`, but throws what is wrong. */
+export function parseWith<Output>(schema: Schema<Output>, input: Sourced, subject: string): Output {
+  const result = validate(schema, input, subject);
+  if (result.ok) return result.data;
+  throwIfAny(result.problems);
+  throw new Problem({ code: "InvalidValue", message: `${subject} is invalid`, remedy: "Fix it." });
+}
+
+function pathOf(issue: z.core.$ZodIssue): ValuePath {
+  return issue.path.map((part) => (typeof part === "number" ? part : String(part)));
+}
+
+/** A required field that was misspelt is one mistake, not two. */
+function fieldsMeant(issue: z.core.$ZodIssue): string[] {
+  if (issue.code !== "unrecognized_keys") return [];
+  return issue.keys.flatMap((key) => {
+    const meant = nearest(key, issue.message.split(","));
+    return meant === undefined ? [] : [formatPath([...pathOf(issue), meant])];
+  });
+}
+
+function isGiven(input: Sourced, path: ValuePath): boolean {
+  let part: Sourced | undefined = input;
+  for (const key of path) part = part?.get(key);
+  // A lone item that stands for a list is found one level up.
+  if (!part && path.at(-1) === 0) return isGiven(input, path.slice(0, -1));
+  return part !== undefined && part.value !== null;
+}
+
+function explain(issue: z.core.$ZodIssue, input: Sourced, subject: string): ProblemData[] {
+  const path = pathOf(issue);
+  const part = input.closest(path);
+  const nameOf = (within: ValuePath): string => `${subject} ${formatPath(within)}`.trim();
+
+  if (issue.code === "unrecognized_keys") {
+    const known = issue.message.split(",").filter((key) => key !== "");
+    return issue.keys.map((key) => ({
+      code: "UnknownField",
+      at: part.get(key)?.keyAt,
+      message: `${nameOf(path)} has no field "${key}"`,
+      remedy: known.length > 0 ? didYouMean(key, known) : "Remove it.",
+    }));
+  }
+
+  const field = path.at(-1);
+  const isOwnRule = issue.code === "custom" && part.value !== null && isGiven(input, path);
+  if (typeof field === "string" && !isOwnRule && !isGiven(input, path)) {
+    return [
+      {
+        code: "InvalidValue",
+        at: part.keyAt ?? part.at,
+        message: `${nameOf(path.slice(0, -1))} needs a value for "${field}"`,
+        remedy: `Add "${field}: ...".`,
+      },
+    ];
+  }
+
+  const { message, remedy } = describe(issue, part);
+  return [{ code: "InvalidValue", at: part.at, message: `${nameOf(path)}: ${message}`, remedy }];
+}
+
+const EXPECTED: Record<string, { what: string; remedy: string } | undefined> = {
+  string: { what: "text", remedy: "Put quotes around it if it is meant as text." },
+  boolean: { what: "a boolean", remedy: "Write true or false." },
+  number: { what: "a whole number", remedy: "Write it in digits." },
+  int: { what: "a whole number", remedy: "Write it in digits." },
+  array: { what: "a list", remedy: 'Start each item with "- ", or write [a, b].' },
+  object: { what: "a map", remedy: "Write it as `key: value` pairs." },
+  map: { what: "a map", remedy: "Write it as `key: value` pairs." },
+};
+
+function describe(issue: z.core.$ZodIssue, part: Sourced): { message: string; remedy: string } {
+  switch (issue.code) {
+    case "invalid_type": {
+      const expected = EXPECTED[issue.expected];
+      return {
+        message: `expected ${expected?.what ?? issue.expected}, found ${describeType(part.value)}`,
+        remedy: expected?.remedy ?? "Correct the value.",
+      };
+    }
+    case "invalid_value": {
+      const given = typeof part.value === "string" ? part.value : "";
+      return {
+        message: `${given ? `"${given}"` : describeType(part.value)} is not one of the choices`,
+        remedy: didYouMean(given, issue.values.map(String)),
+      };
+    }
+    case "too_small":
+      return { message: "it is too small", remedy: `Use at least ${issue.minimum}.` };
+    case "too_big":
+      return { message: "it is too large", remedy: `Use at most ${issue.maximum}.` };
+    case "custom": {
+      const remedy: unknown = issue.params?.["remedy"];
+      return { message: issue.message, remedy: typeof remedy === "string" ? remedy : "Fix it." };
+    }
+    default:
+      return { message: issue.message, remedy: "Correct the value." };
+  }
+}

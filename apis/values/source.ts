@@ -1,0 +1,88 @@
+import type { Location } from "../problem.ts";
+import { isMap, type Value, type ValueMap, type ValuePath } from "./value.ts";
+
+/**
+ * Where a value and its parts were written: `[line, column, ...parts]`, in the value's own order.
+ * A list has one part for each item; a map has two for each entry, the key's and the value's.
+ */
+export type Positions = [line: number, column: number, ...parts: Positions[]];
+
+/** Kept beside a spec, so that a problem found on a distant node still points at its line. */
+export interface Source {
+  file: string;
+  positions: Positions;
+}
+
+/** A value that knows where it was written. A value made by a program has no source. */
+export class Sourced<V extends Value = Value> {
+  readonly value: V;
+  readonly source: Source | undefined;
+  /** Where its key stands, if it is an entry of a map. */
+  readonly keyAt: Location | undefined;
+
+  constructor(value: V, source?: Source, keyAt?: Location) {
+    this.value = value;
+    this.source = source;
+    this.keyAt = keyAt;
+  }
+
+  get at(): Location | undefined {
+    if (!this.source) return undefined;
+    const [line, column] = this.source.positions;
+    return { file: this.source.file, line, column };
+  }
+
+  /** The items of a list; none for any other value. */
+  items(): Sourced[] {
+    const list: Value = this.value;
+    if (!Array.isArray(list)) return [];
+    return list.map((item, index) => new Sourced(item, this.part(index)));
+  }
+
+  /** The entries of a map; none for any other value. */
+  entries(): [string, Sourced][] {
+    const map: Value = this.value;
+    if (!isMap(map)) return [];
+    return [...map].map(([key, value], index) => [key, this.entry(value, index)]);
+  }
+
+  get(key: string | number): Sourced | undefined {
+    const parent: Value = this.value;
+    if (typeof key === "number") {
+      const item = Array.isArray(parent) ? parent[key] : undefined;
+      return item === undefined ? undefined : new Sourced(item, this.part(key));
+    }
+    if (!isMap(parent)) return undefined;
+    const value = parent.get(key);
+    return value === undefined ? undefined : this.entry(value, indexOfKey(parent, key));
+  }
+
+  /** The part that a path leads to or, where the path leads nowhere, the last part on the way. */
+  closest(path: ValuePath): Sourced {
+    const [key, ...rest] = path;
+    const part = key === undefined ? undefined : this.get(key);
+    return part ? part.closest(rest) : this;
+  }
+
+  private entry(value: Value, index: number): Sourced {
+    const key = new Sourced(null, this.part(2 * index));
+    return new Sourced(value, this.part(2 * index + 1), key.at);
+  }
+
+  /** Parts without positions of their own, such as those of an alias, take their parent's. */
+  private part(index: number): Source | undefined {
+    if (!this.source) return undefined;
+    const { file, positions } = this.source;
+    const own = positions[2 + index];
+    return { file, positions: Array.isArray(own) ? own : [positions[0], positions[1]] };
+  }
+}
+
+function indexOfKey(map: ValueMap, key: string): number {
+  let index = 0;
+  for (const candidate of map.keys()) {
+    if (candidate === key) break;
+    index += 1;
+  }
+  return index;
+}
