@@ -1,0 +1,28 @@
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { onTestFinished } from "vitest";
+
+/** A new folder, which the caller removes. */
+export function makeFolder() {
+  return realpathSync(mkdtempSync(join(tmpdir(), "tend-test-")));
+}
+
+export function removeFolder(folder: string) {
+  rmSync(folder, { recursive: true, force: true, maxRetries: 3 });
+}
+
+/** A new folder holding these files, removed when the current test ends. */
+export function temporaryFolder(files: Record<string, string | Uint8Array> = {}) {
+  const folder = makeFolder();
+  onTestFinished(() => removeFolder(folder));
+  writeFiles(folder, files);
+  return folder;
+}
+
+export function writeFiles(folder: string, files: Record<string, string | Uint8Array>) {
+  for (const [path, content] of Object.entries(files)) {
+    mkdirSync(dirname(join(folder, path)), { recursive: true });
+    writeFileSync(join(folder, path), content);
+  }
+}
