@@ -1,0 +1,218 @@
+import { promisify } from "node:util";
+import { deflate, inflate } from "node:zlib";
+import { digestOf } from "../../apis/digest.ts";
+import { MiB } from "../../apis/limits.ts";
+import { Problem } from "../../apis/problem.ts";
+import { type Guard, type Operation, type Store, TRANSACTION_LIMITS } from "./store.ts";
+
+const FORMAT_VERSION = 1;
+const HEADER_BYTES = 5;
+/** Compressed one by one, so that two peers writing the same blob at once can mix their chunks. */
+const CHUNK_BYTES = 768 * 1024;
+const MAX_BLOB_BYTES = 128 * MiB;
+const CACHE_BYTES = 16 * MiB;
+const CACHE_ENTRIES = 1000;
+const TRIES = 5;
+
+/** Written first and at every use. Its revision tells a sweep whether the blob was touched. */
+const MARKS = "blobs/marks/";
+/** Written last: the format, the number of chunks and the first chunk. With it, a blob is whole. */
+const HEADS = "blobs/heads/";
+const CHUNKS = "blobs/chunks/";
+
+const compress = promisify(deflate);
+const decompress = promisify(inflate);
+
+/** Content in the store, named by its digest. After `put` or `retain` it survives the next sweep. */
+export class Blobs {
+  private readonly store: Store;
+  /** The least recently used comes first. */
+  private readonly cache = new Map<string, Buffer>();
+  private cachedBytes = 0;
+  /** The revision of the mark of each blob that the last sweep found unreferenced. */
+  private suspects = new Map<string, number>();
+
+  constructor(store: Store) {
+    this.store = store;
+  }
+
+  async put(content: Buffer): Promise<string> {
+    if (content.length > MAX_BLOB_BYTES) {
+      throw new Problem({
+        code: "LimitExceeded",
+        message: `content of ${content.length} bytes is over the store's limit of ${MAX_BLOB_BYTES / MiB} MiB`,
+        remedy: "Split it, or have the nodes download it.",
+      });
+    }
+    const digest = digestOf(content);
+    for (let tries = 0; tries < TRIES; tries++) {
+      const missing = await this.retain([digest]);
+      if (missing.length === 0 || (await this.write(digest, content))) return digest;
+    }
+    throw keptChanging();
+  }
+
+  async get(digest: string): Promise<Buffer> {
+    const content = this.cache.get(digest) ?? (await this.read(digest));
+    if (content.length > CACHE_BYTES / 4) return content;
+    this.remember(digest, content);
+    return Buffer.from(content);
+  }
+
+  /** Marks the blobs as in use, and returns the digests of those that are missing. */
+  async retain(digests: string[]): Promise<string[]> {
+    const wanted = [...new Set(digests)];
+    if (wanted.length === 0) return [];
+    const prefix = wanted.length === 1 ? HEADS + wanted.join("") : HEADS;
+
+    for (let tries = 0; tries < TRIES; tries++) {
+      const { entries } = await this.store.list(prefix, { keysOnly: true });
+      const heads = new Map(entries.map((head) => [head.key.slice(HEADS.length), head]));
+      const present = wanted.flatMap((digest) => heads.get(digest) ?? []);
+      const guards = present.map(({ key, createRevision }) => ({ key, createRevision }));
+      if (await this.touch(guards)) return wanted.filter((digest) => !heads.has(digest));
+    }
+    throw keptChanging();
+  }
+
+  /**
+   * Deletes the blobs that were unreferenced and untouched at the last sweep and at this one, and
+   * returns how many. Sweeps must be further apart than a `put` is from the commit that refers to it.
+   */
+  async sweep(referenced: ReadonlySet<string>, fence: Guard): Promise<number> {
+    const { entries } = await this.store.list(MARKS, { keysOnly: true });
+    const earlier = this.suspects;
+    this.suspects = new Map();
+    let deleted = 0;
+
+    for (const { key, modRevision } of entries) {
+      const digest = key.slice(MARKS.length);
+      if (referenced.has(digest)) continue;
+      if (earlier.get(digest) !== modRevision) {
+        this.suspects.set(digest, modRevision);
+        continue;
+      }
+      const { committed } = await this.store.commit({
+        guards: [fence, { key, modRevision }],
+        operations: [
+          { kind: "delete", key },
+          { kind: "delete", key: HEADS + digest },
+          { kind: "deletePrefix", prefix: chunkKey(digest, "") },
+        ],
+      });
+      if (committed) deleted++;
+    }
+    return deleted;
+  }
+
+  /** Returns false if one of the heads has gone meanwhile. */
+  private async touch(heads: Guard[]): Promise<boolean> {
+    for (let start = 0; start < heads.length; start += TRANSACTION_LIMITS.guards) {
+      const guards = heads.slice(start, start + TRANSACTION_LIMITS.guards);
+      const operations = guards.map(({ key }) => markOf(key.slice(HEADS.length)));
+      if (!(await this.store.commit({ guards, operations })).committed) return false;
+    }
+    return true;
+  }
+
+  /** Returns false if a sweep took the earlier chunks meanwhile. */
+  private async write(digest: string, content: Buffer): Promise<boolean> {
+    const count = Math.max(1, Math.ceil(content.length / CHUNK_BYTES));
+    const guards: Guard[] = [];
+    if (count > 1) {
+      await this.store.commit({ guards: [], operations: [markOf(digest)] });
+      const mark = await this.store.get(MARKS + digest);
+      if (!mark) return false;
+      guards.push({ key: mark.key, createRevision: mark.createRevision });
+    }
+
+    for (let index = count - 1; index >= 0; index--) {
+      const chunk = await compress(
+        content.subarray(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES),
+      );
+      const put: Operation =
+        index === 0
+          ? { kind: "put", key: HEADS + digest, value: Buffer.concat([headerOf(count), chunk]) }
+          : { kind: "put", key: chunkKey(digest, index), value: chunk };
+      const outcome = await this.store.commit({ guards, operations: [markOf(digest), put] });
+      if (!outcome.committed) return false;
+    }
+    return true;
+  }
+
+  private async read(digest: string): Promise<Buffer> {
+    const head = await this.valueAt(HEADS + digest, digest);
+    if (head.length < HEADER_BYTES) throw damaged(digest);
+    if (head[0] !== FORMAT_VERSION) {
+      throw new Problem({
+        code: "Environment",
+        message: `the blob ${digest} has a format that this tend does not know`,
+        remedy: "Upgrade tend on this peer.",
+      });
+    }
+
+    const parts: Buffer[] = [];
+    for (let index = 0; index < head.readUInt32BE(1); index++) {
+      const chunk =
+        index === 0
+          ? head.subarray(HEADER_BYTES)
+          : await this.valueAt(chunkKey(digest, index), digest);
+      const part = await decompress(chunk, { maxOutputLength: CHUNK_BYTES }).catch(() => undefined);
+      if (!part) throw damaged(digest);
+      parts.push(part);
+    }
+    const content = Buffer.concat(parts);
+    if (digestOf(content) !== digest) throw damaged(digest);
+    return content;
+  }
+
+  private async valueAt(key: string, digest: string): Promise<Buffer> {
+    const entry = await this.store.get(key);
+    if (entry) return entry.value;
+    throw new Problem({
+      code: "NotFound",
+      message: `the store has no blob ${digest}`,
+      remedy: "Apply the manifest that uses it again.",
+    });
+  }
+
+  private remember(digest: string, content: Buffer): void {
+    if (!this.cache.delete(digest)) this.cachedBytes += content.length;
+    this.cache.set(digest, content);
+    for (const [oldest, { length }] of this.cache) {
+      if (this.cachedBytes <= CACHE_BYTES && this.cache.size <= CACHE_ENTRIES) break;
+      this.cache.delete(oldest);
+      this.cachedBytes -= length;
+    }
+  }
+}
+
+function chunkKey(digest: string, index: number | ""): string {
+  return `${CHUNKS}${digest}/${index}`;
+}
+
+function markOf(digest: string): Operation {
+  return { kind: "put", key: MARKS + digest, value: Buffer.alloc(0) };
+}
+
+function headerOf(chunkCount: number): Buffer {
+  const header = Buffer.alloc(HEADER_BYTES, FORMAT_VERSION);
+  header.writeUInt32BE(chunkCount, 1);
+  return header;
+}
+
+function damaged(digest: string): Problem {
+  return new Problem({
+    code: "Environment",
+    message: `the blob ${digest} in the store does not match its digest`,
+    remedy: "Check the control peers' disks, and restore the store from a backup.",
+  });
+}
+
+function keptChanging(): Problem {
+  return new Problem({
+    code: "Conflict",
+    message: "blobs were collected again and again while they were being stored",
+    remedy: "Try again.",
+  });
+}

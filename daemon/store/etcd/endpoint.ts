@@ -1,0 +1,147 @@
+import type * as grpc from "@grpc/grpc-js";
+import type * as etcd from "etcd3";
+import { ConnectionPool } from "etcd3/lib/connection-pool.js";
+
+/** PEM text. */
+export interface EtcdCredentials {
+  ca: string;
+  cert: string;
+  key: string;
+}
+
+/** Each call that tend makes, with its request and its response. */
+interface Calls {
+  range: [etcd.IRangeRequest, etcd.IRangeResponse];
+  txn: [etcd.ITxnRequest, etcd.ITxnResponse];
+  compact: [etcd.ICompactionRequest, etcd.ICompactionResponse];
+  leaseGrant: [etcd.ILeaseGrantRequest, etcd.ILeaseGrantResponse];
+  leaseRevoke: [etcd.ILeaseRevokeRequest, etcd.ILeaseRevokeResponse];
+  memberList: [etcd.IMemberListRequest, etcd.IMemberListResponse];
+  memberAdd: [etcd.IMemberAddRequest, etcd.IMemberAddResponse];
+  memberRemove: [etcd.IMemberRemoveRequest, etcd.IMemberRemoveResponse];
+  memberPromote: [etcd.IMemberPromoteRequest, etcd.IMemberPromoteResponse];
+  status: [object, etcd.IStatusResponse & { errors: string[] }];
+}
+
+interface Streams {
+  watch: [etcd.IWatchRequest, etcd.IWatchResponse];
+  leaseKeepAlive: [etcd.ILeaseKeepAliveRequest, etcd.ILeaseKeepAliveResponse];
+}
+
+type Method = keyof Calls | keyof Streams;
+
+const SERVICES = {
+  range: "KV",
+  txn: "KV",
+  compact: "KV",
+  watch: "Watch",
+  leaseGrant: "Lease",
+  leaseRevoke: "Lease",
+  leaseKeepAlive: "Lease",
+  memberList: "Cluster",
+  memberAdd: "Cluster",
+  memberRemove: "Cluster",
+  memberPromote: "Cluster",
+  status: "Maintenance",
+} as const satisfies Record<Method, string>;
+
+/** A member answers these from what it knows itself, so they work without quorum. */
+const LOCAL_METHODS: readonly Method[] = ["memberList", "status"];
+
+const CHANNEL_OPTIONS = {
+  // etcd sends a watcher's backlog in one message, however large.
+  "grpc.max_receive_message_length": -1,
+  "grpc.initial_reconnect_backoff_ms": 100,
+  "grpc.max_reconnect_backoff_ms": 500,
+  "grpc.keepalive_time_ms": 10_000,
+  "grpc.keepalive_timeout_ms": 10_000,
+  "grpc.enable_http_proxy": 0,
+  "grpc.enable_retries": 0,
+};
+
+type Stub = {
+  [M in keyof Calls]: (
+    request: Calls[M][0],
+    metadata: grpc.Metadata,
+    callback: (error: Error | null, response: Calls[M][1]) => void,
+  ) => grpc.ClientUnaryCall;
+};
+
+type StreamStub = {
+  [M in keyof Streams]: (
+    metadata: grpc.Metadata,
+  ) => grpc.ClientDuplexStream<Streams[M][0], Streams[M][1]>;
+};
+
+/** Responses are read by iterating, which throws when the stream fails. */
+export interface Stream<Request, Response> extends AsyncIterable<Response> {
+  write(request: Request): void;
+}
+
+/**
+ * One member's client URL. etcd3 supplies only the gRPC stubs: its own calls have no deadline and
+ * repeat writes, and its watcher loses events. Every call here ends when its signal fires.
+ */
+export class Endpoint {
+  readonly url: string;
+  private readonly pool: ConnectionPool;
+
+  constructor(url: string, { ca, cert, key }: EtcdCredentials) {
+    this.url = url;
+    this.pool = new ConnectionPool({
+      hosts: url,
+      grpcOptions: CHANNEL_OPTIONS,
+      credentials: {
+        rootCertificate: Buffer.from(ca),
+        certChain: Buffer.from(cert),
+        privateKey: Buffer.from(key),
+      },
+    });
+  }
+
+  async call<M extends keyof Calls>(
+    method: M,
+    request: Calls[M][0],
+    signal: AbortSignal,
+  ): Promise<Calls[M][1]> {
+    const { stub, metadata } = await this.connect(method);
+    signal.throwIfAborted();
+    const calls: Stub = stub;
+    return new Promise((resolve, reject) => {
+      const cancel = (): void => call.cancel();
+      const call = calls[method](request, metadata, (error, response) => {
+        signal.removeEventListener("abort", cancel);
+        if (error) reject(error);
+        else resolve(response);
+      });
+      signal.addEventListener("abort", cancel);
+    });
+  }
+
+  /** The stream stays open until the signal fires. */
+  async open<M extends keyof Streams>(
+    method: M,
+    signal: AbortSignal,
+  ): Promise<Stream<Streams[M][0], Streams[M][1]>> {
+    const { stub, metadata } = await this.connect(method);
+    signal.throwIfAborted();
+    const streams: StreamStub = stub;
+    const stream = streams[method](metadata);
+    // Cancelling raises an error after the reader has left.
+    stream.on("error", () => undefined);
+    signal.addEventListener("abort", () => stream.cancel(), { once: true });
+    return stream;
+  }
+
+  close(): void {
+    this.pool.close();
+  }
+
+  private connect(method: Method): Promise<{ stub: Stub & StreamStub; metadata: grpc.Metadata }> {
+    return this.pool.withConnection(SERVICES[method], ({ client, metadata }) => {
+      // Without this, a member that has no leader keeps the caller waiting in silence.
+      if (!LOCAL_METHODS.includes(method)) metadata.set("hasleader", "true");
+      return { stub: client as grpc.Client & Stub & StreamStub, metadata };
+    });
+  }
+}

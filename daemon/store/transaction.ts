@@ -1,0 +1,49 @@
+import { Problem } from "../../apis/problem.ts";
+import { type Operation, type Transaction, TRANSACTION_LIMITS } from "./store.ts";
+
+/** Well inside what LMDB takes, so that whatever one back end holds the other can hold too. */
+export const MAX_KEY_BYTES = 1024;
+
+/** Refuses, alike for every back end, what any of them could not apply. */
+export function checkTransaction({ guards, operations }: Transaction): void {
+  const keys = [...guards.map((guard) => guard.key), ...operations.map(targetOf)];
+  const bytes = operations.reduce((sum, operation) => sum + sizeOf(operation), 0);
+  checkLimit(guards.length, TRANSACTION_LIMITS.guards, "guards");
+  checkLimit(operations.length, TRANSACTION_LIMITS.operations, "operations");
+  checkLimit(bytes, TRANSACTION_LIMITS.bytes, "bytes");
+  for (const key of keys) checkLimit(Buffer.byteLength(key), MAX_KEY_BYTES, "bytes in a key");
+
+  for (const put of operations.filter((operation) => operation.kind === "put")) {
+    if (operations.filter((operation) => touches(operation, put.key)).length > 1) {
+      throw new Problem({
+        code: "Internal",
+        message: `a transaction writes the key "${put.key}" twice`,
+        remedy: "This is a bug in tend. Please report it.",
+      });
+    }
+  }
+}
+
+function targetOf(operation: Operation): string {
+  return operation.kind === "deletePrefix" ? operation.prefix : operation.key;
+}
+
+function sizeOf(operation: Operation): number {
+  const valueBytes = operation.kind === "put" ? operation.value.length : 0;
+  return Buffer.byteLength(targetOf(operation)) + valueBytes;
+}
+
+function touches(operation: Operation, key: string): boolean {
+  return operation.kind === "deletePrefix"
+    ? key.startsWith(operation.prefix)
+    : key === operation.key;
+}
+
+function checkLimit(count: number, limit: number, unit: string): void {
+  if (count <= limit) return;
+  throw new Problem({
+    code: "LimitExceeded",
+    message: `a write to the store has ${count} ${unit}, and the limit is ${limit}`,
+    remedy: "Make the object or its name smaller.",
+  });
+}
