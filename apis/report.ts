@@ -55,3 +55,8 @@ export function noSteps(): StepCounts {
 export function hasEnded(status: NodeRunStatus | RunPhase): boolean {
   return status !== "pending" && status !== "running";
 }
+
+/** Only the counts of something that has more. */
+export function countsOf({ changed, unchanged, skipped, failed, unknown }: StepCounts): StepCounts {
+  return { changed, unchanged, skipped, failed, unknown };
+}

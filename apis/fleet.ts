@@ -1,0 +1,49 @@
+import type { SpecOf } from "./kinds/kind.ts";
+import type { NodeGroup } from "./kinds/node-group.ts";
+import type { Target } from "./kinds/target.ts";
+import { selects, type Labels } from "./selector.ts";
+
+export interface FleetNode {
+  name: string;
+  address: string;
+  labels: Labels;
+}
+
+/** How narrowly a target names a node. The narrower wins between Variables. */
+export const SPECIFICITY = { all: 0, group: 1, named: 2 } as const;
+
+/** The nodes and their groups at one moment, against which targets are resolved. */
+export class Fleet {
+  /** Sorted by name. */
+  readonly nodes: readonly FleetNode[];
+  /** Each group's node names, sorted. */
+  readonly groups: ReadonlyMap<string, ReadonlySet<string>>;
+
+  constructor(nodes: readonly FleetNode[], groups: Iterable<[string, SpecOf<typeof NodeGroup>]>) {
+    this.nodes = nodes.toSorted((a, b) => compareText(a.name, b.name));
+    const sortedGroups = [...groups].sort(([a], [b]) => compareText(a, b));
+    this.groups = new Map(sortedGroups.map(([name, spec]) => [name, new Set(this.resolve(spec))]));
+  }
+
+  /** The names of the nodes that a target names, sorted. */
+  resolve(target: Target): string[] {
+    const named = this.nodes.filter((node) => this.specificity(target, node) !== undefined);
+    return named.map((node) => node.name);
+  }
+
+  /** Undefined if the target does not name the node at all. */
+  specificity(target: Target, node: FleetNode): number | undefined {
+    if (target.nodes?.includes(node.name)) return SPECIFICITY.named;
+    if (target.selector && selects(target.selector, node.labels)) return SPECIFICITY.group;
+    if (target.groups?.some((group) => this.groups.get(group)?.has(node.name))) {
+      return SPECIFICITY.group;
+    }
+    return target.all ? SPECIFICITY.all : undefined;
+  }
+}
+
+/** Orders text the same on every host, whatever its locale. */
+export function compareText(a: string, b: string): number {
+  if (a === b) return 0;
+  return a < b ? -1 : 1;
+}

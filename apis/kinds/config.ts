@@ -1,0 +1,49 @@
+import { because, duration, fields, oneOf, wholeNumber, type Schema } from "../schema/fields.ts";
+import { formatDuration } from "../schema/units.ts";
+import { defineKind, type SpecOf } from "./kind.ts";
+
+/** A cluster has one Config, and it has this name. */
+export const CONFIG_NAME = "default";
+
+function interval(leastMs: number): Schema<number> {
+  return duration().refine(
+    (milliseconds) => milliseconds >= leastMs,
+    because("it is too short", `Use at least ${formatDuration(leastMs)}.`),
+  );
+}
+
+export const Config = defineKind({
+  name: "Config",
+  scope: "global",
+  summary: "Settings of the whole cluster. A change takes effect at once.",
+  spec: fields({
+    daemon: fields({
+      logLevel: oneOf("debug", "info", "warn", "error").default("info"),
+    }).prefault({}),
+    gossip: fields({
+      probeInterval: interval(100).optional().describe("How often each node probes another."),
+      suspicionMultiplier: wholeNumber(1, 100)
+        .optional()
+        .describe("How many probe intervals a suspect has to answer, at the least."),
+    }).prefault({}),
+    store: fields({
+      compactEvery: interval(1000)
+        .prefault("5m")
+        .describe("How often older history and unused files are dropped."),
+    }).prefault({}),
+    runs: fields({
+      stepTimeout: interval(1).prefault("1h").describe("The time limit of a step that sets none."),
+      unreachableAfter: interval(1000)
+        .prefault("1m")
+        .describe("How long a run waits for a node that has gone quiet."),
+      keep: wholeNumber(1, 1000).default(20).describe("Finished Runs kept for each TaskBook."),
+      maxAge: interval(60_000).prefault("30d").describe("How long a finished Run is kept."),
+    }).prefault({}),
+    events: fields({
+      keep: wholeNumber(1, 100_000).default(1000).describe("Events kept in each namespace."),
+      maxAge: interval(1000).prefault("7d").describe("How long an Event is kept."),
+    }).prefault({}),
+  }),
+});
+
+export type Settings = SpecOf<typeof Config>;

@@ -1,0 +1,33 @@
+import { Problem, type Location } from "../problem.ts";
+import { didYouMean } from "../suggest.ts";
+import { Config } from "./config.ts";
+import { Event } from "./event.ts";
+import type { Kind } from "./kind.ts";
+import { Namespace } from "./namespace.ts";
+import { NodeGroup } from "./node-group.ts";
+import { Node } from "./node.ts";
+import { Run } from "./run.ts";
+import { TaskBook } from "./task-book.ts";
+import { Variable } from "./variable.ts";
+
+export const KINDS: readonly Kind[] = [
+  Namespace,
+  Node,
+  NodeGroup,
+  Config,
+  TaskBook,
+  Variable,
+  Run,
+  Event,
+];
+
+/** Finds a kind by its name in any letter case, singular or plural. */
+export function kindNamed(name: string, at?: Location): Kind {
+  const singular = name.toLowerCase().replace(/s$/, "");
+  const kind = KINDS.find((candidate) => candidate.name.toLowerCase() === singular);
+  if (kind) return kind;
+
+  const names = KINDS.map((known) => known.name);
+  const message = `there is no kind "${name}"`;
+  throw new Problem({ code: "InvalidValue", at, message, remedy: didYouMean(name, names) });
+}

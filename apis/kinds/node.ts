@@ -1,0 +1,39 @@
+import { fields, matching, oneOf, oneOrMany, wholeNumber } from "../schema/fields.ts";
+import type { Plain } from "../values/plain.ts";
+import { defineKind } from "./kind.ts";
+
+export const ROLES = ["control", "work", "ingress", "dns"] as const;
+export type Role = (typeof ROLES)[number];
+
+export const Node = defineKind({
+  name: "Node",
+  scope: "global",
+  summary: "A host that has joined. Operators set its labels; its spec is fixed when it joins.",
+  spec: fields({
+    roles: oneOrMany(oneOf(...ROLES))
+      .default([])
+      .describe("What it does for the cluster. Every node runs TaskBooks."),
+    address: matching(
+      /^(?=.{1,253}$)(?:[A-Za-z0-9][A-Za-z0-9.-]*|[\da-fA-F]*:[\da-fA-F.]*:[\da-fA-F:.]*)$/,
+      "a host name or an IP address",
+      "Give it without a port or brackets.",
+    )
+      .default("")
+      .describe("Where other nodes reach it."),
+    port: wholeNumber(1, 65_533)
+      .default(0)
+      .describe("Gossip (UDP) and, on a control peer, the API (TCP). etcd takes the next two."),
+  }),
+});
+
+export interface NodeStatus {
+  health: "alive" | "suspect" | "dead" | "left";
+  /** Whether it runs the controllers. */
+  leader: boolean;
+  address: string;
+  endpoints: { api?: string; gossip: string };
+  /** Whether each part of its daemon is well. */
+  parts: Record<string, boolean>;
+  version?: string;
+  facts: Record<string, Plain>;
+}

@@ -1,0 +1,45 @@
+import { API_VERSION, type TendObject } from "../object.ts";
+import { isJsonNumber } from "../values/codec.ts";
+import { mapFromPlain } from "../values/plain.ts";
+import { isMap, spellNumber, textOf, Verbatim, type Value } from "../values/value.ts";
+import type { ValueMap } from "../values/value.ts";
+
+/** An object as a manifest, which can be applied again. */
+export function asDocument({ kind, metadata, spec, files, status }: TendObject): ValueMap {
+  const { name, namespace, displayName, labels, annotations } = metadata;
+  const { uuid, generation, resourceVersion, createdAt } = metadata;
+  return mapFromPlain({
+    apiVersion: API_VERSION,
+    kind,
+    metadata: {
+      ...{ name, namespace, displayName, labels, annotations },
+      ...{ uuid, generation, resourceVersion, createdAt },
+    },
+    spec,
+    files: files && Object.keys(files).length > 0 ? files : undefined,
+    status,
+  });
+}
+
+/** Indented JSON. A number that JSON cannot spell, such as `0644`, is printed as that text. */
+export function printJson(value: Value, indent = ""): string {
+  if (value === null || typeof value === "boolean") return String(value);
+  if (typeof value === "string" || value instanceof Verbatim) return JSON.stringify(textOf(value));
+
+  const inner = `${indent}  `;
+  const enclose = (open: string, parts: string[], close: string): string =>
+    parts.length === 0
+      ? open + close
+      : `${open}\n${inner}${parts.join(`,\n${inner}`)}\n${indent}${close}`;
+
+  if (Array.isArray(value)) {
+    const items = value.map((item) => printJson(item, inner));
+    return enclose("[", items, "]");
+  }
+  if (isMap(value)) {
+    const entries = [...value].map(([key, part]) => `${printJson(key)}: ${printJson(part, inner)}`);
+    return enclose("{", entries, "}");
+  }
+  const text = spellNumber(value);
+  return isJsonNumber(text) ? text : JSON.stringify(text);
+}

@@ -1,0 +1,56 @@
+import type { Labels } from "./selector.ts";
+import { Sourced, type Source } from "./values/source.ts";
+import type { ValueMap } from "./values/value.ts";
+
+export const API_VERSION = "v1alpha";
+export const DEFAULT_NAMESPACE = "default";
+export const SYSTEM_NAMESPACE = "system";
+
+export interface Metadata {
+  name: string;
+  /** Absent for a global kind. */
+  namespace?: string;
+  displayName?: string;
+  labels: Labels;
+  annotations: Labels;
+  // The rest is set by the cluster.
+  uuid?: string;
+  generation?: number;
+  resourceVersion?: string;
+  createdAt?: string;
+}
+
+/** An object of any kind. */
+export interface TendObject {
+  kind: string;
+  metadata: Metadata;
+  spec: ValueMap;
+  status?: ValueMap;
+  /** A TaskBook's files: the digest of each, by its path relative to the manifest. */
+  files?: Readonly<Record<string, string>>;
+  /** Where the spec was written. */
+  source?: Source;
+}
+
+export interface Reference {
+  kind: string;
+  /** Empty for a global kind. */
+  namespace: string;
+  name: string;
+}
+
+export type Action = "created" | "configured" | "unchanged" | "deleted";
+
+export function referenceTo({ kind, metadata }: Pick<TendObject, "kind" | "metadata">): Reference {
+  return { kind, namespace: metadata.namespace ?? "", name: metadata.name };
+}
+
+/** Names an object in a message: `TaskBook "web"`, with its namespace unless that goes unsaid. */
+export function describeReference({ kind, namespace, name }: Reference): string {
+  const isPlain = namespace === "" || namespace === DEFAULT_NAMESPACE;
+  return isPlain ? `${kind} "${name}"` : `${kind} "${name}" in namespace "${namespace}"`;
+}
+
+export function sourcedSpec({ spec, source }: TendObject): Sourced<ValueMap> {
+  return new Sourced(spec, source);
+}

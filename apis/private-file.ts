@@ -1,0 +1,20 @@
+import { closeSync, fsyncSync, mkdirSync, openSync, renameSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
+
+/** Replaces one of tend's own files, whole and durably, readable by its owner alone. */
+export function writePrivateFile(path: string, content: string | Uint8Array): void {
+  mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+  const temporary = `${path}.${process.pid}.tmp`;
+  synced(openSync(temporary, "w", 0o600), (file) => writeFileSync(file, content));
+  renameSync(temporary, path);
+  synced(openSync(dirname(path), "r"));
+}
+
+function synced(descriptor: number, write?: (descriptor: number) => void): void {
+  try {
+    write?.(descriptor);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}

@@ -1,0 +1,127 @@
+import type { DescMessage, DescMethodServerStreaming, DescMethodUnary } from "@bufbuild/protobuf";
+import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import { Client, credentials as grpcCredentials, Metadata } from "@grpc/grpc-js";
+import type { ClientUnaryCall, ServiceError, StatusObject } from "@grpc/grpc-js";
+import {
+  Health,
+  HealthCheckResponse_ServingStatus,
+} from "../apis/generated/grpc/health/v1/health_pb.ts";
+import { CONTROL_PEER_NAME, type Credentials } from "../apis/identity.ts";
+import { LIMITS } from "../apis/limits.ts";
+import { deserializer, pathOf, PEERS_TRAILER, serializer } from "../apis/rpc/method.ts";
+import { problemOfCall } from "./errors.ts";
+
+const CHANNEL_OPTIONS = {
+  "grpc.ssl_target_name_override": CONTROL_PEER_NAME,
+  // A frozen peer keeps its sockets open, so only pings tell it from a slow one.
+  "grpc.keepalive_time_ms": 1500,
+  "grpc.keepalive_timeout_ms": 3000,
+  "grpc.max_receive_message_length": LIMITS.messageBytes,
+  "grpc.max_send_message_length": LIMITS.messageBytes,
+  // Failover is ours: a new channel must not inherit the backoff of an old one.
+  "grpc.use_local_subchannel_pool": 1,
+  "grpc.enable_retries": 0,
+  "grpc.enable_http_proxy": 0,
+  "grpc.enable_channelz": 0,
+  "grpc.service_config_disable_resolution": 1,
+};
+
+export interface Probe {
+  hasQuorum: boolean;
+  /** The addresses of all control peers, as this one knows them. */
+  peers: string[];
+}
+
+/** Calls to one control peer, over mutual TLS. Every failure is thrown as a Problem. */
+export class Channel {
+  readonly endpoint: string;
+  private readonly client: Client;
+
+  constructor(endpoint: string, { ca, cert, key }: Credentials) {
+    this.endpoint = endpoint;
+    const tls = grpcCredentials.createSsl(Buffer.from(ca), Buffer.from(key), Buffer.from(cert));
+    this.client = new Client(`dns:${endpoint}`, tls, CHANNEL_OPTIONS);
+  }
+
+  async probe(timeoutMs: number, signal: AbortSignal): Promise<Probe> {
+    const [health, trailers] = await this.exchange(Health.method.check, {}, timeoutMs, signal);
+    return {
+      hasQuorum: health.status === HealthCheckResponse_ServingStatus.SERVING,
+      peers: trailers.get(PEERS_TRAILER).flatMap((list) => list.toString().split(" ")),
+    };
+  }
+
+  async call<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodUnary<I, O>,
+    request: MessageInitShape<I>,
+    timeoutMs: number,
+    signal: AbortSignal,
+  ): Promise<MessageShape<O>> {
+    const [response] = await this.exchange(method, request, timeoutMs, signal);
+    return response;
+  }
+
+  /** Ends quietly when the signal fires. */
+  async *stream<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodServerStreaming<I, O>,
+    request: MessageInitShape<I>,
+    signal: AbortSignal,
+  ): AsyncGenerator<MessageShape<O>> {
+    const call = this.client.makeServerStreamRequest(
+      pathOf(method),
+      serializer(method.input),
+      deserializer(method.output),
+      request,
+    );
+    // Cancelling raises an error on the stream, perhaps after the loop has stopped listening.
+    call.on("error", () => undefined);
+    const release = cancelOnAbort(call, signal);
+    try {
+      yield* call as AsyncIterable<MessageShape<O>>;
+    } catch (error) {
+      if (!signal.aborted) throw problemOfCall(error as ServiceError, this.endpoint);
+    } finally {
+      release();
+      call.cancel();
+    }
+  }
+
+  close(): void {
+    this.client.close();
+  }
+
+  private exchange<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodUnary<I, O>,
+    request: MessageInitShape<I>,
+    timeoutMs: number,
+    signal: AbortSignal,
+  ): Promise<[MessageShape<O>, Metadata]> {
+    return new Promise((resolve, reject) => {
+      let response: MessageShape<O> | undefined;
+      const call = this.client.makeUnaryRequest(
+        pathOf(method),
+        serializer(method.input),
+        deserializer(method.output),
+        request,
+        new Metadata(),
+        { deadline: Date.now() + timeoutMs },
+        (error, message) => {
+          if (error) reject(problemOfCall(error, this.endpoint));
+          response = message;
+        },
+      );
+      const release = cancelOnAbort(call, signal);
+      call.on("status", ({ metadata }: StatusObject) => {
+        release();
+        if (response) resolve([response, metadata]);
+      });
+    });
+  }
+}
+
+function cancelOnAbort(call: Pick<ClientUnaryCall, "cancel">, signal: AbortSignal): () => void {
+  const cancel = (): void => call.cancel();
+  if (signal.aborted) cancel();
+  signal.addEventListener("abort", cancel);
+  return () => signal.removeEventListener("abort", cancel);
+}

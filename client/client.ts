@@ -1,0 +1,203 @@
+import { randomUUID } from "node:crypto";
+import { Cluster, type StatusResponse } from "../apis/generated/tend/v1alpha/cluster_pb.ts";
+import { Files, Objects, type ObjectChange } from "../apis/generated/tend/v1alpha/objects_pb.ts";
+import type { Action, Reference, TendObject } from "../apis/object.ts";
+import { hasCode } from "../apis/problem.ts";
+import type { RunReport } from "../apis/report.ts";
+import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
+import type { Labels } from "../apis/selector.ts";
+import { encodeValue } from "../apis/values/codec.ts";
+import type { ValueMap } from "../apis/values/value.ts";
+import { Connection, type ConnectionOptions } from "./connection.ts";
+import { followRun, type NodeUpdate } from "./follow.ts";
+
+export interface Query {
+  kind: string;
+  namespace?: string;
+  allNamespaces?: boolean;
+  selector?: string;
+}
+
+export interface ReadOptions {
+  /** If given, a cluster without a quorum answers with what it last knew, and this is called. */
+  onStale?: () => void;
+}
+
+export interface Listing {
+  kind: string;
+  items: TendObject[];
+  resourceVersion: string;
+}
+
+export interface Submission {
+  objects: readonly TendObject[];
+  /** The contents of the TaskBooks' files, by digest. */
+  contents?: ReadonlyMap<string, Uint8Array>;
+  /** Overrides the variables of these TaskBooks until their next apply. */
+  vars?: ValueMap;
+}
+
+export interface Change extends Reference {
+  action: Action;
+  /** In a plan, the object as it is now, if it would be configured. */
+  previous?: TendObject;
+}
+
+export interface Outcome {
+  changes: Change[];
+  /** The runs or plans that were started. */
+  runs: Reference[];
+}
+
+export interface WatchEvent {
+  type: "added" | "modified" | "deleted";
+  object: TendObject;
+}
+
+/** Drives a cluster. It fails over between control peers, and a write takes effect once. */
+export class Client {
+  private readonly connection: Connection;
+
+  constructor(options: ConnectionOptions) {
+    this.connection = new Connection(options);
+    this.connection.warmUp();
+  }
+
+  async get(
+    reference: Omit<Reference, "namespace"> & { namespace?: string },
+    options: ReadOptions = {},
+  ): Promise<TendObject> {
+    const { object } = await this.read(options, (allowStale) =>
+      this.connection.call(Objects.method.get, { ...reference, allowStale }),
+    );
+    return objectFromMessage(object);
+  }
+
+  /** All pages, as they were at one moment. */
+  async list(query: Query & { pageSize?: number }, options: ReadOptions = {}): Promise<Listing> {
+    try {
+      return await this.listPages(query, options);
+    } catch (error) {
+      // The peer that took over in mid-list may not remember that moment.
+      if (!hasCode(error, "Expired")) throw error;
+      return this.listPages(query, options);
+    }
+  }
+
+  /** Yields every change after `resourceVersion`, once and in order, until the signal fires. */
+  async *watch(
+    query: Query & { resourceVersion?: string },
+    signal?: AbortSignal,
+  ): AsyncGenerator<WatchEvent> {
+    const request = { ...query };
+    const responses = this.connection.stream(Objects.method.watch, () => request, { signal });
+    for await (const { events, resourceVersion } of responses) {
+      request.resourceVersion = resourceVersion;
+      for (const { type, object } of events) {
+        yield { type: type as WatchEvent["type"], object: objectFromMessage(object) };
+      }
+    }
+  }
+
+  async create(object: TendObject): Promise<TendObject> {
+    const request = { object: objectToMessage(object), requestId: randomUUID() };
+    return objectFromMessage((await this.connection.call(Objects.method.create, request)).object);
+  }
+
+  /** Throws `Conflict` if the object was edited after its `resourceVersion` was read. */
+  async update(object: TendObject): Promise<TendObject> {
+    const request = { object: objectToMessage(object), requestId: randomUUID() };
+    return objectFromMessage((await this.connection.call(Objects.method.update, request)).object);
+  }
+
+  /** Stores all of the objects or none, and starts the continuous TaskBooks among them. */
+  async apply(submission: Submission): Promise<Outcome> {
+    const request = { ...(await this.submit(submission)), requestId: randomUUID() };
+    const { changes, runs } = await this.connection.call(Objects.method.apply, request);
+    return { changes: changes.map(changeFrom), runs: runs.map(referenceFrom) };
+  }
+
+  async plan(submission: Submission): Promise<Outcome> {
+    const request = await this.submit(submission);
+    const { changes, plans } = await this.connection.call(Objects.method.plan, request);
+    return { changes: changes.map(changeFrom), runs: plans.map(referenceFrom) };
+  }
+
+  async delete(objects: Reference[]): Promise<Change[]> {
+    const request = { objects, requestId: randomUUID() };
+    return (await this.connection.call(Objects.method.delete, request)).changes.map(changeFrom);
+  }
+
+  /** Waits for a run or a plan to end. */
+  follow(
+    run: Pick<Reference, "namespace" | "name">,
+    onUpdate?: (update: NodeUpdate) => void,
+  ): Promise<RunReport> {
+    return followRun(this.connection, run, onUpdate);
+  }
+
+  status(): Promise<StatusResponse> {
+    return this.connection.call(Cluster.method.status, {});
+  }
+
+  async invite(request: {
+    roles: string[];
+    labels?: Labels;
+    ttlSeconds?: number;
+  }): Promise<{ token: string; expiresAt: string }> {
+    const { token, expiresAt } = await this.connection.call(Cluster.method.invite, request);
+    return { token, expiresAt };
+  }
+
+  close(): void {
+    this.connection.close();
+  }
+
+  private async listPages(query: Query, options: ReadOptions): Promise<Listing> {
+    const items: TendObject[] = [];
+    for (let pageToken = ""; ;) {
+      const page = await this.read(options, (allowStale) =>
+        this.connection.call(Objects.method.list, { ...query, pageToken, allowStale }),
+      );
+      items.push(...page.items.map(objectFromMessage));
+      pageToken = page.nextPageToken;
+      if (pageToken === "")
+        return { kind: page.kind, items, resourceVersion: page.resourceVersion };
+    }
+  }
+
+  private async read<Response extends { stale: boolean }>(
+    { onStale }: ReadOptions,
+    call: (allowStale: boolean) => Promise<Response>,
+  ): Promise<Response> {
+    const response = await call(onStale !== undefined);
+    if (response.stale) onStale?.();
+    return response;
+  }
+
+  /** Uploads the files that the cluster lacks, and words the request. */
+  private async submit({
+    objects,
+    contents,
+    vars,
+  }: Submission): Promise<{ objects: ObjectMessage[]; vars: string }> {
+    if (contents && contents.size > 0) {
+      const request = { digests: [...contents.keys()] };
+      for (const digest of (await this.connection.call(Files.method.findMissing, request))
+        .digests) {
+        await this.connection.call(Files.method.upload, { content: contents.get(digest) });
+      }
+    }
+    return { objects: objects.map(objectToMessage), vars: vars ? encodeValue(vars) : "" };
+  }
+}
+
+function referenceFrom(reference: Reference | undefined): Reference {
+  const { kind = "", namespace = "", name = "" } = reference ?? {};
+  return { kind, namespace, name };
+}
+
+function changeFrom({ object, action, previous }: ObjectChange): Change {
+  const change = { ...referenceFrom(object), action: action as Action };
+  return previous ? { ...change, previous: objectFromMessage(previous) } : change;
+}

@@ -1,0 +1,12 @@
+// The package's public API.
+export { loadManifests, type Manifests } from "../apis/manifests/load.ts";
+export type { Action, Metadata, Reference, TendObject } from "../apis/object.ts";
+export { Problem, type Location, type ProblemCode, type ProblemData } from "../apis/problem.ts";
+export type { NodeReport, RunReport, StepReport } from "../apis/report.ts";
+export { fromPlain, mapFromPlain, toPlain, type Plain } from "../apis/values/plain.ts";
+export { Numeral, Verbatim, type Value, type ValueMap } from "../apis/values/value.ts";
+export { Client } from "./client.ts";
+export type { Change, Listing, Outcome, Query, Submission, WatchEvent } from "./client.ts";
+export { readConfig } from "./config.ts";
+export type { ConnectionOptions } from "./connection.ts";
+export type { NodeUpdate } from "./follow.ts";
