@@ -1,0 +1,96 @@
+// Python's `"%s" % value`.
+import type { Problem } from "../../../apis/problem.ts";
+import { spendOnText } from "../runtime/budget.ts";
+import { asCount, asDict, asInteger, asNumber } from "../runtime/expect.ts";
+import { bare, isMapping, type Item, Tuple } from "../runtime/item.ts";
+import { fault } from "../runtime/problems.ts";
+import { floatDigits, integerDigits, isNegative, truncate } from "./decimal.ts";
+import { repr, str } from "./print.ts";
+import { lengthOf, repeat } from "./text.ts";
+
+const FIELD =
+  /%(?:\((?<key>[^)]*)\))?(?<flags>[-+ #0]*)(?<width>\*|\d*)(?:\.(?<precision>\*|\d*))?[hlL]?(?<conversion>[^]?)/g;
+
+interface Field {
+  flags: string;
+  width: number;
+  precision: number | undefined;
+  conversion: string;
+}
+
+function badFormat(message: string): Problem {
+  return fault(message, 'Give one value for each field such as %s or %d, and write "%" as %%.');
+}
+
+export function formatPercent(pattern: string, argument: Item): string {
+  const values = argument instanceof Tuple ? argument : [argument];
+  let used = 0;
+  const take = (key?: string): Item => {
+    const value = key === undefined ? values[used++] : asDict(argument).get(key);
+    if (value === undefined) throw badFormat(`too few values for the format ${repr(pattern)}`);
+    return value;
+  };
+  const size = (text: string): number => (text === "*" ? asCount(take()) : Number(text));
+
+  let result = "";
+  let end = 0;
+  spendOnText(pattern.length);
+  for (const match of pattern.matchAll(FIELD)) {
+    const { key, flags = "", width = "", precision, conversion = "" } = match.groups ?? {};
+    const field = {
+      flags,
+      width: size(width),
+      precision: precision === undefined ? undefined : size(precision),
+      conversion,
+    };
+    const text = match[0] === "%%" ? "%" : formatField(take(key), field);
+    spendOnText(text.length);
+    result += pattern.slice(end, match.index) + text;
+    end = match.index + match[0].length;
+  }
+  if (
+    used < values.length &&
+    !isMapping(argument) &&
+    !(values[0] === argument && Array.isArray(argument))
+  ) {
+    throw badFormat(`too many values for the format ${repr(pattern)}`);
+  }
+  return result + pattern.slice(end);
+}
+
+function formatField(item: Item, field: Field): string {
+  const { flags, width, precision, conversion } = field;
+  let text: string;
+  if (conversion === "s" || conversion === "r") {
+    text = conversion === "s" ? str(item) : repr(item);
+    if (precision !== undefined) text = Array.from(text).slice(0, precision).join("");
+  } else if (conversion === "c") {
+    const value = bare(item);
+    text = typeof value === "string" ? value : String.fromCodePoint(asCount(value));
+  } else {
+    text = formatNumber(item, field);
+  }
+  const padding = repeat(" ", Math.abs(width) - lengthOf(text));
+  return flags.includes("-") || width < 0 ? text + padding : padding + text;
+}
+
+function formatNumber(item: Item, { flags, width, precision, conversion }: Field): string {
+  const isFloat = /[efg]/i.test(conversion);
+  if (isFloat ? flags.includes("#") : !/[diuoxX]/.test(conversion)) {
+    throw badFormat(`the format "%${flags}${conversion}" is not supported`);
+  }
+  const isDecimal = "diu".includes(conversion);
+  const given = isFloat || isDecimal ? asNumber(item) : asInteger(item);
+  const number = isFloat ? Number(given) : truncate(given);
+
+  let digits =
+    typeof number === "number"
+      ? floatDigits(number, conversion, precision)
+      : integerDigits(number, conversion);
+  if (!isFloat) digits = repeat("0", (precision ?? 0) - digits.length) + digits;
+
+  const sign = isNegative(number) ? "-" : (["+", " "].find((flag) => flags.includes(flag)) ?? "");
+  const prefix = flags.includes("#") && !isDecimal ? `${sign}0${conversion}` : sign;
+  const padsWithZeros = flags.includes("0") && !flags.includes("-");
+  return prefix + repeat("0", padsWithZeros ? width - prefix.length - digits.length : 0) + digits;
+}

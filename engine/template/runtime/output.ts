@@ -1,0 +1,23 @@
+import type { Piece } from "../contract.ts";
+import { checkTextSize } from "./budget.ts";
+
+/** Collects a rendering's text. */
+export class Output {
+  text = "";
+  private readonly pieces: Piece[] | undefined;
+
+  /** If given `pieces`, also notes there where each part of the text came from. */
+  constructor(pieces?: Piece[]) {
+    this.pieces = pieces;
+  }
+
+  write(text: string, kind: Piece["kind"]): void {
+    checkTextSize(this.text.length + text.length);
+    this.text += text;
+    if (!this.pieces) return;
+
+    const last = this.pieces.at(-1);
+    if (kind === "code" && last?.kind === "code") last.text += text;
+    else this.pieces.push({ kind, text });
+  }
+}

@@ -1,0 +1,143 @@
+import type { Value } from "../../apis/values/value.ts";
+import { type Composable, runProgram } from "./compile/composition.ts";
+import { compileExpr } from "./compile/expressions.ts";
+import { compileProgram } from "./compile/statements.ts";
+import type { Context, Expression, Omit, Origin, Piece, Template } from "./contract.ts";
+import { checkTextSize, descend } from "./runtime/budget.ts";
+import { isolated } from "./runtime/isolation.ts";
+import { Output } from "./runtime/output.ts";
+import { placed } from "./runtime/problems.ts";
+import { type Program, Scope } from "./runtime/scope.ts";
+import { settle } from "./runtime/settle.ts";
+import { DEFAULT_DIALECT, HEADER, readHeader } from "./syntax/dialect.ts";
+import { ExpressionParser } from "./syntax/expression-parser.ts";
+import { Lexer } from "./syntax/lexer.ts";
+import { TemplateParser } from "./syntax/template-parser.ts";
+import type { Body, Expr } from "./syntax/tree.ts";
+
+export function hasTemplateSyntax(text: string): boolean {
+  return /\{[{%#]/.test(text) || text.startsWith(HEADER);
+}
+
+export function compileTemplate(text: string, origin: Origin): Template {
+  if (!origin.isFile && !hasTemplateSyntax(text)) return new PlainText(text);
+  return placing(origin, () => new CompiledTemplate(text, origin));
+}
+
+export function compileExpression(text: string, origin: Origin): Expression {
+  return placing(origin, () => {
+    const lexer = new Lexer(text, origin, DEFAULT_DIALECT).scanExpression();
+    const parser = new ExpressionParser(lexer, origin);
+    const node = parser.parseExpression();
+    parser.advanceAfterVariableEnd();
+    return expressionOf(node, origin);
+  });
+}
+
+function placing<T>(origin: Origin, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw placed(error, origin.at);
+  }
+}
+
+/** Runs `work` within the budgets, and without letting it change the context. */
+function guarded<T>(context: Context, origin: Origin, work: (context: Context) => T): T {
+  return placing(origin, () => isolated(context, (view) => descend(() => work(view))));
+}
+
+function expressionOf(node: Expr, origin: Origin): Expression {
+  const evaluate = compileExpr(node, origin);
+  return {
+    evaluate: (context) =>
+      guarded(context, origin, (view) => settle(evaluate(new Scope({ context: view, depth: 0 })))),
+  };
+}
+
+class PlainText implements Composable {
+  private readonly text: string;
+
+  constructor(text: string) {
+    this.text = text;
+  }
+
+  get program(): Program {
+    return { body: (_, output) => output.write(this.text, "code"), blocks: new Map() };
+  }
+
+  render(): string {
+    return this.text;
+  }
+
+  evaluate(): Value {
+    return this.text;
+  }
+
+  renderPieces(): Piece[] {
+    return this.text === "" ? [] : [{ kind: "code", text: this.text }];
+  }
+}
+
+class CompiledTemplate implements Composable {
+  readonly program: Program;
+  private readonly origin: Origin;
+  private readonly newline: string;
+  private readonly finalNewlines: number;
+  private readonly soleExpression: Expression | undefined;
+
+  constructor(text: string, origin: Origin) {
+    const source = text.replace(/\r\n?/g, "\n");
+    const header = source.startsWith(HEADER) ? source.split("\n", 1).join("") : undefined;
+    const dialect = header === undefined ? DEFAULT_DIALECT : readHeader(header, origin.at);
+    this.origin = origin;
+    this.newline = dialect.newline_sequence;
+    this.finalNewlines = countAtEnd(source, "\n", Infinity);
+
+    const dropsNewline = this.finalNewlines > 0 && !dialect.keep_trailing_newline;
+    const lexer = new Lexer(dropsNewline ? source.slice(0, -1) : source, origin, dialect);
+    lexer.scanTemplate(header === undefined ? 0 : header.length + 1);
+    const root = new TemplateParser(lexer, origin).parse();
+    this.program = compileProgram(root, origin);
+
+    const sole = this.finalNewlines === 0 ? soleExpressionOf(root) : undefined;
+    this.soleExpression = sole && expressionOf(sole, origin);
+  }
+
+  render(context: Context): string {
+    return guarded(context, this.origin, (view) => this.run(view, new Output()));
+  }
+
+  evaluate(context: Context): Value | Omit {
+    return this.soleExpression ? this.soleExpression.evaluate(context) : this.render(context);
+  }
+
+  renderPieces(context: Context): Piece[] {
+    return guarded(context, this.origin, (view) => {
+      const pieces: Piece[] = [];
+      this.run(view, new Output(pieces));
+      return pieces;
+    });
+  }
+
+  private run(context: Context, output: Output): string {
+    runProgram(this.program, { context, depth: 0 }, output);
+    // Jinja drops the last newline. Ansible then adds what it takes to end as the source did.
+    const missing = this.finalNewlines - countAtEnd(output.text, this.newline, this.finalNewlines);
+    if (missing > 0) output.write(this.newline.repeat(missing), "code");
+    checkTextSize(Buffer.byteLength(output.text));
+    return output.text;
+  }
+}
+
+function soleExpressionOf({ children: [only, second] }: Body): Expr | undefined {
+  if (second || only?.typename !== "Output") return undefined;
+  const [child] = only.children;
+  return child.typename === "TemplateData" ? undefined : child;
+}
+
+function countAtEnd(text: string, ending: string, limit: number): number {
+  let count = 0;
+  while (count < limit && text.endsWith(ending, text.length - count * ending.length)) count++;
+  return count;
+}
