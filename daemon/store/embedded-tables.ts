@@ -23,7 +23,7 @@ type Change = [key: string, row: Row | null];
 export class EmbeddedTables {
   private readonly file: string;
   private readonly root: RootDatabase;
-  private readonly counters: Database<number, "format" | "revision" | "compacted">;
+  private readonly counters: Database<number, string>;
   private readonly rows: Database<Row, Buffer>;
   /** The lease of each key that has one. */
   private readonly leased: Database<string, Buffer>;

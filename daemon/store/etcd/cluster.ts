@@ -1,10 +1,11 @@
 import { setMaxListeners } from "node:events";
 import type { IMember } from "etcd3";
+import type { Credentials } from "../../../apis/identity.ts";
 import { Problem } from "../../../apis/problem.ts";
 import { Notifier } from "../../../apis/waiting.ts";
 import { storeClosed } from "../problems.ts";
 import type { CallOptions } from "../store.ts";
-import { Endpoint, type EtcdCredentials } from "./endpoint.ts";
+import { Endpoint } from "./endpoint.ts";
 import { isPassing, isTlsFailure, quorumLost, refusal, tlsRefused } from "./failures.ts";
 
 export const DEFAULT_TIMEOUT_MS = 6000;
@@ -31,14 +32,14 @@ export interface MemberReport {
 export class Cluster {
   /** As last reported. Empty until some member has answered. */
   members: IMember[] = [];
-  private readonly credentials: EtcdCredentials;
+  private readonly credentials: Credentials;
   private readonly configured: string[];
   private readonly discover: boolean;
   private readonly closing = new AbortController();
   private endpoints: Endpoint[];
   private lastGood: Endpoint | undefined;
 
-  constructor(options: { endpoints: string[]; credentials: EtcdCredentials; discover: boolean }) {
+  constructor(options: { endpoints: string[]; credentials: Credentials; discover: boolean }) {
     this.configured = [...new Set(options.endpoints)];
     this.credentials = options.credentials;
     this.discover = options.discover;

@@ -76,16 +76,20 @@ export class Committer {
 
   private request(transaction: Transaction, receipt: Receipt, isRepeat: boolean): ITxnRequest {
     const leave = (value: Buffer): IRequestOp => ({ request_put: { ...receipt, value } });
-    const guarded: ITxnRequest = {
-      compare: transaction.guards.map((guard) => this.compare(guard)),
-      success: [...transaction.operations.map((each) => this.operation(each)), leave(APPLIED)],
-      // An earlier copy may still be on its way, and must not succeed once "no" has been said.
-      failure: isRepeat ? [leave(REJECTED)] : [],
+    const isFirstToArrive: ICompare = {
+      key: receipt.key,
+      target: "Create",
+      result: "Equal",
+      create_revision: 0,
     };
+    // An earlier copy may still be on its way, and must not succeed once "no" has been said.
+    const reject = { request_txn: { compare: [isFirstToArrive], success: [leave(REJECTED)] } };
+
     return {
-      compare: [{ key: receipt.key, target: "Create", result: "Equal", create_revision: 0 }],
-      success: [{ request_txn: guarded }],
-      failure: [{ request_range: { key: receipt.key } }],
+      compare: [isFirstToArrive, ...transaction.guards.map((guard) => this.compare(guard))],
+      // Never nested, as etcd's quota overlooks the writes of a nested transaction.
+      success: [...transaction.operations.map((each) => this.operation(each)), leave(APPLIED)],
+      failure: [{ request_range: { key: receipt.key } }, ...(isRepeat ? [reject] : [])],
     };
   }
 
@@ -111,11 +115,7 @@ export class Committer {
 }
 
 function outcomeOf({ succeeded, header, responses: [response] }: ITxnResponse): Outcome {
-  if (succeeded) {
-    return response?.response_txn.succeeded
-      ? { committed: true, revision: Number(header.revision) }
-      : { committed: false };
-  }
+  if (succeeded) return { committed: true, revision: Number(header.revision) };
   const receipt = response?.response_range.kvs[0];
   return receipt?.value.equals(APPLIED)
     ? { committed: true, revision: Number(receipt.mod_revision) }

@@ -1,13 +1,7 @@
 import type * as grpc from "@grpc/grpc-js";
 import type * as etcd from "etcd3";
 import { ConnectionPool } from "etcd3/lib/connection-pool.js";
-
-/** PEM text. */
-export interface EtcdCredentials {
-  ca: string;
-  cert: string;
-  key: string;
-}
+import type { Credentials } from "../../../apis/identity.ts";
 
 /** Each call that tend makes, with its request and its response. */
 interface Calls {
@@ -86,7 +80,7 @@ export class Endpoint {
   readonly url: string;
   private readonly pool: ConnectionPool;
 
-  constructor(url: string, { ca, cert, key }: EtcdCredentials) {
+  constructor(url: string, { ca, cert, key }: Credentials) {
     this.url = url;
     this.pool = new ConnectionPool({
       hosts: url,

@@ -1,3 +1,4 @@
+import type { Credentials } from "../../../apis/identity.ts";
 import { messageOf } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import type { Log } from "../../log.ts";
@@ -5,7 +6,6 @@ import { futureRevision } from "../problems.ts";
 import type { Store, StoreStatus } from "../store.ts";
 import { Cluster } from "./cluster.ts";
 import { Committer } from "./committer.ts";
-import type { EtcdCredentials } from "./endpoint.ts";
 import { says } from "./failures.ts";
 import { Keyspace } from "./keyspace.ts";
 import { grantLease, renewLease, revokeLease } from "./leases.ts";
@@ -17,7 +17,7 @@ const MEMBER_REFRESH_MS = 2000;
 export interface EtcdStoreOptions {
   /** As `https://HOST:PORT`, in order of preference. */
   endpoints: string[];
-  credentials: EtcdCredentials;
+  credentials: Credentials;
   /** Put before every key, so that an outside etcd can be shared. */
   prefix: string;
   /** Whether to use the client URLs in the member list too. */

@@ -1,10 +1,10 @@
 import { connect } from "node:tls";
 import type { IMember } from "etcd3";
+import type { Credentials } from "../../../apis/identity.ts";
 import { hasCode, messageOf, Problem } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import type { Log } from "../../log.ts";
 import { Cluster } from "./cluster.ts";
-import type { EtcdCredentials } from "./endpoint.ts";
 import { says } from "./failures.ts";
 import type { Peer } from "./member.ts";
 
@@ -28,7 +28,7 @@ const NOT_YET = [
 export interface MembershipOptions {
   /** Client URLs of members that are already in the cluster. */
   endpoints: string[];
-  credentials: EtcdCredentials;
+  credentials: Credentials;
   peerUrl: string;
   log: Log;
   signal: AbortSignal;
@@ -168,7 +168,7 @@ function peerUrlOf(member: IMember): string {
 }
 
 /** A learner that is still loading data has only its peer port. A frozen one does no handshake. */
-function isListening(peerUrl: string, credentials: EtcdCredentials): Promise<boolean> {
+function isListening(peerUrl: string, credentials: Credentials): Promise<boolean> {
   const { hostname, port } = new URL(peerUrl);
   const host = hostname.replaceAll(/[[\]]/g, "");
   return new Promise((resolve) => {
