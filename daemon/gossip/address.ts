@@ -13,7 +13,3 @@ export function parseAddress(address: string): Endpoint | undefined {
   const port = Number(digits);
   return host !== undefined && port >= 1 && port <= 65_535 ? { host, port } : undefined;
 }
-
-export function formatAddress({ host, port }: Endpoint): string {
-  return host.includes(":") ? `[${host}]:${port}` : `${host}:${port}`;
-}

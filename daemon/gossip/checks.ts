@@ -37,8 +37,8 @@ export function checkParts(parts: Member["parts"]): void {
 }
 
 export function checkTuning({ probeIntervalMs, suspicionMultiplier }: Tuning): void {
-  if (!(probeIntervalMs >= 10 && probeIntervalMs <= 86_400_000)) {
-    refuse(`gossip cannot probe every ${probeIntervalMs} ms`, "Choose from 10 ms to a day.");
+  if (!(probeIntervalMs >= 10)) {
+    refuse(`gossip cannot probe every ${probeIntervalMs} ms`, "Choose 10 ms or more.");
   }
   if (!(suspicionMultiplier >= 1)) {
     refuse(`${suspicionMultiplier} cannot be the suspicion multiplier`, "Choose 1 or more.");

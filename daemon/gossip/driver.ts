@@ -13,6 +13,7 @@ import { Transport } from "./transport.ts";
 import { decode, encode } from "./wire.ts";
 
 const LEAVE_TIMEOUT_MS = 300;
+const LONGEST_SLEEP_MS = 3_600_000;
 const WARNING_INTERVAL_MS = 60_000;
 
 export interface Gossip {
@@ -162,7 +163,7 @@ class Driver implements Gossip {
     };
     // Node's timers can fire up to a millisecond early, which would cost a second wake.
     const delayMs = Math.max(0, Math.ceil(dueMs - performance.now())) + 1;
-    this.timer = { handle: setTimeout(wake, delayMs), dueMs };
+    this.timer = { handle: setTimeout(wake, Math.min(delayMs, LONGEST_SLEEP_MS)), dueMs };
   }
 
   private tell(): void {

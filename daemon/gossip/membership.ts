@@ -75,13 +75,14 @@ export class Membership {
   }
 
   hear(rumour: Rumour, nowMs: number): void {
-    if (rumour.name === this.roster.self.name) return this.refute(rumour);
     if (this.isForgotten(rumour.name)) return;
 
     const known = this.roster.get(rumour.name);
-    if (!known) {
-      // Bad news of a stranger is dropped, or removed nodes would haunt the cluster for ever.
-      if (rumour.health === "alive" || this.introduced.has(rumour.name)) this.accept(rumour, nowMs);
+    if (rumour.name === this.roster.self.name) {
+      this.refute(rumour);
+    } else if (!known) {
+      // The end of a stranger is not recorded, or removed nodes would haunt the cluster for ever.
+      if (isLive(rumour) || this.introduced.has(rumour.name)) this.accept(rumour, nowMs);
     } else if (!outranks(rumour, known)) {
       this.confirm(rumour);
     } else if (rumour.health === "dead" && isLive(known)) {

@@ -67,9 +67,9 @@ export class Prober {
     return sequence;
   }
 
-  /** Drops the probe under way, with no verdict. */
+  /** Begins the probe under way again, with no verdict. */
   restart(nowMs: number): void {
-    this.probe = undefined;
+    if (this.probe) this.probe = { ...this.probe, attempts: 0, dueMs: nowMs, helpers: "unasked" };
     this.nextProbeMs = nowMs;
   }
 
@@ -114,7 +114,10 @@ export class Prober {
 
   private attempt(probe: Probe, nowMs: number): void {
     const share = ATTEMPT_SHARES[probe.attempts];
-    if (share === undefined) return this.fail(probe, nowMs);
+    if (share === undefined) {
+      this.fail(probe, nowMs);
+      return;
+    }
     // Counted from now, so that a late timer never shortens the wait for an answer.
     probe.dueMs = nowMs + share * this.pace.probeMs;
     this.ping(probe.target, probe.sequence);

@@ -38,13 +38,13 @@ export class Swim {
   private readonly farewells = new Map<number, Peer>();
   private nextGossipMs = -Infinity;
   private nextPullMs = -Infinity;
-  private wakeAtMs: number;
+  private lastStepMs: number;
 
   constructor(self: Peer, random: Random, nowMs: number) {
     const { pace, send } = this;
     this.membership = new Membership(self, pace, random);
     this.prober = new Prober({ membership: this.membership, pace, random, send }, nowMs);
-    this.wakeAtMs = this.prober.deadlineMs;
+    this.lastStepMs = nowMs;
   }
 
   get roster(): Roster {
@@ -53,7 +53,8 @@ export class Swim {
 
   /** When the next tick is due. A tick that comes much later is taken for a stall. */
   get deadlineMs(): number {
-    return this.wakeAtMs;
+    const gossipMs = this.hasGossip ? this.nextGossipMs : Infinity;
+    return Math.min(this.prober.deadlineMs, this.membership.deadlineMs, gossipMs);
   }
 
   get hasLeft(): boolean {
@@ -67,18 +68,16 @@ export class Swim {
       this.send(death, { kind: "gossip" }, [death]);
     }
     this.gossip(nowMs);
-
-    const gossipMs = this.hasGossip ? this.nextGossipMs : Infinity;
-    const dueMs = Math.min(this.prober.deadlineMs, this.membership.deadlineMs, gossipMs);
-    this.wakeAtMs = Math.max(nowMs, dueMs);
     return { outbox: this.outbox.splice(0), changes: this.membership.changes.splice(0) };
   }
 
   /** A node that was not running heard nothing, which is no evidence against the others. */
   private allowForStall(nowMs: number): void {
-    const lateMs = nowMs - this.wakeAtMs;
+    const lateMs = nowMs - Math.max(this.deadlineMs, this.lastStepMs);
+    this.lastStepMs = nowMs;
     if (lateMs <= this.pace.stallMs) return;
-    this.membership.extendSuspicions(lateMs + this.pace.stallMs);
+    // A little more than was lost, to read the refutations that wait in the socket.
+    this.membership.extendSuspicions(lateMs + this.pace.gossipMs);
     this.prober.restart(nowMs);
     this.pace.worsen();
   }
@@ -87,31 +86,42 @@ export class Swim {
     switch (input.kind) {
       case "tick":
         this.prober.tick(nowMs);
-        return this.membership.tick(nowMs);
+        this.membership.tick(nowMs);
+        break;
       case "message":
-        return this.receive(input.message, input.source, nowMs);
+        this.receive(input.message, input.source, nowMs);
+        break;
       case "introduce":
-        return this.introduce(input.peers);
+        this.introduce(input.peers);
+        break;
       case "forget":
-        return this.membership.forget(input.name);
+        this.membership.forget(input.name);
+        break;
       case "parts":
-        if (sameParts(input.parts, this.roster.self.parts)) return;
-        return this.membership.announce({ parts: input.parts });
+        if (sameParts(input.parts, this.roster.self.parts)) break;
+        this.membership.announce({ parts: input.parts });
+        break;
       case "tune":
-        if (input.tuning.probeIntervalMs !== this.pace.tuning.probeIntervalMs) {
-          this.prober.restart(nowMs);
-          this.nextGossipMs = this.nextPullMs = nowMs;
-        }
-        this.pace.tuning = input.tuning;
-        return;
+        this.tune(input.tuning, nowMs);
+        break;
       case "leave":
-        return this.leave(nowMs);
+        this.leave(nowMs);
+        break;
     }
   }
 
   private introduce(peers: readonly Peer[]): void {
     const fresh = peers.filter((peer) => this.membership.introduce(peer));
     for (const peer of fresh.slice(0, MAX_GREETINGS)) this.prober.ping(peer);
+  }
+
+  private tune(tuning: Tuning, nowMs: number): void {
+    // Deadlines set under a long interval would otherwise outlast it.
+    if (tuning.probeIntervalMs !== this.pace.tuning.probeIntervalMs) {
+      this.prober.restart(nowMs);
+      this.nextGossipMs = this.nextPullMs = nowMs;
+    }
+    this.pace.tuning = tuning;
   }
 
   private leave(nowMs: number): void {
@@ -152,19 +162,24 @@ export class Swim {
   private answer(from: Peer, body: Body, nowMs: number): void {
     switch (body.kind) {
       case "ping":
-        return this.send(from, { ...body, kind: "ack", digest: this.roster.digest });
+        this.send(from, { ...body, kind: "ack", digest: this.roster.digest });
+        break;
       case "ack":
         this.farewells.delete(body.sequence);
-        return this.prober.onAck(body.sequence);
+        this.prober.onAck(body.sequence);
+        break;
       case "ping-for":
-        return this.prober.onPingFor(from, body.sequence, body.target, nowMs);
+        this.prober.onPingFor(from, body.sequence, body.target, nowMs);
+        break;
       case "nack":
-        return this.prober.onNack(body.sequence);
+        this.prober.onNack(body.sequence);
+        break;
       case "pull":
-        return this.sendState(from, this.roster.differingFrom(body.buckets));
+        this.sendState(from, this.roster.differingFrom(body.buckets));
+        break;
       case "gossip":
       case "state":
-        return;
+        break;
     }
   }
 

@@ -40,7 +40,7 @@ export function suspicionTimeoutMs(tuning: Tuning, evidence: Evidence): number {
 
 /** How many times each node passes a rumour on. */
 export function retransmissions(clusterSize: number): number {
-  return 4 * Math.ceil(Math.log10(clusterSize + 1));
+  return 4 + 3 * Math.ceil(Math.log10(clusterSize + 1));
 }
 
 /** A node's timings: its tuning, stretched by Lifeguard's local health. */

@@ -2,9 +2,10 @@ import { createSocket, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { isIP, isIPv4 } from "node:net";
+import { joinHostPort } from "../../apis/address.ts";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { Log } from "../log.ts";
-import { formatAddress, parseAddress, type Endpoint } from "./address.ts";
+import { parseAddress, type Endpoint } from "./address.ts";
 import { BoundedMap } from "./bounded-map.ts";
 
 const MAX_NAMES = 8192;
@@ -51,7 +52,7 @@ export class Transport {
 
   onDatagram(listener: (datagram: Buffer, source: string) => void): void {
     this.socket.on("message", (datagram, { address, port }) => {
-      listener(datagram, formatAddress({ host: address, port }));
+      listener(datagram, joinHostPort(address, port));
     });
   }
 
@@ -104,14 +105,14 @@ export class Transport {
   }
 }
 
-function cannotListen(listen: Endpoint, cause: unknown): Problem {
+function cannotListen({ host, port }: Endpoint, cause: unknown): Problem {
   const isTaken = systemCodeOf(cause) === "EADDRINUSE";
   const reason = isTaken ? "the port is in use" : messageOf(cause);
   return new Problem({
     code: "Environment",
-    message: `cannot listen for gossip on UDP ${formatAddress(listen)}: ${reason}`,
+    message: `cannot listen for gossip on UDP ${joinHostPort(host, port)}: ${reason}`,
     remedy: isTaken
-      ? `Stop what holds it (see "ss -ulpn sport = :${listen.port}"), or choose another port.`
+      ? `Stop what holds it (see "ss -ulpn sport = :${port}"), or choose another port.`
       : "Choose an address of this host, and a port that this user may open.",
     cause,
   });
