@@ -1,0 +1,68 @@
+import type { ProblemData } from "../../apis/problem.ts";
+import type { Overlay } from "./overlay.ts";
+
+export interface ProcessRequest {
+  argv: string[];
+  /** The default is `/`. */
+  cwd?: string;
+  /** Added to tend's own environment. */
+  env?: Record<string, string>;
+  stdin?: string;
+}
+
+export interface ProcessResult {
+  /** As a shell gives it: 127 for a program that is missing, 128 and more for a signal. */
+  rc: number;
+  stdout: string;
+  stderr: string;
+  /** Whether there was more output than is captured. */
+  isCut: boolean;
+  /** Set if tend ended it. */
+  stoppedBy?: "timeout" | "cancel";
+}
+
+/** What a module is given to reach the host, for the length of one step. */
+export interface Host {
+  /** Runs a program, and ends it with all its children at the step's time limit. */
+  run(request: ProcessRequest): Promise<ProcessResult>;
+  /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */
+  overlay<State>(kind: {
+    name: string;
+    read(id: string, host: Host): Reading<State>;
+  }): Overlay<State>;
+}
+
+type Reading<State> = State | null | Promise<State | null>;
+
+const TAIL_LINES = 20;
+const TAIL_CHARACTERS = 2000;
+
+/** Says why a process failed, with the end of what it printed. */
+export function failureOf(what: string, result: ProcessResult): ProblemData {
+  const { rc, stdout, stderr, stoppedBy } = result;
+  if (stoppedBy === undefined) {
+    return {
+      code: "StepFailed",
+      message: `${what} exited with status ${rc}${tailOf(stderr) || tailOf(stdout)}`,
+      remedy: "Fix what it reports, and run again.",
+    };
+  }
+  const output = tailOf(stdout) + tailOf(stderr);
+  return stoppedBy === "timeout"
+    ? {
+        code: "Timeout",
+        message: `${what} was ended at the step's time limit${output}`,
+        remedy: 'Find what it was waiting for, or raise the step\'s "timeout".',
+      }
+    : {
+        code: "StepFailed",
+        message: `${what} was ended because the run was cancelled${output}`,
+        remedy: "Check what it left half done before running again.",
+      };
+}
+
+function tailOf(output: string): string {
+  const lines = output.trimEnd().slice(-TAIL_CHARACTERS).split("\n").slice(-TAIL_LINES);
+  const tail = lines.join("\n");
+  return tail === "" ? "" : `\n${tail}`;
+}

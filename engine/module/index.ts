@@ -1,0 +1,7 @@
+// All that a module may use of the engine.
+export { compilePattern } from "../template/index.ts";
+export * from "./fields.ts";
+export * from "./host.ts";
+export * from "./module.ts";
+export type { Overlay } from "./overlay.ts";
+export { joinWords, quote } from "./words.ts";

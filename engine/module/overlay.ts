@@ -1,0 +1,28 @@
+/** Not a fault: thrown where a plan needs something that only the real run can find out. */
+export class Unknowable extends Error {
+  override readonly name = "Unknowable";
+}
+
+/** The states that a plan's earlier steps would have left, for one kind of resource. */
+export class Overlay<State> {
+  private readonly states = new Map<string, State | null | Unknowable>();
+
+  get isEmpty(): boolean {
+    return this.states.size === 0;
+  }
+
+  /** Returns undefined where the host itself has the answer. */
+  get(id: string): State | null | undefined {
+    const state = this.states.get(id);
+    if (state instanceof Unknowable) throw state;
+    return state;
+  }
+
+  set(id: string, state: State | null | Unknowable): void {
+    this.states.set(id, state);
+  }
+
+  ids(): string[] {
+    return [...this.states.keys()];
+  }
+}

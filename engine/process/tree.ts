@@ -1,0 +1,62 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { pause } from "../../apis/waiting.ts";
+
+const GRACE_MS = 2000;
+const POLL_MS = 20;
+
+interface Process {
+  pid: number;
+  parent: number;
+  session: number;
+  /** With the start time, which tells it from a later process that has the same pid. */
+  identity: string;
+}
+
+/** Ends a session's leader and all that came from it: politely at first, then by force. */
+export async function endTree(leader: number): Promise<void> {
+  const seen = new Set<string>();
+  for (const signal of ["SIGTERM", "SIGKILL"] as const) {
+    const deadline = performance.now() + GRACE_MS;
+    let members = findMembers(leader, seen);
+    for (const pid of members) send(pid, signal);
+    while (members.length > 0 && performance.now() < deadline) {
+      await pause(POLL_MS);
+      members = findMembers(leader, seen);
+      if (signal === "SIGKILL") for (const pid of [-leader, ...members]) send(pid, signal);
+    }
+    if (members.length === 0) return;
+  }
+}
+
+/** Members are remembered, since one that left the session is lost when its parent ends. */
+function findMembers(leader: number, seen: Set<string>): number[] {
+  const all = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? readProcess(name) : []));
+  const members = new Set(all.filter((it) => it.session === leader || seen.has(it.identity)));
+  for (const member of members) {
+    seen.add(member.identity);
+    for (const other of all) if (other.parent === member.pid) members.add(other);
+  }
+  return Array.from(members, (member) => member.pid);
+}
+
+/** Nothing for a process that has ended, even if it has not been reaped. */
+function readProcess(pid: string): Process[] {
+  let stat: string;
+  try {
+    stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+  } catch {
+    return [];
+  }
+  const [state, parent, , session, ...rest] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (state === "Z") return [];
+  const identity = `${pid}@${rest[15] ?? ""}`;
+  return [{ pid: Number(pid), parent: Number(parent), session: Number(session), identity }];
+}
+
+function send(pid: number, signal: NodeJS.Signals): void {
+  try {
+    process.kill(pid, signal);
+  } catch {
+    // It has ended already, or has become another user's.
+  }
+}

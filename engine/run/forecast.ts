@@ -1,0 +1,30 @@
+import type { Change, Resource, ResourceKind } from "../module/module.ts";
+import { Overlay, Unknowable } from "../module/overlay.ts";
+
+/** What a plan takes the host to be, after the steps so far. In a real run it stays empty. */
+export class Forecast {
+  /** Why the host may differ in ways that no overlay shows. */
+  doubt: string | undefined;
+  private readonly overlays = new Map<string, Overlay<unknown>>();
+
+  get hasChanges(): boolean {
+    return this.doubt !== undefined || [...this.overlays.values()].some((it) => !it.isEmpty);
+  }
+
+  overlay<State>({ name }: { name: string }): Overlay<State> {
+    const overlay = this.overlays.get(name) ?? new Overlay();
+    this.overlays.set(name, overlay);
+    return overlay as Overlay<State>;
+  }
+
+  expect(kind: ResourceKind, change: Change): void {
+    const overlay = this.overlay(kind);
+    kind.foresee?.(change, overlay);
+    overlay.set(change.id, change.after);
+  }
+
+  distrust(resources: Resource[], doubt: string): void {
+    this.doubt = doubt;
+    for (const { kind, id } of resources) this.overlay(kind).set(id, new Unknowable(doubt));
+  }
+}

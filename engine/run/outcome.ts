@@ -1,0 +1,56 @@
+import type { StepReport } from "../../apis/report.ts";
+import type { Value, ValueMap } from "../../apis/values/value.ts";
+import { Unknowable } from "../module/overlay.ts";
+import { LazyMap, type Data } from "../template/contract.ts";
+
+/** How one step, or one item of a loop, ended. */
+export interface Outcome extends Omit<StepReport, "name"> {
+  /** What its module adds to the registered result. */
+  values?: ValueMap;
+  /** In a plan, why those values cannot be known. */
+  doubt?: string;
+}
+
+function resultFields({ status, values, problem }: Outcome): ValueMap {
+  const result = new Map<string, Value>(values);
+  if (status === "unknown") return result;
+  if (problem) result.set("msg", problem.message);
+  return result
+    .set("changed", status === "changed")
+    .set("failed", status === "failed")
+    .set("skipped", status === "skipped");
+}
+
+/**
+ * What `register` keeps. Of an action that a plan did not run, it is taken that it would succeed,
+ * unless the run would go on without that.
+ */
+export function resultOf(outcome: Outcome, mayFail: boolean): Data {
+  return withDoubt(resultFields(outcome), outcome.doubt, mayFail);
+}
+
+export function loopResultOf(items: [Value, Outcome][], as: string, mayFail: boolean): Data {
+  const outcomes = items.map(([, outcome]) => outcome);
+  const any = (status: Outcome["status"]): boolean => outcomes.some((it) => it.status === status);
+  const doubt = outcomes.find((outcome) => outcome.doubt !== undefined)?.doubt;
+
+  const result: ValueMap = new Map();
+  if (!any("unknown")) {
+    result.set("changed", any("changed")).set("failed", any("failed"));
+    result.set("skipped", !any("changed") && !any("unchanged") && !any("failed"));
+  }
+  if (doubt === undefined) {
+    const results = items.map(([item, outcome]) => resultFields(outcome).set(as, item));
+    result.set("results", results);
+  }
+  return withDoubt(result, doubt, mayFail);
+}
+
+function withDoubt(known: ValueMap, doubt: string | undefined, mayFail: boolean): Data {
+  if (doubt === undefined) return known;
+  if (mayFail) for (const key of ["changed", "failed"]) known.delete(key);
+  const giveUp = (): never => {
+    throw new Unknowable(doubt);
+  };
+  return new LazyMap(giveUp, (key) => known.get(key) ?? giveUp());
+}

@@ -1,0 +1,31 @@
+import { because, listOf } from "../apis/schema/fields.ts";
+import { commandLine, defineAction, joinWords, printable } from "../engine/module/index.ts";
+import { guardRun, performRun, reachOfRun, RUN_PARAMETERS } from "./commands/running.ts";
+
+export const command = defineAction({
+  name: "command",
+  summary: "Runs a program, with no shell.",
+  subject: ["run", "argv"],
+  shorthand: "run",
+  parameters: {
+    run: commandLine().optional().describe("A command line. A value is never more than one word."),
+    argv: listOf(printable())
+      .refine((words) => Boolean(words[0]), because("it names no program", "Put one first."))
+      .optional()
+      .describe("The program and its arguments, as a list."),
+    unless: commandLine().optional().describe("It does not run if this command line succeeds."),
+    ...RUN_PARAMETERS,
+  },
+  syntax: { run: "words", unless: "words" },
+  exclusive: [["run", "argv"]],
+  needs: [{ anyOf: ["run", "argv"] }],
+  reach: reachOfRun,
+  isQuery: (spec) => spec.readOnly,
+  describe: (spec) => `run: ${joinWords(wordsOf(spec))}`,
+  guard: (spec, host) => guardRun(spec, spec.unless, host),
+  perform: (spec, host) => performRun(wordsOf(spec), spec, host),
+});
+
+function wordsOf({ run, argv }: { run?: string[]; argv?: string[] }): string[] {
+  return run ?? argv ?? [];
+}

@@ -1,0 +1,58 @@
+// The mode, owner and group that a step asks for.
+import { matching, type Fields } from "../../apis/schema/fields.ts";
+import type { Host } from "../../engine/module/index.ts";
+import { findId } from "../accounts/lookup.ts";
+import { containerOf, type Place } from "./locate.ts";
+import { applyMode, mode, type Mode } from "./mode.ts";
+import type { Attributes } from "./state.ts";
+
+const SET_GROUP_ID = 0o2000;
+const account = matching(/^[^\0\n:]+$/, "a name or an id", "Write it like www-data or 33.");
+
+export const ATTRIBUTE_PARAMETERS = {
+  mode: mode().optional().describe('Octal however it is written, or symbolic: "u=rw,go=r".'),
+  owner: account.optional().describe("A user's name or id."),
+  group: account.optional().describe("A group's name or id."),
+};
+
+export interface AttributeWish {
+  mode?: Mode;
+  uid?: number;
+  gid?: number;
+  /** What it starts from if it has to be made. */
+  initial: Attributes;
+}
+
+export async function wishForAttributes(
+  { mode, owner, group }: Fields<typeof ATTRIBUTE_PARAMETERS>,
+  initial: Attributes,
+  host: Host,
+): Promise<AttributeWish> {
+  const uid = owner === undefined ? undefined : await findId("passwd", owner, host);
+  const gid = group === undefined ? undefined : await findId("group", group, host);
+  return { mode, uid, gid, initial };
+}
+
+/** A directory with the set-group-id bit hands down its group, and to directories that bit. */
+export function initialAttributes(place: Place, type: "file" | "directory"): Attributes {
+  const container = place.exists ? undefined : containerOf(place);
+  const inherited = (container?.mode ?? 0) & SET_GROUP_ID;
+  return {
+    mode: type === "file" ? 0o644 : 0o755 | inherited,
+    uid: process.geteuid?.() ?? 0,
+    gid: container && inherited ? container.gid : (process.getegid?.() ?? 0),
+  };
+}
+
+export function wantAttributes(
+  wish: AttributeWish,
+  current: Attributes | null,
+  type: "file" | "directory",
+): Attributes {
+  const base = current ?? wish.initial;
+  return {
+    mode: applyMode(wish.mode ?? base.mode, base.mode, type === "directory"),
+    uid: wish.uid ?? base.uid,
+    gid: wish.gid ?? base.gid,
+  };
+}

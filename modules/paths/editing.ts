@@ -1,0 +1,50 @@
+// What the modules that write a file's content have in common.
+import { because, flag, type Fields } from "../../apis/schema/fields.ts";
+import { absolutePath, commandLine, presence } from "../../engine/module/index.ts";
+import type { Host } from "../../engine/module/index.ts";
+import { ATTRIBUTE_PARAMETERS, initialAttributes, wantAttributes } from "./attributes.ts";
+import { wishForAttributes, type AttributeWish } from "./attributes.ts";
+import type { Place } from "./locate.ts";
+import { wrongType, type FileState, type PathState, type WriteOptions } from "./state.ts";
+
+export const FILE_PARAMETERS = {
+  path: absolutePath().describe("The file. If it is a link, the file that the link leads to."),
+  state: presence(),
+  ...ATTRIBUTE_PARAMETERS,
+  validate: commandLine()
+    .refine(
+      (words) => words.some((word) => word.includes("%s")),
+      because("the command does not name the file", "Put %s where the file's name goes."),
+    )
+    .optional()
+    .describe("A command that must accept the new content first. `%s` is the candidate file."),
+  inPlace: flag()
+    .default(false)
+    .describe("Writes into the file instead of replacing it, for bind mounts. It is not atomic."),
+};
+
+export async function prepareEdit(
+  spec: Fields<typeof FILE_PARAMETERS>,
+  place: Place,
+  host: Host,
+): Promise<{ attributes: AttributeWish; options: WriteOptions }> {
+  const attributes = await wishForAttributes(spec, initialAttributes(place, "file"), host);
+  return { attributes, options: { validate: spec.validate, inPlace: spec.inPlace } };
+}
+
+export function asFile(current: PathState | null, id: string): FileState | null {
+  if (current && current.type !== "file") throw wrongType(id, current, "file");
+  return current;
+}
+
+/** Returns `current` itself if nothing differs. */
+export function wantFile(
+  content: Buffer,
+  wish: AttributeWish,
+  current: FileState | null,
+): FileState {
+  const { mode, uid, gid } = wantAttributes(wish, current, "file");
+  if (!current?.content?.equals(content)) return { type: "file", mode, uid, gid, content };
+  const isSame = mode === current.mode && uid === current.uid && gid === current.gid;
+  return isSame ? current : { ...current, mode, uid, gid };
+}

@@ -1,0 +1,67 @@
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import type { Change, ChangeView, Overlay, ResourceKind } from "../../engine/module/index.ts";
+import { nameOfId } from "../accounts/lookup.ts";
+import { formatMode } from "./mode.ts";
+import { readPath, type PathState, type WriteOptions } from "./state.ts";
+import { writePath } from "./write.ts";
+
+/** Its ids are absolute paths with no link among their parents; `locate` gives them. */
+export const PATH: ResourceKind<PathState, WriteOptions> = {
+  name: "path",
+  read: (id) => readPath(id, { withContent: true }),
+  write: (change, host, options = {}) => writePath(change, host, options),
+  view,
+  foresee,
+};
+
+/** A new directory is empty, whatever the host has under that name now. */
+function foresee({ id, before, after }: Change<PathState>, overlay: Overlay<PathState>): void {
+  if (before?.type === "directory" && after === null) {
+    for (const other of overlay.ids()) if (other.startsWith(`${id}/`)) overlay.set(other, null);
+  }
+  if (before === null && after?.type === "directory") {
+    for (const name of namesOnHost(id)) overlay.set(join(id, name), null);
+  }
+}
+
+export function namesOnHost(path: string): string[] {
+  const isDirectory =
+    readPath(path, { withContent: false }) &&
+    statSync(path, { throwIfNoEntry: false })?.isDirectory();
+  return isDirectory ? readdirSync(path) : [];
+}
+
+function view({ id, before, after }: Change<PathState>): ChangeView {
+  const lines: string[] = [];
+  const [old, next] = [propertiesOf(before), propertiesOf(after)];
+  if (before?.type === after?.type) {
+    for (const [name, value] of next) {
+      if (old.get(name) !== value)
+        lines.push(`${name} of ${id}: ${old.get(name) ?? ""} -> ${value}`);
+    }
+  } else {
+    const details = Array.from(next, (property) => property.join(" ")).join(", ");
+    if (before) lines.push(`remove ${before.type} ${id}`);
+    if (after) lines.push(`new ${after.type} ${id} (${details})`);
+  }
+
+  const contents = { before: contentOf(before), after: contentOf(after) };
+  if (contents.before === contents.after) return { lines };
+  if (before?.type !== "file" || before.content) return { lines, contents };
+  return { lines: [...lines, `content of ${id}: too much to compare`] };
+}
+
+function propertiesOf(state: PathState | null): Map<string, string> {
+  if (state?.type === "link") return new Map([["target", state.target]]);
+  if (!state || state.type === "special file") return new Map();
+  return new Map([
+    ["mode", formatMode(state.mode)],
+    ["owner", nameOfId("passwd", state.uid)],
+    ["group", nameOfId("group", state.gid)],
+  ]);
+}
+
+function contentOf(state: PathState | null): Buffer | null {
+  return state?.type === "file" ? state.content : null;
+}

@@ -1,0 +1,139 @@
+// Finds where a path leads, through the host's links and through a plan's earlier changes.
+import { realpathSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { Problem } from "../../apis/problem.ts";
+import type { Host, Resource } from "../../engine/module/index.ts";
+import { namesOnHost, PATH } from "./kind.ts";
+import { readPath, wrongType, type Attributes, type PathState } from "./state.ts";
+
+/** The kernel's own limit. */
+const MOST_LINKS = 40;
+
+export interface Place {
+  id: string;
+  exists: boolean;
+  /** The directories above it that do not exist, outermost first. */
+  missing: string[];
+  /** The nearest thing at or above it that does exist. */
+  nearest: { id: string; state: PathState };
+  /** The links that were followed on the way. */
+  links: { id: string; uid: number }[];
+}
+
+function look(id: string, host: Host): PathState | null {
+  const planned = host.overlay<PathState>(PATH).get(id);
+  return planned === undefined ? readPath(id, { withContent: false }) : planned;
+}
+
+/** `follow` says whether a link at the very end is followed too. */
+export function locate(path: string, host: Host, { follow }: { follow: boolean }): Place {
+  const overlay = host.overlay(PATH);
+  const start = overlay.isEmpty && isCanonical(dirname(path)) ? dirname(path) : "/";
+  const names = namesIn(start === "/" ? path : basename(path));
+  const absent: string[] = [];
+  const links: Place["links"] = [];
+  let reached = start;
+  let state: PathState | null = null;
+
+  for (let name = names.shift(); name !== undefined; name = names.shift()) {
+    if (name === "..") {
+      if (absent.pop() === undefined) [reached, state] = [dirname(reached), null];
+      continue;
+    }
+    const id = join(absent.at(-1) ?? reached, name);
+    // Nothing lies under what is absent, but the overlay may hold a doubt about it.
+    const found = absent.length > 0 ? (overlay.get(id), null) : look(id, host);
+    if (!found) absent.push(id);
+    else if (found.type === "link" && (follow || names.length > 0)) {
+      if (links.push({ id, uid: found.uid }) > MOST_LINKS) throw linkLoop(path);
+      names.unshift(...namesIn(found.target));
+      if (found.target.startsWith("/")) [reached, state] = ["/", null];
+    } else [reached, state] = [id, found];
+  }
+
+  state ??= look(reached, host);
+  if (!state) throw noDirectory(reached);
+  const id = absent.at(-1) ?? reached;
+  const nearest = { id: reached, state };
+  return { id, exists: absent.length === 0, missing: absent.slice(0, -1), nearest, links };
+}
+
+function namesIn(path: string): string[] {
+  return path.split("/").filter((name) => name !== "" && name !== ".");
+}
+
+/** One call that spares a look at each parent. */
+function isCanonical(path: string): boolean {
+  try {
+    return realpathSync.native(path) === path;
+  } catch {
+    return false;
+  }
+}
+
+/** Like `locate`, but refuses a link by which its owner could have tend change what is not theirs. */
+export function locateToChange(path: string, host: Host, options: { follow: boolean }): Place {
+  const place = locate(path, host, options);
+  const trusted = [0, process.geteuid?.(), place.nearest.state.uid];
+  const planted = place.links.find(({ uid }) => !trusted.includes(uid));
+  if (!planted) return place;
+  throw new Problem({
+    code: "Refused",
+    message: `the link ${planted.id} belongs to a user who does not own ${place.nearest.id}, where it leads`,
+    remedy: "If the link is meant to be there, give it to root, or name the real path.",
+  });
+}
+
+export function locateToRemove(path: string, host: Host): Place {
+  if (!/\/$|\/\/|\/\.\.?(?:\/|$)/.test(path)) return locateToChange(path, host, { follow: false });
+  throw new Problem({
+    code: "Refused",
+    message: `${path} has an empty, "." or ".." part, so this could remove more than was meant`,
+    remedy: 'Name exactly what to remove, with no "/" at the end.',
+  });
+}
+
+/** The directory in which a place, or the first of its missing parents, would be made. */
+export function containerOf({ nearest }: Place): Attributes {
+  if (nearest.state.type === "directory") return nearest.state;
+  throw wrongType(nearest.id, nearest.state, "directory");
+}
+
+export function requireParent(place: Place): void {
+  if (!place.exists) containerOf(place);
+  if (place.missing.length > 0) throw noDirectory(dirname(place.id));
+}
+
+export function isEmptyDirectory(id: string, host: Host): boolean {
+  const planned = host.overlay(PATH).ids();
+  const inside = planned.filter((other) => dirname(other) === id);
+  const children = [...inside, ...namesOnHost(id).map((name) => join(id, name))];
+  return children.every((child) => look(child, host) === null);
+}
+
+/** The `reach` of a module whose one resource is at `path`. */
+export function reachOfPath(
+  spec: { path?: string; state?: string },
+  host: Host,
+  follow = true,
+): Resource[] {
+  if (spec.path === undefined) return [];
+  const { id } = locate(spec.path, host, { follow: follow && spec.state !== "absent" });
+  return [{ kind: PATH, id }];
+}
+
+function noDirectory(path: string): Problem {
+  return new Problem({
+    code: "NotFound",
+    message: `there is no directory ${path}`,
+    remedy: 'Make it in an earlier "directory" step.',
+  });
+}
+
+function linkLoop(path: string): Problem {
+  return new Problem({
+    code: "Environment",
+    message: `the links on the way to ${path} form a loop`,
+    remedy: "Remove one of them.",
+  });
+}

@@ -1,0 +1,83 @@
+// What is at a path. Every module that manages files, directories or links shares this state.
+import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync } from "node:fs";
+import { LIMITS } from "../../apis/limits.ts";
+import { Problem, systemCodeOf } from "../../apis/problem.ts";
+
+export interface Attributes {
+  mode: number;
+  uid: number;
+  gid: number;
+}
+
+export interface FileState extends Attributes {
+  type: "file";
+  /** Null for a file too large to hold, which can be replaced or removed but not edited. */
+  content: Buffer | null;
+}
+
+export type PathState =
+  | FileState
+  | ({ type: "directory" } & Attributes)
+  | { type: "link"; target: string; uid: number }
+  | { type: "special file"; uid: number };
+
+export interface WriteOptions {
+  /** A command that must accept the new content, with `%s` for the file that holds it. */
+  validate?: string[];
+  inPlace?: boolean;
+}
+
+const LARGEST_CONTENT = Math.max(LIMITS.taskBookFileBytes, LIMITS.renderedBytes);
+
+/** Does not follow a link. */
+export function readPath(
+  path: string,
+  { withContent }: { withContent: boolean },
+): PathState | null {
+  let stats;
+  try {
+    stats = lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (systemCodeOf(error) !== "ENOTDIR") throw error;
+  }
+  if (!stats) return null;
+
+  const { uid, gid } = stats;
+  const mode = stats.mode & 0o7777;
+  if (stats.isDirectory()) return { type: "directory", mode, uid, gid };
+  if (stats.isSymbolicLink()) return { type: "link", target: readlinkSync(path), uid };
+  if (!stats.isFile()) return { type: "special file", uid };
+  const isRead = withContent && stats.size <= LARGEST_CONTENT;
+  return { type: "file", mode, uid, gid, content: isRead ? withOpen(path, readWhole) : null };
+}
+
+function readWhole(descriptor: number): Buffer {
+  return readFileSync(descriptor);
+}
+
+/** Never follows a link, nor waits on a pipe, that was put at the path since it was looked at. */
+export function withOpen<Result>(
+  path: string,
+  use: (descriptor: number) => Result,
+  access: number = constants.O_RDONLY,
+): Result {
+  const descriptor = openSync(path, access | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+  try {
+    return use(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+export function wrongType(
+  path: string,
+  found: PathState,
+  wanted: string,
+  remedy?: string,
+): Problem {
+  return new Problem({
+    code: "Refused",
+    message: `${path} is a ${found.type}, not a ${wanted}`,
+    remedy: remedy ?? `Correct the path, or move that ${found.type} out of the way.`,
+  });
+}

@@ -1,0 +1,123 @@
+import { randomBytes } from "node:crypto";
+import { closeSync, constants, fchmodSync, fchownSync, fstatSync, fsyncSync } from "node:fs";
+import { ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { Problem, systemCodeOf } from "../../apis/problem.ts";
+import { failureOf, type Host } from "../../engine/module/index.ts";
+import { copyExtendedAttributes } from "./extended-attributes.ts";
+import { withOpen, type Attributes, type FileState, type WriteOptions } from "./state.ts";
+
+interface Rewrite {
+  path: string;
+  old: FileState | null;
+  content: Buffer;
+  attributes: Attributes;
+}
+
+/** Hidden, and with an ending that no `conf.d` takes in. */
+export function temporaryBeside(path: string): string {
+  return join(dirname(path), `.tend-${randomBytes(8).toString("hex")}.tmp`);
+}
+
+/**
+ * Access is narrowed before the owner changes, so that nobody gains what neither state gives.
+ * The mode comes last, because a change of owner clears the set-id bits.
+ */
+export function setAttributes(descriptor: number, { mode, uid, gid }: Attributes): void {
+  const now = fstatSync(descriptor);
+  if (now.uid !== uid || now.gid !== gid) {
+    fchmodSync(descriptor, now.mode & mode);
+    try {
+      fchownSync(descriptor, uid, gid);
+    } catch (error) {
+      fchmodSync(descriptor, now.mode & 0o7777);
+      throw error;
+    }
+  }
+  fchmodSync(descriptor, mode);
+}
+
+export async function writeContent(
+  rewrite: Rewrite,
+  host: Host,
+  options: WriteOptions,
+): Promise<void> {
+  const { path, old } = rewrite;
+  const { validate, inPlace } = options;
+  if (old && inPlace && !validate) return overwrite(rewrite, old);
+
+  const candidate = temporaryBeside(path);
+  try {
+    await writeCandidate(candidate, rewrite);
+    if (validate) await runValidation(validate, candidate, path, host);
+    if (old && inPlace) overwrite(rewrite, old);
+    else replace(path, candidate);
+  } finally {
+    rmSync(candidate, { force: true });
+  }
+}
+
+/** The candidate is private until it has its final owner, ACL and mode. */
+async function writeCandidate(candidate: string, rewrite: Rewrite): Promise<void> {
+  const { path, old, content, attributes } = rewrite;
+  const descriptor = openSync(candidate, "wx", 0o600);
+  try {
+    writeFromStart(descriptor, content);
+    // A change of owner drops file capabilities, so it comes before they are copied.
+    setAttributes(descriptor, { ...attributes, mode: 0o600 });
+    if (old) await copyExtendedAttributes(path, candidate);
+    fchmodSync(descriptor, attributes.mode);
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+async function runValidation(
+  words: string[],
+  candidate: string,
+  path: string,
+  host: Host,
+): Promise<void> {
+  const result = await host.run({ argv: words.map((word) => word.split("%s").join(candidate)) });
+  if (result.rc === 0) return;
+  throw new Problem(failureOf(`${path} was left as it was: its validation`, result));
+}
+
+function replace(path: string, candidate: string): void {
+  try {
+    renameSync(candidate, path);
+  } catch (cause) {
+    if (systemCodeOf(cause) !== "EBUSY") throw cause;
+    throw new Problem({
+      code: "Environment",
+      message: `${path} is a mount point, so it cannot be replaced`,
+      remedy: 'Add "inPlace: true" to write into the file itself.',
+      cause,
+    });
+  }
+}
+
+function overwrite({ path, content, attributes }: Rewrite, old: FileState): void {
+  const write = (descriptor: number): void => {
+    setAttributes(descriptor, { ...attributes, mode: old.mode & attributes.mode });
+    try {
+      writeFromStart(descriptor, content);
+    } catch (error) {
+      // The blocks of the old content are still the file's, so this works on a full disk.
+      if (old.content) writeFromStart(descriptor, old.content);
+      setAttributes(descriptor, old);
+      throw error;
+    }
+    fchmodSync(descriptor, attributes.mode);
+    fsyncSync(descriptor);
+  };
+  withOpen(path, write, constants.O_WRONLY);
+}
+
+function writeFromStart(descriptor: number, content: Buffer): void {
+  for (let done = 0; done < content.length;) {
+    done += writeSync(descriptor, content, done, content.length - done, done);
+  }
+  ftruncateSync(descriptor, content.length);
+}

@@ -1,0 +1,101 @@
+import { fsyncSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
+import { symlinkSync, unlinkSync } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
+import type { Change, Host } from "../../engine/module/index.ts";
+import { withOpen, type Attributes, type PathState, type WriteOptions } from "./state.ts";
+import { setAttributes, temporaryBeside, writeContent } from "./write-file.ts";
+
+const REMEDIES: Record<string, string | undefined> = {
+  EACCES: "Run tend as a user who may write there.",
+  EPERM: "Run tend as root to give files away, and check that the file is not immutable.",
+  ENOSPC: "Free some space on that disk.",
+  EROFS: "Mount that file system read-write.",
+};
+
+export async function writePath(
+  change: Change<PathState>,
+  host: Host,
+  options: WriteOptions,
+): Promise<void> {
+  try {
+    await makeChange(change, host, options);
+    withOpen(dirname(change.id), fsyncSync);
+  } catch (cause) {
+    const code = systemCodeOf(cause);
+    if (code === undefined) throw cause;
+    throw new Problem({
+      code: "Environment",
+      message: `cannot change ${change.id}: ${messageOf(cause).replace(/ '.*/s, "")}`,
+      remedy: REMEDIES[code] ?? "Check that path on the node.",
+      cause,
+    });
+  }
+}
+
+async function makeChange(
+  { id, before, after }: Change<PathState>,
+  host: Host,
+  options: WriteOptions,
+): Promise<void> {
+  if (!after) {
+    if (before?.type === "directory") removeTree(id);
+    else unlinkSync(id);
+  } else if (after.type === "link") replaceLink(id, after.target);
+  else if (after.type === "directory") {
+    if (before) changeAttributes(id, after);
+    else makeDirectory(id, after);
+  } else if (after.type === "file") {
+    const old = before?.type === "file" ? before : null;
+    const { content } = after;
+    if (!content || old?.content?.equals(content)) changeAttributes(id, after);
+    else await writeContent({ path: id, old, content, attributes: after }, host, options);
+  }
+}
+
+function changeAttributes(path: string, attributes: Attributes): void {
+  withOpen(path, (descriptor) => {
+    setAttributes(descriptor, attributes);
+    fsyncSync(descriptor);
+  });
+}
+
+function makeDirectory(path: string, attributes: Attributes): void {
+  mkdirSync(path, 0o700);
+  try {
+    changeAttributes(path, attributes);
+  } catch (error) {
+    rmdirSync(path);
+    throw error;
+  }
+}
+
+function replaceLink(path: string, target: string): void {
+  const temporary = temporaryBeside(path);
+  symlinkSync(target, temporary);
+  try {
+    renameSync(temporary, path);
+  } catch (error) {
+    unlinkSync(temporary);
+    throw error;
+  }
+}
+
+function removeTree(path: string): void {
+  const mounted = mountPoints().find((point) => `${point}/`.startsWith(`${path}/`));
+  if (mounted !== undefined) {
+    throw new Problem({
+      code: "Refused",
+      message: `a file system is mounted at ${mounted}, and removing ${path} would empty it`,
+      remedy: "Unmount it first.",
+    });
+  }
+  rmSync(path, { recursive: true });
+}
+
+function mountPoints(): string[] {
+  const unescape = (_: string, octal: string): string => String.fromCharCode(parseInt(octal, 8));
+  return readFileSync("/proc/self/mountinfo", "utf8")
+    .split("\n")
+    .flatMap((mount) => mount.split(" ")[4]?.replace(/\\([0-7]{3})/g, unescape) ?? []);
+}
