@@ -5,7 +5,7 @@ import type { Entry, Guard, Store } from "./store.ts";
 
 const RETRY_PAUSE_MS = 250;
 const RESIGN_TIMEOUT_MS = 1000;
-const RENEWALS_PER_TTL = 10;
+const RENEWALS_PER_TTL = 8;
 /** Allows for a store whose clock runs faster than this one. */
 const TRUSTED_SHARE_OF_TTL = 0.95;
 
@@ -127,24 +127,26 @@ async function keepLease(
   end: (reason: string) => void,
 ): Promise<void> {
   const trustedMs = ttlSeconds * 1000 * TRUSTED_SHARE_OF_TTL;
-  const expireFrom = (sentAt: number): NodeJS.Timeout =>
-    setTimeout(
-      () => end("the lease was not renewed in time"),
-      sentAt + trustedMs - performance.now(),
-    );
+  let expiry: NodeJS.Timeout | undefined;
+  let countedFrom = -Infinity;
 
-  let expiry = expireFrom(askedAt);
+  const countFrom = (sentAt: number): void => {
+    if (term.aborted || sentAt < countedFrom) return;
+    countedFrom = sentAt;
+    clearTimeout(expiry);
+    const restMs = sentAt + trustedMs - performance.now();
+    expiry = setTimeout(() => end("the lease was not renewed in time"), restMs);
+  };
+
+  countFrom(askedAt);
   while (!term.aborted) {
     const sentAt = performance.now();
-    // A short timeout keeps `sentAt` close to the attempt that gets through.
-    const renewal = store.renewLease(lease, { timeoutMs: trustedMs / 3 }).catch(() => undefined);
-    const isAlive = await unlessAborted(renewal, term);
-    if (isAlive === false) end("the lease has ended");
-    if (isAlive) {
-      clearTimeout(expiry);
-      expiry = expireFrom(sentAt);
-    }
-    await pause(sentAt + trustedMs / RENEWALS_PER_TTL - performance.now(), term);
+    // Renewals overlap, so one that a frozen member has swallowed does not hold up the next.
+    store.renewLease(lease, { timeoutMs: trustedMs / 2 }).then(
+      (isAlive) => (isAlive ? countFrom(sentAt) : end("the lease has ended")),
+      () => undefined,
+    );
+    await pause(trustedMs / RENEWALS_PER_TTL, term);
   }
   clearTimeout(expiry);
 }

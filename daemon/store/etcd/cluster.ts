@@ -152,7 +152,9 @@ export class Cluster {
 
   /** Learners are included: they refuse calls at once, and may be promoted at any moment. */
   private adopt(members: IMember[]): void {
-    const urls = new Set([...this.configured, ...members.flatMap((member) => member.clientURLs)]);
+    const advertised = members.flatMap((member) => member.clientURLs);
+    const secure = advertised.filter((url) => url.startsWith("https://"));
+    const urls = new Set([...this.configured, ...secure]);
     for (const gone of this.endpoints.filter((endpoint) => !urls.has(endpoint.url))) {
       if (this.lastGood === gone) this.lastGood = undefined;
       gone.close();

@@ -1,7 +1,15 @@
+import { createRequire } from "node:module";
+import { isIP } from "node:net";
+import { checkServerIdentity } from "node:tls";
 import type * as grpc from "@grpc/grpc-js";
 import type * as etcd from "etcd3";
-import { ConnectionPool } from "etcd3/lib/connection-pool.js";
+import { Host } from "etcd3/lib/connection-pool.js";
 import type { Credentials } from "../../../apis/identity.ts";
+import { hostOf } from "./url.ts";
+
+/** etcd3 accepts credentials only from its own copy of gRPC, which is not the one in our bundle. */
+const requireAsEtcd3 = createRequire(createRequire(import.meta.url).resolve("etcd3"));
+const { ChannelCredentials, Metadata } = requireAsEtcd3("@grpc/grpc-js") as typeof grpc;
 
 /** Each call that tend makes, with its request and its response. */
 interface Calls {
@@ -78,18 +86,18 @@ export interface Stream<Request, Response> extends AsyncIterable<Response> {
  */
 export class Endpoint {
   readonly url: string;
-  private readonly pool: ConnectionPool;
+  private readonly host: Host;
 
   constructor(url: string, { ca, cert, key }: Credentials) {
+    const hostname = hostOf(url);
+    const tls = ChannelCredentials.createSsl(Buffer.from(ca), Buffer.from(key), Buffer.from(cert), {
+      checkServerIdentity: (_name, certificate) => checkServerIdentity(hostname, certificate),
+    });
     this.url = url;
-    this.pool = new ConnectionPool({
-      hosts: url,
-      grpcOptions: CHANNEL_OPTIONS,
-      credentials: {
-        rootCertificate: Buffer.from(ca),
-        certChain: Buffer.from(cert),
-        privateKey: Buffer.from(key),
-      },
+    this.host = new Host(url.replace(/\/$/, ""), tls, {
+      ...CHANNEL_OPTIONS,
+      // TLS allows no address as the server's name. The check above is still of the address.
+      ...(isIP(hostname) ? { "grpc.ssl_target_name_override": "etcd" } : {}),
     });
   }
 
@@ -98,7 +106,7 @@ export class Endpoint {
     request: Calls[M][0],
     signal: AbortSignal,
   ): Promise<Calls[M][1]> {
-    const { stub, metadata } = await this.connect(method);
+    const { stub, metadata } = this.connect(method);
     signal.throwIfAborted();
     const calls: Stub = stub;
     return new Promise((resolve, reject) => {
@@ -113,11 +121,11 @@ export class Endpoint {
   }
 
   /** The stream stays open until the signal fires. */
-  async open<M extends keyof Streams>(
+  open<M extends keyof Streams>(
     method: M,
     signal: AbortSignal,
-  ): Promise<Stream<Streams[M][0], Streams[M][1]>> {
-    const { stub, metadata } = await this.connect(method);
+  ): Stream<Streams[M][0], Streams[M][1]> {
+    const { stub, metadata } = this.connect(method);
     signal.throwIfAborted();
     const streams: StreamStub = stub;
     const stream = streams[method](metadata);
@@ -128,14 +136,14 @@ export class Endpoint {
   }
 
   close(): void {
-    this.pool.close();
+    this.host.close();
   }
 
-  private connect(method: Method): Promise<{ stub: Stub & StreamStub; metadata: grpc.Metadata }> {
-    return this.pool.withConnection(SERVICES[method], ({ client, metadata }) => {
-      // Without this, a member that has no leader keeps the caller waiting in silence.
-      if (!LOCAL_METHODS.includes(method)) metadata.set("hasleader", "true");
-      return { stub: client as grpc.Client & Stub & StreamStub, metadata };
-    });
+  private connect(method: Method): { stub: Stub & StreamStub; metadata: grpc.Metadata } {
+    const metadata = new Metadata();
+    // Without this, a member that has no leader keeps the caller waiting in silence.
+    if (!LOCAL_METHODS.includes(method)) metadata.set("hasleader", "true");
+    const stub = this.host.getServiceClient(SERVICES[method]) as grpc.Client & Stub & StreamStub;
+    return { stub, metadata };
   }
 }

@@ -26,7 +26,7 @@ export function renewLease(cluster: Cluster, id: string, options?: CallOptions):
   const timeoutMs = options?.timeoutMs ?? DEFAULT_TIMEOUT_MS;
   return cluster.ask(
     async (endpoint, signal) => {
-      const stream = await endpoint.open("leaseKeepAlive", signal);
+      const stream = endpoint.open("leaseKeepAlive", signal);
       stream.write({ ID: id });
       for await (const response of stream) return Number(response.TTL) > 0;
       throw new Error("the member closed the stream without an answer");

@@ -9,6 +9,7 @@ import type { Log } from "../../log.ts";
 import { etcdEnvironment } from "./binary.ts";
 import { MemberLog } from "./member-log.ts";
 import { endOrphan } from "./orphan.ts";
+import { hostOf } from "./url.ts";
 
 const FIRST_BACKOFF_MS = 200;
 const MAX_BACKOFF_MS = 10_000;
@@ -156,9 +157,9 @@ function flagsOf(options: MemberOptions): string[] {
 
 /** etcd binds to addresses only, so a member known by a name listens on them all. */
 function listenUrl(advertised: string): string {
-  const { hostname, port } = new URL(advertised);
-  const isAddress = isIP(hostname.replaceAll(/[[\]]/g, "")) !== 0;
-  return isAddress || hostname === "localhost" ? advertised : `https://0.0.0.0:${port}`;
+  const host = hostOf(advertised);
+  if (isIP(host) || host === "localhost") return advertised;
+  return `https://0.0.0.0:${new URL(advertised).port}`;
 }
 
 function dataFlagOf({ dataFolder }: MemberOptions): string {

@@ -7,6 +7,7 @@ import type { Log } from "../../log.ts";
 import { Cluster } from "./cluster.ts";
 import { says } from "./failures.ts";
 import type { Peer } from "./member.ts";
+import { hostOf } from "./url.ts";
 
 const JOIN_TIMEOUT_MS = 90_000;
 const PROMOTION_TIMEOUT_MS = 600_000;
@@ -169,10 +170,9 @@ function peerUrlOf(member: IMember): string {
 
 /** A learner that is still loading data has only its peer port. A frozen one does no handshake. */
 function isListening(peerUrl: string, credentials: Credentials): Promise<boolean> {
-  const { hostname, port } = new URL(peerUrl);
-  const host = hostname.replaceAll(/[[\]]/g, "");
+  const address = { host: hostOf(peerUrl), port: Number(new URL(peerUrl).port) };
   return new Promise((resolve) => {
-    const socket = connect({ host, port: Number(port), timeout: PROBE_TIMEOUT_MS, ...credentials });
+    const socket = connect({ ...address, ...credentials, timeout: PROBE_TIMEOUT_MS });
     const settle = (answered: boolean): void => {
       socket.destroy();
       resolve(answered);

@@ -68,7 +68,7 @@ export class Watch {
     const { cluster, keys, prefix, signal } = this.options;
     const attempt = new AbortController();
     const leave = (): void => attempt.abort();
-    const stream = await endpoint.open("watch", attempt.signal);
+    const stream = endpoint.open("watch", attempt.signal);
     for (const end of [signal, cluster.closed]) end.addEventListener("abort", leave);
 
     // Silence is counted in probes, not time, so a stall of this process is not taken for it.
@@ -85,10 +85,9 @@ export class Watch {
       if (isAwaitingBacklog)
         this.silentProbesAllowed = Math.min(silentProbes * 2, MAX_SILENT_PROBES);
       leave();
-    }, PROBE_INTERVAL_MS);
+    }, PROBE_INTERVAL_MS).unref();
 
     try {
-      if (!this.isWanted()) return;
       // Starting one revision early makes etcd report every compaction that could hide an event:
       // some versions drop, unsaid, the deletions made at exactly the compacted revision.
       const start_revision = Math.max(this.revision, 1);

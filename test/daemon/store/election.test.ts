@@ -51,14 +51,11 @@ test("a leader whose renewals go unanswered steps down by its own clock", async 
   const renew = store.renewLease.bind(store);
   const renewals = vi.spyOn(store, "renewLease");
   const peer = candidate(store, "a", { ttlSeconds: 2 });
-  await expect.poll(() => renewals.mock.calls.length).toBeGreaterThan(12);
+  await expect.poll(() => renewals.mock.calls.length).toBeGreaterThan(9);
   expect(peer.terms.map(({ signal }) => signal.aborted)).toEqual([false]);
 
   // The store keeps the lease alive, so only the leader's timer can end the term.
-  renewals.mockImplementation((lease) => {
-    const keeper = setInterval(() => void renew(lease).catch(() => clearInterval(keeper)), 100);
-    return new Promise(() => undefined);
-  });
+  renewals.mockImplementation((lease) => renew(lease).then(() => new Promise(() => undefined)));
 
   await expect.poll(() => peer.terms[0]?.signal.aborted).toBe(true);
 });

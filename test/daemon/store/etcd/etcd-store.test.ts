@@ -1,8 +1,8 @@
 import { randomBytes, randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { chmodSync } from "node:fs";
 import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
-import { chmodSync } from "node:fs";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { createAuthority, issueCredentials } from "../../../../daemon/identity/certificates.ts";
 import { Endpoint } from "../../../../daemon/store/etcd/endpoint.ts";
@@ -21,7 +21,7 @@ beforeAll(async () => {
 afterAll(() => cluster.destroy());
 
 /** A way to the member that a test can spoil. */
-async function startRelay() {
+async function startRelay(host = "127.0.0.1") {
   const links: { client: Socket; member: Socket }[] = [];
   const server = createServer((client) => {
     const member = connect(Number(new URL(directUrl).port), cluster.host);
@@ -29,14 +29,14 @@ async function startRelay() {
     client.pipe(member).pipe(client);
     links.push({ client, member });
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
+  await once(server.listen(0, host), "listening");
   const cut = () =>
     links.splice(0).forEach((link) => [link.client.destroy(), link.member.destroy()]);
   onTestFinished(() => {
     server.close();
     cut();
   });
-  return { url: `https://127.0.0.1:${(server.address() as AddressInfo).port}`, links, cut };
+  return { url: `https://${host}:${(server.address() as AddressInfo).port}`, links, cut };
 }
 
 async function receiptsUnder(prefix: string) {
@@ -130,6 +130,16 @@ test.each(["the client's", "the member's"])("%s certificate must be trusted", as
     code: "Denied",
     message: expect.stringContaining(`TLS with the store at ${directUrl} failed`),
   });
+});
+
+test("the member's certificate must name the address, and plain HTTP is refused", async () => {
+  const relay = await startRelay("127.0.0.2");
+  await expect(read(cluster.open({ endpoints: [relay.url] }), "k")).rejects.toMatchObject({
+    code: "Denied",
+    message: expect.stringContaining("127.0.0.2 is not in the cert's list"),
+  });
+  const plain = directUrl.replace("https", "http");
+  expect(() => cluster.open({ endpoints: [plain] })).toThrow("under TLS");
 });
 
 test("a store opened before its cluster works later, and says when it is full", async () => {
