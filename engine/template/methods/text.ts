@@ -1,8 +1,9 @@
+import { formatBraces } from "../python/brace-format.ts";
 import { repr } from "../python/print.ts";
 import * as python from "../python/text.ts";
 import { joinText } from "../runtime/budget.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
-import { asCount, asItems, asText } from "../runtime/expect.ts";
+import { asCount, asDict, asItems, asText } from "../runtime/expect.ts";
 import { isTruthy, type Item, Tuple, tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
@@ -108,6 +109,9 @@ export const TEXT_METHODS: Builtins = {
   splitlines: method("keepends?", (self, keep = false) => python.splitLines(self, isTruthy(keep))),
   partition: method("sep", partition),
   rpartition: method("sep", partitionFromEnd),
+  format: method("*args, **kwargs", (self, args, kwargs) =>
+    formatBraces(self, asItems(args), asDict(kwargs)),
+  ),
   join: method("items", (self, items) => joinText(asItems(items).map(asText), self)),
 
   startswith: within((part, wanted) => affixes(wanted).some((affix) => part.startsWith(affix))),

@@ -1,6 +1,5 @@
 // Python's `str` and `repr`.
 import { formatFloat, Numeral } from "../../../apis/values/value.ts";
-import { OMIT } from "../contract.ts";
 import { joinText, spend } from "../runtime/budget.ts";
 import { asDict } from "../runtime/expect.ts";
 import { bare, describe, Instance, type Item, Tuple } from "../runtime/item.ts";
@@ -33,7 +32,7 @@ export function repr(item: Item): string {
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "string") return quote(value);
   if (value === null) return "None";
-  if (value === OMIT) {
+  if (typeof value === "symbol") {
     throw fault("omit cannot be part of text", "Make it the whole value, or use default('').");
   }
   if (value instanceof Instance) {

@@ -35,6 +35,15 @@ function bracket({ members, isNegated }: CharacterSet): string {
   return `[${isNegated ? "^" : ""}${members}]`;
 }
 
+function matchesNothing(source: string): boolean {
+  try {
+    return new RegExp(source, "u").test("");
+  } catch {
+    // Whatever is wrong with this part is reported for the whole pattern.
+    return false;
+  }
+}
+
 class Translator {
   private readonly pattern: string;
   private readonly flags: Set<string>;
@@ -79,12 +88,12 @@ class Translator {
     while (this.skipComments() && !"|)".includes(this.pattern.charAt(this.index))) {
       const firstGroup = this.groupCount + 1;
       const atom = this.atom();
-      source += atom + this.quantifier(firstGroup);
+      source += atom + this.quantifier(atom, firstGroup);
     }
     return source;
   }
 
-  private quantifier(firstGroup: number): string {
+  private quantifier(atom: string, firstGroup: number): string {
     this.skipComments();
     const match = this.take(/(?:([*+?])|\{(?!\})(\d*)(,\d*)?\})([?+]?)/y);
     if (!match) return "";
@@ -94,6 +103,10 @@ class Translator {
     // Python keeps what a group captured in an earlier round; JavaScript forgets it.
     for (let group = firstGroup; sign !== "?" && group <= this.groupCount; group++) {
       if (!this.certain.has(group)) this.unsupported("an optional group inside a repeated one");
+    }
+    // Python ends a repetition with a round that matches nothing; JavaScript forbids that round.
+    if (sign !== "?" && firstGroup <= this.groupCount && matchesNothing(atom)) {
+      this.unsupported("a repeated group that can be empty");
     }
     if (sign !== "+" && Number(minimum) === 0) this.doubtGroupsFrom(firstGroup);
     return (sign ?? `{${Number(minimum)}${maximum}}`) + mode;

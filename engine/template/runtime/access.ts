@@ -55,6 +55,8 @@ function missing(target: Item, key: Item, { at, spelling }: Site): Undefined {
 
 function entryOf(target: Item, key: Item): Item | undefined {
   const value = bare(target);
+  if (value instanceof Tuple && typeof key === "string")
+    return value[value.fields?.indexOf(key) ?? -1];
   if (Array.isArray(value) || typeof value === "string") {
     const index = numberIn(key);
     if (typeof index !== "bigint") return undefined;

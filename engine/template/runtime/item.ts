@@ -1,13 +1,13 @@
 // The values that exist while a template runs: those of the context, and a few more.
 import { hasCode, type Problem } from "../../../apis/problem.ts";
 import { Numeral, Verbatim } from "../../../apis/values/value.ts";
-import { LazyMap, OMIT, type Omit } from "../contract.ts";
+import { LazyMap, OMIT } from "../contract.ts";
 
 export type Item = Bare | Numeral | Verbatim | Undefined;
 
-/** An item as operators see it. */
+/** An item as operators see it. The only symbol is OMIT. */
 export type Bare =
-  null | boolean | string | bigint | number | Item[] | Dict | LazyMap | Omit | Instance;
+  null | boolean | string | bigint | number | Item[] | Dict | LazyMap | symbol | Instance;
 
 export type Dict = Map<string, Item>;
 export type Keywords = ReadonlyMap<string, Item>;
@@ -17,6 +17,13 @@ export const NO_KEYWORDS: Keywords = new Map();
 export class Tuple extends Array<Item> {
   static override get [Symbol.species](): ArrayConstructor {
     return Array;
+  }
+
+  /** The names that its items also go by. */
+  declare fields?: readonly string[];
+
+  static named(entries: Record<string, Item>): Tuple {
+    return Object.assign(tuple(Object.values(entries)), { fields: Object.keys(entries) });
   }
 }
 

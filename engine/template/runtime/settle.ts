@@ -26,7 +26,7 @@ export function settle(root: Item): Value | Omit {
     if (Array.isArray(value)) {
       return value.map((part) => visit(part, depth + 1)).filter((part) => part !== OMIT);
     }
-    if (!isMapping(value)) return value;
+    if (!isMapping(value)) return typeof value === "symbol" ? OMIT : value;
 
     const map: ValueMap = new Map();
     for (const [key, part] of asDict(value)) {

@@ -1,0 +1,85 @@
+import { didYouMean } from "../../../apis/suggest.ts";
+import { compare, COMPARISONS } from "../python/compare.ts";
+import { str } from "../python/print.ts";
+import type { Builtin, Builtins } from "../runtime/builtin.ts";
+import { asText } from "../runtime/expect.ts";
+import { isTruthy, type Item } from "../runtime/item.ts";
+import { fault } from "../runtime/problems.ts";
+import type { Comparison } from "../syntax/tree.ts";
+
+const SPELLINGS: [Comparison, ...string[]][] = [
+  ["==", "=", "eq"],
+  ["!=", "<>", "ne"],
+  ["<", "lt"],
+  ["<=", "le"],
+  [">", "gt"],
+  [">=", "ge"],
+];
+
+/** Turns a version into a list that sorts as the version does. Undefined if it is not one. */
+type Scheme = (version: string) => Item[] | undefined;
+
+const STRICT = /^(\d+)\.(\d+)(?:\.(\d+))?(?:([ab])(\d+))?$/;
+const SEMANTIC = /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(?:-([\da-z.-]+))?(?:\+[\da-z.-]+)?$/i;
+
+function numberOrWord(part: string): Item {
+  return /^\d+$/.test(part) ? BigInt(part) : part;
+}
+
+function loose(version: string): Item[] | undefined {
+  return version.match(/\d+|[a-z]+|[^\da-z.]+/g)?.map(numberOrWord);
+}
+
+function strict(version: string): Item[] | undefined {
+  const [, major, minor = "", patch = "0", stage = "final", serial = "0"] =
+    STRICT.exec(version) ?? [];
+  return major === undefined ? undefined : [major, minor, patch, stage, serial].map(numberOrWord);
+}
+
+function semantic(version: string): Item[] | undefined {
+  const [, major, minor = "", patch = "", preview] = SEMANTIC.exec(version) ?? [];
+  if (major === undefined) return undefined;
+  // A release follows its previews, and in a preview's name words follow numbers.
+  const labels = (preview?.split(".") ?? [])
+    .map(numberOrWord)
+    .map((label) => [typeof label === "string", label]);
+  return [...[major, minor, patch].map(numberOrWord), preview === undefined, labels];
+}
+
+const SCHEMES = new Map<string, Scheme>([
+  ["loose", loose],
+  ["strict", strict],
+  ["semver", semantic],
+  ["semantic", semantic],
+]);
+
+function isVersion(
+  value: Item,
+  other: Item,
+  operator: Item = "eq",
+  isStrict: Item = null,
+  type: Item = null,
+): boolean {
+  const sign = asText(operator);
+  const [comparison] = SPELLINGS.find((spellings) => spellings.includes(sign)) ?? [];
+  if (!comparison)
+    throw fault(`unknown operator "${sign}"`, `Use one of: ${SPELLINGS.flat().join(" ")}`);
+
+  const name = isTruthy(isStrict) ? "strict" : asText(type ?? "loose");
+  const scheme = SCHEMES.get(name);
+  if (!scheme) throw fault(`unknown version_type "${name}"`, didYouMean(name, SCHEMES.keys()));
+
+  const read = (version: Item): Item => {
+    const parts = isTruthy(version) ? scheme(str(version)) : undefined;
+    if (parts) return parts;
+    throw fault(
+      `"${str(version)}" is not a ${name} version`,
+      "Check the value and the version_type.",
+    );
+  };
+  return COMPARISONS[comparison](compare(read(value), read(other)), 0);
+}
+
+const VERSION: Builtin = ["value, version, operator?, strict?, version_type?", isVersion];
+
+export const VERSION_TESTS: Builtins = { version: VERSION, version_compare: VERSION };
