@@ -254,3 +254,19 @@ test("in a cluster of 150 with 5% loss, a joiner learns everyone and a death is 
   expect(simulator.until(() => simulator.allSee(["node-0"], "dead"), 12_000)).toBeLessThan(12_000);
   expect(seenAs(simulator, "dead").filter(({ name }) => name !== "node-0")).toEqual([]);
 });
+
+test("a failed probe slows the prober only when its helpers sent no nack either", () => {
+  function gapBetweenSuspicionsMs(victims: string[]) {
+    const simulator = cluster(1, namesOf(4));
+    for (const name of victims) simulator.freeze(name);
+    // Nodes that nobody has heard of are probed first, one after the other.
+    simulator.introduce("node-0", ["first", "second"]);
+    simulator.advance(4000);
+    const [first, second] = seenAs(simulator, "suspect").filter(
+      ({ observer, name }) => observer === "node-0" && !name.startsWith("node"),
+    );
+    return second!.atMs - first!.atMs;
+  }
+  expect(gapBetweenSuspicionsMs([])).toBe(500);
+  expect(gapBetweenSuspicionsMs(["node-1", "node-2", "node-3"])).toBe(1000);
+});
