@@ -7,10 +7,9 @@ export const MAX_KEY_BYTES = 1024;
 /** Refuses, alike for every back end, what any of them could not apply. */
 export function checkTransaction({ guards, operations }: Transaction): void {
   const keys = [...guards.map((guard) => guard.key), ...operations.map(targetOf)];
-  const bytes = operations.reduce((sum, operation) => sum + sizeOf(operation), 0);
   checkLimit(guards.length, TRANSACTION_LIMITS.guards, "guards");
   checkLimit(operations.length, TRANSACTION_LIMITS.operations, "operations");
-  checkLimit(bytes, TRANSACTION_LIMITS.bytes, "bytes");
+  checkLimit(bytesIn(operations), TRANSACTION_LIMITS.bytes, "bytes");
   for (const key of keys) checkLimit(Buffer.byteLength(key), MAX_KEY_BYTES, "bytes in a key");
 
   for (const put of operations.filter((operation) => operation.kind === "put")) {
@@ -22,6 +21,10 @@ export function checkTransaction({ guards, operations }: Transaction): void {
       });
     }
   }
+}
+
+export function bytesIn(operations: Operation[]): number {
+  return operations.reduce((sum, operation) => sum + sizeOf(operation), 0);
 }
 
 function targetOf(operation: Operation): string {

@@ -9,9 +9,9 @@ import { Endpoint } from "./endpoint.ts";
 import { isPassing, isTlsFailure, quorumLost, refusal, tlsRefused } from "./failures.ts";
 
 export const DEFAULT_TIMEOUT_MS = 6000;
-const PATIENCE_MS = 500;
+export const PATIENCE_MS = 500;
 const ROUND_PAUSE_MS = 100;
-const HEAD_COUNT_MS = 300;
+const HEAD_COUNT_MS = 1000;
 
 /** Must be safe to run several times, and at once. */
 export type Attempt<T> = (endpoint: Endpoint, signal: AbortSignal) => Promise<T>;

@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import type { ICompare, IRequestOp, ITxnRequest, ITxnResponse } from "etcd3";
+import { MiB } from "../../../apis/limits.ts";
 import { Problem } from "../../../apis/problem.ts";
 import { leaseEnded } from "../problems.ts";
 import type { CallOptions, Guard, Operation, Outcome, Transaction } from "../store.ts";
-import { checkTransaction } from "../transaction.ts";
-import { type Cluster, DEFAULT_TIMEOUT_MS } from "./cluster.ts";
+import { bytesIn, checkTransaction } from "../transaction.ts";
+import { type Cluster, DEFAULT_TIMEOUT_MS, PATIENCE_MS } from "./cluster.ts";
 import { says } from "./failures.ts";
 import type { Keyspace } from "./keyspace.ts";
 import { grantLease, renewLease } from "./leases.ts";
@@ -12,6 +13,8 @@ import { grantLease, renewLease } from "./leases.ts";
 const RECEIPT_TTL_SECONDS = 120;
 /** A lease takes receipts only while young, so that each outlives the call that wrote it. */
 const RECEIPT_LEASE_USE_MS = 30_000;
+/** A large write is slow by nature, and a second copy would only slow it more. */
+const PATIENCE_MS_PER_MIB = 1000;
 
 const APPLIED = Buffer.from("applied");
 const REJECTED = Buffer.from("rejected");
@@ -40,20 +43,24 @@ export class Committer {
     checkTransaction(transaction);
     const deadline = performance.now() + (options?.timeoutMs ?? DEFAULT_TIMEOUT_MS);
     const rest = (): CallOptions => ({ timeoutMs: deadline - performance.now() });
+    const patienceMs = PATIENCE_MS + (PATIENCE_MS_PER_MIB * bytesIn(transaction.operations)) / MiB;
 
     while (true) {
       const lease = await this.leaseForReceipts(rest());
       const receipt = { key: this.keys.receipt(randomUUID()), lease };
       let copies = 0;
       try {
-        return await this.cluster.ask(async (endpoint, signal) => {
-          const copy = ++copies;
-          const request = this.request(transaction, receipt, copy > 1);
-          const outcome = outcomeOf(await endpoint.call("txn", request, signal));
-          // The first copy leaves no receipt of a rejection, so a later one may yet be applied.
-          if (!outcome.committed && copy === 1 && copies > 1) throw new Error("superseded");
-          return outcome;
-        }, rest());
+        return await this.cluster.ask(
+          async (endpoint, signal) => {
+            const copy = ++copies;
+            const request = this.request(transaction, receipt, copy > 1);
+            const outcome = outcomeOf(await endpoint.call("txn", request, signal));
+            // The first copy leaves no receipt of a rejection, so a later one may yet be applied.
+            if (!outcome.committed && copy === 1 && copies > 1) throw new Error("superseded");
+            return outcome;
+          },
+          { ...rest(), patienceMs },
+        );
       } catch (error) {
         if (!says(error, "lease not found")) throw error;
       }

@@ -5,6 +5,7 @@ import type * as grpc from "@grpc/grpc-js";
 import type * as etcd from "etcd3";
 import { Host } from "etcd3/lib/connection-pool.js";
 import type { Credentials } from "../../../apis/identity.ts";
+import { MiB } from "../../../apis/limits.ts";
 import { hostOf } from "./url.ts";
 
 /** etcd3 accepts credentials only from its own copy of gRPC, which is not the one in our bundle. */
@@ -53,6 +54,7 @@ const LOCAL_METHODS: readonly Method[] = ["memberList", "status"];
 const CHANNEL_OPTIONS = {
   // etcd sends a watcher's backlog in one message, however large.
   "grpc.max_receive_message_length": -1,
+  "grpc-node.flow_control_window": 4 * MiB,
   "grpc.initial_reconnect_backoff_ms": 100,
   "grpc.max_reconnect_backoff_ms": 500,
   "grpc.keepalive_time_ms": 10_000,

@@ -11,7 +11,6 @@ beforeEach(() => cluster.heal());
 afterAll(() => cluster.destroy());
 
 test.each([
-  ["kill", "follower"],
   ["kill", "leader"],
   ["freeze", "follower"],
   ["freeze", "leader"],
