@@ -4,7 +4,7 @@ import type { Sourced } from "../../apis/values/source.ts";
 import type { Syntax } from "../module/module.ts";
 import { joinWords, splitWords } from "../module/words.ts";
 import { OMIT, type Context, type Piece } from "../template/contract.ts";
-import { compileTemplate, toText } from "../template/index.ts";
+import { compileTemplate } from "../template/index.ts";
 import type { Problems } from "./problems.ts";
 import { renderScript } from "./script.ts";
 import { compileValue, mayBeLoneExpression, type Evaluator } from "./value.ts";
@@ -41,8 +41,7 @@ function renderWords(pieces: Piece[]): string {
 export function refuseEmptyValues({ value, at }: Sourced, context: Context): void {
   if (typeof value !== "string") return;
   const pieces = compileTemplate(value, { at, isFile: false }).renderPieces(context);
-  const isEmpty = (text: string): boolean => text.trim() === "" || text === toText(null);
-  if (!pieces.some(({ kind, text }) => kind === "value" && isEmpty(text))) return;
+  if (!pieces.some(({ kind, text }) => kind === "value" && text.trim() === "")) return;
   throw new Problem({
     code: "Refused",
     at,

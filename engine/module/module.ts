@@ -131,11 +131,11 @@ export type Module = ResourceModule | ActionModule;
 export function defineResource<Parameters extends Shape, State, Wish, Options>(
   definition: Omit<ResourceModule<Parameters, State, Wish, Options>, "type">,
 ): Module {
-  return { type: "resource", ...definition } as ResourceModule;
+  return { type: "resource", ...definition };
 }
 
 export function defineAction<Parameters extends Shape>(
   definition: Omit<ActionModule<Parameters>, "type">,
 ): Module {
-  return { type: "action", ...definition } as ActionModule;
+  return { type: "action", ...definition };
 }

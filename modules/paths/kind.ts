@@ -1,5 +1,5 @@
 import { readdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import type { Change, ChangeView, Overlay, ResourceKind } from "../../engine/module/index.ts";
 import { nameOfId } from "../accounts/lookup.ts";
 import { formatMode } from "./mode.ts";
@@ -9,11 +9,18 @@ import { writePath } from "./write.ts";
 /** Its ids are absolute paths with no link among their parents; `locate` gives them. */
 export const PATH: ResourceKind<PathState, WriteOptions> = {
   name: "path",
-  read: (id) => readPath(id, { withContent: true }),
+  read: (id, host) =>
+    isUnderRemoved(id, host.overlay(PATH)) ? null : readPath(id, { withContent: true }),
   write: (change, host, options = {}) => writePath(change, host, options),
   view,
   foresee,
 };
+
+function isUnderRemoved(id: string, overlay: Overlay<PathState>): boolean {
+  if (overlay.isEmpty || id === "/") return false;
+  const parent = overlay.get(dirname(id));
+  return parent === undefined ? isUnderRemoved(dirname(id), overlay) : parent?.type !== "directory";
+}
 
 /** A new directory is empty, whatever the host has under that name now. */
 function foresee({ id, before, after }: Change<PathState>, overlay: Overlay<PathState>): void {

@@ -44,7 +44,10 @@ export async function writeContent(
 ): Promise<void> {
   const { path, old } = rewrite;
   const { validate, inPlace } = options;
-  if (old && inPlace && !validate) return overwrite(rewrite, old);
+  if (old && inPlace && !validate) {
+    overwrite(rewrite, old);
+    return;
+  }
 
   const candidate = temporaryBeside(path);
   try {

@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { checkTaskBook, checkValues } from "../../engine/check.ts";
+import { MODULES } from "../../modules/index.ts";
+import { taskBookOf, yamlMap } from "./support/job.ts";
+
+const FILES = { "templates/web.j2": "fine", "templates/bad.j2": "a\n{{ 1 + }}" };
+
+function check(spec: string) {
+  return checkTaskBook(taskBookOf(spec, FILES), MODULES).map(
+    ({ at, message, remedy }) => `${at?.file}:${at?.line}:${at?.column} ${message}. ${remedy}`,
+  );
+}
+
+test.each([
+  ["fiel: {path: /a}", ':2:3 there is no module "fiel". Did you mean "file"?'],
+  [
+    "file: {path: /a, content: a, onwer: b}",
+    ':2:32 file has no field "onwer". Did you mean "owner"?',
+  ],
+  ["file: {pth: /a, content: a}", 'Did you mean "path"?'],
+  ["{command: a, wehn: b}", ':2:16 a step has no field "wehn". Did you mean "when"?'],
+  ["{command: a, creates: /b}", 'Move it inside "command"'],
+  ["{name: a}", "this step has no module"],
+  ["{command: a, shell: b}", ":2:16 this step has two modules"],
+  ["uptime", "a step is a map"],
+  ["file: /a", "expected a map"],
+  ["command:", 'needs a value for "run" or "argv"'],
+  ["file: {path: a, content: a}", ':2:16 file path: "a" is not an absolute path'],
+  ['file: {path: "{{ p }}", content: a, mode: 999}', '"999" is not a mode'],
+  ['file: {path: "{{ p }}"}', 'needs a value for "content" or "template" or "source"'],
+  ["file: {path: /a, content: a, template: web.j2}", "cannot take both"],
+  ["file: {path: /a, template: wep.j2}", ':2:30 there is no file "wep.j2"'],
+  ["file: {path: /a, template: bad.j2}", "book/templates/bad.j2:2:"],
+  ["file: {path: /a, source: ../x}", "outside the TaskBook's folder"],
+  ["file: {path: /a, content: a, validate: nginx -t}", "Put %s"],
+  ['line: {path: /a, line: a, match: "("}', "site.yaml:2:36 line match"],
+  ['command: "echo {{ a"', "site.yaml:2:12"],
+  [`command: "echo 'a"`, "close every quote"],
+  ['{command: a, when: "a =="}', "site.yaml:2:22"],
+  ["{command: a, loop: users}", "expected a list"],
+  ["{command: a, as: user}", 'has no "loop"'],
+  ["{command: a, register: facts}", "no variable can have it"],
+  ["{command: a, timeout: soon}", "is not a duration"],
+  ["{command: a, notify: restart}", ':2:24 there is no handler named "restart"'],
+  ["{command: a, serial: 2}", 'does not support "serial"'],
+  ["include: base.yaml", 'does not support "include"'],
+])("%s", (step, expected) => {
+  expect(check(`steps:\n- ${step}`)).toEqual([expect.stringContaining(expected)]);
+});
+
+test("templated parameters wait until they are rendered", () => {
+  const spec = `steps:
+    - file: {path: "{{ p }}", mode: "{{ m }}", state: "{{ s }}"}
+      timeout: "{{ t }}"
+      notify: "{{ h }}"`;
+  expect(check(spec)).toEqual([]);
+});
+
+test("one pass finds the problems of variables, steps and handlers", () => {
+  const problems = check(`vars: {a: ["{{"]}
+steps: [{comand: a}]
+handlers:
+  - {command: a}
+  - {name: x, command: a}
+  - {name: x, command: a}
+  - {name: y, command: a, notify: x}`);
+  expect(problems.map((problem) => problem.split(":")[1])).toEqual(["1", "2", "4", "6", "7"]);
+});
+
+test("a Variable's templates are checked, but not its marked text", () => {
+  const problems = checkValues(yamlMap('a: !unsafe "{{"\nb: {c: "{{ 1 + }}"}'));
+  expect(problems).toMatchObject([{ at: { line: 2 } }]);
+});

@@ -1,0 +1,91 @@
+import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { open } from "lmdb";
+import { expect, test } from "vitest";
+import { digestOf } from "../../apis/digest.ts";
+import { RETENTION } from "../../engine/journal/journal.ts";
+import { statuses, treeOf, workbench } from "./support/workbench.ts";
+
+const WRITE = 'steps: [{file: {path: "{{ root }}/f", content: "{{ run.name }}"}}]';
+
+function withRestart(step: string) {
+  return `
+steps:
+  - {name: config, file: {path: "{{ root }}/conf", content: a}, notify: restart}
+  - {name: next, shell: {run: '${step}', cwd: "{{ root }}"}, changedWhen: false}
+handlers: [{name: restart, shell: "echo >> {{ root }}/restarts"}]`;
+}
+
+test("a handler survives a failure, shows in a plan, and runs once", async () => {
+  const { apply, plan, read, folder } = workbench();
+  expect(statuses(await apply(withRestart("false")))).toBe("changed failed");
+
+  const untouched = treeOf(folder);
+  expect(statuses(await plan(withRestart("true")))).toBe("unchanged unchanged changed");
+  expect(treeOf(folder)).toEqual(untouched);
+
+  expect(statuses(await apply(withRestart("true")))).toBe("unchanged unchanged changed");
+  expect(statuses(await apply(withRestart("true")))).toBe("unchanged unchanged");
+  expect(read("restarts")).toBe("\n");
+});
+
+test("after a kill, the step in flight is unknown and the handler is still owed", async () => {
+  const { applyInChild, apply, engine, read } = workbench();
+  expect(applyInChild(withRestart("kill -KILL $PPID")).signal).toBe("SIGKILL");
+
+  expect(engine.interrupted("site-1")).toMatchObject({
+    status: "failed",
+    changed: 1,
+    unknown: 1,
+    steps: [
+      { name: "config", status: "changed" },
+      { name: "next", status: "unknown" },
+    ],
+  });
+  expect(engine.interrupted("another")).toBeUndefined();
+  await apply(withRestart("true"));
+  expect(read("restarts")).toBe("\n");
+});
+
+test("a run that changes nothing leaves no trace", async () => {
+  const { apply, engine, stateFolder } = workbench({ f: "site-1" });
+  expect(statuses(await apply(WRITE))).toBe("unchanged");
+  expect(engine.interrupted("site-1")).toBeUndefined();
+  expect(existsSync(stateFolder)).toBe(false);
+});
+
+test("nothing is changed that could not be journalled", async () => {
+  const { apply, read, stateFolder } = workbench({ f: "old" });
+  writeFileSync(stateFolder, "");
+  expect((await apply(WRITE)).problem?.message).toContain("cannot write the journal");
+  expect(read("f")).toBe("old");
+});
+
+test("the journal is private, keeps old contents, and forgets old runs", async () => {
+  const { apply, engine, stateFolder } = workbench();
+  for (let run = 1; run <= RETENTION.runs; run++) await apply(WRITE, { run: `r${run}` });
+  const last = await apply(WRITE, { run: "last" });
+
+  expect(engine.interrupted("last")).toEqual(last);
+  expect(engine.interrupted("r2")).toBeDefined();
+  expect(engine.interrupted("r1")).toBeUndefined();
+  await engine.close();
+
+  const path = join(stateFolder, "journal");
+  expect(statSync(path).mode & 0o777).toBe(0o700);
+  const database = open({ path });
+  expect(database.get(["content", 2, digestOf("r1")])).toEqual(Buffer.from("r1"));
+  await database.close();
+});
+
+test("a journal of a newer format is refused untouched", async () => {
+  const { apply, path, stateFolder } = workbench();
+  const database = open({ path: join(stateFolder, "journal") });
+  await database.put("format", 2);
+  await database.close();
+  const data = () => digestOf(readFileSync(join(stateFolder, "journal", "data.mdb")));
+  const before = data();
+
+  expect((await apply(WRITE)).problem?.remedy).toContain("Upgrade tend");
+  expect([data(), existsSync(path("f"))]).toEqual([before, false]);
+});

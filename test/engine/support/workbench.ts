@@ -1,0 +1,72 @@
+import { spawnSync } from "node:child_process";
+import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { onTestFinished } from "vitest";
+import type { NodeReport } from "../../../apis/report.ts";
+import { Engine, type RunOptions } from "../../../engine/engine.ts";
+import type { Inputs } from "../../../engine/job.ts";
+import { MODULES } from "../../../modules/index.ts";
+import { temporaryFolder, writeFiles } from "../../support/temporary.ts";
+import { jobOf, taskBookOf, type Files } from "./job.ts";
+
+interface Extras extends Partial<RunOptions> {
+  files?: Files;
+  inputs?: Partial<Inputs>;
+  run?: string;
+  isPlan?: boolean;
+}
+
+const CHILD = fileURLToPath(new URL("child.ts", import.meta.url));
+
+/** An engine, and a folder that stands for the host and starts with these files. */
+export function workbench(start: Files = {}) {
+  const folder = temporaryFolder();
+  const [root, stateFolder] = [join(folder, "host"), join(folder, "state")];
+  mkdirSync(root);
+  writeFiles(root, start);
+  const engine = new Engine({ modules: MODULES, stateFolder });
+  onTestFinished(() => engine.close());
+
+  const run = (spec: string, extras: Extras = {}) => {
+    const { files, inputs, run = "site-1", isPlan = false, ...options } = extras;
+    const job = { ...jobOf(taskBookOf(spec, files), root, inputs), run, isPlan };
+    const signal = new AbortController().signal;
+    return engine.run(job, { signal, onProgress: () => undefined, ...options });
+  };
+  return {
+    folder,
+    root,
+    stateFolder,
+    engine,
+    run,
+    apply: async (spec: string, extras?: Extras) => (await run(spec, extras)).report,
+    plan: async (spec: string, extras?: Extras) =>
+      (await run(spec, { ...extras, isPlan: true })).report,
+    path: (name: string) => join(root, name),
+    read: (name: string) => readFileSync(join(root, name), "utf8"),
+    /** Applies in a process of its own, started through `wrapper`. */
+    applyInChild(spec: string, wrapper: string[] = []) {
+      const child = [process.execPath, "--import", "tsx", CHILD, spec, root, stateFolder];
+      const [program = "", ...words] = [...wrapper, ...child];
+      return spawnSync(program, words, { encoding: "utf8", timeout: 60_000 });
+    },
+  };
+}
+
+export function statuses(report: NodeReport) {
+  return report.steps.map((step) => step.status).join(" ");
+}
+
+/** Everything under a folder: a file as `MODE CONTENT`, a directory as `MODE/`, a link as `-> TARGET`. */
+export function treeOf(folder: string, prefix = ""): Record<string, string> {
+  const entries = readdirSync(folder).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = lstatSync(path);
+    const mode = (stats.mode & 0o7777).toString(8);
+    if (stats.isSymbolicLink()) return [[prefix + name, `-> ${readlinkSync(path)}`]];
+    if (stats.isFile()) return [[prefix + name, `${mode} ${readFileSync(path, "latin1")}`]];
+    return [[prefix + name, `${mode}/`], ...Object.entries(treeOf(path, `${prefix}${name}/`))];
+  });
+  return Object.fromEntries(entries);
+}

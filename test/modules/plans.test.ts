@@ -1,0 +1,35 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { workbench } from "../engine/support/workbench.ts";
+
+const names = fc.constantFrom("a", "b", "a/b", "a/c", "a/b/c", "b/c");
+const step = fc.tuple(names, names, fc.nat(8)).map(([name, other, choice]) => {
+  const path = `path: "{{ root }}/${name}"`;
+  const calls = [
+    `directory: {${path}}`,
+    `directory: {${path}, mode: 2750}`,
+    `directory: {${path}, state: absent}`,
+    `directory: {${path}, state: absent, recursive: true}`,
+    `file: {${path}, content: ${other}}`,
+    `file: {${path}, state: absent}`,
+    `line: {${path}, line: ${other}, create: true}`,
+    `link: {${path}, target: "{{ root }}/${other}", force: true}`,
+    `link: {${path}, state: absent}`,
+  ];
+  return `{${calls[choice]}, ignoreErrors: true}`;
+});
+const taskBook = fc
+  .array(step, { minLength: 4, maxLength: 10 })
+  .map((steps) => `steps: [${steps.join(", ")}]`);
+
+test("whatever steps do to files, their plan says the same", async () => {
+  await fc.assert(
+    fc.asyncProperty(taskBook, taskBook, async (earlier, spec) => {
+      const { apply, plan } = workbench();
+      await apply(earlier);
+      const planned = await plan(spec);
+      expect(await apply(spec)).toEqual(planned);
+    }),
+    { seed: 1, numRuns: 40 },
+  );
+});
