@@ -25,6 +25,11 @@ interface CharacterSet {
   isNegated: boolean;
 }
 
+interface Fragment {
+  source: string;
+  canBeEmpty: boolean;
+}
+
 function literal(codePoint: number): string {
   const character = String.fromCodePoint(codePoint);
   if (codePoint < 0x20 || codePoint > 0x7e) return `\\u{${codePoint.toString(16)}}`;
@@ -35,13 +40,12 @@ function bracket({ members, isNegated }: CharacterSet): string {
   return `[${isNegated ? "^" : ""}${members}]`;
 }
 
-function matchesNothing(source: string): boolean {
-  try {
-    return new RegExp(source, "u").test("");
-  } catch {
-    // Whatever is wrong with this part is reported for the whole pattern.
-    return false;
-  }
+function consuming(source: string): Fragment {
+  return { source, canBeEmpty: false };
+}
+
+function assertion(source: string): Fragment {
+  return { source, canBeEmpty: true };
 }
 
 class Translator {
@@ -51,7 +55,7 @@ class Translator {
   private readonly names = new Map<string, number>();
   private groupCount = 0;
   /** The captures that are sure to have matched at this point of the pattern. */
-  private readonly certain = new Set<number>();
+  private readonly certain = new Map<number, Fragment>();
 
   constructor(pattern: string, { ignoreCase, multiline, dotAll }: PatternFlags) {
     this.pattern = pattern;
@@ -63,7 +67,7 @@ class Translator {
       for (const flag of inline[1] ?? "") this.flags.add(flag);
     }
     if (this.flags.has("a") && this.flags.has("i")) this.unsupported("(?a) with ignored case");
-    const source = this.alternatives();
+    const { source } = this.alternatives();
     if (this.index < this.pattern.length) this.invalid("unbalanced parenthesis");
     try {
       return new RegExp(source, this.flags.has("i") ? "iu" : "u");
@@ -72,7 +76,7 @@ class Translator {
     }
   }
 
-  private alternatives(): string {
+  private alternatives(): Fragment {
     const first = this.groupCount + 1;
     const branches = [this.sequence()];
     while (this.take(/\|/y)) {
@@ -80,23 +84,27 @@ class Translator {
       branches.push(this.sequence());
     }
     if (branches.length > 1) this.doubtGroupsFrom(first);
-    return branches.join("|");
+    return {
+      source: branches.map((branch) => branch.source).join("|"),
+      canBeEmpty: branches.some((branch) => branch.canBeEmpty),
+    };
   }
 
-  private sequence(): string {
-    let source = "";
+  private sequence(): Fragment {
+    const whole = { source: "", canBeEmpty: true };
     while (this.skipComments() && !"|)".includes(this.pattern.charAt(this.index))) {
       const firstGroup = this.groupCount + 1;
-      const atom = this.atom();
-      source += atom + this.quantifier(atom, firstGroup);
+      const part = this.quantified(this.atom(), firstGroup);
+      whole.source += part.source;
+      whole.canBeEmpty &&= part.canBeEmpty;
     }
-    return source;
+    return whole;
   }
 
-  private quantifier(atom: string, firstGroup: number): string {
+  private quantified(atom: Fragment, firstGroup: number): Fragment {
     this.skipComments();
     const match = this.take(/(?:([*+?])|\{(?!\})(\d*)(,\d*)?\})([?+]?)/y);
-    if (!match) return "";
+    if (!match) return atom;
     const [, sign, minimum = "", maximum = "", mode = ""] = match;
     if (mode === "+") this.unsupported("a possessive quantifier");
 
@@ -104,36 +112,40 @@ class Translator {
     for (let group = firstGroup; sign !== "?" && group <= this.groupCount; group++) {
       if (!this.certain.has(group)) this.unsupported("an optional group inside a repeated one");
     }
-    // Python ends a repetition with a round that matches nothing; JavaScript forbids that round.
-    if (sign !== "?" && firstGroup <= this.groupCount && matchesNothing(atom)) {
-      this.unsupported("a repeated group that can be empty");
+    const isOptional = sign !== "+" && Number(minimum) === 0;
+    if (isOptional) this.doubtGroupsFrom(firstGroup);
+    if (!atom.canBeEmpty) {
+      const quantifier = sign ?? `{${Number(minimum)}${maximum}}`;
+      return { source: atom.source + quantifier + mode, canBeEmpty: isOptional };
     }
-    if (sign !== "+" && Number(minimum) === 0) this.doubtGroupsFrom(firstGroup);
-    return (sign ?? `{${Number(minimum)}${maximum}}`) + mode;
+
+    // Python allows a round that matches nothing. JavaScript does not, but allows such a choice.
+    if (sign !== "?") this.unsupported("a repeated group that can be empty");
+    return { ...atom, source: mode === "?" ? `(?:|${atom.source})` : `(?:${atom.source}|)` };
   }
 
-  private atom(): string {
+  private atom(): Fragment {
     if (this.take(/[*+?]|\{(?!\})\d*(,\d*)?\}/y)) this.invalid("nothing to repeat");
     const character = this.character();
     switch (character) {
       case "(":
         return this.group();
       case "[":
-        return this.characterClass();
+        return consuming(this.characterClass());
       case "\\":
         return this.escape();
       case ".":
-        return this.flags.has("s") ? "[^]" : "[^\\n]";
+        return consuming(this.flags.has("s") ? "[^]" : "[^\\n]");
       case "^":
-        return this.flags.has("m") ? `(?<=^|\\n)` : "^";
+        return assertion(this.flags.has("m") ? "(?<=^|\\n)" : "^");
       case "$":
-        return this.flags.has("m") ? `(?=$|\\n)` : `(?=\\n?$)`;
+        return assertion(this.flags.has("m") ? "(?=$|\\n)" : "(?=\\n?$)");
       default:
-        return literal(character.codePointAt(0) ?? 0);
+        return consuming(literal(character.codePointAt(0) ?? 0));
     }
   }
 
-  private group(): string {
+  private group(): Fragment {
     const reference = this.take(/\?P=(\w+)\)/y)?.[1];
     if (reference !== undefined) return this.backreference(this.names.get(reference) ?? Infinity);
 
@@ -148,33 +160,35 @@ class Translator {
 
     const body = this.alternatives();
     if (!this.take(/\)/y)) this.invalid('missing ")"');
-    if (!kind) this.certain.add(first);
+    if (!kind) this.certain.set(first, body);
     if (kind?.endsWith("!")) this.doubtGroupsFrom(first);
-    return `(${kind ?? (name === undefined ? "" : `?<${name}>`)}${body})`;
+    const source = `(${kind ?? (name === undefined ? "" : `?<${name}>`)}${body.source})`;
+    return kind && kind !== "?:" ? assertion(source) : { ...body, source };
   }
 
   /** Where its group did not match, a reference fails in Python and succeeds in JavaScript. */
-  private backreference(group: number): string {
+  private backreference(group: number): Fragment {
     if (group > this.groupCount) this.invalid("a reference to a group that does not exist");
-    if (!this.certain.has(group)) this.unsupported("a reference to an optional group");
-    return `(?:\\${group})`;
+    const body = this.certain.get(group) ?? this.unsupported("a reference to an optional group");
+    return { ...body, source: `(?:\\${group})` };
   }
 
   private doubtGroupsFrom(first: number): void {
     for (let group = first; group <= this.groupCount; group++) this.certain.delete(group);
   }
 
-  private escape(): string {
-    if (this.take(/A/y)) return "^";
-    if (this.take(/Z/y)) return "$";
+  private escape(): Fragment {
+    if (this.take(/A/y)) return assertion("^");
+    if (this.take(/Z/y)) return assertion("$");
     const word = `[${this.sets.w}]`;
-    if (this.take(/b/y)) return `(?:(?<=${word})(?!${word})|(?<!${word})(?=${word}))`;
-    if (this.take(/B/y)) return `(?:(?<=${word})(?=${word})|(?<!${word})(?!${word})(?!^$))`;
+    const boundary = `(?<=${word})(?!${word})|(?<!${word})(?=${word})`;
+    if (this.take(/b/y)) return assertion(`(?:${boundary})`);
+    if (this.take(/B/y)) return assertion(`(?!${boundary}|^$)`);
 
     const reference = this.take(/(?![0-7]{3})[1-9]\d?/y)?.[0];
     if (reference !== undefined) return this.backreference(Number(reference));
     const escaped = this.escapedMember();
-    return typeof escaped === "number" ? literal(escaped) : bracket(escaped);
+    return consuming(typeof escaped === "number" ? literal(escaped) : bracket(escaped));
   }
 
   /** The escapes that mean the same inside and outside brackets. */

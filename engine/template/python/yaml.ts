@@ -56,14 +56,19 @@ class Writer {
   private node(value: Value, margin: number, isInFlow: boolean, isMapValue = false): void {
     spend(1);
     const inner = margin < 0 ? this.style.indent : margin + this.style.indent;
-    if (!isCollection(value)) return this.scalar(value, isInFlow, inner);
-
-    const parts = [...value.values()];
-    const flow = this.style.flow ?? !parts.some(isCollection);
-    if (isInFlow || flow || parts.length === 0) return this.flowCollection(value, inner);
-    if (!Array.isArray(value)) return this.blockMap(value, margin < 0 ? 0 : inner);
+    const blockMargin = margin < 0 ? 0 : inner;
     // A list under a key is not indented further than the key.
-    return this.blockList(value, margin < 0 ? 0 : isMapValue && !this.isInMargin ? margin : inner);
+    const isUnderKey = isMapValue && !this.isInMargin;
+
+    if (!isCollection(value)) this.scalar(value, isInFlow, inner);
+    else if (isInFlow || this.needsBrackets(value)) this.flowCollection(value, inner);
+    else if (Array.isArray(value)) this.blockList(value, isUnderKey ? margin : blockMargin);
+    else this.blockMap(value, blockMargin);
+  }
+
+  private needsBrackets(collection: Collection): boolean {
+    const parts = [...collection.values()];
+    return parts.length === 0 || (this.style.flow ?? !parts.some(isCollection));
   }
 
   private blockList(items: Value[], margin: number): void {
@@ -109,7 +114,8 @@ class Writer {
   private flowKey(key: string, margin: number): void {
     if (isSimpleKey(key)) {
       this.scalar(key, true);
-      return this.put(":");
+      this.put(":");
+      return;
     }
     this.word("?");
     this.node(key, margin, true);
@@ -120,7 +126,10 @@ class Writer {
   /** Without a margin, it is never folded. */
   private scalar(value: Scalar, isInFlow: boolean, margin?: number): void {
     const { quote, body } = spellScalar(value, isInFlow);
-    if (margin === undefined) return this.word(quote + body + quote);
+    if (margin === undefined) {
+      this.word(quote + body + quote);
+      return;
+    }
 
     this.word(quote);
     for (const { 0: run, index } of body.matchAll(/ +|\n+|[^ \n]+/g)) {

@@ -39,7 +39,7 @@ export class Registry {
 
   /** For filters and tests, which may carry the name of their Ansible collection. */
   require(kind: string, name: string): Invoke {
-    const invoke = this.find(name.replace(/^ansible\.(builtin|legacy)\./, ""));
+    const invoke = this.find(name.replace(/^ansible\.(builtin|legacy|utils|netcommon)\./, ""));
     if (!invoke) throw fault(`unknown ${kind} "${name}"`, didYouMean(name, this.names));
     return invoke;
   }

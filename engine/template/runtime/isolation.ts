@@ -51,7 +51,7 @@ function copying(read: Read): Read {
 function copy<T>(data: T): T;
 function copy(data: unknown): unknown {
   spend(1);
-  if (Array.isArray(data)) return data.map(copy);
+  if (Array.isArray(data)) return data.map(copy<unknown>);
   if (!(data instanceof Map)) return data;
   return new Map(Array.from(data, ([key, value]) => [key, copy<unknown>(value)]));
 }

@@ -1,5 +1,6 @@
 // The part of nunjucks' parser that we inherit or override. It ships no types of its own.
 declare module "nunjucks/src/parser.js" {
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- it is exported by way of `parser`
   class Parser<Token, Expr, Statement, Body> {
     constructor(tokens: { nextToken(): Token | null });
     protected breakOnBlocks: string[] | null;

@@ -1,11 +1,10 @@
-// URLs and addresses.
 import { didYouMean } from "../../../apis/suggest.ts";
 import { itemsOf } from "../methods/dict.ts";
 import { str } from "../python/print.ts";
 import { joinText } from "../runtime/budget.ts";
-import type { Builtin, Builtins } from "../runtime/builtin.ts";
+import type { Builtins } from "../runtime/builtin.ts";
 import { asItems, asPair, asText } from "../runtime/expect.ts";
-import { bare, isMapping, type Item } from "../runtime/item.ts";
+import { isMapping, type Item } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
 const URL_PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#([^]*))?$/i;
@@ -67,26 +66,8 @@ function decodeUrl(item: Item): string {
     .replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
 }
 
-/** Puts square brackets round an IPv6 address, and leaves anything else as it is. */
-function wrapAddress(item: Item): Item {
-  const value = bare(item);
-  if (Array.isArray(value)) return value.map(wrapAddress);
-  if (typeof value !== "string") return item;
-  const [, address = "", prefix] = /^([\da-f:.]+)(?:\/(\d+))?$/i.exec(value) ?? [];
-  if (!process.getBuiltinModule("node:net").isIPv6(address) || Number(prefix) > 128) return item;
-
-  const canonical = address.includes(".")
-    ? `[${address.toLowerCase()}]`
-    : new URL(`http://[${address}]`).host;
-  return prefix === undefined || prefix === "128" ? canonical : `${canonical}/${prefix}`;
-}
-
-const WRAP_ADDRESS: Builtin = ["value", wrapAddress];
-
-export const NETWORK_FILTERS: Builtins = {
+export const URL_FILTERS: Builtins = {
   urlsplit: ["value, query?", splitUrl],
   urlencode: ["value", encodeUrl],
   urldecode: ["string", decodeUrl],
-  ipwrap: WRAP_ADDRESS,
-  "ansible.utils.ipwrap": WRAP_ADDRESS,
 };
