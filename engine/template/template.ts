@@ -1,3 +1,4 @@
+import { MiB } from "../../apis/limits.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { type Composable, runProgram } from "./compile/composition.ts";
 import { compileExpr } from "./compile/expressions.ts";
@@ -125,7 +126,8 @@ class CompiledTemplate implements Composable {
     // Jinja drops the last newline. Ansible then adds what it takes to end as the source did.
     const missing = this.finalNewlines - countAtEnd(output.text, this.newline, this.finalNewlines);
     if (missing > 0) output.write(this.newline.repeat(missing), "code");
-    checkTextSize(Buffer.byteLength(output.text));
+    // Counting bytes costs a pass over the text, and short text cannot be over the limit.
+    if (output.text.length > MiB) checkTextSize(Buffer.byteLength(output.text));
     return output.text;
   }
 }

@@ -36,9 +36,9 @@ function isNetwork(address: Address): boolean {
   return sizeOf(address) > 1n && address.value === networkOf(address);
 }
 
-/** Both addresses of a point-to-point link are hosts. */
+/** Both addresses of an IPv4 point-to-point link are hosts. */
 function isHost(address: Address): boolean {
-  return !isNetwork(address) || sizeOf(address) === 2n;
+  return !isNetwork(address) || (address.version === 4 && sizeOf(address) === 2n);
 }
 
 function broadcastOf(address: Address): Item {

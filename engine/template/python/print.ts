@@ -15,6 +15,8 @@ const ESCAPES = new Map([
 
 /** How `{{ item }}` prints. */
 export function toText(item: Item): string {
+  if (typeof item === "string") return item;
+  if (typeof item === "bigint") return item.toString();
   return item === null ? "" : str(item);
 }
 
