@@ -84,11 +84,11 @@ export class Engine {
     if (!last) return undefined;
 
     const tally = new Tally();
-    for (const step of entries.flatMap((entry) => entry.finished)) tally.add(step);
+    for (const step of entries.flatMap((entry) => entry.finished)) tally.add(step.name, step);
     if (!last.next) return tally.report(last.problem);
 
     const name = last.next.step;
-    tally.add({ name, status: "unknown", note: "tend was stopped before it recorded the outcome" });
+    tally.add(name, { status: "unknown", note: "tend was stopped before it recorded the outcome" });
     return tally.report({
       code: "StepFailed",
       message: `the run was cut off at "${name}", which may or may not have taken effect`,

@@ -78,9 +78,10 @@ export const line = defineResource({
 
 function ensureLine(lines: Lines, { line, match, after, before }: Wish): void {
   if (match !== undefined) {
-    const found = lines.find(matches(match));
+    const isMatch = matches(match);
+    const found = lines.find(isMatch);
     // If the line does not match its own pattern, each later run would replace one more.
-    const replaced = matches(match)(line) ? found.slice(-1) : found;
+    const replaced = isMatch(line) ? found.slice(-1) : found;
     for (const index of replaced) lines.replace(index, line);
     if (found.length > 0) return;
   }

@@ -2,7 +2,7 @@ import { Problem, throwIfAny, type Location, type ProblemData } from "../../apis
 import { anyValue, fields, type Schema } from "../../apis/schema/fields.ts";
 import { parseWith, validate } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
-import type { Value } from "../../apis/values/value.ts";
+import { isMap, type Value } from "../../apis/values/value.ts";
 import type { Signature } from "../module/module.ts";
 import { OMIT, type Context } from "../template/contract.ts";
 import { placed, type Problems } from "./problems.ts";
@@ -10,6 +10,11 @@ import { compileParameter, refuseEmptyValues } from "./syntax.ts";
 import { isTemplated, mayBeLoneExpression, type Evaluator } from "./value.ts";
 
 export type Spec = Record<string, unknown>;
+
+interface Templated {
+  written: Sourced;
+  evaluate: Evaluator;
+}
 
 /** What is the same for every step of a module. */
 interface Outline {
@@ -43,7 +48,8 @@ function outlineOf(signature: Signature): Outline {
 export class Parameters {
   /** The defaults, and the parameters that hold no template. */
   readonly literal: Spec;
-  private readonly templated = new Map<string, { written: Sourced; evaluate: Evaluator }>();
+  private readonly templated = new Map<string, Templated>();
+  private readonly rendered = new WeakMap<Context, Spec>();
   private readonly signature: Signature;
   private readonly at: Location | undefined;
 
@@ -65,8 +71,13 @@ export class Parameters {
       }
     }
 
-    const names = validate(outline.names, written, signature.name);
-    if (!names.ok) problems.add(...names.problems);
+    // The schema costs more than all the rest, and is needed only to explain a mistake.
+    const hasRightNames =
+      isMap(written.value) &&
+      [...written.value.keys()].every((name) => Object.hasOwn(signature.parameters, name)) &&
+      [...outline.required].every((name) => given.has(name));
+    const names = hasRightNames ? undefined : validate(outline.names, written, signature.name);
+    if (names?.ok === false) problems.add(...names.problems);
     else {
       const isSure = (name: string): boolean => {
         const part = given.get(name);
@@ -95,7 +106,14 @@ export class Parameters {
     const parameter = this.templated.get(name);
     if (!parameter) return this.literal[name];
 
-    const { written, evaluate } = parameter;
+    // A step's label and its module both ask, and must be told the same.
+    const rendered = this.rendered.get(context) ?? {};
+    this.rendered.set(context, rendered);
+    rendered[name] ??= this.evaluate(name, parameter, context);
+    return rendered[name];
+  }
+
+  private evaluate(name: string, { written, evaluate }: Templated, context: Context): unknown {
     let value: Value | typeof OMIT;
     try {
       value = evaluate(context);

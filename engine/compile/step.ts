@@ -9,7 +9,7 @@ import type { Module, Signature } from "../module/module.ts";
 import { compileCondition, type Condition } from "./condition.ts";
 import type { BookFiles } from "./files.ts";
 import { Parameters } from "./parameters.ts";
-import type { Problems } from "./problems.ts";
+import { Problems } from "./problems.ts";
 import { compileValue, compileVariables, isTemplated, refuseReserved } from "./value.ts";
 import type { Evaluator, Variables } from "./value.ts";
 
@@ -39,6 +39,7 @@ export interface Compilation {
 
 const { name, notify, ignoreErrors, timeout } = STEP_FIELDS;
 const SETTINGS: Signature = { name: "step", parameters: { name, notify, ignoreErrors, timeout } };
+const NO_SETTINGS = new Parameters(SETTINGS, new Sourced(new Map()), new Problems());
 
 /** Parts of the TaskBook language that this version does not have. They are never guessed at. */
 const UNSUPPORTED = new Set([
@@ -76,7 +77,10 @@ export function compileStep(written: Sourced, compilation: Compilation): Step | 
   const envelope = {
     written,
     at: written.at,
-    settings: new Parameters(SETTINGS, mapOf(settings, written), problems),
+    settings:
+      settings.length === 0
+        ? NO_SETTINGS
+        : new Parameters(SETTINGS, mapOf(settings, written), problems),
     vars: compileVariables(literal("vars") && given.get("vars"), problems),
     loop: compileLoop(given, literal("as"), problems),
     register: literal("register"),

@@ -54,7 +54,8 @@ export class Attempt {
     }
     if (outcome.doubt !== undefined) this.spreadDoubt(outcome.doubt);
     this.settleHandlers(outcome);
-    return { ...outcome, problem: outcome.problem && placed(outcome.problem, this.step.at) };
+    outcome.problem &&= placed(outcome.problem, this.step.at);
+    return outcome;
   }
 
   private async perform(): Promise<Outcome> {

@@ -85,12 +85,13 @@ export class StepRunner {
     if (isCancelled()) throw new Problem(CANCELLED);
 
     const name = labelOf(step, scope, item);
-    options.onProgress({ ...tally.counts, step: name });
+    options.onProgress(tally.progress(name));
     const outcome = await new Attempt(this.run, step, scope, name).make(check);
     const { problem } = outcome;
     const isIgnored =
       problem && !isCancelled() && tryRendering(step.settings, "ignoreErrors", scope) === true;
-    tally.add({ ...outcome, name, note: isIgnored ? "ignored" : outcome.note });
+    if (isIgnored) outcome.note = "ignored";
+    tally.add(name, outcome);
     if (problem && !isIgnored) throw new Problem(problem);
     return outcome;
   }

@@ -1,5 +1,6 @@
-import { readdirSync, statSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { systemCodeOf } from "../../apis/problem.ts";
 import type { Change, ChangeView, Overlay, ResourceKind } from "../../engine/module/index.ts";
 import { nameOfId } from "../accounts/lookup.ts";
 import { formatMode } from "./mode.ts";
@@ -33,10 +34,12 @@ function foresee({ id, before, after }: Change<PathState>, overlay: Overlay<Path
 }
 
 export function namesOnHost(path: string): string[] {
-  const isDirectory =
-    readPath(path, { withContent: false }) &&
-    statSync(path, { throwIfNoEntry: false })?.isDirectory();
-  return isDirectory ? readdirSync(path) : [];
+  try {
+    return readdirSync(path);
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP"].includes(systemCodeOf(error) ?? "")) return [];
+    throw error;
+  }
 }
 
 function view({ id, before, after }: Change<PathState>): ChangeView {

@@ -41,8 +41,10 @@ export function locate(path: string, host: Host, { follow }: { follow: boolean }
       continue;
     }
     const id = join(absent.at(-1) ?? reached, name);
-    // Nothing lies under what is absent, but the overlay may hold a doubt about it.
-    const found = absent.length > 0 ? (overlay.get(id), null) : look(id, host);
+    const isDeadEnd: boolean = absent.length > 0 || (state !== null && state.type !== "directory");
+    // Nothing lies past a dead end, but the overlay throws if it holds a doubt about that.
+    if (isDeadEnd) overlay.get(id);
+    const found: PathState | null = isDeadEnd ? null : look(id, host);
     if (!found) absent.push(id);
     else if (found.type === "link" && (follow || names.length > 0)) {
       if (links.push({ id, uid: found.uid }) > MOST_LINKS) throw linkLoop(path);

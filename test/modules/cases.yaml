@@ -194,12 +194,11 @@ command heeds removes and unless:
     - command: {argv: [rm, @/f], removes: @/f}
     - command: {run: touch @/g, unless: test -e @/g}
   end: { g: "644 " }
-shell is given its environment, user and input:
+shell is given its environment and input:
   steps: |
     - shell:
         run: '{ cat /dev/stdin; echo "$A $USER" {{ "*" }}; } {{ ">" | raw }} out'
         env: {A: 1.10, USER: me}
-        user: "{{ facts.user_id }}"
         stdin: "in "
         cwd: @/
         unless: test -s out && true

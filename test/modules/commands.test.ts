@@ -20,7 +20,7 @@ test("a failure carries the exit status and the end of stderr", async () => {
 test("a missing program and a signal have the statuses that a shell gives", async () => {
   const { apply } = workbench();
   const { steps } = await apply(`steps:
-    - {command: tend-no-such-program, ignoreErrors: true}
+    - {command: /no/such/program, ignoreErrors: true}
     - {command: false, ignoreErrors: true}
     - shell: kill -TERM $$`);
   expect(steps.map((step) => /status (\d+)/.exec(step.problem?.message ?? "")?.[1])).toEqual([

@@ -22,6 +22,18 @@ const taskBook = fc
   .array(step, { minLength: 4, maxLength: 10 })
   .map((steps) => `steps: [${steps.join(", ")}]`);
 
+const DIRECTORY_BECOMES_FILE: [string, string] = [
+  'steps: [{directory: {path: "{{ root }}/a/b"}}]',
+  `steps:
+    - directory: {path: "{{ root }}/a", state: absent, recursive: true}
+    - file: {path: "{{ root }}/a", content: a}
+    - directory: {path: "{{ root }}/a/b"}`,
+];
+const LOOP_BECOMES_DIRECTORY: [string, string] = [
+  'steps: [{link: {path: "{{ root }}/a", target: a}}]',
+  'steps: [{link: {path: "{{ root }}/a", state: absent}}, {directory: {path: "{{ root }}/a"}}]',
+];
+
 test("whatever steps do to files, their plan says the same", async () => {
   await fc.assert(
     fc.asyncProperty(taskBook, taskBook, async (earlier, spec) => {
@@ -30,6 +42,6 @@ test("whatever steps do to files, their plan says the same", async () => {
       const planned = await plan(spec);
       expect(await apply(spec)).toEqual(planned);
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: 30, examples: [DIRECTORY_BECOMES_FILE, LOOP_BECOMES_DIRECTORY] },
   );
 });

@@ -1,0 +1,61 @@
+// Turns objects into what the engine takes, the same in a cluster and with --local.
+import { dirname } from "node:path";
+import type { Fleet } from "../apis/fleet.ts";
+import { Variable } from "../apis/kinds/variable.ts";
+import { specOf } from "../apis/manifests/spec.ts";
+import { sourcedSpec, type TendObject } from "../apis/object.ts";
+import { Problem } from "../apis/problem.ts";
+import { Sourced } from "../apis/values/source.ts";
+import { isMap, type ValueMap } from "../apis/values/value.ts";
+import type { Inputs, TaskBook, VariableLayer } from "./job.ts";
+
+/** `contentOf` gives a file's content by its digest. */
+export function taskBookOf(
+  object: TendObject,
+  contentOf: (digest: string) => Uint8Array | undefined,
+): TaskBook {
+  const digests = new Map(Object.entries(object.files ?? {}));
+  return {
+    namespace: object.metadata.namespace ?? "",
+    name: object.metadata.name,
+    spec: sourcedSpec(object),
+    files: {
+      folder: dirname(object.source?.file ?? "."),
+      paths: new Set(digests.keys()),
+      read: (path) => {
+        const content = contentOf(digests.get(path) ?? "");
+        if (content) return Buffer.from(content.buffer, content.byteOffset, content.byteLength);
+        throw new Problem({
+          code: "MissingFile",
+          message: `the content of ${path} is not here`,
+          remedy: 'Remove "files" from the manifest, and put the files beside it.',
+        });
+      },
+    },
+  };
+}
+
+export function inputsOf(
+  fleet: Fleet,
+  nodeName: string,
+  variables: readonly TendObject[],
+  overrides: ValueMap,
+): Inputs {
+  const node = fleet.nodes.find(({ name }) => name === nodeName);
+  const layers = variables.flatMap((variable): VariableLayer[] => {
+    const { target = { all: true }, priority } = specOf(Variable, variable);
+    const specificity = node && fleet.specificity(target, node);
+    const { value, source } = sourcedSpec(variable).get("values") ?? {};
+    if (specificity === undefined || !isMap(value)) return [];
+    return [
+      { name: variable.metadata.name, specificity, priority, values: new Sourced(value, source) },
+    ];
+  });
+  return {
+    node: nodeName,
+    nodes: [...fleet.nodes],
+    groups: Object.fromEntries([...fleet.groups].map(([name, members]) => [name, [...members]])),
+    variables: layers,
+    overrides,
+  };
+}
