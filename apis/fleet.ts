@@ -19,10 +19,26 @@ export class Fleet {
   /** Each group's node names, sorted. */
   readonly groups: ReadonlyMap<string, ReadonlySet<string>>;
 
-  constructor(nodes: readonly FleetNode[], groups: Iterable<[string, SpecOf<typeof NodeGroup>]>) {
+  private constructor(nodes: readonly FleetNode[], groups: Iterable<[string, string[]]>) {
     this.nodes = nodes.toSorted((a, b) => compareText(a.name, b.name));
     const sortedGroups = [...groups].sort(([a], [b]) => compareText(a, b));
-    this.groups = new Map(sortedGroups.map(([name, spec]) => [name, new Set(this.resolve(spec))]));
+    this.groups = new Map(sortedGroups.map(([name, members]) => [name, new Set(members)]));
+  }
+
+  static withMembers(nodes: readonly FleetNode[], groups: Iterable<[string, string[]]>): Fleet {
+    return new Fleet(nodes, groups);
+  }
+
+  /** Works out the members of each group from its spec. */
+  static withGroups(
+    nodes: readonly FleetNode[],
+    groups: [string, SpecOf<typeof NodeGroup>][],
+  ): Fleet {
+    const ungrouped = new Fleet(nodes, []);
+    return new Fleet(
+      nodes,
+      groups.map(([name, spec]) => [name, ungrouped.resolve(spec)]),
+    );
   }
 
   /** The names of the nodes that a target names, sorted. */

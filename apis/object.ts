@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { Labels } from "./selector.ts";
 import { Sourced, type Source } from "./values/source.ts";
 import type { ValueMap } from "./values/value.ts";
@@ -53,4 +54,12 @@ export function describeReference({ kind, namespace, name }: Reference): string 
 
 export function sourcedSpec({ spec, source }: TendObject): Sourced<ValueMap> {
   return new Sourced(spec, source);
+}
+
+export const MAX_NAME_LENGTH = 63;
+
+/** A name that is unlikely to be taken, such as `web-7f3a9c`. */
+export function generatedName(stem: string): string {
+  const suffix = `-${randomBytes(3).toString("hex")}`;
+  return stem.slice(0, MAX_NAME_LENGTH - suffix.length) + suffix;
 }

@@ -1,7 +1,6 @@
 import { anyValue, fields, mapOf, matching, text, type Schema } from "../schema/fields.ts";
 import { LABEL_KEY, LABEL_VALUE, type Labels } from "../selector.ts";
 
-export const MAX_NAME_LENGTH = 63;
 const MAX_ANNOTATION_CHARACTERS = 32_768;
 
 export function objectName(): Schema<string> {

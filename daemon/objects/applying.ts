@@ -1,0 +1,101 @@
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { describeReference, referenceTo } from "../../apis/object.ts";
+import type { Action, Reference, TendObject } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import { newRun } from "../runs/run-records.ts";
+import { objectId, type ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn, type World } from "../state/world.ts";
+import type { Proposal } from "../state/writer.ts";
+import type { Operation } from "../store/store.ts";
+import { admit, notFound } from "./admission.ts";
+import { editOf, needsWriting, putObject, type Edit } from "./edits.ts";
+import { revisionOf } from "./versions.ts";
+
+export interface Applied {
+  actions: Action[];
+  runs: Reference[];
+}
+
+/** The edits that an apply of these objects means, once they have been admitted. */
+export function editsOfApply(
+  world: World,
+  objects: readonly TendObject[],
+  overrides: string | undefined,
+): Edit[] {
+  const edits = objects.map((object) =>
+    editIn(world, object, object.kind === TaskBook.name ? overrides : undefined),
+  );
+  admit(edits, world.with(edits.map(({ record }) => record)));
+  return edits;
+}
+
+/** Apply runs each continuous TaskBook that it is given, changed or not. */
+export function continuousAmong(edits: readonly Edit[]): ObjectRecord[] {
+  return edits
+    .map(({ record }) => record)
+    .filter((record) => record.kind === TaskBook.name)
+    .filter((record) => specIn(TaskBook, record).mode === "continuous");
+}
+
+export async function proposeApply(state: State, edits: Edit[]): Promise<Proposal<Applied>> {
+  const runs = continuousAmong(edits).map((taskBook) => newRun(state.cache, taskBook, "applied"));
+  const records = [...edits.filter(needsWriting).map(({ record }) => record), ...runs];
+  const operations: Operation[] = [];
+  for (const record of records) operations.push(await putObject(state, record));
+  const actions = edits.map(({ action }) => action);
+  return { operations, answer: { actions, runs: runs.map(referenceTo) } };
+}
+
+export async function proposeCreate(
+  state: State,
+  world: World,
+  object: TendObject,
+): Promise<Proposal<object>> {
+  const edit = editIn(world, object, undefined);
+  if (edit.previous) {
+    const message = `${describeReference(referenceTo(object))} exists already`;
+    throw new Problem({ code: "AlreadyExists", message, remedy: "Apply or update it instead." });
+  }
+  admit([edit], world.with([edit.record]));
+  return { operations: [await putObject(state, edit.record)], answer: {} };
+}
+
+export async function proposeUpdate(
+  state: State,
+  world: World,
+  object: TendObject,
+): Promise<Proposal<object>> {
+  const reference = referenceTo(object);
+  const stored = state.cache.objects.row(objectId(reference));
+  if (!stored) throw notFound(reference, world.list(kindNamed(object.kind), reference.namespace));
+
+  const { resourceVersion } = object.metadata;
+  if (resourceVersion === undefined) {
+    const message = "an update needs metadata.resourceVersion";
+    throw new Problem({ code: "InvalidValue", message, remedy: "Get the object first, or apply." });
+  }
+  // A change of status moves the version too, but overwrites nobody's edit.
+  if (stored.modRevision > revisionOf(state.cache, resourceVersion)) {
+    const message = `${describeReference(reference)} has been edited since it was read`;
+    throw new Problem({ code: "Conflict", message, remedy: "Get it again, and redo the change." });
+  }
+
+  const edit = editIn(world, object, stored.value.body.overrides);
+  admit([edit], world.with([edit.record]));
+  return {
+    operations: needsWriting(edit) ? [await putObject(state, edit.record)] : [],
+    answer: {},
+  };
+}
+
+function editIn(world: World, object: TendObject, overrides: string | undefined): Edit {
+  const { namespace, name } = referenceTo(object);
+  const previous = world.find(kindNamed(object.kind), namespace, name);
+  // A Node's manifest may give only its labels.
+  const keepsSpec = previous && object.kind === "Node" && object.spec.size === 0;
+  const given = keepsSpec ? { ...object, spec: decodeMap(previous.body.spec) } : object;
+  return editOf(given, previous, overrides);
+}

@@ -1,0 +1,89 @@
+import { Event } from "../../apis/kinds/event.ts";
+import { kindNamed, KINDS } from "../../apis/kinds/index.ts";
+import { Run } from "../../apis/kinds/run.ts";
+import { DEFAULT_NAMESPACE, describeReference, referenceTo } from "../../apis/object.ts";
+import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import { isFinished } from "../runs/run-records.ts";
+import { objectId } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import type { World } from "../state/world.ts";
+import type { Operation } from "../store/store.ts";
+import { notFound } from "./admission.ts";
+import { removeObject } from "./edits.ts";
+
+/** What the cluster recorded by itself goes with its namespace. What people wrote does not. */
+const HISTORY_KINDS = [Run, Event];
+
+/** The writes that delete these objects. Throws if one is absent or must stay. */
+export async function deletionOf(
+  state: State,
+  world: World,
+  references: readonly Reference[],
+): Promise<Operation[]> {
+  const doomed = new Map(references.map((reference) => [objectId(reference), reference]));
+  for (const reference of references) {
+    const kind = kindNamed(reference.kind);
+    if (!world.find(kind, reference.namespace, reference.name)) {
+      throw notFound(reference, world.list(kind, reference.namespace));
+    }
+    if (reference.kind === "Node") await refuseNeededPeer(state, world, reference, doomed);
+    if (reference.kind !== "Namespace") continue;
+
+    refuseNamespaceInUse(world, reference, doomed);
+    for (const record of HISTORY_KINDS.flatMap((history) => world.list(history, reference.name))) {
+      doomed.set(objectId(referenceTo(record)), referenceTo(record));
+    }
+  }
+
+  return [...doomed.values()].flatMap((reference) => {
+    if (reference.kind === "Run" && !isFinished(state.cache, reference)) {
+      throw refusal(reference, "it has not ended", "Wait for it to end.");
+    }
+    const removal = removeObject(state.cache, reference);
+    return reference.kind === "Node"
+      ? [...removal, state.cache.nodes.remove(reference.name)]
+      : removal;
+  });
+}
+
+function refuseNamespaceInUse(
+  world: World,
+  namespace: Reference,
+  doomed: Map<string, unknown>,
+): void {
+  if (namespace.name === DEFAULT_NAMESPACE || namespace.name === SYSTEM_NAMESPACE) {
+    throw refusal(namespace, "it always exists", "Delete the objects in it instead.");
+  }
+  const resident = KINDS.filter((kind) => !HISTORY_KINDS.some((history) => history === kind))
+    .flatMap((kind) => world.list(kind, namespace.name).map(referenceTo))
+    .find((reference) => !doomed.has(objectId(reference)));
+  if (resident) {
+    const reason = `it still holds ${resident.kind} "${resident.name}"`;
+    throw refusal(namespace, reason, "Delete the objects in it first.");
+  }
+}
+
+async function refuseNeededPeer(
+  state: State,
+  world: World,
+  node: Reference,
+  doomed: Map<string, unknown>,
+): Promise<void> {
+  const peers = world.controlPeers.map(({ name }) => name);
+  if (!peers.includes(node.name)) return;
+
+  const remedy = "Only workers, and control peers whose join never finished, can be deleted.";
+  const { members } = await state.store.status();
+  if (members.some(({ name, isLearner }) => name === node.name && !isLearner)) {
+    throw refusal(node, "it is a voting member of the store", remedy);
+  }
+  if (peers.every((name) => doomed.has(objectId({ ...node, name })))) {
+    throw refusal(node, "no control peer would be left", remedy);
+  }
+}
+
+function refusal(reference: Reference, reason: string, remedy: string): Problem {
+  const message = `${describeReference(reference)} cannot be deleted: ${reason}`;
+  return new Problem({ code: "Refused", message, remedy });
+}

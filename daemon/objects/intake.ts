@@ -1,0 +1,115 @@
+import { setImmediate } from "node:timers/promises";
+import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { LIMITS } from "../../apis/limits.ts";
+import { readObject } from "../../apis/manifests/document.ts";
+import { checkSpecs } from "../../apis/manifests/spec.ts";
+import { API_VERSION, referenceTo, type TendObject } from "../../apis/object.ts";
+import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { objectFromMessage } from "../../apis/rpc/objects.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { mapFromPlain } from "../../apis/values/plain.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { EngineThread } from "../agent/engine-thread.ts";
+import { objectId, type Body } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+
+/** How many objects are read before gossip and leases get a turn. */
+const OBJECTS_AT_ONCE = 200;
+
+/** Checks what callers send, as thoroughly as the CLI does: not every caller is the CLI. */
+export class Intake {
+  private readonly state: State;
+  private readonly checker: EngineThread;
+
+  constructor(state: State, checker: EngineThread) {
+    this.state = state;
+    this.checker = checker;
+  }
+
+  async accept(messages: readonly Object$[]): Promise<TendObject[]> {
+    const objects: TendObject[] = [];
+    for (const message of messages) {
+      objects.push(readMessage(message));
+      if (objects.length % OBJECTS_AT_ONCE === 0) await setImmediate();
+    }
+    await this.check(objects);
+    return objects;
+  }
+
+  async acceptOne(message: Object$ | undefined): Promise<TendObject> {
+    const object = readMessage(message);
+    await this.check([object]);
+    return object;
+  }
+
+  private async check(objects: TendObject[]): Promise<void> {
+    throwIfAny(checkSpecs(objects));
+    const unchecked = objects.flatMap((object) => this.toCheck(object));
+    if (unchecked.length > 0) {
+      const contents = await this.contentsOf(objects);
+      throwIfAny(await this.checker.check({ objects: unchecked, contents }));
+    }
+  }
+
+  /** Keeps the files from being collected, and returns the digests of those that are missing. */
+  async retainFiles(digests: readonly string[]): Promise<string[]> {
+    const taskBooks = digests.length > 0 ? this.state.cache.objects.rows("TaskBook/") : [];
+    const inUse = new Set(taskBooks.flatMap(({ value }) => Object.values(value.body.files ?? {})));
+    return this.state.blobs.retain(digests.filter((digest) => !inUse.has(digest)));
+  }
+
+  /** Steps and templates are checked in another thread, and only if they are not stored already. */
+  private toCheck(object: TendObject): { kind: string; name: string; body: Body }[] {
+    const { kind, metadata, files, source } = object;
+    if (kind !== "TaskBook" && kind !== "Variable") return [];
+    const spec = encodeValue(object.spec);
+    if (kind === "Variable" && !/\{[{%#]/.test(spec)) return [];
+
+    const stored = this.state.cache.objects.get(objectId(referenceTo(object)))?.body;
+    const isStored =
+      stored?.spec === spec && JSON.stringify(stored.files) === JSON.stringify(files);
+    return isStored ? [] : [{ kind, name: metadata.name, body: { spec, files, source } }];
+  }
+
+  private async contentsOf(objects: readonly TendObject[]): Promise<Map<string, Uint8Array>> {
+    const [missing] = await this.retainFiles(objects.flatMap(digestsOf));
+    if (missing !== undefined) {
+      throw new Problem({
+        code: "MissingFile",
+        message: `the cluster does not have the file with the digest ${missing}`,
+        remedy: 'Remove "files" from the manifest and put the files beside it, or upload them.',
+      });
+    }
+
+    const contents = new Map<string, Uint8Array>();
+    for (const object of objects) {
+      let bytes = 0;
+      for (const digest of digestsOf(object)) {
+        const content = contents.get(digest) ?? (await this.state.blobs.get(digest));
+        contents.set(digest, content);
+        if ((bytes += content.length) > LIMITS.taskBookFileBytes) throw tooLarge(object);
+      }
+    }
+    return contents;
+  }
+}
+
+function digestsOf({ files = {} }: TendObject): string[] {
+  return Object.values(files);
+}
+
+/** Holds a message to the same rules as a manifest. */
+function readMessage(message: Object$ | undefined): TendObject {
+  const { kind, metadata, spec, files, source } = objectFromMessage(message);
+  const apiVersion = message?.apiVersion || API_VERSION;
+  const document = mapFromPlain({ apiVersion, kind, metadata, spec, files });
+  return { ...readObject(new Sourced(document)), source };
+}
+
+function tooLarge({ metadata }: TendObject): Problem {
+  return new Problem({
+    code: "LimitExceeded",
+    message: `the files of TaskBook "${metadata.name}" hold more than 64 MiB`,
+    remedy: "Have the nodes fetch large files.",
+  });
+}

@@ -1,0 +1,107 @@
+import { compareText } from "../../apis/fleet.ts";
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { MiB } from "../../apis/limits.ts";
+import { API_VERSION, DEFAULT_NAMESPACE, type Reference } from "../../apis/object.ts";
+import type { ObjectMessage } from "../../apis/rpc/objects.ts";
+import { parseSelector, selects } from "../../apis/selector.ts";
+import type { Cache } from "../state/cache.ts";
+import type { ObjectEvent, Snapshot } from "../state/history.ts";
+import { expired, revisionOf, versionAt } from "./versions.ts";
+
+const LARGEST_PAGE = 1000;
+/** Keeps a page under the 4 MiB that gRPC clients take by default. */
+const PAGE_CHARACTERS = 2 * MiB;
+
+export interface Query {
+  kind: string;
+  namespace: string;
+  allNamespaces: boolean;
+  selector: string;
+}
+
+/** Which objects a list or a watch is about. */
+export interface Filter {
+  kind: string;
+  /** Of the ids. */
+  prefix: string;
+  matches(snapshot: Snapshot | undefined): snapshot is Snapshot;
+}
+
+/** Gives a request's kind its proper name, and its namespace the default. */
+export function resolveReference({ kind: given, namespace, name }: Reference): Reference {
+  const kind = kindNamed(given);
+  const home = kind.scope === "global" ? "" : namespace || DEFAULT_NAMESPACE;
+  return { kind: kind.name, namespace: home, name };
+}
+
+export function filterOf(query: Query): Filter {
+  const { kind, namespace } = resolveReference({ ...query, name: "" });
+  const prefix = query.allNamespaces ? `${kind}/` : `${kind}/${namespace}/`;
+  const selector = parseSelector(query.selector);
+  return {
+    kind,
+    prefix,
+    matches: (snapshot): snapshot is Snapshot =>
+      snapshot !== undefined &&
+      snapshot.object.id.startsWith(prefix) &&
+      selects(selector, snapshot.object.value.metadata.labels),
+  };
+}
+
+export function snapshotToMessage(cache: Cache, { object, status }: Snapshot): ObjectMessage {
+  const { kind, metadata, body } = object.value;
+  const revision = Math.max(object.modRevision, status?.modRevision ?? 0);
+  return {
+    apiVersion: API_VERSION,
+    kind,
+    metadata: { ...metadata, resourceVersion: versionAt(cache, revision) },
+    spec: body.spec,
+    files: body.files,
+    status: status && JSON.stringify(status.value),
+  };
+}
+
+export interface Page {
+  items: ObjectMessage[];
+  nextPageToken: string;
+  resourceVersion: string;
+}
+
+/** A page token is the version of the first page, and the id that the last one ended on. */
+export function listPage(cache: Cache, filter: Filter, pageSize: number, pageToken: string): Page {
+  const [version, lastId = ""] = Buffer.from(pageToken, "base64url").toString().split(" ");
+  const revision = version ? revisionOf(cache, version) : cache.revision;
+  const resourceVersion = versionAt(cache, revision);
+  const remaining = snapshotsAt(cache, filter, revision)
+    .filter(({ object }) => object.id > lastId)
+    .sort((a, b) => compareText(a.object.id, b.object.id));
+
+  let characters = 0;
+  const page = remaining
+    .slice(0, Math.min(pageSize || LARGEST_PAGE, LARGEST_PAGE))
+    .filter(({ object, status }, index) => {
+      characters += object.value.body.spec.length + JSON.stringify(status?.value ?? "").length;
+      return index === 0 || characters <= PAGE_CHARACTERS;
+    });
+  const next =
+    page.length < remaining.length ? `${resourceVersion} ${page.at(-1)?.object.id ?? ""}` : "";
+  return {
+    items: page.map((snapshot) => snapshotToMessage(cache, snapshot)),
+    nextPageToken: Buffer.from(next).toString("base64url"),
+    resourceVersion,
+  };
+}
+
+/** Takes the cache as it is, and undoes what has happened since. */
+function snapshotsAt(cache: Cache, filter: Filter, revision: number): Snapshot[] {
+  const rows = cache.objects.rows(`${filter.kind}/`);
+  const snapshots = new Map(rows.map(({ id }) => [id, cache.snapshot(id)]));
+  for (const { id, before } of eventsAfter(cache, revision).reverse()) snapshots.set(id, before);
+  return [...snapshots.values()].filter((snapshot) => filter.matches(snapshot));
+}
+
+export function eventsAfter(cache: Cache, revision: number): ObjectEvent[] {
+  const events = cache.history.after(revision);
+  if (events) return events;
+  throw expired("this peer no longer has the changes since that resourceVersion");
+}

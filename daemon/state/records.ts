@@ -1,0 +1,113 @@
+// Everything that tend keeps in the store. A change to these shapes needs a new STORE_FORMAT.
+import type { Metadata, Reference } from "../../apis/object.ts";
+import type { NodeSummary } from "../../apis/report.ts";
+import type { Plain } from "../../apis/values/plain.ts";
+import type { Source } from "../../apis/values/source.ts";
+import type { Read } from "../../engine/job.ts";
+
+export const STORE_FORMAT = 1;
+
+/** Every control peer mirrors the keys under this prefix. */
+export const CACHED = "state/";
+/** Touched by every acknowledged write, so that a cache can tell when it has seen them all. */
+export const CLOCK_KEY = `${CACHED}clock`;
+export const LEADER_KEY = `${CACHED}leader`;
+export const KEYRING_KEY = "keyring";
+export const INVITES = "invites/";
+export const RECEIPTS = "receipts/";
+
+export interface ClusterRecord {
+  format: number;
+  /** Part of every resourceVersion, so that one from before a restore is never mistaken. */
+  epoch: string;
+}
+
+/** Written by every change set, which orders them. */
+export interface HeadRecord {
+  /** The blob of a set that is committed, but not yet rolled forward. */
+  staged?: string;
+  /** How many of its operations have been. */
+  done?: number;
+}
+
+/** What a user wrote, apart from metadata. */
+export interface Body {
+  spec: string;
+  source?: Source;
+  files?: Readonly<Record<string, string>>;
+  /** A TaskBook's `--var`s, as the text of a map. */
+  overrides?: string;
+}
+
+export interface ObjectRecord {
+  kind: string;
+  metadata: Metadata & { uuid: string; generation: number; createdAt: string };
+  body: Body;
+  /** A large body is stored as this blob instead, and the cache puts it back. */
+  bodyBlob?: string;
+}
+
+/** What a node last said about itself. */
+export interface NodeRecord {
+  version: string;
+  facts: Record<string, Plain>;
+}
+
+/** A run or a plan that has been handed to nodes. Its id is `namespace/name`. */
+export interface JobRecord {
+  taskBook: string;
+  taskBookUuid: string;
+  isPlan: boolean;
+  nodes: string[];
+  /** The blobs of what it pinned. */
+  book: string;
+  inputs: string;
+  /** A Run's own `vars`, as the text of a map. */
+  vars?: string;
+  stepTimeoutMs: number;
+}
+
+/** One node's part in a job, from its claim on. Its id is `namespace/job/node`. */
+export interface ResultRecord extends NodeSummary {
+  attempt?: string;
+  /** The blob of its step reports. */
+  steps?: string;
+}
+
+/** The last run of a TaskBook on a node. Its id is `namespace/taskBook/node`. */
+export interface AppliedRecord {
+  job: string;
+  taskBookUuid: string;
+  nodeUuid: string;
+  succeeded: boolean;
+  reads: Read[] | "everything";
+  /** The digest of the TaskBook and of what those reads saw. */
+  fingerprint: string;
+}
+
+export interface InviteRecord {
+  roles: string[];
+  labels: Record<string, string>;
+  expiresAt: string;
+  /** The digest of the public key that used it. */
+  spentBy?: string;
+}
+
+export function objectId({ kind, namespace, name }: Reference): string {
+  return `${kind}/${namespace}/${name}`;
+}
+
+export function referenceOf(id: string): Reference {
+  const [kind = "", namespace = "", name = ""] = id.split("/");
+  return { kind, namespace, name };
+}
+
+/** Reads a record that tend itself wrote. */
+// eslint-disable-next-line @typescript-eslint/no-unnecessary-type-parameters -- it names the cast
+export function parseRecord<Record>(text: Buffer | string): Record {
+  return JSON.parse(text.toString()) as Record;
+}
+
+export function serializeRecord(record: object): Buffer {
+  return Buffer.from(JSON.stringify(record));
+}

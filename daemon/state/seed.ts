@@ -1,0 +1,40 @@
+import { randomBytes } from "node:crypto";
+import { existsSync, readFileSync, rmSync } from "node:fs";
+import { referenceTo } from "../../apis/object.ts";
+import { hasCode } from "../../apis/problem.ts";
+import { ONLY } from "./cache.ts";
+import { KEYRING_KEY, objectId, parseRecord, STORE_FORMAT, type ObjectRecord } from "./records.ts";
+import type { State } from "./state.ts";
+
+/** In the founder's data folder, until the store holds what it says. */
+export const SEED_FILE = "seed.json";
+
+/** What a new cluster's store starts with. */
+export interface Seed {
+  /** Sealed, in base64. */
+  keyring: string;
+  objects: ObjectRecord[];
+}
+
+/** Fills an empty store from the seed, if there is one, once the store has a quorum. */
+export async function plantSeed(state: State, path: string, signal: AbortSignal): Promise<void> {
+  const { cache } = state;
+  while (existsSync(path) && !signal.aborted) {
+    const { keyring, objects } = parseRecord<Seed>(readFileSync(path));
+    const epoch = randomBytes(4).toString("hex");
+    try {
+      await state.commit({
+        guards: [{ key: KEYRING_KEY, createRevision: 0 }],
+        operations: [
+          cache.cluster.put(ONLY, { format: STORE_FORMAT, epoch }),
+          cache.head.put(ONLY, {}),
+          { kind: "put", key: KEYRING_KEY, value: Buffer.from(keyring, "base64") },
+          ...objects.map((record) => cache.objects.put(objectId(referenceTo(record)), record)),
+        ],
+      });
+      rmSync(path);
+    } catch (error) {
+      if (!hasCode(error, "NoQuorum")) throw error;
+    }
+  }
+}

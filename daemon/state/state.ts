@@ -1,0 +1,123 @@
+import { messageOf, Problem } from "../../apis/problem.ts";
+import { pause } from "../../apis/waiting.ts";
+import type { Log } from "../log.ts";
+import { Blobs } from "../store/blobs.ts";
+import type { Operation, Store, Transaction } from "../store/store.ts";
+import { Cache, ONLY } from "./cache.ts";
+import { CLOCK_KEY } from "./records.ts";
+import { World } from "./world.ts";
+
+const PROBE_EVERY_MS = 1000;
+const PROBE_TIMEOUT_MS = 2000;
+/** Long enough for etcd to elect a leader, short enough for a client to ask twice in 10 seconds. */
+const SYNC_TIMEOUT_MS = 3500;
+const SYNC_TIMEOUT_WITHOUT_QUORUM_MS = 1000;
+const CATCH_UP_TIMEOUT_MS = 60_000;
+/** An outage shorter than this is an election, which streams sit out. */
+const OUTAGE_GRACE_MS = 2500;
+
+export const TICK: Operation = { kind: "put", key: CLOCK_KEY, value: Buffer.alloc(0) };
+
+/** A control peer's access to the cluster's state: reads from the cache, writes to the store. */
+export class State {
+  readonly store: Store;
+  readonly blobs: Blobs;
+  readonly cache: Cache;
+  private outage: { since: number; cause: unknown } | undefined;
+  private known: { headRevision: number; world: World } | undefined;
+
+  constructor(store: Store) {
+    this.store = store;
+    this.blobs = new Blobs(store);
+    this.cache = new Cache(store, this.blobs);
+  }
+
+  /** Whether this peer can serve. */
+  get isWell(): boolean {
+    return this.outage === undefined && this.cache.isLoaded;
+  }
+
+  /** The objects that operators write, as they are cached now. */
+  get world(): World {
+    const headRevision = this.cache.head.row(ONLY)?.modRevision ?? 0;
+    if (this.known?.headRevision !== headRevision) {
+      this.known = { headRevision, world: World.of(this.cache.objects) };
+    }
+    return this.known.world;
+  }
+
+  /** Keeps the cache and `isWell` current until the signal fires. */
+  async run(signal: AbortSignal, log: Log): Promise<void> {
+    await Promise.all([this.cache.follow(signal, log), this.monitor(signal, log)]);
+  }
+
+  /** Waits until the cache shows every write that any peer had acknowledged before this call. */
+  async sync(): Promise<void> {
+    const timeoutMs = this.outage ? SYNC_TIMEOUT_WITHOUT_QUORUM_MS : SYNC_TIMEOUT_MS;
+    await this.catchUp(await this.readClock(timeoutMs));
+  }
+
+  /** Returns whether the guards held. Either way, the cache is up to date afterwards. */
+  async commit({ guards, operations }: Transaction): Promise<boolean> {
+    const outcome = await this.store.commit({ guards, operations: [...operations, TICK] });
+    await (outcome.committed ? this.catchUp(outcome.revision) : this.sync());
+    return outcome.committed;
+  }
+
+  /** For streams, whose callers are better served by another peer during a long outage. */
+  throwIfCutOff(): void {
+    if (this.outage && this.isCutOff()) throw this.outage.cause;
+  }
+
+  /** Waits for a condition on the cache. Returns false on a timeout, and throws if cut off. */
+  async until(condition: () => boolean, timeoutMs: number, signal?: AbortSignal): Promise<boolean> {
+    await this.cache.changed.until(() => condition() || this.isCutOff(), timeoutMs, signal);
+    if (condition()) return true;
+    this.throwIfCutOff();
+    return false;
+  }
+
+  async catchUp(revision: number): Promise<void> {
+    const { cache } = this;
+    if (await this.until(() => cache.isLoaded && cache.revision >= revision, CATCH_UP_TIMEOUT_MS)) {
+      return;
+    }
+    throw new Problem({
+      code: "Unreachable",
+      message: "this peer has not caught up with the store",
+      remedy: 'Look at "tend status": a large apply needs a leader to take effect.',
+    });
+  }
+
+  private isCutOff(): boolean {
+    return this.outage !== undefined && performance.now() - this.outage.since > OUTAGE_GRACE_MS;
+  }
+
+  private async readClock(timeoutMs: number): Promise<number> {
+    try {
+      const clock = await this.store.get(CLOCK_KEY, { timeoutMs });
+      this.outage = undefined;
+      return clock?.modRevision ?? 0;
+    } catch (cause) {
+      this.outage = { since: this.outage?.since ?? performance.now(), cause };
+      throw cause;
+    }
+  }
+
+  private async monitor(signal: AbortSignal, log: Log): Promise<void> {
+    let wasWell = true;
+    while (!signal.aborted) {
+      const isWell = await this.readClock(PROBE_TIMEOUT_MS).then(
+        () => true,
+        (error: unknown) => {
+          if (wasWell && !signal.aborted) log.warn({ reason: messageOf(error) }, "store is down");
+          return false;
+        },
+      );
+      if (isWell && !wasWell) log.info({}, "store is back");
+      wasWell = isWell;
+      this.cache.changed.notify();
+      await pause(isWell ? PROBE_EVERY_MS : PROBE_EVERY_MS / 10, signal);
+    }
+  }
+}

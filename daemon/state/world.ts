@@ -1,0 +1,82 @@
+import { Fleet } from "../../apis/fleet.ts";
+import { Config, CONFIG_NAME, type Settings } from "../../apis/kinds/config.ts";
+import type { Kind, SpecOf } from "../../apis/kinds/kind.ts";
+import { NodeGroup } from "../../apis/kinds/node-group.ts";
+import { Node } from "../../apis/kinds/node.ts";
+import { referenceTo } from "../../apis/object.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import { objectId, type Body, type ObjectRecord } from "./records.ts";
+import type { Table } from "./table.ts";
+
+const DEFAULT_SETTINGS = Config.spec.parse(new Map());
+const parsedSpecs = new WeakMap<Body, unknown>();
+
+/** A stored object's spec as typed data. It was validated on its way in. */
+export function specIn<Spec>(kind: Kind<Spec>, { body }: { body: Body }): Spec {
+  if (!parsedSpecs.has(body)) parsedSpecs.set(body, kind.spec.parse(decodeMap(body.spec)));
+  return parsedSpecs.get(body) as Spec;
+}
+
+export interface ControlPeer {
+  name: string;
+  spec: SpecOf<typeof Node>;
+}
+
+/** The objects between two change sets: as they are stored, or as a plan would leave them. */
+export class World {
+  private readonly stored: Table<ObjectRecord>;
+  private readonly proposed: ReadonlyMap<string, ObjectRecord>;
+  private knownFleet: Fleet | undefined;
+  private knownControlPeers: ControlPeer[] | undefined;
+
+  private constructor(stored: Table<ObjectRecord>, proposed: ReadonlyMap<string, ObjectRecord>) {
+    this.stored = stored;
+    this.proposed = proposed;
+  }
+
+  static of(stored: Table<ObjectRecord>): World {
+    return new World(stored, new Map());
+  }
+
+  with(records: readonly ObjectRecord[]): World {
+    const proposed = records.map((record) => [objectId(referenceTo(record)), record] as const);
+    return new World(this.stored, new Map(proposed));
+  }
+
+  find({ name: kind }: Kind, namespace: string, name: string): ObjectRecord | undefined {
+    const id = objectId({ kind, namespace, name });
+    return this.proposed.get(id) ?? this.stored.get(id);
+  }
+
+  /** The namespace of a global kind is empty. */
+  list({ name: kind }: Kind, namespace = ""): ObjectRecord[] {
+    const group = `${kind}/${namespace}`;
+    const kept = this.stored.inGroup(group).filter(({ id }) => !this.proposed.has(id));
+    const proposed = [...this.proposed].filter(([id]) => id.startsWith(`${group}/`));
+    return [...kept.map(({ value }) => value), ...proposed.map(([, record]) => record)];
+  }
+
+  get settings(): Settings {
+    const config = this.find(Config, "", CONFIG_NAME);
+    return config ? specIn(Config, config) : DEFAULT_SETTINGS;
+  }
+
+  get fleet(): Fleet {
+    this.knownFleet ??= Fleet.withGroups(
+      this.list(Node).map((node) => ({
+        name: node.metadata.name,
+        address: specIn(Node, node).address,
+        labels: node.metadata.labels,
+      })),
+      this.list(NodeGroup).map((group) => [group.metadata.name, specIn(NodeGroup, group)]),
+    );
+    return this.knownFleet;
+  }
+
+  get controlPeers(): ControlPeer[] {
+    this.knownControlPeers ??= this.list(Node)
+      .map((node) => ({ name: node.metadata.name, spec: specIn(Node, node) }))
+      .filter(({ spec }) => spec.roles.includes("control"));
+    return this.knownControlPeers;
+  }
+}
