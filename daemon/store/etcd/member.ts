@@ -3,6 +3,7 @@ import { mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { isIP } from "node:net";
 import { resolve } from "node:path";
 import { createInterface } from "node:readline";
+import { joinHostPort } from "../../../apis/address.ts";
 import { messageOf, Problem } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import type { Log } from "../../log.ts";
@@ -28,6 +29,8 @@ export interface MemberOptions extends Peer {
   /** etcd's own. The member's process id is kept beside it, in `FOLDER.pid`. */
   dataFolder: string;
   clientUrl: string;
+  /** The local address to bind, if it is not the one in the URLs. */
+  listenHost?: string;
   tls: { caFile: string; certFile: string; keyFile: string };
   /** This and `isNew` count only while the data folder is empty. */
   initialCluster: Peer[];
@@ -130,9 +133,9 @@ function flagsOf(options: MemberOptions): string[] {
   return [
     `--name=${name}`,
     dataFlagOf(options),
-    `--listen-client-urls=${listenUrl(clientUrl)}`,
+    `--listen-client-urls=${listenUrl(clientUrl, options.listenHost)}`,
     `--advertise-client-urls=${clientUrl}`,
-    `--listen-peer-urls=${listenUrl(peerUrl)}`,
+    `--listen-peer-urls=${listenUrl(peerUrl, options.listenHost)}`,
     `--initial-advertise-peer-urls=${peerUrl}`,
     `--initial-cluster=${peers.join(",")}`,
     `--initial-cluster-state=${isNew ? "new" : "existing"}`,
@@ -156,10 +159,9 @@ function flagsOf(options: MemberOptions): string[] {
 }
 
 /** etcd binds to addresses only, so a member known by a name listens on them all. */
-function listenUrl(advertised: string): string {
-  const host = hostOf(advertised);
-  if (isIP(host) || host === "localhost") return advertised;
-  return `https://0.0.0.0:${new URL(advertised).port}`;
+function listenUrl(advertised: string, host = hostOf(advertised)): string {
+  const bound = isIP(host) || host === "localhost" ? host : "0.0.0.0";
+  return `https://${joinHostPort(bound, Number(new URL(advertised).port))}`;
 }
 
 function dataFlagOf({ dataFolder }: MemberOptions): string {

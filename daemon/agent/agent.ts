@@ -1,0 +1,115 @@
+import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { Config, type Settings } from "../../apis/kinds/config.ts";
+import { asProblem } from "../../apis/problem.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import { pause } from "../../apis/waiting.ts";
+import { Connection } from "../../client/connection.ts";
+import { rememberedPeers } from "../../client/remembered-peers.ts";
+import { basicFacts } from "../../engine/facts/index.ts";
+import type { Peer } from "../gossip/index.ts";
+import type { Home } from "../home/home.ts";
+import { VERSION } from "../installation.ts";
+import type { Log } from "../log.ts";
+import { ContentFolder } from "./content-folder.ts";
+import { EngineThread } from "./engine-thread.ts";
+import { Lane } from "./lane.ts";
+
+const FIRST_BACKOFF_MS = 50;
+const LONGEST_BACKOFF_MS = 1000;
+/** How long a stopping daemon has to report the run that it had to cancel. */
+const LAST_REPORT_MS = 2000;
+
+export interface AgentOptions {
+  home: Home;
+  log: Log;
+  onPeers: (peers: Peer[]) => void;
+  onSettings: (settings: Settings) => void;
+}
+
+/** Every node's link to the cluster: it hears of jobs from any control peer, and does them. */
+export class Agent {
+  /** Whether it is attached to a control peer. */
+  isWell = false;
+  private readonly options: AgentOptions;
+  private readonly connection: Connection;
+  private readonly lanes: { lane: Lane; engine: EngineThread; isForPlans: boolean }[];
+  private config: string | undefined;
+
+  constructor(options: AgentOptions) {
+    const { home, log } = options;
+    const endpoints = home.settings.peers.map(({ address }) => address);
+    const connection = new Connection({
+      ...rememberedPeers(
+        home.path("peers"),
+        home.isControl ? [home.endpoint, ...endpoints] : endpoints,
+      ),
+      credentials: home.credentials,
+    });
+    const contents = new ContentFolder(home.engineSettings.contentFolder);
+
+    this.options = options;
+    this.connection = connection;
+    this.lanes = [false, true].map((isForPlans) => {
+      const engine = new EngineThread(home.engineSettings);
+      const lane = new Lane({ isForPlans, connection, engine, contents, log });
+      return { lane, engine, isForPlans };
+    });
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const working = Promise.all(this.lanes.map(({ lane }) => lane.run(signal)));
+    await this.stayAttached(signal);
+
+    await Promise.all(this.lanes.map(({ engine }) => engine.close()));
+    const grace = new AbortController();
+    await Promise.race([working, pause(LAST_REPORT_MS, grace.signal)]);
+    grace.abort();
+    this.connection.close();
+    await working;
+  }
+
+  private async stayAttached(signal: AbortSignal): Promise<void> {
+    const { log } = this.options;
+    const facts = JSON.stringify(basicFacts());
+    const hello = (): { version: string; facts: string } => ({ version: VERSION, facts });
+    let backoffMs = FIRST_BACKOFF_MS;
+    let lastReason = "";
+
+    while (!signal.aborted) {
+      try {
+        const notices = this.connection.stream(Agents.method.attach, hello, {
+          signal,
+          patienceMs: 0,
+        });
+        for await (const notice of notices) {
+          if (!this.isWell) log.info({}, "attached to a control peer");
+          this.isWell = true;
+          lastReason = "";
+          backoffMs = FIRST_BACKOFF_MS;
+          this.heed(notice);
+        }
+      } catch (error) {
+        const { message: reason, remedy } = asProblem(error);
+        log[reason === lastReason ? "debug" : "warn"]({ reason, remedy }, "not attached");
+        lastReason = reason;
+      }
+      this.isWell = false;
+      await pause(backoffMs * (0.5 + Math.random()), signal);
+      backoffMs = Math.min(backoffMs * 2, LONGEST_BACKOFF_MS);
+    }
+  }
+
+  private heed({ controlPeers, config, jobs }: Notice): void {
+    for (const { lane, isForPlans } of this.lanes) {
+      lane.offer(jobs.filter(({ isPlan }) => isPlan === isForPlans).map(({ id }) => id));
+    }
+    this.connection.learn(controlPeers.map(({ address }) => address));
+    this.options.onPeers(controlPeers);
+    if (config === this.config) return;
+
+    this.config = config;
+    const settings = Config.spec.safeParse(decodeMap(config));
+    if (settings.success) this.options.onSettings(settings.data);
+    else this.options.log.warn({}, "the Config has settings that this version does not know");
+  }
+}

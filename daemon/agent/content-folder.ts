@@ -1,0 +1,85 @@
+import { mkdir, open, readdir, readFile, rename, rm, stat, utimes } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { join } from "node:path";
+import { digestOf } from "../../apis/digest.ts";
+import { MiB } from "../../apis/limits.ts";
+import { Problem } from "../../apis/problem.ts";
+import type { PinnedBook } from "../runs/pins.ts";
+import { parseRecord } from "../state/records.ts";
+
+const KEPT_BYTES = 256 * MiB;
+const KEPT_FILES = 20_000;
+
+type Fetch = (digest: string) => Promise<Uint8Array>;
+
+/** A node's copies of the TaskBooks and files that it has been given, each named by its digest. */
+export class ContentFolder {
+  private readonly folder: string;
+  private readonly inUse = new Set<string[]>();
+
+  constructor(folder: string) {
+    this.folder = folder;
+  }
+
+  /** Makes sure that a TaskBook and its files are here for as long as `use` takes. */
+  async with<Result>(taskBook: string, fetch: Fetch, use: () => Promise<Result>): Promise<Result> {
+    const digests = [taskBook];
+    this.inUse.add(digests);
+    try {
+      let hasGrown = await this.obtain(taskBook, fetch);
+      const { files = {} } = parseRecord<PinnedBook>(await readFile(join(this.folder, taskBook)));
+      for (const digest of new Set(Object.values(files))) {
+        digests.push(digest);
+        hasGrown = (await this.obtain(digest, fetch)) || hasGrown;
+      }
+      if (hasGrown) await this.dropLeastUsed();
+      return await use();
+    } finally {
+      this.inUse.delete(digests);
+    }
+  }
+
+  /** Returns whether it had to be fetched. */
+  private async obtain(digest: string, fetch: Fetch): Promise<boolean> {
+    const path = join(this.folder, digest);
+    const now = new Date();
+    const isHere = await utimes(path, now, now).then(
+      () => true,
+      () => false,
+    );
+    if (isHere) return false;
+
+    const content = await fetch(digest);
+    if (digestOf(content) !== digest) {
+      const message = `the content fetched for ${digest} has another digest`;
+      throw new Problem({ code: "Environment", message, remedy: "Run the TaskBook again." });
+    }
+    await mkdir(this.folder, { recursive: true, mode: 0o700 });
+    const temporary = `${path}.${randomUUID()}`;
+    const file = await open(temporary, "wx", 0o600);
+    try {
+      await file.writeFile(content);
+      await file.sync();
+    } finally {
+      await file.close();
+    }
+    await rename(temporary, path);
+    return true;
+  }
+
+  private async dropLeastUsed(): Promise<void> {
+    const entries = await Promise.all(
+      (await readdir(this.folder)).map(async (name) => {
+        const stats = await stat(join(this.folder, name)).catch(() => undefined);
+        return { name, size: stats?.size ?? 0, usedAt: stats?.mtimeMs ?? 0 };
+      }),
+    );
+    let bytes = 0;
+    for (const [index, { name, size }] of entries.sort((a, b) => b.usedAt - a.usedAt).entries()) {
+      bytes += size;
+      if (bytes <= KEPT_BYTES && index < KEPT_FILES) continue;
+      if ([...this.inUse].some((digests) => digests.includes(name))) continue;
+      await rm(join(this.folder, name), { force: true });
+    }
+  }
+}

@@ -1,0 +1,127 @@
+import { Worker } from "node:worker_threads";
+import { Problem } from "../../apis/problem.ts";
+import type { Progress } from "../../apis/report.ts";
+import { formatDuration } from "../../apis/schema/units.ts";
+import { pause } from "../../apis/waiting.ts";
+import { endTree } from "../../engine/process/tree.ts";
+import { builtFile } from "../installation.ts";
+import type * as messages from "./engine-messages.ts";
+
+/** A thread that says nothing for this long is stuck in one step, and is ended. */
+const SILENCE_LIMIT_MS = 120_000;
+/** An idle thread is ended too, to give its memory back. */
+const IDLE_LIMIT_MS = 300_000;
+/** How long the engine has to stop a command and close its journal. */
+const ABORT_GRACE_MS = 5000;
+const HEAP_LIMIT_MB = 2048;
+
+type OnProgress = (progress: Progress) => void;
+
+/**
+ * The engine in a thread of its own, where it can block without stalling gossip or leases, and
+ * be ended if it must. Requests take turns.
+ */
+export class EngineThread {
+  private readonly settings: messages.ThreadSettings;
+  private readonly processes = new Set<number>();
+  private worker: Worker | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+  private idleTimer: NodeJS.Timeout | undefined;
+  private isClosed = false;
+
+  constructor(settings: messages.ThreadSettings) {
+    this.settings = settings;
+  }
+
+  check(request: messages.CheckRequest): Promise<messages.Answers["check"]> {
+    return this.ask({ kind: "check", ...request });
+  }
+
+  run(request: messages.RunRequest, onProgress: OnProgress): Promise<messages.Answers["run"]> {
+    return this.ask({ kind: "run", ...request }, onProgress);
+  }
+
+  interrupted(run: string): Promise<messages.Answers["interrupted"]> {
+    return this.ask({ kind: "interrupted", run });
+  }
+
+  /** Cancels what it is doing, and ends the thread. */
+  async close(): Promise<void> {
+    this.isClosed = true;
+    this.worker?.postMessage({ kind: "abort" } satisfies messages.ToThread);
+    const grace = new AbortController();
+    await Promise.race([this.queue, pause(ABORT_GRACE_MS, grace.signal)]);
+    grace.abort();
+    await this.end();
+  }
+
+  private ask<Request extends messages.Request>(
+    request: Request,
+    onProgress?: OnProgress,
+  ): Promise<messages.Answers[Request["kind"]]> {
+    const turn = this.queue.then(() => this.exchange(request, onProgress));
+    this.queue = turn.catch(() => undefined);
+    return turn as Promise<messages.Answers[Request["kind"]]>;
+  }
+
+  private async exchange(request: messages.Request, onProgress?: OnProgress): Promise<unknown> {
+    if (this.isClosed) throw stopped("the daemon is shutting down");
+    clearTimeout(this.idleTimer);
+    const worker = (this.worker ??= this.start());
+    let silence: NodeJS.Timeout | undefined;
+    const outcome = await new Promise<messages.FromThread | Problem>((settle) => {
+      const stuck = stopped(`it was stuck in one step for ${formatDuration(SILENCE_LIMIT_MS)}`);
+      silence = setTimeout(settle, SILENCE_LIMIT_MS, stuck);
+      worker.once("error", (error) => settle(stopped(error.message)));
+      worker.on("message", (message: messages.FromThread) => {
+        silence?.refresh();
+        if (message.kind === "answer" || message.kind === "problem") settle(message);
+        if (message.kind === "progress") onProgress?.(message.progress);
+        if (message.kind === "process") this.track(message.pid, message.isRunning);
+      });
+      worker.postMessage(request);
+    });
+    clearTimeout(silence);
+    worker.removeAllListeners("message").removeAllListeners("error");
+    worker.on("error", () => void this.end());
+
+    if (outcome instanceof Problem) {
+      await this.end();
+      throw outcome;
+    }
+    this.idleTimer = setTimeout(() => void this.end(), IDLE_LIMIT_MS);
+    if (outcome.kind === "problem") throw new Problem(outcome.problem);
+    return outcome.kind === "answer" ? outcome.answer : undefined;
+  }
+
+  private start(): Worker {
+    return new Worker(builtFile("engine-worker.js"), {
+      workerData: this.settings,
+      resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
+    });
+  }
+
+  private track(pid: number, isRunning: boolean): void {
+    if (isRunning) this.processes.add(pid);
+    else this.processes.delete(pid);
+  }
+
+  private async end(): Promise<void> {
+    const { worker } = this;
+    const orphans = [...this.processes];
+    this.worker = undefined;
+    this.processes.clear();
+    clearTimeout(this.idleTimer);
+    // Not awaited: a thread that hangs in a system call cannot be ended until that returns.
+    void worker?.terminate();
+    await Promise.all(orphans.map(endTree));
+  }
+}
+
+function stopped(reason: string): Problem {
+  return new Problem({
+    code: "StepFailed",
+    message: `the engine was stopped: ${reason}`,
+    remedy: "Check what the step in flight did on this node, then run the TaskBook again.",
+  });
+}

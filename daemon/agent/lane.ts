@@ -1,0 +1,135 @@
+import { randomUUID } from "node:crypto";
+import { Agents, type Assignment } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { asProblem, messageOf, type ProblemData } from "../../apis/problem.ts";
+import {
+  countsOf,
+  noSteps,
+  type NodeReport,
+  type Progress,
+  type StepCounts,
+} from "../../apis/report.ts";
+import { nodeReportToMessage } from "../../apis/rpc/reports.ts";
+import { Notifier, pause } from "../../apis/waiting.ts";
+import type { Connection } from "../../client/connection.ts";
+import type { JobResult } from "../../engine/job.ts";
+import type { Log } from "../log.ts";
+import type { ContentFolder } from "./content-folder.ts";
+import type { EngineThread } from "./engine-thread.ts";
+
+/** How long a call is tried through an outage. A result that is not delivered is in the journal. */
+const PATIENCE_MS = 600_000;
+const RETRY_PAUSE_MS = 1000;
+const IDLE_CHECK_MS = 3_600_000;
+
+const CUT_OFF: ProblemData = {
+  code: "StepFailed",
+  message: "the run was cut off on this node before it had changed anything",
+  remedy: "Run the TaskBook again.",
+};
+
+export interface LaneParts {
+  isForPlans: boolean;
+  connection: Connection;
+  engine: EngineThread;
+  contents: ContentFolder;
+  log: Log;
+}
+
+/** Does a node's jobs one at a time, oldest first. Runs have one lane, and plans another. */
+export class Lane {
+  private readonly parts: LaneParts;
+  private readonly offered = new Notifier();
+  private pending: string[] = [];
+  private latestProgress: { job: string; counts: StepCounts; step: string } | undefined;
+
+  constructor(parts: LaneParts) {
+    this.parts = parts;
+  }
+
+  /** Replaces the list of jobs that wait for this node. */
+  offer(jobs: string[]): void {
+    this.pending = jobs;
+    this.offered.notify();
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      const [job] = this.pending;
+      if (job === undefined) {
+        await this.offered.until(() => this.pending.length > 0, IDLE_CHECK_MS, signal);
+        continue;
+      }
+      try {
+        await this.work(job);
+        this.pending = this.pending.filter((other) => other !== job);
+      } catch (error) {
+        this.parts.log.warn({ job, reason: messageOf(error) }, "cannot get on with a job");
+        await pause(RETRY_PAUSE_MS, signal);
+      }
+    }
+  }
+
+  /** Safe to repeat: a second attempt's claim is never granted. */
+  private async work(job: string): Promise<void> {
+    const { connection, log } = this.parts;
+    const claim = { job, attempt: randomUUID() };
+    const { outcome } = await connection.call(Agents.method.claim, claim, PATIENCE_MS);
+    if (outcome.case === undefined) return;
+
+    const { report, reads } =
+      outcome.case === "assignment"
+        ? await this.execute(job, outcome.value)
+        : { report: await this.recollect(outcome.value, CUT_OFF), reads: undefined };
+    log.info({ job, status: report.status, ...countsOf(report) }, "finished a job");
+    const result = { job, report: nodeReportToMessage(report), reads: reads && { names: reads } };
+    await connection.call(Agents.method.reportResult, result, PATIENCE_MS);
+  }
+
+  private async execute(
+    job: string,
+    { run, taskBook, inputs, stepTimeoutMs }: Assignment,
+  ): Promise<Pick<JobResult, "report"> & Partial<JobResult>> {
+    const { connection, contents, engine, isForPlans: isPlan } = this.parts;
+    const fetch = async (digest: string): Promise<Uint8Array> =>
+      (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
+    try {
+      return await contents.with(taskBook, fetch, () =>
+        engine.run({ run, isPlan, taskBook, inputs, stepTimeoutMs }, (progress) =>
+          this.sendProgress(job, progress),
+        ),
+      );
+    } catch (error) {
+      const problem = asProblem(error).toData();
+      return { report: { ...(await this.recollect(run, problem)), status: "failed", problem } };
+    }
+  }
+
+  /** What the journal knows of a run that did not come to a proper end. */
+  private async recollect(run: string, problem: ProblemData): Promise<NodeReport> {
+    try {
+      return (await this.parts.engine.interrupted(run)) ?? failure(problem);
+    } catch (error) {
+      return failure(asProblem(error).toData());
+    }
+  }
+
+  /** When the peer is slow, only the latest progress waits its turn. */
+  private sendProgress(job: string, progress: Progress): void {
+    const isSending = this.latestProgress !== undefined;
+    this.latestProgress = { job, counts: countsOf(progress), step: progress.step };
+    if (!isSending) void this.drainProgress();
+  }
+
+  private async drainProgress(): Promise<void> {
+    while (this.latestProgress) {
+      const report = this.latestProgress;
+      const sending = this.parts.connection.call(Agents.method.reportProgress, report, 0);
+      await sending.catch(() => undefined);
+      if (this.latestProgress === report) this.latestProgress = undefined;
+    }
+  }
+}
+
+function failure(problem: ProblemData): NodeReport {
+  return { status: "failed", ...noSteps(), problem, steps: [] };
+}

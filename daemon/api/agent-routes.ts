@@ -1,0 +1,73 @@
+import { Agents, type AttachRequest } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { Problem } from "../../apis/problem.ts";
+import { nodeReportFromMessage } from "../../apis/rpc/reports.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import { toPlain } from "../../apis/values/plain.ts";
+import type { Read } from "../../engine/job.ts";
+import { Dispatcher } from "../runs/dispatch.ts";
+import { Noticeboard } from "../runs/noticeboard.ts";
+import type { ProgressHub } from "../runs/progress.ts";
+import { splitId } from "../runs/run-records.ts";
+import type { NodeRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { requireMember } from "./access.ts";
+import { streaming, unary, type Route } from "./route.ts";
+
+const LARGEST_REPORT_CHARACTERS = 64 * 1024;
+
+/** Every call is about the caller's own node, whose name comes from its certificate alone. */
+export function agentRoutes(state: State, hub: ProgressHub): Route[] {
+  const dispatcher = new Dispatcher(state);
+  const noticeboard = new Noticeboard(state);
+
+  return [
+    streaming(Agents.method.attach, "nodes", async function* (request, { caller, signal }) {
+      await state.sync();
+      await recordNode(state, caller.name, request);
+      for await (const notice of noticeboard.noticesFor(caller.name, signal)) {
+        requireMember(state, caller);
+        yield notice;
+      }
+    }),
+
+    unary(Agents.method.claim, "nodes", async ({ job: id, attempt }, { caller }) => {
+      const claim = await dispatcher.claim(id, caller.name, attempt);
+      const run = splitId(id).name;
+      if (claim.kind === "over") return {};
+      if (claim.kind === "interrupted")
+        return { outcome: { case: "interruptedRun" as const, value: run } };
+
+      const { book: taskBook, stepTimeoutMs } = claim.job;
+      const value = { run, taskBook, stepTimeoutMs, inputs: JSON.stringify(claim.inputs) };
+      return { outcome: { case: "assignment" as const, value } };
+    }),
+
+    unary(Agents.method.fetch, "nodes", async ({ job, digest }, { caller }) => ({
+      content: await dispatcher.fetch(job, caller.name, digest),
+    })),
+
+    unary(Agents.method.reportProgress, "nodes", (report, { caller }) => {
+      if (dispatcher.awaits(report.job, caller.name)) hub.publish({ ...report, node: caller.name });
+      return Promise.resolve({});
+    }),
+
+    unary(Agents.method.reportResult, "nodes", async ({ job, report, reads }, { caller }) => {
+      const names = reads?.names as Read[] | undefined;
+      if (report) await dispatcher.report(job, caller.name, nodeReportFromMessage(report), names);
+      return {};
+    }),
+  ];
+}
+
+/** Stored only when it changes: an attachment by itself is no write. */
+async function recordNode(state: State, name: string, request: AttachRequest): Promise<void> {
+  const { version } = request;
+  if (request.facts.length + version.length > LARGEST_REPORT_CHARACTERS) {
+    const message = "a node's facts may hold at most 64 KiB";
+    throw new Problem({ code: "LimitExceeded", message, remedy: "Report fewer." });
+  }
+  const { nodes } = state.cache;
+  const record = { version, facts: toPlain(decodeMap(request.facts)) } as NodeRecord;
+  if (JSON.stringify(nodes.get(name)) === JSON.stringify(record)) return;
+  await state.commit({ guards: [], operations: [nodes.put(name, record)] });
+}

@@ -1,0 +1,145 @@
+import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { variableName } from "../../apis/kinds/step.ts";
+import { LIMITS } from "../../apis/limits.ts";
+import { API_VERSION, referenceTo, type Reference } from "../../apis/object.ts";
+import { hasCode, Problem } from "../../apis/problem.ts";
+import type { ObjectMessage } from "../../apis/rpc/objects.ts";
+import { anyValue, mapOf } from "../../apis/schema/fields.ts";
+import { parseWith } from "../../apis/schema/validate.ts";
+import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import { missingNamespace, notFound } from "../objects/admission.ts";
+import { editsOfApply, proposeApply, proposeCreate, proposeUpdate } from "../objects/applying.ts";
+import { deletionOf } from "../objects/deletion.ts";
+import type { Edit } from "../objects/edits.ts";
+import type { Intake } from "../objects/intake.ts";
+import { filterOf, listPage, resolveReference, snapshotToMessage } from "../objects/reading.ts";
+import { watchObjects } from "../objects/watching.ts";
+import { startPlans } from "../runs/planning.ts";
+import { objectId } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import type { Writer } from "../state/writer.ts";
+import { streaming, unary, type Route } from "./route.ts";
+
+export function objectRoutes(state: State, writer: Writer, intake: Intake): Route[] {
+  const { cache } = state;
+
+  /** Brings the cache up to date, or returns true if that cannot be done and need not be. */
+  async function isStale(allowStale: boolean): Promise<boolean> {
+    try {
+      await state.sync();
+      return false;
+    } catch (error) {
+      if (allowStale && cache.isLoaded && hasCode(error, "NoQuorum")) return true;
+      throw error;
+    }
+  }
+
+  function read(reference: Reference): ObjectMessage {
+    const snapshot = cache.snapshot(objectId(reference));
+    if (snapshot) return snapshotToMessage(cache, snapshot);
+    throw notFound(reference, state.world.list(kindNamed(reference.kind), reference.namespace));
+  }
+
+  return [
+    unary(Objects.method.get, "operators", async (request) => {
+      const reference = resolveReference(request);
+      const stale = await isStale(request.allowStale);
+      return { object: read(reference), stale };
+    }),
+
+    unary(Objects.method.list, "operators", async (request) => {
+      const filter = filterOf(request);
+      const stale = await isStale(request.allowStale);
+      const { namespace } = resolveReference({ ...request, name: "" });
+      const problem =
+        namespace && !request.allNamespaces && missingNamespace(state.world, namespace);
+      if (problem) throw problem;
+      const page = listPage(cache, filter, request.pageSize, request.pageToken);
+      return { ...page, kind: filter.kind, stale };
+    }),
+
+    streaming(Objects.method.watch, "operators", (request, { signal }) =>
+      watchObjects(state, filterOf(request), request.resourceVersion, signal),
+    ),
+
+    unary(Objects.method.create, "operators", async (request) => {
+      const object = await intake.acceptOne(request.object);
+      await writer.write(request.requestId, (world) => proposeCreate(state, world, object));
+      return { object: read(referenceTo(object)) };
+    }),
+
+    unary(Objects.method.update, "operators", async (request) => {
+      const object = await intake.acceptOne(request.object);
+      await writer.write(request.requestId, (world) => proposeUpdate(state, world, object));
+      return { object: read(referenceTo(object)) };
+    }),
+
+    unary(Objects.method.apply, "operators", async (request) => {
+      const overrides = overridesIn(request.vars);
+      const objects = await intake.accept(request.objects);
+      const { actions, runs } = await writer.write(request.requestId, (world) =>
+        proposeApply(state, editsOfApply(world, objects, overrides)),
+      );
+      const changes = objects.map((object, index) => ({
+        object: referenceTo(object),
+        action: actions[index],
+      }));
+      return { changes, runs };
+    }),
+
+    unary(Objects.method.plan, "operators", async (request) => {
+      const overrides = overridesIn(request.vars);
+      const objects = await intake.accept(request.objects);
+      await state.sync();
+      const edits = editsOfApply(state.world, objects, overrides);
+      return {
+        changes: edits.map(plannedChange),
+        plans: await startPlans(state, state.world, edits),
+      };
+    }),
+
+    unary(Objects.method.delete, "operators", async (request) => {
+      const references = request.objects.map(resolveReference);
+      await writer.write(request.requestId, async (world) => ({
+        operations: await deletionOf(state, world, references),
+        answer: {},
+      }));
+      return { changes: references.map((object) => ({ object, action: "deleted" })) };
+    }),
+
+    unary(Files.method.findMissing, "operators", async ({ digests }) => ({
+      digests: await intake.retainFiles(digests),
+    })),
+
+    unary(Files.method.upload, "operators", async ({ content }) => {
+      if (content.length <= LIMITS.taskBookFileBytes) {
+        return { digest: await state.blobs.put(Buffer.from(content)) };
+      }
+      const message = "a TaskBook's files may hold at most 64 MiB";
+      throw new Problem({ code: "LimitExceeded", message, remedy: "Have the nodes fetch it." });
+    }),
+  ];
+}
+
+function overridesIn(vars: string): string | undefined {
+  const overrides = parseWith(
+    mapOf(anyValue(), variableName()),
+    new Sourced(decodeMap(vars)),
+    "vars",
+  );
+  return overrides.size > 0 ? encodeValue(overrides) : undefined;
+}
+
+function plannedChange({ action, record, previous }: Edit): {
+  object: Reference;
+  action: string;
+  previous?: ObjectMessage;
+} {
+  const change = { object: referenceTo(record), action };
+  if (action !== "configured" || !previous) return change;
+  const { kind, metadata, body } = previous;
+  const { spec, files } = body;
+  return { ...change, previous: { apiVersion: API_VERSION, kind, metadata, spec, files } };
+}

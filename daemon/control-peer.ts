@@ -1,0 +1,98 @@
+import { joinHostPort } from "../apis/address.ts";
+import { Node } from "../apis/kinds/node.ts";
+import { EngineThread } from "./agent/engine-thread.ts";
+import { agentRoutes } from "./api/agent-routes.ts";
+import { clusterRoutes } from "./api/cluster-routes.ts";
+import { healthRoutes } from "./api/health-routes.ts";
+import { objectRoutes } from "./api/object-routes.ts";
+import { runRoutes } from "./api/run-routes.ts";
+import { serveApi } from "./api/server.ts";
+import { Leadership } from "./controllers/controller.ts";
+import { lead } from "./controllers/index.ts";
+import type { Gossip } from "./gossip/index.ts";
+import type { Home } from "./home/home.ts";
+import { markAsVoter, openStore } from "./home/store.ts";
+import { Invites } from "./identity/invites.ts";
+import type { Log } from "./log.ts";
+import { Intake } from "./objects/intake.ts";
+import { ProgressHub } from "./runs/progress.ts";
+import { ONLY } from "./state/cache.ts";
+import { LEADER_KEY } from "./state/records.ts";
+import { plantSeed, SEED_FILE } from "./state/seed.ts";
+import { State } from "./state/state.ts";
+import { specIn } from "./state/world.ts";
+import { Writer } from "./state/writer.ts";
+import { campaign } from "./store/election.ts";
+
+/** A leader that dies is replaced after this long, plus etcd's own election if it led that too. */
+const LEADER_LEASE_SECONDS = 3;
+
+export interface ControlPeer {
+  isWell(): boolean;
+  /** Resolves when the signal has fired and all is closed; rejects if the peer cannot go on. */
+  ended: Promise<void>;
+}
+
+/** Starts what only control peers have: the store, the API, and a part in the election. */
+export async function startControlPeer(
+  home: Home,
+  gossip: Gossip,
+  signal: AbortSignal,
+  log: Log,
+): Promise<ControlPeer> {
+  const { name, port } = home.settings;
+  const store = await openStore(home, signal, log);
+  const state = new State(store);
+  const checker = new EngineThread(home.engineSettings);
+  const writer = new Writer(state);
+  const hub = new ProgressHub(name, home.credentials);
+  const routes = [
+    ...objectRoutes(state, writer, new Intake(state, checker)),
+    ...runRoutes(state, hub),
+    ...agentRoutes(state, hub),
+    ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
+  ];
+  keepRoster(state, gossip);
+  state.cache.cluster.subscribe((id) => id === ONLY && markAsVoter(home));
+
+  const stopServing = await serveApi({
+    endpoint: joinHostPort(home.listenHost, port),
+    credentials: home.credentials,
+    routes: [...routes, ...healthRoutes(state, routes)],
+    state,
+    log,
+  }).catch(async (error: unknown) => {
+    await store.close();
+    throw error;
+  });
+
+  const run = async (): Promise<void> => {
+    const background = Promise.all([
+      state.run(signal, log),
+      plantSeed(state, home.path(SEED_FILE), signal),
+    ]);
+    const election = campaign({
+      ...{ store, name, key: LEADER_KEY, ttlSeconds: LEADER_LEASE_SECONDS, signal, log },
+      lead: (term) => lead(new Leadership(name, state, gossip, term), log),
+    });
+    try {
+      // Only the election is waited for: the leader resigns, and the rest ends with the store.
+      await Promise.race([election, background.then(() => election)]);
+    } finally {
+      stopServing();
+      await Promise.all([checker.close(), store.close()]);
+    }
+  };
+  return { isWell: () => state.isWell, ended: run() };
+}
+
+/** Tells gossip which nodes should be there, so that one which never comes back is found dead. */
+function keepRoster(state: State, gossip: Gossip): void {
+  const { nodes } = state.cache;
+  nodes.subscribe((name) => {
+    const node = state.world.find(Node, "", name);
+    if (!node) return gossip.forget(name);
+    const { address, port } = specIn(Node, node);
+    gossip.introduce([{ name, address: joinHostPort(address, port) }]);
+  });
+}

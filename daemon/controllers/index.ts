@@ -1,0 +1,34 @@
+import { setMaxListeners } from "node:events";
+import type { Log } from "../log.ts";
+import { rollForward } from "../state/change-set.ts";
+import { runController, type Leadership } from "./controller.ts";
+import { jobsController } from "./jobs.ts";
+import { nodeGroupsController } from "./node-groups.ts";
+import { nodesController } from "./nodes.ts";
+import { retentionController } from "./retention.ts";
+import { runsController } from "./runs.ts";
+import { taskBooksController } from "./task-books.ts";
+import { upkeepController } from "./upkeep.ts";
+
+const CONTROLLERS = [
+  runsController,
+  jobsController,
+  taskBooksController,
+  nodesController,
+  nodeGroupsController,
+  retentionController,
+  upkeepController,
+];
+
+/** Does the leader's work until its term ends. */
+export async function lead(leadership: Leadership, log: Log): Promise<void> {
+  const { state, term } = leadership;
+  setMaxListeners(0, term.signal);
+  const reconcile = async (): Promise<void> => {
+    // The cache must show all that the last leader wrote, which may need a set rolled forward.
+    await state.sync();
+    const controllers = CONTROLLERS.map((create) => create(leadership));
+    await Promise.all(controllers.map((controller) => runController(controller, term.signal, log)));
+  };
+  await Promise.all([rollForward(state, term, log), reconcile()]);
+}

@@ -1,0 +1,73 @@
+import { Event } from "../../apis/kinds/event.ts";
+import { Run } from "../../apis/kinds/run.ts";
+import { removeObject } from "../objects/edits.ts";
+import { isFinished } from "../runs/run-records.ts";
+import { referenceOf, type ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { groupOf, type Row } from "../state/table.ts";
+import { specIn } from "../state/world.ts";
+import type { Controller, Leadership } from "./controller.ts";
+
+const CHECK_EVERY_MS = 60_000;
+/** Changes are gathered for this long, which also lets a CLI finish reading a Run that ended. */
+const GATHER_MS = 2000;
+const OBJECTS_AT_ONCE = 25;
+
+/** Drops old Runs and Events. Keys are `Run/namespace` and `Event/namespace`. */
+export function retentionController(leadership: Leadership): Controller {
+  const { state } = leadership;
+  const { cache } = state;
+  const isHistory = (group: string): boolean => /^(Run|Event)\//.test(group);
+  const keys = (): string[] => cache.objects.groupNames().filter(isHistory);
+  /** For each key, the objects found to be surplus, and when they may go. */
+  const condemned = new Map<string, { ids: Set<string>; dueAt: number }>();
+
+  return {
+    name: "retention",
+    keys,
+    watch: (enqueue) => {
+      const onChange = (id: string): void => {
+        if (isHistory(id)) enqueue(groupOf(id));
+        else if (id.startsWith("Config/")) keys().forEach(enqueue);
+      };
+      return [cache.objects.subscribe(onChange), cache.statuses.subscribe(onChange)];
+    },
+    reconcile: async (key) => {
+      const earlier = condemned.get(key);
+      if (earlier && earlier.dueAt > performance.now()) return earlier.dueAt - performance.now();
+      condemned.delete(key);
+
+      const surplus = surplusIn(state, key).map(({ id }) => id);
+      const doomed = surplus.filter((id) => earlier?.ids.has(id));
+      const spared = surplus.filter((id) => !earlier?.ids.has(id));
+      while (doomed.length > 0) {
+        const ids = doomed.splice(0, OBJECTS_AT_ONCE);
+        await leadership.write(
+          [],
+          ids.flatMap((id) => removeObject(cache, referenceOf(id))),
+        );
+      }
+      if (spared.length === 0)
+        return cache.objects.inGroup(key).length > 0 ? CHECK_EVERY_MS : undefined;
+      condemned.set(key, { ids: new Set(spared), dueAt: performance.now() + GATHER_MS });
+      return GATHER_MS;
+    },
+  };
+}
+
+function surplusIn({ cache, world }: State, group: string): Row<ObjectRecord>[] {
+  const isEvents = group.startsWith(Event.name);
+  const { keep, maxAge } = isEvents ? world.settings.events : world.settings.runs;
+  const oldest = new Date(Math.max(0, Date.now() - maxAge)).toISOString();
+  const counts = new Map<string, number>();
+  return cache.objects
+    .inGroup(group)
+    .filter(({ id }) => isEvents || isFinished(cache, referenceOf(id)))
+    .sort((a, b) => b.createRevision - a.createRevision)
+    .filter(({ value }) => {
+      const series = isEvents ? "" : specIn(Run, value).taskBook;
+      const count = (counts.get(series) ?? 0) + 1;
+      counts.set(series, count);
+      return count > keep || value.metadata.createdAt < oldest;
+    });
+}

@@ -1,0 +1,116 @@
+import { Run, type RunStatus } from "../../apis/kinds/run.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { countsOf, noSteps, type StepCounts } from "../../apis/report.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { notFound } from "../objects/admission.ts";
+import { raiseEvent } from "../objects/events.ts";
+import { pinJob, targetsOf } from "../runs/jobs.ts";
+import { jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
+import { ONLY } from "../state/cache.ts";
+import { referenceOf, type ObjectRecord } from "../state/records.ts";
+import { groupOf } from "../state/table.ts";
+import { specIn } from "../state/world.ts";
+import type { Controller, Leadership } from "./controller.ts";
+
+/** Starts each new Run, and ends it once all of its nodes have. Keys are job ids. */
+export function runsController(leadership: Leadership): Controller {
+  const { cache } = leadership.state;
+  return {
+    name: "runs",
+    keys: () =>
+      cache.objects
+        .rows(`${Run.name}/`)
+        .sort((a, b) => a.createRevision - b.createRevision)
+        .map(({ id }) => jobId(referenceOf(id))),
+    watch: (enqueue) => [
+      cache.objects.subscribe((id) => {
+        if (referenceOf(id).kind === Run.name) enqueue(jobId(referenceOf(id)));
+      }),
+      cache.jobs.subscribe(enqueue),
+      cache.results.subscribe((id) => enqueue(groupOf(id))),
+    ],
+    reconcile: async (id) => {
+      const run = cache.objects.get(runId(id));
+      const status = runStatus(cache, splitId(id));
+      if (run && !status) await start(leadership, id, run);
+      if (run && status?.phase === "running") await endIfDone(leadership, id, run, status);
+      return undefined;
+    },
+  };
+}
+
+async function start(leadership: Leadership, id: string, run: ObjectRecord): Promise<void> {
+  const { state } = leadership;
+  const { cache, world } = state;
+  const { namespace } = splitId(id);
+  const { taskBook: name, nodes: only, vars } = specIn(Run, run);
+  // With the head among its guards, a run starts only between change sets.
+  const guards = [cache.head.unchanged(ONLY), cache.statuses.unchanged(runId(id))];
+  const taskBook = world.find(TaskBook, namespace, name);
+  const nodes = (taskBook ? targetsOf(world, taskBook) : []).filter(
+    (node) => only?.includes(node) ?? true,
+  );
+  const status: RunStatus = {
+    phase: "running",
+    taskBookGeneration: taskBook?.metadata.generation,
+    startedAt: new Date().toISOString(),
+    nodes: { targeted: nodes.length, succeeded: 0, failed: 0, unreachable: 0 },
+  };
+  if (!taskBook) {
+    const problem = notFound({ kind: TaskBook.name, namespace, name }, []).toData();
+    return end(leadership, id, run, { ...status, phase: "failed", problem });
+  }
+
+  const job = await pinJob(state, world, taskBook, {
+    isPlan: false,
+    nodes,
+    vars: vars && encodeValue(vars),
+  });
+  await leadership.write(guards, [cache.jobs.put(id, job), cache.statuses.put(runId(id), status)]);
+}
+
+async function endIfDone(
+  leadership: Leadership,
+  id: string,
+  run: ObjectRecord,
+  status: RunStatus,
+): Promise<void> {
+  const { cache } = leadership.state;
+  const job = cache.jobs.row(id);
+  if (!job || unfinishedNodes(cache, job).length > 0) return;
+
+  const results = cache.results.inGroup(id).map(({ value }) => value);
+  const count = (wanted: string): number => results.filter((one) => one.status === wanted).length;
+  const nodes = {
+    targeted: job.value.nodes.length,
+    succeeded: count("succeeded"),
+    failed: count("failed"),
+    unreachable: count("unreachable"),
+  };
+  const phase = nodes.succeeded === nodes.targeted ? "succeeded" : "failed";
+  await end(leadership, id, run, { ...status, phase, nodes, steps: sumOf(results) });
+}
+
+async function end(
+  leadership: Leadership,
+  id: string,
+  run: ObjectRecord,
+  status: RunStatus,
+): Promise<void> {
+  const { namespace, name } = splitId(id);
+  const { succeeded, targeted } = status.nodes;
+  const event = raiseEvent(leadership.state.cache, namespace, {
+    type: `run/${status.phase}`,
+    summary: `${name} ${status.phase}; ${succeeded} of ${targeted} nodes succeeded`,
+    data: { run: name, taskBook: specIn(Run, run).taskBook },
+  });
+  await leadership.setStatus(runId(id), { ...status, endedAt: new Date().toISOString() }, [event]);
+}
+
+function sumOf(results: StepCounts[]): StepCounts {
+  const sum = noSteps();
+  for (const [status, count] of results.flatMap((result) => Object.entries(countsOf(result)))) {
+    sum[status as keyof StepCounts] += count;
+  }
+  return sum;
+}

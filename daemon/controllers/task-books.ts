@@ -1,0 +1,131 @@
+import { Run } from "../../apis/kinds/run.ts";
+import { TaskBook, type Condition, type TaskBookStatus } from "../../apis/kinds/task-book.ts";
+import { referenceTo } from "../../apis/object.ts";
+import { putObject } from "../objects/edits.ts";
+import { currentlyApplied, targetsOf } from "../runs/jobs.ts";
+import { jobId, newRun, runsOf, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
+import { ONLY, type Cache } from "../state/cache.ts";
+import { referenceOf, type ObjectRecord } from "../state/records.ts";
+import { groupOf, nameOf } from "../state/table.ts";
+import { specIn } from "../state/world.ts";
+import type { Controller, Leadership } from "./controller.ts";
+import { isListening } from "./jobs.ts";
+
+/** Runs each continuous TaskBook where its inputs changed. Keys are `namespace/name`. */
+export function taskBooksController(leadership: Leadership): Controller {
+  const { state, gossip } = leadership;
+  const { cache } = state;
+  const stored = (): string[] =>
+    cache.objects.rows(`${TaskBook.name}/`).map(({ id }) => jobId(referenceOf(id)));
+
+  return {
+    name: "taskBooks",
+    keys: () => [...stored(), ...cache.applied.groupNames()],
+    watch: (enqueue) => {
+      const enqueueAll = (): void => stored().forEach(enqueue);
+      return [
+        // Any change set may have changed a Variable, a label or a group.
+        cache.head.subscribe(() => [...stored(), ...cache.applied.groupNames()].forEach(enqueue)),
+        cache.nodes.subscribe(enqueueAll),
+        gossip.subscribe(enqueueAll),
+        cache.applied.subscribe((id) => enqueue(groupOf(id))),
+        cache.statuses.subscribe((id) => {
+          const { kind, namespace } = referenceOf(id);
+          const run = kind === Run.name ? cache.objects.get(id) : undefined;
+          if (run) enqueue(`${namespace}/${specIn(Run, run).taskBook}`);
+        }),
+      ];
+    },
+    reconcile: async (key) => {
+      const { namespace, name } = splitId(key);
+      const taskBook = state.world.find(TaskBook, namespace, name);
+      await forgetDepartedNodes(leadership, key, taskBook);
+      const current = state.world.find(TaskBook, namespace, name);
+      if (current) await converge(leadership, key, current);
+      return undefined;
+    },
+  };
+}
+
+/** So that a node which matches again later is run again. */
+async function forgetDepartedNodes(
+  leadership: Leadership,
+  key: string,
+  taskBook: ObjectRecord | undefined,
+): Promise<void> {
+  const { cache, world } = leadership.state;
+  const head = cache.head.unchanged(ONLY);
+  const targets = new Set(taskBook && targetsOf(world, taskBook));
+  const departed = cache.applied.inGroup(key).filter(({ id }) => !targets.has(nameOf(id)));
+  for (const { id } of departed) await leadership.write([head], [cache.applied.remove(id)]);
+}
+
+async function converge(
+  leadership: Leadership,
+  key: string,
+  taskBook: ObjectRecord,
+): Promise<void> {
+  const { state } = leadership;
+  const { cache, world } = state;
+  const head = cache.head.unchanged(ONLY);
+  const busy = nodesInRuns(cache, key);
+  if (busy === "unknown") return;
+
+  const targets = targetsOf(world, taskBook);
+  const idle = targets.filter((node) => !busy.has(node));
+  const applied = new Map(
+    idle.map((node) => [node, currentlyApplied(cache, world, taskBook, node)]),
+  );
+  const due = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
+  if (due.length > 0 && specIn(TaskBook, taskBook).mode === "continuous") {
+    const run = newRun(cache, taskBook, "inputsChanged", due);
+    return leadership.write([head], [await putObject(state, run)]);
+  }
+
+  // A rerun with the same inputs is over in a moment, and not worth two writes of status.
+  const statusId = `${TaskBook.name}/${key}`;
+  const before = cache.statuses.get(statusId) as TaskBookStatus | undefined;
+  if (busy.size > 0 && before?.observedGeneration === taskBook.metadata.generation) return;
+
+  const outcomes = [...applied.values()].map((record) => record?.succeeded);
+  const nodes = {
+    targeted: targets.length,
+    converged: outcomes.filter((succeeded) => succeeded === true).length,
+    failed: outcomes.filter((succeeded) => succeeded === false).length,
+  };
+  const status: TaskBookStatus = {
+    observedGeneration: taskBook.metadata.generation,
+    conditions: [readiness(nodes, busy.size, specIn(TaskBook, taskBook).mode)],
+    nodes,
+  };
+  await leadership.setStatus(statusId, status);
+}
+
+/** The nodes that runs of this TaskBook still wait for; unknown while one has yet to start. */
+function nodesInRuns(cache: Cache, key: string): Set<string> | "unknown" {
+  const nodes = new Set<string>();
+  for (const { value } of runsOf(cache, splitId(key))) {
+    const status = runStatus(cache, referenceTo(value));
+    if (!status) return "unknown";
+    const job = status.phase === "running" && cache.jobs.row(jobId(referenceTo(value)));
+    if (job) for (const node of unfinishedNodes(cache, job)) nodes.add(node);
+  }
+  return nodes;
+}
+
+function readiness(nodes: TaskBookStatus["nodes"], running: number, mode: string): Condition {
+  const { targeted, converged, failed } = nodes;
+  const condition = (isReady: boolean, reason: string, message: string): Condition => ({
+    type: "Ready",
+    status: isReady ? "True" : "False",
+    reason,
+    message,
+  });
+
+  if (failed > 0) return condition(false, "Failed", `failed on ${failed} of ${targeted} nodes`);
+  if (running > 0) return condition(false, "Running", "a run is under way");
+  if (targeted === 0) return condition(true, "NoNodes", "its target matches no nodes");
+  if (mode === "manual") return condition(true, "Manual", "it runs only when asked");
+  if (converged === targeted) return condition(true, "Converged", "every node is up to date");
+  return condition(false, "Waiting", `${targeted - converged} of ${targeted} nodes are away`);
+}

@@ -1,0 +1,81 @@
+import { PinReader } from "../runs/jobs.ts";
+import { INVITES, parseRecord, RECEIPTS, type InviteRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import type { Controller, Leadership } from "./controller.ts";
+
+const RECEIPT_KEPT_MS = 600_000;
+/** Sweeps must be further apart than an upload is from the apply that refers to it. */
+const SHORTEST_SWEEP_INTERVAL_MS = 60_000;
+const KEYS_AT_ONCE = 100;
+
+/** Keeps the store small: compacts its history, and drops what nothing refers to any more. */
+export function upkeepController(leadership: Leadership): Controller {
+  const { state, term } = leadership;
+  const { store, blobs, cache } = state;
+  let lastPass = { at: performance.now(), revision: cache.revision };
+  let lastSweepAt = performance.now();
+  let receiptsSeen = new Map<string, number>();
+
+  async function oldReceipts(): Promise<string[]> {
+    const { entries } = await store.list(RECEIPTS, { keysOnly: true });
+    const now = performance.now();
+    receiptsSeen = new Map(entries.map(({ key }) => [key, receiptsSeen.get(key) ?? now]));
+    return [...receiptsSeen].filter(([, at]) => now - at > RECEIPT_KEPT_MS).map(([key]) => key);
+  }
+
+  return {
+    name: "upkeep",
+    keys: () => ["store"],
+    watch: (enqueue) => [cache.head.subscribe(() => enqueue("store"))],
+    reconcile: async () => {
+      const { compactEvery } = state.world.settings.store;
+      const waitMs = lastPass.at + compactEvery - performance.now();
+      if (waitMs > 0) return waitMs;
+
+      const spent = [...(await oldReceipts()), ...(await expiredInvites(state))];
+      while (spent.length > 0) {
+        const keys = spent.splice(0, KEYS_AT_ONCE);
+        await leadership.write(
+          [],
+          keys.map((key) => ({ kind: "delete", key })),
+        );
+      }
+      if (performance.now() - lastSweepAt >= SHORTEST_SWEEP_INTERVAL_MS) {
+        await blobs.sweep(await referencedBlobs(state), term.fence);
+        lastSweepAt = performance.now();
+      }
+      // One interval of history stays, so that a peer which was briefly away need not list afresh.
+      await store.compact(lastPass.revision);
+      lastPass = { at: performance.now(), revision: cache.revision };
+      return compactEvery;
+    },
+  };
+}
+
+async function expiredInvites({ store }: State): Promise<string[]> {
+  const { entries } = await store.list(INVITES);
+  const now = new Date().toISOString();
+  return entries
+    .filter(({ value }) => parseRecord<InviteRecord>(value).expiresAt < now)
+    .map(({ key }) => key);
+}
+
+export async function referencedBlobs(state: State): Promise<Set<string>> {
+  await state.sync();
+  const { objects, jobs, results } = state.cache;
+  const pinningJobs = jobs.rows().map(({ value }) => value);
+  const digests = [
+    ...objects
+      .rows()
+      .flatMap(({ value }) => [value.bodyBlob, ...Object.values(value.body.files ?? {})]),
+    ...pinningJobs.flatMap(({ book, inputs }) => [book, inputs]),
+    ...results.rows().map(({ value }) => value.steps),
+  ];
+  const referenced = new Set(digests.filter((digest) => digest !== undefined));
+
+  const pins = new PinReader(state.blobs);
+  for (const job of pinningJobs) {
+    for (const digest of Object.values((await pins.book(job)).files ?? {})) referenced.add(digest);
+  }
+  return referenced;
+}

@@ -1,0 +1,101 @@
+import { existsSync } from "node:fs";
+import { writePrivateFile } from "../../apis/private-file.ts";
+import { Problem } from "../../apis/problem.ts";
+import { etcdCacheFolder } from "../installation.ts";
+import type { Log } from "../log.ts";
+import type { Store } from "../store/store.ts";
+import type { Home } from "./home.ts";
+import { etcdUrls, type StoreSettings } from "./settings.ts";
+
+/** Present once this peer's member has been a voter. */
+const VOTER_MARK = "etcd.voter";
+
+/** Opens a control peer's store, after starting its etcd member if it has one. */
+export async function openStore(home: Home, signal: AbortSignal, log: Log): Promise<Store> {
+  const { store: settings = { backend: "embedded" }, cluster } = home.settings;
+  // Each back end is loaded only by the peers that use it.
+  if (settings.backend === "embedded") {
+    const { openEmbeddedStore } = await import("../store/embedded-store.ts");
+    return openEmbeddedStore(home.path("store"));
+  }
+
+  const isOwn = settings.backend === "etcd";
+  const stopMember = isOwn ? await startMember(home, settings, signal, log) : undefined;
+  const own = isOwn ? [etcdUrls(home.settings).clientUrl] : [];
+  const { openEtcdStore } = await import("../store/etcd/etcd-store.ts");
+  const store = openEtcdStore({
+    endpoints: [...new Set([...own, ...settings.endpoints])],
+    credentials: home.storeCredentials,
+    prefix: `/tend/${cluster}/`,
+    discover: isOwn,
+    log,
+  });
+  return {
+    ...store,
+    // An outside etcd's history is its owner's, who may have other uses for it.
+    compact: (revision) => (isOwn ? store.compact(revision) : Promise.resolve()),
+    close: async () => {
+      await store.close();
+      await stopMember?.();
+    },
+  };
+}
+
+export async function requireEtcd(binFolder: string): Promise<string> {
+  const { findEtcd } = await import("../store/etcd/binary.ts");
+  const binary = findEtcd(etcdCacheFolder(binFolder));
+  if (binary !== undefined) return binary;
+  throw new Problem({
+    code: "Environment",
+    message: "a control peer needs etcd 3.4 or later, and none was found",
+    remedy: "Put etcd on PATH, or set TEND_ETCD to the program.",
+  });
+}
+
+async function startMember(
+  home: Home,
+  { endpoints, founders, electionMs }: Extract<StoreSettings, { backend: "etcd" }>,
+  signal: AbortSignal,
+  log: Log,
+): Promise<() => Promise<void>> {
+  const { name, listen } = home.settings;
+  const urls = etcdUrls(home.settings);
+  const binary = await requireEtcd(home.path("bin"));
+  const hasData = existsSync(home.path("etcd", "member", "wal"));
+  const isVoter = existsSync(home.path(VOTER_MARK));
+  if (isVoter && !hasData) {
+    throw new Problem({
+      code: "Refused",
+      message: `this peer's etcd data is missing from ${home.path("etcd")}`,
+      remedy: "Put it back. A voter that starts empty could undo acknowledged writes.",
+    });
+  }
+
+  const membership = { endpoints, credentials: home.storeCredentials, ...urls, name, log, signal };
+  const learners = founders || isVoter ? undefined : await import("../store/etcd/membership.ts");
+  const joined = learners && !hasData ? await learners.joinAsLearner(membership) : undefined;
+  const { ca: caFile, cert: certFile, key: keyFile } = home.credentialFiles("store");
+  const { superviseMember } = await import("../store/etcd/member.ts");
+  const member = await superviseMember({
+    ...{ binary, name, ...urls, listenHost: listen, log },
+    dataFolder: home.path("etcd"),
+    tls: { caFile, certFile, keyFile },
+    initialCluster: founders ?? joined ?? [{ name, peerUrl: urls.peerUrl }],
+    isNew: founders !== undefined,
+    timing: { heartbeatMs: electionMs / 10, electionMs },
+  });
+
+  try {
+    await learners?.promoteWhenCaughtUp(membership);
+  } catch (error) {
+    await member.stop();
+    throw error;
+  }
+  return () => member.stop();
+}
+
+/** Called once the store has answered, by when this peer's member has its data. */
+export function markAsVoter(home: Home): void {
+  const hasData = existsSync(home.path("etcd", "member", "wal"));
+  if (hasData && !existsSync(home.path(VOTER_MARK))) writePrivateFile(home.path(VOTER_MARK), "");
+}

@@ -1,0 +1,16 @@
+// Where this copy of tend is. The built program is a flat folder, `dist`, in the package's root.
+import { existsSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import manifest from "../package.json" with { type: "json" };
+
+export const VERSION = manifest.version;
+
+export function builtFile(name: "tend.js" | "engine-worker.js"): string {
+  return fileURLToPath(new URL(name, import.meta.url));
+}
+
+/** Where a fetched etcd is kept: once for a whole checkout, otherwise in the folder given. */
+export function etcdCacheFolder(otherwise: string): string {
+  const isCheckout = existsSync(new URL("../scripts/build.mjs", import.meta.url));
+  return isCheckout ? fileURLToPath(new URL("../.cache/etcd", import.meta.url)) : otherwise;
+}

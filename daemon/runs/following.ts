@@ -1,0 +1,107 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { ProgressReport } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import type { FollowResponseSchema } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
+import { Run } from "../../apis/kinds/run.ts";
+import type { ProblemData } from "../../apis/problem.ts";
+import { hasEnded, noSteps, type RunPhase, type StepReport } from "../../apis/report.ts";
+import { nodeReportToMessage, type NodeReportMessage } from "../../apis/rpc/reports.ts";
+import { Notifier } from "../../apis/waiting.ts";
+import { notFound } from "../objects/admission.ts";
+import { parseRecord, type ResultRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
+import type { ProgressHub } from "./progress.ts";
+import { runId, runStatus, splitId, unfinishedNodes } from "./run-records.ts";
+
+const NODES_PER_RESPONSE = 16;
+const IDLE_CHECK_MS = 5000;
+
+type Update = MessageInitShape<typeof FollowResponseSchema>;
+
+interface Overview {
+  taskBook: string;
+  status: RunPhase;
+  problem?: ProblemData;
+}
+
+/** Yields how a run or a plan stands, then each change, until it has ended. */
+export async function* followJob(
+  state: State,
+  hub: ProgressHub,
+  id: string,
+  signal: AbortSignal,
+): AsyncGenerator<Update> {
+  const { cache } = state;
+  const progress = new Map<string, ProgressReport>();
+  const sent = new Map<string, unknown>();
+  const woken = new Notifier();
+  let wakeUps = 0;
+  const wake = (): void => {
+    wakeUps += 1;
+    woken.notify();
+  };
+
+  if (!cache.jobs.row(id)) await state.sync();
+  hub.everywhere(id, state.world.controlPeers, signal, (report) => {
+    progress.set(report.node, report);
+    wake();
+  });
+  const unsubscribe = cache.changed.subscribe(wake);
+  try {
+    for (let sentStatus = ""; !signal.aborted;) {
+      const seen = wakeUps;
+      const overview = overviewOf(state, id);
+      const changed = (cache.jobs.get(id)?.nodes ?? []).flatMap((node) => {
+        const result = cache.results.get(`${id}/${node}`);
+        const live = result && hasEnded(result.status) ? undefined : progress.get(node);
+        const latest = live ?? result ?? "pending";
+        if (sent.get(node) === latest) return [];
+        sent.set(node, latest);
+        return [{ node, result, live }];
+      });
+
+      while (changed.length > 0 || overview.status !== sentStatus) {
+        const reports = changed
+          .splice(0, NODES_PER_RESPONSE)
+          .map(async ({ node, result, live }) => {
+            return [node, await reportOf(state, result, live)] as const;
+          });
+        const nodes = Object.fromEntries(await Promise.all(reports));
+        sentStatus = changed.length > 0 ? "running" : overview.status;
+        yield { ...overview, status: sentStatus, nodes };
+      }
+      if (hasEnded(overview.status)) return;
+      await woken.until(() => wakeUps > seen, IDLE_CHECK_MS, signal);
+      state.throwIfCutOff();
+    }
+  } finally {
+    unsubscribe();
+  }
+}
+
+function overviewOf({ cache, world }: State, id: string): Overview {
+  const run = cache.objects.get(runId(id));
+  if (run) {
+    const { phase = "pending", problem } = runStatus(cache, splitId(id)) ?? {};
+    return { taskBook: specIn(Run, run).taskBook, status: phase, problem };
+  }
+
+  const plan = cache.jobs.row(id);
+  const reference = { kind: Run.name, ...splitId(id) };
+  if (!plan) throw notFound(reference, world.list(Run, reference.namespace));
+  const { taskBook } = plan.value;
+  if (unfinishedNodes(cache, plan).length > 0) return { taskBook, status: "running" };
+  const isSound = cache.results.inGroup(id).every(({ value }) => value.status === "succeeded");
+  return { taskBook, status: isSound ? "succeeded" : "failed" };
+}
+
+async function reportOf(
+  { blobs }: State,
+  result: ResultRecord | undefined,
+  live: ProgressReport | undefined,
+): Promise<NodeReportMessage> {
+  if (live) return { status: "running", counts: live.counts, currentStep: live.step };
+  if (!result) return { status: "pending", counts: noSteps() };
+  const steps = result.steps ? parseRecord<StepReport[]>(await blobs.get(result.steps)) : [];
+  return nodeReportToMessage({ ...result, steps });
+}

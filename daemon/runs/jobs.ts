@@ -1,0 +1,95 @@
+import { LRUCache } from "lru-cache";
+import { digestOf } from "../../apis/digest.ts";
+import { Node } from "../../apis/kinds/node.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { MiB } from "../../apis/limits.ts";
+import type { Cache } from "../state/cache.ts";
+import { parseRecord, serializeRecord } from "../state/records.ts";
+import type { AppliedRecord, JobRecord, ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn, type World } from "../state/world.ts";
+import type { Blobs } from "../store/blobs.ts";
+import { NamespaceInputs, pinBook, type PinnedBook } from "./pins.ts";
+
+const PINS_KEPT = { max: 200, maxSize: 32 * MiB };
+
+/** Pins a TaskBook and its inputs as they are in `world`. */
+export async function pinJob(
+  state: State,
+  world: World,
+  taskBook: ObjectRecord,
+  job: Pick<JobRecord, "isPlan" | "nodes" | "vars">,
+): Promise<JobRecord> {
+  const { name, namespace = "", uuid } = taskBook.metadata;
+  const inputs = NamespaceInputs.of(world, namespace).bytes;
+  const pinned = state.cache.jobs
+    .inGroup(namespace)
+    .flatMap(({ value }) => [value.book, value.inputs]);
+  // A blob that a job refers to cannot be collected before this job refers to it too.
+  const store = async (content: Buffer): Promise<string> => {
+    const digest = digestOf(content);
+    return pinned.includes(digest) ? digest : state.blobs.put(content);
+  };
+  const [bookBlob, inputsBlob] = await Promise.all([
+    store(serializeRecord(pinBook(taskBook))),
+    store(inputs),
+  ]);
+  return {
+    ...job,
+    taskBook: name,
+    taskBookUuid: uuid,
+    book: bookBlob,
+    inputs: inputsBlob,
+    stepTimeoutMs: world.settings.runs.stepTimeout,
+  };
+}
+
+export function targetsOf(world: World, taskBook: ObjectRecord): string[] {
+  return world.fleet.resolve(specIn(TaskBook, taskBook).target ?? {});
+}
+
+/** The record of a TaskBook's last run on a node, if its inputs there are still the same. */
+export function currentlyApplied(
+  cache: Cache,
+  world: World,
+  taskBook: ObjectRecord,
+  node: string,
+): AppliedRecord | undefined {
+  const { name, namespace = "", uuid } = taskBook.metadata;
+  const applied = cache.applied.get(`${namespace}/${name}/${node}`);
+  if (applied?.taskBookUuid !== uuid) return undefined;
+  if (applied.nodeUuid !== world.find(Node, "", node)?.metadata.uuid) return undefined;
+
+  const inputs = NamespaceInputs.of(world, namespace);
+  const fingerprint = inputs.fingerprint(taskBook.body, node, applied.reads);
+  return fingerprint === applied.fingerprint ? applied : undefined;
+}
+
+/** Reads what jobs have pinned. All of a job's nodes ask for the same, so it is parsed once. */
+export class PinReader {
+  private readonly books: LRUCache<string, PinnedBook>;
+  private readonly allInputs: LRUCache<string, NamespaceInputs>;
+
+  constructor(blobs: Blobs) {
+    const cacheOf = <Pin extends object>(parse: (bytes: Buffer) => Pin): LRUCache<string, Pin> =>
+      new LRUCache<string, Pin>({
+        ...PINS_KEPT,
+        ignoreFetchAbort: true,
+        fetchMethod: async (digest, _stale, { options }) => {
+          const bytes = await blobs.get(digest);
+          options.size = Math.min(bytes.length, PINS_KEPT.maxSize);
+          return parse(bytes);
+        },
+      });
+    this.books = cacheOf((bytes) => parseRecord<PinnedBook>(bytes));
+    this.allInputs = cacheOf((bytes) => new NamespaceInputs(parseRecord(bytes)));
+  }
+
+  book(job: JobRecord): Promise<PinnedBook> {
+    return this.books.forceFetch(job.book);
+  }
+
+  inputs(job: JobRecord): Promise<NamespaceInputs> {
+    return this.allInputs.forceFetch(job.inputs);
+  }
+}

@@ -1,0 +1,85 @@
+import type { MessageInitShape } from "@bufbuild/protobuf";
+import type { NoticeSchema } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { Config, CONFIG_NAME } from "../../apis/kinds/config.ts";
+import { Node } from "../../apis/kinds/node.ts";
+import { Notifier } from "../../apis/waiting.ts";
+import { peersOf } from "../identity/invites.ts";
+import type { State } from "../state/state.ts";
+import { groupOf, nameOf } from "../state/table.ts";
+import { hasNodeEnded, unfinishedNodes } from "./run-records.ts";
+
+/** How soon an idle stream notices that this peer has been cut off. */
+const CHECK_EVERY_MS = 1000;
+
+type Notice = MessageInitShape<typeof NoticeSchema>;
+
+interface Reader {
+  jobs: Set<string>;
+  woken: Notifier;
+  isDue: boolean;
+}
+
+/** Tells each attached node what waits for it. A change wakes only the nodes that it concerns. */
+export class Noticeboard {
+  private readonly state: State;
+  private readonly readers = new Map<string, Set<Reader>>();
+
+  constructor(state: State) {
+    const { cache } = state;
+    this.state = state;
+    cache.head.subscribe(() => {
+      for (const node of this.readers.keys()) this.wake(node);
+    });
+    cache.jobs.subscribe((id) => {
+      const job = cache.jobs.row(id);
+      for (const node of job ? unfinishedNodes(cache, job) : []) this.wake(node, id);
+    });
+    cache.results.subscribe((id) => {
+      if (hasNodeEnded(cache, groupOf(id), nameOf(id))) this.wake(nameOf(id));
+    });
+  }
+
+  async *noticesFor(node: string, signal: AbortSignal): AsyncGenerator<Notice> {
+    const own = this.state.cache.jobs.rows().filter(({ value }) => value.nodes.includes(node));
+    const reader = { jobs: new Set(own.map(({ id }) => id)), woken: new Notifier(), isDue: true };
+    const readers = this.readers.get(node) ?? new Set();
+    this.readers.set(node, readers.add(reader));
+    try {
+      let sent = "";
+      while (!signal.aborted) {
+        this.state.throwIfCutOff();
+        if (!(await reader.woken.until(() => reader.isDue, CHECK_EVERY_MS, signal))) continue;
+        reader.isDue = false;
+        const notice = this.noticeOf(node, reader);
+        // The node's uuid is part of it, so that its removal reaches the stream too.
+        const text = JSON.stringify([notice, this.state.world.find(Node, "", node)?.metadata.uuid]);
+        if (text !== sent) yield notice;
+        sent = text;
+      }
+    } finally {
+      readers.delete(reader);
+      if (readers.size === 0) this.readers.delete(node);
+    }
+  }
+
+  private wake(node: string, newJob?: string): void {
+    for (const reader of this.readers.get(node) ?? []) {
+      if (newJob !== undefined) reader.jobs.add(newJob);
+      reader.isDue = true;
+      reader.woken.notify();
+    }
+  }
+
+  private noticeOf(node: string, reader: Reader): Notice {
+    const { cache, world } = this.state;
+    const jobs = [...reader.jobs]
+      .flatMap((id) => (hasNodeEnded(cache, id, node) ? [] : (cache.jobs.row(id) ?? [])))
+      .sort((a, b) => a.createRevision - b.createRevision);
+    reader.jobs = new Set(jobs.map(({ id }) => id));
+    return {
+      controlPeers: peersOf(world),
+      config: world.find(Config, "", CONFIG_NAME)?.body.spec ?? "",
+      jobs: jobs.map(({ id, value }) => ({ id, isPlan: value.isPlan })),
+    };
+  }
+}

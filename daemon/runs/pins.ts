@@ -1,0 +1,140 @@
+// A job pins its TaskBook and its inputs as two blobs, so later edits cannot reach it.
+import { digestOf } from "../../apis/digest.ts";
+import { compareText, Fleet, type FleetNode } from "../../apis/fleet.ts";
+import { Variable } from "../../apis/kinds/variable.ts";
+import type { Read } from "../../engine/job.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { serializeRecord, type Body, type ObjectRecord } from "../state/records.ts";
+import { specIn, type World } from "../state/world.ts";
+
+export interface PinnedBook extends Body {
+  namespace: string;
+  name: string;
+}
+
+export interface PinnedVariable {
+  name: string;
+  body: Body;
+}
+
+export interface PinnedInputs {
+  nodes: readonly FleetNode[];
+  groups: [name: string, members: string[]][];
+  variables: PinnedVariable[];
+}
+
+export function pinBook({ metadata, body }: ObjectRecord): PinnedBook {
+  return { namespace: metadata.namespace ?? "", name: metadata.name, ...body };
+}
+
+const inputsOfWorlds = new WeakMap<World, Map<string, NamespaceInputs>>();
+const specDigests = new WeakMap<Body, string>();
+
+/** All that the TaskBooks of one namespace can read from the cluster, at one moment. */
+export class NamespaceInputs {
+  readonly pinned: PinnedInputs;
+  readonly fleet: Fleet;
+  private readonly nodesByName: Map<string, FleetNode>;
+  private knownBytes: Buffer | undefined;
+  /** For each name, the Variables that give it, each with the digest of its value. */
+  private knownGivers: Map<string, [PinnedVariable, string][]> | undefined;
+  private readonly knownDigests = new Map<string, string>();
+
+  constructor(pinned: PinnedInputs) {
+    this.pinned = pinned;
+    this.fleet = Fleet.withMembers(pinned.nodes, pinned.groups);
+    this.nodesByName = new Map(pinned.nodes.map((node) => [node.name, node]));
+  }
+
+  static of(world: World, namespace: string): NamespaceInputs {
+    const known = inputsOfWorlds.get(world) ?? new Map<string, NamespaceInputs>();
+    inputsOfWorlds.set(world, known);
+    const inputs = known.get(namespace) ?? new NamespaceInputs(pinInputs(world, namespace));
+    known.set(namespace, inputs);
+    return inputs;
+  }
+
+  get bytes(): Buffer {
+    return (this.knownBytes ??= serializeRecord(this.pinned));
+  }
+
+  /** Leaves out the Variables that are meant for other nodes. */
+  visibleTo(node: string): PinnedInputs {
+    const isVisible = (variable: PinnedVariable): boolean =>
+      this.specificity(variable, node) !== undefined;
+    return { ...this.pinned, variables: this.pinned.variables.filter(isVisible) };
+  }
+
+  /** Changes exactly when the TaskBook does, or what these reads would see on this node. */
+  fingerprint(book: Body, node: string, reads: Read[] | "everything"): string {
+    if (!specDigests.has(book)) specDigests.set(book, digestOf(book.spec));
+    const seen =
+      reads === "everything"
+        ? [book.files, this.digestOnce("everything", () => this.bytes)]
+        : reads.map((read) => [read, this.seenBy(read, book, node)]);
+    return digestOf(JSON.stringify([specDigests.get(book), book.overrides, seen]));
+  }
+
+  private seenBy(read: Read, book: Body, node: string): unknown {
+    const name = read.slice(read.indexOf(":") + 1);
+    const { nodes, groups } = this.pinned;
+    if (read.startsWith("var:")) return this.candidates(name, node);
+    if (read.startsWith("file:")) return book.files?.[name];
+    if (read.startsWith("group:")) {
+      return this.digestOnce(read, () => JSON.stringify(groups.filter(([own]) => own === name)));
+    }
+    if (read === "groups") return this.digestOnce(read, () => JSON.stringify(groups));
+    if (read === "nodes") return this.digestOnce(read, () => JSON.stringify([nodes, groups]));
+
+    const memberships = [...this.fleet.groups].filter(([, members]) => members.has(node));
+    return [this.nodesByName.get(node), memberships.map(([group]) => group)];
+  }
+
+  /** The values that could win a name on a node. One that is overridden changes nothing. */
+  private candidates(name: string, node: string): string[] {
+    this.knownGivers ??= giversByName(this.pinned.variables);
+    const ranked = (this.knownGivers.get(name) ?? []).flatMap(([variable, digest]) => {
+      const specificity = this.specificity(variable, node);
+      const { priority } = specIn(Variable, variable);
+      return specificity === undefined ? [] : [{ specificity, priority, digest }];
+    });
+    type Ranked = (typeof ranked)[number];
+    const compare = (a: Ranked, b: Ranked): number =>
+      b.specificity - a.specificity || b.priority - a.priority;
+    const [best] = ranked.sort(compare);
+    const winners = ranked.filter((other) => best && compare(best, other) === 0);
+    return [...new Set(winners.map(({ digest }) => digest))].sort();
+  }
+
+  private specificity(variable: PinnedVariable, name: string): number | undefined {
+    const node = this.nodesByName.get(name);
+    return node && this.fleet.specificity(specIn(Variable, variable).target ?? { all: true }, node);
+  }
+
+  private digestOnce(key: string, content: () => string | Buffer): string {
+    const digest = this.knownDigests.get(key) ?? digestOf(content());
+    this.knownDigests.set(key, digest);
+    return digest;
+  }
+}
+
+function pinInputs(world: World, namespace: string): PinnedInputs {
+  const { nodes, groups } = world.fleet;
+  const variables = world
+    .list(Variable, namespace)
+    .map(({ metadata, body }) => ({ name: metadata.name, body }))
+    .sort((a, b) => compareText(a.name, b.name));
+  return { nodes, groups: [...groups].map(([name, members]) => [name, [...members]]), variables };
+}
+
+function giversByName(variables: PinnedVariable[]): Map<string, [PinnedVariable, string][]> {
+  const givers = new Map<string, [PinnedVariable, string][]>();
+  for (const variable of variables) {
+    for (const [name, value] of specIn(Variable, variable).values ?? []) {
+      const others = givers.get(name) ?? [];
+      givers.set(name, others);
+      others.push([variable, digestOf(encodeValue(value))]);
+    }
+  }
+  return givers;
+}

@@ -1,0 +1,81 @@
+import { joinHostPort } from "../../apis/address.ts";
+import { Peers, type ProgressReport } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import type { Credentials } from "../../apis/identity.ts";
+import { Notifier, pause } from "../../apis/waiting.ts";
+import { Channel } from "../../client/channel.ts";
+import type { ControlPeer } from "../state/world.ts";
+
+/** Runs that are over sooner than this are not worth a connection to the other peers. */
+const RELAY_AFTER_MS = 200;
+const IDLE_CHECK_MS = 60_000;
+
+type Listener = (report: ProgressReport) => void;
+
+/** Carries live progress from the peer that a node talks to, to the peer that a CLI talks to. */
+export class ProgressHub {
+  private readonly listeners = new Map<string, Set<Listener>>();
+  private readonly self: string;
+  private readonly credentials: Credentials;
+
+  constructor(self: string, credentials: Credentials) {
+    this.self = self;
+    this.credentials = credentials;
+  }
+
+  publish(report: ProgressReport): void {
+    for (const listener of this.listeners.get(report.job) ?? []) listener(report);
+  }
+
+  /** Yields what is published on this peer. A slow reader gets only each node's latest. */
+  async *local(job: string, signal: AbortSignal): AsyncGenerator<ProgressReport> {
+    const latest = new Map<string, ProgressReport>();
+    const arrived = new Notifier();
+    this.listen(job, signal, (report) => {
+      latest.set(report.node, report);
+      arrived.notify();
+    });
+    while (!signal.aborted) {
+      await arrived.until(() => latest.size > 0, IDLE_CHECK_MS, signal);
+      const reports = [...latest.values()];
+      latest.clear();
+      yield* reports;
+    }
+  }
+
+  /** Hears of a job's progress on any peer, as best it can, until the signal fires. */
+  everywhere(job: string, peers: ControlPeer[], signal: AbortSignal, listener: Listener): void {
+    this.listen(job, signal, listener);
+    for (const peer of peers.filter(({ name }) => name !== this.self)) {
+      // Progress is a courtesy: the results come through the store whatever happens here.
+      this.relay(peer, job, signal, listener).catch(() => undefined);
+    }
+  }
+
+  private async relay(
+    { spec }: ControlPeer,
+    job: string,
+    signal: AbortSignal,
+    listener: Listener,
+  ): Promise<void> {
+    await pause(RELAY_AFTER_MS, signal);
+    if (signal.aborted) return;
+    const channel = new Channel(joinHostPort(spec.address, spec.port), this.credentials);
+    try {
+      for await (const report of channel.stream(Peers.method.relayProgress, { job }, signal)) {
+        listener(report);
+      }
+    } finally {
+      channel.close();
+    }
+  }
+
+  private listen(job: string, signal: AbortSignal, listener: Listener): void {
+    if (signal.aborted) return;
+    const listeners = this.listeners.get(job) ?? new Set();
+    this.listeners.set(job, listeners.add(listener));
+    signal.addEventListener("abort", () => {
+      listeners.delete(listener);
+      if (listeners.size === 0) this.listeners.delete(job);
+    });
+  }
+}
