@@ -47,7 +47,10 @@ export function choosePeer(
     const ask = async (channel: Channel): Promise<void> => {
       try {
         const choice = { channel, ...(await channel.probe(PROBE_TIMEOUT_MS, race.signal)) };
-        if (choice.hasQuorum) return finish(choice);
+        if (choice.hasQuorum) {
+          finish(choice);
+          return;
+        }
         if (!race.signal.aborted) timers.push(setTimeout(settleForFallback, HOPE_MS));
         fallback ??= choice;
       } catch (error) {

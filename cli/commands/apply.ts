@@ -1,0 +1,43 @@
+import type { Command } from "commander";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { specOf } from "../../apis/manifests/spec.ts";
+import { followRuns, justStarted } from "../follow.ts";
+import { addCommand } from "../options.ts";
+import { RunPrinter } from "../output/run-printer.ts";
+import { readSubmission, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
+
+export function register(program: Command): void {
+  const description = "Store objects, all or none, and run the continuous TaskBooks among them";
+  const command = addCommand(program, "apply", description, [
+    "tend apply -f site/",
+    "tend apply -f web.yaml --var port=8081 --diff",
+    "tend apply --local -f site.yaml",
+  ]);
+  withSubmissionOptions(command)
+    .option("--diff", "show what each step changed")
+    .option("--no-wait", "return once the objects are stored")
+    .action(apply);
+}
+
+async function apply(options: SubmissionOptions & { wait: boolean }): Promise<void> {
+  const submission = await readSubmission(options);
+  if (options.local) {
+    const { runLocally } = await import("../local.ts");
+    return runLocally(submission, options, false);
+  }
+
+  const { withClient } = await import("../connect.ts");
+  await withClient(options, async (client) => {
+    const { changes, runs } = await client.apply(submission);
+    const printer = await RunPrinter.open(options);
+    printer.showChanges(changes);
+    if (options.wait) return followRuns(client, runs, printer);
+
+    // The runs are in the order of their TaskBooks.
+    const names = submission.objects
+      .filter((object) => object.kind === TaskBook.name)
+      .filter((taskBook) => specOf(TaskBook, taskBook).mode === "continuous")
+      .map(({ metadata }) => metadata.name);
+    await printer.finish(runs.map((run, index) => justStarted(run, names[index] ?? "")));
+  });
+}

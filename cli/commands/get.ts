@@ -1,0 +1,105 @@
+import type { Command } from "commander";
+import { asDocument, printJson } from "../../apis/manifests/print.ts";
+import type { TendObject } from "../../apis/object.ts";
+import type { Client, Listing, Query, WatchEvent } from "../../client/client.ts";
+import { WARN_IF_STALE, withClient } from "../connect.ts";
+import { kindAndName } from "../naming.ts";
+import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
+import { columnsOf } from "../output/columns.ts";
+import { print } from "../output/data.ts";
+import { columnWidths, formatRow, formatTable } from "../output/table.ts";
+import { remark, say } from "../output/terminal.ts";
+import { mapFromPlain } from "../../apis/values/plain.ts";
+
+interface Options extends NamespacedOptions {
+  selector?: string;
+  allNamespaces?: boolean;
+  watch?: boolean;
+}
+
+export function register(program: Command): void {
+  addCommand(program, "get <kind> [name]", "List objects of a kind, or show one", [
+    "tend get nodes -l role=web",
+    "tend get taskbook web -o yaml",
+    "tend get events -A --watch",
+  ])
+    .addOption(namespaceOption())
+    .option("-l, --selector <selector>", 'only those whose labels match, as in "role=web,zone!=a"')
+    .option("-A, --all-namespaces", "from every namespace")
+    .option("-w, --watch", "then print each change; in JSON, one event a line")
+    .addOption(endpointOption())
+    .action(get);
+}
+
+async function get(first: string, second: string | undefined, options: Options): Promise<void> {
+  const [kind, name] = kindAndName(first, second);
+  const { namespace, selector, allNamespaces, output } = options;
+  const query = { kind, namespace, selector, allNamespaces };
+  await withClient(options, async (client) => {
+    if (options.watch) return watch(client, query, name, options);
+    if (name !== undefined) {
+      const object = await client.get({ kind, namespace, name }, WARN_IF_STALE);
+      return print(output, asDocument(object), () => tableOf(object.kind, [object], false));
+    }
+
+    const listing = await client.list(query, WARN_IF_STALE);
+    const items = inOrder(listing);
+    if (items.length === 0 && output === "text") {
+      remark(`No ${listing.kind}s found.`);
+      return;
+    }
+    const data = { items: items.map(asDocument) };
+    await print(output, data, () => tableOf(listing.kind, items, allNamespaces ?? false));
+  });
+}
+
+/** What happened is listed oldest first, and all else by name. */
+function inOrder({ kind, items }: Listing): TendObject[] {
+  if (kind !== "Run" && kind !== "Event") return items;
+  const timeOf = ({ metadata }: TendObject): number => Date.parse(metadata.createdAt ?? "");
+  return items.toSorted((a, b) => timeOf(a) - timeOf(b));
+}
+
+function tableOf(kind: string, objects: TendObject[], withNamespace: boolean): string[] {
+  const columns = columnsOf(kind, withNamespace);
+  return formatTable(
+    columns.map(([title]) => title),
+    objects.map((object) => columns.map(([, cell]) => cell(object))),
+  );
+}
+
+async function watch(
+  client: Client,
+  query: Query,
+  name: string | undefined,
+  { output, allNamespaces = false }: Options,
+): Promise<void> {
+  const listing = await client.list(query);
+  const isWanted = (object: TendObject): boolean =>
+    (name ?? object.metadata.name) === object.metadata.name;
+  const present = inOrder(listing).filter(isWanted);
+  const columns = columnsOf(listing.kind, allNamespaces);
+  const rowOf = (type: string, object: TendObject): string[] => [
+    type,
+    ...columns.map(([, cell]) => cell(object)),
+  ];
+  const header = ["CHANGE", ...columns.map(([title]) => title)];
+  const widths = columnWidths([header, ...present.map((object) => rowOf("modified", object))]);
+
+  const show = async ({ type, object }: WatchEvent): Promise<void> => {
+    const event = mapFromPlain({ type, object: asDocument(object) });
+    if (output === "json") {
+      say(printJson(event).replace(/\n */g, ""));
+      return;
+    }
+    if (output === "yaml") say("---");
+    await print(output, event, () => [formatRow(rowOf(type, object), widths)]);
+  };
+
+  if (output === "text") say(formatRow(header, widths));
+  for (const object of present) await show({ type: "added", object });
+  for await (const event of client.watch({ ...query, resourceVersion: listing.resourceVersion })) {
+    if (process.stdout.destroyed) return;
+    if (isWanted(event.object)) await show(event);
+  }
+}

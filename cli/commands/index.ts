@@ -1,0 +1,21 @@
+import type { Command } from "commander";
+
+type Loader = () => Promise<{ register: (program: Command) => void }>;
+
+/** In the order of `tend --help`. */
+export const COMMANDS = new Map<string, Loader>([
+  ["apply", () => import("./apply.ts")],
+  ["plan", () => import("./plan.ts")],
+  ["run", () => import("./run.ts")],
+  ["wait", () => import("./wait.ts")],
+  ["get", () => import("./get.ts")],
+  ["describe", () => import("./describe.ts")],
+  ["delete", () => import("./delete.ts")],
+  ["label", () => import("./label.ts")],
+  ["status", () => import("./status.ts")],
+  ["init", () => import("./init.ts")],
+  ["invite", () => import("./invite.ts")],
+  ["join", () => import("./join.ts")],
+  ["daemon", () => import("./daemon.ts")],
+  ["dev", () => import("./dev.ts")],
+]);

@@ -1,0 +1,47 @@
+import { InvalidArgumentError, type Command } from "commander";
+import { parseDuration } from "../../apis/schema/units.ts";
+import { parseLabels } from "../assignments.ts";
+import { withClient } from "../connect.ts";
+import { addCommand, commaSeparated, endpointOption, labelOption } from "../options.ts";
+import type { ClusterOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+import { remark } from "../output/terminal.ts";
+
+const LONGEST_TTL_SECONDS = 30 * 86_400;
+
+interface Options extends ClusterOptions {
+  roles: string[];
+  label?: string[];
+  ttl?: number;
+}
+
+export function register(program: Command): void {
+  addCommand(program, "invite", "Print a token with which one node can join", [
+    "tend invite --label role=web",
+    "tend invite --roles control,work --ttl 10m",
+  ])
+    .option(
+      "--roles <roles>",
+      "control, work, ingress or dns, separated by commas",
+      commaSeparated,
+      ["work"],
+    )
+    .addOption(labelOption())
+    .option("--ttl <duration>", "how long the token lasts (default: 1h)", secondsIn)
+    .addOption(endpointOption())
+    .action(invite);
+}
+
+async function invite(options: Options): Promise<void> {
+  const { roles, ttl: ttlSeconds } = options;
+  const request = { roles, labels: parseLabels(options.label), ttlSeconds };
+  const { token, expiresAt } = await withClient(options, (client) => client.invite(request));
+  await print(options.output, { token, roles, expiresAt }, () => [token]);
+  if (process.stderr.isTTY) remark(`On the new node, before ${expiresAt}: tend join TOKEN`);
+}
+
+function secondsIn(text: string): number {
+  const seconds = Math.ceil((parseDuration(text) ?? 0) / 1000);
+  if (seconds >= 1 && seconds <= LONGEST_TTL_SECONDS) return seconds;
+  throw new InvalidArgumentError("Give a duration from 1s to 30d, such as 10m.");
+}

@@ -1,0 +1,74 @@
+import type { Command } from "commander";
+import type { StatusResponse } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
+import { MiB } from "../../apis/limits.ts";
+import { withClient } from "../connect.ts";
+import { EXIT } from "../exit.ts";
+import { addCommand, endpointOption, type ClusterOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+import { paintStatus } from "../output/status-words.ts";
+import { formatTable } from "../output/table.ts";
+import { colors } from "../output/terminal.ts";
+
+export function register(program: Command): void {
+  const description = "Show the store, the leader and each node as one peer sees them now";
+  addCommand(program, "status", description, [
+    "tend status",
+    "tend status --endpoint 192.0.2.2:7420",
+  ])
+    .addOption(endpointOption())
+    .action(status);
+}
+
+async function status(options: ClusterOptions): Promise<void> {
+  const response = await withClient(options, (client) => client.status());
+  await print(options.output, dataOf(response), () => textOf(response));
+  if (!response.store?.hasQuorum) process.exitCode = EXIT.failed;
+}
+
+function dataOf({ answeredBy, version, leader, store, nodes }: StatusResponse): object {
+  return {
+    answeredBy,
+    version,
+    leader: leader || null,
+    store: store && {
+      backend: store.backend,
+      hasQuorum: store.hasQuorum,
+      sizeBytes: store.sizeBytes,
+      members: store.members.map(({ name, isReachable, isLeader, isLearner }) => {
+        return { name, isReachable, isLeader, isLearner };
+      }),
+    },
+    nodes: nodes.map(({ name, roles, address, health, parts }) => {
+      return { name, roles, address, health: health || null, parts };
+    }),
+  };
+}
+
+function textOf({ answeredBy, version, leader, store, nodes }: StatusResponse): string[] {
+  const { backend = "", hasQuorum = false, sizeBytes = 0, members = [] } = store ?? {};
+  const voters = members.filter(({ isLearner }) => !isLearner);
+  const answering = `${voters.filter(({ isReachable }) => isReachable).length} of ${voters.length}`;
+  const quorum = hasQuorum ? colors.green("has quorum") : colors.red("has lost quorum");
+  const size = `${(sizeBytes / MiB).toFixed(1)} MiB`;
+
+  const rows = nodes.map(({ name, roles, address, health, parts }) => {
+    const member = members.find((candidate) => candidate.name === name);
+    const vote = member?.isLearner ? "learner" : "voter";
+    const unwell = Object.keys(parts).filter((part) => health === "alive" && !parts[part]);
+    return [
+      name,
+      paintStatus(health || "joining") +
+        (unwell.length > 0 ? `, ${unwell.join(" and ")} unwell` : ""),
+      roles.join(",") || "-",
+      member ? `${vote}${member.isReachable ? "" : ", not answering"}` : "-",
+      address,
+    ];
+  });
+  return [
+    `Store:   ${backend}, ${quorum}; ${answering} voters answer; ${size}`,
+    `Leader:  ${leader || colors.red("none")}`,
+    `Asked:   ${answeredBy}, tend ${version}`,
+    "",
+    ...formatTable(["NAME", "HEALTH", "ROLES", "STORE", "ADDRESS"], rows),
+  ];
+}

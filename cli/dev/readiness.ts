@@ -1,0 +1,67 @@
+import { messageOf, Problem } from "../../apis/problem.ts";
+import { pause } from "../../apis/waiting.ts";
+import { Client } from "../../client/client.ts";
+import { readConfig } from "../../client/config.ts";
+import type { DevCluster } from "./dev-cluster.ts";
+import type { DevNode } from "./dev-node.ts";
+
+const READY_TIMEOUT_MS = 90_000;
+const POLL_MS = 100;
+/** Until it has become the new program, a child still has its parent's arguments. */
+const SPAWN_GRACE_MS = 1000;
+
+/**
+ * Returns once the nodes serve, and the cluster says that they are alive. If too few control peers
+ * run for a quorum, it returns as soon as the nodes are up.
+ */
+export async function untilReady(cluster: DevCluster, nodes: DevNode[]): Promise<void> {
+  const { credentials } = readConfig(cluster.configFile);
+  const controlPeers = cluster.nodes.filter(({ home }) => home.isControl);
+  const startedAt = performance.now();
+  const ask = async (
+    peers: DevNode[],
+    question: (client: Client) => Promise<boolean>,
+  ): Promise<boolean> => {
+    const client = new Client({ credentials, endpoints: peers.map(({ home }) => home.endpoint) });
+    return question(client).finally(() => client.close());
+  };
+
+  let obstacle = "the nodes are not yet alive";
+  while (performance.now() - startedAt < READY_TIMEOUT_MS) {
+    const ended = nodes.find(({ pid }) => pid === undefined);
+    if (ended && performance.now() - startedAt > SPAWN_GRACE_MS) {
+      throw notReady(`${ended.name} has stopped:\n${ended.lastWords()}`, ended);
+    }
+    const active = controlPeers.filter((peer) => peer.pid !== undefined && !peer.isFrozen);
+    const hasQuorum = active.length > controlPeers.length / 2;
+    const question = (client: Client): Promise<boolean> =>
+      hasQuorum ? areAlive(client, nodes) : client.status().then(() => true);
+    const own = nodes.filter(({ home }) => home.isControl);
+    // Each control peer must answer for itself. Workers are known through any.
+    const askings = own.length > 0 ? own.map((peer) => [peer]) : [active].filter(() => hasQuorum);
+    try {
+      const answers = await Promise.all(askings.map((peers) => ask(peers, question)));
+      if (!ended && answers.every(Boolean)) return;
+    } catch (error) {
+      obstacle = messageOf(error);
+    }
+    await pause(POLL_MS);
+  }
+  throw notReady(`the cluster is not ready after 90s: ${obstacle}`, nodes[0]);
+}
+
+async function areAlive(client: Client, nodes: DevNode[]): Promise<boolean> {
+  const { items } = await client.list({ kind: "Node" });
+  const { leader, nodes: gossip } = await client.status();
+  const statusOf = (name: string): Map<string, unknown> | undefined =>
+    items.find(({ metadata }) => metadata.name === name)?.status;
+  const isAlive = (name: string): boolean =>
+    statusOf(name)?.get("health") === "alive" &&
+    gossip.some((node) => node.name === name && node.health === "alive");
+  return statusOf(leader)?.get("leader") === true && nodes.every(({ name }) => isAlive(name));
+}
+
+function notReady(message: string, node: DevNode | undefined): Problem {
+  const remedy = `Read ${node?.logFile ?? "the nodes' logs"}, and stop the rest with "tend dev down".`;
+  return new Problem({ code: "Environment", message, remedy });
+}

@@ -1,0 +1,84 @@
+// The options that several commands share.
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { InvalidArgumentError, Option, type Command } from "commander";
+
+export type Format = "text" | "json" | "yaml";
+
+export interface OutputOptions {
+  output: Format;
+}
+
+export interface ClusterOptions extends OutputOptions {
+  endpoint?: string;
+}
+
+export interface NamespacedOptions extends ClusterOptions {
+  namespace?: string;
+}
+
+/** Adds a command with its description, its examples and `-o`. */
+export function addCommand(
+  parent: Command,
+  usage: string,
+  description: string,
+  examples: string[],
+): Command {
+  const output = new Option("-o, --output <format>", "how to print the result");
+  return parent
+    .command(usage)
+    .description(description)
+    .addOption(output.choices(["text", "json", "yaml"]).default("text"))
+    .addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
+}
+
+export function endpointOption(): Option {
+  return new Option("--endpoint <host:port>", "talk to this control peer alone");
+}
+
+export function namespaceOption(): Option {
+  return new Option("-n, --namespace <name>", 'the namespace (default: "default")');
+}
+
+export function filesOption(): Option {
+  const description = "a manifest, a folder of them, or - for standard input; may be repeated";
+  return new Option("-f, --filename <path...>", description);
+}
+
+export function varOption(description: string): Option {
+  return new Option("--var <name=value>", `${description}; may be repeated`).argParser(collect);
+}
+
+export function labelOption(): Option {
+  return new Option("--label <key=value>", "a label of the node; may be repeated").argParser(
+    collect,
+  );
+}
+
+export function dataFolderOption(): Option {
+  return new Option("--data-dir <dir>", "the node's keys and state")
+    .env("TEND_DATA_DIR")
+    .default(stateFolder("node"));
+}
+
+/** Where tend keeps what must last, for root and for other users. */
+export function stateFolder(name: string): string {
+  if (process.getuid?.() === 0) return join("/var/lib/tend", name);
+  const base = process.env["XDG_STATE_HOME"] || join(homedir(), ".local", "state");
+  return join(base, "tend", name);
+}
+
+export function numberBetween(min: number, max: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
+    throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
+  };
+}
+
+export function commaSeparated(text: string): string[] {
+  return text.split(",").map((part) => part.trim());
+}
+
+function collect(value: string, earlier: string[] | undefined): string[] {
+  return [...(earlier ?? []), value];
+}

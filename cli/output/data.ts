@@ -1,0 +1,22 @@
+import { printJson } from "../../apis/manifests/print.ts";
+import { fromPlain } from "../../apis/values/plain.ts";
+import type { Format } from "../options.ts";
+import { say } from "./terminal.ts";
+
+/** Prints one document for `-o json` and `-o yaml`, and otherwise the lines that `text` gives. */
+export async function print(
+  format: Format,
+  data: unknown,
+  text: () => string[] = () => [],
+): Promise<void> {
+  if (format === "text") {
+    say(...text());
+    return;
+  }
+  if (format === "json") {
+    say(printJson(fromPlain(data)));
+    return;
+  }
+  const { printYaml } = await import("../../apis/manifests/print-yaml.ts");
+  say(printYaml(fromPlain(data)).replace(/\n$/, ""));
+}

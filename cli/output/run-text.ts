@@ -1,0 +1,74 @@
+import {
+  countsOf,
+  type NodeReport,
+  type RunReport,
+  type StepCounts,
+  type StepReport,
+} from "../../apis/report.ts";
+import { paintStatus } from "./status-words.ts";
+import { colors, harmless, indent, oneLine } from "./terminal.ts";
+
+export interface RunStyle {
+  isPlan: boolean;
+  showsDiffs: boolean;
+  /** Whether unchanged and skipped steps are listed too. */
+  showsAllSteps: boolean;
+}
+
+export function formatCounts(counts: StepCounts, isPlan: boolean): string {
+  const parts = Object.entries(countsOf(counts))
+    .filter(([status, count]) => count > 0 || status === "changed")
+    .map(([status, count]) => `${count} ${isPlan && status === "changed" ? "to change" : status}`);
+  return parts.join(", ");
+}
+
+/** One node's part in a run. Each line names the node, so that the output can be searched. */
+export function formatNode(
+  taskBook: string,
+  node: string,
+  report: NodeReport,
+  style: RunStyle,
+): string[] {
+  const prefix = `${colors.bold(node)} ${colors.dim(taskBook)}`;
+  const isWorthSaying = ({ status }: StepReport): boolean =>
+    style.showsAllSteps || (status !== "unchanged" && status !== "skipped");
+  const steps = report.steps.filter(isWorthSaying).flatMap((step) => {
+    const status =
+      style.isPlan && step.status === "changed"
+        ? colors.yellow("would change")
+        : paintStatus(step.status);
+    const note = step.note ? colors.dim(` (${oneLine(step.note)})`) : "";
+    const diff = style.showsDiffs && step.diff ? [indent(paintDiff(step.diff), 4)] : [];
+    return [`${prefix} ${status} ${oneLine(step.name)}${note}`, ...diff];
+  });
+
+  const status =
+    style.isPlan && report.status === "succeeded"
+      ? colors.green("planned")
+      : paintStatus(report.status);
+  const counts = report.status === "unreachable" ? "" : `: ${formatCounts(report, style.isPlan)}`;
+  return [...steps, `${prefix} ${status}${counts}`];
+}
+
+export function formatVerdict(run: RunReport, isPlan: boolean): string {
+  const nodes = Object.values(run.nodes);
+  const succeeded = nodes.filter(({ status }) => status === "succeeded").length;
+  const changed = nodes.reduce((sum, node) => sum + node.changed, 0);
+  const where = `${succeeded} of ${nodes.length} ${nodes.length === 1 ? "node" : "nodes"}`;
+  const steps = changed === 0 ? "nothing" : `${changed} ${changed === 1 ? "step" : "steps"}`;
+  const subject = isPlan ? `plan of ${run.taskBook}` : `run ${run.name}`;
+  const what = isPlan ? `${steps} to change` : `${steps} changed`;
+  if (run.status === "succeeded")
+    return `${subject} ${paintStatus(run.status)} on ${where}: ${what}`;
+  return `${subject} ${paintStatus(run.status)}: ${where} succeeded, ${what}`;
+}
+
+export function paintDiff(diff: string): string {
+  const paint = (line: string): string => {
+    if (/^(\+\+\+|---) /.test(line)) return colors.bold(line);
+    if (line.startsWith("+")) return colors.green(line);
+    if (line.startsWith("-")) return colors.red(line);
+    return line.startsWith("@@") ? colors.cyan(line) : line;
+  };
+  return harmless(diff).replace(/\n$/, "").split("\n").map(paint).join("\n");
+}

@@ -1,0 +1,14 @@
+import { colors } from "./terminal.ts";
+
+const PAINTS: [RegExp, (text: string) => string][] = [
+  [/^(alive|succeeded|converged|created)\b/i, colors.green],
+  [/^(changed|configured|suspect|unknown|waiting)\b/i, colors.yellow],
+  [/^(failed|dead|unreachable|deleted)\b/i, colors.red],
+  [/^(unchanged|skipped|pending|left)\b/i, colors.dim],
+];
+
+/** A status has the same colour wherever it is shown. */
+export function paintStatus(word: string): string {
+  const [, paint] = PAINTS.find(([pattern]) => pattern.test(word)) ?? [];
+  return paint ? paint(word) : word;
+}

@@ -1,0 +1,42 @@
+import picocolors from "picocolors";
+
+function colorsFor(stream: NodeJS.WriteStream): ReturnType<typeof picocolors.createColors> {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0";
+  return picocolors.createColors(!NO_COLOR && (isForced || (stream.isTTY && TERM !== "dumb")));
+}
+
+export const colors = colorsFor(process.stdout);
+export const errorColors = colorsFor(process.stderr);
+
+export const isLive = process.stdout.isTTY && process.env["TERM"] !== "dumb";
+
+export function say(...lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${line}\n`).join(""));
+}
+
+/** For what is no part of the result, so that `-o json` stays one document. */
+export function remark(line: string): void {
+  process.stderr.write(`${line}\n`);
+}
+
+export function warn(message: string): void {
+  remark(`${errorColors.yellow("warning:")} ${harmless(message)}`);
+}
+
+/** Text from hosts and manifests must not be able to move the cursor or change colours. */
+export function harmless(text: string): string {
+  return text.replace(/[^\P{Cc}\n\t]|[\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === "\r" ? "\\r" : `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+export function oneLine(text: string): string {
+  return harmless(text)
+    .replace(/\s*\n\s*/g, " ")
+    .trim();
+}
+
+export function indent(text: string, spaces: number): string {
+  return text.replace(/^(?=.)/gm, " ".repeat(spaces));
+}
