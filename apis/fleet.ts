@@ -22,7 +22,9 @@ export class Fleet {
   private constructor(nodes: readonly FleetNode[], groups: Iterable<[string, string[]]>) {
     this.nodes = nodes.toSorted((a, b) => compareText(a.name, b.name));
     const sortedGroups = [...groups].sort(([a], [b]) => compareText(a, b));
-    this.groups = new Map(sortedGroups.map(([name, members]) => [name, new Set(members)]));
+    this.groups = new Map(
+      sortedGroups.map(([name, members]) => [name, new Set(members.toSorted())]),
+    );
   }
 
   static withMembers(nodes: readonly FleetNode[], groups: Iterable<[string, string[]]>): Fleet {

@@ -12,3 +12,6 @@ export const LIMITS = {
   capturedOutputBytes: 16 * MiB,
   messageBytes: 128 * MiB,
 } as const;
+
+/** A check stops reporting after this many, as nobody reads further. */
+export const MAX_PROBLEMS_REPORTED = 100;

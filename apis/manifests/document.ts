@@ -1,11 +1,12 @@
 import { kindNamed } from "../kinds/index.ts";
+import type { Kind } from "../kinds/kind.ts";
 import { METADATA } from "../kinds/metadata.ts";
 import { API_VERSION, DEFAULT_NAMESPACE, type TendObject } from "../object.ts";
-import { Problem } from "../problem.ts";
+import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
 import { anyMap, anyValue, fields, mapOf, matching, text } from "../schema/fields.ts";
-import { parseWith } from "../schema/validate.ts";
+import { parseWith, validate } from "../schema/validate.ts";
 import type { Sourced } from "../values/source.ts";
-import { textOf, type Value } from "../values/value.ts";
+import { describeType, isMap, quoted, textOf, type Value } from "../values/value.ts";
 
 const FILE_PATH = /^(?!(?:.*\/)?\.{1,2}(?:\/|$))[^/\0]+(?:\/[^/\0]+)*$/s;
 
@@ -33,13 +34,8 @@ export function objectsIn(document: Sourced): Sourced[] {
 /** Reads what every kind has in common. The spec is left for its kind to check. */
 export function readObject(document: Sourced, defaultNamespace = DEFAULT_NAMESPACE): TendObject {
   const { metadata, spec, files } = parseWith(DOCUMENT, document, "the object");
-  const version = typeField(document, "apiVersion", `apiVersion: ${API_VERSION}`);
-  if (version.text !== API_VERSION) {
-    const message = `the apiVersion "${version.text}" is not known`;
-    throw invalid(version.part, message, `Did you mean "${API_VERSION}"?`);
-  }
-  const named = typeField(document, "kind", "kind: TaskBook");
-  const kind = kindNamed(named.text, named.part.at);
+  checkVersion(document);
+  const kind = kindOf(document);
 
   if (kind.scope === "global" && metadata.namespace !== undefined) {
     const part = document.closest(["metadata", "namespace"]);
@@ -58,6 +54,60 @@ export function readObject(document: Sourced, defaultNamespace = DEFAULT_NAMESPA
     files: files && Object.fromEntries(files),
     source: (document.get("spec") ?? document.closest(["metadata", "name"])).source,
   };
+}
+
+/**
+ * Like `readObject`, for a document that a person wrote. If it is refused, all else that is wrong
+ * with it is said as well.
+ */
+export function readWrittenObject(document: Sourced, defaultNamespace?: string): TendObject {
+  if (!["apiVersion", "kind", "metadata", "spec"].some((field) => document.get(field))) {
+    const found = isMap(document.value) ? "a map with no kind" : describeType(document.value);
+    const remedy =
+      "Give it apiVersion, kind, metadata and spec. Keep other files in files/ or vars/.";
+    throw invalid(document, `expected an object, found ${found}`, remedy);
+  }
+  try {
+    return readObject(document, defaultNamespace);
+  } catch (error) {
+    if (error instanceof Problem) throwIfAny(withOtherProblems(error.all, document));
+    throw error;
+  }
+}
+
+function withOtherProblems(known: ProblemData[], document: Sourced): ProblemData[] {
+  const problems = [...known];
+  // A field that is misspelt, or of the wrong type, would be reported again as missing.
+  const isReported = (field: string): boolean =>
+    known.some(({ message, remedy }) => remedy.includes(`"${field}"`) || message.includes(field));
+  const checkKindAndSpec = (): void => {
+    const { name, spec: schema } = kindOf(document);
+    const spec = document.get("spec");
+    const result = spec && isMap(spec.value) ? validate(schema, spec, `${name} spec`) : undefined;
+    if (result?.ok === false) throwIfAny(result.problems);
+  };
+  const checks = { apiVersion: () => checkVersion(document), kind: checkKindAndSpec };
+  for (const [field, check] of Object.entries(checks)) {
+    try {
+      if (!isReported(field)) check();
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      problems.push(...error.all);
+    }
+  }
+  return problems;
+}
+
+function checkVersion(document: Sourced): void {
+  const { text: version, part } = typeField(document, "apiVersion", `apiVersion: ${API_VERSION}`);
+  if (version === API_VERSION) return;
+  const message = `the apiVersion ${quoted(version)} is not known`;
+  throw invalid(part, message, `Did you mean "${API_VERSION}"?`);
+}
+
+function kindOf(document: Sourced): Kind {
+  const { text: name, part } = typeField(document, "kind", "kind: TaskBook");
+  return kindNamed(name, part.at);
 }
 
 /** `apiVersion` and `kind` stand at the top or inside metadata. */

@@ -64,7 +64,7 @@ export class FileCollector {
  * folder, and a template may include any other, so those take the whole folder.
  */
 function wantedPaths(spec: Map<string, Value>): Set<string> {
-  const paths = new Set<string>();
+  const paths = new Set(["vars"]);
   const visit = (value: Value, key: string): void => {
     if (Array.isArray(value)) for (const item of value) visit(item, "");
     if (isMap(value)) for (const [partKey, part] of value) visit(part, partKey);
@@ -100,7 +100,8 @@ function filesAt(folder: string, path: string, above: string[] = []): string[] {
   return names.flatMap((name) => filesAt(folder, join(path, name), [...above, real]));
 }
 
-function statIfAny(path: string): ReturnType<typeof statSync> {
+/** Undefined for a path that leads nowhere, such as a broken link. */
+export function statIfAny(path: string): ReturnType<typeof statSync> {
   try {
     return statSync(path);
   } catch (error) {

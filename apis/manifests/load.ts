@@ -3,10 +3,10 @@ import { dirname, join } from "node:path";
 import { LIMITS } from "../limits.ts";
 import type { TendObject } from "../object.ts";
 import { Problem, systemCodeOf, type ProblemData } from "../problem.ts";
-import { objectsIn, readObject } from "./document.ts";
-import { COMPANION_FOLDERS, FileCollector } from "./files.ts";
-import { decodeText } from "./text.ts";
-import { readYaml } from "./yaml.ts";
+import { objectsIn, readWrittenObject } from "./document.ts";
+import { COMPANION_FOLDERS, FileCollector, statIfAny } from "./files.ts";
+import { decodeText, withPlainLines } from "./text.ts";
+import { readYamlFile } from "./yaml.ts";
 
 export const STANDARD_INPUT = "<stdin>";
 
@@ -29,13 +29,15 @@ export async function loadManifests(paths: string[], namespace?: string): Promis
     manifests.problems.push(...error.all);
   };
 
-  for (const file of manifestFiles(paths)) {
+  for (const file of manifestFiles(paths, noteProblems)) {
     try {
-      const text = decodeText(await readBounded(file), file);
+      const text = withPlainLines(decodeText(await readBounded(file), file));
       manifests.texts.set(file, text);
-      for (const document of readYaml(text, file).flatMap(objectsIn)) {
+      const { documents, problems } = readYamlFile(text, file);
+      manifests.problems.push(...problems);
+      for (const document of documents.flatMap(objectsIn)) {
         try {
-          const object = readObject(document, namespace);
+          const object = readWrittenObject(document, namespace);
           if (object.kind === "TaskBook") object.files ??= collector.collect(object, dirname(file));
           manifests.objects.push(object);
         } catch (error) {
@@ -58,15 +60,23 @@ export async function loadManifests(paths: string[], namespace?: string): Promis
 }
 
 /** A file that is named twice, or reached through a link as well, is read once. */
-function manifestFiles(paths: string[]): string[] {
+function manifestFiles(paths: string[], noteProblems: (error: unknown) => void): string[] {
   const seen = new Set<string>();
-  const visit = (path: string): string[] => {
-    const isFolder = readable(path, () => statSync(path)).isDirectory();
+  const filesAt = (path: string): string[] => {
+    const stats = statSync(path);
     // A pipe, as in `-f <(...)`, has no real path.
-    const identity = isFolder || statSync(path).isFile() ? realpathSync(path) : path;
+    const identity = stats.isDirectory() || stats.isFile() ? realpathSync(path) : path;
     if (seen.has(identity)) return [];
     seen.add(identity);
-    return isFolder ? manifestsWithin(path).flatMap(visit) : [path];
+    return stats.isDirectory() ? manifestsWithin(path).flatMap(visit) : [path];
+  };
+  const visit = (path: string): string[] => {
+    try {
+      return readable(path, () => filesAt(path));
+    } catch (error) {
+      noteProblems(error);
+      return [];
+    }
   };
   return [...new Set(paths)].flatMap((path) => (path === "-" ? [STANDARD_INPUT] : visit(path)));
 }
@@ -74,10 +84,10 @@ function manifestFiles(paths: string[]): string[] {
 function manifestsWithin(folder: string): string[] {
   const isWanted = (name: string): boolean => {
     if (name.startsWith(".")) return false;
-    const isFolder = statSync(join(folder, name), { throwIfNoEntry: false })?.isDirectory();
+    const isFolder = statIfAny(join(folder, name))?.isDirectory();
     return isFolder ? !COMPANION_FOLDERS.includes(name) : /\.(ya?ml|json)$/i.test(name);
   };
-  const names = readable(folder, () => readdirSync(folder)).sort();
+  const names = readdirSync(folder).sort();
   return names.filter(isWanted).map((name) => join(folder, name));
 }
 

@@ -21,7 +21,7 @@ const NUMBER_AS_TYPED: ScalarTag = {
 export function printYaml(value: Value): string {
   const document = new Document(null, { compat: "yaml-1.1", customTags: [NUMBER_AS_TYPED] });
   document.contents = nodeOf(value);
-  return document.toString({ lineWidth: 0 });
+  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
 }
 
 function nodeOf(value: Value): Scalar | YAMLSeq | YAMLMap {
@@ -38,9 +38,14 @@ function nodeOf(value: Value): Scalar | YAMLSeq | YAMLMap {
   return new Scalar(new TypedNumber(spellNumber(value)));
 }
 
-/** Quotes what the manifest reader would take for a merge key, or refuse as mistyped quotes. */
+/** What the manifest reader would take for a merge key, or refuse as a slip. */
+const MISREAD = /^(?:<<$|[“”‘„\u00a0]|\/[/*] )|\uFEFF/;
+
+/** The library loses the spaces of some blocks that start or end with blank lines. */
+const BLANK_AT_AN_END = /^\s|\n[ \t]+\n*$/;
+
 function textNode(text: string): Scalar {
   const scalar = new Scalar(text);
-  if (text === "<<" || /^[“‘„\uFEFF]/.test(text)) scalar.type = Scalar.QUOTE_DOUBLE;
+  if (MISREAD.test(text) || BLANK_AT_AN_END.test(text)) scalar.type = Scalar.QUOTE_DOUBLE;
   return scalar;
 }

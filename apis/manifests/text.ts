@@ -17,6 +17,11 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   }
 }
 
+/** Mends what the YAML parser misreads: lone carriage returns, and the marks of joined files. */
+export function withPlainLines(text: string): string {
+  return text.replace(/\r(?!\n)/g, "\n").replace(/(^|\n)\uFEFF+/g, "$1");
+}
+
 /** YAML's rule: a mark, or else the zero byte beside a first character that is ASCII. */
 function encodingOf([first, second]: Uint8Array): string {
   if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return "utf-16le";

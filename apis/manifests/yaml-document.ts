@@ -1,15 +1,28 @@
 import { isAlias, isMap as isYamlMap, isScalar, isSeq } from "yaml";
 import type { Alias, ParsedNode, Scalar, YAMLMap, YAMLSeq } from "yaml";
-import { LIMITS } from "../limits.ts";
-import { Problem, type Location, type ProblemCode } from "../problem.ts";
-import { didYouMean } from "../suggest.ts";
+import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
+import { Problem, type ProblemData } from "../problem.ts";
+import { nearest } from "../suggest.ts";
 import { Sourced, type Positions } from "../values/source.ts";
-import { isMap, parseNumber, Verbatim, type Value } from "../values/value.ts";
-import { QUOTE_THE_TEMPLATE, TYPOGRAPHIC_QUOTES } from "./yaml-errors.ts";
+import { isMap, Numeral, textOf, Verbatim, type Value } from "../values/value.ts";
+import { QUOTE_THE_TEMPLATE, type Cause } from "./yaml-errors.ts";
+import { tooDeep, tooManyValues, type Locate } from "./yaml-limits.ts";
+import { plainValue, slipIn, slipInKey } from "./yaml-scalar.ts";
 
-const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
+const STANDARD_PREFIX = "tag:yaml.org,2002:";
 const UNSAFE_TAG = "!unsafe";
-const TYPOGRAPHICALLY_QUOTED = /^[“‘„].*[”’“]$/;
+
+/** The tags that have a meaning here, and the values that each may stand before. */
+const TAGS = new Map<string, (value: Value) => boolean>([
+  [UNSAFE_TAG, () => true],
+  ["!!str", (value) => textOf(value) !== undefined],
+  ["!!int", (value) => typeof numberOf(value) === "bigint"],
+  ["!!float", (value) => typeof numberOf(value) === "number"],
+  ["!!bool", (value) => typeof value === "boolean"],
+  ["!!null", (value) => value === null],
+  ["!!map", isMap],
+  ["!!seq", Array.isArray],
+]);
 
 /** A node once read. Aliases share their anchor's value, so `size` counts what they stand for. */
 interface Read {
@@ -27,60 +40,64 @@ interface Entry extends Read {
 /** Turns the library's nodes into Values and their positions, for the documents of one file. */
 export class DocumentReader {
   private readonly text: string;
-  private readonly locate: (offset: number) => Location;
+  private readonly locate: Locate;
   private readonly anchors = new Map<string, Read>();
+  private problems: ProblemData[] = [];
   private valuesRead = 0;
   private charactersAliased = 0;
 
-  constructor(text: string, locate: (offset: number) => Location) {
+  constructor(text: string, locate: Locate) {
     this.text = text;
     this.locate = locate;
   }
 
-  read(contents: ParsedNode | null): Sourced {
+  /** Throws only when a limit is passed. A document with problems is not fit for use. */
+  read(contents: ParsedNode | null): { sourced: Sourced; problems: ProblemData[] } {
     this.anchors.clear();
+    this.problems = [];
     const { value, positions } = this.node(contents, 0, false);
-    return new Sourced(value, { file: this.locate(0).file, positions });
+    const sourced = new Sourced(value, { file: this.locate(0).file, positions });
+    return { sourced, problems: this.problems };
   }
 
   private node(node: ParsedNode | null, fallbackOffset: number, inUnsafe: boolean): Read {
     if (node === null) return this.leaf(null, fallbackOffset);
-    if (isAlias(node)) return this.alias(node);
-
-    const { tag, anchor, range } = node;
-    if (tag !== undefined && tag !== UNSAFE_TAG && !STANDARD_TAG.test(tag)) {
-      const remedy = `Quote the value if it starts with "!". Only ${UNSAFE_TAG} has a meaning here.`;
-      throw this.problem("Syntax", range[0], `unknown YAML tag ${tag}`, remedy);
+    if (isAlias(node)) {
+      const read = this.alias(node);
+      return inUnsafe ? { ...read, value: asVerbatim(read.value) } : read;
     }
+
+    const { anchor, range } = node;
+    const tag = node.tag?.replace(STANDARD_PREFIX, "!!");
     const isUnsafe = inUnsafe || tag === UNSAFE_TAG;
+    if (anchor !== undefined) this.anchors.delete(anchor);
     let read: Read;
     if (isSeq(node)) read = this.list(node, isUnsafe);
     else if (isYamlMap(node)) read = this.map(node, isUnsafe);
-    else read = this.leaf(this.scalar(node, isUnsafe), range[0]);
+    else read = this.leaf(this.scalar(node, tag, isUnsafe), range[0]);
 
-    if (read.depth > LIMITS.nestingDepth) {
-      const message = `values are nested more than ${LIMITS.nestingDepth} deep`;
-      throw this.problem("LimitExceeded", range[0], message, "Flatten the structure.");
-    }
+    if (tag !== undefined) this.checkTag(tag, read.value, range[0]);
+    if (read.depth > LIMITS.nestingDepth) throw tooDeep(this.locate(range[0]));
     if (anchor !== undefined) this.anchors.set(anchor, read);
     return read;
   }
 
-  private scalar(node: Scalar.Parsed, isUnsafe: boolean): Value {
-    const text = node.source;
-    const isTyped = node.tag ? /(int|float|bool|null)$/.test(node.tag) : node.type === "PLAIN";
-    if (isTyped) {
-      if (/^(|~|null|Null|NULL)$/.test(text)) return null;
-      if (/^(true|True|TRUE)$/.test(text)) return true;
-      if (/^(false|False|FALSE)$/.test(text)) return false;
-      if (TYPOGRAPHICALLY_QUOTED.test(text)) {
-        const { message, remedy } = TYPOGRAPHIC_QUOTES;
-        throw this.problem("Syntax", node.range[0], message, remedy);
-      }
-      const number = parseNumber(text);
-      if (number !== undefined) return number;
-    }
-    return isUnsafe ? new Verbatim(text) : text;
+  private checkTag(tag: string, value: Value, valueOffset: number): void {
+    const fits = TAGS.get(tag);
+    if (fits?.(value) || this.hasEnoughProblems()) return;
+    const offset = this.text.lastIndexOf(tag, valueOffset - tag.length);
+    this.note(offset < 0 ? valueOffset : offset, {
+      message: fits ? `this value does not fit its tag ${tag}` : `unknown YAML tag ${tag}`,
+      remedy: fits ? "Remove the tag." : 'Remove it, or quote a value that starts with "!".',
+    });
+  }
+
+  private scalar(node: Scalar.Parsed, tag: string | undefined, isUnsafe: boolean): Value {
+    this.note(node.range[0], slipIn(node));
+    const isTyped = tag ? /^!!(int|float|bool|null)$/.test(tag) : node.type === "PLAIN";
+    const value = isTyped ? plainValue(node.source) : node.source;
+    if (tag === "!!float" && typeof value === "bigint") return Number(value);
+    return isUnsafe ? asVerbatim(value) : value;
   }
 
   private leaf(value: Value, offset: number): Read {
@@ -91,15 +108,20 @@ export class DocumentReader {
   private alias({ source: name, range }: Alias.Parsed): Read {
     const anchored = this.anchors.get(name);
     if (!anchored) {
-      const message = `no anchor &${name} is complete before this alias`;
-      const remedy = `${didYouMean(name, this.anchors.keys())} Quote a value that starts with "*".`;
-      throw this.problem("Syntax", range[0], message, remedy);
+      const guess = this.hasEnoughProblems() ? undefined : nearest(name, this.anchors.keys());
+      this.note(range[0], {
+        message: `*${name} is an alias, and no anchor &${name} is complete before it`,
+        remedy: guess ? `Did you mean "*${guess}"?` : 'Quote a value that starts with "*".',
+      });
+      // A map, so that merging it is not a second problem.
+      return this.leaf(new Map(), range[0]);
     }
     this.count(anchored.size, range[0]);
     this.charactersAliased += charactersIn(anchored.value);
     if (this.charactersAliased > LIMITS.taskBookFileBytes) {
       const message = "aliases expand to more than 64 MiB of text";
-      throw this.problem("LimitExceeded", range[0], message, "Use a variable instead of an alias.");
+      const remedy = "Use a variable instead of an alias.";
+      throw new Problem({ code: "LimitExceeded", at: this.locate(range[0]), message, remedy });
     }
     return anchored;
   }
@@ -117,6 +139,7 @@ export class DocumentReader {
       const offset = (pair.key as ParsedNode | null)?.range[0] ?? node.range[0];
       const key = this.key(pair.key, node.range[0]);
       const read = this.node(pair.value, offset, isUnsafe);
+      if (key === undefined) continue;
       if (key === "<<" && isScalar(pair.key) && pair.key.type === "PLAIN") {
         this.merge(entries, read, offset);
         continue;
@@ -125,7 +148,7 @@ export class DocumentReader {
       if (earlier && !earlier.isMerged) {
         const message = `the key "${key}" is given twice, first on line ${earlier.keyPositions[0]}`;
         const remedy = 'Remove one. If a new object or list item starts here, add "---" or "- ".';
-        throw this.problem("Syntax", offset, message, remedy);
+        this.note(offset, { message, remedy });
       }
       entries.set(key, { ...read, keyPositions: this.position(offset), isMerged: false });
     }
@@ -136,13 +159,22 @@ export class DocumentReader {
     return this.collection(value, node.range[0], parts, positions);
   }
 
-  private key(key: ParsedNode | null, mapOffset: number): string {
-    if (isScalar(key)) return key.source;
-    if (this.text.startsWith("{{", mapOffset) || this.text.startsWith("{{", key?.range[0])) {
-      const { message, remedy } = QUOTE_THE_TEMPLATE;
-      throw this.problem("Syntax", mapOffset, message, remedy);
+  private key(key: ParsedNode | null, mapOffset: number): string | undefined {
+    const offset = key?.range[0] ?? mapOffset;
+    if (isScalar(key)) {
+      this.note(offset, slipInKey(key));
+      if (key.anchor !== undefined || key.tag !== undefined) this.node(key, offset, false);
+      return key.source;
     }
-    throw this.problem("Syntax", key?.range[0] ?? mapOffset, "a key must be text", "Quote it.");
+    const aliased = isAlias(key) ? textOf(this.alias(key).value) : undefined;
+    if (aliased !== undefined) return aliased;
+
+    const braces = [Math.max(0, offset - 1), offset].find((start) =>
+      this.text.startsWith("{{", start),
+    );
+    const notText = { message: "a key must be text", remedy: "Quote it." };
+    this.note(braces ?? offset, braces === undefined ? notText : QUOTE_THE_TEMPLATE);
+    return undefined;
   }
 
   /** `<<`: the map's own keys win, then those of the earlier merged maps. */
@@ -151,7 +183,7 @@ export class DocumentReader {
     for (const map of Array.isArray(merged.value) ? whole.items() : [whole]) {
       if (!isMap(map.value)) {
         const remedy = "Write `<<: *anchor`, where the anchor names a map.";
-        throw this.problem("Syntax", offset, "only maps can be merged with <<", remedy);
+        this.note(offset, { message: "only maps can be merged with <<", remedy });
       }
       for (const [key, { value, source, keyAt }] of map.entries()) {
         if (entries.has(key) || !source || !keyAt) continue;
@@ -174,9 +206,7 @@ export class DocumentReader {
 
   private count(values: number, offset: number): void {
     this.valuesRead += values;
-    if (this.valuesRead <= LIMITS.expandedValues) return;
-    const message = "this file holds more than 1 million values, with its aliases expanded";
-    throw this.problem("LimitExceeded", offset, message, "Split it, or repeat less.");
+    if (this.valuesRead > LIMITS.expandedValues) throw tooManyValues(this.locate(offset));
   }
 
   private position(offset: number): Positions {
@@ -184,8 +214,13 @@ export class DocumentReader {
     return [line, column];
   }
 
-  private problem(code: ProblemCode, offset: number, message: string, remedy: string): Problem {
-    return new Problem({ code, at: this.locate(offset), message, remedy });
+  private note(offset: number, cause: Cause | undefined): void {
+    if (!cause || this.hasEnoughProblems()) return;
+    this.problems.push({ code: "Syntax", at: this.locate(offset), ...cause });
+  }
+
+  private hasEnoughProblems(): boolean {
+    return this.problems.length >= MAX_PROBLEMS_REPORTED;
   }
 }
 
@@ -204,8 +239,17 @@ function measure(value: Value): Measure {
 }
 
 function charactersIn(value: Value): number {
-  if (typeof value === "string") return value.length;
-  if (value instanceof Verbatim) return value.text.length;
-  if (!Array.isArray(value) && !isMap(value)) return 0;
-  return [...value.values()].reduce<number>((sum, part) => sum + charactersIn(part), 0);
+  if (!Array.isArray(value) && !isMap(value)) return textOf(value)?.length ?? 0;
+  const parts = isMap(value) ? [...value.keys(), ...value.values()] : value;
+  return parts.reduce<number>((sum, part) => sum + charactersIn(part), 0);
+}
+
+function numberOf(value: Value): Value {
+  return value instanceof Numeral ? value.value : value;
+}
+
+function asVerbatim(value: Value): Value {
+  if (typeof value === "string") return new Verbatim(value);
+  if (Array.isArray(value)) return value.map(asVerbatim);
+  return isMap(value) ? new Map([...value].map(([key, part]) => [key, asVerbatim(part)])) : value;
 }

@@ -1,8 +1,20 @@
-import type { YAMLError } from "yaml";
-import { Problem, type Location } from "../problem.ts";
+import type { ErrorCode, YAMLError } from "yaml";
+import type { Location } from "../problem.ts";
+import type { Locate } from "./yaml-limits.ts";
+
+export interface Cause {
+  message: string;
+  remedy: string;
+}
+
+export interface Explanation extends Cause {
+  at: Location;
+  /** Whether the lines after it still read as they were meant. */
+  isConfined?: boolean;
+}
 
 export const QUOTE_THE_TEMPLATE = {
-  message: "a value that starts with {{ reads as a YAML map",
+  message: "a value that starts with {{ or {% reads as a YAML map",
   remedy: 'Quote the whole value: "{{ ... }}".',
 };
 
@@ -11,47 +23,147 @@ export const TYPOGRAPHIC_QUOTES = {
   remedy: "Replace them with straight quotes. To keep them, put straight quotes around the value.",
 };
 
+export const NO_BREAK_SPACE = {
+  message: "this is a no-break space, which YAML reads as an ordinary letter",
+  remedy: "Replace it with an ordinary space.",
+};
+
+export const SLASH_COMMENT = {
+  message: "neither JSON nor YAML has comments that start with a slash",
+  remedy: 'Remove it, or start it with "#".',
+};
+
+/** How much of a faulty line is searched for a cause, on each side of the error. */
+const REACH = 500;
+const QUOTED_OR_COMMENT = /(?<=^|[\s[{,:])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')|(?<=^|\s)#.*/g;
+const VALUE_START = String.raw`(?<=(?:^|: |- |[,[]) *)`;
+
+/** Common slips, as they look in a faulty line once its quoted text is blanked out. */
+const SLIPS: (Cause & { pattern: RegExp; isConfined?: boolean })[] = [
+  {
+    pattern: /^(?:<{7}|={7}|>{7})/,
+    message: "this is the marker of an unresolved merge conflict",
+    remedy: "Finish the merge, and remove the markers.",
+  },
+  { pattern: /(?<=^ *|:|^ *-)\u00a0/, ...NO_BREAK_SPACE },
+  { pattern: /(?<=^\s*|,\s*)\/[/*] /, ...SLASH_COMMENT },
+  { pattern: new RegExp(`${VALUE_START}[“”‘„]`), ...TYPOGRAPHIC_QUOTES },
+  { pattern: new RegExp(`${VALUE_START}\\{[{%]`), ...QUOTE_THE_TEMPLATE, isConfined: true },
+  {
+    pattern: /(?<=(?:: |- |[,[])\s*"_*"[^\s,:\]}]*)(?<=")[^\s,:\]}]|(?<=: +"_*" +)[^\s,:\]}]/,
+    message: "text follows the closing quote",
+    remedy: "Put the whole value in one pair of quotes, of a kind that it does not hold.",
+  },
+  {
+    pattern: /(?<=(?:: |- )[[{].*)\{[{%]/,
+    message: "inside [ ] or { }, the braces of a template end the value",
+    remedy: "Quote the whole value.",
+  },
+  {
+    pattern: /(?<=(?::|^ *-) +)(?:[@`%]|\*(?![\w-])|- |[|>](?![-+\d]*\s*$))/,
+    message: "a value cannot start with this character unless it is quoted",
+    remedy: "Quote the whole value.",
+  },
+  {
+    pattern: /(?<=^[\s-]*[\w.-]+):(?![/:])[^\s:]+\s*$/,
+    message: "the colon after this key has no space after it",
+    remedy: 'Write "key: value".',
+  },
+];
+
+const MISALIGNED = {
+  message: "this line is not indented like the ones that it belongs with",
+  remedy: "Start the keys of a map, and the dashes of a list, in the same column.",
+};
+
+const NOT_AN_ENTRY = {
+  message: 'expected "key: value" on this line',
+  remedy: "Add the colon or, if the line continues a value, indent it further.",
+};
+
+const MISSING_COMMA = {
+  message: "expected a comma between the items in brackets",
+  remedy: 'Add the comma near here, or quote a value that holds ": ".',
+};
+
+const TAB = { message: "a tab is used as indentation", remedy: "Indent with spaces." };
+
+const CAUSES: Partial<Record<ErrorCode, Cause>> = {
+  BAD_INDENT: MISALIGNED,
+  MULTILINE_IMPLICIT_KEY: NOT_AN_ENTRY,
+};
+
 /** Turns the parser's complaint into one that names the likely cause. */
-export function explainYamlError(
-  error: YAMLError,
-  text: string,
-  locate: (offset: number) => Location,
-): Problem {
-  const at = locate(error.pos[0]);
-  const [line = ""] = text.slice(error.pos[0] - at.column + 1).split("\n", 1);
-  return new Problem({ code: "Syntax", at, cause: error, ...causeOf(error, line, at) });
+export function explainYamlError(error: YAMLError, text: string, locate: Locate): Explanation {
+  const [offset] = error.pos;
+  const at = locate(offset);
+  const start = offset - Math.min(at.column - 1, REACH);
+  const [line = ""] = text.slice(start, offset + REACH).split(/\r?\n/, 1);
+
+  if (error.code === "TAB_AS_INDENT") return { at, ...TAB };
+  if (error.code === "BAD_DQ_ESCAPE") {
+    const message = `${text.slice(offset, offset + 2)} has no meaning inside double quotes`;
+    return { at, message, remedy: "Double the backslash, or use single quotes.", isConfined: true };
+  }
+  const [, quote] = /^Missing closing (["'])/.exec(error.message) ?? [];
+  if (quote) {
+    return {
+      at: locate(openingQuote(text, quote, offset)),
+      message: "this quote is not closed",
+      remedy: `Add the closing ${quote}. If the text goes on, indent its lines further than its key.`,
+    };
+  }
+
+  const bare = line.replace(QUOTED_OR_COMMENT, blankedOut);
+  for (const { pattern, ...slip } of SLIPS) {
+    const index = bare.search(pattern);
+    if (index >= 0) return { ...slip, at: locate(start + index) };
+  }
+  return { at, ...causeOf(error, line) };
 }
 
-interface Cause {
-  message: string;
-  remedy: string;
-  at?: Location;
+function blankedOut(part: string): string {
+  return part.startsWith("#") ? "" : `"${"_".repeat(part.length - 2)}"`;
 }
 
-function causeOf(error: YAMLError, line: string, at: Location): Cause {
-  if (error.code === "TAB_AS_INDENT" || /^ *\t/.test(line)) {
-    return { message: "a tab is used as indentation", remedy: "Indent with spaces." };
+/** The parser reports where it gave up, which may be the end of the file. */
+function openingQuote(text: string, quote: string, end: number): number {
+  let offset = text.lastIndexOf(quote, end - 1);
+  while (offset > 0 && !/[\s[{,:]/.test(text.charAt(offset - 1))) {
+    offset = text.lastIndexOf(quote, offset - 1);
   }
-  if (/^ *\u00a0/.test(line)) {
-    return { message: "a no-break space is used as indentation", remedy: "Indent with spaces." };
-  }
-
-  const braces = line.search(/(?<=(?:: |- |, |\[) *)\{[{%]/);
-  if (braces >= 0 && !/["']/.test(line.slice(0, braces))) {
-    return { ...QUOTE_THE_TEMPLATE, at: { ...at, column: braces + 1 } };
-  }
-  const quote = line.search(/(?<=[\s[{])[“‘„]/);
-  if (quote >= 0) return { ...TYPOGRAPHIC_QUOTES, at: { ...at, column: quote + 1 } };
-
-  const message = error.message.charAt(0).toLowerCase() + error.message.slice(1);
-  return { message: `invalid YAML: ${message}`, remedy: remedyFor(error, line) };
+  return offset < 0 ? end : offset;
 }
 
-function remedyFor(error: YAMLError, line: string): string {
-  if (error.code === "BAD_DQ_ESCAPE") return "Double the backslash, or use single quotes.";
-  if (error.code === "BLOCK_AS_IMPLICIT_KEY") {
-    return 'Quote a value that holds ": ", and check that the next line is not indented too far.';
+function causeOf({ code, message }: YAMLError, line: string): Cause {
+  const [, bracket] = /^Flow .* end with a ([\]}])/.exec(message) ?? [];
+  if (bracket) {
+    return {
+      message: `a bracket that opens before here has no closing ${bracket}`,
+      remedy: `Add the ${bracket}. If its items go on, indent them further than their key.`,
+    };
   }
-  if (line.includes("{{")) return 'Inside [ ] or { }, quote a value that holds "{{".';
-  return "Check the indentation, and that each quote and bracket is closed.";
+  if (/^ *\t/.test(line) && code === "BAD_INDENT") return TAB;
+  // In brackets, an entry without its comma reads as a key that spans two lines.
+  const isInBrackets = message.includes("flow") || /^\s*"/.test(line);
+  if (code === "MISSING_CHAR" && message.startsWith("Missing ,")) return MISSING_COMMA;
+  if (isInBrackets && (code === "BLOCK_IN_FLOW" || code === "MULTILINE_IMPLICIT_KEY")) {
+    return MISSING_COMMA;
+  }
+  if (message.startsWith("Nested mappings")) {
+    return /:\s.*:(\s|$)/.test(line)
+      ? { message: 'this value holds ": ", which starts a map', remedy: "Quote the whole value." }
+      : {
+          message: "this key has a value, and the next line is indented as if it had none",
+          remedy: "Indent the next line less, or remove this value.",
+        };
+  }
+  if (message.startsWith("A block sequence may not")) return MISALIGNED;
+  if (message.startsWith("Implicit map keys need")) return NOT_AN_ENTRY;
+  return (
+    CAUSES[code] ?? {
+      message: `invalid YAML: ${message.charAt(0).toLowerCase()}${message.slice(1, 200)}`,
+      remedy: 'Quote a value that starts with a bracket, and put "---" between objects.',
+    }
+  );
 }

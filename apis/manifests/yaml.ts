@@ -1,50 +1,95 @@
-import { Composer, LineCounter, Lexer, Parser, type CST } from "yaml";
-import { LIMITS } from "../limits.ts";
-import { Problem, type Location } from "../problem.ts";
+import { Composer, LineCounter, type Document } from "yaml";
+import { MAX_PROBLEMS_REPORTED } from "../limits.ts";
+import { Problem, throwIfAny, type Location, type ProblemData } from "../problem.ts";
 import type { Sourced } from "../values/source.ts";
+import { withPlainLines } from "./text.ts";
 import { DocumentReader } from "./yaml-document.ts";
 import { explainYamlError } from "./yaml-errors.ts";
+import { boundedTokens, type Locate } from "./yaml-limits.ts";
+
+export interface YamlFile {
+  /** Those that have no problem and are not empty. */
+  documents: Sourced[];
+  problems: ProblemData[];
+}
 
 /** Reads each document of some YAML or JSON text, without loss. Empty documents are left out. */
 export function readYaml(text: string, file: string): Sourced[] {
+  const { documents, problems } = readYamlFile(text, file);
+  throwIfAny(problems);
+  return documents;
+}
+
+/** Like `readYaml`, but returns the problems beside the documents that are sound. */
+export function readYamlFile(savedText: string, file: string): YamlFile {
+  const text = withPlainLines(savedText);
   const lines = new LineCounter();
+  lines.addNewLine(0);
+  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
   const locate = (offset: number): Location => {
     const { line, col } = lines.linePos(offset);
     return { file, line, column: col };
   };
+
   // Every scalar is left as text, and given its type by the reader, which keeps how it was typed.
   const composer = new Composer({ schema: "failsafe", uniqueKeys: false });
   const reader = new DocumentReader(text, locate);
-
-  const documents: Sourced[] = [];
-  for (const document of composer.compose(tokens(text, lines, locate))) {
-    const [error] = document.errors;
-    if (error) throw explainYamlError(error, text, locate);
-    const sourced = reader.read(document.contents);
-    if (sourced.value !== null) documents.push(sourced);
+  const result: YamlFile = { documents: [], problems: [] };
+  try {
+    refuseControlCharacters(text, locate);
+    for (const document of composer.compose(boundedTokens(text, locate), true)) {
+      const syntax = syntaxProblems(document, text, locate);
+      const read = syntax.isReadable ? reader.read(document.contents) : undefined;
+      const problems = oneForEachLine([...syntax.problems, ...(read?.problems ?? [])]);
+      result.problems.push(...problems);
+      if (result.problems.length >= MAX_PROBLEMS_REPORTED) break;
+      if (problems.length === 0 && read && read.sourced.value !== null) {
+        result.documents.push(read.sourced);
+      }
+    }
+  } catch (error) {
+    if (!(error instanceof Problem)) throw error;
+    result.problems.push(...error.all);
   }
-  return documents;
+  return result;
 }
 
-/** The library's parser, stopped before deep nesting can cost it time or stack. */
-function* tokens(
+/** YAML and JSON forbid them, and they are the mark of a damaged or binary file. */
+function refuseControlCharacters(text: string, locate: Locate): void {
+  const offset = text.search(/[^\t\n\r -\uFFFF]/);
+  if (offset < 0) return;
+  const code = text.charCodeAt(offset).toString(16).padStart(4, "0");
+  throw new Problem({
+    code: "Syntax",
+    at: locate(offset),
+    message: `the control character U+${code.toUpperCase()} is not allowed in YAML`,
+    remedy: `Save the file as UTF-8 text. If it is meant, write \\u${code} inside double quotes.`,
+  });
+}
+
+/** Stops at an error that throws the parser off, since what it says after that is not true. */
+function syntaxProblems(
+  { errors }: Document.Parsed,
   text: string,
-  lines: LineCounter,
-  locate: (offset: number) => Location,
-): Generator<CST.Token> {
-  const parser = new Parser(lines.addNewLine);
-  lines.addNewLine(0);
-  for (const lexeme of new Lexer().lex(text)) {
-    yield* parser.next(lexeme);
-    // Besides collections, the stack holds the document and the scalar being read.
-    if (parser.stack.length > LIMITS.nestingDepth + 2) {
-      throw new Problem({
-        code: "LimitExceeded",
-        at: locate(Math.max(0, parser.offset - 1)),
-        message: `values are nested more than ${LIMITS.nestingDepth} deep`,
-        remedy: "Flatten the structure.",
-      });
+  locate: Locate,
+): { problems: ProblemData[]; isReadable: boolean } {
+  const problems: ProblemData[] = [];
+  let lastLine = 0;
+  for (const error of errors.toSorted((a, b) => a.pos[0] - b.pos[0])) {
+    const { line } = locate(error.pos[0]);
+    if (line === lastLine) continue;
+    lastLine = line;
+    const { isConfined, ...problem } = explainYamlError(error, text, locate);
+    problems.push({ code: "Syntax", ...problem });
+    if (!isConfined || problems.length >= MAX_PROBLEMS_REPORTED) {
+      return { problems, isReadable: false };
     }
   }
-  yield* parser.end();
+  return { problems, isReadable: true };
+}
+
+/** One slip often trips several checks. */
+function oneForEachLine(problems: ProblemData[]): ProblemData[] {
+  const byLine = new Map(problems.toReversed().map((problem) => [problem.at?.line ?? 0, problem]));
+  return [...byLine].sort(([a], [b]) => a - b).map(([, problem]) => problem);
 }

@@ -1,6 +1,6 @@
 // The building blocks of every schema. They read Values, and give ordinary typed data.
 import * as z from "zod";
-import { describeType, isMap, Numeral, textOf, type Value } from "../values/value.ts";
+import { describeType, isMap, Numeral, quoted, textOf, type Value } from "../values/value.ts";
 import type { ValueMap } from "../values/value.ts";
 import { parseDuration } from "./units.ts";
 
@@ -78,10 +78,17 @@ export function parsedText<Output>(
   remedy: string,
   parse: (text: string) => Output | undefined,
 ): Schema<Output> {
-  return text().transform((input, context) => {
+  const given = z.preprocess((value, context) => {
+    if (textOf(value) === undefined) {
+      const message = `expected ${what}, found ${describeType(value)}`;
+      context.addIssue({ code: "custom", message, params: { remedy } });
+    }
+    return textOf(value);
+  }, z.string());
+  return given.transform((input, context) => {
     const output = parse(input);
     if (output !== undefined) return output;
-    const message = `${JSON.stringify(input)} is not ${what}`;
+    const message = `${quoted(input)} is not ${what}`;
     context.addIssue({ code: "custom", message, params: { remedy } });
     return z.NEVER;
   });
@@ -112,7 +119,14 @@ export function mapOf<Item>(
   item: Schema<Item>,
   key: Schema<string> = z.string(),
 ): Schema<Map<string, Item>> {
-  return z.map(key, item);
+  // Zod reports a bad key as it does a bad value, so the issue is marked as the key's.
+  const marked = z.string().superRefine((name, context) => {
+    for (const issue of key.safeParse(name).error?.issues ?? []) {
+      const params = { ...(issue.code === "custom" ? issue.params : {}), isKey: true };
+      context.addIssue({ code: "custom", message: issue.message, params });
+    }
+  });
+  return z.map(marked, item);
 }
 
 /** Any value, untouched. */

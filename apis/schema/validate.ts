@@ -1,8 +1,9 @@
 import type * as z from "zod";
+import { MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
 import { didYouMean, nearest } from "../suggest.ts";
 import type { Sourced } from "../values/source.ts";
-import { describeType, formatPath, type ValuePath } from "../values/value.ts";
+import { describeType, formatPath, quoted, textOf, type ValuePath } from "../values/value.ts";
 import type { Schema } from "./fields.ts";
 
 export type Validated<Output> = { ok: true; data: Output } | { ok: false; problems: ProblemData[] };
@@ -16,12 +17,13 @@ export function validate<Output>(
   const result = schema.safeParse(input.value);
   if (result.success) return { ok: true, data: result.data };
 
-  const { issues } = result.error;
+  const issues = result.error.issues.slice(0, MAX_PROBLEMS_REPORTED);
   const misspelt = new Set(issues.flatMap(fieldsMeant));
   const problems = issues
     .filter((issue) => !misspelt.has(formatPath(pathOf(issue))) || isGiven(input, pathOf(issue)))
+    .filter((issue) => !followsFromAnother(issue, issues))
     .flatMap((issue) => explain(issue, input, subject));
-  return { ok: false, problems };
+  return { ok: false, problems: problems.slice(0, MAX_PROBLEMS_REPORTED) };
 }
 
 /** Like `validate`, but throws what is wrong. */
@@ -45,6 +47,15 @@ function fieldsMeant(issue: z.core.$ZodIssue): string[] {
   });
 }
 
+/** A rule about a map as a whole misses a misspelt field, and a number has only one true bound. */
+function followsFromAnother(issue: z.core.$ZodIssue, issues: z.core.$ZodIssue[]): boolean {
+  const path = formatPath(pathOf(issue));
+  const others = issues.filter((other) => other !== issue && formatPath(pathOf(other)) === path);
+  if (issue.code === "custom") return others.some((other) => fieldsMeant(other).length > 0);
+  const isBound = issue.code === "too_big" || issue.code === "too_small";
+  return isBound && others.some((other) => issues.indexOf(other) > issues.indexOf(issue));
+}
+
 function isGiven(input: Sourced, path: ValuePath): boolean {
   let part: Sourced | undefined = input;
   for (const key of path) part = part?.get(key);
@@ -63,14 +74,19 @@ function explain(issue: z.core.$ZodIssue, input: Sourced, subject: string): Prob
     return issue.keys.map((key) => ({
       code: "UnknownField",
       at: part.get(key)?.keyAt,
-      message: `${nameOf(path)} has no field "${key}"`,
+      message: `${nameOf(path)} has no field ${quoted(key)}`,
       remedy: known.length > 0 ? didYouMean(key, known) : "Remove it.",
     }));
   }
 
+  if (issue.code === "custom" && issue.params?.["isKey"] === true) {
+    const { message, remedy } = describe(issue, part);
+    const within = nameOf(path.slice(0, -1));
+    return [{ code: "InvalidValue", at: part.keyAt, message: `${within}: ${message}`, remedy }];
+  }
+
   const field = path.at(-1);
-  const isOwnRule = issue.code === "custom" && part.value !== null && isGiven(input, path);
-  if (typeof field === "string" && !isOwnRule && !isGiven(input, path)) {
+  if (typeof field === "string" && !isGiven(input, path)) {
     return [
       {
         code: "InvalidValue",
@@ -85,11 +101,13 @@ function explain(issue: z.core.$ZodIssue, input: Sourced, subject: string): Prob
   return [{ code: "InvalidValue", at: part.at, message: `${nameOf(path)}: ${message}`, remedy }];
 }
 
+const WHOLE_NUMBER = { what: "a whole number", remedy: "Write it in digits." };
+
 const EXPECTED: Record<string, { what: string; remedy: string } | undefined> = {
   string: { what: "text", remedy: "Put quotes around it if it is meant as text." },
   boolean: { what: "a boolean", remedy: "Write true or false." },
-  number: { what: "a whole number", remedy: "Write it in digits." },
-  int: { what: "a whole number", remedy: "Write it in digits." },
+  number: WHOLE_NUMBER,
+  int: WHOLE_NUMBER,
   array: { what: "a list", remedy: 'Start each item with "- ", or write [a, b].' },
   object: { what: "a map", remedy: "Write it as `key: value` pairs." },
   map: { what: "a map", remedy: "Write it as `key: value` pairs." },
@@ -99,15 +117,17 @@ function describe(issue: z.core.$ZodIssue, part: Sourced): { message: string; re
   switch (issue.code) {
     case "invalid_type": {
       const expected = EXPECTED[issue.expected];
+      const given = expected === WHOLE_NUMBER ? textOf(part.value) : undefined;
+      const found = given === undefined ? describeType(part.value) : quoted(given);
       return {
-        message: `expected ${expected?.what ?? issue.expected}, found ${describeType(part.value)}`,
+        message: `expected ${expected?.what ?? issue.expected}, found ${found}`,
         remedy: expected?.remedy ?? "Correct the value.",
       };
     }
     case "invalid_value": {
-      const given = typeof part.value === "string" ? part.value : "";
+      const given = textOf(part.value) ?? "";
       return {
-        message: `${given ? `"${given}"` : describeType(part.value)} is not one of the choices`,
+        message: `${given ? quoted(given) : describeType(part.value)} is not one of the choices`,
         remedy: didYouMean(given, issue.values.map(String)),
       };
     }

@@ -78,11 +78,16 @@ export class Sourced<V extends Value = Value> {
   }
 }
 
+/** Looking up each key of a large map in turn would otherwise take quadratic time. */
+const KEY_INDEXES = new WeakMap<ValueMap, Map<string, number>>();
+const SMALL_MAP = 16;
+
 function indexOfKey(map: ValueMap, key: string): number {
-  let index = 0;
-  for (const candidate of map.keys()) {
-    if (candidate === key) break;
-    index += 1;
+  if (map.size <= SMALL_MAP) return [...map.keys()].indexOf(key);
+  let indexes = KEY_INDEXES.get(map);
+  if (indexes?.size !== map.size || !indexes.has(key)) {
+    indexes = new Map([...map.keys()].map((known, index) => [known, index]));
+    KEY_INDEXES.set(map, indexes);
   }
-  return index;
+  return indexes.get(key) ?? -1;
 }

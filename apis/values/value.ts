@@ -90,6 +90,13 @@ export function describeType(value: unknown): string {
   return Array.isArray(value) ? "a list" : "a map";
 }
 
+const MAX_QUOTED = 80;
+
+/** A user's text for a message: on one line, and cut short if it is long. */
+export function quoted(text: string): string {
+  return JSON.stringify(text.length > MAX_QUOTED ? `${text.slice(0, MAX_QUOTED)}...` : text);
+}
+
 export function formatPath(path: ValuePath): string {
   const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${part}`));
   return parts.join("").replace(/^\./, "");

@@ -1,0 +1,28 @@
+import type { Scalar } from "yaml";
+import { parseNumber, type Value } from "../values/value.ts";
+import { NO_BREAK_SPACE, SLASH_COMMENT, TYPOGRAPHIC_QUOTES, type Cause } from "./yaml-errors.ts";
+
+/** Longer digits stay text: converting them takes more than linear time. */
+const MAX_NUMBER_LENGTH = 4300;
+
+/** Quoted as a whole, or never closed. Prose that merely starts with a quotation is not. */
+const TYPOGRAPHICALLY_QUOTED = /^(?:[“”„][^“”]*[“”]?|‘[^’]*|‘[^‘]*’)$/;
+
+/** What unquoted text stands for in YAML 1.2. */
+export function plainValue(text: string): Value {
+  if (/^(|~|null|Null|NULL)$/.test(text)) return null;
+  if (/^(true|True|TRUE)$/.test(text)) return true;
+  if (/^(false|False|FALSE)$/.test(text)) return false;
+  return text.length > MAX_NUMBER_LENGTH ? text : (parseNumber(text) ?? text);
+}
+
+/** Unquoted text that is valid YAML, but cannot be what its author meant. */
+export function slipIn({ type, source }: Scalar.Parsed): Cause | undefined {
+  if (type !== "PLAIN") return undefined;
+  if (source.startsWith("\u00a0")) return NO_BREAK_SPACE;
+  return TYPOGRAPHICALLY_QUOTED.test(source) ? TYPOGRAPHIC_QUOTES : undefined;
+}
+
+export function slipInKey(key: Scalar.Parsed): Cause | undefined {
+  return key.type === "PLAIN" && /^\/[/*] /.test(key.source) ? SLASH_COMMENT : slipIn(key);
+}

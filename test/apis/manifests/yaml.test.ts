@@ -1,0 +1,169 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { printYaml } from "../../../apis/manifests/print-yaml.ts";
+import { readYaml, readYamlFile } from "../../../apis/manifests/yaml.ts";
+import { encodeValue } from "../../../apis/values/codec.ts";
+import { anyValue, awkwardText, SEEDED } from "../arbitraries.ts";
+
+const read = (text) => readYaml(text, "f").map(({ value }) => encodeValue(value));
+const place = (at) => `${at.line}:${at.column}`;
+const problemsIn = (text) =>
+  readYamlFile(text, "f").problems.map(({ at, message }) => `${place(at)} ${message}`);
+
+test.each([
+  [
+    "[NO, yes, 22:22, 1.10, 0644, True, ~]",
+    '["NO","yes","22:22",1.10,{"$number":"0644"},true,null]',
+  ],
+  ["b: 1\n10: 2\n1.10: 3", '{"b":1,"10":2,"1.10":3}'],
+  ["a: |\r\n  x\r\n  y\r\n", '{"a":"x\\ny\\n"}'],
+  ["a: 1\rb: 2\r", '{"a":1,"b":2}'],
+  ["\uFEFF- a", '["a"]'],
+  ["a: 1\n\uFEFF---\n\uFEFFb: 2", '{"a":1} {"b":2}'],
+  ["---\n# nothing\n---\na: 1\n...\n---\n", '{"a":1}'],
+  ["", ""],
+  ['{\n\t"a": [\n\t\t"\\ud83d\\ude00\\/"\n\t]\n}', '{"a":["😀/"]}'],
+  ["a: |\n  \t“x”\n  {{ y }}", '{"a":"\\t“x”\\n{{ y }}\\n"}'],
+  ["a: “Hello” said the “cat”", '{"a":"“Hello” said the “cat”"}'],
+  ["b: 3\n<<: [{a: 1}, {a: 2, b: 2, c: 2}]\nc: 4", '{"b":3,"a":1,"c":4}'],
+  ['"<<": 1', '{"<<":1}'],
+  ["&k a: &v x\n*v : *k", '{"a":"x","x":"a"}'],
+  ["[!!str 12, !!float 1, !!int '3']", '["12",1.0,3]'],
+  ["[&x a, !unsafe [*x, b, 1]]", '["a",[{"$verbatim":"a"},{"$verbatim":"b"},1]]'],
+])("reads %j", (text, expected) => {
+  expect(read(text).join(" ")).toBe(expected);
+});
+
+test.each([
+  ["a:\n\tb: 1", "2:1 a tab"],
+  ["a:\n  b: 1\n\tc: 1", "3:1 a tab"],
+  ["a:\n\u00a0\u00a0b: 1", "2:1 this is a no-break space"],
+  ["a:\u00a01\nb: 2", "1:3 this is a no-break space"],
+  ["a: 1\nb: 2\na: 3", '3:1 the key "a" is given twice, first on line 1'],
+  ["{{ x }}: 1", "1:1 a value that starts with {{"],
+  ["a: {{ x }}", "1:4 a value that starts with {{"],
+  ["a:\n  {{ x }}/y", "2:3 a value that starts with {{"],
+  ["a: {% if x %}y{% endif %}", "1:4 a value that starts with {{"],
+  ['a: {"b": "x", c: {{ y }}/z}', "1:18 a value that starts with {{"],
+  ["a: { p: /x/{{ x }}/y }", "1:12 inside [ ] or { }"],
+  ['a: "{{ x }}"/y', "1:13 text follows the closing quote"],
+  ["a: 'it's'", "1:8 text follows the closing quote"],
+  ["a: “x”", "1:4 these are typographic quotes"],
+  ["a: “x: y”", "1:4 these are typographic quotes"],
+  ["a: [“x, y”]", "1:5 these are typographic quotes"],
+  ["“a”: 1", "1:1 these are typographic quotes"],
+  ['a: "x\nb: 1\nc: 2\n', "1:4 this quote is not closed"],
+  ["a: [1, 2\nb: 1", "2:1 a bracket that opens before here has no closing ]"],
+  ["a: b: c", '1:4 this value holds ": "'],
+  ["a: 1\n  b: 2", "1:4 this key has a value"],
+  ["a:\n  - x\n - y", "3:1 this line is not indented like"],
+  ["a:\n  b:1\n  c: 2", "2:4 the colon after this key"],
+  ["a: 1\nb\nc: 2", '2:1 expected "key: value"'],
+  ['a: "\\d+"', "1:5 \\d has no meaning"],
+  ["a: */5 * * * *", "1:4 a value cannot start with this character"],
+  ["a: @daily", "1:4 a value cannot start with this character"],
+  ["a: *.conf", "1:4 *.conf is an alias"],
+  ["a: &x 1\nb: &x [*x]", "2:8 *x is an alias"],
+  ["<<: *gone", "1:5 *gone is an alias"],
+  ["<<: 1", "1:1 only maps can be merged"],
+  ["a: ! grep x", "1:4 unknown YAML tag !"],
+  ["a: !vault |\n  x", "1:4 unknown YAML tag !vault"],
+  ["a: !!int x", "1:4 this value does not fit its tag !!int"],
+  ["a: 1\n<<<<<<< HEAD\nb: 1", "2:1 this is the marker of an unresolved merge"],
+  ["a: x\0", "1:5 the control character U+0000"],
+  ['{\n\t"a": 1\n\t"b": 2\n}', "2:7 expected a comma"],
+  ['{\n // why\n "a": 1}', "2:2 neither JSON nor YAML has comments"],
+  ["]", "1:1 invalid YAML"],
+])("refuses %j, once", (text, expected) => {
+  expect(problemsIn(text).map((problem) => problem.slice(0, expected.length))).toEqual([expected]);
+});
+
+test("reports every slip in one pass, and keeps the sound documents", () => {
+  const text = 'a: {{ x }}\nb: {{ y }}/z\nc: “x”\nc: 1\nd: "\\d"\n---\nok: 1\n---\ne: f: g';
+  const { documents, problems } = readYamlFile(text, "f");
+  expect(problems.map(({ at }) => place(at))).toEqual(["1:4", "2:4", "3:4", "4:1", "5:5", "9:4"]);
+  expect(documents.map(({ value }) => encodeValue(value))).toEqual(['{"ok":1}']);
+});
+
+test("any text gives documents, or problems that lie inside it", () => {
+  const isWithstood = fc.property(awkwardText(20), (text) => {
+    const lines = text.split(/\r\n|\r|\n/);
+    const outside = readYamlFile(text, "f").problems.filter(
+      ({ at }) => !(at && at.column >= 1 && at.column <= lines[at.line - 1].length + 1),
+    );
+    expect(outside).toEqual([]);
+  });
+  fc.assert(isWithstood, { ...SEEDED, numRuns: 600 });
+});
+
+describe("positions", () => {
+  test("lead through anchors and merge keys to where the text was written", () => {
+    const text = "base: &b\n  x: one\n  y: two\nuse:\n  z: [*b]\n  <<: *b\n  y: own";
+    const use = readYaml(text, "f")[0].get("use")!;
+    const places = use.entries().map(([key, { keyAt, at }]) => [key, place(keyAt), place(at)]);
+    expect(places).toEqual([
+      ["z", "5:3", "5:6"],
+      ["x", "2:3", "2:6"],
+      ["y", "7:3", "7:6"],
+    ]);
+    expect(place(use.closest(["z", 0, "y", "missing"]).at)).toBe("3:6");
+  });
+
+  test("point at each word and key of any document", () => {
+    const pointRightly = fc.property(fc.array(anyValue, { maxLength: 3 }), (values) => {
+      const text = printYaml([...values, new Map([["last", "word"]])]);
+      const lines = text.split("\n");
+      const expectAt = (at, word) => {
+        if (typeof word !== "string" || !/^\w+$/.test(word)) return;
+        expect(lines[at.line - 1].slice(at.column - 1)).toMatch(new RegExp(`^"?${word}`));
+      };
+      const visit = (part) => {
+        expectAt(part.at, part.value);
+        part.items().forEach(visit);
+        for (const [key, entry] of part.entries()) {
+          expectAt(part.get(key).keyAt, key);
+          visit(entry);
+        }
+      };
+      visit(readYaml(text, "f")[0]);
+    });
+    fc.assert(pointRightly, { ...SEEDED, numRuns: 50 });
+  });
+
+  test("are found by key in a large map", () => {
+    const text = Array.from({ length: 50 }, (_, index) => `k${index + 1}: v`).join("\n");
+    const [map] = readYaml(text, "f");
+    expect(["k50", "k7"].map((key) => map.get(key)?.at?.line)).toEqual([50, 7]);
+  });
+});
+
+describe("limits", () => {
+  const nested = (depth, inner = "x") => "[".repeat(depth) + inner + "]".repeat(depth);
+  const bomb = Array.from({ length: 20 }, (_, n) => `- &a${n + 1} [${`*a${n},`.repeat(9)}]`);
+
+  test.each([
+    ["brackets", nested(101), "nested more than 100 deep"],
+    ["dashes", "- ".repeat(100_000), "nested more than 100 deep"],
+    ["depth by aliases", `- &a ${nested(60)}\n- ${nested(60, "*a")}`, "nested more than 100 deep"],
+    ["an alias bomb", ["- &a0 x", ...bomb].join("\n"), "more than 1 million values"],
+    ["a long list", `[${",".repeat(1_000_002)}`, "more than 1 million values"],
+    ["many lines", "-\n".repeat(1_000_001), "more than 1 million values"],
+    ["repeated text", `- &a ${"x".repeat(70_000)}\n${"- *a\n".repeat(1000)}`, "64 MiB"],
+    ["repeated keys", `- &a {${"x".repeat(70_000)}}\n${"- *a\n".repeat(1000)}`, "64 MiB"],
+  ])("refuse %s by name", (_, text, cause) => {
+    expect(problemsIn(text)).toEqual([expect.stringContaining(cause)]);
+  });
+
+  test("allow 100 levels, and punctuation that is only text", () => {
+    expect(read(nested(100))).toEqual([nested(100, '"x"')]);
+    expect(problemsIn(`a: |\n  ${",".repeat(1_000_002)}`)).toEqual([]);
+  });
+
+  test("leave thousands of digits as text", () => {
+    expect(readYaml("1".repeat(5000), "f")[0].value).toBe("1".repeat(5000));
+  });
+
+  test("bound the problems reported", () => {
+    expect(problemsIn("a: 1\n".repeat(500))).toHaveLength(100);
+  });
+});
