@@ -150,7 +150,9 @@ export class DocumentReader {
         const remedy = 'Remove one. If a new object or list item starts here, add "---" or "- ".';
         this.note(offset, { message, remedy });
       }
-      entries.set(key, { ...read, keyPositions: this.position(offset), isMerged: false });
+      const { value, positions, size, depth } = read;
+      const keyPositions = this.position(offset);
+      entries.set(key, { value, positions, size, depth, keyPositions, isMerged: false });
     }
 
     const parts = [...entries.values()];

@@ -40,6 +40,7 @@ export function* boundedTokens(text: string, locate: Locate): Generator<CST.Toke
 
 const ENTRY_LINE = /^( *)(?:-|[\w"./-]+:)(?:[ \t].*)?$/gm;
 const OPENS_BLOCK_TEXT = /\s[|>][-+\d]{0,2}(?:\s|$)/;
+const BRACKETS = new Map(Object.entries({ "[": 1, "{": 1, "]": -1, "}": -1 }));
 
 /** The quicker count, which sees one value on a line at most. */
 function excessByLines(text: string): number | undefined {
@@ -57,6 +58,7 @@ function excessByPunctuation(text: string): number | undefined {
   const { SCALAR, DOCUMENT, FLOW_END } = CST;
   let values = 0;
   let offset = 0;
+  let openBrackets = 0;
   let isScalar = false;
   let isItemCounted = false;
   for (const lexeme of new Lexer().lex(text)) {
@@ -65,7 +67,12 @@ function excessByPunctuation(text: string): number | undefined {
     } else if (lexeme === SCALAR || lexeme === DOCUMENT || lexeme === FLOW_END) {
       // These are the lexer's own marks, and no part of the text.
       isScalar = lexeme === SCALAR;
+      if (!isScalar) openBrackets = 0;
       continue;
+    } else if (BRACKETS.has(lexeme)) {
+      openBrackets += BRACKETS.get(lexeme) ?? 0;
+      // The parser refuses these at once, and by their own name.
+      if (openBrackets < 0 || openBrackets > LIMITS.nestingDepth + 1) return undefined;
     } else if (lexeme === ":" || lexeme === "-" || lexeme === "---") {
       values += 1;
       isItemCounted = true;

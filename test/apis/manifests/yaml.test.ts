@@ -143,6 +143,7 @@ describe("limits", () => {
 
   test.each([
     ["brackets", nested(101), "nested more than 100 deep"],
+    ["brackets before a long list", nested(102, ",".repeat(1_000_002)), "more than 100 deep"],
     ["dashes", "- ".repeat(100_000), "nested more than 100 deep"],
     ["depth by aliases", `- &a ${nested(60)}\n- ${nested(60, "*a")}`, "nested more than 100 deep"],
     ["an alias bomb", ["- &a0 x", ...bomb].join("\n"), "more than 1 million values"],
