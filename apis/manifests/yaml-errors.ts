@@ -45,6 +45,7 @@ const SLIPS: (Cause & { pattern: RegExp; isConfined?: boolean })[] = [
     message: "this is the marker of an unresolved merge conflict",
     remedy: "Finish the merge, and remove the markers.",
   },
+  { pattern: /^```/, message: "this is a Markdown code fence", remedy: "Remove both fences." },
   { pattern: /(?<=^ *|:|^ *-)\u00a0/, ...NO_BREAK_SPACE },
   { pattern: /(?<=^\s*|,\s*)\/[/*] /, ...SLASH_COMMENT },
   { pattern: new RegExp(`${VALUE_START}[“”‘„]`), ...TYPOGRAPHIC_QUOTES },

@@ -61,6 +61,7 @@ test.each([
   ["a: 1\nb\nc: 2", '2:1 expected "key: value"'],
   ['a: "\\d+"', "1:5 \\d has no meaning"],
   ["a: */5 * * * *", "1:4 a value cannot start with this character"],
+  ["```yaml\na: 1\n```", "1:1 this is a Markdown code fence"],
   ["a: @daily", "1:4 a value cannot start with this character"],
   ["a: *.conf", "1:4 *.conf is an alias"],
   ["a: &x 1\nb: &x [*x]", "2:8 *x is an alias"],
