@@ -1,5 +1,6 @@
 import type { Credentials } from "../apis/identity.ts";
 import { messageOf, Problem } from "../apis/problem.ts";
+import { Notifier } from "../apis/waiting.ts";
 import { Channel, type Probe } from "./channel.ts";
 import { CHECK_THE_PEERS } from "./errors.ts";
 
@@ -17,61 +18,39 @@ export interface Choice extends Probe {
  * Finds a control peer that answers, preferring earlier endpoints and peers with a quorum.
  * The probes overlap, so a frozen peer costs a moment instead of a timeout.
  */
-export function choosePeer(
+export async function choosePeer(
   endpoints: readonly string[],
   credentials: Credentials,
   signal: AbortSignal,
 ): Promise<Choice> {
-  return new Promise((resolve, reject) => {
-    const waiting = [...endpoints];
-    const channels: Channel[] = [];
-    const failures: string[] = [];
-    const timers: NodeJS.Timeout[] = [];
-    const race = new AbortController();
-    let fallback: Choice | undefined;
-    let unanswered = endpoints.length;
+  const channels: Channel[] = [];
+  const answers: Choice[] = [];
+  const failures: string[] = [];
+  const heard = new Notifier();
+  const race = new AbortController();
+  const best = (): Choice | undefined => answers.find(({ hasQuorum }) => hasQuorum) ?? answers[0];
+  const isDecided = (): boolean =>
+    best()?.hasQuorum === true || answers.length + failures.length === channels.length;
 
-    const finish = (choice: Choice | undefined): void => {
-      if (race.signal.aborted) return;
-      race.abort();
-      signal.removeEventListener("abort", settleForFallback);
-      timers.forEach(clearTimeout);
-      for (const channel of channels) if (channel !== choice?.channel) channel.close();
-      if (choice) return resolve(choice);
+  for (const endpoint of endpoints) {
+    if (best()?.hasQuorum || signal.aborted) break;
+    const channel = new Channel(endpoint, credentials);
+    channels.push(channel);
+    void channel
+      .probe(PROBE_TIMEOUT_MS, race.signal)
+      .then((probe) => answers.push({ channel, ...probe }))
+      .catch((error: unknown) => failures.push(messageOf(error)))
+      .finally(() => heard.notify());
+    await heard.until(isDecided, HEAD_START_MS, signal);
+  }
+  await heard.until(() => isDecided() || answers.length > 0, PROBE_TIMEOUT_MS, signal);
+  await heard.until(isDecided, HOPE_MS, signal);
 
-      const message = `cannot reach a control peer (${failures.sort().join("; ")})`;
-      reject(new Problem({ code: "Unreachable", message, remedy: CHECK_THE_PEERS }));
-    };
-    const settleForFallback = (): void => finish(fallback);
-
-    const ask = async (channel: Channel): Promise<void> => {
-      try {
-        const choice = { channel, ...(await channel.probe(PROBE_TIMEOUT_MS, race.signal)) };
-        if (choice.hasQuorum) {
-          finish(choice);
-          return;
-        }
-        if (!race.signal.aborted) timers.push(setTimeout(settleForFallback, HOPE_MS));
-        fallback ??= choice;
-      } catch (error) {
-        failures.push(messageOf(error));
-      }
-      unanswered -= 1;
-      if (unanswered === 0) settleForFallback();
-      else askNext();
-    };
-
-    const askNext = (): void => {
-      const endpoint = waiting.shift();
-      if (endpoint === undefined || race.signal.aborted) return;
-      const channel = new Channel(endpoint, credentials);
-      channels.push(channel);
-      timers.push(setTimeout(askNext, HEAD_START_MS));
-      void ask(channel);
-    };
-
-    signal.addEventListener("abort", settleForFallback);
-    if (signal.aborted || endpoints.length === 0) settleForFallback();
-    else askNext();
-  });
+  const choice = best();
+  const reasons = failures.toSorted().join("; ") || "the client was closed";
+  race.abort();
+  for (const channel of channels) if (channel !== choice?.channel) channel.close();
+  if (choice) return choice;
+  const message = `cannot reach a control peer (${reasons})`;
+  throw new Problem({ code: "Unreachable", message, remedy: CHECK_THE_PEERS });
 }

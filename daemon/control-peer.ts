@@ -72,7 +72,12 @@ export async function startControlPeer(
       plantSeed(state, home.path(SEED_FILE), signal),
     ]);
     const election = campaign({
-      ...{ store, name, key: LEADER_KEY, ttlSeconds: LEADER_LEASE_SECONDS, signal, log },
+      store,
+      name,
+      key: LEADER_KEY,
+      ttlSeconds: LEADER_LEASE_SECONDS,
+      signal,
+      log,
       lead: (term) => lead(new Leadership(name, state, gossip, term), log),
     });
     try {

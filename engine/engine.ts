@@ -78,8 +78,8 @@ export class Engine {
    * What a run that was cut off had done, with the step in flight `unknown`. For one that ended
    * before it could be reported, its true report. Undefined if the run had not touched the host.
    */
-  interrupted(run: string): NodeReport | undefined {
-    const entries = this.journal.entriesOf(run);
+  interrupted(journalKey: string): NodeReport | undefined {
+    const entries = this.journal.entriesOf(journalKey);
     const last = entries.at(-1);
     if (!last) return undefined;
 

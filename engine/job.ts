@@ -49,6 +49,8 @@ export interface Inputs {
 export interface Job {
   /** The Run's name. */
   run: string;
+  /** Tells it from every other run in the journal. The default is its name. */
+  journalKey?: string;
   isPlan: boolean;
   taskBook: TaskBook;
   inputs: Inputs;
@@ -56,12 +58,20 @@ export interface Job {
   stepTimeoutMs: number;
 }
 
-/**
- * Something that a run looked up, found or not. A continuous TaskBook runs again when one changes.
- * `groups` and `nodes` stand for the whole of those maps, `node` for this node's own entry.
- */
-export type Read = `var:${string}` | `file:${string}` | `group:${string}` | WholeRead;
-type WholeRead = "groups" | "nodes" | "node";
+/** Something that a run looked up, found or not. A continuous TaskBook runs again when one changes. */
+export type Read =
+  | `var:${string}`
+  | `file:${string}`
+  /** The members of one group, or of all. */
+  | `group:${string}`
+  | "groups"
+  /** One of this node's labels, all of them, or the groups that it is in. */
+  | `label:${string}`
+  | "labels"
+  | "memberships"
+  /** The names and addresses of the nodes, or their labels. */
+  | "nodes"
+  | "nodeLabels";
 
 export interface JobResult {
   report: NodeReport;

@@ -18,6 +18,7 @@ export interface CheckRequest {
 
 export interface RunRequest {
   run: string;
+  journalKey: string;
   isPlan: boolean;
   /** The digest of the pinned TaskBook. */
   taskBook: string;
@@ -35,7 +36,7 @@ export interface Answers {
 export type Request =
   | ({ kind: "check" } & CheckRequest)
   | ({ kind: "run" } & RunRequest)
-  | { kind: "interrupted"; run: string };
+  | { kind: "interrupted"; journalKey: string };
 
 export type ToThread = Request | { kind: "abort" };
 

@@ -27,6 +27,7 @@ export class EngineThread {
   private worker: Worker | undefined;
   private queue: Promise<unknown> = Promise.resolve();
   private idleTimer: NodeJS.Timeout | undefined;
+  private abandonRequest: ((reason: Problem) => void) | undefined;
   private isClosed = false;
 
   constructor(settings: messages.ThreadSettings) {
@@ -41,8 +42,8 @@ export class EngineThread {
     return this.ask({ kind: "run", ...request }, onProgress);
   }
 
-  interrupted(run: string): Promise<messages.Answers["interrupted"]> {
-    return this.ask({ kind: "interrupted", run });
+  interrupted(journalKey: string): Promise<messages.Answers["interrupted"]> {
+    return this.ask({ kind: "interrupted", journalKey });
   }
 
   /** Cancels what it is doing, and ends the thread. */
@@ -52,6 +53,7 @@ export class EngineThread {
     const grace = new AbortController();
     await Promise.race([this.queue, pause(ABORT_GRACE_MS, grace.signal)]);
     grace.abort();
+    this.abandonRequest?.(stopped("the daemon is shutting down"));
     await this.end();
   }
 
@@ -71,6 +73,7 @@ export class EngineThread {
     let silence: NodeJS.Timeout | undefined;
     const outcome = await new Promise<messages.FromThread | Problem>((settle) => {
       const stuck = stopped(`it was stuck in one step for ${formatDuration(SILENCE_LIMIT_MS)}`);
+      this.abandonRequest = settle;
       silence = setTimeout(settle, SILENCE_LIMIT_MS, stuck);
       worker.once("error", (error) => settle(stopped(error.message)));
       worker.on("message", (message: messages.FromThread) => {

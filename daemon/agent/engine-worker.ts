@@ -54,7 +54,7 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
     case "run":
       return run(request);
     case "interrupted":
-      return engine.interrupted(request.run);
+      return engine.interrupted(request.journalKey);
   }
 }
 

@@ -11,7 +11,7 @@ import {
 import { nodeReportToMessage } from "../../apis/rpc/reports.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { Connection } from "../../client/connection.ts";
-import type { JobResult } from "../../engine/job.ts";
+import type { JobResult, Read } from "../../engine/job.ts";
 import type { Log } from "../log.ts";
 import type { ContentFolder } from "./content-folder.ts";
 import type { EngineThread } from "./engine-thread.ts";
@@ -81,33 +81,45 @@ export class Lane {
         ? await this.execute(job, outcome.value)
         : { report: await this.recollect(outcome.value, CUT_OFF), reads: undefined };
     log.info({ job, status: report.status, ...countsOf(report) }, "finished a job");
+    try {
+      await this.deliver(job, report, reads);
+    } catch (error) {
+      // A report that is refused for what it holds must not keep the run open for ever.
+      if (!asProblem(error).isBadInput) throw error;
+      await this.deliver(job, failure(asProblem(error).toData()), reads);
+    }
+  }
+
+  private async deliver(job: string, report: NodeReport, reads: Read[] | undefined): Promise<void> {
     const result = { job, report: nodeReportToMessage(report), reads: reads && { names: reads } };
-    await connection.call(Agents.method.reportResult, result, PATIENCE_MS);
+    await this.parts.connection.call(Agents.method.reportResult, result, PATIENCE_MS);
   }
 
   private async execute(
     job: string,
-    { run, taskBook, inputs, stepTimeoutMs }: Assignment,
+    { run, journalKey, taskBook, inputs, stepTimeoutMs }: Assignment,
   ): Promise<Pick<JobResult, "report"> & Partial<JobResult>> {
     const { connection, contents, engine, isForPlans: isPlan } = this.parts;
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
     try {
       return await contents.with(taskBook, fetch, () =>
-        engine.run({ run, isPlan, taskBook, inputs, stepTimeoutMs }, (progress) =>
+        engine.run({ run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs }, (progress) =>
           this.sendProgress(job, progress),
         ),
       );
     } catch (error) {
       const problem = asProblem(error).toData();
-      return { report: { ...(await this.recollect(run, problem)), status: "failed", problem } };
+      return {
+        report: { ...(await this.recollect(journalKey, problem)), status: "failed", problem },
+      };
     }
   }
 
   /** What the journal knows of a run that did not come to a proper end. */
-  private async recollect(run: string, problem: ProblemData): Promise<NodeReport> {
+  private async recollect(journalKey: string, problem: ProblemData): Promise<NodeReport> {
     try {
-      return (await this.parts.engine.interrupted(run)) ?? failure(problem);
+      return (await this.parts.engine.interrupted(journalKey)) ?? failure(problem);
     } catch (error) {
       return failure(asProblem(error).toData());
     }

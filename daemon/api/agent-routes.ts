@@ -32,13 +32,19 @@ export function agentRoutes(state: State, hub: ProgressHub): Route[] {
 
     unary(Agents.method.claim, "nodes", async ({ job: id, attempt }, { caller }) => {
       const claim = await dispatcher.claim(id, caller.name, attempt);
-      const run = splitId(id).name;
       if (claim.kind === "over") return {};
       if (claim.kind === "interrupted")
-        return { outcome: { case: "interruptedRun" as const, value: run } };
+        return { outcome: { case: "interrupted" as const, value: claim.journalKey } };
 
       const { book: taskBook, stepTimeoutMs } = claim.job;
-      const value = { run, taskBook, stepTimeoutMs, inputs: JSON.stringify(claim.inputs) };
+      const inputs = JSON.stringify(claim.inputs);
+      const value = {
+        run: splitId(id).name,
+        journalKey: claim.journalKey,
+        taskBook,
+        stepTimeoutMs,
+        inputs,
+      };
       return { outcome: { case: "assignment" as const, value } };
     }),
 

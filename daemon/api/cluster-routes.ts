@@ -38,8 +38,8 @@ export function clusterRoutes(
     ),
 
     unary(Joining.method.join, "invited", async (request, { caller }) => {
-      const { name, address, port, publicKey: node, storePublicKey: store } = request;
-      const application = { name, address, port, publicKeys: { node, store } };
+      const { name, address, port, attempt, publicKey: node, storePublicKey: store } = request;
+      const application = { name, address, port, attempt, publicKeys: { node, store } };
       return { enrolment: JSON.stringify(await invites.spend(caller.name, application)) };
     }),
   ];

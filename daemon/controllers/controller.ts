@@ -57,7 +57,7 @@ export interface Controller {
 /** Reconciles one key at a time, in the order queued, until the signal fires. */
 export async function runController(
   controller: Controller,
-  signal: AbortSignal,
+  { state, term: { signal } }: Leadership,
   log: Log,
 ): Promise<void> {
   const queue = new Set(controller.keys());
@@ -71,13 +71,15 @@ export async function runController(
 
   const reconcile = async (key: string): Promise<number | undefined> => {
     try {
+      // The write that failed may have been made after all.
+      if (failures.has(key)) await state.sync();
       const againInMs = await controller.reconcile(key);
       failures.delete(key);
       return againInMs;
     } catch (error) {
       const count = failures.get(key) ?? 0;
       failures.set(key, count + 1);
-      const level = hasCode(error, "Conflict", "NoQuorum") ? "debug" : "error";
+      const level = hasCode(error, "Conflict", "NoQuorum", "Unreachable") ? "debug" : "error";
       log[level]({ controller: controller.name, key, reason: messageOf(error) }, "will try again");
       return Math.min(FIRST_BACKOFF_MS * 2 ** count, LONGEST_BACKOFF_MS);
     }

@@ -28,7 +28,7 @@ export async function lead(leadership: Leadership, log: Log): Promise<void> {
     // The cache must show all that the last leader wrote, which may need a set rolled forward.
     await state.sync();
     const controllers = CONTROLLERS.map((create) => create(leadership));
-    await Promise.all(controllers.map((controller) => runController(controller, term.signal, log)));
+    await Promise.all(controllers.map((controller) => runController(controller, leadership, log)));
   };
   await Promise.all([rollForward(state, term, log), reconcile()]);
 }

@@ -6,7 +6,6 @@ import { notFound } from "../objects/admission.ts";
 import { raiseEvent } from "../objects/events.ts";
 import { pinJob, targetsOf } from "../runs/jobs.ts";
 import { jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
-import { ONLY } from "../state/cache.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
 import { groupOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
@@ -44,8 +43,8 @@ async function start(leadership: Leadership, id: string, run: ObjectRecord): Pro
   const { cache, world } = state;
   const { namespace } = splitId(id);
   const { taskBook: name, nodes: only, vars } = specIn(Run, run);
-  // With the head among its guards, a run starts only between change sets.
-  const guards = [cache.head.unchanged(ONLY), cache.statuses.unchanged(runId(id))];
+  // `world` is always as some change set left it, so a run never pins half of one.
+  const guards = [cache.objects.unchanged(runId(id)), cache.statuses.unchanged(runId(id))];
   const taskBook = world.find(TaskBook, namespace, name);
   const nodes = (taskBook ? targetsOf(world, taskBook) : []).filter(
     (node) => only?.includes(node) ?? true,

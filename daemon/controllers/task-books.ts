@@ -3,9 +3,9 @@ import { TaskBook, type Condition, type TaskBookStatus } from "../../apis/kinds/
 import { referenceTo } from "../../apis/object.ts";
 import { putObject } from "../objects/edits.ts";
 import { currentlyApplied, targetsOf } from "../runs/jobs.ts";
-import { jobId, newRun, runsOf, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
-import { ONLY, type Cache } from "../state/cache.ts";
+import { jobId, newRun, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
 import { groupOf, nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
@@ -54,10 +54,9 @@ async function forgetDepartedNodes(
   taskBook: ObjectRecord | undefined,
 ): Promise<void> {
   const { cache, world } = leadership.state;
-  const head = cache.head.unchanged(ONLY);
   const targets = new Set(taskBook && targetsOf(world, taskBook));
   const departed = cache.applied.inGroup(key).filter(({ id }) => !targets.has(nameOf(id)));
-  for (const { id } of departed) await leadership.write([head], [cache.applied.remove(id)]);
+  for (const { id } of departed) await leadership.write([], [cache.applied.remove(id)]);
 }
 
 async function converge(
@@ -67,8 +66,8 @@ async function converge(
 ): Promise<void> {
   const { state } = leadership;
   const { cache, world } = state;
-  const head = cache.head.unchanged(ONLY);
-  const busy = nodesInRuns(cache, key);
+  const id = `${TaskBook.name}/${key}`;
+  const busy = nodesInRuns(state, key);
   if (busy === "unknown") return;
 
   const targets = targetsOf(world, taskBook);
@@ -77,34 +76,36 @@ async function converge(
     idle.map((node) => [node, currentlyApplied(cache, world, taskBook, node)]),
   );
   const due = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
-  if (due.length > 0 && specIn(TaskBook, taskBook).mode === "continuous") {
-    const run = newRun(cache, taskBook, "inputsChanged", due);
-    return leadership.write([head], [await putObject(state, run)]);
-  }
-
-  // A rerun with the same inputs is over in a moment, and not worth two writes of status.
-  const statusId = `${TaskBook.name}/${key}`;
-  const before = cache.statuses.get(statusId) as TaskBookStatus | undefined;
-  if (busy.size > 0 && before?.observedGeneration === taskBook.metadata.generation) return;
-
+  const { mode } = specIn(TaskBook, taskBook);
   const outcomes = [...applied.values()].map((record) => record?.succeeded);
   const nodes = {
     targeted: targets.length,
     converged: outcomes.filter((succeeded) => succeeded === true).length,
     failed: outcomes.filter((succeeded) => succeeded === false).length,
   };
-  const status: TaskBookStatus = {
+  const statusWith = (running: number): TaskBookStatus => ({
     observedGeneration: taskBook.metadata.generation,
-    conditions: [readiness(nodes, busy.size, specIn(TaskBook, taskBook).mode)],
+    conditions: [readiness(nodes, running, mode)],
     nodes,
-  };
-  await leadership.setStatus(statusId, status);
+  });
+
+  if (due.length > 0 && mode === "continuous") {
+    // The status is guarded and written with the Run, so that a late copy cannot make a second.
+    const guards = [cache.objects.unchanged(id), cache.statuses.unchanged(id)];
+    const run = await putObject(state, newRun(cache, taskBook, "inputsChanged", due));
+    return leadership.write(guards, [run, cache.statuses.put(id, statusWith(due.length))]);
+  }
+
+  // While a run goes on, its nodes' reports are not worth a write each.
+  const before = cache.statuses.get(id) as TaskBookStatus | undefined;
+  if (busy.size > 0 && before?.observedGeneration === taskBook.metadata.generation) return;
+  await leadership.setStatus(id, statusWith(busy.size));
 }
 
 /** The nodes that runs of this TaskBook still wait for; unknown while one has yet to start. */
-function nodesInRuns(cache: Cache, key: string): Set<string> | "unknown" {
+function nodesInRuns({ cache, runsByTaskBook }: State, key: string): Set<string> | "unknown" {
   const nodes = new Set<string>();
-  for (const { value } of runsOf(cache, splitId(key))) {
+  for (const { value } of runsByTaskBook.rows(key)) {
     const status = runStatus(cache, referenceTo(value));
     if (!status) return "unknown";
     const job = status.phase === "running" && cache.jobs.row(jobId(referenceTo(value)));

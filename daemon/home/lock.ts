@@ -1,25 +1,52 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { mkdirSync, statSync } from "node:fs";
-import { createServer } from "node:net";
+import { closeSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
+import { connect, createServer } from "node:net";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
+
+const PREFIX = ".lock-";
 
 /**
  * Keeps other tend processes out of a folder, and returns the function that lets them in again.
- * The lock is a socket in Linux's abstract namespace, which the kernel frees however its holder ends.
+ * Each listens on a socket of its own there, then looks for another that is listening. The kernel
+ * stops a socket listening however its holder ends, so no lock is ever left behind.
  */
 export async function lockFolder(folder: string): Promise<() => void> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const { dev, ino } = statSync(folder, { bigint: true });
+  // A socket's path may be only about 100 bytes long.
+  const descriptor = openSync(folder, "r");
+  const shortPath = `/proc/self/fd/${descriptor}`;
+  const own = PREFIX + randomBytes(8).toString("hex");
   const server = createServer((socket) => socket.destroy()).unref();
+  const unlock = (): void => void server.close(() => closeSync(descriptor));
   try {
-    await once(server.listen(`\0tend-lock-${dev.toString()}-${ino.toString()}`), "listening");
+    await once(server.listen(`${shortPath}/${own}`), "listening");
   } catch (cause) {
-    if (systemCodeOf(cause) !== "EADDRINUSE") throw cause;
-    throw new Problem({
-      code: "Conflict",
-      message: `another tend process is using ${folder}`,
-      remedy: "Wait for it to end, or stop it.",
-    });
+    const message = `cannot write to ${folder} (${systemCodeOf(cause) ?? "unknown"})`;
+    const remedy = "Run tend as that folder's owner, or name another folder.";
+    throw new Problem({ code: "Environment", message, remedy, cause });
   }
-  return () => server.close();
+
+  for (const name of readdirSync(folder)) {
+    if (!name.startsWith(PREFIX) || name === own) continue;
+    if (await isListening(`${shortPath}/${name}`)) {
+      unlock();
+      const message = `another tend process is using ${folder}`;
+      throw new Problem({ code: "Conflict", message, remedy: "Wait for it to end, or stop it." });
+    }
+    rmSync(`${shortPath}/${name}`, { force: true });
+  }
+  return unlock;
+}
+
+async function isListening(path: string): Promise<boolean> {
+  const socket = connect(path);
+  try {
+    await once(socket, "connect");
+    return true;
+  } catch (error) {
+    return !["ECONNREFUSED", "ENOENT"].includes(systemCodeOf(error) ?? "");
+  } finally {
+    socket.destroy();
+  }
 }

@@ -72,12 +72,17 @@ async function startMember(
   }
 
   const membership = { endpoints, credentials: home.storeCredentials, ...urls, name, log, signal };
-  const learners = founders || isVoter ? undefined : await import("../store/etcd/membership.ts");
-  const joined = learners && !hasData ? await learners.joinAsLearner(membership) : undefined;
+  const { joinAsLearner, promoteWhenCaughtUp } = await import("../store/etcd/membership.ts");
+  const isJoining = !founders && !isVoter;
+  const joined = isJoining && !hasData ? await joinAsLearner(membership) : undefined;
   const { ca: caFile, cert: certFile, key: keyFile } = home.credentialFiles("store");
   const { superviseMember } = await import("../store/etcd/member.ts");
   const member = await superviseMember({
-    ...{ binary, name, ...urls, listenHost: listen, log },
+    binary,
+    name,
+    ...urls,
+    listenHost: listen,
+    log,
     dataFolder: home.path("etcd"),
     tls: { caFile, certFile, keyFile },
     initialCluster: founders ?? joined ?? [{ name, peerUrl: urls.peerUrl }],
@@ -86,7 +91,7 @@ async function startMember(
   });
 
   try {
-    await learners?.promoteWhenCaughtUp(membership);
+    if (isJoining) await promoteWhenCaughtUp(membership);
   } catch (error) {
     await member.stop();
     throw error;

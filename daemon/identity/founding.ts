@@ -58,8 +58,12 @@ export async function foundCluster(
   }));
   for (const [index, { founder, record }] of nodes.entries()) {
     const settings = {
-      ...{ format: HOME_FORMAT, cluster, name: founder.name, ...specIn(Node, record) },
-      ...{ listen: founder.listen, peers },
+      format: HOME_FORMAT,
+      cluster,
+      name: founder.name,
+      ...specIn(Node, record),
+      listen: founder.listen,
+      peers,
       store: controllers.includes(founder) ? storeSettings(store, controllers) : undefined,
     };
     const { publicKeys, privateKeys } = createNodeKeys();

@@ -27,6 +27,7 @@ const ASK_FOR_ANOTHER = 'Get a new one with "tend invite".';
 export interface Application extends Place {
   name: string;
   publicKeys: NodeKeys;
+  attempt: string;
 }
 
 /** Lets nodes in: an operator invites, and the invitation is spent by one node. */
@@ -83,7 +84,10 @@ export class Invites {
       outsideCredentials: isOutside ? home.storeCredentials : undefined,
     };
     const settings = {
-      ...{ format: HOME_FORMAT, cluster: home.settings.cluster, name, ...spec },
+      format: HOME_FORMAT,
+      cluster: home.settings.cluster,
+      name,
+      ...spec,
       peers: peersOf(state.world).filter((peer) => peer.name !== name),
       store: spec.roles.includes("control") ? this.storeSettingsFor(name) : undefined,
     };
@@ -98,17 +102,22 @@ export class Invites {
   ): Promise<Proposal<ObjectRecord>> {
     const entry = await this.state.store.get(INVITES + id);
     const invite = entry && parseRecord<InviteRecord>(entry.value);
-    const spentBy = digestOf(JSON.stringify(application));
-    const namesake = world.find(Node, "", application.name);
-    // The same node asking again has only lost the answer.
-    if (namesake && invite?.spentBy === spentBy) return { operations: [], answer: namesake };
-    if (invite?.spentBy !== undefined) throw denial("this join token has been used already");
     if (!invite || invite.expiresAt < new Date().toISOString()) {
       throw denial("this join token has expired");
+    }
+    const request = digestOf(JSON.stringify(application));
+    if (invite.spentBy) {
+      // Only the node that used it knows the attempt, and it asks again only if the answer was lost.
+      const made = world.find(Node, "", application.name);
+      const isRepeat = invite.spentBy.request === request && application.attempt !== "";
+      if (isRepeat && made?.metadata.uuid === invite.spentBy.node)
+        return { operations: [], answer: made };
+      throw denial("this join token has been used already");
     }
 
     const node = nodeRecordOf({ ...application, roles: invite.roles, labels: invite.labels });
     refuseClash(world, application);
+    const spentBy = { request, node: node.metadata.uuid };
     return {
       guards: [{ key: entry.key, modRevision: entry.modRevision }],
       operations: [await putObject(this.state, node)],

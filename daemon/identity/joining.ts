@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { hasCode, Problem } from "../../apis/problem.ts";
 import { Connection } from "../../client/connection.ts";
@@ -17,8 +18,15 @@ export async function joinCluster(
   const { publicKeys, privateKeys } = createNodeKeys();
   const connection = new Connection({ endpoints, credentials });
   try {
-    const keys = { publicKey: publicKeys.node, storePublicKey: publicKeys.store };
-    const response = await connection.call(Joining.method.join, { name, address, port, ...keys });
+    const request = {
+      name,
+      address,
+      port,
+      attempt: randomUUID(),
+      publicKey: publicKeys.node,
+      storePublicKey: publicKeys.store,
+    };
+    const response = await connection.call(Joining.method.join, request);
     const enrolment = withPrivateKeys(parseRecord<Enrolment>(response.enrolment), privateKeys);
     return Home.create(folder, { ...enrolment, settings: { ...enrolment.settings, listen } });
   } catch (cause) {

@@ -25,7 +25,9 @@ export function editOf(object: TendObject, previous?: ObjectRecord, overrides?: 
   const record: ObjectRecord = {
     kind,
     metadata: {
-      ...{ name, namespace, displayName },
+      name,
+      namespace,
+      displayName,
       labels: sorted(labels) ?? {},
       annotations: sorted(annotations) ?? {},
       uuid: previous?.metadata.uuid ?? randomUUID(),

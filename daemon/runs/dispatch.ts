@@ -1,6 +1,6 @@
 import { Node } from "../../apis/kinds/node.ts";
-import { Problem } from "../../apis/problem.ts";
-import { countsOf, hasEnded, noSteps, type NodeReport } from "../../apis/report.ts";
+import { Problem, type ProblemData } from "../../apis/problem.ts";
+import { countsOf, noSteps, type NodeReport } from "../../apis/report.ts";
 import type { Read } from "../../engine/job.ts";
 import { serializeRecord, type AppliedRecord, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -11,6 +11,7 @@ import { hasNodeEnded, splitId } from "./run-records.ts";
 
 /** Past this, a node's reads are not listed, and any change counts as one to its inputs. */
 const MAX_READS_CHARACTERS = 256 * 1024;
+const LONGEST_MESSAGE = 8192;
 const TRIES = 5;
 
 /** What a node is told about a job, besides the TaskBook. */
@@ -20,8 +21,8 @@ export interface AssignedInputs extends PinnedInputs {
 }
 
 export type Claim =
-  | { kind: "granted"; job: JobRecord; inputs: AssignedInputs }
-  | { kind: "interrupted" }
+  | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
+  | { kind: "interrupted"; journalKey: string }
   | { kind: "over" };
 
 /** A control peer's side of the conversation with nodes about their jobs. */
@@ -50,25 +51,25 @@ export class Dispatcher {
     if (!cache.jobs.row(id) || cache.results.row(resultId)) await this.state.sync();
 
     for (let tries = 0; tries < TRIES; tries++) {
-      const job = cache.jobs.get(id);
+      const row = cache.jobs.row(id);
       const result = cache.results.get(resultId);
-      if (!job || !this.awaits(id, node)) return { kind: "over" };
-      if (result && result.attempt !== attempt) return { kind: "interrupted" };
+      const guards = [cache.jobs.unchanged(id), cache.results.unchanged(resultId)];
+      if (!row || !this.awaits(id, node)) return { kind: "over" };
+      const job = row.value;
+      // A name can be used again once its Run is deleted.
+      const journalKey = `${id}@${row.createRevision}`;
+      if (result && result.attempt !== attempt) return { kind: "interrupted", journalKey };
 
       const inputs = { ...(await this.pins.inputs(job)).visibleTo(node), vars: job.vars };
-      if (result) return { kind: "granted", job, inputs };
+      const grant = { kind: "granted", job, journalKey, inputs } as const;
+      if (result) return grant;
 
-      const guards = [
-        cache.jobs.unchanged(id),
-        { key: cache.results.prefix + resultId, modRevision: 0 },
-      ];
-      // Until the node reports, it counts as having failed, with the reads of its last run.
-      const reads = cache.applied.get(appliedId(id, job, node))?.reads ?? [];
+      // Until the node reports, it counts as having failed, and as having read everything.
       const operations = [
         cache.results.put(resultId, { status: "running", ...noSteps(), attempt }),
-        ...(await this.recordApplied(id, job, node, { succeeded: false, reads })),
+        ...(await this.recordApplied(id, job, node, { succeeded: false, reads: "everything" })),
       ];
-      if (await this.state.commit({ guards, operations })) return { kind: "granted", job, inputs };
+      if (await this.state.commit({ guards, operations })) return grant;
     }
     throw contended(id);
   }
@@ -99,26 +100,24 @@ export class Dispatcher {
     }
     if (!cache.results.row(resultId)) await this.state.sync();
     const steps = await blobs.put(serializeRecord(report.steps));
-    const summary = { status: report.status, ...countsOf(report), problem: report.problem, steps };
+    const problem = report.problem && shortened(report.problem);
+    const summary = { status: report.status, ...countsOf(report), problem, steps };
+    const outcome = { succeeded: report.status === "succeeded", reads: bounded(reads) };
 
     for (let tries = 0; tries < TRIES; tries++) {
       const job = cache.jobs.get(id);
       const result = cache.results.get(resultId);
-      if (!job || result?.attempt === undefined || result.steps !== undefined) return;
+      const wasClaimed = result?.attempt !== undefined;
+      const wasReported = result?.steps !== undefined;
+      if (!job || !wasClaimed || wasReported) return;
 
       const applied = appliedId(id, job, node);
       const guards = [cache.results.unchanged(resultId), cache.applied.unchanged(applied)];
-      const claimed = cache.applied.get(applied);
-      const outcome = claimed?.job === id && {
-        succeeded: report.status === "succeeded",
-        reads: reads ? bounded(reads) : claimed.reads,
-      };
-      const operations = [
-        ...(hasEnded(result.status)
-          ? []
-          : [cache.results.put(resultId, { ...result, ...summary })]),
-        ...(outcome ? await this.recordApplied(id, job, node, outcome) : []),
-      ];
+      const isLatestRun = cache.applied.get(applied)?.job === id;
+      const operations = isLatestRun ? await this.recordApplied(id, job, node, outcome) : [];
+      if (result.status === "running") {
+        operations.push(cache.results.put(resultId, { ...result, ...summary }));
+      }
       if (await this.state.commit({ guards, operations })) return;
     }
     throw contended(id);
@@ -148,8 +147,15 @@ function appliedId(id: string, job: JobRecord, node: string): string {
   return `${splitId(id).namespace}/${job.taskBook}/${node}`;
 }
 
-function bounded(reads: Read[]): AppliedRecord["reads"] {
-  return reads.join().length > MAX_READS_CHARACTERS ? "everything" : reads.toSorted();
+function bounded(reads: Read[] | undefined): AppliedRecord["reads"] {
+  return !reads || reads.join().length > MAX_READS_CHARACTERS ? "everything" : reads.toSorted();
+}
+
+/** A message can quote a value of any size. The step's own report has all of it. */
+function shortened({ message, remedy, ...rest }: ProblemData): ProblemData {
+  const cut = (text: string): string =>
+    text.length > LONGEST_MESSAGE ? `${text.slice(0, LONGEST_MESSAGE)}... (cut)` : text;
+  return { ...rest, message: cut(message), remedy: cut(remedy) };
 }
 
 function contended(id: string): Problem {

@@ -24,6 +24,13 @@ interface Overview {
   problem?: ProblemData;
 }
 
+interface NodeState {
+  node: string;
+  result: ResultRecord | undefined;
+  /** Its latest progress, unless it has ended. */
+  live: ProgressReport | undefined;
+}
+
 /** Yields how a run or a plan stands, then each change, until it has ended. */
 export async function* followJob(
   state: State,
@@ -33,13 +40,21 @@ export async function* followJob(
 ): AsyncGenerator<Update> {
   const { cache } = state;
   const progress = new Map<string, ProgressReport>();
-  const sent = new Map<string, unknown>();
+  const sent = new Map<string, NodeState>();
   const woken = new Notifier();
+  let sentStatus: RunPhase | undefined;
   let wakeUps = 0;
   const wake = (): void => {
     wakeUps += 1;
     woken.notify();
   };
+  const stateOf = (node: string): NodeState => {
+    const result = cache.results.get(`${id}/${node}`);
+    const isOver = result && hasEnded(result.status);
+    return { node, result, live: isOver ? undefined : progress.get(node) };
+  };
+  const isNews = ({ node, result, live }: NodeState): boolean =>
+    !sent.has(node) || sent.get(node)?.result !== result || sent.get(node)?.live !== live;
 
   if (!cache.jobs.row(id)) await state.sync();
   hub.everywhere(id, state.world.controlPeers, signal, (report) => {
@@ -48,35 +63,38 @@ export async function* followJob(
   });
   const unsubscribe = cache.changed.subscribe(wake);
   try {
-    for (let sentStatus = ""; !signal.aborted;) {
+    while (!signal.aborted) {
       const seen = wakeUps;
       const overview = overviewOf(state, id);
-      const changed = (cache.jobs.get(id)?.nodes ?? []).flatMap((node) => {
-        const result = cache.results.get(`${id}/${node}`);
-        const live = result && hasEnded(result.status) ? undefined : progress.get(node);
-        const latest = live ?? result ?? "pending";
-        if (sent.get(node) === latest) return [];
-        sent.set(node, latest);
-        return [{ node, result, live }];
-      });
-
-      while (changed.length > 0 || overview.status !== sentStatus) {
-        const reports = changed
-          .splice(0, NODES_PER_RESPONSE)
-          .map(async ({ node, result, live }) => {
-            return [node, await reportOf(state, result, live)] as const;
-          });
-        const nodes = Object.fromEntries(await Promise.all(reports));
-        sentStatus = changed.length > 0 ? "running" : overview.status;
-        yield { ...overview, status: sentStatus, nodes };
-      }
+      const news = (cache.jobs.get(id)?.nodes ?? []).map(stateOf).filter(isNews);
+      if (news.length > 0 || overview.status !== sentStatus)
+        yield* updatesOf(state, overview, news);
       if (hasEnded(overview.status)) return;
+
+      sentStatus = overview.status;
+      for (const nodeState of news) sent.set(nodeState.node, nodeState);
       await woken.until(() => wakeUps > seen, IDLE_CHECK_MS, signal);
       state.throwIfCutOff();
     }
   } finally {
     unsubscribe();
   }
+}
+
+/** A few nodes at a time, as their reports can be large. Only the last says that the run ended. */
+async function* updatesOf(
+  state: State,
+  overview: Overview,
+  news: NodeState[],
+): AsyncGenerator<Update> {
+  const unsent = [...news];
+  do {
+    const reports = unsent
+      .splice(0, NODES_PER_RESPONSE)
+      .map(async (nodeState) => [nodeState.node, await reportOf(state, nodeState)] as const);
+    const nodes = Object.fromEntries(await Promise.all(reports));
+    yield { ...overview, status: unsent.length > 0 ? "running" : overview.status, nodes };
+  } while (unsent.length > 0);
 }
 
 function overviewOf({ cache, world }: State, id: string): Overview {
@@ -95,11 +113,7 @@ function overviewOf({ cache, world }: State, id: string): Overview {
   return { taskBook, status: isSound ? "succeeded" : "failed" };
 }
 
-async function reportOf(
-  { blobs }: State,
-  result: ResultRecord | undefined,
-  live: ProgressReport | undefined,
-): Promise<NodeReportMessage> {
+async function reportOf({ blobs }: State, { result, live }: NodeState): Promise<NodeReportMessage> {
   if (live) return { status: "running", counts: live.counts, currentStep: live.step };
   if (!result) return { status: "pending", counts: noSteps() };
   const steps = result.steps ? parseRecord<StepReport[]>(await blobs.get(result.steps)) : [];

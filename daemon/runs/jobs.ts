@@ -5,13 +5,19 @@ import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { MiB } from "../../apis/limits.ts";
 import type { Cache } from "../state/cache.ts";
 import { parseRecord, serializeRecord } from "../state/records.ts";
-import type { AppliedRecord, JobRecord, ObjectRecord } from "../state/records.ts";
+import type { AppliedRecord, Body, JobRecord, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Blobs } from "../store/blobs.ts";
 import { NamespaceInputs, pinBook, type PinnedBook } from "./pins.ts";
 
 const PINS_KEPT = { max: 200, maxSize: 32 * MiB };
+
+/** Each report of a run has all of its nodes looked at again, so the answers are remembered. */
+const verdicts = new WeakMap<
+  AppliedRecord,
+  { inputs: NamespaceInputs; book: Body; isCurrent: boolean }
+>();
 
 /** Pins a TaskBook and its inputs as they are in `world`. */
 export async function pinJob(
@@ -22,13 +28,10 @@ export async function pinJob(
 ): Promise<JobRecord> {
   const { name, namespace = "", uuid } = taskBook.metadata;
   const inputs = NamespaceInputs.of(world, namespace).bytes;
-  const pinned = state.cache.jobs
-    .inGroup(namespace)
-    .flatMap(({ value }) => [value.book, value.inputs]);
   // A blob that a job refers to cannot be collected before this job refers to it too.
   const store = async (content: Buffer): Promise<string> => {
     const digest = digestOf(content);
-    return pinned.includes(digest) ? digest : state.blobs.put(content);
+    return state.jobsByPin.has(digest) ? digest : state.blobs.put(content);
   };
   const [bookBlob, inputsBlob] = await Promise.all([
     store(serializeRecord(pinBook(taskBook))),
@@ -61,8 +64,13 @@ export function currentlyApplied(
   if (applied.nodeUuid !== world.find(Node, "", node)?.metadata.uuid) return undefined;
 
   const inputs = NamespaceInputs.of(world, namespace);
-  const fingerprint = inputs.fingerprint(taskBook.body, node, applied.reads);
-  return fingerprint === applied.fingerprint ? applied : undefined;
+  let verdict = verdicts.get(applied);
+  if (verdict?.inputs !== inputs || verdict.book !== taskBook.body) {
+    const fingerprint = inputs.fingerprint(taskBook.body, node, applied.reads);
+    verdict = { inputs, book: taskBook.body, isCurrent: fingerprint === applied.fingerprint };
+    verdicts.set(applied, verdict);
+  }
+  return verdict.isCurrent ? applied : undefined;
 }
 
 /** Reads what jobs have pinned. All of a job's nodes ask for the same, so it is parsed once. */

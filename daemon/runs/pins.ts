@@ -84,10 +84,19 @@ export class NamespaceInputs {
       return this.digestOnce(read, () => JSON.stringify(groups.filter(([own]) => own === name)));
     }
     if (read === "groups") return this.digestOnce(read, () => JSON.stringify(groups));
-    if (read === "nodes") return this.digestOnce(read, () => JSON.stringify([nodes, groups]));
-
-    const memberships = [...this.fleet.groups].filter(([, members]) => members.has(node));
-    return [this.nodesByName.get(node), memberships.map(([group]) => group)];
+    if (read === "nodes") {
+      return this.digestOnce(read, () =>
+        JSON.stringify(nodes.map((one) => [one.name, one.address])),
+      );
+    }
+    if (read === "nodeLabels") return this.digestOnce(read, () => JSON.stringify(nodes));
+    if (read === "memberships") {
+      return [...this.fleet.groups].flatMap(([group, members]) =>
+        members.has(node) ? [group] : [],
+      );
+    }
+    const labels = Object.entries(this.nodesByName.get(node)?.labels ?? {});
+    return read === "labels" ? labels : labels.find(([key]) => key === name);
   }
 
   /** The values that could win a name on a node. One that is overridden changes nothing. */

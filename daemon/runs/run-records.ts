@@ -6,7 +6,6 @@ import { generatedObject } from "../objects/edits.ts";
 import type { Cache } from "../state/cache.ts";
 import { objectId, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { Row } from "../state/table.ts";
-import { specIn } from "../state/world.ts";
 
 type Named = Pick<Reference, "namespace" | "name">;
 
@@ -44,11 +43,6 @@ export function runStatus(cache: Cache, run: Named): RunStatus | undefined {
 
 export function isFinished(cache: Cache, run: Named): boolean {
   return hasEnded(runStatus(cache, run)?.phase ?? "pending");
-}
-
-export function runsOf(cache: Cache, { namespace, name }: Named): Row<ObjectRecord>[] {
-  const runs = cache.objects.inGroup(`${Run.name}/${namespace}`);
-  return runs.filter(({ value }) => specIn(Run, value).taskBook === name);
 }
 
 export function hasNodeEnded(cache: Cache, job: string, node: string): boolean {

@@ -33,6 +33,7 @@ interface DecodedBatch {
 export class Cache {
   readonly cluster = new Table<records.ClusterRecord>(`${CACHED}cluster/`);
   readonly head = new Table<records.HeadRecord>(`${CACHED}head/`);
+  readonly turn = new Table<records.TurnRecord>(`${CACHED}turn/`);
   readonly objects = new Table<records.ObjectRecord>(`${CACHED}objects/`);
   readonly statuses = new Table<object>(`${CACHED}statuses/`);
   readonly nodes = new Table<records.NodeRecord>(`${CACHED}nodes/`);
@@ -49,8 +50,15 @@ export class Cache {
   leader: string | undefined;
 
   private readonly tables: Table<unknown>[] = [
-    ...[this.cluster, this.head, this.objects, this.statuses],
-    ...[this.nodes, this.jobs, this.results, this.applied],
+    this.cluster,
+    this.head,
+    this.turn,
+    this.objects,
+    this.statuses,
+    this.nodes,
+    this.jobs,
+    this.results,
+    this.applied,
   ];
   private readonly store: Store;
   private readonly blobs: Blobs;
@@ -73,6 +81,7 @@ export class Cache {
   /** Follows the store until the signal fires. Throws if the store is of a newer format. */
   async follow(signal: AbortSignal, log: Log): Promise<void> {
     let cursor: number | undefined;
+    let lastReason = "";
     while (!signal.aborted) {
       try {
         if (cursor === undefined) {
@@ -88,7 +97,11 @@ export class Cache {
       } catch (error) {
         if (hasCode(error, "Refused")) throw error;
         if (hasCode(error, "Expired", "NotFound")) cursor = undefined;
-        log.debug({ reason: messageOf(error) }, "the cache is waiting for the store");
+        const reason = messageOf(error);
+        const isNews =
+          reason !== lastReason && !hasCode(error, "NoQuorum", "Expired", "Unreachable");
+        log[isNews ? "error" : "debug"]({ reason }, "the cache cannot follow the store");
+        lastReason = reason;
         await pause(RETRY_PAUSE_MS, signal);
       }
     }

@@ -1,6 +1,6 @@
 // A change set takes effect whole or not at all. One that fits a transaction is that transaction.
 // A larger one is staged as a blob, committed by a write to the head, and rolled forward.
-import { messageOf } from "../../apis/problem.ts";
+import { messageOf, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Log } from "../log.ts";
 import type { Term } from "../store/election.ts";
@@ -8,6 +8,7 @@ import { TRANSACTION_LIMITS, type Guard, type Operation } from "../store/store.t
 import { ONLY } from "./cache.ts";
 import { parseRecord, serializeRecord, type HeadRecord } from "./records.ts";
 import { TICK, type State } from "./state.ts";
+import { nameOf } from "./table.ts";
 
 /** Leaves room for the head, the clock, and what is written beside a set. */
 const OPERATIONS_AT_ONCE = TRANSACTION_LIMITS.operations - 8;
@@ -22,7 +23,7 @@ export interface ChangeSet {
   /** The head as it was when the set was worked out, and anything else that must still hold. */
   guards: Guard[];
   operations: Operation[];
-  /** A few writes outside the cache, made at the instant of the commit. */
+  /** A few writes that are made at the instant of the commit. */
   beside: Operation[];
 }
 
@@ -30,6 +31,7 @@ export interface ChangeSet {
 export async function commitChangeSet(state: State, set: ChangeSet): Promise<boolean> {
   const { guards, operations, beside } = set;
   const { head } = state.cache;
+  operations.forEach(refuseIfTooLarge);
   if (firstTransaction(operations).length === operations.length) {
     return state.commit({ guards, operations: [...operations, ...beside, head.put(ONLY, {})] });
   }
@@ -74,6 +76,16 @@ async function finishStagedSet(state: State, { fence }: Term, log: Log): Promise
     modRevision = outcome.revision;
   }
   return modRevision;
+}
+
+/** Found out after the commit, this would leave a set that nobody can finish. */
+function refuseIfTooLarge(operation: Operation): void {
+  if (operation.kind !== "put" || operation.value.length <= BYTES_AT_ONCE) return;
+  throw new Problem({
+    code: "LimitExceeded",
+    message: `the metadata of ${nameOf(operation.key)} is too large to store`,
+    remedy: "Give it fewer labels.",
+  });
 }
 
 /** As many operations from the start as fit in one transaction, and at least one. */

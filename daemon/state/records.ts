@@ -30,6 +30,11 @@ export interface HeadRecord {
   done?: number;
 }
 
+/** Names a writer that lost the race for the head, and asks the others to let it go next. */
+export interface TurnRecord {
+  writer: string;
+}
+
 /** What a user wrote, apart from metadata. */
 export interface Body {
   spec: string;
@@ -89,8 +94,8 @@ export interface InviteRecord {
   roles: string[];
   labels: Record<string, string>;
   expiresAt: string;
-  /** The digest of the public key that used it. */
-  spentBy?: string;
+  /** The digest of the request that used it, and the uuid of the Node that it made. */
+  spentBy?: { request: string; node: string };
 }
 
 export function objectId({ kind, namespace, name }: Reference): string {

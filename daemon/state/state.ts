@@ -1,11 +1,13 @@
+import { Run } from "../../apis/kinds/run.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Log } from "../log.ts";
 import { Blobs } from "../store/blobs.ts";
 import type { Operation, Store, Transaction } from "../store/store.ts";
 import { Cache, ONLY } from "./cache.ts";
-import { CLOCK_KEY } from "./records.ts";
-import { World } from "./world.ts";
+import { IndexBy } from "./index-by.ts";
+import { CLOCK_KEY, type JobRecord, type ObjectRecord } from "./records.ts";
+import { specIn, World } from "./world.ts";
 
 const PROBE_EVERY_MS = 1000;
 const PROBE_TIMEOUT_MS = 2000;
@@ -15,6 +17,19 @@ const SYNC_TIMEOUT_WITHOUT_QUORUM_MS = 1000;
 const CATCH_UP_TIMEOUT_MS = 60_000;
 /** An outage shorter than this is an election, which streams sit out. */
 const OUTAGE_GRACE_MS = 2500;
+/** A cache that is behind the store, and has not moved for this long, is stuck. */
+const STUCK_AFTER_MS = 10_000;
+
+const BEHIND = new Problem({
+  code: "Unreachable",
+  message: "this peer has not caught up with the store",
+  remedy: 'Read its log, and look at "tend status": a large apply needs a leader to take effect.',
+});
+const STOPPING = new Problem({
+  code: "Unreachable",
+  message: "this peer is shutting down",
+  remedy: "Ask another.",
+});
 
 export const TICK: Operation = { kind: "put", key: CLOCK_KEY, value: Buffer.alloc(0) };
 
@@ -23,6 +38,12 @@ export class State {
   readonly store: Store;
   readonly blobs: Blobs;
   readonly cache: Cache;
+  /** By `namespace/taskBook`. */
+  readonly runsByTaskBook: IndexBy<ObjectRecord>;
+  /** By the digests of what they pinned. */
+  readonly jobsByPin: IndexBy<JobRecord>;
+  /** Set while the cache cannot be expected to move, whatever the store does. */
+  private standstill: Problem | undefined;
   private outage: { since: number; cause: unknown } | undefined;
   private known: { headRevision: number; world: World } | undefined;
 
@@ -30,11 +51,18 @@ export class State {
     this.store = store;
     this.blobs = new Blobs(store);
     this.cache = new Cache(store, this.blobs);
+    this.runsByTaskBook = new IndexBy(this.cache.objects, (object) => {
+      const { kind, metadata } = object;
+      return kind === Run.name
+        ? [`${metadata.namespace ?? ""}/${specIn(Run, object).taskBook}`]
+        : [];
+    });
+    this.jobsByPin = new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]);
   }
 
   /** Whether this peer can serve. */
   get isWell(): boolean {
-    return this.outage === undefined && this.cache.isLoaded;
+    return !this.outage && !this.standstill && this.cache.isLoaded;
   }
 
   /** The objects that operators write, as they are cached now. */
@@ -48,6 +76,10 @@ export class State {
 
   /** Keeps the cache and `isWell` current until the signal fires. */
   async run(signal: AbortSignal, log: Log): Promise<void> {
+    signal.addEventListener("abort", () => {
+      this.standstill = STOPPING;
+      this.cache.changed.notify();
+    });
     await Promise.all([this.cache.follow(signal, log), this.monitor(signal, log)]);
   }
 
@@ -66,7 +98,7 @@ export class State {
 
   /** For streams, whose callers are better served by another peer during a long outage. */
   throwIfCutOff(): void {
-    if (this.outage && this.isCutOff()) throw this.outage.cause;
+    if (this.isCutOff()) throw this.standstill ?? this.outage?.cause;
   }
 
   /** Waits for a condition on the cache. Returns false on a timeout, and throws if cut off. */
@@ -78,19 +110,13 @@ export class State {
   }
 
   async catchUp(revision: number): Promise<void> {
-    const { cache } = this;
-    if (await this.until(() => cache.isLoaded && cache.revision >= revision, CATCH_UP_TIMEOUT_MS)) {
-      return;
-    }
-    throw new Problem({
-      code: "Unreachable",
-      message: "this peer has not caught up with the store",
-      remedy: 'Look at "tend status": a large apply needs a leader to take effect.',
-    });
+    const hasCaughtUp = (): boolean => this.cache.isLoaded && this.cache.revision >= revision;
+    if (!(await this.until(hasCaughtUp, CATCH_UP_TIMEOUT_MS))) throw BEHIND;
   }
 
   private isCutOff(): boolean {
-    return this.outage !== undefined && performance.now() - this.outage.since > OUTAGE_GRACE_MS;
+    const outageMs = performance.now() - (this.outage?.since ?? Infinity);
+    return this.standstill !== undefined || outageMs > OUTAGE_GRACE_MS;
   }
 
   private async readClock(timeoutMs: number): Promise<number> {
@@ -105,19 +131,26 @@ export class State {
   }
 
   private async monitor(signal: AbortSignal, log: Log): Promise<void> {
-    let wasWell = true;
-    while (!signal.aborted) {
-      const isWell = await this.readClock(PROBE_TIMEOUT_MS).then(
-        () => true,
-        (error: unknown) => {
-          if (wasWell && !signal.aborted) log.warn({ reason: messageOf(error) }, "store is down");
-          return false;
-        },
-      );
-      if (isWell && !wasWell) log.info({}, "store is back");
-      wasWell = isWell;
-      this.cache.changed.notify();
-      await pause(isWell ? PROBE_EVERY_MS : PROBE_EVERY_MS / 10, signal);
+    const { cache } = this;
+    let hadQuorum = true;
+    let lastMove = { revision: cache.revision, at: performance.now() };
+    for (;;) {
+      const clock = await this.readClock(PROBE_TIMEOUT_MS).catch(() => undefined);
+      if (signal.aborted) return;
+      const hasQuorum = clock !== undefined;
+      if (hasQuorum && !hadQuorum) log.info({}, "the store is back");
+      if (hadQuorum && !hasQuorum) {
+        log.warn({ reason: messageOf(this.outage?.cause) }, "the store does not answer");
+      }
+      hadQuorum = hasQuorum;
+
+      const isWaiting = hasQuorum && clock > cache.revision && !cache.isRolling;
+      if (!isWaiting || cache.revision !== lastMove.revision) {
+        lastMove = { revision: cache.revision, at: performance.now() };
+      }
+      this.standstill = performance.now() - lastMove.at > STUCK_AFTER_MS ? BEHIND : undefined;
+      cache.changed.notify();
+      await pause(hasQuorum ? PROBE_EVERY_MS : PROBE_EVERY_MS / 10, signal);
     }
   }
 }

@@ -6,7 +6,7 @@ import { Node } from "../../apis/kinds/node.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { objectId, type Body, type ObjectRecord } from "./records.ts";
-import type { Table } from "./table.ts";
+import { groupOf, type Table } from "./table.ts";
 
 const DEFAULT_SETTINGS = Config.spec.parse(new Map());
 const parsedSpecs = new WeakMap<Body, unknown>();
@@ -26,12 +26,18 @@ export interface ControlPeer {
 export class World {
   private readonly stored: Table<ObjectRecord>;
   private readonly proposed: ReadonlyMap<string, ObjectRecord>;
+  private readonly proposedByGroup = new Map<string, ObjectRecord[]>();
   private knownFleet: Fleet | undefined;
   private knownControlPeers: ControlPeer[] | undefined;
 
   private constructor(stored: Table<ObjectRecord>, proposed: ReadonlyMap<string, ObjectRecord>) {
     this.stored = stored;
     this.proposed = proposed;
+    for (const [id, record] of proposed) {
+      const group = this.proposedByGroup.get(groupOf(id)) ?? [];
+      this.proposedByGroup.set(groupOf(id), group);
+      group.push(record);
+    }
   }
 
   static of(stored: Table<ObjectRecord>): World {
@@ -52,8 +58,7 @@ export class World {
   list({ name: kind }: Kind, namespace = ""): ObjectRecord[] {
     const group = `${kind}/${namespace}`;
     const kept = this.stored.inGroup(group).filter(({ id }) => !this.proposed.has(id));
-    const proposed = [...this.proposed].filter(([id]) => id.startsWith(`${group}/`));
-    return [...kept.map(({ value }) => value), ...proposed.map(([, record]) => record)];
+    return [...kept.map(({ value }) => value), ...(this.proposedByGroup.get(group) ?? [])];
   }
 
   get settings(): Settings {

@@ -1,7 +1,7 @@
+import { randomUUID } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { digestOf } from "../../apis/digest.ts";
 import { Problem } from "../../apis/problem.ts";
-import { pause } from "../../apis/waiting.ts";
 import type { Guard, Operation } from "../store/store.ts";
 import { ONLY } from "./cache.ts";
 import { commitChangeSet } from "./change-set.ts";
@@ -10,7 +10,8 @@ import type { State } from "./state.ts";
 import type { World } from "./world.ts";
 
 const CONTENTION_TIMEOUT_MS = 30_000;
-const LONGEST_BACKOFF_MS = 100;
+/** How long a peer that has asked for a turn is waited for. It may have died. */
+const TURN_MS = 2000;
 const MAX_WAITING = 1000;
 
 /** What a request would write, and what it is answered once that is committed. */
@@ -26,6 +27,7 @@ export class Writer {
   private readonly state: State;
   private queue: Promise<unknown> = Promise.resolve();
   private waiting = 0;
+  private readonly id = randomUUID();
 
   constructor(state: State) {
     this.state = state;
@@ -42,9 +44,9 @@ export class Writer {
     this.waiting += 1;
     try {
       await this.state.sync();
-      const turn = this.queue.then(() => this.contend(receiptKey, propose, giveUpAt));
-      this.queue = turn.catch(() => undefined);
-      return await turn;
+      const written = this.queue.then(() => this.contend(receiptKey, propose, giveUpAt));
+      this.queue = written.catch(() => undefined);
+      return await written;
     } finally {
       this.waiting -= 1;
     }
@@ -56,8 +58,9 @@ export class Writer {
     giveUpAt: number,
   ): Promise<Answer> {
     const { state } = this;
-    for (let round = 1; performance.now() < giveUpAt; round++) {
-      state.throwIfCutOff();
+    const { turn } = state.cache;
+    while (performance.now() < giveUpAt) {
+      await this.letOthersGoFirst();
       const receipt = receiptKey === undefined ? undefined : await state.store.get(receiptKey);
       if (receipt) {
         await state.catchUp(receipt.modRevision);
@@ -67,6 +70,7 @@ export class Writer {
       const head = state.cache.head.unchanged(ONLY);
       const { operations, answer, guards = [], beside = [] } = await propose(state.world);
       if (operations.length === 0) return answer;
+      beside.push(turn.remove(ONLY));
       if (receiptKey !== undefined) {
         guards.push({ key: receiptKey, createRevision: 0 });
         beside.push({ kind: "put", key: receiptKey, value: gzipSync(serializeRecord(answer)) });
@@ -74,9 +78,20 @@ export class Writer {
       if (await commitChangeSet(state, { guards: [head, ...guards], operations, beside })) {
         return answer;
       }
-      await pause(Math.random() * Math.min(2 ** round, LONGEST_BACKOFF_MS));
+      await state.commit({ guards: [], operations: [turn.put(ONLY, { writer: this.id })] });
     }
     throw busy();
+  }
+
+  /**
+   * Without turns, a peer that writes without pause would always beat one that hears of its writes
+   * a moment late. Turns are only a courtesy: the head's compare-and-swap is what keeps order.
+   */
+  private async letOthersGoFirst(): Promise<void> {
+    const { turn } = this.state.cache;
+    const isFree = (): boolean => (turn.get(ONLY)?.writer ?? this.id) === this.id;
+    this.state.throwIfCutOff();
+    await this.state.until(isFree, TURN_MS);
   }
 }
 

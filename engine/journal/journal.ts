@@ -40,6 +40,7 @@ export interface Entry {
 
 interface RunRecord {
   number: number;
+  key: string;
   name: string;
   taskBook: string;
   startedAt: string;
@@ -73,11 +74,11 @@ export class Journal {
     }
   }
 
-  entriesOf(name: string): Entry[] {
+  entriesOf(key: string): Entry[] {
     if (!existsSync(join(this.folder, "data.mdb"))) return [];
     const database = this.open();
     database.resetReadTxn();
-    const run = runsIn(database).findLast((record) => record.name === name);
+    const run = runsIn(database).findLast((record) => record.key === key);
     if (!run) return [];
     const entries = database.getRange(rangeOf("entry", run.number));
     return Array.from(entries, ({ value }) => JSON.parse(value as string) as Entry);
@@ -152,7 +153,7 @@ export class RunJournal {
   }
 }
 
-function beginRun(database: Database, { run, taskBook }: Job): RunRecord {
+function beginRun(database: Database, { run, journalKey = run, taskBook }: Job): RunRecord {
   database.putSync("format", FORMAT);
   const earlier = runsIn(database).reverse();
   let bytes = 0;
@@ -165,6 +166,7 @@ function beginRun(database: Database, { run, taskBook }: Job): RunRecord {
   }
   return {
     number: (earlier[0]?.number ?? 0) + 1,
+    key: journalKey,
     name: run,
     taskBook: `${taskBook.namespace}/${taskBook.name}`,
     startedAt: new Date().toISOString(),

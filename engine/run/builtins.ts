@@ -18,14 +18,23 @@ export function builtinsOf({ run, taskBook, inputs }: Job, reads: Set<Read>): Ma
   const groupsOf = (name: string): string[] =>
     [...groups].flatMap(([group, members]) => (members.includes(name) ? [group] : [])).sort();
 
-  const describe = (node: NodeInfo, read: Read): LazyMap =>
+  const labels = mapFromPlain(self.labels);
+  const ownLabels = new LazyMap(
+    () => noting("labels", labels.keys()),
+    (key) => noting(`label:${key}`, labels.get(key)),
+  );
+
+  // A node's own name and address never change, so reading them is no input.
+  const describe = (node: NodeInfo): LazyMap =>
     new LazyMap(
       () => ["name", "address", "labels", "groups"],
       (key) => {
-        reads.add(read);
         if (key === "name" || key === "address") return node[key];
-        if (key === "labels") return mapFromPlain(node.labels);
-        if (key === "groups") return noting("groups", groupsOf(node.name));
+        if (key === "labels") {
+          return node === self ? ownLabels : noting("nodeLabels", mapFromPlain(node.labels));
+        }
+        if (key === "groups")
+          return noting(node === self ? "memberships" : "groups", groupsOf(node.name));
         if (key !== "facts") return undefined;
         if (node === self) return facts;
         throw new Problem({
@@ -40,7 +49,7 @@ export function builtinsOf({ run, taskBook, inputs }: Job, reads: Set<Read>): Ma
     () => noting("nodes", [...nodes.keys()].sort()),
     (name) => {
       const node = noting("nodes", nodes.get(name));
-      return node && describe(node, "nodes");
+      return node && describe(node);
     },
   );
   const allGroups = new LazyMap(
@@ -48,7 +57,7 @@ export function builtinsOf({ run, taskBook, inputs }: Job, reads: Set<Read>): Ma
     (name) => noting(`group:${name}`, groups.get(name)),
   );
   return new Map<string, Data>([
-    ["node", describe(self, "node")],
+    ["node", describe(self)],
     ["nodes", allNodes],
     ["groups", allGroups],
     ["facts", facts],

@@ -54,7 +54,7 @@ test("every lookup is recorded, found or not", async () => {
       "file:t",
       "file:templates/t",
       "group:db",
-      "node",
+      "label:role",
       "var:a",
       "var:b",
       "var:missing",
@@ -67,7 +67,7 @@ test("templates see the fleet, the run and the facts", async () => {
   const template = "{{ nodes.n2.address }} {{ node.groups }} {{ run.name }} {{ facts.nodename }}";
   const { text, reads } = await render(template);
   expect(text).toBe(`192.0.2.2 ['web'] site-1 ${hostname()}`);
-  expect(reads).toEqual(expect.arrayContaining(["nodes", "groups"]));
+  expect(reads).toEqual(expect.arrayContaining(["nodes", "memberships"]));
 });
 
 test("output, marked text and rendered text are never rendered", async () => {

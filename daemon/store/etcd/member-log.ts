@@ -2,6 +2,8 @@ import type { Log } from "../../log.ts";
 
 const REPEAT_AFTER_MS = 30_000;
 const MAX_REMEMBERED = 200;
+/** etcd warns of these at every healthy start. */
+const HARMLESS = /^(simple token is not|established TCP streaming)/;
 
 /** Passes on what etcd logs. While a peer is down it repeats itself many times a second. */
 export class MemberLog {
@@ -15,7 +17,8 @@ export class MemberLog {
   pass(line: string): void {
     const { level, msg, error } = fieldsOf(line);
     const message = typeof msg === "string" ? msg : line;
-    if (level === "info" || level === "debug" || this.isRepeat(message)) return;
+    if (level === "info" || level === "debug" || HARMLESS.test(message)) return;
+    if (this.isRepeat(message)) return;
 
     // Other fields are left out, as they can quote requests.
     const severity = level === "warn" || level === undefined ? "warn" : "error";
