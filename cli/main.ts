@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { Command, CommanderError } from "commander";
 import { asProblem } from "../apis/problem.ts";
 import { VERSION } from "../daemon/installation.ts";
@@ -44,20 +43,27 @@ function withCommandFirst(args: string[]): string[] {
   return [...rest.slice(0, end), ...args.slice(0, start), ...rest.slice(end)];
 }
 
+function report(error: unknown): void {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+    return;
+  }
+  const problem = asProblem(error);
+  reportProblems(problem.all);
+  if (process.env["TEND_DEBUG"]) console.error(error);
+  process.exitCode = problem.isBadInput ? EXIT.badInput : EXIT.failed;
+}
+
+/** A connection to a host that drops packets, or a thread stuck in a system call, is not awaited. */
+async function exitOnceFlushed(): Promise<void> {
+  const flushed = (stream: NodeJS.WriteStream): Promise<unknown> =>
+    new Promise((resolve) => stream.write("", resolve));
+  await Promise.all([flushed(process.stdout), flushed(process.stderr)]);
+  process.exit();
+}
+
 // As in `tend get nodes | head -1`. The command still runs to its end.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
-
-try {
-  await main(process.argv.slice(2));
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? EXIT.done : EXIT.badInput;
-  } else {
-    const problem = asProblem(error);
-    reportProblems(problem.all);
-    if (process.env["TEND_DEBUG"]) console.error(error);
-    process.exitCode = problem.isBadInput ? EXIT.badInput : EXIT.failed;
-  }
-}
+void main(process.argv.slice(2)).catch(report).then(exitOnceFlushed);

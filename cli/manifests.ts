@@ -3,31 +3,31 @@ import { loadManifests, type Manifests } from "../apis/manifests/load.ts";
 import { checkSpecs } from "../apis/manifests/spec.ts";
 import type { TendObject } from "../apis/object.ts";
 import { throwIfAny, type ProblemData } from "../apis/problem.ts";
-import { checkObjects } from "../engine/check-objects.ts";
-import { MODULES } from "../modules/index.ts";
 import { showLinesFrom } from "./output/problems.ts";
 
-/** Reads manifests and checks them offline. Throws all that is wrong with them at once. */
-export async function readManifests(
-  paths: string[],
-  namespace: string | undefined,
-  { isLocal }: { isLocal: boolean },
-): Promise<Manifests> {
+export async function readManifests(paths: string[], namespace?: string): Promise<Manifests> {
   const manifests = await loadManifests(paths, namespace);
-  const { objects, contents } = manifests;
   showLinesFrom((file) => manifests.texts.get(file) ?? textOfCompanion(manifests, file));
+  return manifests;
+}
 
+/** Throws all that can be found wrong with manifests offline, at once. */
+export async function checkManifests(
+  manifests: Manifests,
+  { hasCluster }: { hasCluster: boolean },
+): Promise<void> {
+  const { checkObjects } = await import("../engine/check-objects.ts");
+  const { MODULES } = await import("../modules/index.ts");
+  const { objects, contents } = manifests;
   // A TaskBook as `tend get` printed it names files that only the cluster has, and checks.
   const isWhole = ({ files = {} }: TendObject): boolean =>
     Object.values(files).every((digest) => contents.has(digest));
-  const checkable = objects.filter((object) => isLocal || isWhole(object));
   const problems = [
     ...manifests.problems,
     ...checkSpecs(objects),
-    ...checkObjects(checkable, contents, MODULES),
+    ...checkObjects(hasCluster ? objects.filter(isWhole) : objects, contents, MODULES),
   ];
   throwIfAny(inOrder(problems));
-  return manifests;
 }
 
 function textOfCompanion({ objects, contents }: Manifests, file: string): string | undefined {

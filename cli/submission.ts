@@ -1,9 +1,9 @@
 // What `apply` and `plan` have in common.
 import type { Command } from "commander";
 import { Problem } from "../apis/problem.ts";
-import type { Submission } from "../client/client.ts";
+import type { Client, Submission } from "../client/client.ts";
 import { parseVars } from "./assignments.ts";
-import { readManifests } from "./manifests.ts";
+import { checkManifests, readManifests } from "./manifests.ts";
 import { endpointOption, filesOption, namespaceOption, stateFolder, varOption } from "./options.ts";
 import type { NamespacedOptions } from "./options.ts";
 import type { RunOutputOptions } from "./output/run-printer.ts";
@@ -29,13 +29,33 @@ export function withSubmissionOptions(command: Command): Command {
     .addOption(endpointOption().conflicts("local"));
 }
 
-export async function readSubmission(options: SubmissionOptions): Promise<Required<Submission>> {
-  const { filename, namespace, local: isLocal = false, stateDir } = options;
-  if (stateDir !== undefined && !isLocal) {
+/** Reads the manifests, and runs them on this host or has `send` take them to the cluster. */
+export async function submit(
+  options: SubmissionOptions,
+  isPlan: boolean,
+  send: (client: Client, submission: Submission) => Promise<void>,
+): Promise<void> {
+  if (options.stateDir !== undefined && !options.local) {
     const message = "--state-dir is for --local";
     throw new Problem({ code: "Usage", message, remedy: "Add --local, or leave it out." });
   }
   const vars = parseVars(options.var);
-  const { objects, contents } = await readManifests(filename, namespace, { isLocal });
-  return { objects, contents, vars };
+  const manifests = await readManifests(options.filename, options.namespace);
+  const submission = { objects: manifests.objects, contents: manifests.contents, vars };
+  const check = (): Promise<void> => checkManifests(manifests, { hasCluster: !options.local });
+  if (options.local || manifests.problems.length > 0) await check();
+  if (options.local) {
+    const { runLocally } = await import("./local.ts");
+    return runLocally(submission, options, isPlan);
+  }
+
+  const { withClient } = await import("./connect.ts");
+  try {
+    await withClient(options, (client) => send(client, submission));
+  } catch (error) {
+    // The cluster checks whatever is new to it, so checking here is needed only to explain a
+    // refusal in full, or to put bad input ahead of a cluster that cannot be reached.
+    await check();
+    throw error;
+  }
 }

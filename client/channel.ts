@@ -1,6 +1,6 @@
 import type { DescMessage, DescMethodServerStreaming, DescMethodUnary } from "@bufbuild/protobuf";
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
-import { Client, credentials as grpcCredentials, Metadata } from "@grpc/grpc-js";
+import { Client, Metadata } from "@grpc/grpc-js";
 import type { ClientUnaryCall, ServiceError, StatusObject } from "@grpc/grpc-js";
 import {
   Health,
@@ -10,6 +10,7 @@ import { CONTROL_PEER_NAME, type Credentials } from "../apis/identity.ts";
 import { LIMITS } from "../apis/limits.ts";
 import { deserializer, pathOf, PEERS_TRAILER, serializer } from "../apis/rpc/method.ts";
 import { problemOfCall } from "./errors.ts";
+import { abortableTls } from "./tls.ts";
 
 const CHANNEL_OPTIONS = {
   "grpc.ssl_target_name_override": CONTROL_PEER_NAME,
@@ -36,10 +37,11 @@ export interface Probe {
 export class Channel {
   readonly endpoint: string;
   private readonly client: Client;
+  private readonly closing = new AbortController();
 
-  constructor(endpoint: string, { ca, cert, key }: Credentials) {
+  constructor(endpoint: string, credentials: Credentials) {
     this.endpoint = endpoint;
-    const tls = grpcCredentials.createSsl(Buffer.from(ca), Buffer.from(key), Buffer.from(cert));
+    const tls = abortableTls(credentials, this.closing.signal);
     this.client = new Client(`dns:${endpoint}`, tls, CHANNEL_OPTIONS);
   }
 
@@ -88,6 +90,7 @@ export class Channel {
 
   close(): void {
     this.client.close();
+    this.closing.abort();
   }
 
   private exchange<I extends DescMessage, O extends DescMessage>(

@@ -5,7 +5,7 @@ import manifest from "../package.json" with { type: "json" };
 
 export const VERSION = manifest.version;
 
-export function builtFile(name: "tend.js" | "engine-worker.js"): string {
+export function builtFile(name: "tend.cjs" | "engine-worker.cjs"): string {
   return fileURLToPath(new URL(name, import.meta.url));
 }
 

@@ -1,47 +1,54 @@
 // Generates the RPC code and bundles the program. With --types, also the package's declarations.
-import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { ROOT, runTool, TEND } from "./project.mjs";
 
 const DIST = join(ROOT, "dist");
+const COMMON = { absWorkingDir: ROOT, platform: "node", target: "node20", logLevel: "warning" };
 
-// Bundled libraries that were written for CommonJS still call `require` for Node's own modules.
-const PROVIDE_REQUIRE = `import { createRequire as __createRequire } from "node:module";
-const require = __createRequire(import.meta.url);`;
+/** One CommonJS file, whose parts are set up only when first imported. */
+function bundle(entry, name) {
+  return build({
+    ...COMMON,
+    entryPoints: [entry],
+    outfile: join(DIST, name),
+    bundle: true,
+    format: "cjs",
+    mainFields: ["module", "main"],
+    // These load native code or their own files by path.
+    external: ["etcd3", "lmdb", "pino", "@napi-rs/xattr"],
+    supported: { "dynamic-import": false },
+    define: { "import.meta.url": "__moduleUrl" },
+    banner: {
+      js: '"use strict";const __moduleUrl = require("node:url").pathToFileURL(__filename).href;',
+    },
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 400,
+  });
+}
 
 runTool("buf", ["generate"]);
+rmSync(join(DIST, "bytecode"), { recursive: true, force: true });
 
-const { metafile } = await build({
-  absWorkingDir: ROOT,
-  entryPoints: {
-    tend: "cli/main.ts",
-    client: "client/index.ts",
-    "engine-worker": "daemon/agent/engine-worker.ts",
-  },
-  outdir: DIST,
-  bundle: true,
-  // Each command, and each part that only some nodes need, becomes a chunk that loads on demand.
-  splitting: true,
-  format: "esm",
-  platform: "node",
-  target: "node20",
-  mainFields: ["module", "main"],
-  // These load native code or their own files by path.
-  external: ["etcd3", "lmdb", "pino", "@napi-rs/xattr"],
-  minifyWhitespace: true,
-  minifySyntax: true,
-  lineLimit: 400,
-  banner: { js: PROVIDE_REQUIRE },
-  metafile: true,
-  logLevel: "warning",
-});
+await Promise.all([
+  bundle("cli/main.ts", "program.cjs"),
+  bundle("daemon/agent/engine-worker.ts", "engine-worker.cjs"),
+  build({
+    ...COMMON,
+    entryPoints: ["client/index.ts"],
+    outfile: join(DIST, "client.js"),
+    bundle: true,
+    format: "esm",
+    packages: "external",
+  }),
+]);
+
+const program = readFileSync(join(DIST, "program.cjs"));
+const BUILD_ID = JSON.stringify(createHash("sha256").update(program).digest("hex").slice(0, 16));
+await build({ ...COMMON, entryPoints: ["cli/launcher.cjs"], outfile: TEND, define: { BUILD_ID } });
 chmodSync(TEND, 0o755);
-
-const written = new Set(Object.keys(metafile.outputs).map((path) => join(ROOT, path)));
-const leftovers = readdirSync(DIST).filter(
-  (name) => name.endsWith(".js") && !written.has(join(DIST, name)),
-);
-for (const name of leftovers) rmSync(join(DIST, name));
 
 if (process.argv.includes("--types")) runTool("tsc", ["--project", "tsconfig.types.json"]);

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 export const ROOT = fileURLToPath(new URL("..", import.meta.url));
-export const TEND = join(ROOT, "dist", "tend.js");
+export const TEND = join(ROOT, "dist", "tend.cjs");
 
 /** Runs a program in the project's root, and exits as it did if it fails. */
 export function run(program, args, options = {}) {

@@ -3,32 +3,26 @@ import type { MessageInitShape } from "@bufbuild/protobuf";
 import type * as wire from "../generated/tend/v1alpha/runs_pb.ts";
 import { isProblemCode, type ProblemData } from "../problem.ts";
 import { countsOf, noSteps } from "../report.ts";
-import type { NodeReport, NodeRunStatus, StepReport, StepStatus } from "../report.ts";
+import type { NodeReport, NodeRunStatus, NodeSummary, StepReport } from "../report.ts";
 
 export type NodeReportMessage = MessageInitShape<typeof wire.NodeReportSchema>;
 
-export function nodeReportToMessage(report: NodeReport): NodeReportMessage {
-  const { status, steps, problem } = report;
-  return { status, counts: countsOf(report), steps, problem };
+/** `steps` is the JSON text of the step reports. */
+export function nodeReportToMessage(summary: NodeSummary, steps: string): NodeReportMessage {
+  return { status: summary.status, counts: countsOf(summary), problem: summary.problem, steps };
 }
 
-export function nodeReportFromMessage(message: wire.NodeReport): NodeReport {
+export function nodeSummaryFromMessage(message: wire.NodeReport): NodeSummary {
   return {
     status: message.status as NodeRunStatus,
     ...countsOf(message.counts ?? noSteps()),
     problem: message.problem && problemFromMessage(message.problem),
-    steps: message.steps.map(stepFromMessage),
   };
 }
 
-function stepFromMessage({ name, status, diff, note, problem }: wire.StepReport): StepReport {
-  return {
-    name,
-    status: status as StepStatus,
-    diff,
-    note,
-    problem: problem && problemFromMessage(problem),
-  };
+export function nodeReportFromMessage(message: wire.NodeReport): NodeReport {
+  const steps = JSON.parse(message.steps || "[]") as StepReport[];
+  return { ...nodeSummaryFromMessage(message), steps };
 }
 
 export function problemFromMessage({ code, message, remedy, at }: wire.Problem): ProblemData {

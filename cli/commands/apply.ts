@@ -4,7 +4,7 @@ import { specOf } from "../../apis/manifests/spec.ts";
 import { followRuns, justStarted } from "../follow.ts";
 import { addCommand } from "../options.ts";
 import { RunPrinter } from "../output/run-printer.ts";
-import { readSubmission, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
+import { submit, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
 
 export function register(program: Command): void {
   const description = "Store objects, all or none, and run the continuous TaskBooks among them";
@@ -19,15 +19,8 @@ export function register(program: Command): void {
     .action(apply);
 }
 
-async function apply(options: SubmissionOptions & { wait: boolean }): Promise<void> {
-  const submission = await readSubmission(options);
-  if (options.local) {
-    const { runLocally } = await import("../local.ts");
-    return runLocally(submission, options, false);
-  }
-
-  const { withClient } = await import("../connect.ts");
-  await withClient(options, async (client) => {
+function apply(options: SubmissionOptions & { wait: boolean }): Promise<void> {
+  return submit(options, false, async (client, submission) => {
     const { changes, runs } = await client.apply(submission);
     const printer = await RunPrinter.open(options);
     printer.showChanges(changes);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { followRuns } from "../follow.ts";
 import { addCommand } from "../options.ts";
 import { RunPrinter } from "../output/run-printer.ts";
-import { readSubmission, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
+import { submit, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
 
 export function register(program: Command): void {
   const command = addCommand(program, "plan", "Show what apply would do, and change nothing", [
@@ -15,16 +15,9 @@ export function register(program: Command): void {
     .action(plan);
 }
 
-async function plan(options: SubmissionOptions): Promise<void> {
-  const submission = await readSubmission(options);
-  if (options.local) {
-    const { runLocally } = await import("../local.ts");
-    return runLocally(submission, options, true);
-  }
-
-  const { withClient } = await import("../connect.ts");
-  const { diffObjects } = await import("../output/object-diff.ts");
-  await withClient(options, async (client) => {
+function plan(options: SubmissionOptions): Promise<void> {
+  return submit(options, true, async (client, submission) => {
+    const { diffObjects } = await import("../output/object-diff.ts");
     const { changes, runs } = await client.plan(submission);
     const printer = await RunPrinter.open(options, true);
     printer.showChanges(

@@ -51,7 +51,7 @@ export class DevNode {
     const log = openSync(this.logFile, size > LONGEST_LOG_BYTES ? "w" : "a", 0o600);
     // An etcd member left by a daemon that died alone would be lost with the old group's id.
     this.signal("SIGKILL");
-    const args = [builtFile("tend.js"), "daemon", "--data-dir", this.home.folder];
+    const args = [builtFile("tend.cjs"), "daemon", "--data-dir", this.home.folder];
     const daemon = spawn(process.execPath, args, {
       cwd: this.home.folder,
       env: { ...process.env, ...environment },

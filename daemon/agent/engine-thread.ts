@@ -98,7 +98,7 @@ export class EngineThread {
   }
 
   private start(): Worker {
-    return new Worker(builtFile("engine-worker.js"), {
+    return new Worker(builtFile("engine-worker.cjs"), {
       workerData: this.settings,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
     });

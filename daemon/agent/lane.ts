@@ -91,7 +91,8 @@ export class Lane {
   }
 
   private async deliver(job: string, report: NodeReport, reads: Read[] | undefined): Promise<void> {
-    const result = { job, report: nodeReportToMessage(report), reads: reads && { names: reads } };
+    const message = nodeReportToMessage(report, JSON.stringify(report.steps));
+    const result = { job, report: message, reads: reads && { names: reads } };
     await this.parts.connection.call(Agents.method.reportResult, result, PATIENCE_MS);
   }
 

@@ -1,6 +1,6 @@
 import { Agents, type AttachRequest } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Problem } from "../../apis/problem.ts";
-import { nodeReportFromMessage } from "../../apis/rpc/reports.ts";
+import { nodeSummaryFromMessage } from "../../apis/rpc/reports.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Read } from "../../engine/job.ts";
@@ -59,7 +59,14 @@ export function agentRoutes(state: State, hub: ProgressHub): Route[] {
 
     unary(Agents.method.reportResult, "nodes", async ({ job, report, reads }, { caller }) => {
       const names = reads?.names as Read[] | undefined;
-      if (report) await dispatcher.report(job, caller.name, nodeReportFromMessage(report), names);
+      if (!report) return {};
+      await dispatcher.report(
+        job,
+        caller.name,
+        nodeSummaryFromMessage(report),
+        report.steps,
+        names,
+      );
       return {};
     }),
   ];

@@ -52,10 +52,8 @@ export class Intake {
   }
 
   /** Keeps the files from being collected, and returns the digests of those that are missing. */
-  async retainFiles(digests: readonly string[]): Promise<string[]> {
-    const taskBooks = digests.length > 0 ? this.state.cache.objects.rows("TaskBook/") : [];
-    const inUse = new Set(taskBooks.flatMap(({ value }) => Object.values(value.body.files ?? {})));
-    return this.state.blobs.retain(digests.filter((digest) => !inUse.has(digest)));
+  retainFiles(digests: readonly string[]): Promise<string[]> {
+    return this.state.blobs.retain(digests.filter((digest) => !this.state.isReferenced(digest)));
   }
 
   /** Steps and templates are checked in another thread, and only if they are not stored already. */

@@ -1,8 +1,8 @@
 import { Node } from "../../apis/kinds/node.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
-import { countsOf, noSteps, type NodeReport } from "../../apis/report.ts";
+import { countsOf, noSteps, type NodeSummary } from "../../apis/report.ts";
 import type { Read } from "../../engine/job.ts";
-import { serializeRecord, type AppliedRecord, type JobRecord } from "../state/records.ts";
+import { type AppliedRecord, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Operation } from "../store/store.ts";
 import { PinReader } from "./jobs.ts";
@@ -91,15 +91,21 @@ export class Dispatcher {
    * Stores a node's result. If the job gave up on the node meanwhile, its report stands, and only
    * the record of what the node has applied is corrected.
    */
-  async report(id: string, node: string, report: NodeReport, reads?: Read[]): Promise<void> {
-    const { cache, blobs } = this.state;
+  async report(
+    id: string,
+    node: string,
+    report: NodeSummary,
+    stepsText: string,
+    reads?: Read[],
+  ): Promise<void> {
+    const { cache } = this.state;
     const resultId = `${id}/${node}`;
     if (report.status !== "succeeded" && report.status !== "failed") {
       const message = `a node cannot report its run as "${report.status}"`;
       throw new Problem({ code: "InvalidValue", message, remedy: "Report how it ended." });
     }
     if (!cache.results.row(resultId)) await this.state.sync();
-    const steps = await blobs.put(serializeRecord(report.steps));
+    const steps = await this.state.pin(Buffer.from(stepsText));
     const problem = report.problem && shortened(report.problem);
     const summary = { status: report.status, ...countsOf(report), problem, steps };
     const outcome = { succeeded: report.status === "succeeded", reads: bounded(reads) };

@@ -3,11 +3,11 @@ import type { ProgressReport } from "../../apis/generated/tend/v1alpha/nodes_pb.
 import type { FollowResponseSchema } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import type { ProblemData } from "../../apis/problem.ts";
-import { hasEnded, noSteps, type RunPhase, type StepReport } from "../../apis/report.ts";
+import { hasEnded, noSteps, type RunPhase } from "../../apis/report.ts";
 import { nodeReportToMessage, type NodeReportMessage } from "../../apis/rpc/reports.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import { notFound } from "../objects/admission.ts";
-import { parseRecord, type ResultRecord } from "../state/records.ts";
+import type { ResultRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import type { ProgressHub } from "./progress.ts";
@@ -116,6 +116,6 @@ function overviewOf({ cache, world }: State, id: string): Overview {
 async function reportOf({ blobs }: State, { result, live }: NodeState): Promise<NodeReportMessage> {
   if (live) return { status: "running", counts: live.counts, currentStep: live.step };
   if (!result) return { status: "pending", counts: noSteps() };
-  const steps = result.steps ? parseRecord<StepReport[]>(await blobs.get(result.steps)) : [];
-  return nodeReportToMessage({ ...result, steps });
+  const steps = result.steps === undefined ? "" : (await blobs.get(result.steps)).toString();
+  return nodeReportToMessage(result, steps);
 }

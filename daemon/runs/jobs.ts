@@ -1,5 +1,4 @@
 import { LRUCache } from "lru-cache";
-import { digestOf } from "../../apis/digest.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { MiB } from "../../apis/limits.ts";
@@ -28,14 +27,9 @@ export async function pinJob(
 ): Promise<JobRecord> {
   const { name, namespace = "", uuid } = taskBook.metadata;
   const inputs = NamespaceInputs.of(world, namespace).bytes;
-  // A blob that a job refers to cannot be collected before this job refers to it too.
-  const store = async (content: Buffer): Promise<string> => {
-    const digest = digestOf(content);
-    return state.jobsByPin.has(digest) ? digest : state.blobs.put(content);
-  };
   const [bookBlob, inputsBlob] = await Promise.all([
-    store(serializeRecord(pinBook(taskBook))),
-    store(inputs),
+    state.pin(serializeRecord(pinBook(taskBook))),
+    state.pin(inputs),
   ]);
   return {
     ...job,

@@ -1,3 +1,4 @@
+import { digestOf } from "../../apis/digest.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
@@ -6,7 +7,7 @@ import { Blobs } from "../store/blobs.ts";
 import type { Operation, Store, Transaction } from "../store/store.ts";
 import { Cache, ONLY } from "./cache.ts";
 import { IndexBy } from "./index-by.ts";
-import { CLOCK_KEY, type JobRecord, type ObjectRecord } from "./records.ts";
+import { CLOCK_KEY, type ObjectRecord } from "./records.ts";
 import { specIn, World } from "./world.ts";
 
 const PROBE_EVERY_MS = 1000;
@@ -40,8 +41,7 @@ export class State {
   readonly cache: Cache;
   /** By `namespace/taskBook`. */
   readonly runsByTaskBook: IndexBy<ObjectRecord>;
-  /** By the digests of what they pinned. */
-  readonly jobsByPin: IndexBy<JobRecord>;
+  private readonly blobHolders: { has(digest: string): boolean }[];
   /** Set while the cache cannot be expected to move, whatever the store does. */
   private standstill: Problem | undefined;
   private outage: { since: number; cause: unknown } | undefined;
@@ -57,7 +57,11 @@ export class State {
         ? [`${metadata.namespace ?? ""}/${specIn(Run, object).taskBook}`]
         : [];
     });
-    this.jobsByPin = new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]);
+    this.blobHolders = [
+      new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]),
+      new IndexBy(this.cache.results, ({ steps }) => (steps === undefined ? [] : [steps])),
+      new IndexBy(this.cache.objects, ({ body }) => Object.values(body.files ?? {})),
+    ];
   }
 
   /** Whether this peer can serve. */
@@ -94,6 +98,17 @@ export class State {
     const outcome = await this.store.commit({ guards, operations: [...operations, TICK] });
     await (outcome.committed ? this.catchUp(outcome.revision) : this.sync());
     return outcome.committed;
+  }
+
+  /** A blob that a record refers to cannot be collected before the next write refers to it too. */
+  isReferenced(digest: string): boolean {
+    return this.blobHolders.some((holders) => holders.has(digest));
+  }
+
+  /** Stores content for a record that is about to be written, and returns its digest. */
+  async pin(content: Buffer): Promise<string> {
+    const digest = digestOf(content);
+    return this.isReferenced(digest) ? digest : this.blobs.put(content);
   }
 
   /** For streams, whose callers are better served by another peer during a long outage. */

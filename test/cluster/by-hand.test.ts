@@ -1,0 +1,158 @@
+import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { TestCluster as EtcdCluster } from "../daemon/store/etcd/test-cluster.ts";
+import { ok } from "../support/cli.ts";
+import { loopbackAddress, Operator, readIfAny } from "../support/cluster.ts";
+import { manifest } from "../support/manifests.ts";
+import { writeFiles } from "../support/temporary.ts";
+
+/** Hosts that each have an address of their own, and use the default ports. */
+class Site extends Operator {
+  private readonly daemons = new Map<string, ReturnType<Operator["launch"]>>();
+  private readonly network = loopbackAddress().replace(/\d+$/, "");
+
+  constructor() {
+    super();
+    onTestFinished(async () => {
+      await Promise.all([...this.daemons.keys()].map((name) => this.stop(name)));
+      this.cleanUp();
+    });
+  }
+
+  flags(name: string) {
+    const address = `${this.network}${name.slice(1)}`;
+    return ["--data-dir", join(this.folder, name), "--name", name, "--address", address];
+  }
+
+  async join(name: string, roles: string) {
+    const { stdout: input } = await ok(this.tend(["invite", "--roles", roles]));
+    await ok(this.tend(["join", "-", ...this.flags(name)], { input }));
+  }
+
+  start(name: string) {
+    this.daemons.set(name, this.launch(["daemon", "--data-dir", join(this.folder, name)]));
+  }
+
+  stop(name: string, signal: NodeJS.Signals = "SIGTERM") {
+    const { child, ended } = this.daemons.get(name)!;
+    child.kill(signal);
+    return ended;
+  }
+
+  async untilAlive(...names: string[]) {
+    const client = this.client();
+    const alive = async () =>
+      (await client.list({ kind: "Node" })).items
+        .filter(({ status }) => status?.get("health") === "alive")
+        .map(({ metadata }) => metadata.name);
+    await expect.poll(alive, { timeout: 60_000, interval: 200 }).toEqual(names);
+  }
+
+  /** Has every named node write a file, and returns what each wrote. */
+  async converge(name: string, nodes: string[]) {
+    const steps = [
+      { file: { path: join(this.folder, `${name}.{{ node.name }}`), content: "{{ node.name }}" } },
+    ];
+    await this.apply(manifest("TaskBook", name, { target: { nodes }, steps }));
+    return nodes.map((node) => readIfAny(join(this.folder, `${name}.${node}`)));
+  }
+}
+
+test("init, invite and join make a cluster that outlives its founder", async () => {
+  const site = new Site();
+  await ok(site.tend(["init", ...site.flags("n1")]));
+  expect(statSync(join(site.folder, "n1", "pki", "root.key")).mode & 0o777).toBe(0o600);
+  site.start("n1");
+  await site.untilAlive("n1");
+
+  // A join that is never finished leaves the store as it was, and can be taken back.
+  await site.join("n9", "control");
+  expect((await site.json(["status"])).store).toMatchObject({
+    hasQuorum: true,
+    members: [{ name: "n1" }],
+  });
+  await site.json(["delete", "node", "n9"]);
+
+  await Promise.all([
+    site.join("n2", "control"),
+    site.join("n3", "control,work"),
+    site.join("n4", "work"),
+  ]);
+  for (const name of ["n2", "n3", "n4"]) site.start(name);
+  await site.untilAlive("n1", "n2", "n3", "n4");
+  const { members } = (await site.json(["status"])).store;
+  expect(members.map(({ name, isLearner }) => `${name} ${isLearner}`).sort()).toEqual([
+    "n1 false",
+    "n2 false",
+    "n3 false",
+  ]);
+  expect(readIfAny(join(site.folder, "n4", "pki", "root.key"))).toBeUndefined();
+  expect(await site.converge("all", ["n1", "n2", "n3", "n4"])).toEqual(["n1", "n2", "n3", "n4"]);
+
+  const second = await site.tend(["daemon", "--data-dir", join(site.folder, "n2")]);
+  expect(second).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining("another tend process"),
+  });
+
+  // The config names only n1, but the CLI and the worker have learnt of the others.
+  expect((await site.stop("n1")).status).toBe(0);
+  expect(await site.converge("rest", ["n2", "n3", "n4"])).toEqual(["n2", "n3", "n4"]);
+  await expect
+    .poll(async () => (await site.json(["get", "node", "n1"])).status.health)
+    .toBe("left");
+
+  rmSync(join(site.folder, "n1", "etcd"), { recursive: true });
+  const amnesiac = await site.tend(["daemon", "--data-dir", join(site.folder, "n1")]);
+  expect(amnesiac.stderr).toContain("etcd data is missing");
+
+  // Killed alone, a daemon leaves its etcd member behind, and replaces it when it returns.
+  await site.stop("n2", "SIGKILL");
+  site.start("n2");
+  await expect.poll(() => site.converge("again", ["n2"]), { interval: 500 }).toEqual(["n2"]);
+}, 180_000);
+
+test("control peers can share an outside etcd, and say so when they lose it", async () => {
+  const etcd = await EtcdCluster.start(1);
+  onTestFinished(() => etcd.destroy());
+  const site = new Site();
+  writeFiles(site.folder, { ...etcd.credentials });
+  const outside = ["--etcd-endpoints", etcd.members[0]!.options.clientUrl];
+  const tls = ["--etcd-ca", "ca", "--etcd-cert", "cert", "--etcd-key", "key"];
+  expect((await site.tend(["init", ...site.flags("n1"), ...outside])).status).toBe(2);
+  await ok(site.tend(["init", ...site.flags("n1"), ...outside, ...tls]));
+  site.start("n1");
+  await site.untilAlive("n1");
+  await site.join("n2", "control");
+  site.start("n2");
+  await site.untilAlive("n1", "n2");
+  expect(await site.converge("both", ["n1", "n2"])).toEqual(["n1", "n2"]);
+
+  await etcd.members[0]!.kill();
+  const parts = async () =>
+    JSON.parse((await site.tend(["status", "-o", "json"])).stdout).nodes.map(
+      ({ parts }) => parts.store,
+    );
+  await expect.poll(parts).toEqual([false, false]);
+});
+
+test("a data folder or a config that is taken, or of a later format, is left alone", async () => {
+  const site = new Site();
+  const init = (name: string) => site.tend(["init", "--store", "embedded", ...site.flags(name)]);
+  await ok(init("n1"));
+  expect(await init("n1")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("already belongs"),
+  });
+  expect(await init("n2")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining("another cluster"),
+  });
+
+  const settings = join(site.folder, "n1", "node.json");
+  writeFileSync(settings, readFileSync(settings, "utf8").replace('"format": 1', '"format": 2'));
+  expect((await site.tend(["daemon", "--data-dir", join(site.folder, "n1")])).stderr).toContain(
+    "Upgrade tend",
+  );
+});

@@ -1,0 +1,54 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { fileURLToPath } from "node:url";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const TEND = `${ROOT}dist/tend.cjs`;
+
+export interface Invocation {
+  cwd?: string;
+  env?: NodeJS.ProcessEnv;
+  input?: string;
+  timeoutMs?: number;
+}
+
+/** Starts a program, and gathers what it prints. */
+export function launch(program: string, args: string[], invocation: Invocation = {}) {
+  const { cwd, env, input = "", timeoutMs = 600_000 } = invocation;
+  const startedAt = performance.now();
+  const child = spawn(program, args, {
+    cwd,
+    env: { ...process.env, FORCE_COLOR: undefined, NO_COLOR: undefined, ...env },
+    timeout: timeoutMs,
+    killSignal: "SIGKILL",
+  });
+  const output = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => (output.stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text) => (output.stderr += text));
+  child.stdin.on("error", () => undefined).end(input);
+  const ended = once(child, "close").then(([status]) => ({
+    ...output,
+    status: status as number | null,
+    elapsedMs: performance.now() - startedAt,
+  }));
+  return { child, output, ended };
+}
+
+export type Ended = Awaited<ReturnType<typeof launch>["ended"]>;
+
+/** Runs the built CLI. Without a config of the test's own, it finds none. */
+export function launchTend(args: string[], invocation: Invocation = {}) {
+  const env = { TEND_CONFIG: "/nonexistent/config.yaml", ...invocation.env };
+  return launch(process.execPath, [TEND, ...args], { ...invocation, env });
+}
+
+export function tend(args: string[], invocation: Invocation = {}) {
+  return launchTend(args, invocation).ended;
+}
+
+/** Throws, with all that it printed, unless the command succeeded. */
+export async function ok(command: Promise<Ended>) {
+  const ended = await command;
+  if (ended.status === 0) return ended;
+  throw new Error(`exit status ${ended.status}\n${ended.stdout}\n${ended.stderr}`);
+}
