@@ -85,8 +85,12 @@ export class TestCluster extends Operator {
     return Number(readFileSync(this.home(node).path("daemon.pid"), "utf8"));
   }
 
+  logText(node: string) {
+    return readFileSync(this.home(node).path("daemon.log"), "utf8");
+  }
+
   log(node: string) {
-    const lines = readFileSync(this.home(node).path("daemon.log"), "utf8").split("\n");
+    const lines = this.logText(node).split("\n");
     return lines.filter((line) => line.endsWith("}")).map((line) => JSON.parse(line));
   }
 
@@ -126,7 +130,7 @@ export function useCluster(...flags: string[]) {
   afterEach(async ({ task }) => {
     if (task.result?.state !== "fail") return;
     for (const node of readdirSync(join(cluster.folder, "nodes"))) {
-      const lines = readFileSync(cluster.home(node).path("daemon.log"), "utf8").split("\n");
+      const lines = cluster.logText(node).split("\n");
       console.error(lines.slice(-LOG_LINES_SHOWN).join("\n"));
     }
     // So that one failure is not followed by others that only hide it.

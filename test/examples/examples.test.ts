@@ -1,0 +1,15 @@
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ok, ROOT, tend } from "../support/cli.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+
+// Every example keeps what it makes under the variable `root`.
+test.each(readdirSync(join(ROOT, "examples")))("%s converges, and then rests", async (example) => {
+  const folder = temporaryFolder();
+  const flags = ["--local", "-f", join(ROOT, "examples", example), "--var", `root=${folder}/root`];
+  const state = ["--state-dir", join(folder, "state")];
+  await ok(tend(["apply", ...flags, ...state]));
+  expect(existsSync(join(folder, "root"))).toBe(true);
+  expect((await tend(["plan", "--exit-code", ...flags, ...state])).status).toBe(0);
+});
