@@ -1,5 +1,7 @@
 import { defineConfig } from "vitest/config";
 
+const project = (name, options) => ({ extends: true, test: { name, ...options } });
+
 export default defineConfig({
   test: {
     // Deadlines for tests that hang. Limits that the product promises are asserted in the tests.
@@ -9,20 +11,12 @@ export default defineConfig({
     // Most of the time goes on waiting for other processes, so even two cores can take two files.
     maxWorkers: 2,
     reporters: ["default", "./test/support/strict-reporter.ts"],
+    globalSetup: "test/support/global-setup.ts",
     projects: [
-      {
-        extends: true,
-        test: {
-          name: "product",
-          include: ["test/**/*.test.ts"],
-          exclude: ["test/package/**"],
-          globalSetup: "test/support/global-setup.ts",
-        },
-      },
-      {
-        extends: true,
-        test: { name: "package", include: ["test/package/*.test.ts"], testTimeout: 600_000 },
-      },
+      project("product", { include: ["test/**/*.test.ts"], exclude: ["test/{faults,package}/**"] }),
+      // One file at a time, as these hold the cluster to its promised deadlines.
+      project("faults", { include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
+      project("package", { include: ["test/package/*.test.ts"], testTimeout: 600_000 }),
     ],
   },
 });

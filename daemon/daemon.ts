@@ -1,5 +1,5 @@
 import { once, setMaxListeners } from "node:events";
-import { pino } from "pino";
+import { destination, pino, stdTimeFunctions, type Logger } from "pino";
 import { pause } from "../apis/waiting.ts";
 import { Agent } from "./agent/agent.ts";
 import { startGossip, type Gossip } from "./gossip/index.ts";
@@ -16,11 +16,7 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
   const home = Home.open(folder);
   const unlock = await lockFolder(folder);
   const { name, port, roles } = home.settings;
-  const log = pino({
-    base: { node: name },
-    timestamp: pino.stdTimeFunctions.isoTime,
-    formatters: { level: (level) => ({ level }) },
-  });
+  const log = openLog(name);
   const gossip = await startGossip({
     name,
     listen: { host: home.listenHost, port },
@@ -76,6 +72,13 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
     unlock();
     log.info({}, "stopped");
   }
+}
+
+/** Written as it happens, so that no line is lost to a kill and none piles up in memory. */
+function openLog(node: string): Logger {
+  const formatters = { level: (level: string) => ({ level }) };
+  const options = { base: { node }, timestamp: stdTimeFunctions.isoTime, formatters };
+  return pino(options, destination({ sync: true }));
 }
 
 async function reportParts(

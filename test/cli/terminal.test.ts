@@ -80,7 +80,8 @@ describe("a run's output", () => {
     const steps = [{ name: `red ${ESCAPE}[31m`, file: { path, content: `${ESCAPE}[2J\n` } }];
     const input = manifest("TaskBook", "piped", { target: { all: true }, steps });
     const { stdout } = await ok(cluster.tend(["apply", "-f", "-", "--diff"], { input }));
-    expect(stdout).toContain("n1 piped changed red \\u001b[31m\n");
+    expect(stdout).toContain("n1 piped changed red [31m\n");
+    expect(stdout).toContain("+\\u001b[2J\n");
     expect(stdout).not.toContain(ESCAPE);
   });
 });

@@ -38,7 +38,12 @@ export type Ended = Awaited<ReturnType<typeof launch>["ended"]>;
 
 /** Runs the built CLI. Without a config of the test's own, it finds none. */
 export function launchTend(args: string[], invocation: Invocation = {}) {
-  const env = { TEND_CONFIG: "/nonexistent/config.yaml", ...invocation.env };
+  // Extra CAs are of no use to tend, and reading them would slow every start.
+  const env = {
+    TEND_CONFIG: "/nonexistent/config.yaml",
+    NODE_EXTRA_CA_CERTS: undefined,
+    ...invocation.env,
+  };
   return launch(process.execPath, [TEND, ...args], { ...invocation, env });
 }
 
