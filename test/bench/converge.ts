@@ -6,7 +6,7 @@ import type { Cfengine } from "./cfengine.ts";
 import { race, type Contender } from "./measure.ts";
 import { forCfengine, forTend, workloadOf } from "./workload.ts";
 
-const ROUNDS = 5;
+const ROUNDS = 7;
 
 /** Runs a program with nothing of this shell's environment, which can slow Node's start. */
 function run(program: string, args: string[], env: Record<string, string> = {}) {

@@ -2,7 +2,7 @@ import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync }
 import { join } from "node:path";
 import { digestOf } from "../../apis/digest.ts";
 
-const WARM_UPS = 1;
+const WARM_UPS = 2;
 
 /** One tool, set up for one size of the workload. */
 export interface Contender {
