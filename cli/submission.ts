@@ -7,6 +7,7 @@ import { checkManifests, readManifests } from "./manifests.ts";
 import { endpointOption, filesOption, namespaceOption, stateFolder, varOption } from "./options.ts";
 import type { NamespacedOptions } from "./options.ts";
 import type { RunOutputOptions } from "./output/run-printer.ts";
+import { warn } from "./output/terminal.ts";
 
 export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions {
   filename: string[];
@@ -42,6 +43,9 @@ export async function submit(
   const vars = parseVars(options.var);
   const manifests = await readManifests(options.filename, options.namespace);
   const submission = { objects: manifests.objects, contents: manifests.contents, vars };
+  if (vars.size > 0 && !manifests.objects.some(({ kind }) => kind === "TaskBook")) {
+    warn("--var does nothing here, as these files hold no TaskBook");
+  }
   const check = (): Promise<void> => checkManifests(manifests, { hasCluster: !options.local });
   if (options.local || manifests.problems.length > 0) await check();
   if (options.local) {

@@ -47,6 +47,9 @@ export interface Outcome {
   changes: Change[];
   /** The runs or plans that were started. */
   runs: Reference[];
+  warnings: string[];
+  /** Other TaskBooks whose inputs an apply changed, and which run by themselves. */
+  setOff: Reference[];
 }
 
 export interface WatchEvent {
@@ -113,14 +116,27 @@ export class Client {
   /** Stores all of the objects or none, and starts the continuous TaskBooks among them. */
   async apply(submission: Submission): Promise<Outcome> {
     const request = { ...(await this.submit(submission)), requestId: randomUUID() };
-    const { changes, runs } = await this.connection.call(Objects.method.apply, request);
-    return { changes: changes.map(changeFrom), runs: runs.map(referenceFrom) };
+    const { changes, runs, warnings, setOff } = await this.connection.call(
+      Objects.method.apply,
+      request,
+    );
+    return {
+      changes: changes.map(changeFrom),
+      runs: runs.map(referenceFrom),
+      warnings,
+      setOff: setOff.map(referenceFrom),
+    };
   }
 
   async plan(submission: Submission): Promise<Outcome> {
     const request = await this.submit(submission);
-    const { changes, plans } = await this.connection.call(Objects.method.plan, request);
-    return { changes: changes.map(changeFrom), runs: plans.map(referenceFrom) };
+    const { changes, plans, warnings } = await this.connection.call(Objects.method.plan, request);
+    return {
+      changes: changes.map(changeFrom),
+      runs: plans.map(referenceFrom),
+      warnings,
+      setOff: [],
+    };
   }
 
   async delete(objects: Reference[]): Promise<Change[]> {

@@ -80,10 +80,12 @@ function ensureLine(lines: Lines, { line, match, after, before }: Wish): void {
   if (match !== undefined) {
     const isMatch = matches(match);
     const found = lines.find(isMatch);
-    // If the line does not match its own pattern, each later run would replace one more.
-    const replaced = isMatch(line) ? found.slice(-1) : found;
-    for (const index of replaced) lines.replace(index, line);
-    if (found.length > 0) return;
+    const last = found.at(-1);
+    if (last !== undefined && isMatch(line)) return lines.replace(last, line);
+    // The line does not match its own pattern, so a match left behind would be the next run's.
+    const isThere = lines.find(equals(line)).length > 0;
+    if (last !== undefined && !isThere) lines.replace(last, line);
+    lines.remove(isThere ? found : found.slice(0, -1));
   }
   if (lines.find(equals(line)).length > 0) return;
 

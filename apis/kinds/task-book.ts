@@ -27,6 +27,8 @@ export interface Condition {
 export interface TaskBookStatus {
   observedGeneration: number;
   conditions: Condition[];
+  /** The names that `--var` set at its last apply. */
+  overridden?: string[];
   /** Of the targeted nodes, those whose last run had today's inputs and succeeded, or failed. */
   nodes: { targeted: number; converged: number; failed: number };
 }

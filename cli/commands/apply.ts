@@ -1,9 +1,11 @@
 import type { Command } from "commander";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
+import { describeReference } from "../../apis/object.ts";
 import { followRuns, justStarted } from "../follow.ts";
 import { addCommand } from "../options.ts";
 import { RunPrinter } from "../output/run-printer.ts";
+import { say, warn } from "../output/terminal.ts";
 import { submit, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
 
 export function register(program: Command): void {
@@ -21,9 +23,15 @@ export function register(program: Command): void {
 
 function apply(options: SubmissionOptions & { wait: boolean }): Promise<void> {
   return submit(options, false, async (client, submission) => {
-    const { changes, runs } = await client.apply(submission);
+    const { changes, runs, warnings, setOff } = await client.apply(submission);
     const printer = await RunPrinter.open(options);
     printer.showChanges(changes);
+    warnings.forEach(warn);
+    for (const taskBook of options.output === "text" ? setOff : []) {
+      say(
+        `${describeReference(taskBook)} reads what changed, and runs by itself; see "tend get runs"`,
+      );
+    }
     if (options.wait) return followRuns(client, runs, printer);
 
     // The runs are in the order of their TaskBooks.

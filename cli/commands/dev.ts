@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import { Option, type Command } from "commander";
 import { Problem } from "../../apis/problem.ts";
 import { findConfig } from "../../client/config.ts";
@@ -94,6 +94,6 @@ function freeze(node: DevNode): void {
 
 function running(node: DevNode): DevNode {
   if (node.pid !== undefined) return node;
-  const remedy = `Start it with "tend dev start ${node.name}".`;
+  const remedy = `Start it with "tend dev start ${node.name} --dir ${dirname(dirname(node.home.folder))}".`;
   throw new Problem({ code: "Refused", message: `${node.name} is not running`, remedy });
 }

@@ -18,7 +18,7 @@ interface Options extends NamespacedOptions {
 }
 
 export function register(program: Command): void {
-  addCommand(program, "get <kind> [name]", "List objects of a kind, or show one", [
+  addCommand(program, "get <kind> [name...]", "List objects of a kind, or show some by name", [
     "tend get nodes -l role=web",
     "tend get taskbook web -o yaml",
     "tend get events -A --watch",
@@ -31,15 +31,20 @@ export function register(program: Command): void {
     .action(get);
 }
 
-async function get(first: string, second: string | undefined, options: Options): Promise<void> {
-  const [kind, name] = kindAndName(first, second);
+async function get(first: string, rest: string[], options: Options): Promise<void> {
+  const [kind, name] = kindAndName(first, rest[0]);
+  const names = name === undefined ? [] : [name, ...rest.slice(1)];
   const { namespace, selector, allNamespaces, output } = options;
   const query = { kind, namespace, selector, allNamespaces };
   await withClient(options, async (client) => {
-    if (options.watch) return watch(client, query, name, options);
-    if (name !== undefined) {
-      const object = await client.get({ kind, namespace, name }, WARN_IF_STALE);
-      return print(output, asDocument(object), () => tableOf(object.kind, [object], false));
+    if (options.watch) return watch(client, query, names, options);
+    const named = await Promise.all(
+      names.map((each) => client.get({ kind, namespace, name: each }, WARN_IF_STALE)),
+    );
+    if (named[0]) {
+      const data = named.length === 1 ? asDocument(named[0]) : { items: named.map(asDocument) };
+      const { kind: properKind } = named[0];
+      return print(output, data, () => tableOf(properKind, named, false));
     }
 
     const listing = await client.list(query, WARN_IF_STALE);
@@ -71,12 +76,12 @@ function tableOf(kind: string, objects: TendObject[], withNamespace: boolean): s
 async function watch(
   client: Client,
   query: Query,
-  name: string | undefined,
+  names: string[],
   { output, allNamespaces = false }: Options,
 ): Promise<void> {
   const listing = await client.list(query);
-  const isWanted = (object: TendObject): boolean =>
-    (name ?? object.metadata.name) === object.metadata.name;
+  const isWanted = ({ metadata }: TendObject): boolean =>
+    names.length === 0 || names.includes(metadata.name);
   const present = inOrder(listing).filter(isWanted);
   const columns = columnsOf(listing.kind, allNamespaces);
   const rowOf = (type: string, object: TendObject): string[] => [

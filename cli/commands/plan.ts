@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { followRuns } from "../follow.ts";
 import { addCommand } from "../options.ts";
 import { RunPrinter } from "../output/run-printer.ts";
+import { warn } from "../output/terminal.ts";
 import { submit, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
 
 export function register(program: Command): void {
@@ -18,7 +19,7 @@ export function register(program: Command): void {
 function plan(options: SubmissionOptions): Promise<void> {
   return submit(options, true, async (client, submission) => {
     const { diffObjects } = await import("../output/object-diff.ts");
-    const { changes, runs } = await client.plan(submission);
+    const { changes, runs, warnings } = await client.plan(submission);
     const printer = await RunPrinter.open(options, true);
     printer.showChanges(
       changes.map(({ previous, ...change }, index) => {
@@ -26,6 +27,7 @@ function plan(options: SubmissionOptions): Promise<void> {
         return { ...change, diff: previous && object && diffObjects(previous, object) };
       }),
     );
+    warnings.forEach(warn);
     await followRuns(client, runs, printer);
   });
 }

@@ -58,7 +58,9 @@ async function areAlive(client: Client, nodes: DevNode[]): Promise<boolean> {
   const isAlive = (name: string): boolean =>
     statusOf(name)?.get("health") === "alive" &&
     gossip.some((node) => node.name === name && node.health === "alive");
-  return statusOf(leader)?.get("leader") === true && nodes.every(({ name }) => isAlive(name));
+  // A node that was deleted from the cluster will never be alive in it.
+  const members = nodes.filter(({ name }) => items.some(({ metadata }) => metadata.name === name));
+  return statusOf(leader)?.get("leader") === true && members.every(({ name }) => isAlive(name));
 }
 
 function notReady(message: string, node: DevNode | undefined): Problem {

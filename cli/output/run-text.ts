@@ -37,7 +37,10 @@ export function formatNode(
       style.isPlan && step.status === "changed"
         ? colors.yellow("would change")
         : paintStatus(step.status);
-    const note = step.note ? colors.dim(` (${oneLine(step.note)})`) : "";
+    // The problem that ended the run is printed in full at the end; any other would go unsaid.
+    const isExplained = step.problem?.message === report.problem?.message;
+    const remarks = [step.note, isExplained ? undefined : step.problem?.message].filter(Boolean);
+    const note = remarks.length > 0 ? colors.dim(` (${oneLine(remarks.join(": "))})`) : "";
     const diff = style.showsDiffs && step.diff ? [indent(paintDiff(step.diff), 4)] : [];
     return [`${prefix} ${status} ${oneLine(step.name)}${note}`, ...diff];
   });

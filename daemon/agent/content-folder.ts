@@ -9,6 +9,8 @@ import { parseRecord } from "../state/records.ts";
 
 const KEPT_BYTES = 256 * MiB;
 const KEPT_FILES = 20_000;
+/** The folder is tidied each time it has grown by this share of either limit. */
+const TIDY_AFTER_SHARE = 0.05;
 
 type Fetch = (digest: string) => Promise<Uint8Array>;
 
@@ -16,6 +18,8 @@ type Fetch = (digest: string) => Promise<Uint8Array>;
 export class ContentFolder {
   private readonly folder: string;
   private readonly inUse = new Set<string[]>();
+  /** As a share of the limits. It starts high, as what an earlier daemon left is not known. */
+  private growth = TIDY_AFTER_SHARE;
 
   constructor(folder: string) {
     this.folder = folder;
@@ -26,28 +30,27 @@ export class ContentFolder {
     const digests = [taskBook];
     this.inUse.add(digests);
     try {
-      let hasGrown = await this.obtain(taskBook, fetch);
+      await this.obtain(taskBook, fetch);
       const { files = {} } = parseRecord<PinnedBook>(await readFile(join(this.folder, taskBook)));
       for (const digest of new Set(Object.values(files))) {
         digests.push(digest);
-        hasGrown = (await this.obtain(digest, fetch)) || hasGrown;
+        await this.obtain(digest, fetch);
       }
-      if (hasGrown) await this.dropLeastUsed();
+      if (this.growth >= TIDY_AFTER_SHARE) await this.dropLeastUsed();
       return await use();
     } finally {
       this.inUse.delete(digests);
     }
   }
 
-  /** Returns whether it had to be fetched. */
-  private async obtain(digest: string, fetch: Fetch): Promise<boolean> {
+  private async obtain(digest: string, fetch: Fetch): Promise<void> {
     const path = join(this.folder, digest);
     const now = new Date();
     const isHere = await utimes(path, now, now).then(
       () => true,
       () => false,
     );
-    if (isHere) return false;
+    if (isHere) return;
 
     const content = await fetch(digest);
     if (digestOf(content) !== digest) {
@@ -64,10 +67,11 @@ export class ContentFolder {
       await file.close();
     }
     await rename(temporary, path);
-    return true;
+    this.growth += Math.max(content.length / KEPT_BYTES, 1 / KEPT_FILES);
   }
 
   private async dropLeastUsed(): Promise<void> {
+    this.growth = 0;
     const entries = await Promise.all(
       (await readdir(this.folder)).map(async (name) => {
         const stats = await stat(join(this.folder, name)).catch(() => undefined);

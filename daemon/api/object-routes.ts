@@ -16,6 +16,7 @@ import type { Edit } from "../objects/edits.ts";
 import type { Intake } from "../objects/intake.ts";
 import { filterOf, listPage, resolveReference, snapshotToMessage } from "../objects/reading.ts";
 import { watchObjects } from "../objects/watching.ts";
+import { unknownTargets } from "../runs/consequences.ts";
 import { startPlans } from "../runs/planning.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -79,14 +80,14 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
     unary(Objects.method.apply, "operators", async (request) => {
       const overrides = overridesIn(request.vars);
       const objects = await intake.accept(request.objects);
-      const { actions, runs } = await writer.write(request.requestId, (world) =>
-        proposeApply(state, editsOfApply(world, objects, overrides)),
+      const { actions, ...answer } = await writer.write(request.requestId, (world) =>
+        proposeApply(state, world, editsOfApply(world, objects, overrides)),
       );
       const changes = objects.map((object, index) => ({
         object: referenceTo(object),
         action: actions[index],
       }));
-      return { changes, runs };
+      return { changes, ...answer };
     }),
 
     unary(Objects.method.plan, "operators", async (request) => {
@@ -96,6 +97,7 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
       const edits = editsOfApply(state.world, objects, overrides);
       return {
         changes: edits.map(plannedChange),
+        warnings: unknownTargets(state.world, edits),
         plans: await startPlans(state, state.world, edits),
       };
     }),

@@ -96,7 +96,8 @@ function register(server: Server, path: string, route: Route, { state, log }: Ap
       if (isBug) log.error({ path, err: error }, "a call failed");
       return statusOf(problem);
     } finally {
-      ended.abort();
+      // Without a reason, each call would pay for a stack trace.
+      ended.abort("ended");
     }
   }
 

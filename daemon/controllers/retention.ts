@@ -19,7 +19,7 @@ export function retentionController(leadership: Leadership): Controller {
   const { cache } = state;
   const isHistory = (group: string): boolean => /^(Run|Event)\//.test(group);
   const keys = (): string[] => cache.objects.groupNames().filter(isHistory);
-  /** For each key, the objects found to be surplus, and when they may go. */
+  /** For each key, what the last pass found to be surplus, and when the next is due. */
   const condemned = new Map<string, { ids: Set<string>; dueAt: number }>();
 
   return {
@@ -47,10 +47,9 @@ export function retentionController(leadership: Leadership): Controller {
           ids.flatMap((id) => removeObject(cache, referenceOf(id))),
         );
       }
-      if (spared.length === 0)
-        return cache.objects.inGroup(key).length > 0 ? CHECK_EVERY_MS : undefined;
+      if (cache.objects.inGroup(key).length === 0) return undefined;
       condemned.set(key, { ids: new Set(spared), dueAt: performance.now() + GATHER_MS });
-      return GATHER_MS;
+      return spared.length > 0 ? GATHER_MS : CHECK_EVERY_MS;
     },
   };
 }

@@ -1,6 +1,7 @@
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook, type Condition, type TaskBookStatus } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
 import { putObject } from "../objects/edits.ts";
 import { currentlyApplied, targetsOf } from "../runs/jobs.ts";
 import { jobId, newRun, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
@@ -76,6 +77,7 @@ async function converge(
     idle.map((node) => [node, currentlyApplied(cache, world, taskBook, node)]),
   );
   const due = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
+  const { overrides } = taskBook.body;
   const { mode } = specIn(TaskBook, taskBook);
   const outcomes = [...applied.values()].map((record) => record?.succeeded);
   const nodes = {
@@ -86,6 +88,7 @@ async function converge(
   const statusWith = (running: number): TaskBookStatus => ({
     observedGeneration: taskBook.metadata.generation,
     conditions: [readiness(nodes, running, mode)],
+    overridden: overrides === undefined ? undefined : [...decodeMap(overrides).keys()],
     nodes,
   });
 

@@ -4,6 +4,7 @@ import { describeReference, referenceTo } from "../../apis/object.ts";
 import type { Action, Reference, TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
+import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -17,6 +18,8 @@ import { revisionOf } from "./versions.ts";
 export interface Applied {
   actions: Action[];
   runs: Reference[];
+  warnings: string[];
+  setOff: Reference[];
 }
 
 /** The edits that an apply of these objects means, once they have been admitted. */
@@ -40,13 +43,19 @@ export function continuousAmong(edits: readonly Edit[]): ObjectRecord[] {
     .filter((record) => specIn(TaskBook, record).mode === "continuous");
 }
 
-export async function proposeApply(state: State, edits: Edit[]): Promise<Proposal<Applied>> {
+export async function proposeApply(
+  state: State,
+  world: World,
+  edits: Edit[],
+): Promise<Proposal<Applied>> {
+  const warnings = unknownTargets(world, edits);
+  const setOff = runsSetOff(state.cache, world, edits).map(({ taskBook }) => referenceTo(taskBook));
   const runs = continuousAmong(edits).map((taskBook) => newRun(state.cache, taskBook, "applied"));
   const records = [...edits.filter(needsWriting).map(({ record }) => record), ...runs];
   const operations: Operation[] = [];
   for (const record of records) operations.push(await putObject(state, record));
   const actions = edits.map(({ action }) => action);
-  return { operations, answer: { actions, runs: runs.map(referenceTo) } };
+  return { operations, answer: { actions, runs: runs.map(referenceTo), warnings, setOff } };
 }
 
 export async function proposeCreate(

@@ -14,7 +14,8 @@ import type { ProgressHub } from "./progress.ts";
 import { runId, runStatus, splitId, unfinishedNodes } from "./run-records.ts";
 
 const NODES_PER_RESPONSE = 16;
-const IDLE_CHECK_MS = 5000;
+/** How soon an idle stream notices that this peer has been cut off. */
+const IDLE_CHECK_MS = 1000;
 
 type Update = MessageInitShape<typeof FollowResponseSchema>;
 
@@ -61,7 +62,16 @@ export async function* followJob(
     progress.set(report.node, report);
     wake();
   });
-  const unsubscribe = cache.changed.subscribe(wake);
+  const wakeFor =
+    (own: string) =>
+    (changed: string): void => {
+      if (changed === own || changed.startsWith(`${own}/`)) wake();
+    };
+  const subscriptions = [
+    cache.statuses.subscribe(wakeFor(runId(id))),
+    cache.jobs.subscribe(wakeFor(id)),
+    cache.results.subscribe(wakeFor(id)),
+  ];
   try {
     while (!signal.aborted) {
       const seen = wakeUps;
@@ -77,7 +87,7 @@ export async function* followJob(
       state.throwIfCutOff();
     }
   } finally {
-    unsubscribe();
+    for (const unsubscribe of subscriptions) unsubscribe();
   }
 }
 

@@ -10,6 +10,8 @@ import { hasNodeEnded, unfinishedNodes } from "./run-records.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
 const CHECK_EVERY_MS = 1000;
+/** Of runs, and of plans. A node hears of the rest as it finishes these. */
+const JOBS_LISTED = 10;
 
 type Notice = MessageInitShape<typeof NoticeSchema>;
 
@@ -76,10 +78,13 @@ export class Noticeboard {
       .flatMap((id) => (hasNodeEnded(cache, id, node) ? [] : (cache.jobs.row(id) ?? [])))
       .sort((a, b) => a.createRevision - b.createRevision);
     reader.jobs = new Set(jobs.map(({ id }) => id));
+    const listed = [false, true].flatMap((isPlan) =>
+      jobs.filter(({ value }) => value.isPlan === isPlan).slice(0, JOBS_LISTED),
+    );
     return {
       controlPeers: peersOf(world),
       config: world.find(Config, "", CONFIG_NAME)?.body.spec ?? "",
-      jobs: jobs.map(({ id, value }) => ({ id, isPlan: value.isPlan })),
+      jobs: listed.map(({ id, value }) => ({ id, isPlan: value.isPlan })),
     };
   }
 }

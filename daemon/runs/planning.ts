@@ -1,12 +1,11 @@
 import { Run } from "../../apis/kinds/run.ts";
-import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { referenceTo, type Reference } from "../../apis/object.ts";
 import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
-import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { specIn, type World } from "../state/world.ts";
-import { currentlyApplied, pinJob, targetsOf } from "./jobs.ts";
+import type { World } from "../state/world.ts";
+import { runsSetOff } from "./consequences.ts";
+import { pinJob, targetsOf } from "./jobs.ts";
 import { jobId } from "./run-records.ts";
 
 /** Hands out a plan for each run that these edits would lead to. No object is stored. */
@@ -14,7 +13,7 @@ export async function startPlans(state: State, before: World, edits: Edit[]): Pr
   const world = before.with(edits.map(({ record }) => record));
   const work = [
     ...continuousAmong(edits).map((taskBook) => ({ taskBook, nodes: targetsOf(world, taskBook) })),
-    ...runsSetOff(state, world, edits),
+    ...runsSetOff(state.cache, before, edits),
   ];
 
   const plans: Reference[] = [];
@@ -27,24 +26,4 @@ export async function startPlans(state: State, before: World, edits: Edit[]): Pr
     plans.push(plan);
   }
   return plans;
-}
-
-/** The other continuous TaskBooks, on the nodes where the edits would change their inputs. */
-function runsSetOff(
-  { cache }: State,
-  world: World,
-  edits: Edit[],
-): { taskBook: ObjectRecord; nodes: string[] }[] {
-  if (edits.every(({ action }) => action === "unchanged")) return [];
-  const given = new Set(edits.map(({ record }) => record.metadata.uuid));
-  return cache.objects
-    .rows(`${TaskBook.name}/`)
-    .map(({ value }) => value)
-    .filter((taskBook) => !given.has(taskBook.metadata.uuid))
-    .filter((taskBook) => specIn(TaskBook, taskBook).mode === "continuous")
-    .map((taskBook) => {
-      const isStale = (node: string): boolean => !currentlyApplied(cache, world, taskBook, node);
-      return { taskBook, nodes: targetsOf(world, taskBook).filter(isStale) };
-    })
-    .filter(({ nodes }) => nodes.length > 0);
 }

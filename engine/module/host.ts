@@ -56,7 +56,7 @@ export function failureOf(what: string, result: ProcessResult): ProblemData {
       }
     : {
         code: "StepFailed",
-        message: `${what} was ended because the run was cancelled${output}`,
+        message: `${what} was ended because tend was told to stop on this host${output}`,
         remedy: "Check what it left half done before running again.",
       };
 }

@@ -99,7 +99,7 @@ export class StepRunner {
 
 const CANCELLED: ProblemData = {
   code: "StepFailed",
-  message: "the run was cancelled",
+  message: "the run ended early, because tend was told to stop on this host",
   remedy: "Run it again to finish the remaining steps.",
 };
 

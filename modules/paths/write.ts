@@ -1,5 +1,5 @@
 import { fsyncSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
-import { symlinkSync, unlinkSync } from "node:fs";
+import { lstatSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
@@ -19,7 +19,10 @@ export async function writePath(
   options: WriteOptions,
 ): Promise<void> {
   try {
-    await makeChange(change, host, options);
+    await makeChange(change, host, options).catch((error: unknown) => {
+      const isGoneAlready = change.after === null && systemCodeOf(error) === "ENOENT";
+      if (!isGoneAlready) throw error;
+    });
     withOpen(dirname(change.id), fsyncSync);
   } catch (cause) {
     const code = systemCodeOf(cause);
@@ -61,7 +64,13 @@ function changeAttributes(path: string, attributes: Attributes): void {
 }
 
 function makeDirectory(path: string, attributes: Attributes): void {
-  mkdirSync(path, 0o700);
+  try {
+    mkdirSync(path, 0o700);
+  } catch (error) {
+    // Another process may have made it since it was read.
+    if (systemCodeOf(error) !== "EEXIST" || !lstatSync(path).isDirectory()) throw error;
+    return changeAttributes(path, attributes);
+  }
   try {
     changeAttributes(path, attributes);
   } catch (error) {

@@ -99,3 +99,9 @@ test("a second apply waits for no one, and Ctrl-C ends the first one's command",
   expect((await first.ended).status).toBe(1);
   expect(existsSync(`/proc/${readIfAny(join(folder, "pid"))?.trim()}`)).toBe(false);
 });
+
+test("a failure that is ignored still says why", async () => {
+  const steps = [{ shell: "echo no room >&2; exit 3", ignoreErrors: true }];
+  const { stdout } = await ok(site("", { steps }).local("apply"));
+  expect(stdout).toMatch(/failed .*\(ignored: .*no room\)/);
+});

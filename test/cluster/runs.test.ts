@@ -118,7 +118,8 @@ test("a continuous TaskBook runs again where a variable that it read has changed
   const narrower = variable("one", { target: { nodes: ["n2"] }, values: { port: 2 } });
   const [plan] = (await cluster.json(["plan", "-f", "-"], { input: narrower })).runs;
   expect(Object.keys(plan.nodes)).toEqual(["n2"]);
-  await cluster.apply(narrower);
+  const applied = await cluster.tend(["apply", "-f", "-"], { input: narrower });
+  expect(applied.stdout).toContain('TaskBook "vars" in namespace "vars" reads what changed');
   await expect.poll(lines).toEqual(["1", "1,2", "1"]);
 
   await cluster.apply(variable("all", { values: { port: 3 } }));
@@ -245,6 +246,10 @@ test("a command in flight when its daemon is killed is reported unknown, and not
 
   const elsewhere = await tally("away", "ran").catch((error) => error);
   expect(elsewhere.message).toMatch(/exit status 1.*"unreachable".*n3 is dead/s);
+  const unrelated = await cluster.json(["plan", "-f", "-"], {
+    input: manifest("Variable", "idle"),
+  });
+  expect(unrelated.runs).toEqual([]);
   await cluster.dev("start", "n3");
 
   const [run] = JSON.parse((await applying).stdout).runs;
@@ -309,4 +314,15 @@ test("a TaskBook and files too large for one store request arrive whole", async 
     true,
     true,
   ]);
+});
+
+test("a target that names what does not exist is pointed out", async () => {
+  const target = { nodes: ["n1", "n9"], groups: ["wbe"] };
+  const input = manifest("TaskBook", "slips", { target, steps: [] });
+  const { status, stderr } = await cluster.tend(["apply", "-f", "-", "--var", "a=1"], { input });
+  expect(status).toBe(0);
+  expect(stderr).toMatch(/node "n9", which does not exist.*group "wbe".*did you mean "web"/s);
+
+  const statuses = async () => (await cluster.json(["get", "taskbooks", "slips", "big"])).items;
+  await expect.poll(statuses).toMatchObject([{ status: { overridden: ["a"] } }, {}]);
 });

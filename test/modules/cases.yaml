@@ -149,7 +149,11 @@ line replaces the last match:
 line that does not match its own pattern settles in one run:
   start: { f: "644 on\non\n" }
   steps: '- line: {path: @/f, match: "^on$", line: "off"}'
-  end: { f: "644 off\noff\n" }
+  end: { f: "644 off\n" }
+line that is there already is not doubled by its pattern:
+  start: { f: "644 #Port 22\nx\nPort 2222\n" }
+  steps: '- line: {path: @/f, match: "^#Port", line: "Port 2222"}'
+  end: { f: "644 x\nPort 2222\n" }
 line goes after or before its anchor, or else last:
   start: { f: "644 a\nz\n" }
   steps: |

@@ -110,7 +110,8 @@ export class Cluster {
       endpoint = this.choose(asked);
     }
     this.closed.removeEventListener("abort", wake);
-    for (const controller of attempts) controller.abort();
+    // Without a reason, each call would pay for a stack trace.
+    for (const controller of attempts) controller.abort("answered");
 
     if (race.answer) return race.answer.value;
     if (this.closed.aborted) throw storeClosed();
