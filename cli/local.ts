@@ -9,7 +9,7 @@ import type { RunReport } from "../apis/report.ts";
 import type { Submission } from "../client/client.ts";
 import { lockFolder } from "../daemon/home/lock.ts";
 import { Engine } from "../engine/engine.ts";
-import { inputsOf, taskBookOf } from "../engine/from-objects.ts";
+import { inputsOf, submittedTaskBook } from "../engine/from-objects.ts";
 import type { Job } from "../engine/job.ts";
 import { MODULES } from "../modules/index.ts";
 import { stateFolder } from "./options.ts";
@@ -82,7 +82,7 @@ function jobsOf({ objects, contents, vars }: Required<Submission>, isPlan: boole
     return {
       run: generatedName(name),
       isPlan,
-      taskBook: taskBookOf(taskBook, (digest) => contents.get(digest)),
+      taskBook: submittedTaskBook(taskBook, contents),
       inputs: inputsOf(fleetFor(taskBook, ofKind(NodeGroup)), NODE, variables, vars),
       stepTimeoutMs: stepTimeout,
     };

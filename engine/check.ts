@@ -9,7 +9,7 @@ import type { Module } from "./module/module.ts";
 
 /** Every problem in a TaskBook's `vars`, `steps` and `handlers`, in the order of their lines. */
 export function checkTaskBook(taskBook: TaskBook, modules: readonly Module[]): ProblemData[] {
-  return compileTaskBook(taskBook, modules).problems.sort(byPlace);
+  return compileTaskBook(taskBook, modules).problems.toSorted(byPlace);
 }
 
 /** Every problem in the names and templates of a Variable's values. */

@@ -1,7 +1,7 @@
 import { asProblem, throwIfAny, type ProblemData } from "../apis/problem.ts";
 import type { NodeReport } from "../apis/report.ts";
-import { compileTaskBook, type CompiledTaskBook } from "./compile/taskbook.ts";
-import type { Job, JobResult, Read, TaskBook } from "./job.ts";
+import { compileTaskBook } from "./compile/taskbook.ts";
+import type { Job, JobResult, Read } from "./job.ts";
 import { Journal, RunJournal } from "./journal/journal.ts";
 import { PendingFile } from "./journal/pending.ts";
 import type { Module } from "./module/module.ts";
@@ -24,7 +24,6 @@ export class Engine {
   private readonly modules: readonly Module[];
   private readonly stateFolder: string;
   private readonly journal: Journal;
-  private readonly compiled = new WeakMap<TaskBook, CompiledTaskBook>();
 
   constructor({ modules, stateFolder }: { modules: readonly Module[]; stateFolder: string }) {
     this.modules = modules;
@@ -39,7 +38,7 @@ export class Engine {
     const journal = new RunJournal(this.journal, job);
     let problem: ProblemData | undefined;
     try {
-      const book = this.compile(job.taskBook);
+      const book = compileTaskBook(job.taskBook, this.modules);
       if (book.problems.length > 0) for (const read of book.reads) reads.add(read);
       throwIfAny(book.problems);
 
@@ -98,11 +97,5 @@ export class Engine {
 
   close(): Promise<void> {
     return this.journal.close();
-  }
-
-  private compile(taskBook: TaskBook): CompiledTaskBook {
-    const book = this.compiled.get(taskBook) ?? compileTaskBook(taskBook, this.modules);
-    this.compiled.set(taskBook, book);
-    return book;
   }
 }

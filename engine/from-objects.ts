@@ -9,6 +9,19 @@ import { Sourced } from "../apis/values/source.ts";
 import { isMap, type ValueMap } from "../apis/values/value.ts";
 import type { Inputs, TaskBook, VariableLayer } from "./job.ts";
 
+type Contents = ReadonlyMap<string, Uint8Array>;
+
+const submitted = new WeakMap<TendObject, { contents: Contents; taskBook: TaskBook }>();
+
+/** The same TaskBook each time, so that what was compiled to check it also serves to run it. */
+export function submittedTaskBook(object: TendObject, contents: Contents): TaskBook {
+  const known = submitted.get(object);
+  if (known?.contents === contents) return known.taskBook;
+  const taskBook = taskBookOf(object, (digest) => contents.get(digest));
+  submitted.set(object, { contents, taskBook });
+  return taskBook;
+}
+
 /** `contentOf` gives a file's content by its digest. */
 export function taskBookOf(
   object: TendObject,

@@ -16,6 +16,11 @@ interface Templated {
   evaluate: Evaluator;
 }
 
+export interface StepContext extends Context {
+  /** By parameter. A step's label and its module both ask, and must be told the same. */
+  readonly rendered: Map<object, unknown>;
+}
+
 /** What is the same for every step of a module. */
 interface Outline {
   /** Checks the names of the parameters, and none of their values. */
@@ -49,7 +54,6 @@ export class Parameters {
   /** The defaults, and the parameters that hold no template. */
   readonly literal: Spec;
   private readonly templated = new Map<string, Templated>();
-  private readonly rendered = new WeakMap<Context, Spec>();
   private readonly signature: Signature;
   private readonly at: Location | undefined;
 
@@ -87,7 +91,7 @@ export class Parameters {
     }
   }
 
-  render(context: Context): Spec {
+  render(context: StepContext): Spec {
     if (this.templated.size === 0) return this.literal;
     const spec = { ...this.literal };
     for (const name of this.templated.keys()) spec[name] = this.renderOne(name, context);
@@ -102,15 +106,13 @@ export class Parameters {
     return spec;
   }
 
-  renderOne(name: string, context: Context): unknown {
+  renderOne(name: string, context: StepContext): unknown {
     const parameter = this.templated.get(name);
     if (!parameter) return this.literal[name];
 
-    // A step's label and its module both ask, and must be told the same.
-    const rendered = this.rendered.get(context) ?? {};
-    this.rendered.set(context, rendered);
-    rendered[name] ??= this.evaluate(name, parameter, context);
-    return rendered[name];
+    const value = context.rendered.get(parameter) ?? this.evaluate(name, parameter, context);
+    context.rendered.set(parameter, value);
+    return value;
   }
 
   private evaluate(name: string, { written, evaluate }: Templated, context: Context): unknown {

@@ -21,7 +21,18 @@ export interface CompiledTaskBook {
   problems: ProblemData[];
 }
 
+const compiled = new WeakMap<TaskBook, { modules: readonly Module[]; book: CompiledTaskBook }>();
+
+/** The check of a TaskBook and all its runs share one result, which none of them may change. */
 export function compileTaskBook(taskBook: TaskBook, modules: readonly Module[]): CompiledTaskBook {
+  const known = compiled.get(taskBook);
+  if (known?.modules === modules) return known.book;
+  const book = compile(taskBook, modules);
+  compiled.set(taskBook, { modules, book });
+  return book;
+}
+
+function compile(taskBook: TaskBook, modules: readonly Module[]): CompiledTaskBook {
   const problems = new Problems();
   const compilation: Compilation = {
     modules: new Map(modules.map((module) => [module.name, module])),

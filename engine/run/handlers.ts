@@ -1,8 +1,8 @@
 import { Problem } from "../../apis/problem.ts";
+import type { StepContext } from "../compile/parameters.ts";
 import type { Step } from "../compile/step.ts";
 import { handlerOutOfOrder, unknownHandler } from "../compile/taskbook.ts";
 import type { PendingFile } from "../journal/pending.ts";
-import type { Context } from "../template/contract.ts";
 import { tryRendering } from "./label.ts";
 
 /** Which handlers are owed, by this run or by an earlier one that did not get to them. */
@@ -22,7 +22,7 @@ export class Handlers {
   }
 
   /** The name under which a handler is defined, which may be a template. */
-  resolve(notified: string, context: Context): string {
+  resolve(notified: string, context: StepContext): string {
     const isMeant = ([, { settings }]: [string, Step]): boolean =>
       tryRendering(settings, "name", context) === notified;
     const name = this.defined.has(notified) ? notified : [...this.defined].find(isMeant)?.[0];

@@ -1,16 +1,15 @@
 import { Problem } from "../../apis/problem.ts";
 import { textOf, type Value } from "../../apis/values/value.ts";
-import type { Parameters } from "../compile/parameters.ts";
+import type { Parameters, StepContext } from "../compile/parameters.ts";
 import type { Step } from "../compile/step.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { joinWords } from "../module/words.ts";
-import type { Context } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
 
 const LONGEST_LINE = 500;
 
 /** A step's name, else its module and subject. What cannot be rendered is shown as written. */
-export function labelOf(step: Step, context: Context, item?: Value): string {
+export function labelOf(step: Step, context: StepContext, item?: Value): string {
   const { module, parameters, settings, written } = step;
   const writtenName = textOf(written.get("name")?.value);
   if (writtenName !== undefined) {
@@ -30,7 +29,7 @@ export function labelOf(step: Step, context: Context, item?: Value): string {
 }
 
 /** Returns undefined for a parameter that cannot be rendered here. */
-export function tryRendering(parameters: Parameters, name: string, context: Context): unknown {
+export function tryRendering(parameters: Parameters, name: string, context: StepContext): unknown {
   try {
     return parameters.renderOne(name, context);
   } catch (error) {

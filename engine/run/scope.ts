@@ -1,10 +1,11 @@
 import { LIMITS } from "../../apis/limits.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { BookFiles } from "../compile/files.ts";
+import type { StepContext } from "../compile/parameters.ts";
 import type { Variable, Variables } from "../compile/value.ts";
 import type { Read } from "../job.ts";
 import type { StepFiles } from "../module/module.ts";
-import type { Context, Data, Template } from "../template/contract.ts";
+import type { Data, Template } from "../template/contract.ts";
 
 /** What all steps of a run see. */
 export interface Globals {
@@ -19,7 +20,8 @@ export interface Globals {
  * The names that one step, or one item of its loop, sees. A variable is worked out when it is first
  * read, in this scope, so a TaskBook's variable may speak of `item` or of a step's own.
  */
-export class Scope implements Context {
+export class Scope implements StepContext {
+  readonly rendered = new Map<object, unknown>();
   private readonly globals: Globals;
   private readonly own: Variables;
   /** Loop items, results, and the variables that have been worked out. */

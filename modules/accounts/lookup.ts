@@ -34,6 +34,7 @@ function localEntry(database: Database, key: string): string[] | undefined {
   const column = isId(key) ? 2 : 0;
   return readFileSync(`/etc/${database}`, "utf8")
     .split("\n")
+    .filter((entry) => entry.includes(key))
     .map((entry) => entry.split(":"))
     .find((entry) => entry.length > 2 && entry[column] === key);
 }

@@ -1,5 +1,9 @@
 import { expect, test } from "vitest";
+import { digestOf } from "../../apis/digest.ts";
+import { checkObjects } from "../../engine/check-objects.ts";
 import { checkTaskBook, checkValues } from "../../engine/check.ts";
+import { compileTaskBook } from "../../engine/compile/taskbook.ts";
+import { submittedTaskBook } from "../../engine/from-objects.ts";
 import { MODULES } from "../../modules/index.ts";
 import { taskBookOf, yamlMap } from "./support/job.ts";
 
@@ -70,4 +74,20 @@ handlers:
 test("a Variable's templates are checked, but not its marked text", () => {
   const problems = checkValues(yamlMap('a: !unsafe "{{"\nb: {c: "{{ 1 + }}"}'));
   expect(problems).toMatchObject([{ at: { line: 2 } }]);
+});
+
+test("a TaskBook is compiled once, unless its contents or the modules are others", () => {
+  const object = {
+    kind: "TaskBook",
+    metadata: { name: "site", labels: {}, annotations: {} },
+    spec: yamlMap("steps: [file: {path: /a, template: a.j2}]").value,
+    files: { "a.j2": digestOf("fine") },
+  };
+  const contents = new Map([[digestOf("fine"), Buffer.from("fine")]]);
+  const compile = () => compileTaskBook(submittedTaskBook(object, contents), MODULES);
+
+  expect(checkObjects([object], new Map(), MODULES)).toMatchObject([{ code: "MissingFile" }]);
+  expect(checkObjects([object], contents, MODULES)).toEqual([]);
+  expect(compile()).toBe(compile());
+  expect(checkObjects([object], contents, [])).toMatchObject([{ code: "UnknownField" }]);
 });

@@ -6,20 +6,9 @@ import { unescape } from "../syntax/string-literal.ts";
 import { compilePattern } from "./regex.ts";
 import { lengthOf } from "./text.ts";
 
-const MAX_CACHED = 256;
-const cache = new Map<string, RegExp>();
-
 export function patternOf(pattern: string, ignoreCase: Item, multiline: Item): RegExp {
   const flags = { ignoreCase: isTruthy(ignoreCase), multiline: isTruthy(multiline) };
-  const key = `${Number(flags.ignoreCase)}${Number(flags.multiline)}${pattern}`;
-  let compiled = cache.get(key);
-  if (!compiled) {
-    spend(pattern.length);
-    compiled = compilePattern(pattern, flags);
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(key, compiled);
-  }
-  return compiled;
+  return compilePattern(pattern, flags);
 }
 
 export function* matchesOf(pattern: RegExp, text: string): Generator<RegExpExecArray> {

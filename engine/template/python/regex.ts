@@ -1,6 +1,7 @@
 // Python's regular expressions, translated into JavaScript's. What has no exact counterpart is
 // refused, since a pattern that quietly matches other text would edit the wrong line of a file.
 import { messageOf, Problem } from "../../../apis/problem.ts";
+import { spend } from "../runtime/budget.ts";
 import { escapePattern, SPACE } from "./text.ts";
 
 export interface PatternFlags {
@@ -14,9 +15,20 @@ const UNICODE_SETS = { d: "\\p{Nd}", s: SPACE, w: "\\p{L}\\p{N}_" };
 const ASCII_SETS = { d: "0-9", s: "\\t-\\r ", w: "A-Za-z0-9_" };
 const CONTROLS: Partial<Record<string, number>> = { a: 7, b: 8, t: 9, n: 10, v: 11, f: 12, r: 13 };
 
+const MAX_CACHED = 256;
+const cache = new Map<string, RegExp>();
+
 /** The result has no state (no `g` or `y` flag), and its groups are numbered as in Python. */
 export function compilePattern(pattern: string, flags: PatternFlags = {}): RegExp {
-  return new Translator(pattern, flags).translate();
+  const key = [flags.ignoreCase, flags.multiline, flags.dotAll, pattern].join();
+  let compiled = cache.get(key);
+  if (!compiled) {
+    spend(pattern.length);
+    compiled = new Translator(pattern, flags).translate();
+    if (cache.size >= MAX_CACHED) cache.clear();
+    cache.set(key, compiled);
+  }
+  return compiled;
 }
 
 /** A set such as `\d`, by what goes between the brackets. */
