@@ -8,6 +8,19 @@ import { ROOT, runTool, TEND } from "./project.mjs";
 const DIST = join(ROOT, "dist");
 const COMMON = { absWorkingDir: ROOT, platform: "node", target: "node20", logLevel: "warning" };
 
+/** yaml looks up LOG_TOKENS for each token, and prints to standard output if it or LOG_STREAM is set. */
+const quietYaml = {
+  name: "quiet-yaml",
+  setup(bundler) {
+    bundler.onLoad(
+      { filter: /yaml\/dist\/(parse\/parser|compose\/composer)\.js$/ },
+      ({ path }) => ({
+        contents: readFileSync(path, "utf8").replace(/\w+\.env\.LOG_(TOKENS|STREAM)/, "false"),
+      }),
+    );
+  },
+};
+
 /** One CommonJS file, whose parts are set up only when first imported. */
 function bundle(entry, name) {
   return build({
@@ -19,6 +32,7 @@ function bundle(entry, name) {
     mainFields: ["module", "main"],
     // These load native code or their own files by path.
     external: ["etcd3", "lmdb", "pino", "@napi-rs/xattr"],
+    plugins: [quietYaml],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
     banner: {

@@ -105,3 +105,12 @@ test("a failure that is ignored still says why", async () => {
   const { stdout } = await ok(site("", { steps }).local("apply"));
   expect(stdout).toMatch(/failed .*\(ignored: .*no room\)/);
 });
+
+test("the YAML library's debugging switches do not reach the output", async () => {
+  const invocation = {
+    input: manifest("TaskBook", "t", { steps: [] }),
+    env: { LOG_STREAM: "app", LOG_TOKENS: "1" },
+  };
+  const { stdout } = await ok(tend(["plan", "--local", "-f", "-", "-o", "json"], invocation));
+  expect(JSON.parse(stdout).runs).toHaveLength(1);
+});
