@@ -13,16 +13,15 @@ import { inputsOf, submittedTaskBook } from "../engine/from-objects.ts";
 import type { Job } from "../engine/job.ts";
 import { MODULES } from "../modules/index.ts";
 import { stateFolder } from "./options.ts";
-import { RunPrinter } from "./output/run-printer.ts";
+import { RunPrinter, type RunOutputOptions } from "./output/run-printer.ts";
 import { warn } from "./output/terminal.ts";
-import type { SubmissionOptions } from "./submission.ts";
 
 const NODE = "local";
 
 /** Runs or plans the continuous TaskBooks of a submission on this host, in their order. */
 export async function runLocally(
   submission: Required<Submission>,
-  options: SubmissionOptions,
+  options: RunOutputOptions & { stateDir?: string },
   isPlan: boolean,
 ): Promise<void> {
   const jobs = jobsOf(submission, isPlan);

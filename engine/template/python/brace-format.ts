@@ -73,7 +73,7 @@ function formatValue(item: Item, text: string): string {
   return pad(sign + prefix, digits, spec, spec.zero ? "=" : ">");
 }
 
-/** Undefined for a combination that Python refuses, or that is not implemented. */
+/** Undefined for a combination that Python refuses, or that tend does not offer. */
 function digitsOf(number: bigint | number, spec: Spec): string | undefined {
   const { type = "", precision, grouping } = spec;
   const places = precision === undefined ? undefined : Number(precision);
