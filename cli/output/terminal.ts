@@ -1,15 +1,20 @@
+import { isatty } from "node:tty";
 import picocolors from "picocolors";
 
-function colorsFor(stream: NodeJS.WriteStream): ReturnType<typeof picocolors.createColors> {
-  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
-  const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0";
-  return picocolors.createColors(!NO_COLOR && (isForced || (stream.isTTY && TERM !== "dumb")));
+function isTerminal(descriptor: number): boolean {
+  return isatty(descriptor) && process.env["TERM"] !== "dumb";
 }
 
-export const colors = colorsFor(process.stdout);
-export const errorColors = colorsFor(process.stderr);
+function colorsFor(descriptor: number): ReturnType<typeof picocolors.createColors> {
+  const { NO_COLOR, FORCE_COLOR } = process.env;
+  const isForced = Boolean(FORCE_COLOR) && FORCE_COLOR !== "0";
+  return picocolors.createColors(!NO_COLOR && (isForced || isTerminal(descriptor)));
+}
 
-export const isLive = process.stdout.isTTY && process.env["TERM"] !== "dumb";
+export const colors = colorsFor(process.stdout.fd);
+export const errorColors = colorsFor(process.stderr.fd);
+
+export const isLive = isTerminal(process.stdout.fd);
 
 export function say(...lines: string[]): void {
   process.stdout.write(lines.map((line) => `${line}\n`).join(""));

@@ -79,7 +79,9 @@ describe("a run's output", () => {
     const path = join(temporaryFolder(), "{{ node.name }}");
     const steps = [{ name: `red ${ESCAPE}[31m`, file: { path, content: `${ESCAPE}[2J\n` } }];
     const input = manifest("TaskBook", "piped", { target: { all: true }, steps });
-    const { stdout } = await ok(cluster.tend(["apply", "-f", "-", "--diff"], { input }));
+    const { stdout } = await ok(
+      cluster.tend(["apply", "-f", "-", "--diff"], { input, env: { CI: "true" } }),
+    );
     expect(stdout).toContain("n1 piped changed red [31m\n");
     expect(stdout).toContain("+\\u001b[2J\n");
     expect(stdout).not.toContain(ESCAPE);
