@@ -91,7 +91,7 @@ test("output is cut at its limit, and the report says so", async () => {
 test("user runs a command as that user, or not at all", async () => {
   const { apply } = workbench();
   const report = await apply(`steps:
-    - shell: {run: 'echo "$(id -un) $USER" > /dev/stdout', user: nobody}
-      failedWhen: result.stdout != "nobody nobody"`);
+    - shell: {run: 'echo "$(id -un) $USER" > /dev/stdout', user: daemon}
+      failedWhen: result.stdout != "daemon daemon"`);
   expect(report.status).toBe(process.geteuid?.() === 0 ? "succeeded" : "failed");
 });
