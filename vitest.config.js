@@ -13,7 +13,11 @@ export default defineConfig({
     reporters: ["default", "./test/support/strict-reporter.ts"],
     globalSetup: "test/support/global-setup.ts",
     projects: [
-      project("product", { include: ["test/**/*.test.ts"], exclude: ["test/{faults,package}/**"] }),
+      project("product", {
+        include: ["test/**/*.test.ts"],
+        exclude: ["test/{ansible,faults,package}/**"],
+      }),
+      project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
       project("faults", { include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
       project("package", { include: ["test/package/*.test.ts"], testTimeout: 600_000 }),

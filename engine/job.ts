@@ -61,7 +61,9 @@ export interface Job {
 /** Something that a run looked up, found or not. A continuous TaskBook runs again when one changes. */
 export type Read =
   | `var:${string}`
+  /** The content of one file, or the paths of all. */
   | `file:${string}`
+  | "files"
   /** The members of one group, or of all. */
   | `group:${string}`
   | "groups"

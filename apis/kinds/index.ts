@@ -1,5 +1,7 @@
 import { Problem, type Location } from "../problem.ts";
 import { didYouMean } from "../suggest.ts";
+import { ClusterVariable } from "./cluster-variable.ts";
+import { ClusterVariablesBinding } from "./cluster-variables-binding.ts";
 import { Config } from "./config.ts";
 import { Event } from "./event.ts";
 import type { Kind } from "./kind.ts";
@@ -15,6 +17,8 @@ export const KINDS: readonly Kind[] = [
   Node,
   NodeGroup,
   Config,
+  ClusterVariable,
+  ClusterVariablesBinding,
   TaskBook,
   Variable,
   Run,

@@ -1,6 +1,6 @@
 import type { ProblemData } from "../problem.ts";
 import type { RunPhase, StepCounts } from "../report.ts";
-import { anyValue, fields, mapOf, oneOf, oneOrMany } from "../schema/fields.ts";
+import { anyValue, fields, mapOf, oneOf, oneOrMany, text } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
 import { variableName } from "./step.ts";
@@ -14,6 +14,8 @@ export const Run = defineKind({
     reason: oneOf("asked", "applied", "inputsChanged").default("asked"),
     nodes: oneOrMany(objectName()).optional().describe("Only these of the TaskBook's targets."),
     vars: mapOf(anyValue(), variableName()).optional().describe("Overrides for this run alone."),
+    tags: oneOrMany(text()).optional().describe("Only the steps that have one of these tags."),
+    skipTags: oneOrMany(text()).optional().describe("No step that has one of these tags."),
   }),
 });
 

@@ -1,4 +1,12 @@
-import { anyMap, anyValue, duration, flag, matching } from "../schema/fields.ts";
+import {
+  anyMap,
+  anyValue,
+  duration,
+  fields,
+  flag,
+  matching,
+  wholeNumber,
+} from "../schema/fields.ts";
 import { oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
 
 export function variableName(): Schema<string> {
@@ -9,12 +17,19 @@ export function variableName(): Schema<string> {
   );
 }
 
+export const RETRY = fields({
+  until: anyValue().optional().describe("Expressions over `result`. The default is no failure."),
+  attempts: wholeNumber(1, 100_000).default(3).describe("The most times that it runs."),
+  every: duration().optional().describe("The pause between attempts. The default is 5s."),
+});
+
 /**
  * The envelope of a step: all of its fields but the one that names its module.
  * The engine, which is handed the modules, checks the whole step.
  */
 export const STEP_FIELDS = {
   name: text().optional().describe("A label for reports."),
+  tags: oneOrMany(text()).optional().describe("Labels for `--tags` and `--skip-tags`."),
   vars: anyMap().optional().describe("Variables for this step alone."),
   when: anyValue().optional().describe("An expression, or a list that must all hold."),
   loop: anyValue().optional().describe("A list, or a template that yields one."),
@@ -24,6 +39,7 @@ export const STEP_FIELDS = {
   changedWhen: anyValue().optional().describe("Decides whether it changed, from `result`."),
   failedWhen: anyValue().optional().describe("Decides whether it failed, from `result`."),
   ignoreErrors: flag().optional().describe("Goes on after this step fails."),
+  retry: RETRY.optional().describe("Repeats the step until an expression holds."),
   timeout: duration().optional().describe("A time limit. The default is the Config's, 1h."),
 };
 

@@ -80,6 +80,7 @@ export class NamespaceInputs {
     const { nodes, groups } = this.pinned;
     if (read.startsWith("var:")) return this.candidates(name, node);
     if (read.startsWith("file:")) return book.files?.[name];
+    if (read === "files") return Object.keys(book.files ?? {}).sort();
     if (read.startsWith("group:")) {
       return this.digestOnce(read, () => JSON.stringify(groups.filter(([own]) => own === name)));
     }

@@ -46,6 +46,11 @@ export class BookFiles {
     });
   }
 
+  list(reads: Set<Read>): string[] {
+    reads.add("files");
+    return [...this.files.paths].sort();
+  }
+
   read(found: string): Buffer {
     return this.files.read(found);
   }

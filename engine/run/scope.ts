@@ -65,6 +65,16 @@ export class Scope implements StepContext {
     return found === undefined ? undefined : files.template(found);
   }
 
+  filePaths(): readonly string[] {
+    return this.globals.files.list(this.globals.reads);
+  }
+
+  readFile(path: string): Buffer | undefined {
+    const { files, reads } = this.globals;
+    const found = files.find(path, "files", reads);
+    return found === undefined ? undefined : files.read(found);
+  }
+
   get files(): StepFiles {
     const { files, reads } = this.globals;
     return {

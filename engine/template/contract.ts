@@ -31,6 +31,21 @@ export interface Context {
   names(): Iterable<string>;
   /** For `include`, `import` and `extends`. Returns undefined for a file that does not exist. */
   loadTemplate(path: string): Template | undefined;
+  /** For lookups: the paths of the TaskBook's files, such as `files/motd`, sorted. */
+  filePaths(): readonly string[];
+  /** One of those files, by its path or by its name in `files/`. Undefined if there is none. */
+  readFile(path: string): Buffer | undefined;
+}
+
+/** The part of a context that another, with other names, can share. */
+export function filesOf(
+  context: Context,
+): Pick<Context, "loadTemplate" | "filePaths" | "readFile"> {
+  return {
+    loadTemplate: (path) => context.loadTemplate(path),
+    filePaths: () => context.filePaths(),
+    readFile: (path) => context.readFile(path),
+  };
 }
 
 /** A piece of a rendering. A `value` came from `{{ }}`; `code` was written or marked `raw`. */

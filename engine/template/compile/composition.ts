@@ -1,7 +1,7 @@
 // Templates that use others: `include`, `import`, `from`, `extends` and `block`.
 import { LIMITS } from "../../../apis/limits.ts";
 import { Problem } from "../../../apis/problem.ts";
-import type { Context, Origin, Template } from "../contract.ts";
+import { filesOf, type Context, type Origin, type Template } from "../contract.ts";
 import { getItem, undefinedBecause } from "../runtime/access.ts";
 import { descend } from "../runtime/budget.ts";
 import { asText } from "../runtime/expect.ts";
@@ -119,11 +119,7 @@ function load(names: Item, context: Context): Program {
 function runNested(program: Program, scope: Scope, withContext: boolean, output: Output): Scope {
   const { context, depth } = scope.rendering;
   if (withContext) return runProgram(program, { context, depth }, output, scope);
-  const empty: Context = {
-    lookup: () => undefined,
-    names: () => [],
-    loadTemplate: (path) => context.loadTemplate(path),
-  };
+  const empty: Context = { ...filesOf(context), lookup: () => undefined, names: () => [] };
   return runProgram(program, { context: empty, depth }, output);
 }
 

@@ -1,7 +1,7 @@
 // Keeps `append` and `update` from changing the context's own values. Copying every variable that
 // is read would make all templates pay for the few that change one. So a rendering starts on the
 // originals, and the first attempt at a change starts it again on copies.
-import { type Context, type Data, LazyMap } from "../contract.ts";
+import { type Context, type Data, filesOf, LazyMap } from "../contract.ts";
 import { spend } from "./budget.ts";
 
 class Restart extends Error {}
@@ -23,9 +23,9 @@ export function isolated<T>(context: Context, work: (context: Context) => T): T 
     if (!(error instanceof Restart)) throw error;
     isOnCopies = true;
     return work({
+      ...filesOf(context),
       lookup: copying((name) => context.lookup(name)),
       names: () => context.names(),
-      loadTemplate: (path) => context.loadTemplate(path),
     });
   } finally {
     isOnCopies = outer;

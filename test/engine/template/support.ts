@@ -13,6 +13,11 @@ export function contextOf(
   return {
     lookup: (name) => values.get(name),
     names: () => values.keys(),
+    filePaths: () => [...sources.keys()].sort(),
+    readFile(path) {
+      const source = sources.get(path) ?? sources.get(`files/${path}`);
+      return source === undefined ? undefined : Buffer.from(source);
+    },
     loadTemplate(path) {
       const source = sources.get(path);
       return source === undefined ? undefined : compileTemplate(source, fileOrigin(path));

@@ -1,0 +1,13 @@
+import { fields, oneOrMany } from "../schema/fields.ts";
+import { defineKind } from "./kind.ts";
+import { objectName } from "./metadata.ts";
+
+export const ClusterVariablesBinding = defineKind({
+  name: "ClusterVariablesBinding",
+  scope: "global",
+  summary: "Lets namespaces see ClusterVariables. Without one, a namespace sees none.",
+  spec: fields({
+    variables: oneOrMany(objectName()).describe("ClusterVariables by name."),
+    namespaces: oneOrMany(objectName()).describe("The namespaces whose TaskBooks may read them."),
+  }),
+});

@@ -1,0 +1,46 @@
+// The steps that the engine carries out itself, and the fields that only some steps have.
+import { anyValue, fields, flag, listOf, mapOf, oneOrMany, text } from "../schema/fields.ts";
+import { variableName } from "./step.ts";
+
+export const ASSERTION_FIELDS = {
+  that: anyValue().describe("An expression, or a list that must all hold."),
+  message: text().optional().describe("What to say if one does not."),
+};
+
+/** A step has one of these in place of a module. */
+export const CONTROL_STEPS = {
+  set: mapOf(anyValue(), variableName()).describe(
+    "Gives variables values for the rest of the run.",
+  ),
+  assert: fields(ASSERTION_FIELDS).describe("Fails unless its expressions hold."),
+  fail: text().describe("Fails with this message."),
+  log: anyValue().describe("Puts this in the step's report."),
+  include: text().describe("Runs the steps of a file beside the manifest or in `steps/`."),
+  loadVars: text().describe("Reads variables from a file beside the manifest or in `vars/`."),
+  flushHandlers: flag().describe("Runs the handlers that are due now, not at the end."),
+  steps: listOf(anyValue()).describe("A group of steps that share the fields beside it."),
+};
+
+export type ControlName = keyof typeof CONTROL_STEPS;
+
+/** These go beside `steps`. */
+export const GROUP_FIELDS = {
+  validate: text()
+    .optional()
+    .describe("A command that checks the group's work. If it fails, the files are restored."),
+  rescue: listOf(anyValue()).optional().describe("Steps that run if the group fails."),
+  always: listOf(anyValue()).optional().describe("Steps that run last, whatever happened."),
+};
+
+export const HANDLER_FIELDS = {
+  listen: oneOrMany(text()).optional().describe("Topics that notify it, besides its name."),
+};
+
+/** A file for `include` is this, or just a list of steps. */
+export const INCLUDED_FILE = fields({
+  params: mapOf(anyValue(), variableName())
+    .optional()
+    .describe("Each one's default, or null if the including step's `vars` must give it."),
+  steps: listOf(anyValue()).describe("Run in order."),
+  handlers: listOf(anyValue()).optional().describe("Steps that run at the end, if notified."),
+});
