@@ -15,7 +15,20 @@ export function basicFacts(): Record<string, Plain> {
   return Object.fromEntries(BASIC_TOPICS.flatMap((topic) => Object.entries(topic.gather())));
 }
 
-/** Gathers each topic once, when one of its facts is first read. */
+export interface FactOptions {
+  /** Where custom facts are. The default is $TEND_FACTS_DIR, else /etc/tend/facts.d. */
+  customFolder?: string;
+  /** Ends the gatherings that are under way. */
+  signal?: AbortSignal;
+}
+
+/** Whether other nodes may read a fact. */
+export function isShareable(name: string): boolean {
+  return BASIC_TOPICS.some((topic) => topic.names.includes(name));
+}
+
+/** Gathers each topic once, when one of its facts is first read. Read it inside `whenReady`. */
+export function lazyFacts(options?: FactOptions): LazyMap;
 export function lazyFacts(): LazyMap {
   const gathered = new Map<string, Value>();
   const read = (name: string): Value | undefined => {
