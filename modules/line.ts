@@ -100,7 +100,7 @@ function equals(line: string): (text: string) => boolean {
 
 function matches(source: string): (text: string) => boolean {
   const expression = compilePattern(source);
-  return (text) => text.search(expression) !== -1;
+  return (text) => expression.test(text);
 }
 
 function noFile(path: string): Problem {

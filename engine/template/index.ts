@@ -1,5 +1,6 @@
 export * from "./contract.ts";
 export { toText } from "./python/print.ts";
-export { compilePattern } from "./python/regex.ts";
+export { compilePattern, type Match, type Pattern } from "./regex/pattern.ts";
+export { substitute } from "./regex/substitution.ts";
 export { isTruthy } from "./runtime/item.ts";
 export { compileExpression, compileTemplate, hasTemplateSyntax } from "./template.ts";

@@ -1,60 +1,56 @@
-import { expand, groupOf, matchesOf, patternOf } from "../python/matching.ts";
 import { repr, str } from "../python/print.ts";
-import { spendOnText } from "../runtime/budget.ts";
+import { compilePattern, type Pattern } from "../regex/pattern.ts";
+import { groupNumber, substitute } from "../regex/substitution.ts";
 import type { Builtins } from "../runtime/builtin.ts";
 import { asCount, asItems, asText } from "../runtime/expect.ts";
-import { type Item, tuple } from "../runtime/item.ts";
+import { isTruthy, type Item, tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
+
+export function patternOf(source: Item, ignoreCase: Item, multiline: Item): Pattern {
+  const flags = { ignoreCase: isTruthy(ignoreCase), multiline: isTruthy(multiline) };
+  return compilePattern(asText(source), flags);
+}
 
 function replace(
   value: Item,
-  pattern: Item = "",
+  source: Item = "",
   replacement: Item = "",
   ignoreCase: Item = false,
   multiline: Item = false,
   count: Item = 0n,
 ): string {
-  const text = str(value);
-  let left = asCount(count) || Infinity;
-  let result = "";
-  let end = 0;
-  for (const match of matchesOf(patternOf(asText(pattern), ignoreCase, multiline), text)) {
-    if (left-- <= 0) break;
-    const expanded = expand(asText(replacement), match);
-    spendOnText(expanded.length);
-    result += text.slice(end, match.index) + expanded;
-    end = match.index + match[0].length;
-  }
-  return result + text.slice(end);
+  const pattern = patternOf(source, ignoreCase, multiline);
+  return substitute(pattern, str(value), asText(replacement), asCount(count) || Infinity);
 }
 
 function search(
   value: Item,
-  pattern: Item,
+  source: Item,
   groups: Item,
   ignoreCase: Item = false,
   multiline: Item = false,
 ): Item {
   const names = asItems(groups).map((group) => {
-    const [, number, name = number] = /^\\(?:(\d+)|g<(\w+)>)/.exec(asText(group)) ?? [];
+    const [, number, name = number] = /^\\(?:(\d+)|g<(\S+)>)/.exec(asText(group)) ?? [];
     if (name !== undefined) return name;
     throw fault(`${repr(group)} names no group`, "Write it like \\1 or \\g<name>.");
   });
-  const match = patternOf(asText(pattern), ignoreCase, multiline).exec(str(value));
+  const pattern = patternOf(source, ignoreCase, multiline);
+  const match = pattern.search(str(value));
   if (!match) return null;
-  return names.length === 0 ? match[0] : names.map((name) => groupOf(match, name));
+  if (names.length === 0) return match.text;
+  return names.map((name) => match.groups[groupNumber(pattern, name)] ?? null);
 }
 
 function findAll(
   value: Item,
-  pattern: Item,
+  source: Item,
   multiline: Item = false,
   ignoreCase: Item = false,
 ): Item {
-  const matches = matchesOf(patternOf(asText(pattern), ignoreCase, multiline), str(value));
-  return Array.from(matches, (match) => {
-    const groups = match.slice(1).map((group: string | undefined) => group ?? "");
-    return groups.length > 1 ? tuple(groups) : (groups[0] ?? match[0]);
+  return Array.from(patternOf(source, ignoreCase, multiline).matches(str(value)), (match) => {
+    const groups = match.groups.slice(1).map((group) => group ?? "");
+    return groups.length > 1 ? tuple(groups) : (groups[0] ?? match.text);
   });
 }
 

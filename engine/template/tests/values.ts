@@ -1,8 +1,8 @@
 // Tests that compare a value, or look into it.
+import { patternOf } from "../filters/patterns.ts";
 import { isLower, isUpper } from "../methods/text.ts";
 import { OPERATORS } from "../python/arithmetic.ts";
 import { COMPARISONS, contains, equals, ItemSet } from "../python/compare.ts";
-import { patternOf } from "../python/matching.ts";
 import { repr, str } from "../python/print.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asItems, asText } from "../runtime/expect.ts";
@@ -27,15 +27,12 @@ function matches(
   multiline: Item = false,
   type: Item = "search",
 ): boolean {
-  const regex = patternOf(asText(pattern), ignoreCase, multiline);
+  const compiled = patternOf(pattern, ignoreCase, multiline);
   const name = asText(type);
-  if (name === "search") return regex.test(str(value));
-  if (name !== "match" && name !== "fullmatch") {
-    throw fault(`unknown match_type ${repr(name)}`, "Use search, match or fullmatch.");
-  }
-  return new RegExp(`^(?:${regex.source})${name === "match" ? "" : "$"}`, regex.flags).test(
-    str(value),
-  );
+  if (name === "search") return compiled.test(str(value));
+  if (name === "match") return compiled.match(str(value)) !== null;
+  if (name === "fullmatch") return compiled.fullMatch(str(value)) !== null;
+  throw fault(`unknown match_type ${repr(name)}`, "Use search, match or fullmatch.");
 }
 
 function isTrue(item: Item, convert: Item = false): boolean {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { compilePattern } from "../../../engine/template/index.ts";
-import { problemOf } from "./support.ts";
+import { problemOf, render } from "./support.ts";
 
 test.each([
   ["a$", "a\n", ["a"]],
@@ -19,24 +19,58 @@ test.each([
   ["[^\\W\\d]+", "1ab2", ["ab"]],
   ["(\\s*)?a", "a", ["a", ""]],
   ["(a*?)?", "a", ["", ""]],
+  ["(?i:a)b", "ABAb", ["Ab"]],
+  ["(?>a+)a", "aa", null],
+  ["a++b", "aab", ["aab"]],
+  ["(a)?\\1b", "b", null],
+  ["(<)?a(?(1)>|!)", "<a!", ["a!", null]],
+  ["(?:(a)|b)+", "ab", ["ab", "a"]],
+  ["(a*)*", "aa", ["aa", ""]],
+  ["(?<=😀).(?<!a)", "😀a😀😀", ["😀"]],
 ])("%s on %j", (pattern, text, expected) => {
-  expect(compilePattern(pattern).exec(text)?.slice() ?? null).toEqual(expected);
+  expect(compilePattern(pattern).search(text)?.groups ?? null).toEqual(expected);
 });
 
 test("flags can be passed", () => {
   expect(compilePattern("^B", { ignoreCase: true, multiline: true }).test("a\nb")).toBe(true);
 });
 
-test.each(["(a", "a)", "[a", "*a", "a**", "\\q", "[z-a]", "\\1", "a\\"])(
+test.each(["(a", "a)", "[a", "*a", "a**", "\\q", "[z-a]", "\\1", "a\\", "a(?i)b", "(?<=a+)b"])(
   "%s is invalid",
   (pattern) => {
     expect(problemOf(() => compilePattern(pattern)).message).toMatch(/^invalid regular expression/);
   },
 );
 
-test.each(["a(?i)b", "(?i:a)", "(?>a)", "a++", "(a)?\\1", "(a)(?(1)b)", "(?:(a)|b)+", "(a*)*"])(
-  "%s is refused, because JavaScript would match other text",
-  (pattern) => {
-    expect(problemOf(() => compilePattern(pattern)).message).toMatch(/not supported$/);
+test.each([
+  ["(a+)+$", `${"a".repeat(50)}!`],
+  ["(a|aa)*\\d", "a".repeat(100)],
+  ["^(\\w+\\s?)*$", `${"é".repeat(50)}!`],
+  ["(?:){4000000000}", ""],
+  ["a.*a.*a.*\\d", "a".repeat(100_000)],
+])("the budget stops %s", (source, text) => {
+  expect(problemOf(() => compilePattern(source).test(text))).toMatchObject({
+    code: "LimitExceeded",
+    message: expect.stringMatching(/^the regular expression .* takes too long/),
+  });
+});
+
+test("the budget covers all the lines that one pattern is tried on", () => {
+  const pattern = compilePattern("^(a+)+$");
+  const line = `${"a".repeat(16)}!`;
+  expect(pattern.test(line)).toBe(false);
+  const lines = Array<string>(100_000).fill(line);
+  expect(problemOf(() => lines.some((text) => pattern.test(text))).code).toBe("LimitExceeded");
+});
+
+test("matching draws on the budget of a rendering", () => {
+  const text = "{% for _ in range(100000) if ('a' * 16 ~ '!') is match('(a+)+$') %}{% endfor %}";
+  expect(problemOf(() => render(text)).message).toMatch(/10 million steps/);
+});
+
+test.each(["\\s+$", "(.*)=\\d", "^(?:\\w| )*!", "\\bnone\\b"])(
+  "%s gets through long text",
+  (source) => {
+    expect(compilePattern(source).test(`${" ".repeat(300_000)}=x`)).toBe(false);
   },
 );
