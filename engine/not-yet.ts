@@ -4,11 +4,16 @@
 
 /** Thrown by a read whose answer is on its way. It is no Problem, so `default` does not hide it. */
 export class NotYet extends Error {
-  readonly ready: Promise<unknown>;
+  private readonly start: () => Promise<unknown>;
 
-  constructor(ready: Promise<unknown>) {
+  constructor(start: () => Promise<unknown>) {
     super("a value was read outside whenReady before it was there");
-    this.ready = ready;
+    this.start = start;
+  }
+
+  /** The work begins only here, so a reader that can do without the answer costs nothing. */
+  get ready(): Promise<unknown> {
+    return this.start();
   }
 }
 
@@ -25,18 +30,19 @@ export async function whenReady<Result>(work: () => Result | Promise<Result>): P
 }
 
 /**
- * A reader whose first call starts `find`, which must have a deadline. It throws NotYet until that
- * has ended, and from then on gives what it returned or threw.
+ * A reader that throws NotYet until `find`, which must have a deadline, has run once and ended.
+ * From then on it gives what that returned or threw.
  */
 export function onDemand<Result>(find: () => Promise<Result>): () => Result {
   let finding: Promise<void> | undefined;
   let outcome: { result: Result } | { error: unknown } | undefined;
-  return () => {
-    finding ??= find().then(
+  const start = (): Promise<void> =>
+    (finding ??= find().then(
       (result) => void (outcome = { result }),
       (error: unknown) => void (outcome = { error }),
-    );
-    if (!outcome) throw new NotYet(finding);
+    ));
+  return () => {
+    if (!outcome) throw new NotYet(start);
     if ("error" in outcome) throw outcome.error;
     return outcome.result;
   };
