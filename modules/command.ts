@@ -1,10 +1,24 @@
 import { because, listOf } from "../apis/schema/fields.ts";
 import { commandLine, defineAction, joinWords, printable } from "../engine/module/index.ts";
+import { RUN_NOTES, RUN_RESULT } from "./commands/notes.ts";
 import { guardRun, performRun, reachOfRun, RUN_PARAMETERS } from "./commands/running.ts";
 
 export const command = defineAction({
   name: "command",
   summary: "Runs a program, with no shell.",
+  example: `
+    - command: systemctl daemon-reload
+    - command: { run: "web-init --title {{ title }}", creates: /var/lib/web/ready }
+    - command: { argv: [uname, -r], readOnly: true }
+      register: kernel
+  `,
+  notes: [
+    "Quotes and backslashes group words, and `|`, `>`, `*` and `$` are ordinary characters. " +
+      "Only the text that you wrote separates words, so a value is never more than one " +
+      "argument.",
+    ...RUN_NOTES,
+  ],
+  result: RUN_RESULT,
   subject: ["run", "argv"],
   shorthand: "run",
   parameters: {

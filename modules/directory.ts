@@ -5,6 +5,7 @@ import { ATTRIBUTE_PARAMETERS, initialAttributes, wantAttributes } from "./paths
 import { wishForAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { PATH } from "./paths/kind.ts";
 import { isEmptyDirectory, locateToChange, locateToRemove, reachOfPath } from "./paths/locate.ts";
+import { ON_ATTRIBUTES, ON_LINKS, ON_REMOVING } from "./paths/notes.ts";
 import { wrongType, type PathState, type WriteOptions } from "./paths/state.ts";
 
 type Wish = AttributeWish | null;
@@ -12,6 +13,17 @@ type Wish = AttributeWish | null;
 export const directory = defineResource({
   name: "directory",
   summary: "A directory, and any parents that it lacks.",
+  example: `
+    - directory: { path: /etc/web, mode: "0750", group: www-data }
+    - directory: { path: /var/cache/web, state: absent, recursive: true }
+  `,
+  notes: [
+    "`mode`, `owner` and `group` apply to the directory itself, not to its parents or " +
+      "contents. A new directory is 0755. One with a file system mounted in it is not removed.",
+    ON_ATTRIBUTES,
+    ON_LINKS,
+    ON_REMOVING,
+  ],
   kind: PATH,
   subject: ["path"],
   parameters: {

@@ -7,6 +7,7 @@ import { asFile, FILE_PARAMETERS, prepareEdit, wantFile } from "./paths/editing.
 import { PATH } from "./paths/kind.ts";
 import { Lines } from "./paths/lines.ts";
 import { locateToChange, reachOfPath, requireParent } from "./paths/locate.ts";
+import { ON_ATTRIBUTES, ON_LINKS, ON_WRITING } from "./paths/notes.ts";
 import type { WriteOptions } from "./paths/state.ts";
 
 interface Wish {
@@ -30,11 +31,29 @@ const oneLine = printable()
 export const line = defineResource({
   name: "line",
   summary: "One line of a file, whose other lines are left as they are.",
+  example: `
+    - line: { path: /etc/hosts, match: " db$", line: 10.0.0.5 db }
+    - line: { path: /etc/hosts, match: " old-db$", state: absent }
+  `,
+  notes: [
+    "Regular expressions are in Python's syntax. The last line that matches `match` is " +
+      "replaced. If `line` does not itself match, the other lines that do are removed, so that " +
+      "one copy stands and a second run changes nothing. A new line goes at the end, unless " +
+      "`after` or `before` finds it a place.",
+    "With `state: absent`, all lines that match `match`, or else equal `line`, are removed.",
+    "Line endings, a byte-order mark and bytes that are not UTF-8 are kept. A `line` and a " +
+      "`file` with content undo each other if they share a path.",
+    ON_ATTRIBUTES,
+    ON_WRITING,
+    ON_LINKS,
+  ],
   kind: PATH,
   subject: ["path"],
   parameters: {
     ...FILE_PARAMETERS,
-    line: oneLine.optional().describe("The whole line."),
+    line: oneLine
+      .optional()
+      .describe("The whole line. A final newline is dropped, and any other is an error."),
     match: pattern()
       .refine(
         (source) => source !== "",

@@ -2,6 +2,7 @@ import { flag, matching } from "../apis/schema/fields.ts";
 import { absolutePath, defineResource, presence, type Claim } from "../engine/module/index.ts";
 import { PATH } from "./paths/kind.ts";
 import { locateToChange, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
+import { ON_REMOVING } from "./paths/notes.ts";
 import { wrongType, type PathState, type WriteOptions } from "./paths/state.ts";
 
 type Wish = { target: string; uid: number; replacesFile: boolean } | null;
@@ -9,6 +10,11 @@ type Wish = { target: string; uid: number; replacesFile: boolean } | null;
 export const link = defineResource({
   name: "link",
   summary: "A symbolic link.",
+  example: `
+    - link: { path: /etc/web/current, target: web.conf }
+    - link: { path: /etc/web/previous, state: absent }
+  `,
+  notes: ["The link's directory must exist.", ON_REMOVING],
   kind: PATH,
   subject: ["path"],
   parameters: {

@@ -1,10 +1,29 @@
 import { listOf, text } from "../apis/schema/fields.ts";
 import { defineAction, printable, quote } from "../engine/module/index.ts";
+import { RUN_NOTES, RUN_RESULT } from "./commands/notes.ts";
 import { guardRun, performRun, reachOfRun, RUN_PARAMETERS } from "./commands/running.ts";
 
 export const shell = defineAction({
   name: "shell",
   summary: "Runs a script through /bin/sh.",
+  example: `
+    - shell: web-dump {{ title }} | gzip > /var/backups/web.gz
+    - shell:
+        run: make && make install
+        cwd: /usr/src/web
+        unless: command -v web
+  `,
+  notes: [
+    "A `{{ value }}` is text to the shell, inside or outside quotes, and `{{ value | raw }}` " +
+      "says that it is code. A program that runs its arguments, such as `eval`, `sh -c` or " +
+      "`ssh`, will still run a value that you hand it.",
+    "Where a value cannot be kept as text, the step fails before it runs: in a here-document, " +
+      "in backticks or `${...}`, right after `\\` or `$`, in arithmetic unless it is a whole " +
+      "number, and after constructs that shells read differently, such as `$'...'` or `case` " +
+      "inside `$(...)`. Pass such a value in `env` or `stdin`.",
+    ...RUN_NOTES,
+  ],
+  result: RUN_RESULT,
   subject: ["run", "argv"],
   shorthand: "run",
   parameters: {

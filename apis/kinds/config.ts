@@ -16,21 +16,45 @@ export const Config = defineKind({
   name: "Config",
   scope: "global",
   summary: "Settings of the whole cluster. A change takes effect at once.",
+  example: `
+    apiVersion: v1alpha
+    kind: Config
+    metadata: { name: default }
+    spec:
+      daemon: { logLevel: debug }
+      runs: { stepTimeout: 10m, keep: 50 }
+  `,
+  notes: [
+    "A cluster may have one, named `default`, which binds every node. Without it, the " +
+      "defaults hold.",
+  ],
   spec: fields({
     daemon: fields({
-      logLevel: oneOf("debug", "info", "warn", "error").default("info"),
-    }).prefault({}),
+      logLevel: oneOf("debug", "info", "warn", "error")
+        .default("info")
+        .describe("The least that a daemon logs."),
+    })
+      .prefault({})
+      .describe("Every node's daemon."),
     gossip: fields({
-      probeInterval: interval(100).optional().describe("How often each node probes another."),
+      probeInterval: interval(100)
+        .optional()
+        .describe("How often each node probes another. The default is 500ms."),
       suspicionMultiplier: wholeNumber(1, 100)
         .optional()
-        .describe("How many probe intervals a suspect has to answer, at the least."),
-    }).prefault({}),
+        .describe(
+          "How many probe intervals a suspect has to answer, at the least. The default is 6.",
+        ),
+    })
+      .prefault({})
+      .describe("How nodes find out that one has died."),
     store: fields({
       compactEvery: interval(1000)
         .prefault("5m")
         .describe("How often older history and unused files are dropped."),
-    }).prefault({}),
+    })
+      .prefault({})
+      .describe("The store's upkeep."),
     runs: fields({
       stepTimeout: interval(1).prefault("1h").describe("The time limit of a step that sets none."),
       unreachableAfter: interval(1000)
@@ -38,11 +62,15 @@ export const Config = defineKind({
         .describe("How long a run waits for a node that has gone quiet."),
       keep: wholeNumber(1, 1000).default(20).describe("Finished Runs kept for each TaskBook."),
       maxAge: interval(60_000).prefault("30d").describe("How long a finished Run is kept."),
-    }).prefault({}),
+    })
+      .prefault({})
+      .describe("The limits of runs, and how many are kept."),
     events: fields({
       keep: wholeNumber(1, 100_000).default(1000).describe("Events kept in each namespace."),
       maxAge: interval(1000).prefault("7d").describe("How long an Event is kept."),
-    }).prefault({}),
+    })
+      .prefault({})
+      .describe("How many Events are kept."),
   }),
 });
 

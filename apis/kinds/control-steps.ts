@@ -1,9 +1,9 @@
 // The steps that the engine carries out itself, and the fields that only some steps have.
-import { anyValue, fields, flag, listOf, mapOf, oneOrMany, text } from "../schema/fields.ts";
-import { variableName } from "./step.ts";
+import { anyValue, fields, flag, mapOf, oneOrMany, text } from "../schema/fields.ts";
+import { condition, stepList, variableName } from "./step.ts";
 
 export const ASSERTION_FIELDS = {
-  that: anyValue().describe("An expression, or a list that must all hold."),
+  that: condition().describe("What must hold."),
   message: text().optional().describe("What to say if one does not."),
 };
 
@@ -18,7 +18,7 @@ export const CONTROL_STEPS = {
   include: text().describe("Runs the steps of a file beside the manifest or in `steps/`."),
   loadVars: text().describe("Reads variables from a file beside the manifest or in `vars/`."),
   flushHandlers: flag().describe("Runs the handlers that are due now, not at the end."),
-  steps: listOf(anyValue()).describe("A group of steps that share the fields beside it."),
+  steps: stepList().describe("A group of steps that share the fields beside it."),
 };
 
 export type ControlName = keyof typeof CONTROL_STEPS;
@@ -28,8 +28,8 @@ export const GROUP_FIELDS = {
   validate: text()
     .optional()
     .describe("A command that checks the group's work. If it fails, the files are restored."),
-  rescue: listOf(anyValue()).optional().describe("Steps that run if the group fails."),
-  always: listOf(anyValue()).optional().describe("Steps that run last, whatever happened."),
+  rescue: stepList().optional().describe("Steps that run if the group fails."),
+  always: stepList().optional().describe("Steps that run last, whatever happened."),
 };
 
 export const HANDLER_FIELDS = {
@@ -41,6 +41,6 @@ export const INCLUDED_FILE = fields({
   params: mapOf(anyValue(), variableName())
     .optional()
     .describe("Each one's default, or null if the including step's `vars` must give it."),
-  steps: listOf(anyValue()).describe("Run in order."),
-  handlers: listOf(anyValue()).optional().describe("Steps that run at the end, if notified."),
+  steps: stepList().describe("Run in order."),
+  handlers: stepList("handler").optional().describe("Steps that run at the end, if notified."),
 });

@@ -6,10 +6,23 @@ export const Event = defineKind({
   name: "Event",
   scope: "namespaced",
   summary: "Something that happened. It cannot be edited.",
+  example: `
+    apiVersion: v1alpha
+    kind: Event
+    metadata: { name: deploy-41 }
+    spec: { type: shop/deployed, summary: Version 41 is live, data: { version: 41 } }
+  `,
+  notes: [
+    "tend raises `run/succeeded` and `run/failed` in the Run's namespace. In `system` it " +
+      "raises `node/joined`, `node/suspect`, `node/dead`, `node/left`, `node/degraded` and " +
+      "`node/recovered`.",
+  ],
   spec: fields({
-    type: matching(/^[\w.-]+(?:\/[\w.-]+)*$/, "an event type", "Write it like node/dead."),
-    summary: text().default(""),
-    node: objectName().optional(),
-    data: anyValue().optional(),
+    type: matching(/^[\w.-]+(?:\/[\w.-]+)*$/, "an event type", "Write it like node/dead.").describe(
+      "What happened, such as `node/dead`.",
+    ),
+    summary: text().default("").describe("The same, for people."),
+    node: objectName().optional().describe("The node that it concerns."),
+    data: anyValue().optional().describe("Any details."),
   }),
 });

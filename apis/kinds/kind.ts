@@ -1,11 +1,13 @@
+import type { Documented } from "../schema/documented.ts";
 import type { Schema } from "../schema/fields.ts";
 
 /** A kind of object. `Spec` is its spec once validated, with defaults filled in. */
-export interface Kind<Spec = unknown> {
+export interface Kind<Spec = unknown> extends Documented {
   name: string;
   scope: "global" | "namespaced";
-  summary: string;
   spec: Schema<Spec>;
+  /** Describes each field of the status that daemons give it. */
+  status?: Record<string, string>;
 }
 
 export type SpecOf<K> = K extends Kind<infer Spec> ? Spec : never;

@@ -1,4 +1,5 @@
 import { anyValue, fields, mapOf, matching, text, type Schema } from "../schema/fields.ts";
+import { writtenAs } from "../schema/form.ts";
 import { LABEL_KEY, LABEL_VALUE, type Labels } from "../selector.ts";
 
 const MAX_ANNOTATION_CHARACTERS = 32_768;
@@ -24,15 +25,17 @@ function asLabels(map: Map<string, string>): Labels {
 }
 
 export function labels(): Schema<Labels> {
+  const what = "a label value";
   const value = matching(
     LABEL_VALUE,
-    "a label value",
+    what,
     "Use letters, digits and . _ - / : @ +. Free text belongs in annotations.",
   );
   // YAML makes a boolean of `spare: true`, where a label's text was meant.
   const label = anyValue().transform((given): unknown =>
     typeof given === "boolean" ? `${given}` : given,
   );
+  writtenAs({ type: "text", what, pattern: LABEL_VALUE, also: ["number", "boolean"] }, label);
   return mapOf(label.pipe(value), labelKey()).transform(asLabels);
 }
 
@@ -44,18 +47,18 @@ const annotations = mapOf(text(), labelKey())
   .transform(asLabels);
 
 export const METADATA = fields({
-  name: objectName(),
-  namespace: objectName().optional(),
+  name: objectName().describe("Unique among its kind, within its namespace."),
+  namespace: objectName().optional().describe("The default is `-n`, else `default`."),
   displayName: matching(/^.{0,253}$/, "a display name", "Use one line of up to 253 characters.")
     .optional()
     .describe("Free text, which may change."),
-  labels: labels().default({}),
-  annotations: annotations.default({}),
-  apiVersion: text().optional(),
-  kind: text().optional(),
+  labels: labels().default({}).describe("Short values for selectors to match."),
+  annotations: annotations.default({}).describe("Any text, for people and other tools."),
+  apiVersion: text().optional().describe("The version of the manifest's format."),
+  kind: text().optional().describe("What sort of object this is."),
   // What `get` prints can be applied again, so the fields that the cluster sets are allowed.
-  uuid: text().optional(),
-  generation: anyValue().optional(),
-  resourceVersion: text().optional(),
-  createdAt: text().optional(),
+  uuid: text().optional().describe("Set by the cluster, and never changed."),
+  generation: anyValue().optional().describe("Set by the cluster: counts changes of the spec."),
+  resourceVersion: text().optional().describe("Set by the cluster at each change."),
+  createdAt: text().optional().describe("Set by the cluster."),
 });

@@ -7,6 +7,17 @@ export const NodeGroup = defineKind({
   name: "NodeGroup",
   scope: "global",
   summary: "Names a set of nodes.",
+  example: `
+    apiVersion: v1alpha
+    kind: NodeGroup
+    metadata: { name: web }
+    spec: { selector: "role=web", nodes: [n7] }
+  `,
+  notes: ["Give `selector`, `nodes`, or both for their union."],
+  status: {
+    members: "The names of its nodes.",
+    observedGeneration: "The generation of the spec that this status is about.",
+  },
   spec: fields({
     selector: selector().optional().describe("Nodes whose labels match."),
     nodes: oneOrMany(objectName()).optional().describe("Nodes by name."),

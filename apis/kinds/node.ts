@@ -9,6 +9,28 @@ export const Node = defineKind({
   name: "Node",
   scope: "global",
   summary: "A host that has joined. Operators set its labels; its spec is fixed when it joins.",
+  example: `
+    apiVersion: v1alpha
+    kind: Node
+    metadata:
+      name: n1
+      labels: { role: web }
+  `,
+  notes: [
+    "It is made by `tend init` or `tend join`. Set its labels with `tend label`, or apply a " +
+      "Node that has no spec.",
+    "Of the roles, only `control` changes what a daemon does. Its status appears when its " +
+      "daemon first runs.",
+  ],
+  status: {
+    health: "`alive`, `suspect`, `dead` or `left`.",
+    leader: "Whether it runs the controllers.",
+    address: "Where other nodes reach it.",
+    endpoints: "The `host:port` of its `gossip` and, on a control peer, its `api`.",
+    parts: "Whether its `agent` and its `store` are well.",
+    version: "The version of tend that it runs.",
+    facts: "The facts of its last start.",
+  },
   spec: fields({
     roles: oneOrMany(oneOf(...ROLES))
       .default([])

@@ -7,18 +7,38 @@ import {
   matching,
   wholeNumber,
 } from "../schema/fields.ts";
-import { oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
+import { listOf, oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
+import { writtenAs, type StepRole } from "../schema/form.ts";
+import type { Value } from "../values/value.ts";
 
 export function variableName(): Schema<string> {
   return matching(
     /^[A-Za-z_][A-Za-z0-9_]*$/,
     "a variable name",
     "Use letters, digits and underscores, and do not start with a digit.",
+    { also: [] },
   );
 }
 
+// The engine checks what these hold. Their forms are for editors and the reference.
+
+export function stepList(role: StepRole = "step"): Schema<Value[]> {
+  return listOf(writtenAs({ type: "step", role }, anyValue()));
+}
+
+const expression = writtenAs(
+  { type: "text", what: "an expression", also: ["boolean"] },
+  anyValue(),
+);
+
+export function condition(): Schema<Value> {
+  return writtenAs({ type: "list", item: expression, mayBeLone: true }, anyValue());
+}
+
+const loopItems = writtenAs({ type: "list", item: anyValue() }, anyValue());
+
 export const RETRY = fields({
-  until: anyValue().optional().describe("Expressions over `result`. The default is no failure."),
+  until: condition().optional().describe("Expressions over `result`. The default is no failure."),
   attempts: wholeNumber(1, 100_000).default(3).describe("The most times that it runs."),
   every: duration().optional().describe("The pause between attempts. The default is 5s."),
 });
@@ -31,13 +51,13 @@ export const STEP_FIELDS = {
   name: text().optional().describe("A label for reports."),
   tags: oneOrMany(text()).optional().describe("Labels for `--tags` and `--skip-tags`."),
   vars: anyMap().optional().describe("Variables for this step alone."),
-  when: anyValue().optional().describe("An expression, or a list that must all hold."),
-  loop: anyValue().optional().describe("A list, or a template that yields one."),
+  when: condition().optional().describe("It runs only if all of these hold."),
+  loop: loopItems.optional().describe("Runs it for each item. A template may yield the list."),
   as: variableName().optional().describe("The name of the loop's item. The default is `item`."),
   register: variableName().optional().describe("Keeps the step's result under this name."),
   notify: oneOrMany(text()).optional().describe("Handlers to run at the end, if it changed."),
-  changedWhen: anyValue().optional().describe("Decides whether it changed, from `result`."),
-  failedWhen: anyValue().optional().describe("Decides whether it failed, from `result`."),
+  changedWhen: condition().optional().describe("Decides whether it changed, from `result`."),
+  failedWhen: condition().optional().describe("Decides whether it failed, from `result`."),
   ignoreErrors: flag().optional().describe("Goes on after this step fails."),
   retry: RETRY.optional().describe("Repeats the step until an expression holds."),
   timeout: duration().optional().describe("A time limit. The default is the Config's, 1h."),

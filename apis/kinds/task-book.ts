@@ -1,19 +1,52 @@
-import { anyMap, anyValue, fields, listOf, oneOf } from "../schema/fields.ts";
+import { anyMap, fields, oneOf } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
+import { stepList } from "./step.ts";
 import { TARGET } from "./target.ts";
 
 export const TaskBook = defineKind({
   name: "TaskBook",
   scope: "namespaced",
   summary: "Steps that bring nodes to a wanted state.",
+  example: `
+    apiVersion: v1alpha
+    kind: TaskBook
+    metadata: { name: web }
+    spec:
+      target: { groups: [web] }
+      vars: { port: 8080 }
+      steps:
+        - directory: { path: /etc/web }
+        - file: { path: /etc/web/web.conf, content: "port = {{ port }}" }
+          notify: restart web
+      handlers:
+        - name: restart web
+          command: systemctl restart web
+  `,
+  notes: [
+    "A continuous TaskBook runs at each `apply` of it, on a node that newly matches, and on " +
+      "each node where its inputs changed. Its inputs are itself, and the files, variables, " +
+      "labels and groups that its last run there read. Facts never start a run, and neither " +
+      "does a failure.",
+    "A manual TaskBook runs only by `tend run`.",
+  ],
+  status: {
+    conditions:
+      "`Ready`, whose reason is `Converged`, `Running`, `Waiting`, `Failed`, `Manual` or " +
+      "`NoNodes`.",
+    nodes: "How many are `targeted`, `converged` and `failed`.",
+    overridden: "The variables that `--var` set at its last apply.",
+    observedGeneration: "The generation of the spec that this status is about.",
+  },
   spec: fields({
-    target: TARGET.optional().describe("Where it runs. Required in a cluster; --local ignores it."),
+    target: TARGET.optional().describe(
+      "Where it runs. Required in a cluster; `--local` ignores it.",
+    ),
     mode: oneOf("continuous", "manual")
       .default("continuous")
-      .describe("continuous: runs on each node whose inputs changed. manual: only when asked."),
+      .describe("Whether it runs on each node whose inputs changed, or only when asked."),
     vars: anyMap().optional().describe("Defaults for its variables."),
-    steps: listOf(anyValue()).describe("Run in order on each node."),
-    handlers: listOf(anyValue()).optional().describe("Steps that run at the end, if notified."),
+    steps: stepList().describe("Run in order on each node."),
+    handlers: stepList("handler").optional().describe("Steps that run at the end, if notified."),
   }),
 });
 

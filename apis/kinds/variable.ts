@@ -1,4 +1,5 @@
 import { anyMap, anyValue, duration, fields, mapOf, wholeNumber } from "../schema/fields.ts";
+import { writtenAs } from "../schema/form.ts";
 import { defineKind } from "./kind.ts";
 import { STEP_FIELDS, variableName } from "./step.ts";
 import { TARGET } from "./target.ts";
@@ -13,20 +14,38 @@ export const COMPUTED_FIELDS = {
   timeout: duration().optional().describe("A time limit. The default is 1m."),
 };
 
+const computation = writtenAs({ type: "step", role: "computation" }, anyMap());
+
 export const VARIABLE_SPEC = fields({
   target: TARGET.optional().describe("The nodes that get them. The default is all."),
   priority: wholeNumber(-1_000_000, 1_000_000)
     .default(0)
     .describe("Decides between Variables whose targets are equally narrow; the higher wins."),
   values: mapOf(anyValue(), variableName()).optional().describe("Each may be a template."),
-  computed: mapOf(anyMap(), variableName())
+  computed: mapOf(computation, variableName())
     .optional()
-    .describe("Each is a step that only reads, run on the node that needs the value."),
+    .describe("Each is a module that only reads, run on the node that needs the value."),
 });
 
 export const Variable = defineKind({
   name: "Variable",
   scope: "namespaced",
   summary: "Values for the templates of a namespace's TaskBooks.",
+  example: `
+    apiVersion: v1alpha
+    kind: Variable
+    metadata: { name: web }
+    spec:
+      target: { groups: [web] }
+      values: { port: 8080, url: "http://{{ node.name }}:{{ port }}" }
+      computed:
+        kernel: { command: uname -r, refresh: 1h }
+  `,
+  notes: [
+    "A node is sent only the Variables that target it.",
+    "Those for named nodes win over those for groups and selectors, which win over those for " +
+      "all nodes. After that, `priority` decides. Reading a name on which the strongest " +
+      "disagree is an error that names both.",
+  ],
   spec: VARIABLE_SPEC,
 });

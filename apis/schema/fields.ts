@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { describeType, isMap, Numeral, quoted, textOf, type Value } from "../values/value.ts";
 import type { ValueMap } from "../values/value.ts";
+import { writtenAs, type TextForm } from "./form.ts";
 import { parseDuration } from "./units.ts";
 
 export type Schema<Output> = z.ZodType<Output>;
@@ -18,12 +19,17 @@ export function because(
 }
 
 /** A map with known keys; any other is an error. A key with no value counts as not given. */
-export function fields<Shape extends z.ZodRawShape>(shape: Shape): Schema<Fields<Shape>> {
+export function fields<Shape extends Record<string, z.ZodType>>(
+  shape: Shape,
+): Schema<Fields<Shape>> {
   const object = z.strictObject(shape, {
     // Zod's issue does not say which keys are allowed, so its message carries them.
     error: (issue) => (issue.code === "unrecognized_keys" ? Object.keys(shape).join() : undefined),
   });
-  return z.preprocess((value) => (isMap(value) ? givenFields(value, shape) : bare(value)), object);
+  return writtenAs(
+    { type: "fields", shape },
+    z.preprocess((value) => (isMap(value) ? givenFields(value, shape) : bare(value)), object),
+  );
 }
 
 function givenFields(map: ValueMap, shape: z.ZodRawShape): Record<string, Value> {
@@ -39,13 +45,19 @@ function bare(value: unknown): unknown {
 
 /** Text. A number is taken as it was typed. */
 export function text(): Schema<string> {
-  return z.preprocess((value) => textOf(value) ?? value, z.string());
+  return writtenAs(
+    { type: "text", also: ["number"] },
+    z.preprocess((value) => textOf(value) ?? value, z.string()),
+  );
 }
 
 export function oneOf<const Choices extends readonly [string, ...string[]]>(
   ...choices: Choices
 ): Schema<Choices[number]> {
-  return z.preprocess((value) => textOf(value) ?? value, z.enum(choices));
+  return writtenAs(
+    { type: "choice", choices },
+    z.preprocess((value) => textOf(value) ?? value, z.enum(choices)),
+  );
 }
 
 const BOOLEAN_WORDS = new Map([
@@ -59,24 +71,30 @@ const BOOLEAN_WORDS = new Map([
 
 /** A boolean, which may be spelled `yes`, `no`, `on` or `off` too. */
 export function flag(): Schema<boolean> {
-  return z.preprocess(
-    (value) => BOOLEAN_WORDS.get(textOf(value)?.toLowerCase() ?? "") ?? value,
-    z.boolean(),
-  );
+  const read = (value: unknown): unknown =>
+    BOOLEAN_WORDS.get(textOf(value)?.toLowerCase() ?? "") ?? value;
+  const words = [...BOOLEAN_WORDS.keys()];
+  return writtenAs({ type: "flag", words }, z.preprocess(read, z.boolean()));
 }
 
 export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): Schema<number> {
-  return z.preprocess((value) => {
+  const read = (value: unknown): unknown => {
     const digits = textOf(bare(value));
     return digits !== undefined && /^-?\d+$/.test(digits) ? Number(digits) : value;
-  }, z.int().min(min).max(max));
+  };
+  const number = z.int().min(min).max(max);
+  return writtenAs({ type: "wholeNumber", min, max }, z.preprocess(read, number));
 }
+
+/** What an editor can check of some text without parsing it. By default a number may be such text. */
+type Looks = Partial<Pick<TextForm, "pattern" | "also">>;
 
 /** Text in a small language of its own. `parse` returns undefined for text that is not in it. */
 export function parsedText<Output>(
   what: string,
   remedy: string,
   parse: (text: string) => Output | undefined,
+  looks: Looks = {},
 ): Schema<Output> {
   const given = z.preprocess((value, context) => {
     if (textOf(value) === undefined) {
@@ -85,6 +103,7 @@ export function parsedText<Output>(
     }
     return textOf(value);
   }, z.string());
+  writtenAs({ type: "text", what, also: ["number"], ...looks }, given);
   return given.transform((input, context) => {
     const output = parse(input);
     if (output !== undefined) return output;
@@ -94,24 +113,31 @@ export function parsedText<Output>(
   });
 }
 
-export function matching(pattern: RegExp, what: string, remedy: string): Schema<string> {
-  return parsedText(what, remedy, (input) => (pattern.test(input) ? input : undefined));
+export function matching(
+  pattern: RegExp,
+  what: string,
+  remedy: string,
+  looks: Looks = {},
+): Schema<string> {
+  const parse = (input: string): string | undefined => (pattern.test(input) ? input : undefined);
+  return parsedText(what, remedy, parse, { pattern, ...looks });
 }
 
 /** A duration, in milliseconds. */
 export function duration(): Schema<number> {
-  return parsedText("a duration", "Write it like 500ms, 30s, 1h30m or 7d.", parseDuration);
+  const remedy = "Write it like 500ms, 30s, 1h30m or 7d.";
+  return parsedText("a duration", remedy, parseDuration, { pattern: /^\d\S*[dhms]$/, also: [] });
 }
 
 export function listOf<Item>(item: Schema<Item>): Schema<Item[]> {
-  return z.array(item);
+  return writtenAs({ type: "list", item }, z.array(item));
 }
 
 /** A list, or a single item that stands for a list of one. */
 export function oneOrMany<Item>(item: Schema<Item>): Schema<Item[]> {
   const asList = (value: unknown): unknown =>
     Array.isArray(value) || value === undefined ? value : [value];
-  return z.preprocess(asList, z.array(item));
+  return writtenAs({ type: "list", item, mayBeLone: true }, z.preprocess(asList, z.array(item)));
 }
 
 /** A map whose keys the user chooses. */
@@ -126,7 +152,7 @@ export function mapOf<Item>(
       context.addIssue({ code: "custom", message: issue.message, params });
     }
   });
-  return z.map(marked, item);
+  return writtenAs({ type: "map", item, key }, z.map(marked, item));
 }
 
 /** Any value, untouched. */
@@ -136,8 +162,9 @@ export function anyValue(): Schema<Value> {
 
 /** Any map, untouched. */
 export function anyMap(): Schema<ValueMap> {
-  return z.custom<ValueMap>(isMap, {
+  const map = z.custom<ValueMap>(isMap, {
     error: (issue) => `expected a map, found ${describeType(issue.input)}`,
     params: { remedy: "Write it as `key: value` pairs." },
   });
+  return writtenAs({ type: "map" }, map);
 }

@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { Problem } from "../../apis/problem.ts";
 import { matching, oneOf, parsedText, text, type Schema } from "../../apis/schema/fields.ts";
+import { writtenAs } from "../../apis/schema/form.ts";
 import { compilePattern, toText } from "../template/index.ts";
 import type { Presence } from "./module.ts";
 import { splitWords } from "./words.ts";
@@ -12,11 +13,14 @@ export function presence(): Schema<Presence> {
 
 /** Text, a number as it was typed, or a boolean as a template prints it. */
 export function printable(): Schema<string> {
-  return z.preprocess((value) => (typeof value === "boolean" ? toText(value) : value), text());
+  return writtenAs(
+    { type: "text", also: ["number", "boolean"] },
+    z.preprocess((value) => (typeof value === "boolean" ? toText(value) : value), text()),
+  );
 }
 
 export function absolutePath(): Schema<string> {
-  return matching(/^\/[^\0]*$/, "an absolute path", 'Start it with "/".');
+  return matching(/^\/[^\0]*$/, "an absolute path", 'Start it with "/".', { also: [] });
 }
 
 /** A program and its arguments. Declare the parameter's syntax as `words`. */

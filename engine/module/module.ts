@@ -1,5 +1,6 @@
 // What a module is. The engine derives the plan, the diff and the journal from these definitions.
 import type { ProblemData } from "../../apis/problem.ts";
+import type { Documented } from "../../apis/schema/documented.ts";
 import type { Fields, Schema } from "../../apis/schema/fields.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import type { Host } from "./host.ts";
@@ -27,8 +28,10 @@ export interface Signature<Parameters extends Shape = Shape> {
   needs?: { anyOf: string[]; state?: Presence }[];
 }
 
-interface Definition<Parameters extends Shape> extends Signature<Parameters> {
-  summary: string;
+/** Its example is a list of steps. */
+interface Definition<Parameters extends Shape> extends Signature<Parameters>, Documented {
+  /** Describes each field that it adds to a registered result. */
+  result?: Record<string, string>;
   /** The first of these parameters that is given labels a step that has no name. */
   subject: string[];
   /** The parameter that bare text stands for, as in `command: uptime`. */

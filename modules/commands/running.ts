@@ -17,10 +17,14 @@ export const RUN_PARAMETERS = {
   creates: guardPath.optional().describe("It does not run if this path exists."),
   removes: guardPath.optional().describe("It runs only if this path exists."),
   cwd: absolutePath().optional().describe("The directory to run in. The default is `/`."),
-  env: mapOf(printable(), environmentName).optional().describe("More environment variables."),
+  env: mapOf(printable(), environmentName)
+    .optional()
+    .describe("Variables added to tend's own environment."),
   user: text().optional().describe("Runs as this user, with that user's groups and home."),
   stdin: printable().optional().describe("Its standard input, exactly as given."),
-  readOnly: flag().default(false).describe("It changes nothing, so a plan runs it too."),
+  readOnly: flag()
+    .default(false)
+    .describe("It changes nothing: it is reported `unchanged`, and a plan runs it too."),
 };
 
 type RunSpec = Fields<typeof RUN_PARAMETERS>;

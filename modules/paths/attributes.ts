@@ -10,7 +10,7 @@ const SET_GROUP_ID = 0o2000;
 const account = matching(/^[^\0\n:]+$/, "a name or an id", "Write it like www-data or 33.");
 
 export const ATTRIBUTE_PARAMETERS = {
-  mode: mode().optional().describe('Octal however it is written, or symbolic: "u=rw,go=r".'),
+  mode: mode().optional().describe("Its permissions, such as `0644` or `u=rw,go=r`."),
   owner: account.optional().describe("A user's name or id."),
   group: account.optional().describe("A group's name or id."),
 };

@@ -20,7 +20,7 @@ export const FILE_PARAMETERS = {
     .describe("A command that must accept the new content first. `%s` is the candidate file."),
   inPlace: flag()
     .default(false)
-    .describe("Writes into the file instead of replacing it, for bind mounts. It is not atomic."),
+    .describe("Writes into the file, for a bind mount or a hard link. This is not atomic."),
 };
 
 export async function prepareEdit(

@@ -1,0 +1,87 @@
+// What the reference says of steps, besides their fields. Each example is a list of steps.
+import type { Documented } from "../schema/documented.ts";
+import type { ControlName } from "./control-steps.ts";
+
+export const STEP_DOCS: Documented = {
+  summary: "The fields that any step may have, and groups of steps.",
+  example: `
+    - name: add the accounts
+      command: { run: "useradd {{ account }}", unless: "id {{ account }}" }
+      loop: [web, worker]
+      as: account
+      when: facts.os_family == "Debian"
+    - command: { run: web-status, readOnly: true }
+      register: health
+      retry: { until: result.stdout == "ready", attempts: 10, every: 2s }
+    - steps:
+        - command: web-migrate
+      rescue:
+        - command: web-migrate --undo
+        - fail: The migration failed, and was undone.
+  `,
+  notes: [
+    "A failed step ends the run on that node, and a failed item ends its loop. `when` is tested " +
+      "for each item. A condition that yields text is an error.",
+    "A module may add fields of its own to the result. Its page lists them.",
+  ],
+};
+
+export const STEP_RESULT = {
+  changed: "Whether it changed something.",
+  failed: "Whether it failed.",
+  skipped: "Whether it was skipped.",
+  msg: "Why it failed, if it did.",
+  results: "Of a loop: the result of each item.",
+};
+
+/** A control step's summary is its schema's description. */
+export const CONTROL_STEP_DOCS: Record<
+  Exclude<ControlName, "steps">,
+  Omit<Documented, "summary">
+> = {
+  set: {
+    example: `
+      - set: { workers: "{{ facts.processor_vcpus * 2 }}" }
+    `,
+  },
+  assert: {
+    example: `
+      - assert:
+          that: [facts.memtotal_mb >= 2048, facts.architecture == "x86_64"]
+          message: The database needs 2 GiB of memory on x86-64.
+    `,
+  },
+  fail: {
+    example: `
+      - fail: "{{ facts.distribution }} is not supported."
+        when: facts.os_family != "Debian"
+    `,
+  },
+  log: {
+    example: `
+      - log: "{{ node.name }} runs Linux {{ facts.kernel }}"
+    `,
+  },
+  include: {
+    example: `
+      - include: site.yaml
+        vars: { port: 8080 }
+    `,
+    notes: [
+      "The file is a list of steps, or a map of `params`, `steps` and `handlers`. `params` maps " +
+        "names to their defaults, with null for one that is required, and takes values only " +
+        "from the including step's `vars`.",
+    ],
+  },
+  loadVars: {
+    example: `
+      - loadVars: "{{ facts.os_family }}.yaml"
+    `,
+  },
+  flushHandlers: {
+    example: `
+      - flushHandlers: true
+      - command: web-status
+    `,
+  },
+};

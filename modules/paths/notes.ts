@@ -1,0 +1,19 @@
+// What the reference says of every module that shares the code in this folder.
+
+export const ON_ATTRIBUTES =
+  "A `mode`, `owner` or `group` that is not given is left alone. A mode is octal however it " +
+  'is written (`644`, `0644`, `"0644"`, `0o644`), or symbolic (`u=rw,go=r`, `a+X`).';
+
+export const ON_WRITING =
+  "A file is written beside its place, synced, and renamed over it. It keeps its owner, " +
+  "mode, ACL and extended attributes, or the step fails with the old file untouched. Its " +
+  "content is never readable by anyone whom the final mode shuts out. A new file is 0644, " +
+  "and its directory must exist.";
+
+export const ON_LINKS =
+  "Links are followed when editing, and not when removing. A link that belongs to another " +
+  "user than root or tend's own is followed only to what that user owns.";
+
+export const ON_REMOVING =
+  "A path is not removed if a `{{ value }}` written in the step's own `path` is empty, if " +
+  "it ends in `/`, or if it holds `//`, `.` or `..`.";
