@@ -1,0 +1,24 @@
+import type { Command } from "commander";
+import type { JsonSchema } from "../../apis/schema/json-schema.ts";
+import { addCommand, type OutputOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+
+export function register(program: Command): void {
+  const description =
+    "Print the JSON Schema of manifests, one kind, or a file of steps, for editors";
+  addCommand(program, "schema [kind|steps]", description, [
+    "tend schema > .tend.schema.json",
+    "tend schema TaskBook",
+    "tend schema steps > .tend-steps.schema.json",
+  ]).action(async (name: string | undefined, { output }: OutputOptions) => {
+    await print(output === "yaml" ? "yaml" : "json", await schemaFor(name));
+  });
+}
+
+async function schemaFor(name: string | undefined): Promise<JsonSchema> {
+  const { KINDS, kindNamed } = await import("../../apis/kinds/index.ts");
+  const { MODULES } = await import("../../modules/index.ts");
+  const { manifestSchema, stepsFileSchema } = await import("../reference/editor-schema.ts");
+  if (name !== undefined && /^steps?$/i.test(name)) return stepsFileSchema(MODULES);
+  return manifestSchema(name === undefined ? KINDS : [kindNamed(name)], MODULES);
+}

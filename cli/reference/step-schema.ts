@@ -1,0 +1,127 @@
+// The JSON Schema of a step, which is put together from the step's fields and the modules.
+import { CONTROL_STEPS, GROUP_FIELDS, HANDLER_FIELDS } from "../../apis/kinds/control-steps.ts";
+import { STEP_FIELDS } from "../../apis/kinds/step.ts";
+import { COMPUTED_FIELDS } from "../../apis/kinds/variable.ts";
+import type { StepRole } from "../../apis/schema/form.ts";
+import { inspect } from "../../apis/schema/inspect.ts";
+import { annotated, either, NOTHING, reference } from "../../apis/schema/json-schema.ts";
+import { toJsonSchema, toObject, toProperties, toProperty } from "../../apis/schema/json-schema.ts";
+import type { JsonSchema, Leeway } from "../../apis/schema/json-schema.ts";
+import type { Module, Presence } from "../../engine/module/module.ts";
+
+type Properties = Record<string, JsonSchema>;
+
+const TEMPLATE: JsonSchema = {
+  type: "string",
+  pattern: "\\{[{%#]|^#jinja2:",
+  patternErrorMessage: 'Text is allowed here only as a template, such as "{{ name }}".',
+};
+
+const TEMPLATED: Leeway = { substitute: TEMPLATE };
+/** YAML takes the programs `true` and `false` for booleans. */
+const CODE: Leeway = { substitute: either(TEMPLATE, { type: "boolean" }) };
+
+/** A lone expression may yield `omit`. */
+const SURELY_GIVEN = { not: { type: ["null", "string"], pattern: "^\\{\\{" } };
+
+/** The definitions that a schema needs if it holds steps. */
+export function stepDefinitions(modules: readonly Module[]): Properties {
+  const { as, register, vars } = STEP_FIELDS;
+  const fields = {
+    ...toProperties({ ...STEP_FIELDS, ...GROUP_FIELDS }, TEMPLATED),
+    ...toProperties({ as, register, vars }),
+  };
+  const doers = { ...callsOf(modules), ...controlSteps() };
+  const roles: Record<StepRole, JsonSchema> = {
+    step: stepOf(doers, fields),
+    handler: stepOf(doers, { ...fields, ...toProperties(HANDLER_FIELDS) }),
+    computation: stepOf(
+      callsOf(modules.filter(({ type }) => type === "action")),
+      toProperties(COMPUTED_FIELDS, TEMPLATED),
+    ),
+  };
+  const calls = modules.map((module) => [definitionName(module), callOf(module)] as const);
+  return { ...roles, ...Object.fromEntries(calls) };
+}
+
+/** A map with exactly one of `doers`, and any of `fields`. */
+function stepOf(doers: Properties, fields: Properties): JsonSchema {
+  const hasOne = { oneOf: Object.keys(doers).map((name) => ({ required: [name] })) };
+  return {
+    type: "object",
+    properties: { ...doers, ...fields },
+    additionalProperties: false,
+    allOf: [rule(hasOne, "A step has exactly one module.")],
+  };
+}
+
+function controlSteps(): Properties {
+  return Object.fromEntries(
+    Object.entries(CONTROL_STEPS).map(([name, schema]) => [
+      name,
+      annotated(toJsonSchema(schema, TEMPLATED), inspect(schema).description),
+    ]),
+  );
+}
+
+function definitionName({ name }: Module): string {
+  return `module.${name}`;
+}
+
+function callsOf(modules: readonly Module[]): Properties {
+  return Object.fromEntries(
+    modules.map((module) => [module.name, reference(definitionName(module))]),
+  );
+}
+
+function callOf(module: Module): JsonSchema {
+  const { summary, parameters, syntax = {}, shorthand = "", needs = [] } = module;
+  const leewayOf = (name: string): Leeway =>
+    syntax[name] === "words" || syntax[name] === "script" ? CODE : TEMPLATED;
+  const properties = Object.entries(parameters).map(
+    ([name, schema]) => [name, toProperty(schema, leewayOf(name))] as const,
+  );
+  const rules = [...exclusionsOf(module), ...needsOf(module)];
+  const map = {
+    ...toObject(parameters),
+    properties: Object.fromEntries(properties),
+    allOf: rules.length > 0 ? rules : undefined,
+  };
+
+  const meant = parameters[shorthand];
+  if (!meant) return annotated(map, summary);
+  const bare = toJsonSchema(meant, leewayOf(shorthand));
+  const mayBeEmpty = !map.required && needs.every(({ state }) => state !== undefined);
+  return annotated(either(bare, map, ...(mayBeEmpty ? [NOTHING] : [])), summary);
+}
+
+function exclusionsOf({ exclusive = [] }: Module): JsonSchema[] {
+  const pairs = exclusive.flatMap((names) =>
+    names.flatMap((first, index) => names.slice(index + 1).map((next) => [first, next] as const)),
+  );
+  return pairs.map(([first, second]) => {
+    const properties = { [first]: SURELY_GIVEN, [second]: SURELY_GIVEN };
+    const both = { type: "object", required: [first, second], properties };
+    return rule({ not: both }, `Give "${first}" or "${second}", not both.`);
+  });
+}
+
+function needsOf(module: Module): JsonSchema[] {
+  return (module.needs ?? []).map(({ anyOf, state }) => {
+    const hasOne = { anyOf: anyOf.map((name) => ({ required: [name] })) };
+    const need = rule(hasOne, `Give "${anyOf.join('" or "')}".`);
+    return state === undefined ? need : { if: isInState(module, state), then: need };
+  });
+}
+
+function isInState({ parameters }: Module, state: Presence): JsonSchema {
+  const isDefault = parameters["state"]?.safeParse(undefined).data === state;
+  return isDefault
+    ? { properties: { state: { enum: [state, null] } } }
+    : { properties: { state: { enum: [state] } }, required: ["state"] };
+}
+
+/** Inside `if`, the alternatives of a rule stay out of an editor's messages and completions. */
+function rule(holds: JsonSchema, errorMessage: string): JsonSchema {
+  return { if: holds, else: { type: "null", errorMessage } };
+}
