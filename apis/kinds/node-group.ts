@@ -17,7 +17,7 @@ export const NodeGroup = defineKind({
   status: {
     members: "The names of its nodes.",
     observedGeneration: "The generation of the spec that this status is about.",
-  },
+  } satisfies Record<keyof NodeGroupStatus, string>,
   spec: fields({
     selector: selector().optional().describe("Nodes whose labels match."),
     nodes: oneOrMany(objectName()).optional().describe("Nodes by name."),

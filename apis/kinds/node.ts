@@ -30,7 +30,7 @@ export const Node = defineKind({
     parts: "Whether its `agent` and its `store` are well.",
     version: "The version of tend that it runs.",
     facts: "The facts of its last start.",
-  },
+  } satisfies Record<keyof NodeStatus, string>,
   spec: fields({
     roles: oneOrMany(oneOf(...ROLES))
       .default([])

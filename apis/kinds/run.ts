@@ -28,7 +28,7 @@ export const Run = defineKind({
     nodes: "How many were `targeted`, `succeeded`, `failed` and were `unreachable`.",
     steps: "How many steps ended in each way, over all nodes, once it has ended.",
     problem: "Why it could not start.",
-  },
+  } satisfies Record<keyof RunStatus, string>,
   spec: fields({
     taskBook: objectName().describe("The TaskBook to run, in the same namespace."),
     reason: oneOf("asked", "applied", "inputsChanged")

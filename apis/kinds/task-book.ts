@@ -36,7 +36,7 @@ export const TaskBook = defineKind({
     nodes: "How many are `targeted`, `converged` and `failed`.",
     overridden: "The variables that `--var` set at its last apply.",
     observedGeneration: "The generation of the spec that this status is about.",
-  },
+  } satisfies Record<keyof TaskBookStatus, string>,
   spec: fields({
     target: TARGET.optional().describe(
       "Where it runs. Required in a cluster; `--local` ignores it.",

@@ -26,15 +26,22 @@ const SURELY_GIVEN = { not: { type: ["null", "string"], pattern: "^\\{\\{" } };
 
 /** The definitions that a schema needs if it holds steps. */
 export function stepDefinitions(modules: readonly Module[]): Properties {
-  const { as, register, vars } = STEP_FIELDS;
+  const { as, register, tags, vars } = STEP_FIELDS;
+  const { validate } = GROUP_FIELDS;
   const fields = {
-    ...toProperties({ ...STEP_FIELDS, ...GROUP_FIELDS }, TEMPLATED),
-    ...toProperties({ as, register, vars }),
+    ...toProperties(STEP_FIELDS, TEMPLATED),
+    ...toProperties({ as, register, tags, vars, ...GROUP_FIELDS }),
+    ...toProperties({ validate }, CODE),
   };
   const doers = { ...callsOf(modules), ...controlSteps() };
+  const groupRules = Object.keys(GROUP_FIELDS).map((name) =>
+    rule({ anyOf: [{ not: hasAny([name]) }, hasAny(["steps"])] }, `Only a group has "${name}".`),
+  );
+  const isNamed = rule(hasAny(["name", "listen"]), 'Give a handler a "name".');
+  const handlerFields = { ...fields, ...toProperties(HANDLER_FIELDS, TEMPLATED) };
   const roles: Record<StepRole, JsonSchema> = {
-    step: stepOf(doers, fields),
-    handler: stepOf(doers, { ...fields, ...toProperties(HANDLER_FIELDS) }),
+    step: stepOf(doers, fields, groupRules),
+    handler: stepOf(doers, handlerFields, [...groupRules, isNamed]),
     computation: stepOf(
       callsOf(modules.filter(({ type }) => type === "action")),
       toProperties(COMPUTED_FIELDS, TEMPLATED),
@@ -45,22 +52,22 @@ export function stepDefinitions(modules: readonly Module[]): Properties {
 }
 
 /** A map with exactly one of `doers`, and any of `fields`. */
-function stepOf(doers: Properties, fields: Properties): JsonSchema {
+function stepOf(doers: Properties, fields: Properties, rules: JsonSchema[] = []): JsonSchema {
   const hasOne = { oneOf: Object.keys(doers).map((name) => ({ required: [name] })) };
   return {
     type: "object",
     properties: { ...doers, ...fields },
     additionalProperties: false,
-    allOf: [rule(hasOne, "A step has exactly one module.")],
+    allOf: [rule(hasOne, "A step has exactly one module."), ...rules],
   };
 }
 
 function controlSteps(): Properties {
   return Object.fromEntries(
-    Object.entries(CONTROL_STEPS).map(([name, schema]) => [
-      name,
-      annotated(toJsonSchema(schema, TEMPLATED), inspect(schema).description),
-    ]),
+    Object.entries(CONTROL_STEPS).map(([name, schema]) => {
+      const value = toJsonSchema(schema, name === "steps" ? {} : TEMPLATED);
+      return [name, annotated(value, inspect(schema).description)];
+    }),
   );
 }
 
@@ -108,8 +115,7 @@ function exclusionsOf({ exclusive = [] }: Module): JsonSchema[] {
 
 function needsOf(module: Module): JsonSchema[] {
   return (module.needs ?? []).map(({ anyOf, state }) => {
-    const hasOne = { anyOf: anyOf.map((name) => ({ required: [name] })) };
-    const need = rule(hasOne, `Give "${anyOf.join('" or "')}".`);
+    const need = rule(hasAny(anyOf), `Give "${anyOf.join('" or "')}".`);
     return state === undefined ? need : { if: isInState(module, state), then: need };
   });
 }
@@ -119,6 +125,10 @@ function isInState({ parameters }: Module, state: Presence): JsonSchema {
   return isDefault
     ? { properties: { state: { enum: [state, null] } } }
     : { properties: { state: { enum: [state] } }, required: ["state"] };
+}
+
+function hasAny(names: string[]): JsonSchema {
+  return { anyOf: names.map((name) => ({ required: [name] })) };
 }
 
 /** Inside `if`, the alternatives of a rule stay out of an editor's messages and completions. */

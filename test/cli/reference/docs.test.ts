@@ -20,6 +20,7 @@ const PAGES = allPages(KINDS, MODULES);
 const COMPANIONS = {
   "templates/web.conf.j2": "port = {{ port }}",
   "steps/site.yaml": "{params: {port: null}, steps: [command: uptime]}",
+  "vars/Debian.yaml": "package: web",
 };
 
 function markdownIn(folder: string) {

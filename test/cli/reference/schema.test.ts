@@ -83,6 +83,7 @@ const BAD = [
   object("Variable", "{values: {a-b: 1}}"),
   object("TaskBook", "{steps: {command: a}}"),
   object("TaskBook", "{steps: [], mode: often}"),
+  object("TaskBook", "{steps: [], handlers: [{command: a}]}"),
   object("TaskBook", "{steps: [], handlers: [{name: a, comand: b}]}"),
   ...[
     "uptime",
@@ -102,6 +103,9 @@ const BAD = [
     "{command: a, register: '{{ a }}'}",
     "{command: a, vars: '{{ a }}'}",
     "{command: a, listen: b}",
+    "{command: a, rescue: []}",
+    "{file: {path: /a, content: a}, validate: b %s}",
+    "{steps: '{{ a }}'}",
     "{file: /a}",
     "{file: {content: a}}",
     "{file: {path: /a}}",
