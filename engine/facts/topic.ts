@@ -1,24 +1,43 @@
-import { readFileSync } from "node:fs";
-import type { Plain } from "../../apis/values/plain.ts";
+import type { Value } from "../../apis/values/value.ts";
+import type { Probe } from "./probe.ts";
 
-/** Facts that are gathered together. */
-export interface Topic {
+/** Whole numbers become integers. What is undefined, this host does not have. */
+export type Fact = Value | undefined | Fact[] | { [key: string]: Fact };
+export type Facts<Name extends string = string> = Partial<Record<Name, Fact>>;
+
+interface Traits {
+  /** Other nodes may not read it. */
+  isPrivate?: boolean;
+  /** Found by name only, so that printing `facts` neither pays for it nor shows it. */
+  isUnlisted?: boolean;
+}
+
+/** Facts that are gathered together, from files that answer at once. */
+export interface QuickTopic extends Traits {
   names: readonly string[];
-  gather(): Record<string, Plain>;
+  gather(): Facts;
 }
 
-export function defineTopic<const Name extends string>(
+/** Facts that take a process, or that could block. */
+export interface SlowTopic extends Traits {
+  names: readonly string[];
+  ask(probe: Probe): Promise<Facts>;
+}
+
+export type Topic = QuickTopic | SlowTopic;
+
+export function quickTopic<const Name extends string>(
   names: readonly Name[],
-  gather: () => Record<NoInfer<Name>, Plain>,
-): Topic {
-  return { names, gather };
+  gather: () => Record<NoInfer<Name>, Fact>,
+  traits?: Traits,
+): QuickTopic {
+  return { names, gather, ...traits };
 }
 
-/** Empty for a file that this host lacks, or hides from this user. */
-export function readIfThere(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return "";
-  }
+export function slowTopic<const Name extends string>(
+  names: readonly Name[],
+  ask: (probe: Probe) => Promise<Record<NoInfer<Name>, Fact>>,
+  traits?: Traits,
+): SlowTopic {
+  return { names, ask, ...traits };
 }

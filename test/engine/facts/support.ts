@@ -1,0 +1,24 @@
+import { toPlain } from "../../../apis/values/plain.ts";
+import { whenReady } from "../../../engine/not-yet.ts";
+import { LazyMap } from "../../../engine/template/index.ts";
+import { ROOT } from "../../support/cli.ts";
+
+/** Runs a TypeScript file of this folder in a process of its own. */
+export function script(name: string) {
+  const loader = `${ROOT}node_modules/tsx/dist/loader.mjs`;
+  return [process.execPath, "--import", loader, `${ROOT}test/engine/facts/${name}`];
+}
+
+/** A fact as ordinary data. */
+export function read(facts: LazyMap, name: string) {
+  const plain = (data) => {
+    if (!(data instanceof LazyMap)) return data === undefined ? undefined : toPlain(data);
+    return Object.fromEntries([...data.keys()].map((key) => [key, plain(data.get(key))]));
+  };
+  return whenReady(() => plain(facts.get(name)));
+}
+
+export async function readAll(facts: LazyMap, names: Iterable<string>) {
+  const entries = [...names].map(async (name) => [name, await read(facts, name)]);
+  return Object.fromEntries(await Promise.all(entries));
+}
