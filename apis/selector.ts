@@ -1,4 +1,5 @@
 import { Problem } from "./problem.ts";
+import { quoted } from "./values/value.ts";
 
 export type Labels = Readonly<Record<string, string>>;
 
@@ -20,10 +21,14 @@ const PRESENCE = new RegExp(`^(!?) ?(${KEY})$`);
 const EQUALITY = new RegExp(`^(${KEY}) ?(!=|==?) ?(${VALUE})$`);
 const MEMBERSHIP = new RegExp(`^(${KEY}) (in|notin) ?\\((.*)\\)$`);
 
+/** Room for thousands of names. A selector is held against every node, and often. */
+const MAX_SELECTOR_LENGTH = 65_536;
+
 export const SELECTOR_REMEDY = 'Write it like "role=web,zone!=a,tier in (x,y),!spare".';
 
 /** Reads Kubernetes' selector syntax. Returns undefined for anything else, empty text included. */
 export function readSelector(text: string): Selector | undefined {
+  if (text.length > MAX_SELECTOR_LENGTH) return undefined;
   const requirements = clausesOf(text).map(readRequirement);
   return requirements.every((requirement) => requirement !== undefined) ? requirements : undefined;
 }
@@ -32,7 +37,7 @@ export function readSelector(text: string): Selector | undefined {
 export function parseSelector(text: string): Selector {
   const selector = text === "" ? [] : readSelector(text);
   if (selector) return selector;
-  const message = `${JSON.stringify(text)} is not a label selector`;
+  const message = `${quoted(text)} is not a label selector`;
   throw new Problem({ code: "InvalidValue", message, remedy: SELECTOR_REMEDY });
 }
 

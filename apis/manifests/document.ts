@@ -1,11 +1,11 @@
 import { kindNamed } from "../kinds/index.ts";
 import type { Kind } from "../kinds/kind.ts";
 import { METADATA } from "../kinds/metadata.ts";
-import { API_VERSION, DEFAULT_NAMESPACE, type TendObject } from "../object.ts";
+import { API_VERSION, DEFAULT_NAMESPACE, MAX_NAME_LENGTH, type TendObject } from "../object.ts";
 import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
 import { anyMap, anyValue, fields, mapOf, matching, text } from "../schema/fields.ts";
 import { parseWith, validate } from "../schema/validate.ts";
-import type { Sourced } from "../values/source.ts";
+import type { Source, Sourced } from "../values/source.ts";
 import { describeType, isMap, quoted, textOf, type Value } from "../values/value.ts";
 
 const FILE_PATH = /^(?!(?:.*\/)?\.{1,2}(?:\/|$))[^/\0]+(?:\/[^/\0]+)*$/s;
@@ -52,8 +52,17 @@ export function readObject(document: Sourced, defaultNamespace = DEFAULT_NAMESPA
     metadata: { name, namespace, displayName, labels, annotations, uuid, resourceVersion },
     spec: spec ?? new Map<string, Value>(),
     files: files && Object.fromEntries(files),
-    source: (document.get("spec") ?? document.closest(["metadata", "name"])).source,
+    source: sourceOf(document),
   };
+}
+
+/** Where the parts of the spec stand. The whole, like the object itself, stands at the name. */
+function sourceOf(document: Sourced): Source | undefined {
+  const { at } = document.closest(["metadata", "name"]);
+  if (!at) return undefined;
+  const spec = document.get("spec");
+  const [, , ...parts] = spec?.source?.positions ?? [0, 0];
+  return { file: at.file, positions: [at.line, at.column, ...parts] };
 }
 
 /**
@@ -107,7 +116,8 @@ function checkVersion(document: Sourced): void {
 
 function kindOf(document: Sourced): Kind {
   const { text: name, part } = typeField(document, "kind", "kind: TaskBook");
-  return kindNamed(name, part.at);
+  // The message repeats the name, and compares it with each kind's.
+  return kindNamed(name.slice(0, MAX_NAME_LENGTH), part.at);
 }
 
 /** `apiVersion` and `kind` stand at the top or inside metadata. */

@@ -1,6 +1,6 @@
 import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { LIMITS } from "../limits.ts";
+import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import type { TendObject } from "../object.ts";
 import { Problem, systemCodeOf, type ProblemData } from "../problem.ts";
 import { objectsIn, readWrittenObject } from "./document.ts";
@@ -34,8 +34,10 @@ export async function loadManifests(paths: string[], namespace?: string): Promis
       const text = withPlainLines(decodeText(await readBounded(file), file));
       manifests.texts.set(file, text);
       const { documents, problems } = readYamlFile(text, file);
+      const enough = manifests.problems.length + MAX_PROBLEMS_REPORTED;
       manifests.problems.push(...problems);
       for (const document of documents.flatMap(objectsIn)) {
+        if (manifests.problems.length >= enough) break;
         try {
           const object = readWrittenObject(document, namespace);
           if (object.kind === "TaskBook") object.files ??= collector.collect(object, dirname(file));

@@ -17,9 +17,13 @@ export function decodeText(bytes: Uint8Array, file: string): string {
   }
 }
 
-/** Mends what the YAML parser misreads: lone carriage returns, and the marks of joined files. */
+/**
+ * Mends what the YAML parser misreads: lone carriage returns, line ends that were converted twice,
+ * and the marks of joined files.
+ */
 export function withPlainLines(text: string): string {
-  return text.replace(/\r(?!\n)/g, "\n").replace(/(^|\n)\uFEFF+/g, "$1");
+  const mend = (ends: string): string => (ends.endsWith("\n") ? "\r\n" : "\n".repeat(ends.length));
+  return text.replace(/\r(?!\n)\r*\n?/g, mend).replace(/(^|\n)\uFEFF+/g, "$1");
 }
 
 /** YAML's rule: a mark, or else the zero byte beside a first character that is ASCII. */

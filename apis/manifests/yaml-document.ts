@@ -4,10 +4,10 @@ import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import { Problem, type ProblemData } from "../problem.ts";
 import { nearest } from "../suggest.ts";
 import { Sourced, type Positions } from "../values/source.ts";
-import { isMap, Numeral, textOf, Verbatim, type Value } from "../values/value.ts";
+import { isMap, Numeral, quoted, textOf, Verbatim, type Value } from "../values/value.ts";
 import { QUOTE_THE_TEMPLATE, type Cause } from "./yaml-errors.ts";
 import { tooDeep, tooManyValues, type Locate } from "./yaml-limits.ts";
-import { plainValue, slipIn, slipInKey } from "./yaml-scalar.ts";
+import { plainValue, slipInKey, slipInValue } from "./yaml-scalar.ts";
 
 const STANDARD_PREFIX = "tag:yaml.org,2002:";
 const UNSAFE_TAG = "!unsafe";
@@ -42,6 +42,7 @@ export class DocumentReader {
   private readonly text: string;
   private readonly locate: Locate;
   private readonly anchors = new Map<string, Read>();
+  private readonly earlierAnchors = new Set<string>();
   private problems: ProblemData[] = [];
   private valuesRead = 0;
   private charactersAliased = 0;
@@ -53,11 +54,14 @@ export class DocumentReader {
 
   /** Throws only when a limit is passed. A document with problems is not fit for use. */
   read(contents: ParsedNode | null): { sourced: Sourced; problems: ProblemData[] } {
+    for (const name of this.anchors.keys()) this.earlierAnchors.add(name);
     this.anchors.clear();
     this.problems = [];
-    const { value, positions } = this.node(contents, 0, false);
-    const sourced = new Sourced(value, { file: this.locate(0).file, positions });
-    return { sourced, problems: this.problems };
+    return { sourced: this.sourced(this.node(contents, 0, false)), problems: this.problems };
+  }
+
+  private sourced({ value, positions }: Read): Sourced {
+    return new Sourced(value, { file: this.locate(0).file, positions });
   }
 
   private node(node: ParsedNode | null, fallbackOffset: number, inUnsafe: boolean): Read {
@@ -77,7 +81,9 @@ export class DocumentReader {
     else read = this.leaf(this.scalar(node, tag, isUnsafe), range[0]);
 
     if (tag !== undefined) this.checkTag(tag, read.value, range[0]);
-    if (read.depth > LIMITS.nestingDepth) throw tooDeep(this.locate(range[0]));
+    if (read.depth > LIMITS.nestingDepth) {
+      throw tooDeep(partAtDepth(this.sourced(read), read.depth)?.at ?? this.locate(range[0]));
+    }
     if (anchor !== undefined) this.anchors.set(anchor, read);
     return read;
   }
@@ -93,7 +99,7 @@ export class DocumentReader {
   }
 
   private scalar(node: Scalar.Parsed, tag: string | undefined, isUnsafe: boolean): Value {
-    this.note(node.range[0], slipIn(node));
+    this.note(node.range[0], slipInValue(node, this.text));
     const isTyped = tag ? /^!!(int|float|bool|null)$/.test(tag) : node.type === "PLAIN";
     const value = isTyped ? plainValue(node.source) : node.source;
     if (tag === "!!float" && typeof value === "bigint") return Number(value);
@@ -108,11 +114,7 @@ export class DocumentReader {
   private alias({ source: name, range }: Alias.Parsed): Read {
     const anchored = this.anchors.get(name);
     if (!anchored) {
-      const guess = this.hasEnoughProblems() ? undefined : nearest(name, this.anchors.keys());
-      this.note(range[0], {
-        message: `*${name} is an alias, and no anchor &${name} is complete before it`,
-        remedy: guess ? `Did you mean "*${guess}"?` : 'Quote a value that starts with "*".',
-      });
+      if (!this.hasEnoughProblems()) this.note(range[0], this.unknownAlias(name));
       // A map, so that merging it is not a second problem.
       return this.leaf(new Map(), range[0]);
     }
@@ -124,6 +126,18 @@ export class DocumentReader {
       throw new Problem({ code: "LimitExceeded", at: this.locate(range[0]), message, remedy });
     }
     return anchored;
+  }
+
+  private unknownAlias(name: string): Cause {
+    if (this.earlierAnchors.has(name)) {
+      const message = `the anchor &${name} is in another document, and aliases end at "---"`;
+      return { message, remedy: "Repeat the value here, or share it through a Variable." };
+    }
+    const guess = nearest(name, this.anchors.keys());
+    return {
+      message: `*${name} is an alias, and no anchor &${name} is complete before it`,
+      remedy: guess ? `Did you mean "*${guess}"?` : 'Quote a value that starts with "*".',
+    };
   }
 
   private list(node: YAMLSeq.Parsed, isUnsafe: boolean): Read {
@@ -146,7 +160,7 @@ export class DocumentReader {
       }
       const earlier = entries.get(key);
       if (earlier && !earlier.isMerged) {
-        const message = `the key "${key}" is given twice, first on line ${earlier.keyPositions[0]}`;
+        const message = `the key ${quoted(key)} is given twice, first on line ${earlier.keyPositions[0]}`;
         const remedy = 'Remove one. If a new object or list item starts here, add "---" or "- ".';
         this.note(offset, { message, remedy });
       }
@@ -181,7 +195,7 @@ export class DocumentReader {
 
   /** `<<`: the map's own keys win, then those of the earlier merged maps. */
   private merge(entries: Map<string, Entry>, merged: Read, offset: number): void {
-    const whole = new Sourced(merged.value, { file: "", positions: merged.positions });
+    const whole = this.sourced(merged);
     for (const map of Array.isArray(merged.value) ? whole.items() : [whole]) {
       if (!isMap(map.value)) {
         const remedy = "Write `<<: *anchor`, where the anchor names a map.";
@@ -238,6 +252,17 @@ function total(parts: Measure[]): Measure {
 function measure(value: Value): Measure {
   if (!Array.isArray(value) && !isMap(value)) return { size: 1, depth: 0 };
   return total([...value.values()].map(measure));
+}
+
+/** The first list or map that is inside `depth - 1` others. */
+function partAtDepth(whole: Sourced, depth: number): Sourced | undefined {
+  if (!Array.isArray(whole.value) && !isMap(whole.value)) return undefined;
+  if (depth === 1) return whole;
+  for (const part of [...whole.items(), ...whole.entries().map(([, entry]) => entry)]) {
+    const found = partAtDepth(part, depth - 1);
+    if (found) return found;
+  }
+  return undefined;
 }
 
 function charactersIn(value: Value): number {

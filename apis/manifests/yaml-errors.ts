@@ -28,6 +28,19 @@ export const NO_BREAK_SPACE = {
   remedy: "Replace it with an ordinary space.",
 };
 
+/** The other spaces that come along with text pasted from a page. */
+export const ODD_SPACES = "\\u2000-\\u200a\\u202f\\u3000";
+
+export const ODD_SPACE = {
+  message: "this is an unusual space, which YAML reads as an ordinary letter",
+  remedy: "Replace it with an ordinary space. To keep it, quote the value.",
+};
+
+export const TYPOGRAPHIC_DASH = {
+  message: "this is a typographic dash, which YAML reads as an ordinary letter",
+  remedy: 'Start a list item with "- ", and a new object with "---". To keep it, quote the value.',
+};
+
 export const SLASH_COMMENT = {
   message: "neither JSON nor YAML has comments that start with a slash",
   remedy: 'Remove it, or start it with "#".',
@@ -47,8 +60,15 @@ const SLIPS: (Cause & { pattern: RegExp; isConfined?: boolean })[] = [
   },
   { pattern: /^```/, message: "this is a Markdown code fence", remedy: "Remove both fences." },
   { pattern: /(?<=^ *|:|^ *-)\u00a0/, ...NO_BREAK_SPACE },
+  { pattern: new RegExp(`(?<=^ *|:|^ *-)[${ODD_SPACES}]`), ...ODD_SPACE },
+  { pattern: /(?<=^ *)[–—−](?=[\s-]|$)/, ...TYPOGRAPHIC_DASH },
+  {
+    pattern: /(?<=^[\s-]*[\w.-]+)：/,
+    message: "this is a full-width colon, which YAML reads as an ordinary letter",
+    remedy: 'Replace it with ": ".',
+  },
   { pattern: /(?<=^\s*|,\s*)\/[/*] /, ...SLASH_COMMENT },
-  { pattern: new RegExp(`${VALUE_START}[“”‘„]`), ...TYPOGRAPHIC_QUOTES },
+  { pattern: new RegExp(`${VALUE_START}[“”‘’„]`), ...TYPOGRAPHIC_QUOTES },
   { pattern: new RegExp(`${VALUE_START}\\{[{%]`), ...QUOTE_THE_TEMPLATE, isConfined: true },
   {
     pattern: /(?<=(?:: |- |[,[])\s*"_*"[^\s,:\]}]*)(?<=")[^\s,:\]}]|(?<=: +"_*" +)[^\s,:\]}]/,
@@ -99,7 +119,7 @@ export function explainYamlError(error: YAMLError, text: string, locate: Locate)
   const [offset] = error.pos;
   const at = locate(offset);
   const start = offset - Math.min(at.column - 1, REACH);
-  const [line = ""] = text.slice(start, offset + REACH).split(/\r?\n/, 1);
+  const line = lineFrom(text, start, offset + REACH);
 
   if (error.code === "TAB_AS_INDENT") return { at, ...TAB };
   if (error.code === "BAD_DQ_ESCAPE") {
@@ -108,8 +128,11 @@ export function explainYamlError(error: YAMLError, text: string, locate: Locate)
   }
   const [, quote] = /^Missing closing (["'])/.exec(error.message) ?? [];
   if (quote) {
+    const opening = openingQuote(text, quote, offset);
+    const curly = lineFrom(text, opening, opening + REACH).search(/[“”‘’][\s,\]}]*$/);
+    if (curly >= 0) return { at: locate(opening + curly), ...TYPOGRAPHIC_QUOTES };
     return {
-      at: locate(openingQuote(text, quote, offset)),
+      at: locate(opening),
       message: "this quote is not closed",
       remedy: `Add the closing ${quote}. If the text goes on, indent its lines further than its key.`,
     };
@@ -121,6 +144,10 @@ export function explainYamlError(error: YAMLError, text: string, locate: Locate)
     if (index >= 0) return { ...slip, at: locate(start + index) };
   }
   return { at, ...causeOf(error, line) };
+}
+
+function lineFrom(text: string, start: number, limit: number): string {
+  return text.slice(start, limit).split(/\r?\n/, 1).join();
 }
 
 function blankedOut(part: string): string {

@@ -1,6 +1,7 @@
-import { CST, Lexer, Parser } from "yaml";
-import { LIMITS } from "../limits.ts";
+import { Composer, Lexer, Parser, type CST, type Document } from "yaml";
+import { LIMITS, MiB } from "../limits.ts";
 import { Problem, type Location } from "../problem.ts";
+import { Tally } from "./yaml-tally.ts";
 
 export type Locate = (offset: number) => Location;
 
@@ -14,14 +15,51 @@ export function tooManyValues(at: Location): Problem {
   return new Problem({ code: "LimitExceeded", at, message, remedy: "Split it, or repeat less." });
 }
 
-/** The library's parser, stopped before size or deep nesting can cost it time or stack. */
-export function* boundedTokens(text: string, locate: Locate): Generator<CST.Token> {
-  if (text.length > LIMITS.expandedValues) {
-    const offset = excessByLines(text) ?? excessByPunctuation(text);
-    if (offset !== undefined) throw tooManyValues(locate(offset));
+/** The library's documents, stopped before size, nesting or nonsense can cost time or stack. */
+export function* boundedDocuments(text: string, locate: Locate): Generator<Document.Parsed> {
+  const offset = mayHoldTooMany(text) ? (excessByLines(text) ?? excessByTally(text)) : undefined;
+  if (offset !== undefined) throw tooManyValues(locate(offset));
+  yield* new BoundedComposer().compose(boundedTokens(text, locate), true);
+}
+
+const MAX_COMPLAINTS = 1000;
+
+/** The library makes an Error, with its stack, of each of what may be millions of complaints. */
+class BoundedComposer extends Composer {
+  private complaints = 0;
+
+  constructor() {
+    // Every scalar is left as text, and given its type by the reader, which keeps how it was typed.
+    super({ schema: "failsafe", uniqueKeys: false });
+    const record = Reflect.get(this, "onError") as (...complaint: unknown[]) => void;
+    Reflect.set(this, "onError", (at: unknown, code: string, text: string, isWarning?: true) => {
+      if (!isWarning && ++this.complaints <= MAX_COMPLAINTS) record(at, code, text);
+    });
   }
+
+  override next(token: CST.Token): Generator<Document.Parsed, void> {
+    this.complaints = 0;
+    return super.next(token);
+  }
+}
+
+/** The parser keeps an object for each blank. Whole lines of them past this many are passed over. */
+const BLANKS_KEPT = 20;
+
+function* boundedTokens(text: string, locate: Locate): Generator<CST.Token> {
   const parser = new Parser();
+  const tally = new Tally();
+  let heldLine: string[] | undefined;
   for (const lexeme of new Lexer().lex(text)) {
+    tally.add(lexeme);
+    if (tally.blanks > BLANKS_KEPT && heldLine) {
+      if (isLineEnd(lexeme)) [parser.offset, heldLine.length] = [tally.offset, 0];
+      else heldLine.push(lexeme);
+      continue;
+    }
+    for (const held of heldLine ?? []) yield* parser.next(held);
+    heldLine = tally.blanks > BLANKS_KEPT && isLineEnd(lexeme) ? [] : undefined;
+
     for (const token of parser.next(lexeme)) {
       yield token;
       // The parser has lost its place, and would call every further token an error.
@@ -31,18 +69,35 @@ export function* boundedTokens(text: string, locate: Locate): Generator<CST.Toke
     if (parser.stack.length > LIMITS.nestingDepth + 2) {
       throw tooDeep(locate(Math.max(0, parser.offset - 1)));
     }
+    if (tally.isAdrift) break;
   }
   yield* parser.end();
+  if (tally.isAdrift) {
+    yield { type: "error", offset: parser.offset - 1, source: "", message: "expected a new item" };
+  }
 }
 
-// Two counts that say where a file passes the limit of values, in a small part of the time and
-// memory that parsing takes. They may be low; the reader's own count is exact.
+function isLineEnd(lexeme: string): boolean {
+  return lexeme === "\n" || lexeme === "\r\n";
+}
+
+// Counts that say where a file passes the limit of values, each slower and closer than the last.
+
+const STARTS_VALUE = /[-:,?[{]/g;
+
+function mayHoldTooMany(text: string): boolean {
+  if (text.length <= LIMITS.expandedValues) return false;
+  const pattern = new RegExp(STARTS_VALUE);
+  for (let count = 0; count <= LIMITS.expandedValues; count++) {
+    if (!pattern.test(text)) return false;
+  }
+  return true;
+}
 
 const ENTRY_LINE = /^( *)(?:-|[\w"./-]+:)(?:[ \t].*)?$/gm;
 const OPENS_BLOCK_TEXT = /\s[|>][-+\d]{0,2}(?:\s|$)/;
-const BRACKETS = new Map(Object.entries({ "[": 1, "{": 1, "]": -1, "}": -1 }));
 
-/** The quicker count, which sees one value on a line at most. */
+/** Sees one value on a line at most. */
 function excessByLines(text: string): number | undefined {
   let values = 0;
   let blockTextIndent = Infinity;
@@ -54,34 +109,33 @@ function excessByLines(text: string): number | undefined {
   return undefined;
 }
 
-function excessByPunctuation(text: string): number | undefined {
-  const { SCALAR, DOCUMENT, FLOW_END } = CST;
-  let values = 0;
-  let offset = 0;
-  let openBrackets = 0;
-  let isScalar = false;
-  let isItemCounted = false;
+function excessByTally(text: string): number | undefined {
+  const tally = new Tally();
   for (const lexeme of new Lexer().lex(text)) {
-    if (isScalar) {
-      isScalar = false;
-    } else if (lexeme === SCALAR || lexeme === DOCUMENT || lexeme === FLOW_END) {
-      // These are the lexer's own marks, and no part of the text.
-      isScalar = lexeme === SCALAR;
-      if (!isScalar) openBrackets = 0;
-      continue;
-    } else if (BRACKETS.has(lexeme)) {
-      openBrackets += BRACKETS.get(lexeme) ?? 0;
-      // The parser refuses these at once, and by their own name.
-      if (openBrackets < 0 || openBrackets > LIMITS.nestingDepth + 1) return undefined;
-    } else if (lexeme === ":" || lexeme === "-" || lexeme === "---") {
-      values += 1;
-      isItemCounted = true;
-    } else if (lexeme === ",") {
-      if (!isItemCounted) values += 1;
-      isItemCounted = false;
-    }
-    if (values > LIMITS.expandedValues) return offset;
-    offset += lexeme.length;
+    const { offset } = tally;
+    tally.add(lexeme);
+    if (tally.values > LIMITS.expandedValues) return offset;
+    // The parser refuses these at once, and by their own name.
+    if (tally.isAdrift || tally.openBrackets > LIMITS.nestingDepth + 1) return undefined;
+  }
+  return undefined;
+}
+
+const HEAD_VALUES = 2000;
+
+/**
+ * The start of a large file, and how much of that reads as it does in the whole, being far from
+ * the cut. Undefined where reading it twice would cost much.
+ */
+export function headOf(text: string): { text: string; soundLength: number } | undefined {
+  if (text.length <= MiB) return undefined;
+  const tally = new Tally();
+  let soundLength = 0;
+  for (const lexeme of new Lexer().lex(text.slice(0, MiB / 2))) {
+    if (tally.values <= HEAD_VALUES) soundLength = tally.offset;
+    else if (tally.values > 2 * HEAD_VALUES)
+      return { text: text.slice(0, tally.offset), soundLength };
+    tally.add(lexeme);
   }
   return undefined;
 }

@@ -1,6 +1,9 @@
 import type { Scalar } from "yaml";
 import { parseNumber, type Value } from "../values/value.ts";
-import { NO_BREAK_SPACE, SLASH_COMMENT, TYPOGRAPHIC_QUOTES, type Cause } from "./yaml-errors.ts";
+import { NO_BREAK_SPACE, ODD_SPACE, ODD_SPACES, SLASH_COMMENT, type Cause } from "./yaml-errors.ts";
+import { TYPOGRAPHIC_DASH, TYPOGRAPHIC_QUOTES } from "./yaml-errors.ts";
+
+const STARTS_WITH_ODD_SPACE = new RegExp(`^[${ODD_SPACES}]`);
 
 /** Longer digits stay text: converting them takes more than linear time. */
 const MAX_NUMBER_LENGTH = 4300;
@@ -16,13 +19,29 @@ export function plainValue(text: string): Value {
   return text.length > MAX_NUMBER_LENGTH ? text : (parseNumber(text) ?? text);
 }
 
-/** Unquoted text that is valid YAML, but cannot be what its author meant. */
-export function slipIn({ type, source }: Scalar.Parsed): Cause | undefined {
+/**
+ * Unquoted text that is valid YAML, but cannot be what its author meant. The printer must quote
+ * whatever is refused here.
+ */
+function slipIn({ type, source }: Scalar.Parsed): Cause | undefined {
   if (type !== "PLAIN") return undefined;
   if (source.startsWith("\u00a0")) return NO_BREAK_SPACE;
+  if (STARTS_WITH_ODD_SPACE.test(source)) return ODD_SPACE;
   return TYPOGRAPHICALLY_QUOTED.test(source) ? TYPOGRAPHIC_QUOTES : undefined;
 }
 
 export function slipInKey(key: Scalar.Parsed): Cause | undefined {
   return key.type === "PLAIN" && /^\/[/*] /.test(key.source) ? SLASH_COMMENT : slipIn(key);
+}
+
+/** A list whose dashes a word processor has lengthened reads as one long text. */
+export function slipInValue(node: Scalar.Parsed, text: string): Cause | undefined {
+  const isDashed = node.type === "PLAIN" && /^[–—−] /.test(node.source);
+  return isDashed && isFirstAfterIndent(text, node.range[0]) ? TYPOGRAPHIC_DASH : slipIn(node);
+}
+
+function isFirstAfterIndent(text: string, offset: number): boolean {
+  let before = offset - 1;
+  while (text.charAt(before) === " ") before -= 1;
+  return text.charAt(before) === "\n";
 }

@@ -1,11 +1,11 @@
-import { Composer, LineCounter, type Document } from "yaml";
+import { LineCounter, type YAMLError } from "yaml";
 import { MAX_PROBLEMS_REPORTED } from "../limits.ts";
-import { Problem, throwIfAny, type Location, type ProblemData } from "../problem.ts";
+import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
 import type { Sourced } from "../values/source.ts";
 import { withPlainLines } from "./text.ts";
 import { DocumentReader } from "./yaml-document.ts";
 import { explainYamlError } from "./yaml-errors.ts";
-import { boundedTokens, type Locate } from "./yaml-limits.ts";
+import { boundedDocuments, headOf, type Locate } from "./yaml-limits.ts";
 
 export interface YamlFile {
   /** Those that have no problem and are not empty. */
@@ -23,22 +23,43 @@ export function readYaml(text: string, file: string): Sourced[] {
 /** Like `readYaml`, but returns the problems beside the documents that are sound. */
 export function readYamlFile(savedText: string, file: string): YamlFile {
   const text = withPlainLines(savedText);
+  const locate = locatorOf(text, file);
+
+  // Parsing takes about a second a megabyte, which a file that starts badly need not wait for.
+  const head = headOf(text);
+  if (head) {
+    const end = locate(head.soundLength);
+    const problems = readDocuments(head.text, locate, head.soundLength).problems.filter(
+      ({ at }) => at && (at.line - end.line || at.column - end.column) < 0,
+    );
+    if (problems.length > 0) return { documents: [], problems };
+  }
+  return readDocuments(text, locate);
+}
+
+/** Finds lines only as far as it is asked. */
+function locatorOf(text: string, file: string): Locate {
   const lines = new LineCounter();
   lines.addNewLine(0);
-  for (const { index } of text.matchAll(/\n/g)) lines.addNewLine(index + 1);
-  const locate = (offset: number): Location => {
+  let lineEnd = text.indexOf("\n");
+  return (offset) => {
+    for (; lineEnd >= 0 && lineEnd < offset; lineEnd = text.indexOf("\n", lineEnd + 1)) {
+      lines.addNewLine(lineEnd + 1);
+    }
     const { line, col } = lines.linePos(offset);
     return { file, line, column: col };
   };
+}
 
-  // Every scalar is left as text, and given its type by the reader, which keeps how it was typed.
-  const composer = new Composer({ schema: "failsafe", uniqueKeys: false });
+/** Past `soundLength`, a syntax error may come from the text having been cut. */
+function readDocuments(text: string, locate: Locate, soundLength = Infinity): YamlFile {
   const reader = new DocumentReader(text, locate);
   const result: YamlFile = { documents: [], problems: [] };
   try {
     refuseControlCharacters(text, locate);
-    for (const document of composer.compose(boundedTokens(text, locate), true)) {
-      const syntax = syntaxProblems(document, text, locate);
+    for (const document of boundedDocuments(text, locate)) {
+      const errors = document.errors.filter(({ pos }) => pos[0] < soundLength);
+      const syntax = syntaxProblems(errors, text, locate);
       const read = syntax.isReadable ? reader.read(document.contents) : undefined;
       const problems = oneForEachLine([...syntax.problems, ...(read?.problems ?? [])]);
       result.problems.push(...problems);
@@ -69,7 +90,7 @@ function refuseControlCharacters(text: string, locate: Locate): void {
 
 /** Stops at an error that throws the parser off, since what it says after that is not true. */
 function syntaxProblems(
-  { errors }: Document.Parsed,
+  errors: YAMLError[],
   text: string,
   locate: Locate,
 ): { problems: ProblemData[]; isReadable: boolean } {

@@ -1,10 +1,12 @@
 const MILLISECONDS = { d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000, ms: 1 } as const;
 const DURATION = /^(?:\d+(?:\.\d+)?(?:ms|[dhms]))+$/;
 const DURATION_PART = /([\d.]+)(ms|[dhms])/g;
+/** Longer than any that makes sense, and short enough for the pattern's stack. */
+const MAX_DURATION_LENGTH = 100;
 
 /** Reads `500ms`, `30s`, `1h30m` or `7d` as milliseconds. */
 export function parseDuration(text: string): number | undefined {
-  if (!DURATION.test(text)) return undefined;
+  if (text.length > MAX_DURATION_LENGTH || !DURATION.test(text)) return undefined;
   let total = 0;
   for (const [, amount, unit] of text.matchAll(DURATION_PART)) {
     total += Number(amount) * MILLISECONDS[unit as keyof typeof MILLISECONDS];

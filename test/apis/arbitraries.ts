@@ -4,7 +4,7 @@ import { parseNumber, Verbatim, type Value } from "../../apis/values/value.ts";
 export const SEEDED = { seed: 1, numRuns: 200 };
 
 const FRAGMENTS = [
-  ..." \n\t\r:-#&*!|>'\"%@`,[]{}?~\\=.0a\0\x1b\x7f\x85\u00a0\u2028\uFEFF\ud800“”‘’„😀",
+  ..." \n\t\r:-#&*!|>'\"%@`,[]{}?~\\=.0a\0\x1b\x7f\x85\u00a0\u2028\uFEFF\ud800“”‘’„–\u2003😀",
   ...["  ", "\n\n", "\n ", ": ", "- ", " #", "---", "...", "<<", "// ", "{{ x }}", "a: ", "&a "],
   ...["*a", "!unsafe ", "!!int ", "null", "true", "NO", "0644", "1.10", "0o7", "1e3", ".inf"],
   ...["22:22", "$number", "$verbatim", "$", "__proto__", "a line that is long enough to be folded"],

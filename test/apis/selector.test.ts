@@ -1,8 +1,14 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Fleet, SPECIFICITY } from "../../apis/fleet.ts";
-import { parseSelector, readSelector, selects } from "../../apis/selector.ts";
-import { SEEDED } from "./arbitraries.ts";
+import {
+  LABEL_KEY,
+  LABEL_VALUE,
+  parseSelector,
+  readSelector,
+  selects,
+} from "../../apis/selector.ts";
+import { awkwardText, SEEDED } from "./arbitraries.ts";
 
 const key = fc.constantFrom("role", "in", "example.com/tier", "constructor");
 const value = fc.constantFrom("web", "1.10", "a:b", "");
@@ -37,6 +43,27 @@ test.each(["", " ", "a=b,", "=b", "a=b c", "a===b", "a in (x", "a in x", "a in (
     expect(readSelector(text)).toBeUndefined();
   },
 );
+
+test("any text is a selector, or is refused in a few words", () => {
+  const piece = fc.oneof(awkwardText(1), fc.constantFrom(..."a=!(),", " in ", " notin "));
+  const isWithstood = fc.property(fc.array(piece, { minLength: 1 }), (pieces) => {
+    const text = `a${pieces.join("")}`;
+    const selector = readSelector(text);
+    if (!selector) expect(() => parseSelector(text)).toThrow(/^.{1,600} is not a label selector$/s);
+    for (const { key, values = [] } of selector ?? []) {
+      expect([LABEL_KEY.test(key), ...values.map((it) => LABEL_VALUE.test(it))]).not.toContain(
+        false,
+      );
+    }
+  });
+  fc.assert(isWithstood, { ...SEEDED, numRuns: 1000 });
+});
+
+test("a selector has room for thousands of names, and not for millions", () => {
+  const among = (count) => `host in (${"web-01,".repeat(count)}db)`;
+  expect(selects(parseSelector(among(5000)), { host: "db" })).toBe(true);
+  expect(() => parseSelector(among(1e6))).toThrow(/^.{1,200}$/);
+});
 
 const nodes = [
   { name: "n2", address: "", labels: { role: "web" } },

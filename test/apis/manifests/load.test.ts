@@ -61,6 +61,10 @@ describe("what is read", () => {
   });
 });
 
+test("a file of things that are no objects gives 100 problems", async () => {
+  expect((await load({ "a.yaml": "- a\n".repeat(500) })).problems).toHaveLength(100);
+});
+
 describe("a TaskBook's files", () => {
   const around = ["near.txt", "files/a", "files/b", "templates/t", "templates/sub/u", "vars/v"];
 
@@ -103,7 +107,7 @@ test.each([
   [manifest("TaskBook", "{steps: a}"), ["4:15 TaskBook spec steps: expected a list, found text"]],
   [manifest("TaskBook", "{mode: manul, steps: []}"), ['4:14 TaskBook spec mode: "manul" is not']],
   [manifest("NodeGroup", "{selecter: a=b}"), ['4:8 NodeGroup spec has no field "selecter"']],
-  [manifest("NodeGroup", "{}"), ["4:7 NodeGroup spec: it names no nodes"]],
+  [manifest("NodeGroup", "{}"), ["3:18 NodeGroup spec: it names no nodes"]],
   [
     manifest("NodeGroup", "{selector: {role: web}}"),
     ['4:18 NodeGroup spec selector: expected a label selector, found a map. Write it like "role'],
@@ -122,7 +126,7 @@ test.each([
   ],
   [manifest("Variable", "{target: {all: yes}}"), []],
   [manifest("Config", "{runs: {maxAge: 30}}"), ['4:23 Config spec runs.maxAge: "30" is not a']],
-  [`${variable("a")}---\n${variable("a")}`, ['9:7 Variable "a" is defined twice, first at']],
+  [`${variable("a")}---\n${variable("a")}`, ['8:18 Variable "a" is defined twice, first at']],
   [
     `${manifest("Variable", "{valus: {}}", "{name: a b}").replace("v1alpha", "v1")}---\na: b: c`,
     ['1:13 the apiVersion "v1"', "3:18 the object metadata.name", "4:8 Variable spec", "6:4 this"],

@@ -1,7 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { Lexer, stringify } from "yaml";
 import { printYaml } from "../../../apis/manifests/print-yaml.ts";
 import { readYaml, readYamlFile } from "../../../apis/manifests/yaml.ts";
+import { Tally } from "../../../apis/manifests/yaml-tally.ts";
+import { toPlain } from "../../../apis/values/plain.ts";
 import { encodeValue } from "../../../apis/values/codec.ts";
 import { anyValue, awkwardText, SEEDED } from "../arbitraries.ts";
 
@@ -18,6 +21,8 @@ test.each([
   ["b: 1\n10: 2\n1.10: 3", '{"b":1,"10":2,"1.10":3}'],
   ["a: |\r\n  x\r\n  y\r\n", '{"a":"x\\ny\\n"}'],
   ["a: 1\rb: 2\r", '{"a":1,"b":2}'],
+  ["a: |\r\r\n  x\r\r\n  y\r\r\n", '{"a":"x\\ny\\n"}'],
+  ["a: – x\nb: x\u00a0y\nc: 'x\u200b'", '{"a":"– x","b":"x\u00a0y","c":"x\u200b"}'],
   ["\uFEFF- a", '["a"]'],
   ["a: 1\n\uFEFF---\n\uFEFFb: 2", '{"a":1} {"b":2}'],
   ["---\n# nothing\n---\na: 1\n...\n---\n", '{"a":1}'],
@@ -39,6 +44,13 @@ test.each([
   ["a:\n  b: 1\n\tc: 1", "3:1 a tab"],
   ["a:\n\u00a0\u00a0b: 1", "2:1 this is a no-break space"],
   ["a:\u00a01\nb: 2", "1:3 this is a no-break space"],
+  ["a:\n\u3000b: 1", "2:1 this is an unusual space"],
+  ["a:\n  – x\n  – y", "2:3 this is a typographic dash"],
+  ["a:\n  - b: 1\n  – b: 2", "3:3 this is a typographic dash"],
+  ["a: 1\n—\nb: 2", "2:1 this is a typographic dash"],
+  ["a: 1\nb：2\nc: 3", "2:2 this is a full-width colon"],
+  ['a: "x”\nb: 1', "1:6 these are typographic quotes"],
+  ["a: &x 1\n---\nb: *x", "3:4 the anchor &x is in another document"],
   ["a: 1\nb: 2\na: 3", '3:1 the key "a" is given twice, first on line 1'],
   ["{{ x }}: 1", "1:1 a value that starts with {{"],
   ["a: {{ x }}", "1:4 a value that starts with {{"],
@@ -88,7 +100,7 @@ test("reports every slip in one pass, and keeps the sound documents", () => {
 
 test("any text gives documents, or problems that lie inside it", () => {
   const isWithstood = fc.property(awkwardText(20), (text) => {
-    const lines = text.split(/\r\n|\r|\n/);
+    const lines = text.split(/\r*\n|\r/);
     const outside = readYamlFile(text, "f").problems.filter(
       ({ at }) => !(at && at.column >= 1 && at.column <= lines[at.line - 1].length + 1),
     );
@@ -148,7 +160,7 @@ describe("limits", () => {
     ["dashes", "- ".repeat(100_000), "nested more than 100 deep"],
     ["depth by aliases", `- &a ${nested(60)}\n- ${nested(60, "*a")}`, "nested more than 100 deep"],
     ["an alias bomb", ["- &a0 x", ...bomb].join("\n"), "more than 1 million values"],
-    ["a long list", `[${",".repeat(1_000_002)}`, "more than 1 million values"],
+    ["a long list", `[${"[1],".repeat(500_002)}`, "more than 1 million values"],
     ["many lines", "-\n".repeat(1_000_001), "more than 1 million values"],
     ["repeated text", `- &a ${"x".repeat(70_000)}\n${"- *a\n".repeat(1000)}`, "64 MiB"],
     ["repeated keys", `- &a {${"x".repeat(70_000)}}\n${"- *a\n".repeat(1000)}`, "64 MiB"],
@@ -159,6 +171,63 @@ describe("limits", () => {
   test("allow 100 levels, and punctuation that is only text", () => {
     expect(read(nested(100))).toEqual([nested(100, '"x"')]);
     expect(problemsIn(`a: |\n  ${",".repeat(1_000_002)}`)).toEqual([]);
+  });
+
+  test("point at the list that is too deep", () => {
+    expect(problemsIn(`a: 1\nb: ${nested(100)}`)).toEqual([expect.stringMatching(/^2:103 /)]);
+  });
+
+  test.each([
+    ["commas", `[${",".repeat(1_000_000)}]`, "1:3"],
+    ["brackets", "[]".repeat(1_000_000), "1:3"],
+    ["anchors", "&a ".repeat(1_000_000), "1:4"],
+    ["directives", "%A\n".repeat(1_000_000), "1001:2"],
+    ["unknown escapes", `"${"\\d".repeat(200_000)}"`, "1:2"],
+  ])("stop early in a flood of %s", (_, text, first) => {
+    expect(problemsIn(text)).toEqual([expect.stringMatching(`^${first} `)]);
+  });
+
+  describe("in a large file", () => {
+    const padding = `# ${"x".repeat(2 ** 20)}\n`;
+
+    test("a bad start is reported without the rest being read", () => {
+      const text = `a: 1\na: 2\nb: [${"1,".repeat(5000)}]\n${padding}b: 2`;
+      expect(problemsIn(text)).toEqual([expect.stringMatching(/^2:1 the key "a"/)]);
+    });
+
+    test.each([0, 1, 2, 3])("where its start is cut (%i) makes no problem", (shift) => {
+      const item = '{"a": !!int 1, <<: {b: "x"}}';
+      const list = `[${"0,".repeat(shift)}${`${item},`.repeat(1100)}]`;
+      expect(problemsIn(`a: ${list}\n${padding}`)).toEqual([]);
+    });
+  });
+
+  test("many blank lines and comments change no value and no place", () => {
+    const gap = "\n  \n# why\r\n".repeat(30);
+    const [document] = readYaml(`${gap}a:${gap}  - b: [1,${gap}     2]${gap}    c: x${gap}`, "f");
+    expect(encodeValue(document.value)).toBe('{"a":[{"b":[1,2],"c":"x"}]}');
+    expect(place(document.closest(["a", 0, "c"]).at)).toBe("361:8");
+  });
+
+  test("the quick count of values never passes the true one, and YAML is never adrift", () => {
+    const size = (value) =>
+      Array.isArray(value) || value instanceof Map
+        ? [...value.values()].reduce((sum, part) => sum + size(part), 1)
+        : 1;
+    const isLow = fc.property(anyValue, (value) => {
+      const plain = toPlain(value);
+      const texts = [
+        JSON.stringify(plain),
+        printYaml(value),
+        stringify(plain, { collectionStyle: "flow" }),
+      ];
+      for (const text of texts) {
+        const tally = new Tally();
+        for (const lexeme of new Lexer().lex(text)) tally.add(lexeme);
+        expect([tally.values <= size(value), tally.isAdrift]).toEqual([true, false]);
+      }
+    });
+    fc.assert(isLow, SEEDED);
   });
 
   test("leave thousands of digits as text", () => {
