@@ -94,17 +94,24 @@ function mayHoldTooMany(text: string): boolean {
   return true;
 }
 
-const ENTRY_LINE = /^( *)(?:-|[\w"./-]+:)(?:[ \t].*)?$/gm;
+const KEY = String.raw`[\w"./-]+:`;
+/** After a comma or a bracket at the end of the line above, as JSON is printed. */
+const ITEM_IN_BRACKETS = String.raw`(?<=[,[]\r?\n *)["{[\d].*`;
+const ENTRY_LINE = new RegExp(
+  String.raw`^( *)(?! )(?:(?:-( ${KEY})?|${KEY})(?:[ \t].*)?|${ITEM_IN_BRACKETS})$`,
+  "gm",
+);
 const OPENS_BLOCK_TEXT = /\s[|>][-+\d]{0,2}(?:\s|$)/;
 
-/** Sees one value on a line at most. */
+/** Sees only the values that start a line. */
 function excessByLines(text: string): number | undefined {
   let values = 0;
   let blockTextIndent = Infinity;
-  for (const { 0: line, 1: indent = "", index } of text.matchAll(ENTRY_LINE)) {
+  for (const { 0: line, 1: indent = "", 2: keyAfterDash, index } of text.matchAll(ENTRY_LINE)) {
     if (indent.length > blockTextIndent) continue;
     blockTextIndent = OPENS_BLOCK_TEXT.test(line) ? indent.length : Infinity;
-    if (++values > LIMITS.expandedValues) return index;
+    values += keyAfterDash === undefined ? 1 : 2;
+    if (values > LIMITS.expandedValues) return index;
   }
   return undefined;
 }

@@ -162,6 +162,7 @@ describe("limits", () => {
     ["an alias bomb", ["- &a0 x", ...bomb].join("\n"), "more than 1 million values"],
     ["a long list", `[${"[1],".repeat(500_002)}`, "more than 1 million values"],
     ["many lines", "-\n".repeat(1_000_001), "more than 1 million values"],
+    ["printed JSON", `[\n${' {\n  "a": 1\n },\n'.repeat(500_001)}`, "more than 1 million values"],
     ["repeated text", `- &a ${"x".repeat(70_000)}\n${"- *a\n".repeat(1000)}`, "64 MiB"],
     ["repeated keys", `- &a {${"x".repeat(70_000)}}\n${"- *a\n".repeat(1000)}`, "64 MiB"],
   ])("refuse %s by name", (_, text, cause) => {
