@@ -6,6 +6,7 @@ export const LIMITS = {
   nestingDepth: 100,
   expandedValues: 1_000_000,
   includeDepth: 50,
+  stepsInRun: 1_000_000,
   taskBookFileBytes: 64 * MiB,
   renderedBytes: 64 * MiB,
   renderSteps: 10_000_000,

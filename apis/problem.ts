@@ -91,6 +91,18 @@ export function throwIfAny(problems: readonly ProblemData[]): void {
   if (first) throw new Problem({ ...first, others });
 }
 
+/** By file and line, each once. */
+export function inOrder(problems: readonly ProblemData[]): ProblemData[] {
+  const distinct = new Map(
+    problems.map((problem) => [JSON.stringify([problem.at, problem.message]), problem]),
+  );
+  const nowhere = { file: "", line: 0, column: 0 };
+  return [...distinct.values()].sort(({ at: a = nowhere }, { at: b = nowhere }) => {
+    if (a.file !== b.file) return a.file < b.file ? -1 : 1;
+    return a.line - b.line || a.column - b.column;
+  });
+}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -14,6 +14,8 @@ export interface StepReport {
   diff?: string;
   /** One line more: why it was skipped or is unknown, or the command that a plan would run. */
   note?: string;
+  /** What a `log` step said. */
+  log?: string;
   /** Why it failed. */
   problem?: ProblemData;
 }

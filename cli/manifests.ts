@@ -1,9 +1,11 @@
 import { dirname, join } from "node:path";
 import { loadManifests, type Manifests } from "../apis/manifests/load.ts";
 import { checkSpecs } from "../apis/manifests/spec.ts";
+import { decodeText } from "../apis/manifests/text.ts";
 import type { TendObject } from "../apis/object.ts";
-import { throwIfAny, type ProblemData } from "../apis/problem.ts";
-import { showLinesFrom } from "./output/problems.ts";
+import { inOrder, throwIfAny } from "../apis/problem.ts";
+import type { Findings } from "../engine/check.ts";
+import { reportWarnings, showLinesFrom } from "./output/problems.ts";
 
 export async function readManifests(paths: string[], namespace?: string): Promise<Manifests> {
   const manifests = await loadManifests(paths, namespace);
@@ -11,42 +13,59 @@ export async function readManifests(paths: string[], namespace?: string): Promis
   return manifests;
 }
 
-/** Throws all that can be found wrong with manifests offline, at once. */
-export async function checkManifests(
+/** All that can be found wrong with manifests offline. */
+export async function examine(
   manifests: Manifests,
   { hasCluster }: { hasCluster: boolean },
-): Promise<void> {
-  const { checkObjects } = await import("../engine/check-objects.ts");
+): Promise<Findings> {
+  const { checkObjects } = await import("../engine/check.ts");
   const { MODULES } = await import("../modules/index.ts");
   const { objects, contents } = manifests;
-  // A TaskBook as `tend get` printed it names files that only the cluster has, and checks.
-  const isWhole = ({ files = {} }: TendObject): boolean =>
-    Object.values(files).every((digest) => contents.has(digest));
-  const problems = [
-    ...manifests.problems,
-    ...checkSpecs(objects),
-    ...checkObjects(hasCluster ? objects.filter(isWhole) : objects, contents, MODULES),
-  ];
-  throwIfAny(inOrder(problems));
+  const checked = hasCluster ? objects.filter((object) => isWhole(object, manifests)) : objects;
+  const { problems, warnings } = checkObjects(checked, contents, MODULES);
+  return {
+    problems: inOrder([...manifests.problems, ...checkSpecs(objects), ...problems]),
+    warnings: inOrder(warnings),
+  };
+}
+
+/** Throws every problem at once, or else prints the warnings. */
+export async function checkManifests(
+  manifests: Manifests,
+  options: { hasCluster: boolean },
+): Promise<void> {
+  const { problems, warnings } = await examine(manifests, options);
+  throwIfAny(problems);
+  if (!options.hasCluster) reportWarnings(warnings);
+}
+
+/** A misspelt tag would quietly run nothing, or all that was to be skipped. */
+export async function refuseUnknownTags(manifests: Manifests, tags: string[]): Promise<void> {
+  const taskBooks = manifests.objects.filter(({ kind }) => kind === "TaskBook");
+  if (!taskBooks.every((taskBook) => isWhole(taskBook, manifests))) return;
+  const { unknownTags } = await import("../engine/check.ts");
+  const { MODULES } = await import("../modules/index.ts");
+  throwIfAny(unknownTags(tags, taskBooks, manifests.contents, MODULES));
+}
+
+/** A TaskBook as `tend get` printed it names files that only the cluster has, and checks. */
+function isWhole({ files = {} }: TendObject, { contents }: Manifests): boolean {
+  return Object.values(files).every((digest) => contents.has(digest));
 }
 
 function textOfCompanion({ objects, contents }: Manifests, file: string): string | undefined {
   for (const { source, files = {} } of objects) {
     const folder = dirname(source?.file ?? ".");
     const [, digest] = Object.entries(files).find(([path]) => join(folder, path) === file) ?? [];
-    if (digest !== undefined) return contents.get(digest)?.toString();
+    if (digest !== undefined) return textIn(contents.get(digest), file);
   }
   return undefined;
 }
 
-/** By file and line, each once: TaskBooks may share a faulty template. */
-function inOrder(problems: ProblemData[]): ProblemData[] {
-  const distinct = new Map(
-    problems.map((problem) => [JSON.stringify([problem.at, problem.message]), problem]),
-  );
-  const nowhere = { file: "", line: 0, column: 0 };
-  return [...distinct.values()].sort(({ at: a = nowhere }, { at: b = nowhere }) => {
-    if (a.file !== b.file) return a.file < b.file ? -1 : 1;
-    return a.line - b.line || a.column - b.column;
-  });
+function textIn(content: Buffer | undefined, file: string): string | undefined {
+  try {
+    return content && decodeText(content, file);
+  } catch {
+    return content?.toString();
+  }
 }

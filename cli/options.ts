@@ -49,6 +49,22 @@ export function varOption(description: string): Option {
   return new Option("--var <name=value>", `${description}; may be repeated`).argParser(collect);
 }
 
+export interface TagOptions {
+  tags?: string[];
+  skipTags?: string[];
+}
+
+export function withTagOptions(command: Command): Command {
+  const gather = (text: string, earlier: string[] = []): string[] => {
+    const tags = commaSeparated(text);
+    if (tags.includes("")) throw new InvalidArgumentError("Name tags, separated by commas.");
+    return [...earlier, ...tags];
+  };
+  return command
+    .option("--tags <tags>", "only the steps with one of these tags, separated by commas", gather)
+    .option("--skip-tags <tags>", "none of the steps with one of these tags", gather);
+}
+
 export function labelOption(): Option {
   return new Option("--label <key=value>", "a label of the node; may be repeated").argParser(
     collect,
@@ -79,6 +95,6 @@ export function commaSeparated(text: string): string[] {
   return text.split(",").map((part) => part.trim());
 }
 
-function collect(value: string, earlier: string[] | undefined): string[] {
+export function collect(value: string, earlier: string[] | undefined): string[] {
   return [...(earlier ?? []), value];
 }

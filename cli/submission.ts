@@ -3,13 +3,13 @@ import type { Command } from "commander";
 import { Problem } from "../apis/problem.ts";
 import type { Client, Submission } from "../client/client.ts";
 import { parseVars } from "./assignments.ts";
-import { checkManifests, readManifests } from "./manifests.ts";
+import { checkManifests, readManifests, refuseUnknownTags } from "./manifests.ts";
 import { endpointOption, filesOption, namespaceOption, stateFolder, varOption } from "./options.ts";
-import type { NamespacedOptions } from "./options.ts";
+import { withTagOptions, type NamespacedOptions, type TagOptions } from "./options.ts";
 import type { RunOutputOptions } from "./output/run-printer.ts";
 import { warn } from "./output/terminal.ts";
 
-export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions {
+export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions, TagOptions {
   filename: string[];
   var?: string[];
   local?: boolean;
@@ -17,7 +17,7 @@ export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions {
 }
 
 export function withSubmissionOptions(command: Command): Command {
-  return command
+  return withTagOptions(command)
     .addOption(filesOption().makeOptionMandatory())
     .addOption(namespaceOption())
     .addOption(varOption("overrides a variable of these TaskBooks until their next apply"))
@@ -42,14 +42,23 @@ export async function submit(
   }
   const vars = parseVars(options.var);
   const manifests = await readManifests(options.filename, options.namespace);
-  const submission = { objects: manifests.objects, contents: manifests.contents, vars };
+  const { tags, skipTags } = options;
+  const submission = {
+    objects: manifests.objects,
+    contents: manifests.contents,
+    vars,
+    tags,
+    skipTags,
+  };
   if (vars.size > 0 && !manifests.objects.some(({ kind }) => kind === "TaskBook")) {
     warn("--var does nothing here, as these files hold no TaskBook");
   }
   const check = (): Promise<void> => checkManifests(manifests, { hasCluster: !options.local });
-  if (options.local || manifests.problems.length > 0) await check();
+  const named = [...(tags ?? []), ...(skipTags ?? [])];
+  if (options.local || manifests.problems.length > 0 || named.length > 0) await check();
+  if (named.length > 0) await refuseUnknownTags(manifests, named);
   if (options.local) {
-    const { runLocally } = await import("./local.ts");
+    const { runLocally } = await import("./local/running.ts");
     return runLocally(submission, options, isPlan);
   }
 

@@ -1,13 +1,16 @@
 import { randomUUID } from "node:crypto";
 import { Cluster, type StatusResponse } from "../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Files, Objects, type ObjectChange } from "../apis/generated/tend/v1alpha/objects_pb.ts";
+import { Variables } from "../apis/generated/tend/v1alpha/variables_pb.ts";
 import type { Action, Reference, TendObject } from "../apis/object.ts";
 import { hasCode } from "../apis/problem.ts";
 import type { RunReport } from "../apis/report.ts";
+import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
 import type { Labels } from "../apis/selector.ts";
 import { encodeValue } from "../apis/values/codec.ts";
 import type { ValueMap } from "../apis/values/value.ts";
+import type { Explanation } from "../apis/variables/definitions.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { followRun, type NodeUpdate } from "./follow.ts";
 
@@ -35,6 +38,9 @@ export interface Submission {
   contents?: ReadonlyMap<string, Uint8Array>;
   /** Overrides the variables of these TaskBooks until their next apply. */
   vars?: ValueMap;
+  /** The runs that it starts have only the steps with one of these tags, and none with those. */
+  tags?: string[];
+  skipTags?: string[];
 }
 
 export interface Change extends Reference {
@@ -152,6 +158,17 @@ export class Client {
     return followRun(this.connection, run, onUpdate);
   }
 
+  /** What a variable is on a node, where that comes from, and what it overrode. */
+  async explain(request: {
+    variable: string;
+    node: string;
+    namespace?: string;
+    taskBook?: string;
+  }): Promise<Explanation> {
+    const response = await this.connection.call(Variables.method.explain, request);
+    return explanationFromMessage(request, response);
+  }
+
   status(): Promise<StatusResponse> {
     return this.connection.call(Cluster.method.status, {});
   }
@@ -192,11 +209,10 @@ export class Client {
   }
 
   /** Uploads the files that the cluster lacks, and words the request. */
-  private async submit({
-    objects,
-    contents,
-    vars,
-  }: Submission): Promise<{ objects: ObjectMessage[]; vars: string }> {
+  private async submit(
+    submission: Submission,
+  ): Promise<Pick<Submission, "tags" | "skipTags"> & { objects: ObjectMessage[]; vars: string }> {
+    const { objects, contents, vars, tags, skipTags } = submission;
     if (contents && contents.size > 0) {
       const request = { digests: [...contents.keys()] };
       for (const digest of (await this.connection.call(Files.method.findMissing, request))
@@ -204,7 +220,12 @@ export class Client {
         await this.connection.call(Files.method.upload, { content: contents.get(digest) });
       }
     }
-    return { objects: objects.map(objectToMessage), vars: vars ? encodeValue(vars) : "" };
+    return {
+      objects: objects.map(objectToMessage),
+      vars: vars ? encodeValue(vars) : "",
+      tags,
+      skipTags,
+    };
   }
 }
 

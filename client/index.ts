@@ -5,6 +5,7 @@ export { Problem, type Location, type ProblemCode, type ProblemData } from "../a
 export type { NodeReport, RunReport, StepReport } from "../apis/report.ts";
 export { fromPlain, mapFromPlain, toPlain, type Plain } from "../apis/values/plain.ts";
 export { Numeral, Verbatim, type Value, type ValueMap } from "../apis/values/value.ts";
+export type { Definition, Explanation } from "../apis/variables/definitions.ts";
 export { Client } from "./client.ts";
 export type { Change, Listing, Outcome, Query, Submission, WatchEvent } from "./client.ts";
 export { readConfig } from "./config.ts";

@@ -5,6 +5,7 @@ import { agentRoutes } from "./api/agent-routes.ts";
 import { clusterRoutes } from "./api/cluster-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
+import { questionRoutes } from "./api/question-routes.ts";
 import { runRoutes } from "./api/run-routes.ts";
 import { serveApi } from "./api/server.ts";
 import { Leadership } from "./controllers/controller.ts";
@@ -15,7 +16,9 @@ import { markAsVoter, openStore } from "./home/store.ts";
 import { Invites } from "./identity/invites.ts";
 import type { Log } from "./log.ts";
 import { Intake } from "./objects/intake.ts";
+import { Noticeboard } from "./runs/noticeboard.ts";
 import { ProgressHub } from "./runs/progress.ts";
+import { Questions } from "./runs/questions.ts";
 import { ONLY } from "./state/cache.ts";
 import { LEADER_KEY } from "./state/records.ts";
 import { plantSeed, SEED_FILE } from "./state/seed.ts";
@@ -46,10 +49,12 @@ export async function startControlPeer(
   const checker = new EngineThread(home.engineSettings);
   const writer = new Writer(state);
   const hub = new ProgressHub(name, home.credentials);
+  const noticeboard = new Noticeboard(state);
   const routes = [
     ...objectRoutes(state, writer, new Intake(state, checker)),
     ...runRoutes(state, hub),
-    ...agentRoutes(state, hub),
+    ...agentRoutes(state, hub, noticeboard),
+    ...questionRoutes(state, new Questions(name, home.credentials, state, noticeboard)),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
   ];
   keepRoster(state, gossip);

@@ -1,26 +1,70 @@
 // Checks that need no host. The CLI loads this at each apply, so it imports nothing that runs steps.
-import type { ProblemData } from "../apis/problem.ts";
+import { sourcedSpec, type TendObject } from "../apis/object.ts";
+import { inOrder, type ProblemData } from "../apis/problem.ts";
+import { didYouMean } from "../apis/suggest.ts";
 import type { Sourced } from "../apis/values/source.ts";
+import { isVariableKind } from "../apis/variables/ranking.ts";
+import { compileDefinitions } from "./compile/computed.ts";
 import { Problems } from "./compile/problems.ts";
+import { ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
-import { compileVariables } from "./compile/value.ts";
+import { submittedTaskBook } from "./from-objects.ts";
 import type { TaskBook } from "./job.ts";
 import type { Module } from "./module/module.ts";
 
-/** Every problem in a TaskBook's `vars`, `steps` and `handlers`, in the order of their lines. */
-export function checkTaskBook(taskBook: TaskBook, modules: readonly Module[]): ProblemData[] {
-  return compileTaskBook(taskBook, modules).problems.toSorted(byPlace);
+export interface Findings {
+  problems: ProblemData[];
+  /** What is probably a mistake, but can run. */
+  warnings: ProblemData[];
 }
 
-/** Every problem in the names and templates of a Variable's values. */
-export function checkValues(values: Sourced): ProblemData[] {
+/** What the kinds' schemas cannot see: the steps of TaskBooks, and the templates in Variables. */
+export function checkObjects(
+  objects: readonly TendObject[],
+  contents: ReadonlyMap<string, Uint8Array>,
+  modules: readonly Module[],
+): Findings {
+  const all = objects.flatMap((object): Findings[] => {
+    const { kind } = object;
+    if (kind === "TaskBook") return [checkTaskBook(submittedTaskBook(object, contents), modules)];
+    return isVariableKind(kind) ? [checkVariable(sourcedSpec(object), modules)] : [];
+  });
+  return {
+    problems: all.flatMap(({ problems }) => problems),
+    warnings: all.flatMap(({ warnings }) => warnings),
+  };
+}
+
+/** Its `vars`, `steps` and `handlers`, and the files that they name. */
+export function checkTaskBook(taskBook: TaskBook, modules: readonly Module[]): Findings {
+  const { problems, warnings } = compileTaskBook(taskBook, modules);
+  return { problems: inOrder(problems), warnings: inOrder(warnings) };
+}
+
+export function checkVariable(spec: Sourced, modules: readonly Module[]): Findings {
   const problems = new Problems();
-  compileVariables(values, problems);
-  return problems.all;
+  compileDefinitions(spec, modules, problems);
+  return { problems: problems.all, warnings: [] };
 }
 
-function byPlace({ at: a }: ProblemData, { at: b }: ProblemData): number {
-  if (!a || !b) return Number(!a) - Number(!b);
-  if (a.file !== b.file) return a.file < b.file ? -1 : 1;
-  return a.line - b.line || a.column - b.column;
+/** Those of these tags that no step of these TaskBooks has. */
+export function unknownTags(
+  tags: readonly string[],
+  taskBooks: readonly TendObject[],
+  contents: ReadonlyMap<string, Uint8Array>,
+  modules: readonly Module[],
+): ProblemData[] {
+  const known = new Set(
+    taskBooks.flatMap((object) => {
+      const book = compileTaskBook(submittedTaskBook(object, contents), modules);
+      return [...tagsWithin(book.steps, book.library)];
+    }),
+  );
+  return tags
+    .filter((tag) => !known.has(tag) && tag !== ALWAYS && tag !== NEVER)
+    .map((tag) => ({
+      code: "Usage",
+      message: `no step has the tag "${tag}"`,
+      remedy: didYouMean(tag, known),
+    }));
 }

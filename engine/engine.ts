@@ -1,18 +1,18 @@
 import { asProblem, throwIfAny, type ProblemData } from "../apis/problem.ts";
 import type { NodeReport } from "../apis/report.ts";
+import type { Step } from "./compile/model.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
-import type { Job, JobResult, Read } from "./job.ts";
+import { selectsByTags, type Job, type JobResult } from "./job.ts";
 import { Journal, RunJournal } from "./journal/journal.ts";
 import { PendingFile } from "./journal/pending.ts";
-import type { Module } from "./module/module.ts";
-import { builtinsOf } from "./run/builtins.ts";
 import { DiffWriter } from "./run/diff.ts";
+import { flush } from "./run/flush.ts";
 import { Forecast } from "./run/forecast.ts";
 import { Handlers } from "./run/handlers.ts";
-import type { RunOptions } from "./run/state.ts";
+import { Sources, type EngineSettings } from "./run/sources.ts";
+import type { RunOptions, RunState } from "./run/state.ts";
 import { StepRunner } from "./run/steps.ts";
 import { Tally } from "./run/tally.ts";
-import { mergeVariables } from "./run/variables.ts";
 
 export type { RunOptions };
 
@@ -21,46 +21,40 @@ export type { RunOptions };
  * write nothing, and may run beside it.
  */
 export class Engine {
-  private readonly modules: readonly Module[];
-  private readonly stateFolder: string;
+  private readonly settings: EngineSettings;
   private readonly journal: Journal;
 
-  constructor({ modules, stateFolder }: { modules: readonly Module[]; stateFolder: string }) {
-    this.modules = modules;
-    this.stateFolder = stateFolder;
-    this.journal = new Journal(stateFolder);
+  constructor(settings: EngineSettings) {
+    this.settings = settings;
+    this.journal = new Journal(settings.stateFolder);
   }
 
   /** A failure is reported in the result, never thrown. */
   async run(job: Job, options: RunOptions): Promise<JobResult> {
-    const reads = new Set<Read>();
+    const sources = new Sources(job, this.settings, options);
+    const { reads, facts, computer } = sources;
     const tally = new Tally();
     const journal = new RunJournal(this.journal, job);
     let problem: ProblemData | undefined;
     try {
-      const book = compileTaskBook(job.taskBook, this.modules);
-      if (book.problems.length > 0) for (const read of book.reads) reads.add(read);
+      const book = compileTaskBook(job.taskBook, this.settings.modules);
+      const { library, steps } = book;
+      if (book.problems.length > 0) for (const read of library.reads) reads.add(read);
       throwIfAny(book.problems);
 
-      const pending = new PendingFile(this.stateFolder, job.taskBook);
-      const runner = new StepRunner({
+      const globals = sources.globalsFor(book);
+      const pending = new PendingFile(this.settings.stateFolder, job.taskBook);
+      const handlers = new Handlers(book, globals, pending, job.isPlan);
+      const records = { journal, tally, forecast: new Forecast(), diffs: new DiffWriter() };
+      problem = await runAll(steps, {
         job,
         options,
-        globals: {
-          builtins: builtinsOf(job, reads),
-          variables: mergeVariables(book.vars, job.inputs),
-          registered: new Map(),
-          files: book.files,
-          reads,
-        },
-        handlers: new Handlers(book.handlers, pending, job.isPlan),
-        journal,
-        forecast: new Forecast(),
-        diffs: new DiffWriter(),
-        tally,
+        library,
+        globals,
+        facts,
+        handlers,
+        ...records,
       });
-      await runner.runSteps(book.steps);
-      await runner.runHandlers();
     } catch (error) {
       problem = asProblem(error).toData();
     }
@@ -70,7 +64,11 @@ export class Engine {
     } catch (error) {
       problem ??= asProblem(error).toData();
     }
-    return { report: tally.report(problem), reads: [...reads].sort() };
+    return {
+      report: tally.report(problem),
+      reads: [...reads].sort(),
+      observations: computer.observations,
+    };
   }
 
   /**
@@ -98,4 +96,18 @@ export class Engine {
   close(): Promise<void> {
     return this.journal.close();
   }
+}
+
+/** Returns the problem that ended the run, if one did. */
+async function runAll(steps: readonly Step[], run: RunState): Promise<ProblemData | undefined> {
+  const { handlers, job } = run;
+  const runner = new StepRunner(run);
+  const failure = await runner.runSteps(steps, handlers.outermost);
+  if (failure) return failure.problem;
+
+  // A run that left steps out has not seen every handler, so it cannot say which are gone.
+  const isWhole = !selectsByTags(job);
+  if (isWhole) handlers.redirectOrphans();
+  const failedHandler = await flush(runner, handlers.outermost);
+  return failedHandler?.problem ?? (isWhole ? handlers.dropUnheard() : undefined);
 }

@@ -5,8 +5,8 @@ import { Variable } from "../apis/kinds/variable.ts";
 import { specOf } from "../apis/manifests/spec.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { Problem } from "../apis/problem.ts";
-import { Sourced } from "../apis/values/source.ts";
-import { isMap, type ValueMap } from "../apis/values/value.ts";
+import type { ValueMap } from "../apis/values/value.ts";
+import { rankOn } from "../apis/variables/ranking.ts";
 import type { Inputs, TaskBook, VariableLayer } from "./job.ts";
 
 type Contents = ReadonlyMap<string, Uint8Array>;
@@ -34,7 +34,8 @@ export function taskBookOf(
     spec: sourcedSpec(object),
     files: {
       folder: dirname(object.source?.file ?? "."),
-      paths: new Set(digests.keys()),
+      has: (path) => digests.has(path),
+      list: () => [...digests.keys()].sort(),
       read: (path) => {
         const content = contentOf(digests.get(path) ?? "");
         if (content) return Buffer.from(content.buffer, content.byteOffset, content.byteLength);
@@ -48,6 +49,7 @@ export function taskBookOf(
   };
 }
 
+/** `variables` are the Variables and ClusterVariables that the TaskBook's namespace sees. */
 export function inputsOf(
   fleet: Fleet,
   nodeName: string,
@@ -56,13 +58,9 @@ export function inputsOf(
 ): Inputs {
   const node = fleet.nodes.find(({ name }) => name === nodeName);
   const layers = variables.flatMap((variable): VariableLayer[] => {
-    const { target = { all: true }, priority } = specOf(Variable, variable);
-    const specificity = node && fleet.specificity(target, node);
-    const { value, source } = sourcedSpec(variable).get("values") ?? {};
-    if (specificity === undefined || !isMap(value)) return [];
-    return [
-      { name: variable.metadata.name, specificity, priority, values: new Sourced(value, source) },
-    ];
+    const { name, namespace = "" } = variable.metadata;
+    const rank = node && rankOn(node, fleet, variable.kind, specOf(Variable, variable));
+    return rank ? [{ ...rank, namespace, name, spec: sourcedSpec(variable) }] : [];
   });
   return {
     node: nodeName,

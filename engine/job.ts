@@ -2,14 +2,24 @@
 import type { NodeReport } from "../apis/report.ts";
 import type { Sourced } from "../apis/values/source.ts";
 import type { ValueMap } from "../apis/values/value.ts";
+import type { Rank } from "../apis/variables/ranking.ts";
 
 export interface TaskBookFiles {
   /** The folder of the manifest as the user named it, to say where a problem in a file is. */
   folder: string;
-  /** Relative to that folder, such as `templates/web.conf.j2`. */
-  paths: ReadonlySet<string>;
+  /** Paths are relative to that folder, such as `templates/web.conf.j2`. */
+  has(path: string): boolean;
+  /** Sorted. */
+  list(): string[];
   read(path: string): Buffer;
 }
+
+export const NO_FILES: TaskBookFiles = {
+  folder: ".",
+  has: () => false,
+  list: () => [],
+  read: () => Buffer.alloc(0),
+};
 
 /** One revision of a TaskBook. */
 export interface TaskBook {
@@ -25,13 +35,12 @@ export interface NodeInfo {
   labels: Record<string, string>;
 }
 
-/** A Variable object that applies to this node. */
-export interface VariableLayer {
+/** A Variable or a ClusterVariable that applies to this node. */
+export interface VariableLayer extends Rank {
+  /** Empty for a ClusterVariable. */
+  namespace: string;
   name: string;
-  /** How narrowly it names the node: 0 all nodes, 1 a group or a selector, 2 by name. */
-  specificity: number;
-  priority: number;
-  values: Sourced<ValueMap>;
+  spec: Sourced<ValueMap>;
 }
 
 /** All that a run may read besides the TaskBook and the host. */
@@ -46,7 +55,20 @@ export interface Inputs {
   overrides: ValueMap;
 }
 
-export interface Job {
+/** From `--tags` and `--skip-tags`. */
+export interface TagSelection {
+  tags?: readonly string[];
+  skipTags?: readonly string[];
+}
+
+export function selectsByTags({ tags = [], skipTags = [] }: TagSelection): boolean {
+  return tags.length + skipTags.length > 0;
+}
+
+/** The part of a job that its templates can read. */
+export type JobInputs = Pick<Job, "run" | "isPlan" | "taskBook" | "inputs">;
+
+export interface Job extends TagSelection {
   /** The Run's name. */
   run: string;
   /** Tells it from every other run in the journal. The default is its name. */
@@ -75,7 +97,18 @@ export type Read =
   | "nodes"
   | "nodeLabels";
 
+/** What a computed value came to. A continuous TaskBook runs again when that changes. */
+export interface Observation {
+  /** Tells it from a value of the same name in another Variable. */
+  id: string;
+  name: string;
+  digest: string;
+  /** When to work it out again, on the wall clock. */
+  dueAt: number;
+}
+
 export interface JobResult {
   report: NodeReport;
   reads: Read[];
+  observations: Observation[];
 }

@@ -34,6 +34,7 @@ export const command = defineAction({
   exclusive: [["run", "argv"]],
   needs: [{ anyOf: ["run", "argv"] }],
   reach: reachOfRun,
+  output: "stdout",
   isQuery: (spec) => spec.readOnly,
   describe: (spec) => `run: ${joinWords(wordsOf(spec))}`,
   guard: (spec, host) => guardRun(spec, spec.unless, host),

@@ -36,6 +36,7 @@ export const shell = defineAction({
   exclusive: [["run", "argv"]],
   needs: [{ anyOf: ["run", "argv"] }],
   reach: reachOfRun,
+  output: "stdout",
   isQuery: (spec) => spec.readOnly,
   describe: (spec) => `run: ${scriptOf(spec)}`,
   guard: (spec, host) =>

@@ -11,6 +11,18 @@ import { listOf, oneOrMany, text, type Fields, type Schema } from "../schema/fie
 import { writtenAs, type StepRole } from "../schema/form.ts";
 import type { Value } from "../values/value.ts";
 
+/** The names that tend itself gives to templates. */
+export const RESERVED_NAMES = [
+  "node",
+  "nodes",
+  "groups",
+  "facts",
+  "run",
+  "secrets",
+  "event",
+  "omit",
+];
+
 export function variableName(): Schema<string> {
   return matching(
     /^[A-Za-z_][A-Za-z0-9_]*$/,
@@ -37,11 +49,13 @@ export function condition(): Schema<Value> {
 
 const loopItems = writtenAs({ type: "list", item: anyValue() }, anyValue());
 
-export const RETRY = fields({
+export const RETRY_FIELDS = {
   until: condition().optional().describe("Expressions over `result`. The default is no failure."),
   attempts: wholeNumber(1, 100_000).default(3).describe("The most times that it runs."),
   every: duration().optional().describe("The pause between attempts. The default is 5s."),
-});
+};
+
+export const RETRY = fields(RETRY_FIELDS);
 
 /**
  * The envelope of a step: all of its fields but the one that names its module.

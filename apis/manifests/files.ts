@@ -1,19 +1,12 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { isAbsolute, join, normalize } from "node:path";
+import { join, posix } from "node:path";
 import { digestOf } from "../digest.ts";
 import { LIMITS } from "../limits.ts";
 import { sourcedSpec, type TendObject } from "../object.ts";
 import { messageOf, Problem, systemCodeOf } from "../problem.ts";
-import { isMap, textOf, type Value } from "../values/value.ts";
-
-/** Beside a manifest, these hold its TaskBooks' files and no manifests. */
-export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars"];
-
-/** The parameters that name a file, and the folder where it is also looked for. */
-const FILE_PARAMETERS = new Map([
-  ["template", "templates"],
-  ["source", "files"],
-]);
+import { mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
+import { COMPANION_FOLDERS, isYamlName, placesOf } from "./places.ts";
+import { Wildcard } from "./wildcards.ts";
 
 /** Gathers the files that travel with TaskBooks, reading each once. */
 export class FileCollector {
@@ -23,17 +16,9 @@ export class FileCollector {
 
   /** Returns the digest of each file, by its path. One that is missing is left for the checker. */
   collect(taskBook: TendObject, folder: string): Record<string, string> {
-    const files = new Map<string, string>();
-    let bytes = 0;
     try {
-      for (const path of wantedPaths(taskBook.spec)) {
-        for (const file of filesAt(folder, path)) {
-          if (files.has(file)) continue;
-          bytes += statSync(join(folder, file)).size;
-          if (bytes > LIMITS.taskBookFileBytes) throw tooLarge(taskBook, file);
-          files.set(file, this.read(join(folder, file)));
-        }
-      }
+      const files = this.follow(taskBook, folder);
+      return Object.fromEntries([...files].sort(([a], [b]) => (a < b ? -1 : 1)));
     } catch (cause) {
       if (systemCodeOf(cause) === undefined) throw cause;
       throw new Problem({
@@ -44,7 +29,31 @@ export class FileCollector {
         cause,
       });
     }
-    return Object.fromEntries([...files].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+
+  /** Takes the files that the TaskBook mentions, then those that they mention. */
+  private follow(taskBook: TendObject, folder: string): Map<string, string> {
+    const files = new Map<string, string>();
+    const mentions = new Map<string, Mention>();
+    const followed = new Set<string>();
+    const note = (mention: Mention): unknown => mentions.set(JSON.stringify(mention), mention);
+    let bytes = 0;
+
+    mentionsInSpec(taskBook.spec).forEach(note);
+    for (const mention of mentions.values()) {
+      for (const file of filesMeant(folder, mention)) {
+        if (!files.has(file)) bytes += statSync(join(folder, file)).size;
+        if (bytes > LIMITS.taskBookFileBytes) throw tooLarge(taskBook, file);
+        const digest = this.read(join(folder, file));
+        files.set(file, digest);
+
+        const use = `${mention.folder}:${file}`;
+        const content = followed.has(use) ? undefined : this.contents.get(digest);
+        followed.add(use);
+        if (content) mentionsInFile(file, content, mention.folder).forEach(note);
+      }
+    }
+    return files;
   }
 
   private read(path: string): string {
@@ -60,44 +69,52 @@ export class FileCollector {
 }
 
 /**
- * A path that is written out takes that file. One that is a template could be any file of its
- * folder, and a template may include any other, so those take the whole folder.
+ * A path that is written out takes that file. One that is a template takes its whole companion
+ * folder, and the other files that it could become, if it has any text of its own to go by.
  */
-function wantedPaths(spec: Map<string, Value>): Set<string> {
-  const paths = new Set(["vars"]);
-  const visit = (value: Value, key: string): void => {
-    if (Array.isArray(value)) for (const item of value) visit(item, "");
-    if (isMap(value)) for (const [partKey, part] of value) visit(part, partKey);
+function filesMeant(root: string, { path, folder, beside }: Mention): string[] {
+  if (path === undefined) return filesUnder(root, folder);
+  const places = placesOf(path, folder, beside);
+  if (!/\{[{%]/.test(path)) return places.filter((place) => statIfAny(join(root, place))?.isFile());
 
-    const text = textOf(value);
-    if (text === undefined) return;
-    if (/\{%[-+]?\s*(?:include|import|from|extends)\b/.test(text)) paths.add("templates");
-
-    const folder = FILE_PARAMETERS.get(key);
-    if (folder === undefined) return;
-    const isTemplated = /\{[{%]/.test(text);
-    if (isTemplated || key === "template") paths.add(folder);
-    if (!isTemplated && staysInside(text)) paths.add(normalize(text)).add(join(folder, text));
-  };
-  visit([spec.get("steps") ?? null, spec.get("handlers") ?? null, spec.get("vars") ?? null], "");
-  return paths;
+  const others = new Wildcard(path).isVague ? [] : places;
+  return [...filesUnder(root, folder), ...others.flatMap((place) => filesMatching(root, place))];
 }
 
-function staysInside(path: string): boolean {
-  return !isAbsolute(path) && !path.includes("\0") && !/^\.\.?(\/|$)/.test(normalize(path));
+/** Outside the companion folders a value stands for part of one name, and never for a manifest's. */
+function filesMatching(root: string, template: string): string[] {
+  let paths = [""];
+  for (const segment of new Wildcard(template).segments()) {
+    paths = paths.flatMap((parent) => {
+      const isFolder = statIfAny(join(root, parent))?.isDirectory();
+      const names = isFolder ? readdirSync(join(root, parent)) : [];
+      const isHidden = (name: string): boolean => name.startsWith(".") && segment.prefix === "";
+      const meant = names.filter((name) => segment.matches(name) && !isHidden(name));
+      return meant.map((name) => posix.join(parent, name));
+    });
+  }
+  return paths.filter((path) => isPlainFile(join(root, path)));
 }
 
-/** The file at a path, or the files of a companion folder. Links are followed, but not in circles. */
-function filesAt(folder: string, path: string, above: string[] = []): string[] {
-  const full = join(folder, path);
+function isPlainFile(path: string): boolean {
+  const stats = statIfAny(path);
+  if (!stats?.isFile()) return false;
+  if (!isYamlName(path) || stats.size > LIMITS.manifestBytes) return true;
+  // Without the NULs, UTF-16 reads as ASCII.
+  return !/\bapiVersion\W+v1alpha\b/.test(readFileSync(path, "latin1").replaceAll("\0", ""));
+}
+
+/** The files of a companion folder. Links are followed, but not in circles. */
+export function filesUnder(root: string, path: string, above: string[] = []): string[] {
+  const full = join(root, path);
   const stats = statIfAny(full);
-  if (stats?.isFile()) return [path];
-  if (!stats?.isDirectory() || (above.length === 0 && !COMPANION_FOLDERS.includes(path))) return [];
+  if (stats?.isFile()) return COMPANION_FOLDERS.includes(path) ? [] : [path];
+  if (!stats?.isDirectory()) return [];
 
   const real = realpathSync(full);
   if (above.includes(real)) return [];
   const names = readdirSync(full).filter((name) => name !== ".git");
-  return names.flatMap((name) => filesAt(folder, join(path, name), [...above, real]));
+  return names.flatMap((name) => filesUnder(root, join(path, name), [...above, real]));
 }
 
 /** Undefined for a path that leads nowhere, such as a broken link. */

@@ -4,7 +4,8 @@ import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import type { TendObject } from "../object.ts";
 import { Problem, systemCodeOf, type ProblemData } from "../problem.ts";
 import { objectsIn, readWrittenObject } from "./document.ts";
-import { COMPANION_FOLDERS, FileCollector, statIfAny } from "./files.ts";
+import { FileCollector, statIfAny } from "./files.ts";
+import { COMPANION_FOLDERS, isYamlName } from "./places.ts";
 import { decodeText, withPlainLines } from "./text.ts";
 import { readYamlFile } from "./yaml.ts";
 
@@ -87,7 +88,7 @@ function manifestsWithin(folder: string): string[] {
   const isWanted = (name: string): boolean => {
     if (name.startsWith(".")) return false;
     const isFolder = statIfAny(join(folder, name))?.isDirectory();
-    return isFolder ? !COMPANION_FOLDERS.includes(name) : /\.(ya?ml|json)$/i.test(name);
+    return isFolder ? !COMPANION_FOLDERS.includes(name) : isYamlName(name);
   };
   const names = readdirSync(folder).sort();
   return names.filter(isWanted).map((name) => join(folder, name));
@@ -116,6 +117,13 @@ async function readBounded(file: string): Promise<Buffer> {
     refuseIfOver((size += chunk.length));
   }
   return Buffer.concat(chunks);
+}
+
+/** One file that the user named, or standard input. */
+export async function readText(file: string): Promise<string> {
+  if (file !== STANDARD_INPUT)
+    readable(file, () => statSync(file).isDirectory() && readFileSync(file));
+  return decodeText(await readBounded(file), file);
 }
 
 function readable<Result>(path: string, read: () => Result): Result {

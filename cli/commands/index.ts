@@ -6,10 +6,13 @@ type Loader = () => Promise<{ register: (program: Command) => void }>;
 export const COMMANDS = new Map<string, Loader>([
   ["apply", () => import("./apply.ts")],
   ["plan", () => import("./plan.ts")],
+  ["check", () => import("./check.ts")],
+  ["render", () => import("./render.ts")],
   ["run", () => import("./run.ts")],
   ["wait", () => import("./wait.ts")],
   ["get", () => import("./get.ts")],
   ["describe", () => import("./describe.ts")],
+  ["explain", () => import("./explain.ts")],
   ["delete", () => import("./delete.ts")],
   ["label", () => import("./label.ts")],
   ["status", () => import("./status.ts")],

@@ -10,21 +10,24 @@ import {
   endpointOption,
   namespaceOption,
   varOption,
+  withTagOptions,
 } from "../options.ts";
-import type { NamespacedOptions } from "../options.ts";
+import type { NamespacedOptions, TagOptions } from "../options.ts";
 import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
 
-interface Options extends NamespacedOptions, RunOutputOptions {
+interface Options extends NamespacedOptions, RunOutputOptions, TagOptions {
   nodes?: string[];
   var?: string[];
   wait: boolean;
 }
 
 export function register(program: Command): void {
-  addCommand(program, "run <taskbook>", "Run a stored TaskBook now", [
+  const command = addCommand(program, "run <taskbook>", "Run a stored TaskBook now", [
     "tend run web",
     "tend run restart-web --nodes n1,n2 --var reason=upgrade",
-  ])
+    "tend run web --tags config",
+  ]);
+  withTagOptions(command)
     .addOption(namespaceOption())
     .option("--nodes <names>", "only these of its targets, separated by commas", commaSeparated)
     .addOption(varOption("overrides a variable for this run alone"))
@@ -46,6 +49,8 @@ async function run(taskBook: string, options: Options): Promise<void> {
         taskBook,
         nodes: options.nodes,
         vars: vars.size > 0 ? vars : undefined,
+        tags: options.tags,
+        skipTags: options.skipTags,
       }),
     });
     const printer = await RunPrinter.open(options);

@@ -25,6 +25,15 @@ const share =
       ? `${field("status", "nodes", part)(object)}/${field("status", "nodes", "targeted")(object)}`
       : "-";
 
+const VARIABLE_COLUMNS: Column[] = [
+  ["TARGET", (variable) => cellOf(valueAt(variable, ["spec", "target"]) ?? "all")],
+  [
+    "NAMES",
+    (variable) =>
+      cellOf(["values", "computed"].flatMap((key) => keysOf(valueAt(variable, ["spec", key])))),
+  ],
+];
+
 const COLUMNS: Record<string, Column[] | undefined> = {
   Node: [
     ["HEALTH", (node) => (node.status ? word("status", "health")(node) : "joining")],
@@ -46,9 +55,11 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["STATE", word("status", "conditions", 0, "reason")],
     ["CONVERGED", share("converged")],
   ],
-  Variable: [
-    ["TARGET", (variable) => cellOf(valueAt(variable, ["spec", "target"]) ?? "all")],
-    ["NAMES", (variable) => cellOf(keysOf(valueAt(variable, ["spec", "values"])))],
+  Variable: VARIABLE_COLUMNS,
+  ClusterVariable: VARIABLE_COLUMNS,
+  ClusterVariablesBinding: [
+    ["VARIABLES", field("spec", "variables")],
+    ["NAMESPACES", field("spec", "namespaces")],
   ],
   Run: [
     ["TASKBOOK", field("spec", "taskBook")],

@@ -15,17 +15,30 @@ export function showLinesFrom(reader: SourceReader): void {
 }
 
 export function reportProblems(problems: readonly ProblemData[]): void {
-  const shown = problems.slice(0, MOST_SHOWN).map((problem) => formatProblem(problem, errorColors));
+  report(problems, { isWarning: false });
+}
+
+export function reportWarnings(warnings: readonly ProblemData[]): void {
+  if (warnings.length > 0) report(warnings, { isWarning: true });
+}
+
+function report(problems: readonly ProblemData[], style: { isWarning: boolean }): void {
+  const shown = problems.slice(0, MOST_SHOWN).map((it) => formatProblem(it, errorColors, style));
   if (problems.length > MOST_SHOWN) shown.push(`... and ${problems.length - MOST_SHOWN} more.`);
   remark(shown.join("\n\n"));
 }
 
 /** `FILE:LINE:COLUMN: what is wrong`, the line with a caret, and the remedy. */
-export function formatProblem({ at, message, remedy }: ProblemData, paint: typeof colors): string {
+export function formatProblem(
+  { at, message, remedy }: ProblemData,
+  paint: typeof colors,
+  { isWarning } = { isWarning: false },
+): string {
   const place = harmless(at ? formatLocation(at) : "tend");
+  const what = harmless(message);
   const frame = at ? frameOf(at).map((line) => paint.dim(line)) : [];
   return [
-    `${paint.bold(`${place}:`)} ${paint.red(harmless(message))}`,
+    `${paint.bold(`${place}:`)} ${isWarning ? `${paint.yellow("warning:")} ${what}` : paint.red(what)}`,
     ...frame,
     `  ${harmless(remedy)}`,
   ].join("\n");

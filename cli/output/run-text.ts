@@ -30,8 +30,8 @@ export function formatNode(
   style: RunStyle,
 ): string[] {
   const prefix = `${colors.bold(node)} ${colors.dim(taskBook)}`;
-  const isWorthSaying = ({ status }: StepReport): boolean =>
-    style.showsAllSteps || (status !== "unchanged" && status !== "skipped");
+  const isWorthSaying = ({ status, log }: StepReport): boolean =>
+    style.showsAllSteps || log !== undefined || (status !== "unchanged" && status !== "skipped");
   const steps = report.steps.filter(isWorthSaying).flatMap((step) => {
     const status =
       style.isPlan && step.status === "changed"
@@ -42,6 +42,7 @@ export function formatNode(
     const remarks = [step.note, isExplained ? undefined : step.problem?.message].filter(Boolean);
     const note = remarks.length > 0 ? colors.dim(` (${oneLine(remarks.join(": "))})`) : "";
     const diff = style.showsDiffs && step.diff ? [indent(paintDiff(step.diff), 4)] : [];
+    if (step.log !== undefined) return formatLog(prefix, step.name, step.log);
     return [`${prefix} ${status} ${oneLine(step.name)}${note}`, ...diff];
   });
 
@@ -51,6 +52,11 @@ export function formatNode(
       : paintStatus(report.status);
   const counts = report.status === "unreachable" ? "" : `: ${formatCounts(report, style.isPlan)}`;
   return [...steps, `${prefix} ${status}${counts}`];
+}
+
+function formatLog(prefix: string, name: string, log: string): string[] {
+  const lines = harmless(log).replace(/\n$/, "").split("\n");
+  return lines.map((line) => `${prefix} ${colors.cyan(`${oneLine(name)}:`)} ${line}`);
 }
 
 export function formatVerdict(run: RunReport, isPlan: boolean): string {

@@ -5,19 +5,22 @@ import { decodeMap } from "../../apis/values/codec.ts";
 import { pause } from "../../apis/waiting.ts";
 import { Connection } from "../../client/connection.ts";
 import { rememberedPeers } from "../../client/remembered-peers.ts";
-import { basicFacts } from "../../engine/facts/index.ts";
 import type { Peer } from "../gossip/index.ts";
 import type { Home } from "../home/home.ts";
-import { VERSION } from "../installation.ts";
 import type { Log } from "../log.ts";
+import { Answerer } from "./answering.ts";
+import { ComputedWatcher } from "./computed-watch.ts";
 import { ContentFolder } from "./content-folder.ts";
-import { EngineThread } from "./engine-thread.ts";
+import { EngineThread, type FetchFacts } from "./engine-thread.ts";
 import { Lane } from "./lane.ts";
+import { SelfDescription, type Description } from "./self-description.ts";
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 1000;
 /** How long a stopping daemon has to report the run that it had to cancel. */
 const LAST_REPORT_MS = 2000;
+/** How long an outage may hold up a step that reads another node's facts. */
+const FACTS_PATIENCE_MS = 60_000;
 
 export interface AgentOptions {
   home: Home;
@@ -32,7 +35,12 @@ export class Agent {
   isWell = false;
   private readonly options: AgentOptions;
   private readonly connection: Connection;
-  private readonly lanes: { lane: Lane; engine: EngineThread; isForPlans: boolean }[];
+  private readonly lanes: { lane: Lane; isForPlans: boolean }[];
+  /** Each starts only when it is needed. */
+  private readonly threads: EngineThread[] = [];
+  private readonly watcher: ComputedWatcher;
+  private readonly answerer: Answerer;
+  private readonly description: SelfDescription;
   private config: string | undefined;
 
   constructor(options: AgentOptions) {
@@ -47,20 +55,57 @@ export class Agent {
     });
     const contents = new ContentFolder(home.engineSettings.contentFolder);
 
+    const newThread = (): EngineThread => {
+      const thread = new EngineThread(home.engineSettings);
+      this.threads.push(thread);
+      return thread;
+    };
+    const fetchFactsFor =
+      (job: string): FetchFacts =>
+      async (node, name) =>
+        (await connection.call(Agents.method.readFacts, { job, node, name }, FACTS_PATIENCE_MS))
+          .facts;
+    const inquiries = { fetchFacts: fetchFactsFor(""), log };
+    const inquiryThread = newThread();
+
     this.options = options;
     this.connection = connection;
-    this.lanes = [false, true].map((isForPlans) => {
-      const engine = new EngineThread(home.engineSettings);
-      const lane = new Lane({ isForPlans, connection, engine, contents, log });
-      return { lane, engine, isForPlans };
+    this.description = new SelfDescription(connection, log);
+    this.watcher = new ComputedWatcher({
+      ...inquiries,
+      folder: home.path("watches"),
+      connection,
+      engine: inquiryThread,
     });
+    this.answerer = new Answerer({
+      ...inquiries,
+      credentials: home.credentials,
+      factsThread: newThread(),
+      inquiryThread,
+    });
+    const shared = {
+      connection,
+      contents,
+      watcher: this.watcher,
+      fetchFactsFor,
+      describe: () => this.description.update(),
+      log,
+    };
+    this.lanes = [false, true].map((isForPlans) => ({
+      lane: new Lane({ ...shared, isForPlans, engine: newThread() }),
+      isForPlans,
+    }));
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const working = Promise.all(this.lanes.map(({ lane }) => lane.run(signal)));
+    const working = Promise.all([
+      ...this.lanes.map(({ lane }) => lane.run(signal)),
+      this.watcher.run(signal),
+      this.description.keepFresh(signal),
+    ]);
     await this.stayAttached(signal);
 
-    await Promise.all(this.lanes.map(({ engine }) => engine.close()));
+    await Promise.all(this.threads.map((thread) => thread.close()));
     const grace = new AbortController();
     await Promise.race([working, pause(LAST_REPORT_MS, grace.signal)]);
     grace.abort();
@@ -70,8 +115,7 @@ export class Agent {
 
   private async stayAttached(signal: AbortSignal): Promise<void> {
     const { log } = this.options;
-    const facts = JSON.stringify(basicFacts());
-    const hello = (): { version: string; facts: string } => ({ version: VERSION, facts });
+    const hello = (): Description => this.description.current();
     let backoffMs = FIRST_BACKOFF_MS;
     let lastReason = "";
 
@@ -87,6 +131,7 @@ export class Agent {
           lastReason = "";
           backoffMs = FIRST_BACKOFF_MS;
           this.heed(notice);
+          this.answerer.heed(notice, signal);
         }
       } catch (error) {
         const { message: reason, remedy } = asProblem(error);

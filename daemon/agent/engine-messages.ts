@@ -1,7 +1,8 @@
 // What passes between the daemon and the thread in which the engine runs.
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport, Progress } from "../../apis/report.ts";
-import type { JobResult } from "../../engine/job.ts";
+import type { JobResult, Observation } from "../../engine/job.ts";
+import type { PinnedBook } from "../runs/pins.ts";
 import type { Body } from "../state/records.ts";
 
 export interface ThreadSettings {
@@ -27,22 +28,51 @@ export interface RunRequest {
   stepTimeoutMs: number;
 }
 
+/** Works out variables, and runs no step. */
+export interface InquiryRequest {
+  run: string;
+  /** A plan keeps nothing that it computes. */
+  isPlan: boolean;
+  /** Without its steps and files. */
+  book: PinnedBook;
+  inputs: string;
+  names: string[];
+}
+
 export interface Answers {
   check: ProblemData[];
-  run: JobResult;
+  /** With `inquiry` if the values that it computed are to be watched. */
+  run: JobResult & { inquiry?: InquiryRequest };
   interrupted: NodeReport | undefined;
+  inquiry: {
+    /** For each name. A value is JSON text. */
+    outcomes: ({ value: string } | { problem: ProblemData })[];
+    observations: Observation[];
+  };
+  /** The JSON text of a map, which is empty if there is no such fact. */
+  fact: string;
 }
 
 export type Request =
   | ({ kind: "check" } & CheckRequest)
   | ({ kind: "run" } & RunRequest)
-  | { kind: "interrupted"; journalKey: string };
+  | { kind: "interrupted"; journalKey: string }
+  | ({ kind: "inquiry" } & InquiryRequest)
+  | { kind: "fact"; name: string };
 
-export type ToThread = Request | { kind: "abort" };
+/** The reply to `fetchFacts`. */
+export interface FactsMessage {
+  kind: "facts";
+  id: number;
+  reply: { text: string } | { problem: ProblemData };
+}
+
+export type ToThread = Request | FactsMessage | { kind: "abort" };
 
 export type FromThread =
   | { kind: "answer"; answer: Answers[keyof Answers] }
   | { kind: "problem"; problem: ProblemData }
   | { kind: "progress"; progress: Progress }
   | { kind: "process"; pid: number; isRunning: boolean }
+  | { kind: "fetchFacts"; id: number; node: string; name: string | undefined }
   | { kind: "heartbeat" };

@@ -1,5 +1,5 @@
 import { Worker } from "node:worker_threads";
-import { Problem } from "../../apis/problem.ts";
+import { asProblem, Problem } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
@@ -15,7 +15,14 @@ const IDLE_LIMIT_MS = 300_000;
 const ABORT_GRACE_MS = 5000;
 const HEAP_LIMIT_MB = 2048;
 
-type OnProgress = (progress: Progress) => void;
+/** Returns the JSON text of facts by node. */
+export type FetchFacts = (node: string, name: string | undefined) => Promise<string>;
+
+/** What the thread may want of the daemon while it works on a request. */
+interface Services {
+  onProgress?: (progress: Progress) => void;
+  fetchFacts?: FetchFacts;
+}
 
 /**
  * The engine in a thread of its own, where it can block without stalling gossip or leases, and
@@ -38,8 +45,19 @@ export class EngineThread {
     return this.ask({ kind: "check", ...request });
   }
 
-  run(request: messages.RunRequest, onProgress: OnProgress): Promise<messages.Answers["run"]> {
-    return this.ask({ kind: "run", ...request }, onProgress);
+  run(request: messages.RunRequest, services: Services): Promise<messages.Answers["run"]> {
+    return this.ask({ kind: "run", ...request }, services);
+  }
+
+  inquire(
+    request: messages.InquiryRequest,
+    services: Services,
+  ): Promise<messages.Answers["inquiry"]> {
+    return this.ask({ ...request, kind: "inquiry" }, services);
+  }
+
+  fact(name: string): Promise<messages.Answers["fact"]> {
+    return this.ask({ kind: "fact", name });
   }
 
   interrupted(journalKey: string): Promise<messages.Answers["interrupted"]> {
@@ -59,14 +77,17 @@ export class EngineThread {
 
   private ask<Request extends messages.Request>(
     request: Request,
-    onProgress?: OnProgress,
+    services: Services = {},
   ): Promise<messages.Answers[Request["kind"]]> {
-    const turn = this.queue.then(() => this.exchange(request, onProgress));
+    const turn = this.queue.then(() => this.exchange(request, services));
     this.queue = turn.catch(() => undefined);
     return turn as Promise<messages.Answers[Request["kind"]]>;
   }
 
-  private async exchange(request: messages.Request, onProgress?: OnProgress): Promise<unknown> {
+  private async exchange(
+    request: messages.Request,
+    { onProgress, fetchFacts }: Services,
+  ): Promise<unknown> {
     if (this.isClosed) throw stopped("the daemon is shutting down");
     clearTimeout(this.idleTimer);
     const worker = (this.worker ??= this.start());
@@ -80,6 +101,8 @@ export class EngineThread {
         silence?.refresh();
         if (message.kind === "answer" || message.kind === "problem") settle(message);
         if (message.kind === "progress") onProgress?.(message.progress);
+        if (message.kind === "fetchFacts" && fetchFacts)
+          void passFacts(worker, message, fetchFacts);
         if (message.kind === "process") this.track(message.pid, message.isRunning);
       });
       worker.postMessage(request);
@@ -119,6 +142,18 @@ export class EngineThread {
     void worker?.terminate();
     await Promise.all(orphans.map(endTree));
   }
+}
+
+async function passFacts(
+  worker: Worker,
+  { id, node, name }: messages.FromThread & { kind: "fetchFacts" },
+  fetchFacts: FetchFacts,
+): Promise<void> {
+  const reply = await fetchFacts(node, name).then(
+    (text) => ({ text }),
+    (error: unknown) => ({ problem: asProblem(error).toData() }),
+  );
+  worker.postMessage({ kind: "facts", id, reply } satisfies messages.ToThread);
 }
 
 function stopped(reason: string): Problem {

@@ -5,34 +5,43 @@ import { parentPort, workerData } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { Fleet } from "../../apis/fleet.ts";
 import { MiB } from "../../apis/limits.ts";
-import type { TendObject } from "../../apis/object.ts";
 import { asProblem } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
-import { decodeMap } from "../../apis/values/codec.ts";
-import { checkObjects } from "../../engine/check-objects.ts";
+import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
+import { checkObjects } from "../../engine/check.ts";
 import { Engine } from "../../engine/engine.ts";
+import { sharedFact } from "../../engine/facts/sharing.ts";
 import { inputsOf, taskBookOf } from "../../engine/from-objects.ts";
-import type { JobResult, TaskBook } from "../../engine/job.ts";
+import { Inquiry } from "../../engine/inquiry.ts";
+import type { Inputs, TaskBook } from "../../engine/job.ts";
+import type { ReadOptions } from "../../engine/run/state.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/dispatch.ts";
-import type { PinnedBook } from "../runs/pins.ts";
-import { parseRecord, type Body } from "../state/records.ts";
+import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
+import { objectOf, parseRecord } from "../state/records.ts";
 import type * as messages from "./engine-messages.ts";
+import { FactFetcher } from "./fact-fetcher.ts";
 
 const HEARTBEAT_EVERY_MS = 1000;
 const PROGRESS_EVERY_MS = 100;
 
 const { node, stateFolder, contentFolder } = workerData as messages.ThreadSettings;
-const engine = new Engine({ modules: MODULES, stateFolder });
+const settings = { modules: MODULES, stateFolder };
+const engine = new Engine(settings);
+const facts = new FactFetcher(send);
 /** The engine keeps a TaskBook compiled for as long as it is the same object. */
-const taskBooks = new LRUCache<string, { taskBook: TaskBook; overrides: string }>({
+const taskBooks = new LRUCache<string, { taskBook: TaskBook; pinned: PinnedBook }>({
   max: 50,
   maxSize: 4 * MiB,
 });
 let aborter = new AbortController();
 
 parentPort?.on("message", (message: messages.ToThread) => {
-  if (message.kind === "abort") return aborter.abort();
+  if (message.kind === "facts") return facts.receive(message);
+  if (message.kind === "abort") {
+    aborter.abort();
+    return facts.abandon();
+  }
   aborter = new AbortController();
   const heartbeat = setInterval(send, HEARTBEAT_EVERY_MS, { kind: "heartbeat" });
   void answerTo(message)
@@ -49,41 +58,73 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
   switch (request.kind) {
     case "check": {
       const objects = request.objects.map(({ kind, name, body }) => objectOf(kind, name, body));
-      return checkObjects(objects, request.contents, MODULES);
+      return checkObjects(objects, request.contents, MODULES).problems;
     }
     case "run":
       return run(request);
     case "interrupted":
       return engine.interrupted(request.journalKey);
+    case "inquiry":
+      return inquire(request);
+    case "fact":
+      return encodeValue(await sharedFact(request.name, aborter.signal));
   }
 }
 
-async function run(request: messages.RunRequest): Promise<JobResult> {
-  const { taskBook, overrides } = loadTaskBook(request.taskBook);
-  const { nodes, groups, variables, vars = "" } = parseRecord<AssignedInputs>(request.inputs);
-  const inputs = inputsOf(
-    Fleet.withMembers(nodes, groups),
-    node,
-    variables.map(({ name, body }) => objectOf("Variable", name, body)),
-    new Map([...decodeMap(overrides), ...decodeMap(vars)]),
-  );
+async function run(request: messages.RunRequest): Promise<messages.Answers["run"]> {
+  const { taskBook, pinned } = loadTaskBook(request.taskBook);
+  const assigned = parseRecord<AssignedInputs>(request.inputs);
+  const { tags, skipTags, isAside } = assigned;
+  const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), tags, skipTags };
 
   const progress = new ProgressThrottle();
-  try {
-    return await engine.run(
-      { ...request, taskBook, inputs },
-      {
-        signal: aborter.signal,
-        onProgress: (latest) => progress.update(latest),
-        onProcess: (pid, isRunning) => send({ kind: "process", pid, isRunning }),
-      },
-    );
-  } finally {
-    progress.stop();
-  }
+  const onProgress = (latest: Progress): void => progress.update(latest);
+  const result = await engine
+    .run(job, { ...readOptions(), onProgress })
+    .finally(() => progress.stop());
+  if (request.isPlan || isAside || result.observations.length === 0) return result;
+  const { run: name, inputs } = request;
+  const inquiry = { run: name, isPlan: false, book: withoutSteps(pinned), inputs, names: [] };
+  return { ...result, inquiry };
 }
 
-function loadTaskBook(digest: string): { taskBook: TaskBook; overrides: string } {
+async function inquire(request: messages.InquiryRequest): Promise<messages.Answers["inquiry"]> {
+  const { book, names } = request;
+  const taskBook = taskBookOf(
+    objectOf("TaskBook", book.name, book, book.namespace),
+    () => undefined,
+  );
+  const inputs = inputsFor(book, parseRecord(request.inputs));
+  const inquiry = new Inquiry({ ...request, taskBook, inputs }, settings, readOptions());
+  const outcomes: messages.Answers["inquiry"]["outcomes"] = [];
+  for (const name of names) {
+    const outcome = await inquiry.valueOf(name);
+    outcomes.push("value" in outcome ? { value: encodeValue(outcome.value) } : outcome);
+  }
+  return { outcomes, observations: inquiry.observations };
+}
+
+function readOptions(): ReadOptions {
+  return {
+    signal: aborter.signal,
+    onProcess: (pid, isRunning) => send({ kind: "process", pid, isRunning }),
+    fetchFacts: facts.fetch,
+  };
+}
+
+function inputsFor({ namespace, overrides = "" }: PinnedBook, assigned: AssignedInputs): Inputs {
+  const { nodes, groups, variables, vars = "" } = assigned;
+  return inputsOf(
+    Fleet.withMembers(nodes, groups),
+    node,
+    variables.map(({ kind = "Variable", name, body }) =>
+      objectOf(kind, name, body, kind === "Variable" ? namespace : undefined),
+    ),
+    new Map([...decodeMap(overrides), ...decodeMap(vars)]),
+  );
+}
+
+function loadTaskBook(digest: string): { taskBook: TaskBook; pinned: PinnedBook } {
   const known = taskBooks.get(digest);
   if (known) return known;
 
@@ -91,14 +132,9 @@ function loadTaskBook(digest: string): { taskBook: TaskBook; overrides: string }
   const bytes = contentOf(digest);
   const pinned = parseRecord<PinnedBook>(bytes);
   const object = objectOf("TaskBook", pinned.name, pinned, pinned.namespace);
-  const loaded = { taskBook: taskBookOf(object, contentOf), overrides: pinned.overrides ?? "" };
+  const loaded = { taskBook: taskBookOf(object, contentOf), pinned };
   taskBooks.set(digest, loaded, { size: bytes.length });
   return loaded;
-}
-
-function objectOf(kind: string, name: string, body: Body, namespace?: string): TendObject {
-  const metadata = { name, namespace, labels: {}, annotations: {} };
-  return { kind, metadata, spec: decodeMap(body.spec), files: body.files, source: body.source };
 }
 
 /** A timer alone would not do: steps that never wait leave it no turn to fire. */

@@ -11,10 +11,12 @@ import {
 import { nodeReportToMessage } from "../../apis/rpc/reports.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { Connection } from "../../client/connection.ts";
-import type { JobResult, Read } from "../../engine/job.ts";
+import type { Read } from "../../engine/job.ts";
 import type { Log } from "../log.ts";
+import type { ComputedWatcher } from "./computed-watch.ts";
 import type { ContentFolder } from "./content-folder.ts";
-import type { EngineThread } from "./engine-thread.ts";
+import type { Answers } from "./engine-messages.ts";
+import type { EngineThread, FetchFacts } from "./engine-thread.ts";
 
 /** How long a call is tried through an outage. A result that is not delivered is in the journal. */
 const PATIENCE_MS = 600_000;
@@ -27,11 +29,17 @@ const CUT_OFF: ProblemData = {
   remedy: "Run the TaskBook again.",
 };
 
+type Result = Pick<Answers["run"], "report"> & Partial<Answers["run"]>;
+
 export interface LaneParts {
   isForPlans: boolean;
   connection: Connection;
   engine: EngineThread;
   contents: ContentFolder;
+  watcher: ComputedWatcher;
+  fetchFactsFor(job: string): FetchFacts;
+  /** Brings what the cluster knows of this node up to date. */
+  describe(): Promise<void>;
   log: Log;
 }
 
@@ -76,10 +84,14 @@ export class Lane {
     const { outcome } = await connection.call(Agents.method.claim, claim, PATIENCE_MS);
     if (outcome.case === undefined) return;
 
-    const { report, reads } =
+    const result: Result =
       outcome.case === "assignment"
         ? await this.execute(job, outcome.value)
-        : { report: await this.recollect(outcome.value, CUT_OFF), reads: undefined };
+        : { report: await this.recollect(outcome.value, CUT_OFF) };
+    const { report, reads } = result;
+    const startWatching = this.keepWatch(job, result);
+    // So that a run which follows this one sees a hostname or an address that this one changed.
+    if (report.changed > 0 && !this.parts.isForPlans) await this.parts.describe();
     log.info({ job, status: report.status, ...countsOf(report) }, "finished a job");
     try {
       await this.deliver(job, report, reads);
@@ -88,6 +100,13 @@ export class Lane {
       if (!asProblem(error).isBadInput) throw error;
       await this.deliver(job, failure(asProblem(error).toData()), reads);
     }
+    startWatching?.();
+  }
+
+  private keepWatch(job: string, { inquiry, observations = [] }: Result): (() => void) | undefined {
+    if (!inquiry) return undefined;
+    const taskBook = `${inquiry.book.namespace}/${inquiry.book.name}`;
+    return this.parts.watcher.keep({ job, taskBook, inquiry, observations });
   }
 
   private async deliver(job: string, report: NodeReport, reads: Read[] | undefined): Promise<void> {
@@ -99,14 +118,18 @@ export class Lane {
   private async execute(
     job: string,
     { run, journalKey, taskBook, inputs, stepTimeoutMs }: Assignment,
-  ): Promise<Pick<JobResult, "report"> & Partial<JobResult>> {
+  ): Promise<Result> {
     const { connection, contents, engine, isForPlans: isPlan } = this.parts;
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
     try {
       return await contents.with(taskBook, fetch, () =>
-        engine.run({ run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs }, (progress) =>
-          this.sendProgress(job, progress),
+        engine.run(
+          { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs },
+          {
+            onProgress: (progress) => this.sendProgress(job, progress),
+            fetchFacts: this.parts.fetchFactsFor(job),
+          },
         ),
       );
     } catch (error) {

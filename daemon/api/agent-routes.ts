@@ -5,7 +5,7 @@ import { decodeMap } from "../../apis/values/codec.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Read } from "../../engine/job.ts";
 import { Dispatcher } from "../runs/dispatch.ts";
-import { Noticeboard } from "../runs/noticeboard.ts";
+import type { Noticeboard } from "../runs/noticeboard.ts";
 import type { ProgressHub } from "../runs/progress.ts";
 import { splitId } from "../runs/run-records.ts";
 import type { NodeRecord } from "../state/records.ts";
@@ -16,9 +16,8 @@ import { streaming, unary, type Route } from "./route.ts";
 const LARGEST_REPORT_CHARACTERS = 64 * 1024;
 
 /** Every call is about the caller's own node, whose name comes from its certificate alone. */
-export function agentRoutes(state: State, hub: ProgressHub): Route[] {
+export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeboard): Route[] {
   const dispatcher = new Dispatcher(state);
-  const noticeboard = new Noticeboard(state);
 
   return [
     streaming(Agents.method.attach, "nodes", async function* (request, { caller, signal }) {
@@ -29,6 +28,15 @@ export function agentRoutes(state: State, hub: ProgressHub): Route[] {
         yield notice;
       }
     }),
+
+    unary(Agents.method.describe, "nodes", async (request, { caller }) => {
+      await recordNode(state, caller.name, request);
+      return {};
+    }),
+
+    unary(Agents.method.revisit, "nodes", async ({ job, taskBook, hasChanged }, { caller }) => ({
+      isCurrent: await dispatcher.revisit(job, taskBook, caller.name, hasChanged),
+    })),
 
     unary(Agents.method.claim, "nodes", async ({ job: id, attempt }, { caller }) => {
       const claim = await dispatcher.claim(id, caller.name, attempt);

@@ -9,6 +9,7 @@ import { anyValue, mapOf } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
+import type { TagSelection } from "../../engine/job.ts";
 import { missingNamespace, notFound } from "../objects/admission.ts";
 import { editsOfApply, proposeApply, proposeCreate, proposeUpdate } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
@@ -81,7 +82,7 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
       const overrides = overridesIn(request.vars);
       const objects = await intake.accept(request.objects);
       const { actions, ...answer } = await writer.write(request.requestId, (world) =>
-        proposeApply(state, world, editsOfApply(world, objects, overrides)),
+        proposeApply(state, world, editsOfApply(world, objects, overrides), selectionIn(request)),
       );
       const changes = objects.map((object, index) => ({
         object: referenceTo(object),
@@ -98,7 +99,7 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
       return {
         changes: edits.map(plannedChange),
         warnings: unknownTargets(state.world, edits),
-        plans: await startPlans(state, state.world, edits),
+        plans: await startPlans(state, state.world, edits, selectionIn(request)),
       };
     }),
 
@@ -144,4 +145,11 @@ function plannedChange({ action, record, previous }: Edit): {
   const { kind, metadata, body } = previous;
   const { spec, files } = body;
   return { ...change, previous: { apiVersion: API_VERSION, kind, metadata, spec, files } };
+}
+
+function selectionIn({ tags, skipTags }: Required<TagSelection>): TagSelection {
+  return {
+    tags: tags.length > 0 ? tags : undefined,
+    skipTags: skipTags.length > 0 ? skipTags : undefined,
+  };
 }

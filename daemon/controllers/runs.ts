@@ -2,6 +2,7 @@ import { Run, type RunStatus } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { countsOf, noSteps, type StepCounts } from "../../apis/report.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
+import { selectsByTags } from "../../engine/job.ts";
 import { notFound } from "../objects/admission.ts";
 import { raiseEvent } from "../objects/events.ts";
 import { pinJob, targetsOf } from "../runs/jobs.ts";
@@ -42,7 +43,7 @@ async function start(leadership: Leadership, id: string, run: ObjectRecord): Pro
   const { state } = leadership;
   const { cache, world } = state;
   const { namespace } = splitId(id);
-  const { taskBook: name, nodes: only, vars } = specIn(Run, run);
+  const { taskBook: name, nodes: only, vars, tags, skipTags, reason } = specIn(Run, run);
   // `world` is always as some change set left it, so a run never pins half of one.
   const guards = [cache.objects.unchanged(runId(id)), cache.statuses.unchanged(runId(id))];
   const taskBook = world.find(TaskBook, namespace, name);
@@ -64,6 +65,9 @@ async function start(leadership: Leadership, id: string, run: ObjectRecord): Pro
     isPlan: false,
     nodes,
     vars: vars && encodeValue(vars),
+    tags,
+    skipTags,
+    isAside: (reason === "asked" && selectsByTags({ tags, skipTags })) || undefined,
   });
   await leadership.write(guards, [cache.jobs.put(id, job), cache.statuses.put(runId(id), status)]);
 }

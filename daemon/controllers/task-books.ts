@@ -79,15 +79,16 @@ async function converge(
   const due = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
   const { overrides } = taskBook.body;
   const { mode } = specIn(TaskBook, taskBook);
-  const outcomes = [...applied.values()].map((record) => record?.succeeded);
+  const records = [...applied.values()].filter((record) => record !== undefined);
+  const partial = records.filter(({ succeeded, isPartial }) => succeeded && isPartial).length;
   const nodes = {
     targeted: targets.length,
-    converged: outcomes.filter((succeeded) => succeeded === true).length,
-    failed: outcomes.filter((succeeded) => succeeded === false).length,
+    converged: records.filter(({ succeeded }) => succeeded).length - partial,
+    failed: records.filter(({ succeeded }) => !succeeded).length,
   };
   const statusWith = (running: number): TaskBookStatus => ({
     observedGeneration: taskBook.metadata.generation,
-    conditions: [readiness(nodes, running, mode)],
+    conditions: [readiness(nodes, { running, partial }, mode)],
     overridden: overrides === undefined ? undefined : [...decodeMap(overrides).keys()],
     nodes,
   });
@@ -95,7 +96,10 @@ async function converge(
   if (due.length > 0 && mode === "continuous") {
     // The status is guarded and written with the Run, so that a late copy cannot make a second.
     const guards = [cache.objects.unchanged(id), cache.statuses.unchanged(id)];
-    const run = await putObject(state, newRun(cache, taskBook, "inputsChanged", due));
+    const run = await putObject(
+      state,
+      newRun(cache, taskBook, { reason: "inputsChanged", nodes: due }),
+    );
     return leadership.write(guards, [run, cache.statuses.put(id, statusWith(due.length))]);
   }
 
@@ -117,7 +121,11 @@ function nodesInRuns({ cache, runsByTaskBook }: State, key: string): Set<string>
   return nodes;
 }
 
-function readiness(nodes: TaskBookStatus["nodes"], running: number, mode: string): Condition {
+function readiness(
+  nodes: TaskBookStatus["nodes"],
+  { running, partial }: { running: number; partial: number },
+  mode: string,
+): Condition {
   const { targeted, converged, failed } = nodes;
   const condition = (isReady: boolean, reason: string, message: string): Condition => ({
     type: "Ready",
@@ -131,5 +139,12 @@ function readiness(nodes: TaskBookStatus["nodes"], running: number, mode: string
   if (targeted === 0) return condition(true, "NoNodes", "its target matches no nodes");
   if (mode === "manual") return condition(true, "Manual", "it runs only when asked");
   if (converged === targeted) return condition(true, "Converged", "every node is up to date");
+  if (partial > 0) {
+    return condition(
+      false,
+      "Partial",
+      `steps were left out by their tags on ${partial} of ${targeted} nodes`,
+    );
+  }
   return condition(false, "Waiting", `${targeted - converged} of ${targeted} nodes are away`);
 }

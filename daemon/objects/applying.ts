@@ -4,6 +4,7 @@ import { describeReference, referenceTo } from "../../apis/object.ts";
 import type { Action, Reference, TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
+import type { TagSelection } from "../../engine/job.ts";
 import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
@@ -47,10 +48,13 @@ export async function proposeApply(
   state: State,
   world: World,
   edits: Edit[],
+  selection: TagSelection,
 ): Promise<Proposal<Applied>> {
   const warnings = unknownTargets(world, edits);
   const setOff = runsSetOff(state.cache, world, edits).map(({ taskBook }) => referenceTo(taskBook));
-  const runs = continuousAmong(edits).map((taskBook) => newRun(state.cache, taskBook, "applied"));
+  const runs = continuousAmong(edits).map((taskBook) =>
+    newRun(state.cache, taskBook, { reason: "applied", ...selection }),
+  );
   const records = [...edits.filter(needsWriting).map(({ record }) => record), ...runs];
   const operations: Operation[] = [];
   for (const record of records) operations.push(await putObject(state, record));

@@ -9,6 +9,7 @@ import { objectFromMessage } from "../../apis/rpc/objects.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
+import { isVariableKind } from "../../apis/variables/ranking.ts";
 import type { EngineThread } from "../agent/engine-thread.ts";
 import { objectId, type Body } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -59,9 +60,9 @@ export class Intake {
   /** Steps and templates are checked in another thread, and only if they are not stored already. */
   private toCheck(object: TendObject): { kind: string; name: string; body: Body }[] {
     const { kind, metadata, files, source } = object;
-    if (kind !== "TaskBook" && kind !== "Variable") return [];
+    if (kind !== "TaskBook" && !isVariableKind(kind)) return [];
     const spec = encodeValue(object.spec);
-    if (kind === "Variable" && !/\{[{%#]/.test(spec)) return [];
+    if (kind !== "TaskBook" && !object.spec.has("computed") && !/\{[{%#]/.test(spec)) return [];
 
     const stored = this.state.cache.objects.get(objectId(referenceTo(object)))?.body;
     const isStored =

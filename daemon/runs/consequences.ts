@@ -1,4 +1,10 @@
 // What an apply leads to, beyond the objects that it is given.
+import { ClusterVariable } from "../../apis/kinds/cluster-variable.ts";
+import { ClusterVariablesBinding } from "../../apis/kinds/cluster-variables-binding.ts";
+import type { Kind } from "../../apis/kinds/kind.ts";
+import { Namespace } from "../../apis/kinds/namespace.ts";
+import { NodeGroup } from "../../apis/kinds/node-group.ts";
+import { Node } from "../../apis/kinds/node.ts";
 import type { Target } from "../../apis/kinds/target.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
@@ -46,24 +52,46 @@ export function runsSetOff(cache: Cache, before: World, edits: readonly Edit[]):
     .filter(({ nodes }) => nodes.length > 0);
 }
 
-/** A target may name a node or a group that comes later, but more often that is a slip. */
+/** An object may name a node, a group or the like that comes later, but more often that is a slip. */
 export function unknownTargets(before: World, edits: readonly Edit[]): string[] {
-  const { fleet } = before.with(edits.map(({ record }) => record));
-  const known = { node: fleet.nodes.map(({ name }) => name), group: [...fleet.groups.keys()] };
-  const strangers = edits.flatMap(({ record }) => {
-    const kind = [TaskBook, Variable].find(({ name }) => name === record.kind);
-    const { nodes = [], groups = [] } =
-      (kind && specIn<{ target?: Target }>(kind, record).target) ?? {};
-    const named = [
-      ...nodes.map((name) => ({ record, what: "node", name }) as const),
-      ...groups.map((name) => ({ record, what: "group", name }) as const),
-    ];
-    return named.filter(({ what, name }) => !known[what].includes(name));
-  });
-  return strangers.slice(0, MOST_WARNINGS).map(({ record, what, name }) => {
+  const world = before.with(edits.map(({ record }) => record));
+  const namesOf = (kind: Kind): string[] => world.list(kind).map(({ metadata }) => metadata.name);
+  const known: Record<Mention["what"], string[]> = {
+    node: namesOf(Node),
+    group: namesOf(NodeGroup),
+    ClusterVariable: namesOf(ClusterVariable),
+    namespace: namesOf(Namespace),
+  };
+  const strangers = edits.flatMap(({ record }) =>
+    mentionsIn(record)
+      .filter(({ what, name }) => !known[what].includes(name))
+      .map((mention) => ({ record, ...mention })),
+  );
+  return strangers.slice(0, MOST_WARNINGS).map(({ record, verb, what, name }) => {
     const guess = nearest(name, known[what]);
     const hint = guess === undefined ? "" : `; did you mean "${guess}"?`;
     const object = describeReference(referenceTo(record));
-    return `${object} targets the ${what} "${name}", which does not exist${hint}`;
+    return `${object} ${verb} the ${what} "${name}", which does not exist${hint}`;
   });
+}
+
+interface Mention {
+  verb: "targets" | "binds";
+  what: "node" | "group" | "ClusterVariable" | "namespace";
+  name: string;
+}
+
+function mentionsIn(record: ObjectRecord): Mention[] {
+  const each = (verb: Mention["verb"], what: Mention["what"], names: string[] = []): Mention[] =>
+    names.map((name) => ({ verb, what, name }));
+  if (record.kind === ClusterVariablesBinding.name) {
+    const { variables, namespaces } = specIn(ClusterVariablesBinding, record);
+    return [
+      ...each("binds", "ClusterVariable", variables),
+      ...each("binds", "namespace", namespaces),
+    ];
+  }
+  const kind = [TaskBook, Variable, ClusterVariable].find(({ name }) => name === record.kind);
+  const { nodes, groups } = (kind && specIn<{ target?: Target }>(kind, record).target) ?? {};
+  return [...each("targets", "node", nodes), ...each("targets", "group", groups)];
 }

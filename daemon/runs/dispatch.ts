@@ -1,9 +1,11 @@
 import { Node } from "../../apis/kinds/node.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { countsOf, noSteps, type NodeSummary } from "../../apis/report.ts";
-import type { Read } from "../../engine/job.ts";
+import { selectsByTags, type Read } from "../../engine/job.ts";
 import { type AppliedRecord, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { PinReader } from "./jobs.ts";
 import type { PinnedInputs } from "./pins.ts";
@@ -15,10 +17,8 @@ const LONGEST_MESSAGE = 8192;
 const TRIES = 5;
 
 /** What a node is told about a job, besides the TaskBook. */
-export interface AssignedInputs extends PinnedInputs {
-  /** The Run's own `vars`. */
-  vars?: string;
-}
+export type AssignedInputs = PinnedInputs &
+  Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside">;
 
 export type Claim =
   | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
@@ -60,7 +60,9 @@ export class Dispatcher {
       const journalKey = `${id}@${row.createRevision}`;
       if (result && result.attempt !== attempt) return { kind: "interrupted", journalKey };
 
-      const inputs = { ...(await this.pins.inputs(job)).visibleTo(node), vars: job.vars };
+      const { vars, tags, skipTags, isAside } = job;
+      const pinned = (await this.pins.inputs(job)).visibleTo(node);
+      const inputs = { ...pinned, vars, tags, skipTags, isAside };
       const grant = { kind: "granted", job, journalKey, inputs } as const;
       if (result) return grant;
 
@@ -129,19 +131,44 @@ export class Dispatcher {
     throw contended(id);
   }
 
+  /**
+   * Whether a job is still the last run of a continuous TaskBook on a node. If it is, and a value
+   * that it computed has changed, the TaskBook becomes due there.
+   */
+  async revisit(id: string, taskBook: string, node: string, hasChanged: boolean): Promise<boolean> {
+    const { cache } = this.state;
+    const { namespace, name } = splitId(taskBook);
+    const key = `${namespace}/${name}/${node}`;
+    // This peer may not have heard of the run yet, and the node would take a no for good.
+    if (hasChanged || cache.applied.get(key)?.job !== id) await this.state.sync();
+
+    for (let tries = 0; tries < TRIES; tries++) {
+      const book = this.state.world.find(TaskBook, namespace, name);
+      const applied = cache.applied.get(key);
+      if (applied?.job !== id || !book || specIn(TaskBook, book).mode !== "continuous")
+        return false;
+      if (!hasChanged) return true;
+      const operations = [cache.applied.put(key, { ...applied, fingerprint: "" })];
+      if (await this.state.commit({ guards: [cache.applied.unchanged(key)], operations }))
+        return true;
+    }
+    throw contended(id);
+  }
+
   private async recordApplied(
     id: string,
     job: JobRecord,
     node: string,
     { succeeded, reads }: Pick<AppliedRecord, "succeeded" | "reads">,
   ): Promise<Operation[]> {
-    if (job.isPlan) return [];
+    if (job.isPlan || job.isAside) return [];
     const [book, inputs] = await Promise.all([this.pins.book(job), this.pins.inputs(job)]);
     const record: AppliedRecord = {
       job: id,
       taskBookUuid: job.taskBookUuid,
       nodeUuid: this.state.world.find(Node, "", node)?.metadata.uuid ?? "",
       succeeded,
+      isPartial: selectsByTags(job) || undefined,
       reads,
       fingerprint: inputs.fingerprint(book, node, reads),
     };

@@ -23,7 +23,7 @@ export async function pinJob(
   state: State,
   world: World,
   taskBook: ObjectRecord,
-  job: Pick<JobRecord, "isPlan" | "nodes" | "vars">,
+  job: Pick<JobRecord, "isPlan" | "nodes" | "vars" | "tags" | "skipTags" | "isAside">,
 ): Promise<JobRecord> {
   const { name, namespace = "", uuid } = taskBook.metadata;
   const inputs = NamespaceInputs.of(world, namespace).bytes;

@@ -15,6 +15,12 @@ const JOBS_LISTED = 10;
 
 type Notice = MessageInitShape<typeof NoticeSchema>;
 
+interface Posted {
+  id: string;
+  text: string;
+  peer: string;
+}
+
 interface Reader {
   jobs: Set<string>;
   woken: Notifier;
@@ -25,6 +31,7 @@ interface Reader {
 export class Noticeboard {
   private readonly state: State;
   private readonly readers = new Map<string, Set<Reader>>();
+  private readonly questions = new Map<string, Set<Posted>>();
 
   constructor(state: State) {
     const { cache } = state;
@@ -39,6 +46,21 @@ export class Noticeboard {
     cache.results.subscribe((id) => {
       if (hasNodeEnded(cache, groupOf(id), nameOf(id))) this.wake(nameOf(id));
     });
+  }
+
+  isAttached(node: string): boolean {
+    return this.readers.has(node);
+  }
+
+  /** Puts a question in a node's notices. Returns what takes it out again. */
+  post(node: string, question: Posted): () => void {
+    const posted = this.questions.get(node) ?? new Set();
+    this.questions.set(node, posted.add(question));
+    this.wake(node);
+    return () => {
+      posted.delete(question);
+      if (posted.size === 0) this.questions.delete(node);
+    };
   }
 
   async *noticesFor(node: string, signal: AbortSignal): AsyncGenerator<Notice> {
@@ -85,6 +107,7 @@ export class Noticeboard {
       controlPeers: peersOf(world),
       config: world.find(Config, "", CONFIG_NAME)?.body.spec ?? "",
       jobs: listed.map(({ id, value }) => ({ id, isPlan: value.isPlan })),
+      questions: [...(this.questions.get(node) ?? [])],
     };
   }
 }

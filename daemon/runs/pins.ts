@@ -1,9 +1,14 @@
 // A job pins its TaskBook and its inputs as two blobs, so later edits cannot reach it.
 import { digestOf } from "../../apis/digest.ts";
 import { compareText, Fleet, type FleetNode } from "../../apis/fleet.ts";
+import { ClusterVariable } from "../../apis/kinds/cluster-variable.ts";
+import { ClusterVariablesBinding } from "../../apis/kinds/cluster-variables-binding.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
+import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { Value } from "../../apis/values/value.ts";
+import { boundTo, compareRanks, rankOn, type Rank } from "../../apis/variables/ranking.ts";
 import type { Read } from "../../engine/job.ts";
-import { encodeValue } from "../../apis/values/codec.ts";
 import { serializeRecord, type Body, type ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
 
@@ -13,6 +18,8 @@ export interface PinnedBook extends Body {
 }
 
 export interface PinnedVariable {
+  /** The default is Variable. */
+  kind?: string;
   name: string;
   body: Body;
 }
@@ -25,6 +32,28 @@ export interface PinnedInputs {
 
 export function pinBook({ metadata, body }: ObjectRecord): PinnedBook {
   return { namespace: metadata.namespace ?? "", name: metadata.name, ...body };
+}
+
+/** All of a TaskBook that its variables depend on. */
+export function withoutSteps({ namespace, name, spec, source, overrides }: PinnedBook): PinnedBook {
+  const vars = new Sourced(decodeMap(spec), source).get("vars");
+  const { file = "", positions } = vars?.source ?? {};
+  return {
+    namespace,
+    name,
+    overrides,
+    spec: encodeValue(new Map([["vars", vars?.value ?? null]])),
+    source: positions && { file, positions: [1, 1, [1, 1], positions] },
+  };
+}
+
+/** The names of the ClusterVariables that a namespace may see. */
+export function boundIn(world: World, namespace: string): Set<string> {
+  const bindings = world.list(ClusterVariablesBinding);
+  return boundTo(
+    namespace,
+    bindings.map((binding) => specIn(ClusterVariablesBinding, binding)),
+  );
 }
 
 const inputsOfWorlds = new WeakMap<World, Map<string, NamespaceInputs>>();
@@ -61,7 +90,7 @@ export class NamespaceInputs {
   /** Leaves out the Variables that are meant for other nodes. */
   visibleTo(node: string): PinnedInputs {
     const isVisible = (variable: PinnedVariable): boolean =>
-      this.specificity(variable, node) !== undefined;
+      this.rank(variable, node) !== undefined;
     return { ...this.pinned, variables: this.pinned.variables.filter(isVisible) };
   }
 
@@ -104,21 +133,18 @@ export class NamespaceInputs {
   private candidates(name: string, node: string): string[] {
     this.knownGivers ??= giversByName(this.pinned.variables);
     const ranked = (this.knownGivers.get(name) ?? []).flatMap(([variable, digest]) => {
-      const specificity = this.specificity(variable, node);
-      const { priority } = specIn(Variable, variable);
-      return specificity === undefined ? [] : [{ specificity, priority, digest }];
+      const rank = this.rank(variable, node);
+      return rank ? [{ ...rank, digest }] : [];
     });
-    type Ranked = (typeof ranked)[number];
-    const compare = (a: Ranked, b: Ranked): number =>
-      b.specificity - a.specificity || b.priority - a.priority;
-    const [best] = ranked.sort(compare);
-    const winners = ranked.filter((other) => best && compare(best, other) === 0);
+    const [best] = ranked.sort((a, b) => compareRanks(b, a));
+    const winners = ranked.filter((other) => best && compareRanks(best, other) === 0);
     return [...new Set(winners.map(({ digest }) => digest))].sort();
   }
 
-  private specificity(variable: PinnedVariable, name: string): number | undefined {
+  private rank(variable: PinnedVariable, name: string): Rank | undefined {
     const node = this.nodesByName.get(name);
-    return node && this.fleet.specificity(specIn(Variable, variable).target ?? { all: true }, node);
+    const { kind = Variable.name } = variable;
+    return node && rankOn(node, this.fleet, kind, specIn(Variable, variable));
   }
 
   private digestOnce(key: string, content: () => string | Buffer): string {
@@ -130,9 +156,10 @@ export class NamespaceInputs {
 
 function pinInputs(world: World, namespace: string): PinnedInputs {
   const { nodes, groups } = world.fleet;
-  const variables = world
-    .list(Variable, namespace)
-    .map(({ metadata, body }) => ({ name: metadata.name, body }))
+  const bound = boundIn(world, namespace);
+  const shared = world.list(ClusterVariable).filter(({ metadata }) => bound.has(metadata.name));
+  const variables = [...shared, ...world.list(Variable, namespace)]
+    .map(({ kind, metadata, body }) => ({ kind, name: metadata.name, body }))
     .sort((a, b) => compareText(a.name, b.name));
   return { nodes, groups: [...groups].map(([name, members]) => [name, [...members]]), variables };
 }
@@ -140,7 +167,11 @@ function pinInputs(world: World, namespace: string): PinnedInputs {
 function giversByName(variables: PinnedVariable[]): Map<string, [PinnedVariable, string][]> {
   const givers = new Map<string, [PinnedVariable, string][]>();
   for (const variable of variables) {
-    for (const [name, value] of specIn(Variable, variable).values ?? []) {
+    const { values = [], computed = [] } = specIn(Variable, variable);
+    const steps = [...computed].map(
+      ([name, step]) => [name, [variable.name, step]] as [string, Value],
+    );
+    for (const [name, value] of [...values, ...steps]) {
       const others = givers.get(name) ?? [];
       givers.set(name, others);
       others.push([variable, digestOf(encodeValue(value))]);

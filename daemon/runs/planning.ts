@@ -1,5 +1,6 @@
 import { Run } from "../../apis/kinds/run.ts";
 import { referenceTo, type Reference } from "../../apis/object.ts";
+import type { TagSelection } from "../../engine/job.ts";
 import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
 import type { State } from "../state/state.ts";
@@ -9,19 +10,28 @@ import { pinJob, targetsOf } from "./jobs.ts";
 import { jobId } from "./run-records.ts";
 
 /** Hands out a plan for each run that these edits would lead to. No object is stored. */
-export async function startPlans(state: State, before: World, edits: Edit[]): Promise<Reference[]> {
+export async function startPlans(
+  state: State,
+  before: World,
+  edits: Edit[],
+  selection: TagSelection,
+): Promise<Reference[]> {
   const world = before.with(edits.map(({ record }) => record));
   const work = [
-    ...continuousAmong(edits).map((taskBook) => ({ taskBook, nodes: targetsOf(world, taskBook) })),
+    ...continuousAmong(edits).map((taskBook) => ({
+      taskBook,
+      nodes: targetsOf(world, taskBook),
+      ...selection,
+    })),
     ...runsSetOff(state.cache, before, edits),
   ];
 
   const plans: Reference[] = [];
-  for (const { taskBook, nodes } of work) {
+  for (const { taskBook, ...rest } of work) {
     const { name, namespace = "" } = taskBook.metadata;
     const stem = { kind: Run.name, namespace, name: `${name}-plan` };
     const plan = referenceTo(generatedObject(state.cache, stem, {}));
-    const job = await pinJob(state, world, taskBook, { isPlan: true, nodes });
+    const job = await pinJob(state, world, taskBook, { isPlan: true, ...rest });
     await state.commit({ guards: [], operations: [state.cache.jobs.put(jobId(plan), job)] });
     plans.push(plan);
   }

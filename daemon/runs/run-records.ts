@@ -2,6 +2,7 @@ import type { SpecOf } from "../../apis/kinds/kind.ts";
 import { Run, type RunStatus } from "../../apis/kinds/run.ts";
 import type { Reference } from "../../apis/object.ts";
 import { hasEnded } from "../../apis/report.ts";
+import type { TagSelection } from "../../engine/job.ts";
 import { generatedObject } from "../objects/edits.ts";
 import type { Cache } from "../state/cache.ts";
 import { objectId, type JobRecord, type ObjectRecord } from "../state/records.ts";
@@ -12,15 +13,10 @@ type Named = Pick<Reference, "namespace" | "name">;
 export function newRun(
   cache: Cache,
   taskBook: ObjectRecord,
-  reason: SpecOf<typeof Run>["reason"],
-  nodes?: string[],
+  spec: Pick<SpecOf<typeof Run>, "reason" | "nodes"> & TagSelection,
 ): ObjectRecord {
   const { name, namespace = "" } = taskBook.metadata;
-  return generatedObject(
-    cache,
-    { kind: Run.name, namespace, name },
-    { taskBook: name, reason, nodes },
-  );
+  return generatedObject(cache, { kind: Run.name, namespace, name }, { taskBook: name, ...spec });
 }
 
 /** A Run's job has the Run's namespace and name. */

@@ -1,9 +1,10 @@
 // Everything that tend keeps in the store. A change to these shapes needs a new STORE_FORMAT.
-import type { Metadata, Reference } from "../../apis/object.ts";
+import type { Metadata, Reference, TendObject } from "../../apis/object.ts";
 import type { NodeSummary } from "../../apis/report.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
 import type { Plain } from "../../apis/values/plain.ts";
 import type { Source } from "../../apis/values/source.ts";
-import type { Read } from "../../engine/job.ts";
+import type { Read, TagSelection } from "../../engine/job.ts";
 
 export const STORE_FORMAT = 1;
 
@@ -59,7 +60,7 @@ export interface NodeRecord {
 }
 
 /** A run or a plan that has been handed to nodes. Its id is `namespace/name`. */
-export interface JobRecord {
+export interface JobRecord extends TagSelection {
   taskBook: string;
   taskBookUuid: string;
   isPlan: boolean;
@@ -69,6 +70,8 @@ export interface JobRecord {
   inputs: string;
   /** A Run's own `vars`, as the text of a map. */
   vars?: string;
+  /** Whether it is a part of the TaskBook that was run by hand, and so does not count as applied. */
+  isAside?: boolean;
   stepTimeoutMs: number;
 }
 
@@ -85,8 +88,10 @@ export interface AppliedRecord {
   taskBookUuid: string;
   nodeUuid: string;
   succeeded: boolean;
+  /** Whether it left steps out by their tags. */
+  isPartial?: boolean;
   reads: Read[] | "everything";
-  /** The digest of the TaskBook and of what those reads saw. */
+  /** The digest of the TaskBook and of what those reads saw. Empty once a computed value has changed. */
   fingerprint: string;
 }
 
@@ -105,6 +110,11 @@ export function objectId({ kind, namespace, name }: Reference): string {
 export function referenceOf(id: string): Reference {
   const [kind = "", namespace = "", name = ""] = id.split("/");
   return { kind, namespace, name };
+}
+
+export function objectOf(kind: string, name: string, body: Body, namespace?: string): TendObject {
+  const metadata = { name, namespace, labels: {}, annotations: {} };
+  return { kind, metadata, spec: decodeMap(body.spec), files: body.files, source: body.source };
 }
 
 /** Reads a record that tend itself wrote. */

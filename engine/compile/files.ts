@@ -1,12 +1,16 @@
 import { posix } from "node:path";
+import { COMPANION_FOLDERS, placesOf } from "../../apis/manifests/places.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
+import { Wildcard } from "../../apis/manifests/wildcards.ts";
+import { readYaml } from "../../apis/manifests/yaml.ts";
 import { Problem } from "../../apis/problem.ts";
 import { nearest } from "../../apis/suggest.ts";
+import type { Sourced } from "../../apis/values/source.ts";
 import type { Read, TaskBookFiles } from "../job.ts";
 import type { Template } from "../template/contract.ts";
 import { compileTemplate } from "../template/index.ts";
 
-type Folder = "templates" | "files";
+export type Folder = "templates" | "files" | "steps" | "vars";
 
 /** A TaskBook's files, with each template compiled once. */
 export class BookFiles {
@@ -17,27 +21,24 @@ export class BookFiles {
     this.files = files;
   }
 
-  /** Looks beside the manifest and then in the folder. Every place that it tries is a read. */
-  find(path: string, folder: Folder, reads: Set<Read>): string | undefined {
-    const inside = posix.normalize(path);
-    if (inside.startsWith("/") || inside === ".." || inside.startsWith("../")) {
-      throw new Problem({
-        code: "Refused",
-        message: `"${path}" is outside the TaskBook's folder`,
-        remedy: `Put the file beside the manifest or in ${folder}/ there, and name it from there.`,
-      });
-    }
-    return [inside, `${folder}/${inside}`].find((candidate) => {
+  /**
+   * Looks beside the manifest, then in the folder, then in `beside`. Every place that it tries is
+   * a read.
+   */
+  find(path: string, folder: Folder, reads: Set<Read>, beside?: string): string | undefined {
+    const places = placesOf(path, folder, beside);
+    if (places.length === 0) throw outside(path, folder);
+    return places.find((candidate) => {
       reads.add(`file:${candidate}`);
-      return this.files.paths.has(candidate);
+      return this.files.has(candidate);
     });
   }
 
-  require(path: string, folder: Folder, reads: Set<Read>): string {
-    const found = this.find(path, folder, reads);
+  require(path: string, folder: Folder, reads: Set<Read>, beside?: string): string {
+    const found = this.find(path, folder, reads, beside);
     if (found !== undefined) return found;
 
-    const names = [...this.files.paths].map((known) => known.replace(`${folder}/`, ""));
+    const names = this.files.list().map((known) => known.replace(`${folder}/`, ""));
     const guess = nearest(path, names);
     throw new Problem({
       code: "MissingFile",
@@ -46,9 +47,24 @@ export class BookFiles {
     });
   }
 
+  /** The files that a templated path may turn out to name. */
+  matching(template: string, folder: Folder, reads: Set<Read>, beside?: string): string[] {
+    const places = new Wildcard(template).isVague
+      ? [`${folder}/${template}`]
+      : placesOf(template, folder, beside);
+    const wildcards = places.map((place) => new Wildcard(place));
+    const isElsewhere = (path: string): boolean =>
+      COMPANION_FOLDERS.some((other) => other !== folder && path.startsWith(`${other}/`));
+    const matching = this.list(reads).filter((path) =>
+      wildcards.some((it) => it.matches(path) && (it.prefix !== "" || !isElsewhere(path))),
+    );
+    if (matching.length === 0 && /^\/|(^|\/)\.\.\//.test(template)) throw outside(template, folder);
+    return matching;
+  }
+
   list(reads: Set<Read>): string[] {
     reads.add("files");
-    return [...this.files.paths].sort();
+    return this.files.list();
   }
 
   read(found: string): Buffer {
@@ -66,7 +82,28 @@ export class BookFiles {
     return template;
   }
 
+  /** Its one document, or undefined if it is empty. */
+  yaml(found: string): Sourced | undefined {
+    const file = this.nameOf(found);
+    const [first, second] = readYaml(decodeText(this.files.read(found), file), file);
+    if (!second) return first;
+    throw new Problem({
+      code: "InvalidValue",
+      at: second.at,
+      message: "this file may hold only one YAML document",
+      remedy: 'Remove the "---" above, or split the file.',
+    });
+  }
+
   private nameOf(path: string): string {
     return posix.join(this.files.folder, path);
   }
+}
+
+function outside(path: string, folder: Folder): Problem {
+  return new Problem({
+    code: "Refused",
+    message: `"${path}" is outside the TaskBook's folder`,
+    remedy: `Put the file beside the manifest or in ${folder}/ there, and name it from there.`,
+  });
 }

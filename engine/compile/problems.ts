@@ -4,6 +4,9 @@ import { Problem, type Location, type ProblemData } from "../../apis/problem.ts"
 export class Problems {
   private readonly found = new Map<string, ProblemData>();
 
+  /** What is probably a mistake, but can run. */
+  readonly warnings: ProblemData[] = [];
+
   get all(): ProblemData[] {
     return [...this.found.values()];
   }

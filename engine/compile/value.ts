@@ -1,21 +1,20 @@
 // Turns what an author wrote into functions. Only here does a manifest's text become a template.
+import { RESERVED_NAMES } from "../../apis/kinds/step.ts";
 import { Problem, type Location } from "../../apis/problem.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, Verbatim, type Value, type ValueMap } from "../../apis/values/value.ts";
-import { OMIT, type Context, type Omit } from "../template/contract.ts";
+import { OMIT, type Context, type Data, type Omit } from "../template/contract.ts";
 import { compileTemplate, hasTemplateSyntax } from "../template/index.ts";
 import type { Problems } from "./problems.ts";
 
 export type Evaluator = (context: Context) => Value | Omit;
 
 export interface Variable {
-  evaluate: Evaluator;
+  evaluate(context: Context): Data;
   at: Location | undefined;
 }
 
 export type Variables = ReadonlyMap<string, Variable>;
-
-const RESERVED_NAMES = ["node", "nodes", "groups", "facts", "run", "secrets", "event", "omit"];
 
 export function isTemplated(value: Value): boolean {
   if (typeof value === "string") return hasTemplateSyntax(value);

@@ -65,6 +65,8 @@ export interface ResourceKind<State = unknown, Options = unknown> {
   read(id: string, host: Host): State | null | Promise<State | null>;
   /** Either makes the change durably, or throws with the resource as it was. */
   write(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
+  /** Takes back a change that `write` made. A failed `validate` restores the kinds that have it. */
+  restore?(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
   view(change: Change<State>): ChangeView;
   /** Notes what a change that is only planned would do to other resources of this kind. */
   foresee?(change: Change<State>, overlay: Overlay<State>): void;
@@ -120,6 +122,8 @@ export interface Finding {
 /** Something done that cannot be undone. One that only reads is a query, which plans run too. */
 export interface ActionModule<Parameters extends Shape = Shape> extends Definition<Parameters> {
   type: "action";
+  /** The field of its result that a computed value takes. The default is the whole result. */
+  output?: string;
   isQuery(spec: Fields<Parameters>): boolean;
   /** Completes "would ...", such as `run: make install`. */
   describe(spec: Fields<Parameters>): string;

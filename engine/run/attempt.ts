@@ -1,36 +1,44 @@
-import { asProblem } from "../../apis/problem.ts";
+import { Problem } from "../../apis/problem.ts";
 import { placed } from "../compile/problems.ts";
-import type { Settings, Step } from "../compile/step.ts";
+import type { Call, Control, Single, Step } from "../compile/model.ts";
 import type { Intent } from "../journal/journal.ts";
 import type { Host } from "../module/host.ts";
-import { Unknowable } from "../module/overlay.ts";
+import { whenReady } from "../not-yet.ts";
 import { runProcess } from "../process/run.ts";
+import { doubtAssignments, performControl } from "./controls.ts";
 import { oneLine, tryRendering } from "./label.ts";
-import type { Outcome } from "./outcome.ts";
+import { outcomeOfError, type Outcome } from "./outcome.ts";
 import { perform } from "./perform.ts";
+import type { Place } from "./place.ts";
+import { withRetries } from "./retry.ts";
 import type { Scope } from "./scope.ts";
+import { renderSettings } from "./settings.ts";
 import type { RunState } from "./state.ts";
 import { judge } from "./verdict.ts";
 
-/** One performance of a step, or of one item of its loop. */
+/** A step, or one item of its loop, about to be carried out. */
+export interface Turn<Does extends Step["body"] = Step["body"]> {
+  step: Step<Does>;
+  scope: Scope;
+  place: Place;
+  label: string;
+}
+
+/** One performance of a step that stands for no others, with its retries. */
 export class Attempt {
   private readonly run: RunState;
-  private readonly step: Step;
-  private readonly scope: Scope;
-  private readonly label: string;
+  private readonly turn: Turn<Single>;
   private readonly host: Host;
   private deadline = Infinity;
-  private notified: string[] = [];
+  private notified: readonly string[] = [];
   /** The handlers that became pending only because this step was about to change something. */
-  private provisional: string[] = [];
+  private readonly provisional: string[] = [];
   private hasWritten = false;
   private hasRunProcess = false;
 
-  constructor(run: RunState, step: Step, scope: Scope, label: string) {
+  constructor(run: RunState, turn: Turn<Single>) {
     this.run = run;
-    this.step = step;
-    this.scope = scope;
-    this.label = label;
+    this.turn = turn;
     this.host = {
       overlay: (kind) => run.forecast.overlay(kind),
       run: (request) => {
@@ -40,77 +48,99 @@ export class Attempt {
     };
   }
 
-  /** `check` runs first, and may end the step by throwing, or skip it by saying why. */
-  async make(check: () => string | undefined): Promise<Outcome> {
-    let outcome: Outcome;
-    try {
-      const note = check();
-      outcome = note === undefined ? await this.perform() : { status: "skipped", note };
-    } catch (error) {
-      outcome =
-        error instanceof Unknowable
-          ? { status: "unknown", note: error.message, doubt: error.message }
-          : { status: "failed", problem: asProblem(error).toData() };
-    }
-    if (outcome.doubt !== undefined) this.spreadDoubt(outcome.doubt);
-    this.settleHandlers(outcome);
-    outcome.problem &&= placed(outcome.problem, this.step.at);
+  /** `foregone` is the outcome of a step that its condition has settled already. */
+  async make(foregone: Outcome | undefined): Promise<Outcome> {
+    const outcome = foregone ?? (await this.perform().catch(outcomeOfError));
+    if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
+    await this.settleHandlers(outcome);
+    outcome.problem &&= placed(outcome.problem, this.turn.step.at);
     return outcome;
   }
 
   private async perform(): Promise<Outcome> {
-    const { run, step, scope } = this;
-    const timeout = step.settings.renderOne("timeout", scope) as Settings["timeout"];
-    this.deadline = performance.now() + (timeout ?? run.job.stepTimeoutMs);
-    this.notified = this.resolveHandlers(step.settings.renderOne("notify", scope));
-    step.settings.renderOne("ignoreErrors", scope);
+    const { run } = this;
+    const { step, scope, place } = this.turn;
+    const { deadline, notified } = await whenReady(() => renderSettings(run, step, scope, place));
+    this.deadline = deadline ?? performance.now() + run.job.stepTimeoutMs;
+    this.notified = notified;
+    if (performance.now() >= (place.deadline ?? Infinity)) throw outOfTime();
 
+    const { signal } = run.options;
+    const onRetry = ({ status }: Outcome): void => {
+      this.hasWritten ||= status === "changed";
+      run.facts.forget();
+    };
+    const patience = { deadline: this.deadline, signal, isPlan: run.job.isPlan, onRetry };
+    return withRetries(step, scope, patience, () => this.performOnce());
+  }
+
+  private async performOnce(): Promise<Outcome> {
+    const { run } = this;
+    const { step, scope } = this.turn;
+    const { body } = step;
     const wasAhead = run.forecast.hasChanges;
-    const performed = await perform(step.module, {
-      label: this.label,
-      spec: step.parameters.render(scope),
+    const performed =
+      body.type === "module"
+        ? await this.performCall(body)
+        : await whenReady(() => performControl(body, step.retry ? scope.afresh() : scope, run));
+    if (performed.problem && run.options.signal.aborted) return { ...performed, status: "failed" };
+
+    const outcome = await whenReady(() => judge(step, scope, performed));
+    if (!wasAhead || !this.hasRunProcess) return outcome;
+    const caveat = "checked without the changes above";
+    return { ...outcome, note: oneLine(outcome.note ? `${outcome.note} (${caveat})` : caveat) };
+  }
+
+  private async performCall({ module, parameters }: Call): Promise<Outcome> {
+    const { run } = this;
+    const { scope, place, label } = this.turn;
+    return perform(module, {
+      label,
+      spec: await whenReady(() => parameters.render(scope)),
       isPlan: run.job.isPlan,
       host: this.host,
       files: scope.files,
       forecast: run.forecast,
       diffs: run.diffs,
       announce: (intent) => this.announce(intent),
-      onWritten: () => (this.hasWritten = true),
+      onWritten: (written) => {
+        this.hasWritten = true;
+        place.written?.push(written);
+      },
     });
-    if (performed.problem && run.options.signal.aborted) return { ...performed, status: "failed" };
-
-    const outcome = judge(step, scope, performed);
-    if (!wasAhead || !this.hasRunProcess) return outcome;
-    const caveat = "checked without the changes above";
-    return { ...outcome, note: oneLine(outcome.note ? `${outcome.note} (${caveat})` : caveat) };
   }
 
   private announce(intent: Intent): void {
-    const { journal, handlers, tally } = this.run;
-    journal.record(tally.steps, this.label, intent);
-    if (intent.type !== "query") this.provisional = handlers.add(this.notified);
+    const { journal, handlers, tally, facts } = this.run;
+    journal.record(tally.steps, this.turn.label, intent);
+    if (intent.type === "query") return;
+    this.provisional.push(...handlers.add(this.notified));
+    facts.forget();
   }
 
-  private resolveHandlers(notify: unknown): string[] {
-    const names = (notify as Settings["notify"]) ?? [];
-    return names.map((name) => this.run.handlers.resolve(name, this.scope));
-  }
-
-  private settleHandlers({ status, doubt = "" }: Outcome): void {
+  private async settleHandlers({ status, note = "", doubt = note }: Outcome): Promise<void> {
     const { handlers, options } = this.run;
+    const { step, scope, place } = this.turn;
     const mayHaveChanged = status === "failed" && (this.hasWritten || options.signal.aborted);
     if (status === "changed") handlers.add(this.notified);
     else if (status === "unknown") {
-      const notify = tryRendering(this.step.settings, "notify", this.scope);
-      handlers.suspect(this.resolveHandlers(notify), doubt);
+      const own = await whenReady(() =>
+        handlers.resolveAll(tryRendering(step.settings, "notify", scope), scope, place),
+      );
+      handlers.suspect([...place.notified, ...own], doubt);
     } else if (!mayHaveChanged) handlers.remove(this.provisional);
   }
 
-  private spreadDoubt(doubt: string): void {
-    const { module, parameters } = this.step;
+  private async spreadDoubt(doubt: string): Promise<void> {
+    const { step, scope } = this.turn;
+    if (step.body.type !== "module") {
+      doubtAssignments(step as Step<Control>, scope, this.run, doubt);
+      return;
+    }
+    const { module, parameters } = step.body;
     const names = Object.keys(module.parameters);
-    const spec = Object.fromEntries(
-      names.map((name) => [name, tryRendering(parameters, name, this.scope)]),
+    const spec = await whenReady(() =>
+      Object.fromEntries(names.map((name) => [name, tryRendering(parameters, name, scope)])),
     );
     const { forecast } = this.run;
     try {
@@ -120,4 +150,12 @@ export class Attempt {
       forecast.distrust([], doubt);
     }
   }
+}
+
+function outOfTime(): Problem {
+  return new Problem({
+    code: "Timeout",
+    message: "the time limit of its group ran out before this step",
+    remedy: 'Find what took so long, or raise the group\'s "timeout".',
+  });
 }

@@ -1,12 +1,15 @@
 // The names that tend itself gives to templates.
-import { Problem } from "../../apis/problem.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
-import { lazyFacts } from "../facts/index.ts";
-import type { Job, NodeInfo, Read } from "../job.ts";
+import type { JobInputs, NodeInfo, Read } from "../job.ts";
 import { LazyMap, OMIT, type Data } from "../template/contract.ts";
+import type { OtherFacts } from "./other-facts.ts";
 
-export function builtinsOf({ run, taskBook, inputs }: Job, reads: Set<Read>): Map<string, Data> {
-  const facts = lazyFacts();
+export function builtinsOf(
+  { run, taskBook, inputs }: JobInputs,
+  reads: Set<Read>,
+  facts: LazyMap,
+  otherFacts: OtherFacts,
+): Map<string, Data> {
   const groups = new Map(Object.entries(inputs.groups));
   const nodes = new Map(inputs.nodes.map((node) => [node.name, node]));
   const self = nodes.get(inputs.node) ?? { name: inputs.node, address: "", labels: {} };
@@ -27,7 +30,7 @@ export function builtinsOf({ run, taskBook, inputs }: Job, reads: Set<Read>): Ma
   // A node's own name and address never change, so reading them is no input.
   const describe = (node: NodeInfo): LazyMap =>
     new LazyMap(
-      () => ["name", "address", "labels", "groups"],
+      () => ["name", "address", "labels", "groups", "zone"],
       (key) => {
         if (key === "name" || key === "address") return node[key];
         if (key === "labels") {
@@ -35,13 +38,10 @@ export function builtinsOf({ run, taskBook, inputs }: Job, reads: Set<Read>): Ma
         }
         if (key === "groups")
           return noting(node === self ? "memberships" : "groups", groupsOf(node.name));
+        // No node is in a zone until there are Zones.
+        if (key === "zone") return null;
         if (key !== "facts") return undefined;
-        if (node === self) return facts;
-        throw new Problem({
-          code: "Refused",
-          message: "this version of tend cannot read the facts of another node",
-          remedy: "Use its address or its labels, or put the value in a Variable.",
-        });
+        return node === self ? facts : otherFacts.of(node.name);
       },
     );
 

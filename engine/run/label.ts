@@ -1,25 +1,50 @@
 import { Problem } from "../../apis/problem.ts";
 import { textOf, type Value } from "../../apis/values/value.ts";
+import type { Step } from "../compile/model.ts";
 import type { Parameters, StepContext } from "../compile/parameters.ts";
-import type { Step } from "../compile/step.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { joinWords } from "../module/words.ts";
+import { NotYet } from "../not-yet.ts";
 import { toText } from "../template/index.ts";
 
 const LONGEST_LINE = 500;
 
-/** A step's name, else its module and subject. What cannot be rendered is shown as written. */
-export function labelOf(step: Step, context: StepContext, item?: Value): string {
-  const { module, parameters, settings, written } = step;
-  const writtenName = textOf(written.get("name")?.value);
-  if (writtenName !== undefined) {
-    const name = textOf(tryRendering(settings, "name", context)) ?? writtenName;
-    const needsItem = item !== undefined && name === writtenName;
-    return oneLine(needsItem ? `${name} (${toText(item)})` : name);
-  }
+interface LabelOptions {
+  item: Value | undefined;
+  /** Whether it is worth waiting for a fact or a computed value. */
+  isPatient: boolean;
+}
 
+/** A step's name, else its module and subject. What cannot be rendered is shown as written. */
+export function labelOf(step: Step, context: StepContext, options: LabelOptions): string {
+  const { body, settings, written } = step;
+  const { item, isPatient } = options;
+  const rendered = (render: () => unknown): unknown => {
+    try {
+      return render();
+    } catch (error) {
+      if (cannotBeRendered(error) || (error instanceof NotYet && !isPatient)) return undefined;
+      throw error;
+    }
+  };
+  const withItem = (name: string): string =>
+    oneLine(item === undefined ? name : `${name} (${toText(item)})`);
+
+  const writtenName = textOf(written.get("name")?.value) || undefined;
+  if (writtenName !== undefined) {
+    const name = textOf(rendered(() => settings.renderOne("name", context))) || writtenName;
+    return name === writtenName ? withItem(name) : oneLine(name);
+  }
+  if (body.type === "include" || body.type === "loadVars") {
+    const path = rendered(() => body.path.render(context)) ?? written.get(body.type)?.value;
+    return oneLine(`${body.type} ${textOf(path) ?? ""}`);
+  }
+  if (body.type === "set") return withItem(`set ${[...body.values.keys()].join(", ")}`);
+  if (body.type !== "module") return withItem(body.type);
+
+  const { module, parameters } = body;
   for (const key of module.subject) {
-    const subject = tryRendering(parameters, key, context);
+    const subject = rendered(() => parameters.renderOne(key, context));
     if (subject === undefined) continue;
     const text = Array.isArray(subject) ? joinWords(subject.map(String)) : textOf(subject);
     return oneLine(`${module.name} ${text ?? ""}`);
@@ -28,12 +53,16 @@ export function labelOf(step: Step, context: StepContext, item?: Value): string 
   return oneLine(`${module.name} ${textOf(subject.value) ?? ""}`);
 }
 
+function cannotBeRendered(error: unknown): boolean {
+  return error instanceof Problem || error instanceof Unknowable;
+}
+
 /** Returns undefined for a parameter that cannot be rendered here. */
 export function tryRendering(parameters: Parameters, name: string, context: StepContext): unknown {
   try {
     return parameters.renderOne(name, context);
   } catch (error) {
-    if (error instanceof Problem || error instanceof Unknowable) return undefined;
+    if (cannotBeRendered(error)) return undefined;
     throw error;
   }
 }

@@ -1,3 +1,4 @@
+import { asProblem } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
 import { Unknowable } from "../module/overlay.ts";
@@ -9,6 +10,22 @@ export interface Outcome extends Omit<StepReport, "name"> {
   values?: ValueMap;
   /** In a plan, why those values cannot be known. */
   doubt?: string;
+  /** Whether the steps that it stands for have reported, so that it needs no line of its own. */
+  isReported?: boolean;
+  /** Its line in the report, or that of the step inside it that failed. */
+  report?: StepReport;
+  /** Whether the run goes on although it failed. */
+  isIgnored?: boolean;
+}
+
+export function outcomeOfError(error: unknown): Outcome {
+  if (!(error instanceof Unknowable))
+    return { status: "failed", problem: asProblem(error).toData() };
+  return { status: "unknown", note: error.message, doubt: error.message };
+}
+
+export function endsSteps({ problem, isIgnored }: Outcome): boolean {
+  return problem !== undefined && !isIgnored;
 }
 
 function resultFields({ status, values, problem }: Outcome): ValueMap {
@@ -27,6 +44,11 @@ function resultFields({ status, values, problem }: Outcome): ValueMap {
  */
 export function resultOf(outcome: Outcome, mayFail: boolean): Data {
   return withDoubt(resultFields(outcome), outcome.doubt, mayFail);
+}
+
+/** What `rescue` sees as `failure`. */
+export function failureResultOf(outcome: Outcome): ValueMap {
+  return resultFields(outcome).set("step", outcome.report?.name ?? "");
 }
 
 export function loopResultOf(items: [Value, Outcome][], as: string, mayFail: boolean): Data {

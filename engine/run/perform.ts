@@ -7,10 +7,12 @@ import type { Host } from "../module/host.ts";
 import type { ActionModule, Change, Claim, Finding } from "../module/module.ts";
 import type { Module, ResourceModule, StepFiles } from "../module/module.ts";
 import { Unknowable } from "../module/overlay.ts";
+import { whenReady } from "../not-yet.ts";
 import type { DiffWriter } from "./diff.ts";
 import type { Forecast } from "./forecast.ts";
 import { oneLine } from "./label.ts";
 import type { Outcome } from "./outcome.ts";
+import type { Written } from "./place.ts";
 
 export interface Task {
   label: string;
@@ -23,7 +25,7 @@ export interface Task {
   /** Makes the intent and its handlers durable. It must return before the host is touched. */
   announce(intent: Intent): void;
   /** Says that a resource is no longer as it was, whatever becomes of the step. */
-  onWritten(): void;
+  onWritten(written: Written): void;
 }
 
 const UNMADE_CHANGES = "depends on earlier changes, which a plan does not make";
@@ -44,7 +46,7 @@ async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
   const { kind } = module;
   const { host, forecast } = task;
   const changes: { claim: Claim; change: Change }[] = [];
-  for (const claim of await module.claims(task.spec, host, task.files)) {
+  for (const claim of await whenReady(() => module.claims(task.spec, host, task.files))) {
     const { id, wish } = claim;
     const planned = forecast.overlay(kind).get(id);
     const before = planned === undefined ? await kind.read(id, host) : planned;
@@ -61,7 +63,7 @@ async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
     task.announce({ type: "changes", kind: kind.name, changes: records });
     for (const { claim, change } of changes) {
       await kind.write(change, host, claim.options);
-      task.onWritten();
+      task.onWritten({ kind, change, part: claim.part, options: claim.options });
     }
   }
   const diff = await task.diffs.write(changes.map(({ change }) => [change.id, kind.view(change)]));

@@ -1,62 +1,129 @@
 import { LIMITS } from "../../apis/limits.ts";
 import { Problem } from "../../apis/problem.ts";
-import type { BookFiles } from "../compile/files.ts";
+import { BookFiles } from "../compile/files.ts";
 import type { StepContext } from "../compile/parameters.ts";
 import type { Variable, Variables } from "../compile/value.ts";
-import type { Read } from "../job.ts";
+import { NO_FILES, type Read } from "../job.ts";
 import type { StepFiles } from "../module/module.ts";
+import { Unknowable } from "../module/overlay.ts";
 import type { Data, Template } from "../template/contract.ts";
+import { Frame } from "./frame.ts";
+
+/** A variable of the whole run. A computed one needs more of its reader's scope than its names. */
+export interface GlobalVariable extends Omit<Variable, "evaluate"> {
+  evaluate(scope: Scope): Data;
+}
 
 /** What all steps of a run see. */
 export interface Globals {
   builtins: ReadonlyMap<string, Data>;
-  variables: Variables;
-  registered: Map<string, Data>;
+  variables: ReadonlyMap<string, GlobalVariable>;
+  /** By `register`, `set` and `loadVars`. */
+  assigned: Map<string, Variable>;
   files: BookFiles;
   reads: Set<Read>;
+  /** In a plan, why a name that is undefined might be defined in a real run. */
+  doubt?: string;
+}
+
+interface Definition {
+  name: string;
+  variable: GlobalVariable;
+  /** Undefined for one of the whole run. */
+  frame: Frame | undefined;
+}
+
+/** What the scopes that work out one step's variables share. */
+interface Evaluation {
+  /** The variables that are being worked out, each for the one before. */
+  chain: Definition[];
+  outerScopes: Map<Frame, Scope>;
+}
+
+export function constant(data: Data): Variable {
+  return { evaluate: () => data, at: undefined };
+}
+
+/** Stands for a value that could not be worked out. It troubles only those who read it. */
+export function failing(error: Error): Variable {
+  return {
+    at: undefined,
+    evaluate: () => {
+      throw error;
+    },
+  };
 }
 
 /**
  * The names that one step, or one item of its loop, sees. A variable is worked out when it is first
- * read, in this scope, so a TaskBook's variable may speak of `item` or of a step's own.
+ * read. One of the whole run is worked out in this scope, so it may speak of `item` or of a step's
+ * own. One of an enclosing group or include is worked out where it was written.
  */
 export class Scope implements StepContext {
   readonly rendered = new Map<object, unknown>();
+  readonly frame: Frame;
   private readonly globals: Globals;
-  private readonly own: Variables;
-  /** Loop items, results, and the variables that have been worked out. */
-  private readonly known: Map<string, Data>;
-  private readonly bound: readonly [string, Data][];
-  private readonly chain: string[] = [];
+  private readonly evaluation: Evaluation;
+  private readonly known = new Map<string, Data>();
 
-  constructor(globals: Globals, own: Variables, bound: readonly [string, Data][] = []) {
+  constructor(
+    globals: Globals,
+    frame: Frame = new Frame(undefined, new Map()),
+    evaluation: Evaluation = { chain: [], outerScopes: new Map() },
+  ) {
     this.globals = globals;
-    this.own = own;
-    this.bound = bound;
-    this.known = new Map(bound);
+    this.frame = frame;
+    this.evaluation = evaluation;
   }
 
   with(name: string, data: Data): Scope {
-    return new Scope(this.globals, this.own, [...this.bound, [name, data]]);
+    return this.withVariable(name, constant(data));
+  }
+
+  withVariable(name: string, variable: Variable): Scope {
+    return this.afresh(this.frame.with(name, variable));
+  }
+
+  /** The same names, with nothing worked out yet. */
+  afresh(frame = this.frame, globals = this.globals): Scope {
+    return new Scope(globals, frame, { chain: [...this.evaluation.chain], outerScopes: new Map() });
+  }
+
+  /** Sees no file and nothing that steps have defined, but knows which variables are waiting for it. */
+  outsideSteps(own: Variables): Scope {
+    const globals = {
+      ...this.globals,
+      assigned: new Map(),
+      files: new BookFiles(NO_FILES),
+      doubt: undefined,
+    };
+    return this.afresh(new Frame(undefined, own), globals);
+  }
+
+  /** For the steps after this one. */
+  assign(name: string, variable: Variable): void {
+    const isKept = this.frame.parent?.assign(name, variable) ?? false;
+    if (!isKept) this.globals.assigned.set(name, variable);
   }
 
   lookup(name: string): Data | undefined {
+    const { builtins, doubt } = this.globals;
+    const isSelfReference = this.evaluation.chain.at(-1)?.name === name;
+    if (isSelfReference) return this.resolve(this.outerDefinitionOf(name));
     if (this.known.has(name)) return this.known.get(name);
-    const own = this.own.get(name);
-    if (own) return this.resolve(name, own);
+    if (builtins.has(name)) return builtins.get(name);
 
-    const { builtins, registered, variables, reads } = this.globals;
-    const data = builtins.get(name) ?? registered.get(name);
-    if (data !== undefined) return data;
-    reads.add(`var:${name}`);
-    const variable = variables.get(name);
-    return variable && this.resolve(name, variable);
+    const [definition] = this.definitionsOf(name);
+    if (!definition && doubt !== undefined) throw new Unknowable(doubt);
+    const data = definition && this.resolve(definition);
+    if (data !== undefined) this.known.set(name, data);
+    return data;
   }
 
   names(): Iterable<string> {
-    const { builtins, registered, variables } = this.globals;
-    const layers = [this.known, this.own, registered, variables, builtins];
-    return new Set(layers.flatMap((layer) => [...layer.keys()]));
+    const { builtins, assigned, variables } = this.globals;
+    const ofRun = [assigned, variables, builtins].flatMap((layer) => [...layer.keys()]);
+    return new Set([...this.frame.names(), ...ofRun]);
   }
 
   loadTemplate(path: string): Template | undefined {
@@ -83,35 +150,73 @@ export class Scope implements StepContext {
     };
   }
 
-  private resolve(name: string, variable: Variable): Data {
-    this.refuseEndlessChain(name, variable);
-    this.chain.push(name);
+  /** Strongest first. */
+  private *definitionsOf(name: string): Generator<Definition> {
+    for (let frame: Frame | undefined = this.frame; frame; frame = frame.parent) {
+      const variable = frame.get(name);
+      if (variable) yield { name, variable, frame };
+    }
+    const { assigned, variables, reads } = this.globals;
+    const own = assigned.get(name);
+    if (own) yield { name, variable: own, frame: undefined };
+    reads.add(`var:${name}`);
+    const variable = variables.get(name);
+    if (variable) yield { name, variable, frame: undefined };
+  }
+
+  /** In `vars: {port: "{{ port + 1 }}"}` the name stands for what it did outside. */
+  private outerDefinitionOf(name: string): Definition {
+    const { chain } = this.evaluation;
+    for (const definition of this.definitionsOf(name)) {
+      if (!chain.some((other) => isSame(other, definition))) return definition;
+    }
+    const itself = chain.at(-1) as Definition;
+    // With nothing outside, `default` may supply the value of a step's own variable.
+    throw circle(itself.frame ? "Undefined" : "Template", [itself], itself);
+  }
+
+  private resolve(definition: Definition): Data {
+    const { chain } = this.evaluation;
+    const start = chain.findIndex((other) => isSame(other, definition));
+    if (start !== -1) throw circle("Template", chain.slice(start), definition);
+    if (chain.length >= LIMITS.nestingDepth) throw tooDeep(definition);
+
+    chain.push(definition);
     try {
-      const value = variable.evaluate(this);
-      this.known.set(name, value);
-      return value;
+      return definition.variable.evaluate(this.scopeOf(definition.frame));
     } finally {
-      this.chain.pop();
+      chain.pop();
     }
   }
 
-  private refuseEndlessChain(name: string, { at }: Variable): void {
-    const start = this.chain.indexOf(name);
-    if (start !== -1) {
-      throw new Problem({
-        code: "Template",
-        at,
-        message: `"${name}" is defined by itself: ${[...this.chain.slice(start), name].join(" -> ")}`,
-        remedy: "Give one of these variables a value that does not use the others.",
-      });
-    }
-    if (this.chain.length >= LIMITS.nestingDepth) {
-      throw new Problem({
-        code: "LimitExceeded",
-        at,
-        message: `variables are built from one another more than ${LIMITS.nestingDepth} deep`,
-        remedy: "Shorten the chain.",
-      });
-    }
+  private scopeOf(frame: Frame | undefined): Scope {
+    if (!frame || frame === this.frame) return this;
+    const { outerScopes } = this.evaluation;
+    const scope = outerScopes.get(frame) ?? new Scope(this.globals, frame, this.evaluation);
+    outerScopes.set(frame, scope);
+    return scope;
   }
+}
+
+function isSame(a: Definition, b: Definition): boolean {
+  return a.variable === b.variable && a.frame === b.frame;
+}
+
+function circle(code: "Template" | "Undefined", chain: Definition[], last: Definition): Problem {
+  const names = [...chain, last].map(({ name }) => name);
+  return new Problem({
+    code,
+    at: last.variable.at,
+    message: `"${last.name}" is defined by itself: ${names.join(" -> ")}`,
+    remedy: "Give one of these variables a value that does not use the others.",
+  });
+}
+
+function tooDeep({ variable }: Definition): Problem {
+  return new Problem({
+    code: "LimitExceeded",
+    at: variable.at,
+    message: `variables are built from one another more than ${LIMITS.nestingDepth} deep`,
+    remedy: "Shorten the chain.",
+  });
 }

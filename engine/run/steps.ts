@@ -1,79 +1,100 @@
 import { setImmediate as letEventsIn } from "node:timers/promises";
+import { LIMITS } from "../../apis/limits.ts";
 import { hasCode, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { Value } from "../../apis/values/value.ts";
-import { notAList, type Step } from "../compile/step.ts";
+import { isContainer, type Single, type Step } from "../compile/model.ts";
+import { notAList } from "../compile/step.ts";
 import { Unknowable } from "../module/overlay.ts";
+import { whenReady } from "../not-yet.ts";
 import { Attempt } from "./attempt.ts";
+import { runContainer } from "./containers.ts";
+import { Frame } from "./frame.ts";
 import { labelOf, oneLine, tryRendering } from "./label.ts";
-import { loopResultOf, resultOf, type Outcome } from "./outcome.ts";
-import { Scope } from "./scope.ts";
-import type { RunState } from "./state.ts";
+import { endsSteps, loopResultOf, outcomeOfError, resultOf, type Outcome } from "./outcome.ts";
+import type { Place } from "./place.ts";
+import { constant, failing, Scope } from "./scope.ts";
+import type { Runner, RunState } from "./state.ts";
+import { reasonToLeaveOut } from "./tags.ts";
 
 /** Steps use synchronous I/O, so a cancellation is heard only when they pause. */
 const LONGEST_BUSY_MS = 20;
 
-/** Takes a run through its steps and handlers. A failure that ends the run is thrown. */
-export class StepRunner {
-  private readonly run: RunState;
+/** Says why a step is skipped, if it is. It may also end the step by throwing. */
+type Check = (scope: Scope) => string | undefined;
+
+/** Takes a run through steps: their conditions, loops and results. */
+export class StepRunner implements Runner {
+  readonly run: RunState;
   private pausedAt = performance.now();
+  private turns = 0;
 
   constructor(run: RunState) {
     this.run = run;
   }
 
-  async runSteps(steps: readonly Step[]): Promise<void> {
-    for (const step of steps) await this.runStep(step);
-  }
-
-  async runHandlers(): Promise<void> {
-    const { handlers } = this.run;
-    for (const { name, handler, doubt } of handlers.due()) {
-      await this.runStep(handler, doubt);
-      handlers.remove([name]);
+  async runSteps(steps: readonly Step[], place: Place): Promise<Outcome | undefined> {
+    for (const step of steps) {
+      const failure = await this.runStep(step, place);
+      if (failure) return failure;
     }
+    return undefined;
   }
 
-  /** With a `doubt`, a plan cannot tell whether the step would be reached. */
-  private async runStep(step: Step, doubt?: string): Promise<void> {
-    const scope = new Scope(this.run.globals, step.vars);
-    const check = (context: Scope): string | undefined => {
-      const reason = reasonToSkip(step, context);
-      if (reason === undefined && doubt !== undefined) throw new Unknowable(doubt);
-      return reason;
-    };
+  private async runStep(step: Step, outer: Place): Promise<Outcome | undefined> {
+    const { globals, job, library } = this.run;
+    const scope = new Scope(globals, new Frame(outer.frame, step.vars));
+    const place = step.tags.length > 0 ? { ...outer, tags: [...outer.tags, ...step.tags] } : outer;
+    const skip = place.skip ?? reasonToLeaveOut(step, place, job, library);
+    if (skip !== undefined) return this.runOnce(step, scope, place, () => skip);
+
+    const check: Check = (context) => reasonToSkip(step, context);
     const { loop } = step;
-    if (!loop) return this.runOnce(step, scope, () => check(scope));
+    if (!loop) return this.runOnce(step, scope, place, check);
 
     let items: Value[];
     try {
-      const value = loop.items(scope);
+      const value = await whenReady(() => loop.items(scope));
       if (!Array.isArray(value)) throw new Problem(notAList(value, loop.at));
       items = value;
     } catch (error) {
-      return this.runOnce(step, scope, () => excuseLoop(step, scope, error));
+      const doubt = error instanceof Unknowable ? error.message : place.doubt;
+      const item = doubt === undefined ? undefined : failing(new Unknowable(doubt));
+      const context = item ? scope.withVariable(loop.as, item) : scope;
+      return this.runOnce(step, context, place, () => excuseLoop(step, context, error));
     }
+    if (items.length === 0) return this.runOnce(step, scope, place, () => "the loop has no items");
 
-    if (items.length === 0) await this.attempt(step, scope, () => "the loop has no items");
     const done: [Value, Outcome][] = [];
     for (const item of items) {
-      const context = scope.with(loop.as, item);
-      done.push([item, await this.attempt(step, context, () => check(context), item)]);
+      const outcome = await this.takeTurn(step, scope.with(loop.as, item), place, check, item);
+      done.push([item, outcome]);
+      if (endsSteps(outcome)) break;
     }
-    if (step.register === undefined) return;
-    this.run.globals.registered.set(step.register, loopResultOf(done, loop.as, mayFail(step)));
+    if (step.register !== undefined) {
+      scope.assign(step.register, constant(loopResultOf(done, loop.as, mayFail(step))));
+    }
+    return done.map(([, outcome]) => outcome).find(endsSteps);
   }
 
-  private async runOnce(step: Step, scope: Scope, check: () => string | undefined): Promise<void> {
-    const outcome = await this.attempt(step, scope, check);
-    if (step.register === undefined) return;
-    if (step.loop && outcome.status === "skipped") outcome.values = new Map([["results", []]]);
-    this.run.globals.registered.set(step.register, resultOf(outcome, mayFail(step)));
-  }
-
-  private async attempt(
+  private async runOnce(
     step: Step,
     scope: Scope,
-    check: () => string | undefined,
+    place: Place,
+    check: Check,
+  ): Promise<Outcome | undefined> {
+    const outcome = await this.takeTurn(step, scope, place, check);
+    if (step.register !== undefined) {
+      if (step.loop && outcome.status === "skipped") outcome.values = new Map([["results", []]]);
+      scope.assign(step.register, constant(resultOf(outcome, mayFail(step))));
+    }
+    return endsSteps(outcome) ? outcome : undefined;
+  }
+
+  private async takeTurn(
+    step: Step,
+    scope: Scope,
+    place: Place,
+    check: Check,
     item?: Value,
   ): Promise<Outcome> {
     const { options, tally } = this.run;
@@ -83,17 +104,24 @@ export class StepRunner {
     }
     const isCancelled = (): boolean => options.signal.aborted;
     if (isCancelled()) throw new Problem(CANCELLED);
+    if (++this.turns > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY, at: step.at });
 
-    const name = labelOf(step, scope, item);
-    options.onProgress(tally.progress(name));
-    const outcome = await new Attempt(this.run, step, scope, name).make(check);
-    const { problem } = outcome;
-    const isIgnored =
-      problem && !isCancelled() && tryRendering(step.settings, "ignoreErrors", scope) === true;
-    if (isIgnored) outcome.note = "ignored";
-    tally.add(name, outcome);
-    if (problem && !isIgnored) throw new Problem(problem);
-    return outcome;
+    const foregone = await settleBeforehand(check, scope, place);
+    const isPatient = foregone?.status !== "skipped";
+    const label = await whenReady(() => labelOf(step, scope, { item, isPatient }));
+    options.onProgress(tally.progress(label));
+    const outcome = isContainer(step)
+      ? await runContainer(this, { step, scope, place, label }, foregone)
+      : await new Attempt(this.run, { step: step as Step<Single>, scope, place, label }).make(
+          foregone,
+        );
+    if (!outcome.isReported) outcome.report = tally.add(label, outcome);
+    if (!outcome.problem) return outcome;
+    if (isCancelled()) throw new Problem(outcome.problem);
+
+    const ignores = await whenReady(() => tryRendering(step.settings, "ignoreErrors", scope));
+    if (ignores === true) tally.remark(outcome.report, "ignored");
+    return { ...outcome, isIgnored: ignores === true };
   }
 }
 
@@ -102,6 +130,27 @@ const CANCELLED: ProblemData = {
   message: "the run ended early, because tend was told to stop on this host",
   remedy: "Run it again to finish the remaining steps.",
 };
+
+const TOO_MANY: ProblemData = {
+  code: "LimitExceeded",
+  message: `the run has more than ${LIMITS.stepsInRun / 1e6} million steps and loop items`,
+  remedy: "Look for loops or includes that multiply more than you meant.",
+};
+
+/** The outcome of a step that is not to be carried out. */
+async function settleBeforehand(
+  check: Check,
+  scope: Scope,
+  { doubt }: Place,
+): Promise<Outcome | undefined> {
+  try {
+    const note = await whenReady(() => check(scope));
+    if (note !== undefined) return { status: "skipped", note };
+  } catch (error) {
+    if (doubt === undefined) return outcomeOfError(error);
+  }
+  return doubt === undefined ? undefined : outcomeOfError(new Unknowable(doubt));
+}
 
 function mayFail({ written }: Step): boolean {
   return Boolean(written.get("ignoreErrors")?.value);

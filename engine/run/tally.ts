@@ -1,18 +1,29 @@
+import { MiB } from "../../apis/limits.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import { noSteps, type NodeReport, type Progress, type StepReport } from "../../apis/report.ts";
+
+const LOG_CHARACTERS = { ofStep: 64 * 1024, ofReport: 4 * MiB };
 
 /** The report of a run, as it grows. */
 export class Tally {
   readonly steps: StepReport[] = [];
   readonly counts = noSteps();
+  private logRoom = LOG_CHARACTERS.ofReport;
 
-  add(name: string, { status, diff, note, problem }: Omit<StepReport, "name">): void {
+  add(name: string, { status, diff, note, log, problem }: Omit<StepReport, "name">): StepReport {
     const step: StepReport = { name, status };
     if (diff) step.diff = diff;
     if (note) step.note = note;
+    if (log !== undefined) step.log = this.bounded(log);
     if (problem) step.problem = problem;
     this.steps.push(step);
     this.counts[status] += 1;
+    return step;
+  }
+
+  /** Says what became of a step afterwards. */
+  remark(step: StepReport | undefined, remark: string): void {
+    if (step) step.note = step.note ? `${step.note}; ${remark}` : remark;
   }
 
   progress(step: string): Progress {
@@ -24,5 +35,11 @@ export class Tally {
     const { counts, steps } = this;
     if (problem) return { status: "failed", ...counts, problem, steps };
     return { status: "succeeded", ...counts, steps };
+  }
+
+  private bounded(log: string): string {
+    const kept = log.slice(0, Math.min(LOG_CHARACTERS.ofStep, this.logRoom));
+    this.logRoom -= kept.length;
+    return kept === log ? log : `${kept}(cut: ${log.length - kept.length} more characters)`;
   }
 }

@@ -3,63 +3,74 @@ import { isDeepStrictEqual } from "node:util";
 import { formatLocation, Problem, throwIfAny } from "../../apis/problem.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
+import { compareRanks } from "../../apis/variables/ranking.ts";
+import { compileDefinitions, type Definitions } from "../compile/computed.ts";
 import { Problems } from "../compile/problems.ts";
-import { compileVariables, type Variable, type Variables } from "../compile/value.ts";
+import { compileVariables, type Variables } from "../compile/value.ts";
 import type { Inputs, VariableLayer } from "../job.ts";
+import type { Module } from "../module/module.ts";
+import type { Computer } from "./computer.ts";
+import type { GlobalVariable } from "./scope.ts";
 
 interface Candidate {
   layer: VariableLayer;
-  variable: Variable;
+  variable: GlobalVariable;
 }
 
-const compiled = new WeakMap<ValueMap, Variables>();
+const compiled = new WeakMap<ValueMap, Definitions>();
 
-function compile(values: Sourced<ValueMap>): Variables {
-  let variables = compiled.get(values.value);
-  if (!variables) {
-    const problems = new Problems();
-    variables = compileVariables(values, problems);
-    throwIfAny(problems.all);
-    compiled.set(values.value, variables);
-  }
-  return variables;
+function sound<Result>(compile: (problems: Problems) => Result): Result {
+  const problems = new Problems();
+  const result = compile(problems);
+  throwIfAny(problems.all);
+  return result;
 }
 
-/** From weakest to strongest: the TaskBook's own, Variables, and `--var`. */
-export function mergeVariables(own: Variables, inputs: Inputs): Variables {
+/** From weakest to strongest: the TaskBook's own, ClusterVariables, Variables, and `--var`. */
+export function mergeVariables(
+  own: Variables,
+  inputs: Inputs,
+  modules: readonly Module[],
+  computer: Computer,
+): Map<string, GlobalVariable> {
   const strongest = new Map<string, [Candidate, ...Candidate[]]>();
+  const offer = (name: string, candidate: Candidate): void => {
+    const rivals = strongest.get(name);
+    const lead = rivals ? compareRanks(candidate.layer, rivals[0].layer) : 1;
+    if (lead > 0) strongest.set(name, [candidate]);
+    else if (lead === 0) rivals?.push(candidate);
+  };
   for (const layer of inputs.variables) {
-    for (const [name, variable] of compile(layer.values)) {
-      const rivals = strongest.get(name);
-      const lead = rivals ? compareStrength(layer, rivals[0].layer) : 1;
-      if (lead > 0) strongest.set(name, [{ layer, variable }]);
-      else if (lead === 0) rivals?.push({ layer, variable });
+    const { spec } = layer;
+    const definitions =
+      compiled.get(spec.value) ?? sound((problems) => compileDefinitions(spec, modules, problems));
+    compiled.set(spec.value, definitions);
+    for (const [name, variable] of definitions.values) offer(name, { layer, variable });
+    for (const [name, computed] of definitions.computed) {
+      offer(name, { layer, variable: computer.variable(layer, name, computed) });
     }
   }
 
-  const merged = new Map(own);
+  const merged = new Map<string, GlobalVariable>(own);
   for (const [name, candidates] of strongest) merged.set(name, agreedBy(name, candidates));
-  for (const [name, variable] of compile(new Sourced(inputs.overrides))) merged.set(name, variable);
+  const overrides = sound((problems) => compileVariables(new Sourced(inputs.overrides), problems));
+  for (const [name, variable] of overrides) merged.set(name, variable);
   return merged;
 }
 
-function compareStrength(a: VariableLayer, b: VariableLayer): number {
-  return a.specificity - b.specificity || a.priority - b.priority;
-}
-
 /** A tie matters only if the variable is read, and the values then differ. */
-function agreedBy(name: string, [first, ...rivals]: [Candidate, ...Candidate[]]): Variable {
+function agreedBy(name: string, [first, ...rivals]: [Candidate, ...Candidate[]]): GlobalVariable {
   if (rivals.length === 0) return first.variable;
   return {
     at: first.variable.at,
-    evaluate: (context) => {
-      const value = first.variable.evaluate(context);
-      const rival = rivals.find((it) => !isDeepStrictEqual(it.variable.evaluate(context), value));
+    evaluate: (scope) => {
+      const value = first.variable.evaluate(scope);
+      const rival = rivals.find((it) => !isDeepStrictEqual(it.variable.evaluate(scope), value));
       if (!rival) return value;
       throw new Problem({
         code: "Conflict",
         at: rival.variable.at,
-        message: `the Variables ${cite(first)} and ${cite(rival)} give "${name}" different values`,
+        message: `the ${first.layer.kind}s ${cite(first)} and ${cite(rival)} give "${name}" different values`,
         remedy: 'Give one of them a higher "priority" or a narrower "target".',
       });
     },

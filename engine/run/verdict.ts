@@ -1,4 +1,4 @@
-import type { Step } from "../compile/step.ts";
+import type { Step } from "../compile/model.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { resultOf, type Outcome } from "./outcome.ts";
 import type { Scope } from "./scope.ts";
@@ -6,11 +6,10 @@ import type { Scope } from "./scope.ts";
 /** Settles a step's status: its module's word, unless `changedWhen` or `failedWhen` overrides it. */
 export function judge(step: Step, scope: Scope, performed: Outcome): Outcome {
   const own: Outcome = performed.problem ? { ...performed, status: "failed" } : performed;
-  const { changedWhen, failedWhen, register } = step;
+  const { changedWhen, failedWhen } = step;
   if ((!changedWhen && !failedWhen) || own.problem?.code === "Timeout") return own;
 
-  const result = resultOf(own, false);
-  const context = scope.with("result", result).with(register ?? "result", result);
+  const context = withResult(step, scope, own);
   const hasFailed = failedWhen ? holdsIfKnown(() => failedWhen(context)) : own.status === "failed";
   if (hasFailed) {
     const problem = own.problem ?? {
@@ -22,7 +21,8 @@ export function judge(step: Step, scope: Scope, performed: Outcome): Outcome {
     return { ...own, status: "failed", problem };
   }
 
-  const passed = { ...performed, problem: undefined };
+  const status = performed.status === "failed" ? "unchanged" : performed.status;
+  const passed = { ...performed, status, problem: undefined };
   if (!changedWhen) return passed;
   try {
     return { ...passed, status: changedWhen(context) === undefined ? "changed" : "unchanged" };
@@ -31,6 +31,12 @@ export function judge(step: Step, scope: Scope, performed: Outcome): Outcome {
     const note = [passed.note, `its "changedWhen" ${error.message}`].filter(Boolean).join("; ");
     return { ...passed, status: "unknown", note, doubt: passed.doubt ?? error.message };
   }
+}
+
+/** Where a step's own conditions are tested. */
+export function withResult({ register }: Step, scope: Scope, outcome: Outcome): Scope {
+  const result = resultOf(outcome, false);
+  return scope.with("result", result).with(register ?? "result", result);
 }
 
 /** Any action may fail, so a plan does not call one unknown for having a `failedWhen`. */

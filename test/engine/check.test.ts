@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { digestOf } from "../../apis/digest.ts";
-import { checkObjects } from "../../engine/check-objects.ts";
-import { checkTaskBook, checkValues } from "../../engine/check.ts";
+import { checkObjects, checkTaskBook, checkVariable } from "../../engine/check.ts";
 import { compileTaskBook } from "../../engine/compile/taskbook.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
 import { MODULES } from "../../modules/index.ts";
@@ -10,7 +9,7 @@ import { taskBookOf, yamlMap } from "./support/job.ts";
 const FILES = { "templates/web.j2": "fine", "templates/bad.j2": "a\n{{ 1 + }}" };
 
 function check(spec: string) {
-  return checkTaskBook(taskBookOf(spec, FILES), MODULES).map(
+  return checkTaskBook(taskBookOf(spec, FILES), MODULES).problems.map(
     ({ at, message, remedy }) => `${at?.file}:${at?.line}:${at?.column} ${message}. ${remedy}`,
   );
 }
@@ -47,7 +46,7 @@ test.each([
   ["{command: a, timeout: soon}", "is not a duration"],
   ["{command: a, notify: restart}", ':2:24 there is no handler named "restart"'],
   ["{command: a, serial: 2}", 'does not support "serial"'],
-  ["include: base.yaml", 'does not support "include"'],
+  ["include: base.yaml", 'there is no file "base.yaml"'],
 ])("%s", (step, expected) => {
   expect(check(`steps:\n- ${step}`)).toEqual([expect.stringContaining(expected)]);
 });
@@ -72,7 +71,10 @@ handlers:
 });
 
 test("a Variable's templates are checked, but not its marked text", () => {
-  const problems = checkValues(yamlMap('a: !unsafe "{{"\nb: {c: "{{ 1 + }}"}'));
+  const problems = checkVariable(
+    yamlMap('values: {a: !unsafe "{{",\n b: {c: "{{ 1 + }}"}}'),
+    MODULES,
+  ).problems;
   expect(problems).toMatchObject([{ at: { line: 2 } }]);
 });
 
@@ -86,8 +88,10 @@ test("a TaskBook is compiled once, unless its contents or the modules are others
   const contents = new Map([[digestOf("fine"), Buffer.from("fine")]]);
   const compile = () => compileTaskBook(submittedTaskBook(object, contents), MODULES);
 
-  expect(checkObjects([object], new Map(), MODULES)).toMatchObject([{ code: "MissingFile" }]);
-  expect(checkObjects([object], contents, MODULES)).toEqual([]);
+  expect(checkObjects([object], new Map(), MODULES).problems).toMatchObject([
+    { code: "MissingFile" },
+  ]);
+  expect(checkObjects([object], contents, MODULES).problems).toEqual([]);
   expect(compile()).toBe(compile());
-  expect(checkObjects([object], contents, [])).toMatchObject([{ code: "UnknownField" }]);
+  expect(checkObjects([object], contents, []).problems).toMatchObject([{ code: "UnknownField" }]);
 });

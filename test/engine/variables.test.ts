@@ -3,11 +3,11 @@ import { expect, test } from "vitest";
 import { describeDistribution } from "../../engine/facts/distribution.ts";
 import { basicFacts } from "../../engine/facts/index.ts";
 import type { Inputs } from "../../engine/job.ts";
-import { yamlMap } from "./support/job.ts";
+import { layerOf, yamlMap } from "./support/job.ts";
 import { workbench } from "./support/workbench.ts";
 
 function layer(name: string, specificity: number, priority: number, values: string) {
-  return { name, specificity, priority, values: yamlMap(values, `${name}.yaml`) };
+  return layerOf(name, `values: ${values}`, { specificity, priority });
 }
 
 /** Returns the rendering, or else the problem's message. */
@@ -25,18 +25,23 @@ test("the strongest definition wins", async () => {
     layer("all", 0, 9, "{b: all, c: all}"),
     layer("urgent", 1, 1, "{c: urgent, d: urgent}"),
     layer("group", 1, 0, "{c: group}"),
+    layerOf("site", "values: {b: cluster, f: cluster}", {
+      kind: "ClusterVariable",
+      specificity: 2,
+      priority: 99,
+    }),
   ];
   const overrides = yamlMap("{e: flag, own: flag}").value;
-  const template = "{{ [a, b, c, d, e, own] | join(' ') }}";
-  const { text } = await render(template, "{a: book, b: book}", { variables, overrides });
-  expect(text).toBe("book all urgent named flag step");
+  const template = "{{ [a, b, c, d, e, f, own] | join(' ') }}";
+  const { text } = await render(template, "{a: book, b: book, f: book}", { variables, overrides });
+  expect(text).toBe("book all urgent named flag cluster step");
 });
 
 test("a tie is an error only when it is read and the values differ", async () => {
   const variables = [layer("x", 1, 0, "{a: 1, b: [1]}"), layer("y", 1, 0, "{a: 2, b: [1]}")];
   expect((await render("{{ b }}", "{}", { variables })).text).toBe("[1]");
   expect((await render("{{ a | default(0) }}", "{}", { variables })).text).toBe(
-    'the Variables "x" (x.yaml:1:5) and "y" (y.yaml:1:5) give "a" different values',
+    'the Variables "x" (x.yaml:1:13) and "y" (y.yaml:1:13) give "a" different values',
   );
 });
 

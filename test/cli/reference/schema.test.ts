@@ -148,7 +148,9 @@ describe("the schema and tend's checker", () => {
     const accepted = fc
       .sample(fc.oneof(call, call, value), { seed: 1, numRuns: 400 })
       .map((parameters) => JSON.stringify([{ [module.name]: parameters }]))
-      .filter((steps) => checkTaskBook(taskBookOf(`steps: ${steps}`), MODULES).length === 0);
+      .filter(
+        (steps) => checkTaskBook(taskBookOf(`steps: ${steps}`), MODULES).problems.length === 0,
+      );
     expect(accepted.length).toBeGreaterThan(20);
     expect(accepted.filter((steps) => flaggedInSteps(steps).length > 0)).toEqual([]);
   });

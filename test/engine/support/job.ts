@@ -1,12 +1,19 @@
 import { readYaml } from "../../../apis/manifests/yaml.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import type { ValueMap } from "../../../apis/values/value.ts";
-import type { Inputs, Job, TaskBook } from "../../../engine/job.ts";
+import type { Rank } from "../../../apis/variables/ranking.ts";
+import type { Inputs, Job, TaskBook, VariableLayer } from "../../../engine/job.ts";
 
 export type Files = Record<string, string | Buffer>;
 
 export function yamlMap(text: string, file = "site.yaml") {
   return readYaml(text, file)[0] as Sourced<ValueMap>;
+}
+
+/** A Variable for all nodes, unless `rank` says otherwise. */
+export function layerOf(name: string, spec: string, rank: Partial<Rank> = {}): VariableLayer {
+  const identity = { kind: "Variable", namespace: "default", name, specificity: 0, priority: 0 };
+  return { ...identity, ...rank, spec: yamlMap(spec, `${name}.yaml`) };
 }
 
 export function taskBookOf(spec: string, files: Files = {}): TaskBook {
@@ -15,7 +22,12 @@ export function taskBookOf(spec: string, files: Files = {}): TaskBook {
     namespace: "default",
     name: "site",
     spec: yamlMap(spec),
-    files: { folder: "book", paths: new Set(Object.keys(files)), read },
+    files: {
+      folder: "book",
+      has: (path) => path in files,
+      list: () => Object.keys(files).sort(),
+      read,
+    },
   };
 }
 

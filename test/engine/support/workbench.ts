@@ -5,12 +5,12 @@ import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import type { NodeReport } from "../../../apis/report.ts";
 import { Engine, type RunOptions } from "../../../engine/engine.ts";
-import type { Inputs } from "../../../engine/job.ts";
+import type { Inputs, TagSelection } from "../../../engine/job.ts";
 import { MODULES } from "../../../modules/index.ts";
 import { temporaryFolder, writeFiles } from "../../support/temporary.ts";
 import { jobOf, taskBookOf, type Files } from "./job.ts";
 
-interface Extras extends Partial<RunOptions> {
+interface Extras extends Partial<RunOptions>, TagSelection {
   files?: Files;
   inputs?: Partial<Inputs>;
   run?: string;
@@ -29,8 +29,8 @@ export function workbench(start: Files = {}) {
   onTestFinished(() => engine.close());
 
   const run = (spec: string, extras: Extras = {}) => {
-    const { files, inputs, run = "site-1", isPlan = false, ...options } = extras;
-    const job = { ...jobOf(taskBookOf(spec, files), root, inputs), run, isPlan };
+    const { files, inputs, run = "site-1", isPlan = false, tags, skipTags, ...options } = extras;
+    const job = { ...jobOf(taskBookOf(spec, files), root, inputs), run, isPlan, tags, skipTags };
     const signal = new AbortController().signal;
     return engine.run(job, { signal, onProgress: () => undefined, ...options });
   };
@@ -56,6 +56,10 @@ export function workbench(start: Files = {}) {
 
 export function statuses(report: NodeReport) {
   return report.steps.map((step) => step.status).join(" ");
+}
+
+export function logsOf(report: NodeReport) {
+  return report.steps.flatMap((step) => step.log ?? []);
 }
 
 /** Everything under a folder: a file as `MODE CONTENT`, a directory as `MODE/`, a link as `-> TARGET`. */

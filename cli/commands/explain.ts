@@ -1,0 +1,58 @@
+import type { Command } from "commander";
+import { Problem } from "../../apis/problem.ts";
+import type { Explanation } from "../../apis/variables/definitions.ts";
+import { EXIT } from "../exit.ts";
+import { addCommand, endpointOption, filesOption, namespaceOption } from "../options.ts";
+import type { NamespacedOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+import { explanationData, formatExplanation } from "../output/explanation.ts";
+import { reportProblems } from "../output/problems.ts";
+
+interface Options extends NamespacedOptions {
+  node?: string;
+  taskBook?: string;
+  local?: boolean;
+  filename?: string[];
+}
+
+export function register(program: Command): void {
+  const description = "Show a variable's value on a node, where it came from, and what it overrode";
+  addCommand(program, "explain <variable>", description, [
+    "tend explain port --node n1",
+    "tend explain db.pool --node n1 --task-book web",
+    "tend explain port --local -f site/",
+  ])
+    .option("--node <name>", "the node")
+    .option("--task-book <name>", "as this TaskBook sees it")
+    .addOption(namespaceOption())
+    .option("--local", "as `apply --local` would see it on this host")
+    .addOption(filesOption())
+    .addOption(endpointOption().conflicts("local"))
+    .action(explain);
+}
+
+async function explain(variable: string, options: Options): Promise<void> {
+  const explanation = await inquire(variable, options);
+  await print(options.output, explanationData(explanation), () => formatExplanation(explanation));
+  if (!explanation.problem) return;
+  reportProblems([explanation.problem]);
+  process.exitCode = EXIT.failed;
+}
+
+async function inquire(variable: string, options: Options): Promise<Explanation> {
+  const { node, taskBook, namespace, local = false, filename } = options;
+  if (local && filename && node === undefined) {
+    const { explainHere } = await import("../local/explaining.ts");
+    return explainHere(variable, filename, { namespace, taskBook });
+  }
+  if (local || filename || node === undefined) {
+    const message = "explain needs either --node, or --local with -f";
+    throw new Problem({
+      code: "Usage",
+      message,
+      remedy: `Try "tend explain ${variable} --node NAME".`,
+    });
+  }
+  const { withClient } = await import("../connect.ts");
+  return withClient(options, (client) => client.explain({ variable, node, namespace, taskBook }));
+}

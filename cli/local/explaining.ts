@@ -1,0 +1,46 @@
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { specOf } from "../../apis/manifests/spec.ts";
+import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import { didYouMean } from "../../apis/suggest.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import { chooseTaskBook, type Explanation } from "../../apis/variables/definitions.ts";
+import { explain } from "../../apis/variables/explain.ts";
+import { submittedTaskBook } from "../../engine/from-objects.ts";
+import { NO_FILES } from "../../engine/job.ts";
+import { checkManifests, readManifests } from "../manifests.ts";
+import { inquireHere } from "./inquiry.ts";
+import { ofKind, StandIn } from "./stand-in.ts";
+
+export async function explainHere(
+  variable: string,
+  paths: string[],
+  options: { namespace?: string; taskBook?: string },
+): Promise<Explanation> {
+  const { namespace = DEFAULT_NAMESPACE, taskBook: wanted } = options;
+  const manifests = await readManifests(paths, options.namespace);
+  await checkManifests(manifests, { hasCluster: false });
+  const { objects, contents } = manifests;
+
+  const all = ofKind(objects, TaskBook).filter(({ metadata }) => metadata.namespace === namespace);
+  const taskBooks = all
+    .filter(({ metadata }) => wanted === undefined || metadata.name === wanted)
+    .map((object) => ({ object, overrides: new Map() }));
+  if (wanted !== undefined && taskBooks.length === 0) {
+    const remedy = didYouMean(
+      wanted,
+      all.map(({ metadata }) => metadata.name),
+    );
+    throw new Problem({ code: "NotFound", message: `there is no TaskBook "${wanted}"`, remedy });
+  }
+
+  const book = chooseTaskBook(variable.replace(/\..*/, ""), taskBooks)?.object;
+  const standIn = new StandIn(objects, namespace, book && specOf(TaskBook, book).target);
+  const { node, fleet, variables, bound } = standIn;
+  const taskBook = book
+    ? submittedTaskBook(book, contents)
+    : { namespace, name: "", spec: new Sourced(new Map()), files: NO_FILES };
+  return explain(variable, { node, fleet, namespace, variables, bound, taskBooks }, (path) =>
+    inquireHere("explain", taskBook, standIn.inputs(new Map())).valueOf(path),
+  );
+}

@@ -1,0 +1,75 @@
+import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import type { Credentials } from "../../apis/identity.ts";
+import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
+import { Channel } from "../../client/channel.ts";
+import type { Log } from "../log.ts";
+import type { Question } from "../runs/questions.ts";
+import { parseRecord } from "../state/records.ts";
+import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+
+const DELIVERY_TIMEOUT_MS = 10_000;
+
+export interface AnswererParts {
+  credentials: Credentials;
+  /** It asks nothing of other nodes, so two that ask each other cannot both wait. */
+  factsThread: EngineThread;
+  inquiryThread: EngineThread;
+  fetchFacts: FetchFacts;
+  log: Log;
+}
+
+/** Answers what control peers ask of this node, each question once. */
+export class Answerer {
+  private readonly parts: AnswererParts;
+  private seen = new Set<string>();
+
+  constructor(parts: AnswererParts) {
+    this.parts = parts;
+  }
+
+  /** A question stays in the notices until it has been answered. */
+  heed({ questions, controlPeers }: Notice, signal: AbortSignal): void {
+    for (const { id, text, peer } of questions.filter((it) => !this.seen.has(it.id))) {
+      const address = controlPeers.find(({ name }) => name === peer)?.address;
+      if (address === undefined) continue;
+      this.reply(id, text, address, signal).catch((error: unknown) => {
+        this.parts.log.warn({ peer, reason: messageOf(error) }, "cannot deliver an answer");
+      });
+    }
+    this.seen = new Set(questions.map(({ id }) => id));
+  }
+
+  /** To the peer that asked, which need not be the one that this node's other calls go to. */
+  private async reply(
+    id: string,
+    text: string,
+    address: string,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const reply = await this.answerTo(text).then(
+      (answer) => ({ id, text: answer }),
+      (error: unknown) => ({ id, problem: asProblem(error).toData() }),
+    );
+    const channel = new Channel(address, this.parts.credentials);
+    try {
+      await channel.call(Agents.method.answer, reply, DELIVERY_TIMEOUT_MS, signal);
+    } finally {
+      channel.close();
+    }
+  }
+
+  private async answerTo(text: string): Promise<string> {
+    const { factsThread, inquiryThread, fetchFacts } = this.parts;
+    const question = parseRecord<Question>(text);
+    switch (question.kind) {
+      case "fact":
+        return factsThread.fact(question.name);
+      case "inquiry":
+        return JSON.stringify(await inquiryThread.inquire(question, { fetchFacts }));
+      default: {
+        const message = "this node's version of tend does not know that question";
+        throw new Problem({ code: "Refused", message, remedy: "Upgrade tend on it." });
+      }
+    }
+  }
+}

@@ -1,0 +1,50 @@
+import type { Location } from "../../apis/problem.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { Value } from "../../apis/values/value.ts";
+import type { Module } from "../module/module.ts";
+import type { Folder } from "./files.ts";
+import type { HandlerNames } from "./handler-names.ts";
+import type { Step } from "./model.ts";
+import type { Problems } from "./problems.ts";
+
+/** What the file that a step names is used as. */
+export type FileUse = "template" | "source" | "include" | "loadVars";
+
+export const FOLDERS: Record<FileUse, Folder> = {
+  template: "templates",
+  source: "files",
+  include: "steps",
+  loadVars: "vars",
+};
+
+/** What compiling the steps of one file needs. */
+export interface Compilation {
+  modules: ReadonlyMap<string, Module>;
+  problems: Problems;
+  names: HandlerNames;
+  /** The folder of that file, if it is an included one. */
+  beside?: string;
+  /** Has the files that a path may name checked too, and returns them. */
+  refer(use: FileUse, path: string, isTemplate: boolean, at: Location | undefined): string[];
+  compileStep(written: Sourced, otherFields?: readonly string[]): Step | undefined;
+  compileSteps(written: Sourced | undefined): Step[];
+}
+
+/** A map that stands where `whole` does, of entries that keep their own places. */
+export function regrouped(entries: [string, Sourced][], whole: Sourced): Sourced {
+  const value = new Map<string, Value>(entries.map(([key, part]) => [key, part.value]));
+  if (!whole.source) return new Sourced(value);
+
+  const { file, positions } = whole.source;
+  const parts = entries.flatMap(([, { source, keyAt }]) => {
+    const own = source?.positions ?? positions;
+    return [keyAt ? [keyAt.line, keyAt.column] : own, own];
+  });
+  const source = { file, positions: [positions[0], positions[1], ...parts] as typeof positions };
+  return new Sourced(value, source, whole.keyAt);
+}
+
+/** The entries of a map that have a value. */
+export function givenIn(written: Sourced): Map<string, Sourced> {
+  return new Map(written.entries().filter(([, part]) => part.value !== null));
+}

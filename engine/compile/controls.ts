@@ -1,0 +1,140 @@
+// The steps that the engine carries out itself.
+import { ASSERTION_FIELDS, CONTROL_STEPS } from "../../apis/kinds/control-steps.ts";
+import type { ControlName } from "../../apis/kinds/control-steps.ts";
+import { anyValue, fields, type Schema } from "../../apis/schema/fields.ts";
+import { parseWith } from "../../apis/schema/validate.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import { isMap, textOf } from "../../apis/values/value.ts";
+import type { Signature } from "../module/module.ts";
+import { givenIn, regrouped, type Compilation } from "./compilation.ts";
+import { compileCondition } from "./condition.ts";
+import type { Body, Group, TextParameter } from "./model.ts";
+import { Parameters } from "./parameters.ts";
+import type { Problems } from "./problems.ts";
+import { compileValue, compileVariables, isTemplated } from "./value.ts";
+
+const ASSERTION_NAMES = fields({ that: anyValue(), message: anyValue().optional() });
+
+const signatureOf = (owner: string, name: string, schema: Schema<unknown>): Signature => ({
+  name: owner,
+  parameters: { [name]: schema },
+});
+const SIGNATURES = {
+  include: signatureOf("step", "include", CONTROL_STEPS.include),
+  loadVars: signatureOf("step", "loadVars", CONTROL_STEPS.loadVars),
+  fail: signatureOf("step", "fail", CONTROL_STEPS.fail),
+  flushHandlers: signatureOf("step", "flushHandlers", CONTROL_STEPS.flushHandlers),
+  message: signatureOf("assert", "message", ASSERTION_FIELDS.message),
+};
+
+export function compileControl(
+  type: ControlName,
+  part: Sourced,
+  step: Sourced,
+  compilation: Compilation,
+): Body | undefined {
+  const { problems, beside } = compilation;
+  if (type === "steps" || type === "include" || type === "flushHandlers") {
+    refuseVerdicts(type, step, problems);
+  }
+  switch (type) {
+    case "steps":
+      return compileGroup(step, compilation);
+    case "include": {
+      if (isMap(part.value) && part.value.has("repository")) {
+        const message = "this version of tend cannot include from a repository";
+        problems.add({ code: "InvalidValue", at: part.at, message, remedy: "Name a file." });
+        return undefined;
+      }
+      const candidates = referTo(type, part, compilation);
+      return { type, path: compileText(type, part, problems), candidates, beside };
+    }
+    case "loadVars":
+      referTo(type, part, compilation);
+      return { type, path: compileText(type, part, problems) };
+    case "flushHandlers": {
+      const flag = new Parameters(SIGNATURES[type], regrouped([[type, part]], part), problems);
+      return { type, isOn: (context) => flag.renderOne(type, context) === true };
+    }
+    case "set":
+      problems.attempt(part.at, () => parseWith(CONTROL_STEPS.set, part, "set"));
+      return { type, values: compileVariables(part, problems) };
+    case "assert": {
+      problems.attempt(part.at, () => parseWith(ASSERTION_NAMES, part, "assert"));
+      const given = givenIn(part);
+      const message = given.get("message");
+      return {
+        type,
+        that: compileCondition(given.get("that"), problems),
+        message: message && compileText("message", message, problems),
+      };
+    }
+    case "fail":
+      return { type, message: compileText(type, part, problems) };
+    case "log":
+      return { type, message: compileValue(part, problems) };
+  }
+}
+
+function compileGroup(step: Sourced, compilation: Compilation): Group {
+  const given = givenIn(step);
+  const [steps = [], rescue = [], always = []] = ["steps", "rescue", "always"].map((key) => {
+    const part = key === "steps" ? step.get(key) : given.get(key);
+    if (!part) return [];
+    compilation.problems.attempt(part.at, () => parseWith(CONTROL_STEPS.steps, part, key));
+    return compilation.compileSteps(part);
+  });
+  const command = given.get("validate");
+  const validate = command && compilation.compileStep(validationStep(command));
+  return { type: "steps", steps, validate, rescue, always };
+}
+
+function validationStep(run: Sourced): Sourced {
+  const line = typeof run.value === "string" ? run.value : "";
+  const name = new Sourced(`validate ${line}`, run.source);
+  const parameters = regrouped(
+    [
+      ["run", run],
+      ["readOnly", new Sourced(true)],
+    ],
+    run,
+  );
+  return regrouped(
+    [
+      ["name", name],
+      ["command", parameters],
+    ],
+    run,
+  );
+}
+
+function referTo(use: "include" | "loadVars", part: Sourced, compilation: Compilation): string[] {
+  const path = textOf(part.value);
+  return path === undefined ? [] : compilation.refer(use, path, isTemplated(part.value), part.at);
+}
+
+function compileText(
+  name: keyof typeof SIGNATURES,
+  part: Sourced,
+  problems: Problems,
+): TextParameter {
+  const parameters = new Parameters(SIGNATURES[name], regrouped([[name, part]], part), problems);
+  return {
+    render: (context) => textOf(parameters.renderOne(name, context)) ?? "",
+    literal: textOf(parameters.literal[name]),
+    at: part.at,
+  };
+}
+
+function refuseVerdicts(type: string, step: Sourced, problems: Problems): void {
+  for (const key of ["changedWhen", "failedWhen"]) {
+    const part = step.get(key);
+    if (!part || part.value === null) continue;
+    problems.add({
+      code: "InvalidValue",
+      at: part.keyAt,
+      message: `"${key}" cannot go with "${type}", whose steps each have their own verdict`,
+      remedy: "Move it to the step that it is about.",
+    });
+  }
+}

@@ -1,0 +1,179 @@
+// The files that a TaskBook names, and those that they name in turn. Each is compiled once.
+import { posix } from "node:path";
+import { INCLUDED_FILE } from "../../apis/kinds/control-steps.ts";
+import { variableName } from "../../apis/kinds/step.ts";
+import { isYamlName } from "../../apis/manifests/places.ts";
+import { Wildcard } from "../../apis/manifests/wildcards.ts";
+import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { anyValue, mapOf } from "../../apis/schema/fields.ts";
+import { parseWith } from "../../apis/schema/validate.ts";
+import type { Sourced } from "../../apis/values/source.ts";
+import type { Read } from "../job.ts";
+import type { Module } from "../module/module.ts";
+import { FOLDERS, givenIn, regrouped, type Compilation, type FileUse } from "./compilation.ts";
+import type { BookFiles } from "./files.ts";
+import { HandlerNames } from "./handler-names.ts";
+import { compileHandlers } from "./handlers.ts";
+import type { IncludedFile, Script, Step } from "./model.ts";
+import { Problems } from "./problems.ts";
+import { compileStep } from "./step.ts";
+import { compileVariables, type Variables } from "./value.ts";
+
+const VARIABLES_FILE = mapOf(anyValue(), variableName());
+
+interface Checked<Content> {
+  content: Content;
+  problems: Problems;
+}
+
+interface Reference {
+  use: FileUse;
+  found: string;
+  /** Whether nothing but its folder says that the file is meant, so that its faults only warn. */
+  isGuess: boolean;
+}
+
+export class Library {
+  readonly files: BookFiles;
+  /** The files that compiling looked for. */
+  readonly reads = new Set<Read>();
+  readonly handlerNames = new HandlerNames();
+  /** Those compiled so far, faulty or not. */
+  readonly includedFiles = new Map<string, IncludedFile>();
+  private readonly modules: ReadonlyMap<string, Module>;
+  private readonly scripts = new Map<string, Checked<IncludedFile>>();
+  private readonly variableFiles = new Map<string, Checked<Variables>>();
+  private readonly references = new Map<string, Reference>();
+
+  constructor(files: BookFiles, modules: readonly Module[]) {
+    this.files = files;
+    this.modules = new Map(modules.map((module) => [module.name, module]));
+  }
+
+  included(found: string): IncludedFile {
+    return sound(this.checkScript(found));
+  }
+
+  variables(found: string): Variables {
+    return sound(this.checkVariables(found));
+  }
+
+  compileScript(written: Sourced, problems: Problems, beside?: string): Script {
+    const compilation = this.compilation(problems, beside);
+    return {
+      steps: compilation.compileSteps(written.get("steps")),
+      handlers: compileHandlers(written.get("handlers"), compilation),
+    };
+  }
+
+  compilation(problems: Problems, beside?: string): Compilation {
+    const compilation: Compilation = {
+      modules: this.modules,
+      problems,
+      names: this.handlerNames,
+      beside,
+      refer: (use, path, isTemplate, at) => {
+        const near = use === "include" ? beside : undefined;
+        const refer = (): string[] =>
+          isTemplate ? this.referToAny(use, path, near) : this.referToOne(use, path, near);
+        return problems.attempt(at, refer) ?? [];
+      },
+      compileStep: (written, otherFields) => compileStep(written, compilation, otherFields),
+      compileSteps: (written): Step[] =>
+        (written?.items() ?? []).flatMap((step) => compileStep(step, compilation) ?? []),
+    };
+    return compilation;
+  }
+
+  /** Checks every file that has been referred to. The list grows as they refer to more. */
+  checkReferences(problems: Problems): void {
+    for (const { use, found, isGuess } of this.references.values()) {
+      const { all, warnings } = this.check(use, found);
+      problems.warnings.push(...warnings, ...(isGuess ? all : []));
+      if (!isGuess) problems.add(...all);
+    }
+  }
+
+  private referToOne(use: FileUse, path: string, beside: string | undefined): string[] {
+    const found = this.files.require(path, FOLDERS[use], this.reads, beside);
+    this.note({ use, found, isGuess: false });
+    return [found];
+  }
+
+  private referToAny(use: FileUse, template: string, beside: string | undefined): string[] {
+    const folder = FOLDERS[use];
+    const isGuess = new Wildcard(template).isVague;
+    const needsYaml = use === "include" || use === "loadVars";
+    const matching = this.files.matching(template, folder, this.reads, beside);
+    const candidates = isGuess && needsYaml ? matching.filter(isYamlName) : matching;
+    for (const found of candidates) this.note({ use, found, isGuess });
+    if (matching.length === 0 && !isGuess) {
+      throw new Problem({
+        code: "MissingFile",
+        message: `no file beside the manifest or in ${folder}/ can match "${template}"`,
+        remedy: `Create one in ${folder}/, or correct the path.`,
+      });
+    }
+    return candidates;
+  }
+
+  private note(reference: Reference): void {
+    this.references.set(JSON.stringify(reference), reference);
+  }
+
+  private check(use: FileUse, found: string): Problems {
+    if (use === "include") return this.checkScript(found).problems;
+    if (use === "loadVars") return this.checkVariables(found).problems;
+    const problems = new Problems();
+    if (use === "template") problems.attempt(undefined, () => this.files.template(found));
+    return problems;
+  }
+
+  private checkScript(path: string): Checked<IncludedFile> {
+    const known = this.scripts.get(path);
+    if (known) return known;
+
+    const problems = new Problems();
+    const document = problems.attempt(undefined, () => this.files.yaml(path));
+    const content: IncludedFile = { path, params: undefined, steps: [], handlers: [] };
+    if (document) {
+      const isList = Array.isArray(document.value);
+      const written = isList ? regrouped([["steps", document]], document) : document;
+      problems.attempt(written.at, () => parseWith(INCLUDED_FILE, written, "an included file"));
+      Object.assign(content, this.compileScript(written, problems, posix.dirname(path)));
+      content.params = compileParams(written.get("params"), problems);
+    }
+    const checked = { content, problems };
+    this.scripts.set(path, checked);
+    this.includedFiles.set(path, content);
+    return checked;
+  }
+
+  private checkVariables(path: string): Checked<Variables> {
+    const known = this.variableFiles.get(path);
+    if (known) return known;
+
+    const problems = new Problems();
+    const written = problems.attempt(undefined, () => this.files.yaml(path));
+    const subject = "a file of variables";
+    if (written) problems.attempt(written.at, () => parseWith(VARIABLES_FILE, written, subject));
+    const checked = { content: compileVariables(written, problems), problems };
+    this.variableFiles.set(path, checked);
+    return checked;
+  }
+}
+
+function sound<Content>({ content, problems }: Checked<Content>): Content {
+  throwIfAny(problems.all);
+  return content;
+}
+
+function compileParams(written: Sourced | undefined, problems: Problems): IncludedFile["params"] {
+  if (!written || written.value === null) return undefined;
+  const given = givenIn(written);
+  const all = [...compileVariables(written, problems)];
+  return {
+    defaults: new Map(all.filter(([name]) => given.has(name))),
+    required: all.map(([name]) => name).filter((name) => !given.has(name)),
+  };
+}

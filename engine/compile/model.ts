@@ -1,0 +1,123 @@
+// A TaskBook once compiled: checked, with each template turned into a function.
+import type { StepFields } from "../../apis/kinds/step.ts";
+import type { Location } from "../../apis/problem.ts";
+import type { Sourced } from "../../apis/values/source.ts";
+import type { Module } from "../module/module.ts";
+import type { Condition } from "./condition.ts";
+import type { Parameters, StepContext } from "./parameters.ts";
+import type { Evaluator, Variables } from "./value.ts";
+
+export interface Step<Does extends Body = Body> {
+  written: Sourced;
+  at: Location | undefined;
+  body: Does;
+  /** Renders to `Settings`. */
+  settings: Parameters;
+  tags: readonly string[];
+  vars: Variables;
+  loop: { items: Evaluator; at: Location | undefined; as: string } | undefined;
+  register: string | undefined;
+  when: Condition | undefined;
+  changedWhen: Condition | undefined;
+  failedWhen: Condition | undefined;
+  retry: Retry | undefined;
+}
+
+export type Settings = Pick<StepFields, "name" | "notify" | "ignoreErrors" | "timeout">;
+
+export interface Retry {
+  /** Renders to its `attempts` and `every`. */
+  pace: Parameters;
+  until: Condition | undefined;
+  at: Location | undefined;
+}
+
+export type Body = Single | Container;
+
+/** Has one line in the report. */
+export type Single = Call | Control;
+
+/** Stands for other steps, which report for themselves. */
+export type Container = Group | Include | Flush;
+
+export interface Call<Called extends Module = Module> {
+  type: "module";
+  module: Called;
+  parameters: Parameters;
+}
+
+/** Touches nothing on the host. */
+export type Control =
+  | { type: "set"; values: Variables }
+  | { type: "loadVars"; path: TextParameter }
+  | { type: "assert"; that: Condition | undefined; message: TextParameter | undefined }
+  | { type: "fail"; message: TextParameter }
+  | { type: "log"; message: Evaluator };
+
+export interface Group {
+  type: "steps";
+  steps: Step[];
+  validate: Step | undefined;
+  rescue: Step[];
+  always: Step[];
+}
+
+export interface Include {
+  type: "include";
+  path: TextParameter;
+  /** The files that it may turn out to name. */
+  candidates: readonly string[];
+  /** The folder of the included file that it stands in, where its path is looked for last. */
+  beside: string | undefined;
+}
+
+export interface Flush {
+  type: "flushHandlers";
+  isOn(context: StepContext): boolean;
+}
+
+export interface TextParameter {
+  render(context: StepContext): string;
+  /** Its text, if that holds no template. */
+  literal: string | undefined;
+  at: Location | undefined;
+}
+
+export interface Handler {
+  /** As written, so perhaps a template. */
+  name: string;
+  step: Step;
+  /** Renders to its topics. */
+  listen: Parameters;
+}
+
+/** The steps and handlers of a TaskBook, or of a file that it includes. */
+export interface Script {
+  steps: Step[];
+  handlers: Handler[];
+}
+
+export interface IncludedFile extends Script {
+  path: string;
+  /** Undefined if it declares none. A required one has no default. */
+  params: { defaults: Variables; required: string[] } | undefined;
+}
+
+export function isContainer(step: Step): step is Step<Container> {
+  const { type } = step.body;
+  return type === "steps" || type === "include" || type === "flushHandlers";
+}
+
+/** These steps and those in their groups, in order. Included files are not entered. */
+export function* allSteps(steps: readonly Step[]): Generator<Step> {
+  for (const step of steps) {
+    yield step;
+    if (step.body.type !== "steps") continue;
+    const { steps: inner, rescue, always } = step.body;
+    yield* allSteps([...inner, ...rescue, ...always]);
+  }
+}
+
+export function stepsOf({ steps, handlers }: Script): Generator<Step> {
+  return allSteps([...steps, ...handlers.map(({ step }) => step)]);
+}

@@ -1,0 +1,110 @@
+// Works out computed values, when they are first read.
+import { digestOf } from "../../apis/digest.ts";
+import { asProblem, Problem } from "../../apis/problem.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { fromPlain } from "../../apis/values/plain.ts";
+import { textOf, type Value, type ValueMap } from "../../apis/values/value.ts";
+import { AS_QUERY, type Computed } from "../compile/computed.ts";
+import type { Settings } from "../compile/model.ts";
+import type { Spec } from "../compile/parameters.ts";
+import type { Observation, VariableLayer } from "../job.ts";
+import type { ResultCache } from "../journal/result-cache.ts";
+import type { Host } from "../module/host.ts";
+import { Overlay } from "../module/overlay.ts";
+import { onDemand, whenReady } from "../not-yet.ts";
+import { runProcess } from "../process/run.ts";
+import { OMIT } from "../template/contract.ts";
+import { resultOf, type Outcome } from "./outcome.ts";
+import { withRetries } from "./retry.ts";
+import type { GlobalVariable, Scope } from "./scope.ts";
+import type { ReadOptions } from "./state.ts";
+import { judge } from "./verdict.ts";
+
+const DEFAULT_TIMEOUT_MS = 60_000;
+const FAILED = "failed";
+
+export class Computer {
+  /** What each value that was read came to. */
+  readonly observations: Observation[] = [];
+  private readonly cache: ResultCache;
+  private readonly options: ReadOptions;
+
+  constructor(cache: ResultCache, options: ReadOptions) {
+    this.cache = cache;
+    this.options = options;
+  }
+
+  /** Its value is the same for the whole run. */
+  variable(layer: VariableLayer, name: string, computed: Computed): GlobalVariable {
+    const id = `${layer.kind}/${layer.namespace}/${layer.name}/${name}`;
+    let scope: Scope;
+    const read = onDemand(() => this.observe({ id, name }, computed, scope));
+    return {
+      at: computed.step.at,
+      evaluate: (reader) => {
+        scope = reader.outsideSteps(computed.step.vars);
+        return read();
+      },
+    };
+  }
+
+  private async observe(
+    about: Pick<Observation, "id" | "name">,
+    computed: Computed,
+    scope: Scope,
+  ): Promise<Value> {
+    try {
+      const { values, expiresAt } = await this.resultOf(about.id, computed, scope);
+      const value = await whenReady(() => valueOf(computed, values, scope));
+      this.observations.push({ ...about, digest: digestOf(encodeValue(value)), dueAt: expiresAt });
+      return value;
+    } catch (error) {
+      this.observations.push({ ...about, digest: FAILED, dueAt: Date.now() + computed.refreshMs });
+      const { message, remedy, at = computed.step.at } = asProblem(error);
+      // Whatever the cause, the value is not merely undefined.
+      const whole = `cannot compute "${about.name}": ${message}`;
+      throw new Problem({ code: "StepFailed", at, message: whole, remedy });
+    }
+  }
+
+  private async resultOf(
+    id: string,
+    { step, refreshMs }: Computed,
+    scope: Scope,
+  ): Promise<{ values: ValueMap; expiresAt: number }> {
+    const spec = await whenReady(() => step.body.parameters.render(scope));
+    const key = digestOf(encodeValue([id, step.written.value, fromPlain(spec)]));
+    const cached = this.cache.get(key, refreshMs);
+    if (cached) return cached;
+
+    const { values = new Map(), problem } = await this.query(step, spec, scope);
+    if (problem) throw new Problem(problem);
+    const result = { values, expiresAt: Date.now() + refreshMs };
+    this.cache.set(key, result);
+    return result;
+  }
+
+  private async query(step: Computed["step"], spec: Spec, scope: Scope): Promise<Outcome> {
+    const { options } = this;
+    const { module } = step.body;
+    const timeout = await whenReady(() => step.settings.renderOne("timeout", scope));
+    const deadline = performance.now() + ((timeout as Settings["timeout"]) ?? DEFAULT_TIMEOUT_MS);
+    const host: Host = {
+      overlay: () => new Overlay(),
+      run: (request) => runProcess(request, deadline, options),
+    };
+    return withRetries(step, scope, { deadline, signal: options.signal }, async () => {
+      const finding = await module.perform({ ...spec, ...AS_QUERY }, host);
+      return whenReady(() => judge(step, scope, { status: "unchanged", ...finding }));
+    });
+  }
+}
+
+function valueOf({ step, value }: Computed, values: ValueMap, scope: Scope): Value {
+  if (!value) {
+    const output = values.get(step.body.module.output ?? "");
+    return textOf(output)?.trim() ?? output ?? values;
+  }
+  const result = value(scope.with("result", resultOf({ status: "unchanged", values }, false)));
+  return result === OMIT ? null : result;
+}

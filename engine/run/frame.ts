@@ -1,0 +1,56 @@
+import type { Variable, Variables } from "../compile/value.ts";
+
+interface Extras {
+  /** Stronger than the frame's variables: a loop's item, a result. */
+  bound?: Variables;
+  /** The params of an included file. What is assigned to one stays inside that file. */
+  params?: ReadonlySet<string>;
+  /** Hears of every name that is looked for here. */
+  onLookup?(name: string): void;
+}
+
+/** The variables of one step, group or include, for one item of its loop. */
+export class Frame {
+  readonly parent: Frame | undefined;
+  private readonly variables: Variables;
+  private readonly extras: Extras;
+  /** What steps inside have assigned since: a param's new value, or nothing, to look further out. */
+  private reassigned: Map<string, Variable | undefined> | undefined;
+
+  constructor(parent: Frame | undefined, variables: Variables, extras: Extras = {}) {
+    this.parent = parent;
+    this.variables = variables;
+    this.extras = extras;
+  }
+
+  with(name: string, variable: Variable): Frame {
+    const bound = new Map(this.extras.bound).set(name, variable);
+    return new Frame(this.parent, this.variables, { bound });
+  }
+
+  /** The same loop item, with other variables. */
+  withInstead(variables: Variables, params: ReadonlySet<string>): Frame {
+    return new Frame(this.parent, variables, { bound: this.extras.bound, params });
+  }
+
+  get(name: string): Variable | undefined {
+    this.extras.onLookup?.(name);
+    if (this.reassigned?.has(name)) return this.reassigned.get(name);
+    return this.extras.bound?.get(name) ?? this.variables.get(name);
+  }
+
+  /** Its own and those of the frames around it. */
+  names(): string[] {
+    const own = [...(this.extras.bound?.keys() ?? []), ...this.variables.keys()];
+    return [...own, ...(this.parent?.names() ?? [])];
+  }
+
+  /** Makes way for a later assignment. Returns whether this frame, or one around it, keeps it. */
+  assign(name: string, variable: Variable): boolean {
+    const isParam = this.extras.params?.has(name) ?? false;
+    if (isParam || this.extras.bound?.has(name) || this.variables.has(name)) {
+      (this.reassigned ??= new Map()).set(name, isParam ? variable : undefined);
+    }
+    return isParam || (this.parent?.assign(name, variable) ?? false);
+  }
+}

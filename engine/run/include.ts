@@ -1,0 +1,73 @@
+import { digestOf } from "../../apis/digest.ts";
+import { LIMITS } from "../../apis/limits.ts";
+import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { fromPlain } from "../../apis/values/plain.ts";
+import { includedTooDeep, missingParams } from "../compile/includes.ts";
+import type { Include, Step } from "../compile/model.ts";
+import { placed } from "../compile/problems.ts";
+import type { Variable } from "../compile/value.ts";
+import { Unknowable } from "../module/overlay.ts";
+import { whenReady } from "../not-yet.ts";
+import { LazyMap, OMIT, type Data } from "../template/contract.ts";
+import type { Turn } from "./attempt.ts";
+import type { Place } from "./place.ts";
+import { constant, failing, type Scope } from "./scope.ts";
+import type { RunState } from "./state.ts";
+
+/** Finds the file, gives it its params, and adds its handlers to the run's. */
+export async function enterInclude(
+  { library, globals, handlers }: RunState,
+  { step, scope, place }: Turn<Include>,
+): Promise<{ steps: Step[]; inside: Place }> {
+  const { path, beside } = step.body;
+  const name = await whenReady(() => path.render(scope));
+  let found: string;
+  try {
+    found = library.files.require(name, "steps", globals.reads, beside);
+  } catch (error) {
+    throw error instanceof Problem ? new Problem(placed(error.toData(), path.at)) : error;
+  }
+  const includes = [...place.includes, found];
+  if (includes.length > LIMITS.includeDepth) throw new Problem(includedTooDeep(step, includes));
+
+  const file = library.included(found);
+  const names = [...step.vars.keys(), ...(step.loop ? [step.loop.as] : [])];
+  const values = await whenReady(
+    () => new Map<string, Data | Error>(names.map((it) => [it, valueNow(it, scope)])),
+  );
+  const { defaults = new Map<string, Variable>(), required = [] } = file.params ?? {};
+  const params = new Set([...defaults.keys(), ...required]);
+  const isGiven = (param: string): boolean => step.vars.has(param) && values.get(param) !== OMIT;
+  throwIfAny(missingParams(step, file, isGiven));
+
+  const variables = new Map(defaults);
+  for (const [given, value] of values) {
+    if (params.has(given) && !isGiven(given)) continue;
+    variables.set(given, value instanceof Error ? failing(value) : constant(value));
+  }
+  const frame = scope.frame.withInstead(variables, params);
+  const lineage = digestOf(`${place.lineage} ${spell(step, values)}`);
+  return {
+    steps: file.steps,
+    inside: handlers.adopt(file, { ...place, frame, includes, lineage }),
+  };
+}
+
+/** What is given is worked out at once, so that the included steps cannot alter what it means. */
+function valueNow(name: string, scope: Scope): Data | Error {
+  try {
+    return scope.lookup(name) ?? null;
+  } catch (error) {
+    if (error instanceof Problem || error instanceof Unknowable) return error;
+    throw error;
+  }
+}
+
+function spell({ at }: Step, values: ReadonlyMap<string, Data | Error>): string {
+  const plain = [...values].map(([name, value]) => {
+    const isValue = value !== OMIT && !(value instanceof Error) && !(value instanceof LazyMap);
+    return [name, isValue ? value : null];
+  });
+  return encodeValue(fromPlain([at?.line, at?.column, plain]));
+}

@@ -1,0 +1,45 @@
+import type { CompiledTaskBook } from "../compile/taskbook.ts";
+import type { JobInputs, Read } from "../job.ts";
+import { ResultCache } from "../journal/result-cache.ts";
+import type { Module } from "../module/module.ts";
+import { builtinsOf } from "./builtins.ts";
+import { Computer } from "./computer.ts";
+import { HostFacts } from "./host-facts.ts";
+import { OtherFacts } from "./other-facts.ts";
+import type { Globals } from "./scope.ts";
+import type { ReadOptions } from "./state.ts";
+import { mergeVariables } from "./variables.ts";
+
+export interface EngineSettings {
+  modules: readonly Module[];
+  stateFolder: string;
+}
+
+/** All that a job's templates can read, and the record of what they have. */
+export class Sources {
+  readonly reads = new Set<Read>();
+  readonly facts: HostFacts;
+  readonly computer: Computer;
+  private readonly job: JobInputs;
+  private readonly modules: readonly Module[];
+  private readonly otherFacts: OtherFacts;
+
+  constructor(job: JobInputs, { modules, stateFolder }: EngineSettings, options: ReadOptions) {
+    this.job = job;
+    this.modules = modules;
+    this.facts = new HostFacts(options.signal);
+    this.otherFacts = new OtherFacts(options);
+    this.computer = new Computer(new ResultCache(stateFolder, { isReadOnly: job.isPlan }), options);
+  }
+
+  globalsFor({ vars, library }: CompiledTaskBook): Globals {
+    const { job, reads } = this;
+    return {
+      builtins: builtinsOf(job, reads, this.facts.map, this.otherFacts),
+      variables: mergeVariables(vars, job.inputs, this.modules, this.computer),
+      assigned: new Map(),
+      files: library.files,
+      reads,
+    };
+  }
+}

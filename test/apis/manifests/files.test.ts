@@ -1,0 +1,43 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { loadManifests } from "../../../apis/manifests/load.ts";
+import { manifest } from "../../support/manifests.ts";
+import { temporaryFolder, writeFiles } from "../../support/temporary.ts";
+
+const AROUND = {
+  "Debian.yaml": "[]",
+  "secrets.yaml": manifest("Variable", "private"),
+  ".hidden.yaml": "[]",
+  "os/Debian.conf": "",
+  "os/deeper/Debian.conf": "",
+  "near.j2": "{% include 'partial.j2' %}",
+  "partial.j2": "{{ lookup('file', 'key.pub') }}",
+  "key.pub": "",
+  "files/logo": "",
+  "files/unused": "",
+  "templates/t": "",
+  "steps/a.yaml": "[{file: {source: logo}}, {include: web/main.yaml}]",
+  "steps/web/main.yaml": "[{include: part.yaml}, {include: a.yaml}]",
+  "steps/web/part.yaml": "not: [yaml",
+  "steps/unused.yaml": "[]",
+};
+const STEPS = ["steps/a.yaml", "steps/web/main.yaml", "steps/web/part.yaml"];
+
+test.each([
+  [{ include: "a.yaml" }, ["files/logo", ...STEPS]],
+  [{ include: "{{ name }}" }, ["files/logo", "steps/unused.yaml", ...STEPS]],
+  [{ loadVars: "{{ family }}.yaml" }, ["Debian.yaml"]],
+  [{ file: { source: "os/{{ family }}.conf" } }, ["files/logo", "files/unused", "os/Debian.conf"]],
+  [{ file: { source: "{{ folder }}/{{ name }}" } }, ["files/logo", "files/unused"]],
+  [
+    { file: { template: "near.j2" } },
+    ["files/logo", "files/unused", "key.pub", "near.j2", "partial.j2", "templates/t"],
+  ],
+  [{ include: "../{{ name }}.yaml" }, ["files/logo", "steps/unused.yaml", ...STEPS]],
+])("%j travels with %j", async (step, paths) => {
+  const site = manifest("TaskBook", "site", { steps: [step] });
+  const folder = temporaryFolder({ "book/site.yaml": site, "outside.yaml": "[]" });
+  writeFiles(join(folder, "book"), AROUND);
+  const { objects } = await loadManifests([join(folder, "book/site.yaml")]);
+  expect(Object.keys(objects[0].files ?? {})).toEqual(paths.toSorted());
+});

@@ -1,0 +1,123 @@
+// The commands that need no cluster: check, render, and explain --local.
+import { hostname } from "node:os";
+import { describe, expect, test } from "vitest";
+import { ok, tend } from "../support/cli.ts";
+import { documents, manifest } from "../support/manifests.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+
+const HEAD = "apiVersion: v1alpha\nkind: TaskBook\nmetadata: {name: web}\nspec:\n";
+
+describe("check", () => {
+  test("reports every kind of mistake in one pass, each at its line", async () => {
+    const cwd = temporaryFolder({
+      "site.yaml": `${HEAD}  mode: sometimes
+  steps:
+    - file: {path: /a, content: a, onwer: root}
+    - file: {path: /b, content: "{{ a + }}"}
+    - file: {path: /c, template: c.j2}
+    - file: {path: /d, source: missing}
+    - {command: a, notify: nobody}
+    - include: more.yaml
+`,
+      "templates/c.j2": "fine\n{{ a | uper }}\n",
+      "steps/more.yaml": "- set_fact: {a: 1}\n",
+      "variables.yaml": manifest("ClusterVariable", "v", { values: { a: "{% if %}" } }),
+    });
+    const { status, stdout, stderr } = await tend(["check", ".", "-o", "json"], { cwd });
+    const { objects, problems } = JSON.parse(stdout);
+    expect([status, objects]).toEqual([2, 2]);
+    expect(problems.map(({ at }) => `${at.file}:${at.line}`)).toEqual([
+      ...[5, 7, 8, 10, 11].map((line) => `site.yaml:${line}`),
+      ...["steps/more.yaml:1", "templates/c.j2:2", "variables.yaml:1"],
+    ]);
+    expect(stderr).toContain("  2 | {{ a | uper }}");
+    expect(stderr).toContain('Did you mean "upper"?');
+    expect(stderr).toContain('In tend that is "set".');
+  });
+
+  test("passes with warnings, unless it is strict", async () => {
+    const input = `${HEAD}  steps: [{log: a, register: r}, {log: b, when: b, register: r}]`;
+    expect(await tend(["check", "-"], { input })).toMatchObject({
+      status: 0,
+      stdout: "checked 1 object: no problems, 1 warning\n",
+      stderr: expect.stringMatching(/^<stdin>:5:\d+: warning: even when it is skipped/),
+    });
+    expect((await tend(["check", "-", "--strict"], { input })).status).toBe(2);
+  });
+});
+
+describe("render", () => {
+  const files = {
+    "templates/sub/a.j2": "{% include 'head.j2' %} {{ url }} {{ version }}\n",
+    "templates/head.j2": "{{ facts.nodename }}",
+    "templates/bad.j2": "fine\n{{ prot }}",
+    "defaults.yaml": 'port: 80\nurl: "http://x:{{ port }}"\nversion: 1.10\n',
+    "site.json": '{"port": 81}',
+    "manifests.yaml": documents(
+      manifest("TaskBook", "web", { vars: { port: 82 }, steps: [] }),
+      manifest("Variable", "web", { computed: { version: { command: "echo 2" } } }),
+    ),
+  };
+
+  test.each([
+    [[], "80 1.10"],
+    [["--vars", "site.json"], "81 1.10"],
+    [["--vars", "manifests.yaml"], "82 2"],
+    [["--var", "port=83", "--vars", "site.json"], "83 1.10"],
+  ])("with %j prints exactly the rendering", async (flags, ending) => {
+    const args = ["render", "templates/sub/a.j2", "--vars", "defaults.yaml", ...flags];
+    const { stdout } = await ok(tend(args, { cwd: temporaryFolder(files) }));
+    expect(stdout).toBe(`${hostname()} http://x:${ending}\n`);
+  });
+
+  test("reads standard input, and prints JSON", async () => {
+    const { stdout } = await ok(tend(["render", "-", "-o", "json"], { input: "{{ 7 // 2 }}" }));
+    expect(JSON.parse(stdout)).toEqual({ text: "3" });
+  });
+
+  test.each([
+    [
+      "templates/bad.j2 --vars defaults.yaml",
+      /^templates\/bad.j2:2:4: .*\n {2}2 \| {{ prot }}[^]*"port"/,
+    ],
+    ["nothing.j2", /nothing.j2 does not exist/],
+    ["templates", /cannot read templates/],
+    ["templates/head.j2 --vars templates/head.j2", /^templates\/head.j2:1:\d+: /],
+  ])("%s is bad input", async (args, message) => {
+    const ended = await tend(["render", ...args.split(" ")], { cwd: temporaryFolder(files) });
+    expect(ended).toMatchObject({ status: 2, stdout: "", stderr: expect.stringMatching(message) });
+  });
+});
+
+describe("with --local", () => {
+  const input = documents(
+    manifest("TaskBook", "web", {
+      vars: { a: "book", b: "book" },
+      steps: [
+        { log: "{{ a }} {{ b }}", tags: "say" },
+        { fail: "no", tags: "stop" },
+      ],
+    }),
+    manifest("ClusterVariable", "bound", { values: { a: "{{ b }}-bound" } }),
+    manifest("ClusterVariable", "other", { priority: 1, values: { a: "other", b: "other" } }),
+    manifest("ClusterVariablesBinding", "site", { variables: "bound", namespaces: "default" }),
+  );
+  const local = (...args: string[]) => tend([...args, "--local", "-f", "-"], { input });
+
+  test("a log is shown, tags choose steps, and only bound ClusterVariables count", async () => {
+    expect((await ok(local("plan", "--tags", "say"))).stdout).toContain("log: book-bound book\n");
+    expect(await local("plan", "--skip-tags", "stpo")).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('Did you mean "stop"?'),
+    });
+  });
+
+  test("explain says the same", async () => {
+    expect(JSON.parse((await ok(local("explain", "a", "-o", "json"))).stdout)).toMatchObject({
+      value: "book-bound",
+      winner: { name: "bound", at: { line: 3 } },
+      losers: [{ kind: "TaskBook", at: { line: 1 } }],
+      unused: [{ name: "other", reason: 'no ClusterVariablesBinding shows it to "default"' }],
+    });
+  });
+});

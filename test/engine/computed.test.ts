@@ -1,0 +1,115 @@
+import { existsSync, readdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkVariable } from "../../engine/check.ts";
+import { MODULES } from "../../modules/index.ts";
+import { layerOf, yamlMap } from "./support/job.ts";
+import { logsOf, workbench } from "./support/workbench.ts";
+
+const COUNT = 'shell: "echo >> {{ root }}/count; wc -l < {{ root }}/count"';
+
+function withComputed(computed: string, values = "{}") {
+  const bench = workbench();
+  const inputs = { variables: [layerOf("site", `values: ${values}\ncomputed: ${computed}`)] };
+  const run = (steps: string, isPlan = false) => bench.run(`steps: ${steps}`, { inputs, isPlan });
+  const say = async (template: string, isPlan = false) => {
+    const { report } = await run(`[{log: "${template}"}]`, isPlan);
+    return report.problem?.message ?? logsOf(report).join();
+  };
+  return { ...bench, run, say };
+}
+
+test("a computed value is its output, trimmed, or its value", async () => {
+  const { say } = withComputed(
+    `
+  plain: {command: "printf '  %s\\\\n\\\\n' {{ word }}"}
+  typed: {command: "echo [1, 2]", value: "{{ result.stdout | from_json }}"}
+  built: {shell: "echo {{ plain }}-{{ own }}", vars: {own: "{{ typed | sum }}"}}
+  status: {command: "false", failedWhen: false, value: "{{ result.rc }}"}`,
+    '{word: a, url: "/{{ built }}"}',
+  );
+  expect(await say("{{ [plain, typed, url, status] }}")).toBe("['a', [1, 2], '/a-3', 1]");
+});
+
+test("is worked out only when it is read, and not for the label of a skipped step", async () => {
+  const { run, path } = withComputed(`{n: {${COUNT}}}`);
+  const { report, observations } = await run(
+    '[{name: "{{ n }}", command: "echo {{ n }}", when: false}]',
+  );
+  expect([report.status, observations, existsSync(path("count"))]).toEqual([
+    "succeeded",
+    [],
+    false,
+  ]);
+});
+
+test("is kept for its refresh period, privately, and then worked out again", async () => {
+  const { say, stateFolder } = withComputed(`{n: {${COUNT}, refresh: 1h}, twin: {${COUNT}}}`);
+  expect(await say("{{ n }} {{ n }} {{ twin }}")).toBe("1 1 2");
+  expect(await say("{{ n }}")).toBe("1");
+  expect(await say("{{ n }}", true)).toBe("1");
+
+  const folder = join(stateFolder, "computed");
+  const files = readdirSync(folder).map((name) => join(folder, name));
+  expect(files.map((file) => statSync(file).mode & 0o777)).toEqual([0o600, 0o600]);
+  for (const file of files) utimesSync(file, new Date(), new Date());
+  expect(await say("{{ n }}")).toBe("3");
+
+  for (const file of files) writeFileSync(file, "damaged");
+  expect(await say("{{ n }}")).toBe("4");
+});
+
+test("a plan computes, and keeps nothing", async () => {
+  const { say, stateFolder } = withComputed("{a: {command: echo a}}");
+  expect(await say("{{ a }}", true)).toBe("a");
+  expect(existsSync(stateFolder)).toBe(false);
+});
+
+test.each([
+  ['{shell: "echo broken >&2; exit 3"}', "the command exited with status 3\nbroken"],
+  ['{command: "echo {{ nothing }}"}', '"nothing" is undefined'],
+  ['{command: echo, value: "{{ result.nothing }}"}', "nothing"],
+  ["{command: sleep 60, timeout: 50ms}", "time limit"],
+  ['{command: "echo {{ b }}"}', '"a" is defined by itself: a -> b -> a'],
+  ['{command: echo, failedWhen: "a == 1"}', '"a" is defined by itself'],
+])("the failure of %s fails its readers, whatever their default", async (step, cause) => {
+  const { say } = withComputed(`{a: ${step}, b: {command: "echo {{ a }}"}}`);
+  for (const template of ["{{ a | default(1) }}", "{{ a is defined }}"]) {
+    const message = await say(template);
+    expect(message).toMatch(/^cannot compute "a": /);
+    expect(message).toContain(cause);
+  }
+});
+
+test("a failure is not kept, and a retry may mend it", async () => {
+  const step = 'shell: "echo >> {{ root }}/count; wc -l < {{ root }}/count | grep 3"';
+  const { say } = withComputed(`{n: {${step}, retry: {attempts: 2, every: 1ms}}}`);
+  expect(await say("{{ n }}")).toContain("no success in 2 attempts");
+  expect(await say("{{ n }}")).toBe("3");
+});
+
+test("sees nothing that a step defined, so it is the same for every reader", async () => {
+  const { run } = withComputed('{a: {command: "echo {{ word }}"}}', "{word: variable}");
+  const { report } = await run('[{set: {word: set}}, {log: "{{ a }}", vars: {word: own}}]');
+  expect(logsOf(report)).toEqual(["variable"]);
+});
+
+test("what it was made from counts as read, also when it comes from the cache", async () => {
+  const { run } = withComputed('{a: {command: "echo {{ word }}"}}', "{word: x}");
+  await run('[{log: "{{ a }}"}]');
+  const { reads, observations } = await run('[{log: "{{ a }}"}]');
+  expect(reads).toEqual(["var:a", "var:word"]);
+  expect(observations).toMatchObject([{ name: "a" }]);
+});
+
+test.each([
+  ["{file: {path: /a, content: a}}", "needs a step that only reads"],
+  ["{log: a}", "needs a step that only reads"],
+  ["{command: a, when: b}", 'a computed value has no field "when"'],
+  ["{command: a, refresh: often}", '"often" is not a duration'],
+  ['{command: a, value: "{{ 1 + }}"}', ""],
+  ["{comand: a}", 'there is no module "comand"'],
+])("the checker refuses %s", (step, message) => {
+  const { problems } = checkVariable(yamlMap(`computed:\n  a: ${step}`), MODULES);
+  expect(problems).toMatchObject([{ message: expect.stringContaining(message), at: { line: 2 } }]);
+});
