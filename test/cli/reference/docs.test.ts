@@ -51,8 +51,7 @@ describe("the reference", () => {
     expect(undescribed([METADATA, INCLUDED_FILE].flatMap(fieldsWithin))).toEqual([]);
   });
 
-  const checkable = PAGES.filter(({ type }) => type === "kind" || type === "module");
-  test.each(checkable)("has an example of $name that tend accepts", async ({ name, example }) => {
+  test.each(PAGES)("has an example of $name that tend accepts", async ({ name, example }) => {
     expect(example).toMatch(new RegExp(`kind: ${name}$|\\b${name}:`, "m"));
     expect(await problemsOf(asManifest(example), COMPANIONS)).toEqual([]);
   });
