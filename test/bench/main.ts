@@ -5,6 +5,7 @@ import { etcdBinary } from "../support/etcd.ts";
 import { makeFolder, removeFolder } from "../support/temporary.ts";
 import { obtainCfengine } from "./cfengine.ts";
 import { compare } from "./converge.ts";
+import { measureScaling } from "./scaling.ts";
 
 const SIZES = [
   { hosts: 3, resources: 100 },
@@ -43,3 +44,5 @@ for (const { hosts, resources } of SIZES) {
     removeFolder(folder);
   }
 }
+
+await measureScaling();
