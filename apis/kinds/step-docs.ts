@@ -31,6 +31,7 @@ export const STEP_RESULT = {
   failed: "Whether it failed.",
   skipped: "Whether it was skipped.",
   msg: "Why it failed, if it did.",
+  attempts: "With `retry`: how many times it ran.",
   results: "Of a loop: the result of each item.",
 };
 
