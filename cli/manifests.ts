@@ -5,6 +5,7 @@ import { decodeText } from "../apis/manifests/text.ts";
 import type { TendObject } from "../apis/object.ts";
 import { inOrder, throwIfAny } from "../apis/problem.ts";
 import type { Findings } from "../engine/check.ts";
+import type { TagSelection } from "../engine/job.ts";
 import { reportWarnings, showLinesFrom } from "./output/problems.ts";
 
 export async function readManifests(paths: string[], namespace?: string): Promise<Manifests> {
@@ -39,13 +40,17 @@ export async function checkManifests(
   if (!options.hasCluster) reportWarnings(warnings);
 }
 
-/** A misspelt tag would quietly run nothing, or all that was to be skipped. */
-export async function refuseUnknownTags(manifests: Manifests, tags: string[]): Promise<void> {
+export async function refuseUnknownTags(
+  manifests: Manifests,
+  selection: TagSelection,
+): Promise<void> {
   const taskBooks = manifests.objects.filter(({ kind }) => kind === "TaskBook");
   if (!taskBooks.every((taskBook) => isWhole(taskBook, manifests))) return;
   const { unknownTags } = await import("../engine/check.ts");
   const { MODULES } = await import("../modules/index.ts");
-  throwIfAny(unknownTags(tags, taskBooks, manifests.contents, MODULES));
+  const { submittedTaskBook } = await import("../engine/from-objects.ts");
+  const books = taskBooks.map((object) => submittedTaskBook(object, manifests.contents));
+  throwIfAny(unknownTags(selection, books, MODULES));
 }
 
 /** A TaskBook as `tend get` printed it names files that only the cluster has, and checks. */

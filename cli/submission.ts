@@ -54,9 +54,9 @@ export async function submit(
     warn("--var does nothing here, as these files hold no TaskBook");
   }
   const check = (): Promise<void> => checkManifests(manifests, { hasCluster: !options.local });
-  const named = [...(tags ?? []), ...(skipTags ?? [])];
-  if (options.local || manifests.problems.length > 0 || named.length > 0) await check();
-  if (named.length > 0) await refuseUnknownTags(manifests, named);
+  const hasTags = tags !== undefined || skipTags !== undefined;
+  if (options.local || manifests.problems.length > 0 || hasTags) await check();
+  if (hasTags) await refuseUnknownTags(manifests, options);
   if (options.local) {
     const { runLocally } = await import("./local/running.ts");
     return runLocally(submission, options, isPlan);

@@ -3,13 +3,14 @@ import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
 import { didYouMean } from "../apis/suggest.ts";
 import type { Sourced } from "../apis/values/source.ts";
+import { quoted } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
 import { compileDefinitions } from "./compile/computed.ts";
 import { Problems } from "./compile/problems.ts";
 import { ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import { submittedTaskBook } from "./from-objects.ts";
-import type { TaskBook } from "./job.ts";
+import type { TagSelection, TaskBook } from "./job.ts";
 import type { Module } from "./module/module.ts";
 
 export interface Findings {
@@ -47,24 +48,23 @@ export function checkVariable(spec: Sourced, modules: readonly Module[]): Findin
   return { problems: problems.all, warnings: [] };
 }
 
-/** Those of these tags that no step of these TaskBooks has. */
+/** Those of these tags that no step has. One that is misspelt would run nothing, or too much. */
 export function unknownTags(
-  tags: readonly string[],
-  taskBooks: readonly TendObject[],
-  contents: ReadonlyMap<string, Uint8Array>,
+  { tags = [], skipTags = [] }: TagSelection,
+  taskBooks: readonly TaskBook[],
   modules: readonly Module[],
 ): ProblemData[] {
   const known = new Set(
-    taskBooks.flatMap((object) => {
-      const book = compileTaskBook(submittedTaskBook(object, contents), modules);
-      return [...tagsWithin(book.steps, book.library)];
+    taskBooks.flatMap((taskBook) => {
+      const { steps, library } = compileTaskBook(taskBook, modules);
+      return [...tagsWithin(steps, library)];
     }),
   );
-  return tags
+  return [...tags, ...skipTags]
     .filter((tag) => !known.has(tag) && tag !== ALWAYS && tag !== NEVER)
     .map((tag) => ({
       code: "Usage",
-      message: `no step has the tag "${tag}"`,
+      message: `no step has the tag ${quoted(tag)}`,
       remedy: didYouMean(tag, known),
     }));
 }

@@ -41,7 +41,7 @@ function pathOf(issue: z.core.$ZodIssue): ValuePath {
 /** A required field that was misspelt is one mistake, not two. */
 function fieldsMeant(issue: z.core.$ZodIssue): string[] {
   if (issue.code !== "unrecognized_keys") return [];
-  return issue.keys.flatMap((key) => {
+  return issue.keys.slice(0, MAX_PROBLEMS_REPORTED).flatMap((key) => {
     const meant = nearest(key, issue.message.split(","));
     return meant === undefined ? [] : [formatPath([...pathOf(issue), meant])];
   });
@@ -71,7 +71,7 @@ function explain(issue: z.core.$ZodIssue, input: Sourced, subject: string): Prob
 
   if (issue.code === "unrecognized_keys") {
     const known = issue.message.split(",").filter((key) => key !== "");
-    return issue.keys.map((key) => ({
+    return issue.keys.slice(0, MAX_PROBLEMS_REPORTED).map((key) => ({
       code: "UnknownField",
       at: part.get(key)?.keyAt,
       message: `${nameOf(path)} has no field ${quoted(key)}`,

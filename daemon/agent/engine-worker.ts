@@ -5,10 +5,10 @@ import { parentPort, workerData } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { Fleet } from "../../apis/fleet.ts";
 import { MiB } from "../../apis/limits.ts";
-import { asProblem } from "../../apis/problem.ts";
+import { asProblem, throwIfAny } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
-import { checkObjects } from "../../engine/check.ts";
+import { checkObjects, unknownTags } from "../../engine/check.ts";
 import { Engine } from "../../engine/engine.ts";
 import { sharedFact } from "../../engine/facts/sharing.ts";
 import { inputsOf, taskBookOf } from "../../engine/from-objects.ts";
@@ -75,6 +75,8 @@ async function run(request: messages.RunRequest): Promise<messages.Answers["run"
   const { taskBook, pinned } = loadTaskBook(request.taskBook);
   const assigned = parseRecord<AssignedInputs>(request.inputs);
   const { tags, skipTags, isAside } = assigned;
+  // Those of an apply may be meant for another of its TaskBooks, and the CLI has checked them.
+  if (isAside) throwIfAny(unknownTags(assigned, [taskBook], MODULES));
   const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), tags, skipTags };
 
   const progress = new ProgressThrottle();

@@ -1,6 +1,7 @@
 // Finds the one thing that a step does: a module, or a control step.
 import { CONTROL_STEPS, GROUP_FIELDS, type ControlName } from "../../apis/kinds/control-steps.ts";
 import { STEP_FIELDS } from "../../apis/kinds/step.ts";
+import { MAX_PROBLEMS_REPORTED } from "../../apis/limits.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf } from "../../apis/values/value.ts";
@@ -45,7 +46,7 @@ export function compileBody(
     ([key]) => !isVerb(key) && !(isGroup && Object.hasOwn(GROUP_FIELDS, key)),
   );
 
-  for (const [key, { keyAt }] of unknown) {
+  for (const [key, { keyAt }] of unknown.slice(0, MAX_PROBLEMS_REPORTED)) {
     problems.add({ code: "UnknownField", at: keyAt, ...explainKey(key, first?.[0], modules) });
   }
   if (first && second) {

@@ -8,7 +8,8 @@ import { isMap, textOf } from "../../apis/values/value.ts";
 import type { Signature } from "../module/module.ts";
 import { givenIn, regrouped, type Compilation } from "./compilation.ts";
 import { compileCondition } from "./condition.ts";
-import type { Body, Group, TextParameter } from "./model.ts";
+import { misplacedFlush } from "./handlers.ts";
+import { allSteps, type Body, type Group, type Step, type TextParameter } from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import type { Problems } from "./problems.ts";
 import { compileValue, compileVariables, isTemplated } from "./value.ts";
@@ -85,8 +86,15 @@ function compileGroup(step: Sourced, compilation: Compilation): Group {
     return compilation.compileSteps(part);
   });
   const command = given.get("validate");
+  if (command) refuseFlushes(steps, compilation.problems);
   const validate = command && compilation.compileStep(validationStep(command));
   return { type: "steps", steps, validate, rescue, always };
+}
+
+function refuseFlushes(steps: Step[], problems: Problems): void {
+  for (const { body, at } of allSteps(steps)) {
+    if (body.type === "flushHandlers") problems.add({ ...misplacedFlush("validate"), at });
+  }
 }
 
 function validationStep(run: Sourced): Sourced {

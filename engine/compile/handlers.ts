@@ -5,7 +5,7 @@ import { isMap, textOf } from "../../apis/values/value.ts";
 import type { Signature } from "../module/module.ts";
 import { regrouped, type Compilation } from "./compilation.ts";
 import { namesIn } from "./handler-names.ts";
-import type { Handler } from "./model.ts";
+import { allSteps, type Handler } from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import type { Problems } from "./problems.ts";
 
@@ -24,6 +24,9 @@ export function compileHandlers(list: Sourced | undefined, compilation: Compilat
     }
 
     const step = compilation.compileStep(written, Object.keys(HANDLER_FIELDS));
+    for (const { body, at } of allSteps(step ? [step] : [])) {
+      if (body.type === "flushHandlers") problems.add({ ...misplacedFlush("handler"), at });
+    }
     const topics = written.entries().filter(([key]) => Object.hasOwn(HANDLER_FIELDS, key));
     const listen = new Parameters(LISTEN, regrouped(topics, written), problems);
     return name === undefined || !step ? [] : [{ name, step, listen }];
@@ -56,4 +59,10 @@ export function handlerOutOfOrder(name: string): ProblemData {
     message: `handlers run once and in order, so it is too late here to notify "${name}"`,
     remedy: "Define that handler below the one that notifies it.",
   };
+}
+
+export function misplacedFlush(within: "handler" | "validate"): ProblemData {
+  const where = within === "handler" ? "by a handler" : 'before their group\'s "validate"';
+  const message = `handlers cannot be flushed ${where}`;
+  return { code: "InvalidValue", message, remedy: "Move this step further out." };
 }

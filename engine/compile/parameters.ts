@@ -2,7 +2,7 @@ import { Problem, throwIfAny, type Location, type ProblemData } from "../../apis
 import { anyValue, fields, type Schema } from "../../apis/schema/fields.ts";
 import { parseWith, validate } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
-import { isMap, type Value } from "../../apis/values/value.ts";
+import { describeType, isMap, type Value } from "../../apis/values/value.ts";
 import type { Signature } from "../module/module.ts";
 import { OMIT, type Context } from "../template/contract.ts";
 import { placed, type Problems } from "./problems.ts";
@@ -66,7 +66,7 @@ export class Parameters {
     const given = new Map(written.entries().filter(([, part]) => part.value !== null));
     for (const [name, part] of given) {
       if (!Object.hasOwn(signature.parameters, name)) continue;
-      if (isTemplated(part.value)) {
+      if (isTemplated(part.value) && this.mayFit(name, part.value)) {
         const evaluate = compileParameter(part, signature.syntax?.[name], problems);
         this.templated.set(name, { written: part, evaluate });
         this.literal[name] = undefined;
@@ -128,6 +128,17 @@ export class Parameters {
     const { required, defaults } = outlineOf(this.signature);
     if (required.has(name)) throw new Problem(this.missing([name]));
     return defaults[name];
+  }
+
+  /** A list or a map stays one, whatever the templates in it yield. */
+  private mayFit(name: string, value: Value): boolean {
+    if (typeof value === "string") return true;
+    const issues = this.signature.parameters[name]?.safeParse(value).error?.issues ?? [];
+    const found = `found ${describeType(value)}`;
+    return !issues.some(
+      ({ path, code, message }) =>
+        path.length === 0 && (code === "invalid_type" || message.endsWith(found)),
+    );
   }
 
   private parse(name: string, part: Sourced): unknown {

@@ -1,6 +1,7 @@
 // What groups, includes and flushes have in common: their steps report for themselves.
+import { formatLocation } from "../../apis/problem.ts";
 import type { StepCounts } from "../../apis/report.ts";
-import type { Container } from "../compile/model.ts";
+import type { Container, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
@@ -79,7 +80,16 @@ async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Conten
     return isOn ? flushMidway(runner, place) : () => Promise.resolve(undefined);
   }
   const { steps, inside } = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
-  return () => runner.runSteps(steps, inside);
+  return async () => tracedTo(step, await runner.runSteps(steps, inside));
+}
+
+/** The failed step's own line does not say which of a file's inclusions it was in. */
+function tracedTo({ at }: Step, failure: Outcome | undefined): Outcome | undefined {
+  if (!failure?.problem || !at) return failure;
+  const { remedy } = failure.problem;
+  const trace = ` Included from ${formatLocation(at)}.`;
+  if (remedy.includes(trace)) return failure;
+  return { ...failure, problem: { ...failure.problem, remedy: remedy + trace } };
 }
 
 /** A failure of `retry` itself is the container's own, and gets a line of its own. */

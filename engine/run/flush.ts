@@ -1,6 +1,7 @@
 // Runs the handlers that are owed.
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
+import { misplacedFlush } from "../compile/handlers.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { Frame } from "./frame.ts";
@@ -12,9 +13,7 @@ import type { Runner } from "./state.ts";
 /** For `flushHandlers`. It throws at once if handlers cannot run at that place. */
 export function flushMidway(runner: Runner, place: Place): () => Promise<Outcome | undefined> {
   if (place.isInHandler || place.written) {
-    const where = place.isInHandler ? "by a handler" : 'before their group\'s "validate"';
-    const message = `handlers cannot be flushed ${where}`;
-    throw new Problem({ code: "InvalidValue", message, remedy: "Move this step further out." });
+    throw new Problem(misplacedFlush(place.isInHandler ? "handler" : "validate"));
   }
   return () => flush(runner, place);
 }

@@ -282,6 +282,11 @@ test("tags choose the steps of one run, which leaves the TaskBook as converged a
   await expect.poll(reason).toBe("Partial");
   await cluster.json(["run", "web", "-n", "tags"]);
   await cluster.json(["run", "web", "-n", "tags", "--tags", "a"]);
+  const misspelt = await cluster.tend(["run", "web", "-n", "tags", "--skip-tags", "c"]);
+  expect(misspelt).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining('no step has the tag "c"'),
+  });
   await settle();
   expect([readIfAny(file), await reason()]).toEqual(["baba", "Converged"]);
 });

@@ -218,10 +218,10 @@ handlers: [{name: reload, log: reloaded}]`;
     expect(existsSync(path("validated"))).toBe(false);
   });
 
-  test("comes before any handler", async () => {
-    const { apply, root, before } = host();
-    const report = await apply(site('"true"', "      - flushHandlers: true"));
+  test.each(["flushHandlers: true", "include: flush.yaml"])("comes before %s", async (step) => {
+    const files = { "flush.yaml": "- flushHandlers: true" };
+    const report = await host().apply(site('"true"', `      - ${step}`), { files });
     expect(report.problem?.message).toContain("cannot be flushed");
-    expect(treeOf(root)).toEqual(before);
+    expect(logsOf(report)).toEqual([]);
   });
 });

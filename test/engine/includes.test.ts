@@ -51,6 +51,7 @@ describe("include", () => {
       "steps/a.yaml": '- log: fine\n- log: "{{ nothing }}"',
     });
     expect(problem?.at).toMatchObject({ file: "book/steps/a.yaml", line: 2 });
+    expect(problem?.remedy).toMatch(/ Included from site.yaml:1:9.$/);
   });
 
   test("may go round while its condition holds, up to the limit", async () => {
