@@ -1,8 +1,15 @@
 // The functions that every template can call. A variable of the same name hides one.
+import type { Context } from "./contract.ts";
+import { now } from "./filters/times.ts";
+import { LOOKUP_FUNCTIONS, lookupFunction } from "./lookups/index.ts";
+import { lipsum } from "./lorem.ts";
+import { bitLength } from "./python/exact.ts";
+import { str } from "./python/print.ts";
+import { undefinedBecause } from "./runtime/access.ts";
 import { spend } from "./runtime/budget.ts";
 import { Registry } from "./runtime/builtin.ts";
 import { asDict, asInteger, asItems, toDict } from "./runtime/expect.ts";
-import { Callable, type Dict, Instance, type Item, Namespace } from "./runtime/item.ts";
+import { Callable, type Dict, Instance, type Item, Namespace, Undefined } from "./runtime/item.ts";
 import { fault } from "./runtime/problems.ts";
 
 function range(first: Item, second?: Item, third: Item = 1n): Item[] {
@@ -12,7 +19,7 @@ function range(first: Item, second?: Item, third: Item = 1n): Item[] {
   if (step === 0n) throw fault("a range's step is zero", "Use a step such as 1 or -1.");
 
   const length = Math.max(0, Number((stop - start + step - (step > 0n ? 1n : -1n)) / step));
-  spend(length);
+  spend(length * Math.max(1, (bitLength(start) + bitLength(stop)) / 64));
   return Array.from({ length }, (_, index) => start + BigInt(index) * step);
 }
 
@@ -53,15 +60,26 @@ class Cycler extends Instance {
   }
 }
 
+function undef(hint: Item = null): Item {
+  const message = hint === null || hint instanceof Undefined ? "" : str(hint);
+  return undefinedBecause(message || "a mandatory variable has not been given a value");
+}
+
 const GLOBALS = new Registry({
   range: ["start, stop?, step?", range],
   dict: ["*sources, **entries", dict],
   namespace: ["*sources, **entries", (sources, entries) => new Namespace(dict(sources, entries))],
   cycler: ["*items", (items) => new Cycler(asItems(items))],
   joiner: ["sep?", joiner],
+  lipsum: ["n?, html?, min?, max?", lipsum],
+  now: ["utc?, fmt?", now],
+  undef: ["hint?", undef],
 });
 
-export function globalNamed(name: string): Item | undefined {
+export const FUNCTION_NAMES = [...GLOBALS.names, ...LOOKUP_FUNCTIONS];
+
+export function globalNamed(name: string, context: Context): Item | undefined {
+  if (LOOKUP_FUNCTIONS.includes(name)) return lookupFunction(name, context);
   const invoke = GLOBALS.find(name);
   return invoke && new Callable(invoke);
 }

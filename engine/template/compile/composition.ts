@@ -117,10 +117,14 @@ function load(names: Item, context: Context): Program {
 }
 
 function runNested(program: Program, scope: Scope, withContext: boolean, output: Output): Scope {
-  const { context, depth } = scope.rendering;
-  if (withContext) return runProgram(program, { context, depth }, output, scope);
+  const { context, hiddenContext, depth } = scope.rendering;
+  if (withContext) return runProgram(program, { context, hiddenContext, depth }, output, scope);
   const empty: Context = { ...filesOf(context), lookup: () => undefined, names: () => [] };
-  return runProgram(program, { context: empty, depth }, output);
+  return runProgram(
+    program,
+    { context: empty, hiddenContext: hiddenContext ?? context, depth },
+    output,
+  );
 }
 
 export function compileComposition(

@@ -1,7 +1,7 @@
 // Turns expressions into closures.
 import type { Location } from "../../../apis/problem.ts";
+import { FILTERS, TESTS } from "../builtins.ts";
 import type { Origin } from "../contract.ts";
-import { FILTERS } from "../filters/index.ts";
 import { globalNamed } from "../globals.ts";
 import { methodOf } from "../methods/index.ts";
 import { OPERATORS } from "../python/arithmetic.ts";
@@ -24,7 +24,7 @@ import { placed } from "../runtime/problems.ts";
 import type { Evaluate, Scope } from "../runtime/scope.ts";
 import { locate } from "../syntax/place.ts";
 import type { Application, Arguments, Call, Expr } from "../syntax/tree.ts";
-import { TESTS } from "../tests/index.ts";
+import { argumentsOf } from "./lookups.ts";
 
 const NO_ELSE = new Undefined();
 
@@ -63,7 +63,7 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
     case "Subscript": {
       const target = compile(node.target);
       const key = node.typename === "Attribute" ? () => node.name : compile(node.key);
-      const site = { at, spelling: spell(node.target) };
+      const site = { at, spell: () => spell(node.target) };
       return (scope) => getItem(target(scope), key(scope), site);
     }
     case "Slice": {
@@ -83,6 +83,8 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
     }
     case "Call":
       return compileCall(node, origin);
+    case "Embedded":
+      return compileExpr(node.inner, { at, isFile: false });
     case "Not": {
       const target = compile(node.target);
       return (scope) => !isTruthy(target(scope));
@@ -120,7 +122,8 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
 function lookUp(scope: Scope, name: string, at?: Location): Item {
   const item = readFrom(scope, name);
   if (item !== undefined) return item;
-  return globalNamed(name) ?? undefinedName(name, () => scope.visibleNames(), at);
+  const { context, hiddenContext = context } = scope.rendering;
+  return globalNamed(name, hiddenContext) ?? undefinedName(name, () => scope.visibleNames(), at);
 }
 
 /** A dotted name as it was written, for messages. */
@@ -180,7 +183,7 @@ export function compileApplication(
 ): (scope: Scope, input: Item) => Item {
   const args = compileArguments(node.args, origin);
   try {
-    const invoke = (kind === "Filter" ? FILTERS : TESTS).require(kind.toLowerCase(), node.name);
+    const invoke = (kind === "Filter" ? FILTERS : TESTS).require(node.name);
     return (scope, input) => invoke([input, ...args.positional(scope)], args.keywords(scope));
   } catch (error) {
     throw placed(error, locate(origin, node));
@@ -190,7 +193,7 @@ export function compileApplication(
 /** `caller` is the body of a `{% call %}`. */
 export function compileCall(node: Call, origin: Origin): (scope: Scope, caller?: Item) => Item {
   const callee = compileCallee(node.callee, origin);
-  const args = compileArguments(node.args, origin);
+  const args = compileArguments(argumentsOf(node, origin), origin);
   return (scope, caller) => {
     const target = bare(callee(scope));
     if (!(target instanceof Instance) || !target.call)
@@ -205,7 +208,7 @@ export function compileCall(node: Call, origin: Origin): (scope: Scope, caller?:
 function compileCallee(node: Expr, origin: Origin): Evaluate {
   if (node.typename !== "Attribute") return compileExpr(node, origin);
   const target = compileExpr(node.target, origin);
-  const site = { at: locate(origin, node), spelling: spell(node.target) };
+  const site = { at: locate(origin, node), spell: () => spell(node.target) };
   return (scope) => {
     const receiver = target(scope);
     return methodOf(receiver, node.name) ?? getItem(receiver, node.name, site);

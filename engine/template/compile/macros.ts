@@ -1,11 +1,24 @@
 import type { Origin } from "../contract.ts";
 import { undefinedBecause } from "../runtime/access.ts";
 import { descend } from "../runtime/budget.ts";
-import { Callable, type Item, type Keywords, tuple } from "../runtime/item.ts";
+import { Callable, type Dict, type Item, type Keywords, tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 import { capture, type Evaluate, type Execute, type Scope } from "../runtime/scope.ts";
 import type { MacroDefinition } from "../syntax/tree.ts";
 import { compileExpr } from "./expressions.ts";
+
+class Macro extends Callable {
+  private readonly attributes: Dict;
+
+  constructor(attributes: Dict, call: Callable["call"]) {
+    super(call);
+    this.attributes = attributes;
+  }
+
+  override attribute(name: string): Item | undefined {
+    return this.attributes.get(name);
+  }
+}
 
 /** The result makes the macro, which sees the names of the scope where it was defined. */
 export function compileMacro(macro: MacroDefinition, body: Execute, origin: Origin): Evaluate {
@@ -43,8 +56,15 @@ export function compileMacro(macro: MacroDefinition, body: Execute, origin: Orig
     else if (rest.length > 0) throw fault(`too many arguments for the macro "${macroName}"`, usage);
   }
 
+  const attributes = new Map<string, Item>([
+    ["name", macroName],
+    ["arguments", tuple(parameters.map(({ name }) => name))],
+    ["catch_kwargs", mentions.has("kwargs")],
+    ["catch_varargs", mentions.has("varargs")],
+    ["caller", mentions.has("caller")],
+  ]);
   return (home) =>
-    new Callable((positional, keywords) =>
+    new Macro(attributes, (positional, keywords) =>
       descend(() => {
         const scope = home.inner();
         bind(scope, positional, keywords);

@@ -145,19 +145,20 @@ function compileFor(node: StatementOf<"For">, unit: Unit): Execute {
   }
 
   function run(iterable: Item, depth: number, scope: Scope, output: Output): void {
-    const items = asItems(iterable).filter(
-      (item) => !cond || isTruthy(cond(scopeFor(item, scope))),
-    );
     const recurse = (children: Item): string =>
       descend(() => capture((_, inner) => run(children, depth + 1, scope, inner), scope));
-    const loop = new Loop(items, depth, node.isRecursive ? recurse : undefined);
-    for (const item of items) {
+    const loop = new Loop(asItems(iterable), {
+      depth,
+      admits: cond ? (item) => isTruthy(cond(scopeFor(item, scope))) : undefined,
+      recurse: node.isRecursive ? recurse : undefined,
+    });
+    let item = loop.advance();
+    if (item === undefined) otherwise?.(scope.inner(), output);
+    for (; item !== undefined; item = loop.advance()) {
       const inner = scopeFor(item, scope);
       inner.names.set("loop", loop);
       body(inner, output);
-      loop.index++;
     }
-    if (items.length === 0) otherwise?.(scope.inner(), output);
   }
 
   return (scope, output) => run(source(scope), 0, scope, output);

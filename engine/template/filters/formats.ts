@@ -1,18 +1,42 @@
 // JSON and YAML.
-import type { Value } from "../../../apis/values/value.ts";
-import { OMIT } from "../contract.ts";
+import { Numeral } from "../../../apis/values/value.ts";
+import { compileQuery } from "../jmespath/query.ts";
 import { readJson, unicodeEscape, writeJson } from "../python/json.ts";
+import { prettyPrint } from "../python/pretty.ts";
+import { replaceEach } from "../python/text.ts";
+import { readYamlDocuments } from "../python/yaml-reader.ts";
 import { writeYaml } from "../python/yaml.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
-import { asCount, asPair, asText, mismatch } from "../runtime/expect.ts";
-import { isTruthy, type Item } from "../runtime/item.ts";
-import { settle } from "../runtime/settle.ts";
+import { asCount, asPair, asText } from "../runtime/expect.ts";
+import { bare, type Instance, isTruthy, type Item, Markup } from "../runtime/item.ts";
+import { fault } from "../runtime/problems.ts";
+import { settleValue } from "../runtime/settle.ts";
+import { DateTime } from "../time/values.ts";
 import { indentationOf } from "./text.ts";
 
-function valueOf(item: Item): Value {
-  const value = settle(item);
-  if (value === OMIT) throw mismatch("a value", item);
-  return value;
+function spellTime(instance: Instance): string | undefined {
+  return instance instanceof DateTime ? instance.isoFormat() : undefined;
+}
+
+/** A numeral is what the writer leaves unquoted. */
+function timestampOf(instance: Instance): Numeral | undefined {
+  return instance instanceof DateTime ? new Numeral(instance.print(), NaN) : undefined;
+}
+
+/** As in Ansible, what is not text is taken to have been read already. */
+function fromYaml(pick: (documents: Item[]) => Item): Builtin {
+  return [
+    "data",
+    (data) => {
+      const text = bare(data);
+      return typeof text === "string" ? pick(readYamlDocuments(text)) : data;
+    },
+  ];
+}
+
+function onlyDocument([first = null, second]: Item[]): Item {
+  if (second === undefined) return first;
+  throw fault("the text holds several YAML documents", "Read them with from_yaml_all.");
 }
 
 function toJson(
@@ -23,7 +47,7 @@ function toJson(
   separators: Item = null,
 ): string {
   const [comma, colon] = asPair(separators ?? [indent === null ? ", " : ",", ": "]);
-  return writeJson(valueOf(item), {
+  return writeJson(settleValue(item, spellTime), {
     indent: indent === null ? undefined : indentationOf(indent),
     separators: [asText(comma), asText(colon)],
     sortsKeys: isTruthy(sortKeys),
@@ -43,7 +67,7 @@ function toYaml(usualIndent: bigint, usualFlow: Item): Builtin {
       start = false,
       end = false,
     ) =>
-      writeYaml(valueOf(item), {
+      writeYaml(settleValue(item, timestampOf), {
         indent: asCount(indent ?? 0n),
         width: asCount(width ?? 0n),
         flow: flow === null ? null : isTruthy(flow),
@@ -63,9 +87,13 @@ export const FORMAT_FILTERS: Builtins = {
   ],
   tojson: [
     "value, indent?",
-    (item, indent) => toJson(item, indent, true).replace(/[<>&']/g, unicodeEscape),
+    (item, indent) => new Markup(replaceEach(toJson(item, indent, true), /[<>&']/g, unicodeEscape)),
   ],
   from_json: ["s", (text) => readJson(asText(text))],
   to_yaml: toYaml(2n, null),
   to_nice_yaml: toYaml(4n, false),
+  from_yaml: fromYaml(onlyDocument),
+  from_yaml_all: fromYaml((documents) => documents),
+  json_query: ["data, expr", (data, query) => compileQuery(asText(query))(data)],
+  pprint: ["value", prettyPrint],
 };

@@ -1,10 +1,11 @@
 import { OPERATORS } from "../python/arithmetic.ts";
+import { markedLike } from "../python/markup.ts";
 import { str } from "../python/print.ts";
 import { lengthOf, reverse } from "../python/text.ts";
 import { getPath, undefinedBecause } from "../runtime/access.ts";
 import { joinText, spend } from "../runtime/budget.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
-import { asCount, asItems } from "../runtime/expect.ts";
+import { asCount, asInteger, asItems } from "../runtime/expect.ts";
 import { bare, isTruthy, type Item, tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
@@ -28,7 +29,7 @@ function end(name: string, index: number): Builtin {
 
 function reversed(item: Item): Item {
   const value = bare(item);
-  return typeof value === "string" ? reverse(value) : asItems(value).toReversed();
+  return typeof value === "string" ? markedLike(item, reverse(value)) : asItems(value).toReversed();
 }
 
 function join(items: Item, separator: Item = "", attribute: Item = null): string {
@@ -83,7 +84,11 @@ function slice(list: Item, count: Item, filler: Item = null): Item {
   });
 }
 
-function zip(lists: readonly Item[], pickLength: typeof Math.min, filler: Item = null): Item {
+export function zip(
+  lists: readonly Item[],
+  pickLength: typeof Math.min,
+  filler: Item = null,
+): Item[] {
   const columns = lists.map(asItems);
   const length = pickLength(...columns.map((column) => column.length));
   spend(length * columns.length);
@@ -92,14 +97,31 @@ function zip(lists: readonly Item[], pickLength: typeof Math.min, filler: Item =
   );
 }
 
-function product(first: Item, others: Item, repeat: Item = 1n): Item {
+export function product(first: Item, others: Item, repeat: Item = 1n): Item {
   const factors = asItems(OPERATORS.Mul([first, ...asItems(others)], repeat)).map(asItems);
-  spend(factors.reduce((size, factor) => size * factor.length, factors.length));
+  spend(factors.reduce((size, factor) => size * Math.max(1, factor.length), factors.length));
   const rows = factors.reduce<Item[][]>(
     (heads, factor) => heads.flatMap((head) => factor.map((item) => [...head, item])),
     [[]],
   );
   return rows.map(tuple);
+}
+
+/** Every way to pick `size` of the items: in any order, or only in that of the list. */
+function selections(list: Item, size: Item, isOrdered: boolean): Item[] {
+  const items = asItems(list);
+  const wanted = size === null ? items.length : asCount(size);
+  if (wanted < 0) throw fault(`cannot pick ${wanted} items`, "Use a number that is not negative.");
+  function extend(picked: number[]): Item[] {
+    spend(2 * picked.length);
+    if (picked.length === wanted) return [tuple(picked.map((index) => items[index] ?? null))];
+    spend(items.length);
+    const last = items.length - wanted + picked.length;
+    const isFree = (index: number): boolean =>
+      isOrdered ? index > (picked.at(-1) ?? -1) && index <= last : !picked.includes(index);
+    return items.flatMap((_, index) => (isFree(index) ? extend([...picked, index]) : []));
+  }
+  return wanted > items.length ? [] : extend([]);
 }
 
 export const LIST_FILTERS: Builtins = {
@@ -120,4 +142,6 @@ export const LIST_FILTERS: Builtins = {
     (first, others, filler) => zip([first, ...asItems(others)], Math.max, filler),
   ],
   product: ["list, *others, repeat?", product],
+  permutations: ["iterable, r?", (list, size = null) => selections(list, size, false)],
+  combinations: ["iterable, r", (list, size) => selections(list, asInteger(size), true)],
 };

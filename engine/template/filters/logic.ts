@@ -4,7 +4,7 @@ import { OMIT } from "../contract.ts";
 import { equals } from "../python/compare.ts";
 import { str } from "../python/print.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
-import { bare, Instance, isTruthy, type Item, Tuple, Undefined } from "../runtime/item.ts";
+import { bare, Instance, isTruthy, type Item, Markup, Tuple, Undefined } from "../runtime/item.ts";
 
 const DEFAULT: Builtin = [
   "value, default_value?, boolean?",
@@ -34,6 +34,7 @@ function mandatory(value: Item, message: Item = null): Item {
 
 function typeName(item: Item): string {
   if (item instanceof Undefined) return "AnsibleUndefined";
+  if (item instanceof Markup) return "Markup";
   const value = bare(item);
   if (value === null) return "NoneType";
   if (typeof value === "string" || value === OMIT) return "str";

@@ -2,10 +2,10 @@ import { didYouMean } from "../../../apis/suggest.ts";
 import { itemsOf } from "../methods/dict.ts";
 import { contains } from "../python/compare.ts";
 import { repr } from "../python/print.ts";
-import { getItem, getPath } from "../runtime/access.ts";
+import { getAttribute, getItem, getPath } from "../runtime/access.ts";
 import { spend } from "../runtime/budget.ts";
 import type { Builtins } from "../runtime/builtin.ts";
-import { asDict, asItems, asKey, asText, mismatch } from "../runtime/expect.ts";
+import { asDict, asItems, asKey, asText, mismatch, toDict } from "../runtime/expect.ts";
 import { type Dict, isMapping, isTruthy, type Item, tuple, Undefined } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
@@ -52,7 +52,7 @@ function combine(terms: Item, recursive: Item = false, listMerge: Item = "replac
     .reduceRight<Dict>((high, low) => merge(low, high, isTruthy(recursive), mergeLists), new Map());
 }
 
-function toItems(map: Item, keyName: Item = "key", valueName: Item = "value"): Item {
+export function toItems(map: Item, keyName: Item = "key", valueName: Item = "value"): Item {
   return Array.from(asDict(map), ([key, value]) =>
     new Map<string, Item>().set(asKey(keyName), key).set(asKey(valueName), value),
   );
@@ -88,6 +88,22 @@ function subelements(list: Item, path: Item, skipMissing: Item = false): Item {
   });
 }
 
+function rekey(data: Item, key: Item, duplicates: Item = "error"): Dict {
+  const policy = asText(duplicates);
+  if (policy !== "error" && policy !== "overwrite") {
+    throw fault(`unknown way to treat duplicates ${repr(policy)}`, "Use error or overwrite.");
+  }
+  const rekeyed: Dict = new Map();
+  for (const item of isMapping(data) ? asDict(data).values() : asItems(data)) {
+    const name = asKey(required(item, key));
+    if (policy === "error" && rekeyed.has(name)) {
+      throw fault(`two items have the key ${repr(name)}`, "Add duplicates='overwrite'.");
+    }
+    rekeyed.set(name, item);
+  }
+  return rekeyed;
+}
+
 export const MAP_FILTERS: Builtins = {
   combine: ["*maps, recursive?, list_merge?", combine],
   dict2items: ["mydict, key_name?, value_name?", toItems],
@@ -95,4 +111,7 @@ export const MAP_FILTERS: Builtins = {
   items: ["value", (map) => (map instanceof Undefined ? [] : itemsOf(map))],
   extract: ["item, container, morekeys?", extract],
   subelements: ["obj, subelements, skip_missing?", subelements],
+  rekey_on_member: ["data, key, duplicates?", rekey],
+  dict: ["sequence", toDict],
+  attr: ["obj, name", (target, name) => getAttribute(target, asText(name))],
 };

@@ -2,6 +2,7 @@
 import { itemsOf } from "../methods/dict.ts";
 import { compare, equals, ItemSet, sortBy } from "../python/compare.ts";
 import { getPath, undefinedBecause } from "../runtime/access.ts";
+import { spendOnText } from "../runtime/budget.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asItems, asText } from "../runtime/expect.ts";
 import { bare, isTruthy, type Item, Tuple, Undefined } from "../runtime/item.ts";
@@ -9,7 +10,9 @@ import { fault } from "../runtime/problems.ts";
 
 function keyOf(item: Item, caseSensitive: Item, attribute: Item): Item {
   const key = bare(getPath(item, attribute));
-  return typeof key === "string" && !isTruthy(caseSensitive) ? key.toLowerCase() : key;
+  if (typeof key !== "string" || isTruthy(caseSensitive)) return key;
+  spendOnText(key.length);
+  return key.toLowerCase();
 }
 
 function sort(

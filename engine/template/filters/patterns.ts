@@ -1,4 +1,5 @@
 import { repr, str } from "../python/print.ts";
+import { replaceEach } from "../python/text.ts";
 import { compilePattern, type Pattern } from "../regex/pattern.ts";
 import { groupNumber, substitute } from "../regex/substitution.ts";
 import type { Builtins } from "../runtime/builtin.ts";
@@ -62,7 +63,7 @@ const SPECIALS = new Map([
 function escape(value: Item, dialect: Item = "python"): string {
   const specials = SPECIALS.get(asText(dialect));
   if (!specials) throw fault(`unknown re_type ${repr(dialect)}`, "Use python or posix_basic.");
-  return str(value).replace(specials, "\\$&");
+  return replaceEach(str(value), specials, ([sign]) => `\\${sign}`);
 }
 
 export const PATTERN_FILTERS: Builtins = {

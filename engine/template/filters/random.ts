@@ -20,7 +20,7 @@ function draw(choices: bigint, seed: Item): bigint {
   );
 }
 
-function random(end: Item, start: Item = null, step: Item = null, seed: Item = null): Item {
+export function random(end: Item, start: Item = null, step: Item = null, seed: Item = null): Item {
   const stop = bare(end);
   if (typeof stop === "bigint") {
     const from = asInteger(start ?? 0n);

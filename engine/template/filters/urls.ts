@@ -1,6 +1,7 @@
 import { didYouMean } from "../../../apis/suggest.ts";
 import { itemsOf } from "../methods/dict.ts";
 import { str } from "../python/print.ts";
+import { replaceEach, split } from "../python/text.ts";
 import { joinText } from "../runtime/budget.ts";
 import type { Builtins } from "../runtime/builtin.ts";
 import { asItems, asPair, asText } from "../runtime/expect.ts";
@@ -8,7 +9,7 @@ import { isMapping, type Item } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
 const URL_PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/([^/?#]*))?([^?#]*)(?:\?([^#]*))?(?:#([^]*))?$/i;
-const AUTHORITY = /^(?:([^:]*)(?::(.*))?@)?(?:\[([^\]]*)\]|([^:@]*))(?::([^@]*))?$/;
+const HOST_AND_PORT = /^(?:\[([^\]]*)\]|([^:]*))(?::([^]*))?$/;
 const MAX_PORT = 65_535;
 
 function portOf(text: string | undefined): Item {
@@ -17,12 +18,20 @@ function portOf(text: string | undefined): Item {
   throw fault(`"${text}" is not a port`, "Put an IPv6 address in square brackets.");
 }
 
-function splitUrl(url: Item, part: Item = ""): Item {
-  const text = asText(url).replace(/[\t\r\n]/g, "");
+type UrlParts = Record<"scheme" | "netloc" | "path" | "query" | "fragment", string>;
+
+export function partsOf(url: string): UrlParts {
+  const text = url.replace(/^[\0- ]+|[\t\r\n]/g, "");
   const [, scheme = "", netloc = "", path = "", query = "", fragment = ""] =
     URL_PARTS.exec(text) ?? [];
-  const [, username = null, password = null, bracketed, host = bracketed, port] =
-    AUTHORITY.exec(netloc) ?? [];
+  return { scheme: scheme.toLowerCase(), netloc, path, query, fragment };
+}
+
+function splitUrl(url: Item, part: Item = ""): Item {
+  const { scheme, netloc, path, query, fragment } = partsOf(asText(url));
+  const at = netloc.lastIndexOf("@");
+  const [username = null, password = null] = at < 0 ? [] : split(netloc.slice(0, at), ":", 1);
+  const [, bracketed, host = bracketed, port] = HOST_AND_PORT.exec(netloc.slice(at + 1)) ?? [];
   const parts = new Map<string, Item>(
     Object.entries({
       fragment,
@@ -32,7 +41,7 @@ function splitUrl(url: Item, part: Item = ""): Item {
       path,
       port: portOf(port),
       query,
-      scheme: scheme.toLowerCase(),
+      scheme,
       username,
     }),
   );
@@ -44,8 +53,8 @@ function splitUrl(url: Item, part: Item = ""): Item {
 }
 
 function percentEncode(item: Item): string {
-  return str(item).replace(/[^\w.~/-]+/g, (run) =>
-    Buffer.from(run).toString("hex").toUpperCase().replace(/../g, "%$&"),
+  return replaceEach(str(item), /[^\w.~/-]/gu, ([character]) =>
+    Buffer.from(character).toString("hex").toUpperCase().replace(/../g, "%$&"),
   );
 }
 
@@ -61,9 +70,9 @@ function encodeUrl(item: Item): string {
 }
 
 function decodeUrl(item: Item): string {
-  return asText(item)
-    .replaceAll("+", " ")
-    .replace(/(?:%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
+  return replaceEach(asText(item), /\+|(?:%[\da-f]{2})+/gi, ([run]) =>
+    run === "+" ? " " : Buffer.from(run.replaceAll("%", ""), "hex").toString(),
+  );
 }
 
 export const URL_FILTERS: Builtins = {

@@ -39,6 +39,21 @@ function setDefault(self: Item, key: Item, fallback?: Item): Item {
   return entry;
 }
 
+function popLast(self: Item): Item {
+  const key = asItems(self).at(-1);
+  if (key === undefined) throw fault("the map is empty", "Check its length.");
+  return tuple([key, pop(self, key)]);
+}
+
+function clear(self: Item): null {
+  changeable(self).clear();
+  return null;
+}
+
+function fromKeys(_: Item, keys: Item, value: Item = null): Dict {
+  return new Map(asItems(keys).map((key) => [asKey(key), value]));
+}
+
 export function itemsOf(map: Item): Item[] {
   return Array.from(asDict(map), (entry) => tuple(entry));
 }
@@ -51,6 +66,9 @@ export const DICT_METHODS: Builtins = {
   copy: ["self", toDict],
   update: ["self, other?, **entries", update],
   pop: ["self, key, default?", pop],
+  popitem: ["self", popLast],
+  clear: ["self", clear],
+  fromkeys: ["self, keys, value?", fromKeys],
   setdefault: ["self, key, default?", setDefault],
   __setitem__: ["self, key, value", (self, key, value) => update(self, [[key, value]])],
 };

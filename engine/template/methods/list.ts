@@ -24,10 +24,13 @@ function splice(self: Item, start: number, count: number, added: readonly Item[]
   });
 }
 
-function indexOf(self: Item, wanted: Item): number {
-  const index = asItems(self).findIndex((item) => equals(item, wanted));
+function indexOf(self: Item, wanted: Item, start: Item = 0n, stop?: Item): number {
+  const items = asItems(self);
+  const skipped = items.slice(0, asCount(start)).length;
+  const part = items.slice(skipped, stop === undefined ? undefined : asCount(stop));
+  const index = part.findIndex((item) => equals(item, wanted));
   if (index < 0) throw fault(`${repr(wanted)} is not in the list`, 'Test for it with "in" first.');
-  return index;
+  return skipped + index;
 }
 
 function replaceAt(self: Item, index: Item, replacement: Item[]): Item {
@@ -52,7 +55,10 @@ function sort(self: Item, reverse: Item = false): null {
 }
 
 export const SEQUENCE_METHODS: Builtins = {
-  index: ["self, value", (self, value) => BigInt(indexOf(self, value))],
+  index: [
+    "self, value, start?, stop?",
+    (self, value, ...bounds) => BigInt(indexOf(self, value, ...bounds)),
+  ],
   count: [
     "self, value",
     (self, value) => BigInt(asItems(self).filter((item) => equals(item, value)).length),
@@ -67,6 +73,7 @@ export const LIST_METHODS: Builtins = {
   pop: ["self, index?", (self, index = -1n) => replaceAt(self, index, [])],
   reverse: ["self", (self) => splice(self, 0, Infinity, asItems(self).toReversed())],
   sort: ["self, reverse?", sort],
+  clear: ["self", (self) => splice(self, 0, Infinity, [])],
   copy: ["self", (self) => [...asItems(self)]],
   __setitem__: ["self, index, item", setItem],
 };

@@ -1,4 +1,5 @@
 // IP addresses with a prefix, read and printed as Python's netaddr does.
+import { spend } from "../runtime/budget.ts";
 
 export interface Address {
   version: 4 | 6;
@@ -8,7 +9,7 @@ export interface Address {
   hasPrefix: boolean;
 }
 
-const BITS = { 4: 32, 6: 128 } as const;
+export const BITS = { 4: 32, 6: 128 } as const;
 
 function fromParts(parts: string[], radix: number, width: bigint): bigint {
   return parts.reduce((value, part) => (value << width) | BigInt(parseInt(part, radix)), 0n);
@@ -41,6 +42,7 @@ function readPrefix(text: string, version: 4 | 6): number | undefined {
 }
 
 export function readAddress(text: string): Address | undefined {
+  spend(20);
   const [hostText = "", prefixText, extra] = text.split("/", 3);
   const host = extra === undefined ? readHost(hostText) : undefined;
   if (!host) return undefined;
@@ -70,6 +72,35 @@ export function sizeOf({ version, prefix }: Address): bigint {
 export function networkOf(address: Address): bigint {
   return address.value - (address.value % sizeOf(address));
 }
+
+export function lastOf(address: Address): bigint {
+  return networkOf(address) + sizeOf(address) - 1n;
+}
+
+export function withPrefix(address: Address, value = address.value): string {
+  return `${printHost(address, value)}/${address.prefix}`;
+}
+
+/** Whether all of one network lies in the other. */
+export function isInside(inner: Address, outer: Address): boolean {
+  if (inner.version !== outer.version) return false;
+  return networkOf(outer) <= networkOf(inner) && lastOf(inner) <= lastOf(outer);
+}
+
+/** `networks` has spaces between them. */
+export function isInsideAny(address: Address, networks: string): boolean {
+  return networks
+    .split(" ")
+    .map(readAddress)
+    .some((network) => network && isInside(address, network));
+}
+
+export function hostOf(address: Address): Address {
+  return { ...address, prefix: BITS[address.version], hasPrefix: false };
+}
+
+export const LOOPBACK = "127.0.0.0/8 ::1";
+export const MULTICAST = "224.0.0.0/4 ff00::/8";
 
 export function netmaskOf(address: Address): bigint {
   return (1n << BigInt(BITS[address.version])) - sizeOf(address);

@@ -1,16 +1,18 @@
 // Python's `"{}".format(value)`.
 import type { Problem } from "../../../apis/problem.ts";
-import { spendOnText } from "../runtime/budget.ts";
 import { asDict, numberIn } from "../runtime/expect.ts";
 import { bare, describe, type Item, type Keywords } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
+import { DateTime } from "../time/values.ts";
 import { floatDigits, integerDigits, isNegative } from "./decimal.ts";
+import { characterOf, CONVERSIONS, firstCharacters } from "./percent-format.ts";
 import { repr, str } from "./print.ts";
-import { lengthOf, repeat } from "./text.ts";
+import { lengthOf, repeat, replaceEach } from "./text.ts";
 
-const FIELD = /\{\{|\}\}|\{(\w*)((?:\[[^\]]+\])*)(?:!([rs]))?(?::((?:[^{}]|\{\w*\})*))?\}|[{}]/g;
+const FIELD =
+  /\{\{|\}\}|\{([^{}[.!:]*)((?:\[[^\]]+\])*)(?:!([rsa]))?(?::((?:[^{}]|\{\w*\})*))?\}|[{}]/g;
 const SPEC =
-  /^(?:(?<fill>[^])?(?<align>[<>=^]))?(?<sign>[-+ ])?(?<prefix>#)?(?<zero>0)?(?<width>\d*)(?<grouping>[,_])?(?:\.(?<precision>\d+))?(?<type>[sdboxXeEfFgG%])?$/u;
+  /^(?:(?<fill>[^])?(?<align>[<>=^]))?(?<sign>[-+ ])?(?<prefix>#)?(?<zero>0)?(?<width>\d*)(?<grouping>[,_])?(?:\.(?<precision>\d+))?(?<type>[sbcdnoxXeEfFgG%])?$/u;
 
 type Spec = Partial<Record<string, string>>;
 
@@ -27,8 +29,11 @@ export function formatBraces(
   keywords: Keywords,
 ): string {
   let automatic = 0;
+  let isNumbered = false;
   function argument(name: string, keys: string): Item {
     const index = name === "" ? automatic++ : Number(name);
+    isNumbered ||= /^\d+$/.test(name);
+    if (isNumbered && automatic > 0) throw badFormat("a format has both {} and numbered fields");
     let item = /^\d*$/.test(name) ? positional[index] : keywords.get(name);
     for (const key of keys.match(/[^[\]]+/g) ?? []) {
       if (item !== undefined)
@@ -39,59 +44,84 @@ export function formatBraces(
   }
 
   const expand = (text: string): string =>
-    text.replace(
-      FIELD,
-      (whole, name?: string, keys?: string, conversion?: string, spec?: string) => {
-        if (whole === "{{" || whole === "}}") return whole.slice(1);
-        if (name === undefined) throw badFormat(`cannot read the format ${repr(pattern)}`);
-        const item = argument(name, keys ?? "");
-        const converted = conversion ? (conversion === "r" ? repr : str)(item) : item;
-        const field = formatValue(converted, expand(spec ?? ""));
-        spendOnText(field.length);
-        return field;
-      },
-    );
+    replaceEach(text, FIELD, ([whole, name, keys = "", conversion = "", spec = ""]) => {
+      if (whole === "{{" || whole === "}}") return whole.slice(1);
+      if (name === undefined) throw badFormat(`cannot read the format ${repr(pattern)}`);
+      const item = argument(name, keys);
+      return formatValue(CONVERSIONS[conversion]?.(item) ?? item, expand(spec));
+    });
   return expand(pattern);
 }
 
 function formatValue(item: Item, text: string): string {
   if (text === "") return str(item);
+  if (item instanceof DateTime) return item.format(text);
   const spec: Spec | undefined = SPEC.exec(text)?.groups;
   const value = bare(item);
   const number = numberIn(value);
-  if (spec && typeof value === "string" && (spec.type ?? "s") === "s") {
-    const end = spec.precision === undefined ? undefined : Number(spec.precision);
-    return pad("", Array.from(value).slice(0, end).join(""), spec, "<");
-  }
-
-  const digits = spec && number !== undefined ? digitsOf(number, spec) : undefined;
-  if (!spec || number === undefined || digits === undefined) {
-    throw badFormat(`the format "${text}" is not supported for ${describe(item)}`);
-  }
-  const sign = isNegative(number) ? "-" : (spec.sign ?? "").replace("-", "");
-  const prefix = spec.prefix && spec.type && spec.type !== "d" ? `0${spec.type}` : "";
-  return pad(sign + prefix, digits, spec, spec.zero ? "=" : ">");
+  let formatted: string | undefined;
+  if (spec && typeof value === "string") formatted = formatText(value, spec);
+  else if (spec && number !== undefined) formatted = formatNumber(number, spec);
+  if (formatted !== undefined) return formatted;
+  throw badFormat(`the format "${text}" does not suit ${describe(item)}`);
 }
 
-/** Undefined for a combination that Python refuses, or that tend does not offer. */
+function precisionOf({ precision }: Spec): number | undefined {
+  return precision === undefined ? undefined : Number(precision);
+}
+
+/** These yield undefined for a combination that Python refuses. */
+function formatText(text: string, spec: Spec): string | undefined {
+  const { type = "s", sign, prefix, grouping, align } = spec;
+  if (type !== "s" || sign || prefix || grouping || align === "=") return undefined;
+  return pad("", firstCharacters(text, precisionOf(spec)), spec, "<");
+}
+
+function formatNumber(number: bigint | number, spec: Spec): string | undefined {
+  const { type = "", grouping, zero, fill = zero, align = zero ? "=" : ">" } = spec;
+  const hasRadix = /[boxX]/.test(type);
+  let digits = digitsOf(number, spec);
+  if (digits === undefined || (grouping === "," && hasRadix)) return undefined;
+
+  const sign = isNegative(number) ? "-" : (spec.sign ?? "").replace("-", "");
+  const prefix = sign + (spec.prefix && hasRadix ? `0${type}` : "");
+  if (grouping) {
+    if (type === "n" || type === "c") return undefined;
+    const [whole = ""] = (hasRadix ? /^\w+/ : /^\d*/).exec(digits) ?? [];
+    const rest = digits.slice(whole.length);
+    const room =
+      fill === "0" && align === "=" ? Number(spec.width) - prefix.length - rest.length : 0;
+    digits = (whole && grouped(whole, hasRadix ? 4 : 3, grouping, room)) + rest;
+  }
+  return pad(prefix, digits, spec, align);
+}
+
+/** The zeros that fill it up to `width` are grouped too. */
+function grouped(digits: string, size: number, separator: string, width: number): string {
+  const count = width - Math.floor((width - 1) / (size + 1));
+  const filled = repeat("0", count - digits.length) + digits;
+  const first = filled.length % size || size;
+  const group = new RegExp(`.{${size}}`, "g");
+  return filled.slice(0, first) + replaceEach(filled.slice(first), group, ([it]) => separator + it);
+}
+
 function digitsOf(number: bigint | number, spec: Spec): string | undefined {
-  const { type = "", precision, grouping } = spec;
-  const places = precision === undefined ? undefined : Number(precision);
-  if (grouping && (spec.zero || spec.fill === "0" || /[boxX]/.test(type))) return undefined;
+  const { type = "", sign, prefix } = spec;
+  const precision = precisionOf(spec);
+  if (typeof number === "bigint" && /^[bcdnoxX]?$/.test(type)) {
+    if (precision !== undefined) return undefined;
+    if (type === "c") return (sign ?? prefix) ? undefined : characterOf(number);
+    return integerDigits(number, type);
+  }
 
-  let digits: string;
-  if (typeof number === "bigint" && /^[dboxX]?$/.test(type) && places === undefined) {
-    digits = integerDigits(number, type);
-  } else if (spec.prefix) return undefined;
-  else if (type === "%") digits = `${floatDigits(Number(number) * 100, "f", places)}%`;
-  else if (/[efg]/i.test(type)) digits = floatDigits(Number(number), type, places);
-  else if (type === "" && places === undefined) digits = str(Math.abs(Number(number)));
-  else return undefined;
-
-  if (!grouping) return digits;
-  return digits.replace(/^\d+/, (whole) =>
-    BigInt(whole).toLocaleString("en-US").replaceAll(",", grouping),
-  );
+  const float = Number(number);
+  const isAlternate = prefix !== undefined;
+  if (type === "%") return `${floatDigits(float * 100, "f", precision, isAlternate)}%`;
+  if (type === "" && precision === undefined) {
+    return str(Math.abs(float)).replace(/^\d(?=e)/, isAlternate ? "$&." : "$&");
+  }
+  if (!/^[efgn]?$/i.test(type)) return undefined;
+  return floatDigits(float, type.replace("n", "g"), precision, isAlternate);
 }
 
 function pad(prefix: string, body: string, spec: Spec, usualAlign: string): string {

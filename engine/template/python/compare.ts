@@ -1,9 +1,17 @@
 import { spend, spendOnText } from "../runtime/budget.ts";
 import { asDict, asItems, asText, keyIn, numberIn } from "../runtime/expect.ts";
-import { bare, describe, isMapping, type Item, readFrom, Tuple } from "../runtime/item.ts";
+import {
+  bare,
+  describe,
+  Instance,
+  isMapping,
+  type Item,
+  readFrom,
+  Tuple,
+} from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 import type { Comparison } from "../syntax/tree.ts";
-import { compareText } from "./text.ts";
+import { compareText, indexIn } from "./text.ts";
 
 function areSameKind(a: Item[], b: Item[]): boolean {
   return a instanceof Tuple === b instanceof Tuple;
@@ -15,6 +23,7 @@ export function equals(left: Item, right: Item): boolean {
   const b = bare(right);
   if (typeof a === "string") spendOnText(a.length);
   if (a === b) return true;
+  if (a instanceof Instance) return a.compare?.(b) === 0;
   if (Array.isArray(a) && Array.isArray(b)) {
     if (!areSameKind(a, b) || a.length !== b.length) return false;
     return a.every((item, index) => equals(item, b[index] ?? null));
@@ -45,6 +54,9 @@ export function compare(left: Item, right: Item): number {
     return a.length - b.length;
   }
 
+  const order = a instanceof Instance ? a.compare?.(b) : undefined;
+  if (order !== undefined) return order;
+
   const x = numberIn(a);
   const y = numberIn(b);
   if (x === undefined || y === undefined) {
@@ -62,7 +74,7 @@ export function contains(container: Item, item: Item): boolean {
   const value = bare(container);
   if (typeof value === "string") {
     spendOnText(value.length);
-    return value.includes(asText(item));
+    return indexIn(value, asText(item)) >= 0;
   }
   if (!isMapping(value)) return asItems(value).some((candidate) => equals(candidate, item));
   const key = keyIn(item);
@@ -89,7 +101,7 @@ export function sortBy<T>(items: readonly T[], keyOf: (item: T) => Item, isRever
     .map(({ item }) => item);
 }
 
-/** A set by Python's equality. Only lists and maps have to be compared one by one. */
+/** A set by Python's equality. Only what is not a scalar has to be compared one by one. */
 export class ItemSet {
   private readonly scalars = new Set<unknown>();
   private readonly containers: Item[] = [];
@@ -115,6 +127,7 @@ export class ItemSet {
   private static keyOf(item: Item): unknown {
     const value = numberIn(item) ?? bare(item);
     if (typeof value === "number" && Number.isInteger(value)) return BigInt(value);
-    return Array.isArray(value) || isMapping(value) ? undefined : value;
+    if (typeof value === "string") spendOnText(value.length);
+    return typeof value === "object" && value !== null ? undefined : value;
   }
 }

@@ -1,9 +1,10 @@
 // Decimal digits of floats. Python rounds the exact value half to even; `toFixed` rounds half up.
 import { spend } from "../runtime/budget.ts";
+import { fault } from "../runtime/problems.ts";
 
 /** The whole number nearest to `|float| * 10 ** places`. */
 export function scaleAndRound(float: number, places: number): bigint {
-  spend(places ** 2 / 100);
+  spend(10 + places ** 2 / 100);
   let mantissa = Math.abs(float);
   let denominator = 1n;
   for (; !Number.isInteger(mantissa); mantissa *= 2) denominator *= 2n;
@@ -44,21 +45,37 @@ function scientific(float: number, places: number): string {
   return `${withPoint(digits, places)}e${exponent < 0 ? "-" : "+"}${power}`;
 }
 
-function general(float: number, precision: number): string {
+/** `spare` is the number of digits that must be left for after the point. */
+function general(float: number, precision: number, spare: number): string {
   const places = Math.max(precision, 1) - 1;
   const { exponent } = significant(float, places);
-  const isPlain = exponent >= -4 && exponent <= places;
-  const text = isPlain ? fixed(float, places - exponent) : scientific(float, places);
-  return text.includes(".") ? text.replace(/\.?0*(?=e|$)/, "") : text;
+  const isPlain = exponent >= -4 && exponent <= places - spare;
+  return isPlain ? fixed(float, places - exponent) : scientific(float, places);
 }
 
-/** The digits of `|float|` for the conversion `e`, `f` or `g`, in either case. */
-export function floatDigits(float: number, conversion: string, precision = 6): string {
+function finiteDigits(float: number, conversion: string, precision: number): string {
+  if (conversion === "f") return fixed(float, precision);
+  if (conversion === "e") return scientific(float, precision);
+  return general(float, precision, conversion === "" ? 1 : 0);
+}
+
+/**
+ * The digits of `|float|` for the conversion `e`, `f` or `g`, in either case, or for none, which is
+ * a `g` that always looks like a float. The alternate form keeps the point and the zeros after it.
+ */
+export function floatDigits(
+  float: number,
+  conversion: string,
+  precision = 6,
+  isAlternate = false,
+): string {
   const lower = conversion.toLowerCase();
   let text = Number.isNaN(float) ? "nan" : "inf";
   if (Number.isFinite(float)) {
-    const print = lower === "f" ? fixed : lower === "e" ? scientific : general;
-    text = print(float, precision);
+    text = finiteDigits(float, lower, precision);
+    if (isAlternate) text = text.replace(/^\d+(?=e|$)/, "$&.");
+    else if (/^g?$/.test(lower)) text = text.replace(/(?:(\.\d*[1-9])|\.)0*(?=e|$)/, "$1");
+    if (lower === "") text = text.replace(/^\d+$/, "$&.0");
   }
   return lower === conversion ? text : text.toUpperCase();
 }
@@ -75,5 +92,7 @@ export function isNegative(number: bigint | number): boolean {
 }
 
 export function truncate(number: bigint | number): bigint {
-  return typeof number === "bigint" ? number : BigInt(Math.trunc(number));
+  if (typeof number === "bigint") return number;
+  if (Number.isFinite(number)) return BigInt(Math.trunc(number));
+  throw fault("an infinite float, or one that is not a number, is no integer", "Check it first.");
 }

@@ -1,8 +1,8 @@
 // Python's `json.dumps` and `json.loads`.
 import { formatFloat, Numeral, type Value } from "../../../apis/values/value.ts";
-import { joinText, spend, spendOnText } from "../runtime/budget.ts";
+import { checkedInteger, joinText, readDigits, spend, spendOnText } from "../runtime/budget.ts";
 import { fault } from "../runtime/problems.ts";
-import { compareText } from "./text.ts";
+import { compareText, replaceEach } from "./text.ts";
 
 export interface JsonStyle {
   /** Undefined for one line. */
@@ -15,7 +15,7 @@ export interface JsonStyle {
 const NUMBER = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?`;
 const IS_NUMBER = new RegExp(`^${NUMBER}$`);
 
-export function unicodeEscape(character: string): string {
+export function unicodeEscape([character]: RegExpExecArray): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
@@ -24,11 +24,12 @@ export function writeJson(value: Value, style: JsonStyle, margin = "\n"): string
     return IS_NUMBER.test(value.text) ? value.text : writeJson(value.value, style);
   }
   if (typeof value === "number") return Number.isFinite(value) ? formatFloat(value) : `${value}`;
-  if (typeof value !== "object" && typeof value !== "string") return value.toString();
+  if (typeof value === "bigint") return checkedInteger(value).toString();
+  if (typeof value === "boolean") return String(value);
   if (value === null) return "null";
   if (!Array.isArray(value) && !(value instanceof Map)) {
     const quoted = JSON.stringify(typeof value === "string" ? value : value.text);
-    return style.isAscii ? quoted.replace(/[^ -~]/g, unicodeEscape) : quoted;
+    return style.isAscii ? replaceEach(quoted, /[^ -~]/g, unicodeEscape) : quoted;
   }
 
   const [comma, colon] = style.separators;
@@ -106,7 +107,7 @@ export function readJson(text: string): Value {
       return new Map(readUntil("}", () => [readString(), skip(":") ? readValue() : refuse()]));
     if (WORDS.has(token)) return WORDS.get(advance()) ?? null;
     if (!IS_NUMBER.test(token)) return readString();
-    return /[.e]/i.test(token) ? Number(advance()) : BigInt(advance());
+    return /[.e]/i.test(token) ? Number(advance()) : readDigits(advance());
   }
 
   advance();

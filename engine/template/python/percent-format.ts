@@ -1,12 +1,12 @@
 // Python's `"%s" % value`.
 import type { Problem } from "../../../apis/problem.ts";
-import { spendOnText } from "../runtime/budget.ts";
+import { spend, spendOnText } from "../runtime/budget.ts";
 import { asCount, asDict, asInteger, asNumber } from "../runtime/expect.ts";
 import { bare, isMapping, type Item, Tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 import { floatDigits, integerDigits, isNegative, truncate } from "./decimal.ts";
-import { repr, str } from "./print.ts";
-import { lengthOf, repeat } from "./text.ts";
+import { ascii, repr, str } from "./print.ts";
+import { charactersOf, lengthOf, repeat } from "./text.ts";
 
 const FIELD =
   /%(?:\((?<key>[^)]*)\))?(?<flags>[-+ #0]*)(?<width>\*|\d*)(?:\.(?<precision>\*|\d*))?[hlL]?(?<conversion>[^]?)/g;
@@ -16,6 +16,30 @@ interface Field {
   width: number;
   precision: number | undefined;
   conversion: string;
+}
+
+export const CONVERSIONS: Partial<Record<string, (item: Item) => string>> = {
+  s: str,
+  r: repr,
+  a: ascii,
+};
+
+export function firstCharacters(text: string, count: number | undefined): string {
+  if (count === undefined) return text;
+  const kept = charactersOf(text).slice(0, Math.max(0, count));
+  return typeof kept === "string" ? kept : kept.join("");
+}
+
+/** One character, given as itself or by its number. */
+export function characterOf(item: Item): string {
+  const value = bare(item);
+  if (typeof value === "string") {
+    if (lengthOf(value) === 1) return value;
+    throw fault(`${repr(value)} is not one character`, "Give exactly one.");
+  }
+  const codePoint = asCount(item);
+  if (codePoint >= 0 && codePoint <= 0x10ffff) return String.fromCodePoint(codePoint);
+  throw fault(`no character has the number ${codePoint}`, "Use a code point of Unicode.");
 }
 
 function badFormat(message: string): Problem {
@@ -44,6 +68,7 @@ export function formatPercent(pattern: string, argument: Item): string {
       conversion,
     };
     const text = match[0] === "%%" ? "%" : formatField(take(key), field);
+    spend(5);
     spendOnText(text.length);
     result += pattern.slice(end, match.index) + text;
     end = match.index + match[0].length;
@@ -61,12 +86,11 @@ export function formatPercent(pattern: string, argument: Item): string {
 function formatField(item: Item, field: Field): string {
   const { flags, width, precision, conversion } = field;
   let text: string;
-  if (conversion === "s" || conversion === "r") {
-    text = conversion === "s" ? str(item) : repr(item);
-    if (precision !== undefined) text = Array.from(text).slice(0, precision).join("");
+  const convert = CONVERSIONS[conversion];
+  if (convert) {
+    text = firstCharacters(convert(item), precision);
   } else if (conversion === "c") {
-    const value = bare(item);
-    text = typeof value === "string" ? value : String.fromCodePoint(asCount(value));
+    text = characterOf(item);
   } else {
     text = formatNumber(item, field);
   }
@@ -76,7 +100,7 @@ function formatField(item: Item, field: Field): string {
 
 function formatNumber(item: Item, { flags, width, precision, conversion }: Field): string {
   const isFloat = /[efg]/i.test(conversion);
-  if (isFloat ? flags.includes("#") : !/[diuoxX]/.test(conversion)) {
+  if (!isFloat && !/[diuoxX]/.test(conversion)) {
     throw badFormat(`the format "%${flags}${conversion}" is not supported`);
   }
   const isDecimal = "diu".includes(conversion);
@@ -85,12 +109,12 @@ function formatNumber(item: Item, { flags, width, precision, conversion }: Field
 
   let digits =
     typeof number === "number"
-      ? floatDigits(number, conversion, precision)
+      ? floatDigits(number, conversion, precision, flags.includes("#"))
       : integerDigits(number, conversion);
   if (!isFloat) digits = repeat("0", (precision ?? 0) - digits.length) + digits;
 
   const sign = isNegative(number) ? "-" : (["+", " "].find((flag) => flags.includes(flag)) ?? "");
-  const prefix = flags.includes("#") && !isDecimal ? `${sign}0${conversion}` : sign;
+  const prefix = flags.includes("#") && !isDecimal && !isFloat ? `${sign}0${conversion}` : sign;
   const padsWithZeros = flags.includes("0") && !flags.includes("-");
   return prefix + repeat("0", padsWithZeros ? width - prefix.length - digits.length : 0) + digits;
 }

@@ -1,9 +1,10 @@
 // Python's `str` and `repr`.
 import { formatFloat, Numeral } from "../../../apis/values/value.ts";
-import { joinText, spend } from "../runtime/budget.ts";
+import { checkedInteger, joinText, spend, spendOnText } from "../runtime/budget.ts";
 import { asDict } from "../runtime/expect.ts";
-import { bare, describe, Instance, type Item, Tuple } from "../runtime/item.ts";
+import { bare, describe, Instance, type Item, Markup, Tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
+import { replaceEach } from "./text.ts";
 
 const UNPRINTABLE = /[\\']|(?! )[\p{C}\p{Z}]/gu;
 const ESCAPES = new Map([
@@ -16,20 +17,22 @@ const ESCAPES = new Map([
 /** How `{{ item }}` prints. */
 export function toText(item: Item): string {
   if (typeof item === "string") return item;
-  if (typeof item === "bigint") return item.toString();
+  if (typeof item === "bigint") return checkedInteger(item).toString();
   return item === null ? "" : str(item);
 }
 
 export function str(item: Item): string {
   const value = bare(item);
-  return typeof value === "string" ? value : repr(item);
+  if (typeof value === "string") return value;
+  return value instanceof Instance && value.print ? value.print() : repr(item);
 }
 
 export function repr(item: Item): string {
   spend(1);
   if (item instanceof Numeral) return item.text;
+  if (item instanceof Markup) return `Markup(${quote(item.text)})`;
   const value = bare(item);
-  if (typeof value === "bigint") return value.toString();
+  if (typeof value === "bigint") return checkedInteger(value).toString();
   if (typeof value === "number") return formatFloat(value);
   if (typeof value === "boolean") return value ? "True" : "False";
   if (typeof value === "string") return quote(value);
@@ -38,6 +41,7 @@ export function repr(item: Item): string {
     throw fault("omit cannot be part of text", "Make it the whole value, or use default('').");
   }
   if (value instanceof Instance) {
+    if (value.represent) return value.represent();
     throw fault(`cannot print ${describe(value)}`, "Call it, or take one of its attributes.");
   }
 
@@ -52,15 +56,20 @@ export function repr(item: Item): string {
 
 function quote(text: string): string {
   const mark = text.includes("'") && !text.includes('"') ? '"' : "'";
-  spend(text.length / 64);
-  const body = text.replace(UNPRINTABLE, (character) => {
+  spendOnText(text.length);
+  const body = replaceEach(text, UNPRINTABLE, ([character]) => {
     if (character === "'") return mark === "'" ? "\\'" : "'";
     return ESCAPES.get(character) ?? escapeCharacter(character);
   });
   return mark + body + mark;
 }
 
-export function escapeCharacter(character: string): string {
+/** `repr`, with an escape for all that is not ASCII. */
+export function ascii(item: Item): string {
+  return replaceEach(repr(item), /[^\0-\x7f]/gu, ([character]) => escapeCharacter(character));
+}
+
+function escapeCharacter(character: string): string {
   const hex = (character.codePointAt(0) ?? 0).toString(16);
   if (hex.length <= 2) return `\\x${hex.padStart(2, "0")}`;
   return hex.length <= 4 ? `\\u${hex.padStart(4, "0")}` : `\\U${hex.padStart(8, "0")}`;

@@ -1,18 +1,28 @@
 // How PyYAML, over libyaml, chooses to write a scalar.
 import { formatFloat, Numeral, type Scalar } from "../../../apis/values/value.ts";
+import { checkedInteger } from "../runtime/budget.ts";
+import { replaceEach } from "./text.ts";
 
-/** What YAML 1.1 would read as something other than text. */
-const NOT_TEXT = new RegExp(
-  `^(?:${[
-    "|~|null|Null|NULL|<<|=",
-    "yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF",
-    String.raw`[-+]?(?:0b[01_]+|0[0-7_]*|0x[\da-fA-F_]+|[1-9][\d_]*(?::[0-5]?\d)*)`,
+function oneOf(...patterns: string[]): RegExp {
+  return new RegExp(`^(?:${patterns.join("|")})$`);
+}
+
+/** What YAML 1.1 reads as something other than text. */
+export const SPELLINGS = {
+  null: oneOf("|~|null|Null|NULL"),
+  bool: oneOf("yes|Yes|YES|no|No|NO|true|True|TRUE|false|False|FALSE|on|On|ON|off|Off|OFF"),
+  int: oneOf(String.raw`[-+]?(?:0b[01_]+|0[0-7_]*|0x[\da-fA-F_]+|[1-9][\d_]*(?::[0-5]?\d)*)`),
+  float: oneOf(
     String.raw`(?:[-+]?\d[\d_]*\.[\d_]*|\.\d[\d_]*)(?:[eE][-+]\d+)?`,
     String.raw`[-+]?\d[\d_]*(?::[0-5]?\d)+\.[\d_]*|[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)`,
+  ),
+  timestamp: oneOf(
     String.raw`\d{4}-\d\d-\d\d`,
     String.raw`\d{4}-\d\d?-\d\d?(?:[Tt]|[ \t]+)\d\d?:\d\d:\d\d(?:\.\d*)?(?:[ \t]*(?:Z|[-+]\d\d?(?::\d\d)?))?`,
-  ].join("|")})$`,
-);
+  ),
+  reserved: oneOf("<<|="),
+};
+const NOT_TEXT = oneOf(...Object.values(SPELLINGS).map(({ source }) => source));
 const PRINTABLE = String.raw` -~\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd`;
 const NEEDS_ESCAPES = new RegExp(`[^\\n${PRINTABLE}]| \\n`, "u");
 const ESCAPED = new RegExp(`["\\\\]|[^${PRINTABLE}]`, "gu");
@@ -40,7 +50,7 @@ export interface Spelling {
   body: string;
 }
 
-function escape(character: string): string {
+function escape([character]: RegExpExecArray): string {
   const codePoint = character.codePointAt(0) ?? 0;
   const short = SHORT_ESCAPES[codePoint];
   if (short !== undefined) return `\\${short}`;
@@ -51,7 +61,7 @@ function escape(character: string): string {
 
 function spellText(text: string, isInFlow: boolean): Spelling {
   if (NEEDS_ESCAPES.test(text) || text.includes("\n ")) {
-    return { quote: '"', body: text.replace(ESCAPED, escape) };
+    return { quote: '"', body: replaceEach(text, ESCAPED, escape) };
   }
   const needsQuotes =
     NOT_TEXT.test(text) || NEVER_PLAIN.test(text) || (isInFlow && NOT_PLAIN_IN_FLOW.test(text));
@@ -68,7 +78,12 @@ export function spellScalar(scalar: Scalar, isInFlow: boolean): Spelling {
         .replace(/^(-?\d)e/, "$1.0e"),
     };
   }
-  if (scalar instanceof Numeral) return { quote: "", body: scalar.text };
+  if (typeof scalar === "bigint") checkedInteger(scalar);
+  if (scalar instanceof Numeral) {
+    // Only a time has a colon. Between brackets that needs quotes, and then a tag.
+    const isBare = !isInFlow || !scalar.text.includes(":");
+    return { quote: "", body: isBare ? scalar.text : `! '${scalar.text}'` };
+  }
   if (scalar === null || typeof scalar !== "object") return { quote: "", body: String(scalar) };
   return spellText(scalar.text, isInFlow);
 }

@@ -2,9 +2,10 @@
 import { type Location, Problem } from "../../../apis/problem.ts";
 import { didYouMean, nearest } from "../../../apis/suggest.ts";
 import { methodOf } from "../methods/index.ts";
+import { markedLike } from "../python/markup.ts";
 import { repr } from "../python/print.ts";
 import { charactersOf } from "../python/text.ts";
-import { spendOnItems } from "./budget.ts";
+import { readDigits, spendOnItems } from "./budget.ts";
 import { asCount, keyIn, mismatch, numberIn } from "./expect.ts";
 import {
   bare,
@@ -22,7 +23,7 @@ import { fault } from "./problems.ts";
 /** Where an access was written, and how its target was spelled there. */
 export interface Site {
   at?: Location;
-  spelling?: string;
+  spell?: () => string | undefined;
 }
 
 export function undefinedName(name: string, known: () => string[], at?: Location): Undefined {
@@ -41,10 +42,11 @@ export function undefinedBecause(message: string, at?: Location): Undefined {
   return new Undefined(() => new Problem({ code: "Undefined", message, remedy, at }));
 }
 
-function missing(target: Item, key: Item, { at, spelling }: Site): Undefined {
+function missing(target: Item, key: Item, { at, spell }: Site): Undefined {
   return new Undefined(() => {
     const name = keyIn(key) ?? repr(key);
     const noun = typeof bare(key) === "string" ? `attribute "${name}"` : `item ${name}`;
+    const spelling = spell?.();
     const subject = spelling === undefined ? describe(target) : `"${spelling}"`;
     const remedy = isMapping(target)
       ? didYouMean(name, target.keys())
@@ -72,11 +74,18 @@ function entryOf(target: Item, key: Item): Item | undefined {
 export function getItem(target: Item, key: Item, site: Site = {}): Item {
   if (target instanceof Undefined) return target;
   const entry = entryOf(target, key);
-  if (entry !== undefined) return entry;
+  if (entry !== undefined) return markedLike(target, entry);
   const name = bare(key);
   return (
     (typeof name === "string" ? methodOf(target, name) : undefined) ?? missing(target, key, site)
   );
+}
+
+/** What Python calls an attribute, which the entry of a map is not. */
+export function getAttribute(target: Item, name: string): Item {
+  if (target instanceof Undefined) return target;
+  if (!isMapping(target)) return getItem(target, name);
+  return methodOf(target, name) ?? undefinedBecause(`a map has no method "${name}"`);
 }
 
 /** Follows a path such as `"a.b.0"`, as the `attribute` of a filter does. */
@@ -84,7 +93,8 @@ export function getPath(target: Item, path: Item): Item {
   const text = bare(path);
   if (text === null) return target;
   if (typeof text !== "string") return getItem(target, path);
-  const keys = text.split(".").map((key) => (/^\d+$/.test(key) ? BigInt(key) : key));
+  spendOnItems(text.length);
+  const keys = text.split(".").map((key) => (/^\d+$/.test(key) ? readDigits(key) : key));
   return keys.reduce<Item>((item, key) => getItem(item, key), target);
 }
 
@@ -104,11 +114,11 @@ export function getSlice(target: Item, [start = null, stop = null, step = null]:
   };
   const from = clamp(start, stride > 0 ? low : high);
   const to = clamp(stop, stride > 0 ? high : low);
-  if (typeof items === "string" && stride === 1) return items.slice(from, to);
+  if (typeof items === "string" && stride === 1) return markedLike(target, items.slice(from, to));
 
   const length = Math.max(0, Math.ceil((to - from) / stride));
   spendOnItems(length);
   const picked = Array.from({ length }, (_, index) => items[from + index * stride] ?? null);
-  if (typeof value === "string") return picked.map(keyIn).join("");
+  if (typeof value === "string") return markedLike(target, picked.map(keyIn).join(""));
   return value instanceof Tuple ? tuple(picked) : picked;
 }

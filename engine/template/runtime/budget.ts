@@ -9,6 +9,7 @@ const INTEGER_BOUND = 1n << BigInt(MAX_INTEGER_BITS);
 // Copying is much cheaper than evaluating, so several characters or items make one step.
 const CHARACTERS_A_STEP = 64;
 const ITEMS_A_STEP = 8;
+const DIGITS_A_STEP = 2;
 
 let stepsLeft = Infinity;
 let depth = 0;
@@ -57,12 +58,19 @@ export function checkIntegerBits(bits: number): void {
   if (bits > MAX_INTEGER_BITS) throw exceeded(`an integer has more than ${MAX_INTEGER_BITS} bits`);
 }
 
+/** Call before working on an integer. Dividing or printing a long one takes more than linear time. */
 export function checkedInteger(integer: bigint): bigint {
   if (integer > Number.MAX_SAFE_INTEGER || integer < Number.MIN_SAFE_INTEGER) {
     if ((integer < 0n ? -integer : integer) >= INTEGER_BOUND) checkIntegerBits(Infinity);
-    spendOnText(integer.toString(16).length);
+    spend(integer.toString(16).length / DIGITS_A_STEP);
   }
   return integer;
+}
+
+/** `BigInt(digits)`, which would take minutes over millions of them. */
+export function readDigits(digits: string): bigint {
+  checkIntegerBits(digits.length - "0b".length);
+  return checkedInteger(BigInt(digits));
 }
 
 export function joinText(parts: readonly string[], separator: string): string {

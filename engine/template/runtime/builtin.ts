@@ -1,5 +1,7 @@
 // The one way to declare a filter, a test, a function or a method.
+import { Problem } from "../../../apis/problem.ts";
 import { didYouMean } from "../../../apis/suggest.ts";
+import { Verbatim } from "../../../apis/values/value.ts";
 import { spend, spendOnText } from "./budget.ts";
 import { type Item, type Keywords, NO_KEYWORDS } from "./item.ts";
 import { fault } from "./problems.ts";
@@ -36,13 +38,43 @@ export class Registry {
     this.prepared.set(name, invoke);
     return invoke;
   }
+}
 
-  /** For filters and tests, which may carry the name of their Ansible collection. */
-  require(kind: string, name: string): Invoke {
-    const invoke = this.find(name.replace(/^ansible\.(builtin|legacy|utils|netcommon)\./, ""));
-    if (!invoke) throw fault(`unknown ${kind} "${name}"`, didYouMean(name, this.names));
-    return invoke;
+/** What exists in Ansible and is withheld, by name. */
+export type Refusals = Record<string, { reason: string; remedy: string }>;
+
+const COLLECTION =
+  /^(?:ansible\.(?:builtin|legacy|utils|netcommon)|community\.(?:general|crypto))\./;
+
+/** Filters, tests or lookups, which may carry the name of their Ansible collection. */
+export class Catalogue extends Registry {
+  private readonly kind: string;
+  private readonly refusals: Refusals;
+
+  constructor(kind: string, refusals: Refusals, ...tables: Builtins[]) {
+    super(...tables);
+    this.kind = kind;
+    this.refusals = refusals;
   }
+
+  has(name: string): boolean {
+    return this.find(name.replace(COLLECTION, "")) !== undefined;
+  }
+
+  require(name: string): Invoke {
+    const short = name.replace(COLLECTION, "");
+    const invoke = this.find(short);
+    if (invoke) return invoke;
+    const refusal = Object.hasOwn(this.refusals, short) ? this.refusals[short] : undefined;
+    if (!refusal) throw fault(`unknown ${this.kind} "${name}"`, didYouMean(short, this.names));
+    const message = `the ${this.kind} "${name}" ${refusal.reason}, which a template may not`;
+    throw new Problem({ code: "Refused", message, remedy: refusal.remedy });
+  }
+}
+
+function spendIfText(item: Item | undefined): void {
+  if (typeof item === "string") spendOnText(item.length);
+  else if (item instanceof Verbatim) spendOnText(item.text.length);
 }
 
 export function prepare(name: string, [signature, run]: Builtin): Invoke {
@@ -84,9 +116,9 @@ export function prepare(name: string, [signature, run]: Builtin): Invoke {
     const { length } = positional;
     const fits = stars < 0 && keywords.size === 0 && length >= required && length <= positions;
     spend(1);
-    if (typeof positional[0] === "string") spendOnText(positional[0].length);
+    positional.forEach(spendIfText);
     const result = run(...(fits ? positional : bind(positional, keywords)));
-    if (typeof result === "string") spendOnText(result.length);
+    spendIfText(result);
     return result;
   };
 }

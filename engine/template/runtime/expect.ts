@@ -2,7 +2,7 @@
 import type { Problem } from "../../../apis/problem.ts";
 import { textOf } from "../../../apis/values/value.ts";
 import { LazyMap } from "../contract.ts";
-import { spend, spendOnItems } from "./budget.ts";
+import { checkedInteger, spend, spendOnItems, spendOnText } from "./budget.ts";
 import { bare, describe, type Dict, isMapping, type Item, readFrom } from "./item.ts";
 import { fault } from "./problems.ts";
 
@@ -23,7 +23,8 @@ export function asText(item: Item): string {
 export function numberIn(item: Item): bigint | number | undefined {
   const value = bare(item);
   if (typeof value === "boolean") return BigInt(value);
-  return typeof value === "bigint" || typeof value === "number" ? value : undefined;
+  if (typeof value === "bigint") return checkedInteger(value);
+  return typeof value === "number" ? value : undefined;
 }
 
 export function asNumber(item: Item): bigint | number {
@@ -46,8 +47,10 @@ export function asCount(item: Item): number {
 /** A map's keys are text, so a number or a boolean stands for its spelling. */
 export function keyIn(item: Item): string | undefined {
   const value = bare(item);
-  if (typeof value === "string") return value;
-  return typeof value === "boolean" ? String(value) : textOf(item);
+  if (typeof value === "bigint") checkedInteger(value);
+  if (typeof value !== "string") return typeof value === "boolean" ? String(value) : textOf(item);
+  spendOnText(value.length);
+  return value;
 }
 
 export function asKey(item: Item): string {

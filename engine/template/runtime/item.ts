@@ -2,6 +2,7 @@
 import { hasCode, type Problem } from "../../../apis/problem.ts";
 import { Numeral, Verbatim } from "../../../apis/values/value.ts";
 import { LazyMap, OMIT } from "../contract.ts";
+import type { Arithmetic } from "../syntax/tree.ts";
 
 export type Item = Bare | Numeral | Verbatim | Undefined;
 
@@ -33,6 +34,9 @@ export function tuple(items: Iterable<Item>): Tuple {
   return result;
 }
 
+/** Text that is safe as HTML, as `escape`, `safe` and `tojson` yield it. */
+export class Markup extends Verbatim {}
+
 /** What a missing name or key yields. It can be passed on and tested; any other use fails. */
 export class Undefined {
   /** Absent for `a if b` without `else`, which Jinja lets stand for empty text. */
@@ -48,6 +52,14 @@ export abstract class Instance {
   abstract readonly typeName: string;
   attribute?(name: string): Item | undefined;
   call?(positional: Item[], keywords: Keywords): Item;
+  /** Python's `str`. Only an instance that has it can leave a template, as this text. */
+  print?(): string;
+  /** Python's `repr`. */
+  represent?(): string;
+  isTruthy?(): boolean;
+  /** These two yield undefined for an operand that they do not take. */
+  compare?(other: Item): number | undefined;
+  operate?(operator: Arithmetic, other: Item): Item | undefined;
 }
 
 export class Callable extends Instance {
@@ -107,7 +119,7 @@ export function isTruthy(item: Item): boolean {
   if (typeof value === "number") return value !== 0;
   if (Array.isArray(value)) return value.length > 0;
   if (isMapping(value)) return value.keys()[Symbol.iterator]().next().done !== true;
-  return Boolean(value);
+  return value instanceof Instance ? (value.isTruthy?.() ?? true) : Boolean(value);
 }
 
 /** Names an item's type for a message. */

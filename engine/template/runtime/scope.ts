@@ -19,6 +19,8 @@ export interface Program {
 /** One run of a template, shared with the templates that it extends. */
 export interface Rendering {
   context: Context;
+  /** For lookups, which see the variables even where an import has hidden them. */
+  hiddenContext?: Context | undefined;
   /** How many includes and imports led here. */
   depth: number;
   /** For each block, its definitions from child to parent. */

@@ -2,12 +2,15 @@ import { LIMITS } from "../../../apis/limits.ts";
 import { Numeral, type Value, type ValueMap } from "../../../apis/values/value.ts";
 import { OMIT, type Omit } from "../contract.ts";
 import { checkTextSize, spend } from "./budget.ts";
-import { asDict } from "./expect.ts";
+import { asDict, mismatch } from "./expect.ts";
 import { bare, describe, Instance, isMapping, type Item } from "./item.ts";
 import { fault } from "./problems.ts";
 
+/** What stands for an instance such as a time. Undefined if nothing can. */
+type Spell = (instance: Instance) => Value | undefined;
+
 /** Turns an item into a value that can leave the template, and shares nothing with it. */
-export function settle(root: Item): Value | Omit {
+export function settle(root: Item, spell: Spell = (instance) => instance.print?.()): Value | Omit {
   let textSize = 0;
 
   function visit(item: Item, depth: number): Value | Omit {
@@ -21,6 +24,8 @@ export function settle(root: Item): Value | Omit {
     const value = bare(item);
     if (typeof value === "string") checkTextSize((textSize += value.length));
     if (value instanceof Instance) {
+      const spelled = spell(value);
+      if (spelled !== undefined) return spelled;
       throw fault(`${describe(value)} is not a value`, "Call it, or take one of its attributes.");
     }
     if (Array.isArray(value)) {
@@ -37,4 +42,10 @@ export function settle(root: Item): Value | Omit {
   }
 
   return visit(root, 0);
+}
+
+export function settleValue(item: Item, spell?: Spell): Value {
+  const value = settle(item, spell);
+  if (value === OMIT) throw mismatch("a value", item);
+  return value;
 }

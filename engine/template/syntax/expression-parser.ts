@@ -1,5 +1,6 @@
 // Jinja's expressions. `or`, `and`, `not`, `**` and signs are nunjucks' own; the levels between
 // them are replaced, because its precedence differs from Jinja's.
+import { readDigits } from "../runtime/budget.ts";
 import { TokenParser } from "./token-parser.ts";
 import {
   type Application,
@@ -29,6 +30,15 @@ const CONSTANTS = new Map([
 export class ExpressionParser extends TokenParser {
   /** Every name read so far, in order. */
   protected readonly mentioned: string[] = [];
+  /** Every name given a value so far. */
+  private readonly bound = new Set<string>();
+
+  protected expectNewName(): string {
+    if (CONSTANTS.has(this.next.value)) this.expected("a name");
+    const name = this.expectName();
+    this.bound.add(name);
+    return name;
+  }
 
   /** An expression, or a tuple without brackets. */
   override parseExpression(): Expr {
@@ -107,7 +117,7 @@ export class ExpressionParser extends TokenParser {
       const digits = value.replaceAll("_", "");
       return {
         typename: "Literal",
-        value: type === "int" ? BigInt(digits) : Number(digits),
+        value: type === "int" ? readDigits(digits) : Number(digits),
         ...at,
       };
     }
@@ -177,7 +187,14 @@ export class ExpressionParser extends TokenParser {
   }
 
   private parseCallOf(callee: Expr): Expr {
-    return { typename: "Call", callee, args: this.parseArguments(), ...positionOf(callee) };
+    const isGlobal = callee.typename === "Symbol" && !this.bound.has(callee.value);
+    return {
+      typename: "Call",
+      callee,
+      args: this.parseArguments(),
+      isGlobal,
+      ...positionOf(callee),
+    };
   }
 
   /** Reads `(...)` if it is there. */

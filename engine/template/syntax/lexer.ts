@@ -2,7 +2,7 @@
 // and `raw` are settled here, so the parser never sees them.
 import type { Problem } from "../../../apis/problem.ts";
 import type { Origin } from "../contract.ts";
-import { escapePattern, stripEnd, stripStart } from "../python/text.ts";
+import { escapePattern, SPACE, stripEnd, stripStart } from "../python/text.ts";
 import { DEFAULT_DIALECT, type Dialect } from "./dialect.ts";
 import { locate, syntaxProblem } from "./place.ts";
 import { unescape } from "./string-literal.ts";
@@ -15,7 +15,7 @@ export interface Token extends Position {
 
 const DIGITS = String.raw`\d+(?:_\d+)*`;
 const WORDS = [
-  ["symbol", /[A-Za-z_][\w]*(?![\u0080-\uffff])/y],
+  ["symbol", /[A-Za-z_]\w*(?![\w\u0080-\uffff])/y],
   ["operator", /\/\/|\*\*|[=!<>]=|[-+*/%~<>=.,:|()[\]{}]/y],
   ["string", /'[^'\\]*(?:\\[^][^'\\]*)*'|"[^"\\]*(?:\\[^][^"\\]*)*"/y],
   // Not after a dot, for `rows.0.1`.
@@ -23,7 +23,7 @@ const WORDS = [
   ["int", /0b(?:_?[01])+|0o(?:_?[0-7])+|0x(?:_?[\da-f])+|[1-9](?:_?\d)*|0(?:_?0)*/iy],
   ["symbol", /[\p{XID_Start}_]\p{XID_Continue}*/uy],
 ] as const;
-const SPACE = /\s*/y;
+const SPACES = new RegExp(`[${SPACE}]*`, "y");
 
 interface Patterns {
   opening: RegExp;
@@ -195,7 +195,7 @@ export class Lexer {
 
   /** Returns whether there is more to read. */
   private skipSpace(): boolean {
-    this.index += this.find(SPACE)?.[0].length ?? 0;
+    this.index += this.find(SPACES)?.[0].length ?? 0;
     return this.index < this.text.length;
   }
 

@@ -29,7 +29,13 @@ export class TemplateParser extends ExpressionParser {
     ["include", (parser, at) => parser.parseInclusion(at)],
     ["import", (parser) => parser.parseImport()],
     ["from", (parser, at) => parser.parseFromImport(at)],
+    ["print", (parser, at) => parser.parsePrint(at)],
+    ["autoescape", (parser, at) => parser.parseAutoescape(at)],
   ]);
+
+  static get tagNames(): string[] {
+    return [...TemplateParser.TAGS.keys(), "raw"];
+  }
 
   private readonly openTags: Token[] = [];
 
@@ -48,7 +54,7 @@ export class TemplateParser extends ExpressionParser {
   private refuseTag(name: string): never {
     const open = this.openTags.at(-1);
     if (!/^(end|else$|elif$)/.test(name)) {
-      const known = [...TemplateParser.TAGS.keys(), "raw", ...(this.breakOnBlocks ?? [])];
+      const known = [...TemplateParser.tagNames, ...(this.breakOnBlocks ?? [])];
       return this.refuse(`unknown tag "${name}"`, didYouMean(name, known));
     }
     const remedy = open
@@ -92,7 +98,7 @@ export class TemplateParser extends ExpressionParser {
       this.expectOperator(")");
       return inner;
     }
-    const name = this.expectName();
+    const name = this.expectNewName();
     if (!this.skipOperator(".")) return { kind: "name", name };
     return { kind: "attribute", name, attribute: this.expectName() };
   }
@@ -148,9 +154,27 @@ export class TemplateParser extends ExpressionParser {
     return { typename: "With", bindings, body: this.parseBody("with"), ...at };
   }
 
+  private parsePrint(at: Position): Statement {
+    this.nextToken();
+    const children: Statement[] = [];
+    while (!this.isAtTagEnd) {
+      if (children.length > 0) this.expectOperator(",");
+      children.push({ typename: "Output", children: [this.parseInlineIf()], ...at });
+    }
+    this.advanceAfterBlockEnd("print");
+    return { typename: "NodeList", children, ...at };
+  }
+
+  /** Ansible escapes no output whatever this says, so all that is left of it is a scope. */
+  private parseAutoescape(at: Position): Statement {
+    this.nextToken();
+    this.parseInlineIf();
+    return { typename: "With", bindings: [], body: this.parseBody("autoescape"), ...at };
+  }
+
   private parseMacroBlock(at: Position): Statement {
     this.nextToken();
-    const name = this.expectName();
+    const name = this.expectNewName();
     this.expectOperator("(");
     const parameters = this.parseParameters();
     return {
@@ -171,7 +195,7 @@ export class TemplateParser extends ExpressionParser {
 
   private parseParameters(): MacroDefinition["parameters"] {
     return this.parseSeparated(")", () => ({
-      name: this.expectName(),
+      name: this.expectNewName(),
       fallback: this.skipOperator("=") ? this.parseInlineIf() : null,
     }));
   }
@@ -212,8 +236,8 @@ export class TemplateParser extends ExpressionParser {
     this.expectKeyword("import");
     const names: [string, string][] = [];
     do {
-      const name = this.expectName();
-      names.push([name, this.skipSymbol("as") ? this.expectName() : name]);
+      const name = this.expectNewName();
+      names.push([name, this.skipSymbol("as") ? this.expectNewName() : name]);
     } while (this.skipOperator(",") && !this.isFollowedBy("symbol", "context"));
     const withContext = this.parseWithContext() ?? false;
     this.advanceAfterBlockEnd("from");

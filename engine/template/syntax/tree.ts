@@ -23,7 +23,8 @@ export interface Arguments {
 
 /** A filter or a test, with its arguments but without its input. */
 export type Application = Position & { name: string; args: Arguments };
-export type Call = Node<"Call", { callee: Expr; args: Arguments }>;
+/** `isGlobal` says that the callee is a name which the template has not bound before. */
+export type Call = Node<"Call", { callee: Expr; args: Arguments; isGlobal: boolean }>;
 
 export type Expr =
   | Node<"Literal", { value: null | boolean | string | bigint | number }>
@@ -39,6 +40,8 @@ export type Expr =
   | Node<Arithmetic, { left: Expr; right: Expr }>
   | Node<"Compare", { first: Expr; rest: [Comparison, Expr][] }>
   | Node<"InlineIf", { cond: Expr; body: Expr; else_: Expr | null }>
+  /** The template inside a quoted term of a lookup. */
+  | Node<"Embedded", { inner: Expr }>
   | Call;
 
 /** What `set`, `for` and `with` assign to. */

@@ -1,4 +1,5 @@
 // Tests of a step's registered result.
+import { equals } from "../python/compare.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asDict } from "../runtime/expect.ts";
 import { isMapping, isTruthy, type Item } from "../runtime/item.ts";
@@ -11,6 +12,11 @@ function hasChanged(result: Item): boolean {
   const parts = asDict(result).get("results");
   if (asDict(result).has("changed") || !Array.isArray(parts)) return isMarked(result, "changed");
   return parts.some((part) => isMapping(part) && isMarked(part, "changed"));
+}
+
+/** A result without the mark is of a step that did not run in the background, so it has done both. */
+function reached(mark: string): Builtin {
+  return ["result", (result) => equals(asDict(result).get(mark) ?? 1n, 1n)];
 }
 
 const FAILED: Builtin = ["result", (result) => isMarked(result, "failed")];
@@ -28,4 +34,8 @@ export const RESULT_TESTS: Builtins = {
   skip: SKIPPED,
   changed: CHANGED,
   change: CHANGED,
+  unreachable: ["result", (result) => isMarked(result, "unreachable")],
+  reachable: ["result", (result) => !isMarked(result, "unreachable")],
+  started: reached("started"),
+  finished: reached("finished"),
 };

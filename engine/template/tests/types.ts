@@ -2,7 +2,7 @@
 import { OMIT } from "../contract.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { numberIn } from "../runtime/expect.ts";
-import { type Bare, bare, Instance, isMapping, Undefined } from "../runtime/item.ts";
+import { type Bare, bare, Instance, isMapping, Markup, Undefined } from "../runtime/item.ts";
 
 function kind(holds: (value: Bare) => boolean): Builtin {
   return ["value", (value) => !(value instanceof Undefined) && holds(bare(value))];
@@ -29,6 +29,7 @@ export const TYPE_TESTS: Builtins = {
   sequence: kind(hasItems),
   iterable: ["value", (value) => hasItems(bare(value))],
   callable: kind((value) => value instanceof Instance && value.call !== undefined),
+  escaped: ["value", (value) => value instanceof Markup],
   nan: NOT_A_NUMBER,
   isnan: NOT_A_NUMBER,
 };

@@ -1,5 +1,6 @@
 // Tests that compare a value, or look into it.
 import { patternOf } from "../filters/patterns.ts";
+import { partsOf } from "../filters/urls.ts";
 import { isLower, isUpper } from "../methods/text.ts";
 import { OPERATORS } from "../python/arithmetic.ts";
 import { COMPARISONS, contains, equals, ItemSet } from "../python/compare.ts";
@@ -41,6 +42,17 @@ function isTrue(item: Item, convert: Item = false): boolean {
   return isTruthy(value) && !(saysNo && isTruthy(convert));
 }
 
+function isUri(item: Item, schemes: Item, needsPlace: boolean): boolean {
+  const text = bare(item);
+  if (typeof text !== "string") return false;
+  const { scheme, netloc } = partsOf(text);
+  if (netloc.includes("[") !== netloc.includes("]")) return false;
+  if (isTruthy(schemes) && !contains(schemes, scheme)) return false;
+  return !needsPlace || netloc !== "" || scheme === "file";
+}
+
+const ABSOLUTE: Builtin = ["path", (path) => asText(path).startsWith("/")];
+
 export const VALUE_TESTS: Builtins = {
   ...comparing("==", "eq", "equalto"),
   ...comparing("!=", "ne"),
@@ -55,7 +67,11 @@ export const VALUE_TESTS: Builtins = {
   divisibleby: ["value, num", (value, divisor) => equals(OPERATORS.Mod(value, divisor), 0n)],
   lower: ["value", (value) => isLower(str(value))],
   upper: ["value", (value) => isUpper(str(value))],
-  abs: ["path", (path) => asText(path).startsWith("/")],
+  abs: ABSOLUTE,
+  is_abs: ABSOLUTE,
+  uri: ["value, schemes?", (value, schemes = null) => isUri(value, schemes, false)],
+  url: ["value, schemes?", (value, schemes = null) => isUri(value, schemes, true)],
+  urn: ["value", (value) => isUri(value, ["urn"], false)],
 
   truthy: ["value, convert_bool?", isTrue],
   falsy: ["value, convert_bool?", (value, convert) => !isTrue(value, convert)],

@@ -1,6 +1,7 @@
 import { didYouMean } from "../../../apis/suggest.ts";
 import { compare, COMPARISONS } from "../python/compare.ts";
 import { str } from "../python/print.ts";
+import { readDigits, spend } from "../runtime/budget.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asText } from "../runtime/expect.ts";
 import { isTruthy, type Item } from "../runtime/item.ts";
@@ -23,7 +24,7 @@ const STRICT = /^(\d+)\.(\d+)(?:\.(\d+))?(?:([ab])(\d+))?$/;
 const SEMANTIC = /^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(?:-([\da-z.-]+))?(?:\+[\da-z.-]+)?$/i;
 
 function numberOrWord(part: string): Item {
-  return /^\d+$/.test(part) ? BigInt(part) : part;
+  return /^\d+$/.test(part) ? readDigits(part) : part;
 }
 
 function loose(version: string): Item[] | undefined {
@@ -46,11 +47,40 @@ function semantic(version: string): Item[] | undefined {
   return [...[major, minor, patch].map(numberOrWord), preview === undefined, labels];
 }
 
+const PEP_440 = new RegExp(
+  [
+    String.raw`^\s*v?(?:(?<epoch>\d+)!)?(?<release>\d+(?:\.\d+)*)`,
+    String.raw`(?:[-_.]?(?<stage>alpha|beta|preview|pre|rc|[abc])[-_.]?(?<serial>\d*))?`,
+    String.raw`(?:(?:-(?=\d)|[-_.]?(?:post|rev|r)[-_.]?)(?<post>\d*))?`,
+    String.raw`(?:[-_.]?dev[-_.]?(?<dev>\d*))?(?:\+(?<local>[a-z\d]+(?:[-_.][a-z\d]+)*))?\s*$`,
+  ].join(""),
+);
+
+function pythonic(version: string): Item[] | undefined {
+  const parts: Partial<Record<string, string>> = PEP_440.exec(version.toLowerCase())?.groups ?? {};
+  const { epoch = "", release, stage, serial = "", post, dev, local } = parts;
+  if (release === undefined) return undefined;
+  const numbers = release.split(".").map(readDigits);
+  while (numbers.at(-1) === 0n) numbers.pop();
+  // From early to late: a bare development release, alpha, beta, candidate, final.
+  const unstaged = dev !== undefined && post === undefined ? "" : "final";
+  return [
+    readDigits(epoch),
+    numbers,
+    stage === undefined ? unstaged : stage.charAt(0).replace(/[pr]/, "c"),
+    readDigits(serial),
+    post === undefined ? -1n : readDigits(post),
+    dev === undefined ? Infinity : readDigits(dev),
+    (local?.split(/[-_.]/) ?? []).map(numberOrWord).map((part) => [typeof part === "bigint", part]),
+  ];
+}
+
 const SCHEMES = new Map<string, Scheme>([
   ["loose", loose],
   ["strict", strict],
   ["semver", semantic],
   ["semantic", semantic],
+  ["pep440", pythonic],
 ]);
 
 function isVersion(
@@ -70,6 +100,7 @@ function isVersion(
   if (!scheme) throw fault(`unknown version_type "${name}"`, didYouMean(name, SCHEMES.keys()));
 
   const read = (version: Item): Item => {
+    spend(str(version).length);
     const parts = isTruthy(version) ? scheme(str(version)) : undefined;
     if (parts) return parts;
     throw fault(

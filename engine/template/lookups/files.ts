@@ -1,0 +1,135 @@
+// Lookups of the TaskBook's own files. Paths start at the manifest's folder.
+import { isUtf8 } from "node:buffer";
+import { Problem } from "../../../apis/problem.ts";
+import { type Context, filesOf } from "../contract.ts";
+import { joinPath, normalisePath } from "../filters/paths.ts";
+import { escapePattern, replaceEach, stripEnd, stripStart } from "../python/text.ts";
+import { compilePattern } from "../regex/pattern.ts";
+import { spend, spendOnText } from "../runtime/budget.ts";
+import type { Builtins } from "../runtime/builtin.ts";
+import { asDict, asItems, asText } from "../runtime/expect.ts";
+import { isMapping, isTruthy, type Item } from "../runtime/item.ts";
+import { fault } from "../runtime/problems.ts";
+import { settleValue } from "../runtime/settle.ts";
+
+const SEARCHED_FOLDERS = ["files/", "", "templates/", "vars/", "steps/"];
+
+function missing(paths: string[], folder: string): Problem {
+  return new Problem({
+    code: "MissingFile",
+    message: `there is no file "${paths.join('" or "')}" in the TaskBook`,
+    remedy: `Put it beside the manifest, or in ${folder}/ there.`,
+  });
+}
+
+/** Refuses a path of the host, which would otherwise pass for a file that is not there. */
+function pathIn(term: Item): string {
+  const path = normalisePath(asText(term));
+  if (!/^(?:\/|~|\.\.(?:\/|$))/.test(path)) return path;
+  throw new Problem({
+    code: "Refused",
+    message: `"${path}" is outside the TaskBook's folder`,
+    remedy: 'Put the file in files/ there, or read the host\'s in a "read" step with "register".',
+  });
+}
+
+function readText(context: Context, path: string): string {
+  const bytes = context.readFile(path);
+  if (!bytes) throw missing([path], "files");
+  spendOnText(bytes.length);
+  if (isUtf8(bytes)) return bytes.toString();
+  throw fault(`"${path}" is not text in UTF-8`, "Ship binary content as a file's source instead.");
+}
+
+function renderFile(context: Context, path: string, extra: Item): string {
+  const template = context.loadTemplate(path);
+  if (!template) throw missing([path], "templates");
+  const vars = asDict(extra);
+  return template.render({
+    ...filesOf(context),
+    lookup: (name) => (vars.has(name) ? settleValue(vars.get(name) ?? null) : context.lookup(name)),
+    names: () => [...vars.keys(), ...context.names()],
+  });
+}
+
+/** As in Ansible, only the last part of the path may have wildcards. */
+function glob(context: Context, path: string): string[] {
+  const cut = path.lastIndexOf("/") + 1;
+  const name = replaceEach(
+    path.slice(cut),
+    /\[(!?)(\]?[^\]/]{0,255})\]|[^]/g,
+    ([whole, not, set]) => {
+      if (set) return `[${not ? "^" : ""}${set.replace(/[\\^[]/g, "\\$&")}]`;
+      return whole === "*" ? ".*" : whole === "?" ? "." : escapePattern(whole);
+    },
+  );
+  const pattern = compilePattern(`(?s)(?!.*/)${path[cut] === "." ? "" : "(?!\\.)"}${name}`);
+  const paths = context.filePaths();
+  spend(paths.length);
+  const [inFiles = [], beside = []] = ["files/", ""].map((root) => {
+    const folder = root + path.slice(0, cut);
+    return paths.filter(
+      (it) => it.startsWith(folder) && pattern.fullMatch(it.slice(folder.length)),
+    );
+  });
+  return inFiles.length > 0 ? inFiles : beside;
+}
+
+interface Search {
+  candidates: string[];
+  maySkip: boolean;
+}
+
+function searchOf(terms: readonly Item[], options: Item): Search {
+  const search: Search = { candidates: [], maySkip: false };
+  for (const term of terms.length > 0 ? terms.flat(2) : [options]) {
+    const settings = asDict(isMapping(term) ? term : options);
+    const listed = (name: string, separator: RegExp): string[] =>
+      [settings.get(name) ?? []].flat().flatMap((item) => asText(item).split(separator));
+    const files =
+      settings.has("files") || isMapping(term) ? listed("files", /[,;]/) : [asText(term)];
+    const folders = listed("paths", /[,:;]/);
+    for (const folder of folders.length > 0 ? folders : [""]) {
+      spend(files.length);
+      for (const file of files) search.candidates.push(joinPath([folder, file]));
+    }
+    search.maySkip = isTruthy(settings.get("skip") ?? false);
+  }
+  return search;
+}
+
+function firstFound(context: Context, { candidates, maySkip }: Search): string[] {
+  const paths = new Set(context.filePaths());
+  spend(paths.size);
+  for (const candidate of candidates) {
+    const places = SEARCHED_FOLDERS.map((folder) => folder + pathIn(candidate));
+    const found = places.find((place) => paths.has(place));
+    if (found !== undefined) return [found];
+  }
+  if (maySkip) return [];
+  throw missing(candidates, "files");
+}
+
+export function fileLookups(context: Context): Builtins {
+  const pathsIn = (terms: Item): string[] => asItems(terms).map(pathIn);
+  return {
+    file: [
+      "*terms, lstrip?, rstrip?",
+      (terms, stripsStart = false, stripsEnd = true) =>
+        pathsIn(terms)
+          .map((path) => readText(context, path))
+          .map((text) => (isTruthy(stripsStart) ? stripStart(text) : text))
+          .map((text) => (isTruthy(stripsEnd) ? stripEnd(text) : text)),
+    ],
+    // Text always stays text, so `convert_data` has nothing to decide.
+    template: [
+      "*terms, template_vars?, convert_data?",
+      (terms, vars = new Map()) => pathsIn(terms).map((path) => renderFile(context, path, vars)),
+    ],
+    fileglob: ["*terms", (terms) => pathsIn(terms).flatMap((path) => glob(context, path))],
+    first_found: [
+      "*terms, **options",
+      (terms, options) => firstFound(context, searchOf(asItems(terms), options)),
+    ],
+  };
+}
