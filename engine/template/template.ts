@@ -17,7 +17,7 @@ import { TemplateParser } from "./syntax/template-parser.ts";
 import type { Body, Expr } from "./syntax/tree.ts";
 
 export function hasTemplateSyntax(text: string): boolean {
-  return /\{[{%#]/.test(text) || text.startsWith(HEADER);
+  return /\{[{%#]/.test(text);
 }
 
 export function compileTemplate(text: string, origin: Origin): Template {

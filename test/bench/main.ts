@@ -6,6 +6,7 @@ import { makeFolder, removeFolder } from "../support/temporary.ts";
 import { obtainCfengine } from "./cfengine.ts";
 import { compare } from "./converge.ts";
 import { measureScaling } from "./scaling.ts";
+import { reportRendering } from "./rendering.ts";
 
 const SIZES = [
   { hosts: 3, resources: 100 },
@@ -46,3 +47,4 @@ for (const { hosts, resources } of SIZES) {
 }
 
 await measureScaling();
+reportRendering();

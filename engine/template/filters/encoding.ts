@@ -42,12 +42,17 @@ function encodeBase64(text: Item, encoding: Item = "utf-8"): string {
 
 function decodeBase64(text: Item, encoding: Item = "utf-8"): string {
   const digits = str(text).replace(/[^A-Za-z\d+/=]/g, "");
-  if (digits.length % 4 !== 0 && !digits.endsWith("==")) {
+  // As in Python, the padding ends the text.
+  const [body = ""] = digits.split("=", 1);
+  const padding = ["", undefined, "==", "="][body.length % 4];
+  if (
+    padding === "" ? /=[^=]/.test(digits) : !padding || !digits.startsWith(padding, body.length)
+  ) {
     throw fault("the text is not base64", 'Check that it is whole, with any "=" at its end.');
   }
   const decoder = new TextDecoder(encodingOf(encoding), { fatal: true, ignoreBOM: true });
   try {
-    return decoder.decode(Buffer.from(digits, "base64"));
+    return decoder.decode(Buffer.from(body, "base64"));
   } catch {
     throw fault(
       "the decoded bytes are not text",

@@ -1,6 +1,6 @@
 import { didYouMean } from "../../../apis/suggest.ts";
 import { itemsOf } from "../methods/dict.ts";
-import { contains } from "../python/compare.ts";
+import { contains, equals } from "../python/compare.ts";
 import { repr } from "../python/print.ts";
 import { getAttribute, getItem, getPath } from "../runtime/access.ts";
 import { spend } from "../runtime/budget.ts";
@@ -25,6 +25,8 @@ const LIST_MERGES = new Map<string, MergeLists>([
 ]);
 
 function merge(low: Item, high: Item, isRecursive: boolean, mergeLists: MergeLists): Dict {
+  // Ansible merges nothing with its equal, so lists in it are not doubled.
+  if (equals(low, high)) return new Map(asDict(high));
   const merged = new Map(asDict(low));
   for (const [key, added] of asDict(high)) {
     const old = merged.get(key) ?? null;

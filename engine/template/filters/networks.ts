@@ -63,6 +63,7 @@ function networkWith(address: Address, prefix: number, index = 0n): string {
 /** The count of a network's subnets of that prefix, or one of them. */
 function divide(network: Address, prefix: number, index: bigint | undefined): Item {
   if (prefix < network.prefix) {
+    if (index !== undefined) return index === 0n && withPrefix({ ...network, prefix });
     throw fault(`a /${network.prefix} has no subnets of /${prefix}`, "Use a longer prefix.");
   }
   const count = 1n << BigInt(prefix - network.prefix);

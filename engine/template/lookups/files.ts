@@ -23,7 +23,7 @@ function missing(paths: string[], folder: string): Problem {
 }
 
 /** Refuses a path of the host, which would otherwise pass for a file that is not there. */
-function pathIn(term: Item): string {
+export function pathIn(term: Item): string {
   const path = normalisePath(asText(term));
   if (!/^(?:\/|~|\.\.(?:\/|$))/.test(path)) return path;
   throw new Problem({
@@ -33,7 +33,7 @@ function pathIn(term: Item): string {
   });
 }
 
-function readText(context: Context, path: string): string {
+export function readText(context: Context, path: string): string {
   const bytes = context.readFile(path);
   if (!bytes) throw missing([path], "files");
   spendOnText(bytes.length);

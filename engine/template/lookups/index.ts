@@ -6,8 +6,10 @@ import { joinText, spend } from "../runtime/budget.ts";
 import { Catalogue } from "../runtime/builtin.ts";
 import { asItems, asText } from "../runtime/expect.ts";
 import { bare, Callable, isTruthy, type Item, type Keywords } from "../runtime/item.ts";
+import { settleValue } from "../runtime/settle.ts";
 import { fileLookups } from "./files.ts";
 import { LIST_LOOKUPS } from "./lists.ts";
+import { tableLookups } from "./tables.ts";
 import { variableLookups } from "./variables.ts";
 
 export const LOOKUP_FUNCTIONS = ["lookup", "query", "q"];
@@ -22,7 +24,12 @@ const NO_CONTEXT: Context = {
 
 /** Without a context, it serves to check names. */
 export function lookupsOf(context = NO_CONTEXT): Catalogue {
-  const tables = [fileLookups(context), variableLookups(context), LIST_LOOKUPS];
+  const tables = [
+    fileLookups(context),
+    tableLookups(context),
+    variableLookups(context),
+    LIST_LOOKUPS,
+  ];
   return new Catalogue("lookup", REFUSED_LOOKUPS, ...tables);
 }
 
@@ -31,10 +38,10 @@ function run(context: Context, [name = null, ...terms]: Item[], keywords: Keywor
   const options = new Map(keywords);
   for (const common of ["wantlist", "errors", "allow_unsafe"]) options.delete(common);
   const invoke = lookupsOf(context).require(asText(name));
-  // An undefined term is an error, even for a lookup that only passes it on.
-  terms.forEach(bare);
+  // As in Ansible, an undefined term is an error and a tuple is a list.
+  const values = terms.map((term) => settleValue(term));
   try {
-    return [...asItems(invoke(terms, options))];
+    return [...asItems(invoke(values, options))];
   } catch (error) {
     const isLenient = ["ignore", "warn"].includes(asText(keywords.get("errors") ?? "strict"));
     if (isLenient && hasCode(error, "MissingFile")) return null;

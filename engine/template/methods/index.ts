@@ -14,6 +14,10 @@ const OF_DICT = new Registry(DICT_METHODS);
 const OF_INTEGER = new Registry(INTEGER_METHODS);
 const OF_FLOAT = new Registry(FLOAT_METHODS);
 
+export const METHOD_NAMES = [OF_TEXT, OF_LIST, OF_DICT, OF_INTEGER, OF_FLOAT].flatMap(
+  (of) => of.names,
+);
+
 /** The methods that, on safe text, escape their arguments. */
 const ESCAPING = /^(?:replace|join|format|[lr]?strip|[lr]just|center|r?partition)$/;
 

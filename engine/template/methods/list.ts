@@ -1,6 +1,6 @@
 import { equals, sortBy } from "../python/compare.ts";
 import { repr } from "../python/print.ts";
-import { spendOnItems } from "../runtime/budget.ts";
+import { spend } from "../runtime/budget.ts";
 import type { Builtins } from "../runtime/builtin.ts";
 import { asCount, asItems, mismatch } from "../runtime/expect.ts";
 import { beforeChange } from "../runtime/isolation.ts";
@@ -19,7 +19,7 @@ function splice(self: Item, start: number, count: number, added: readonly Item[]
   return change(self, (list) => {
     const items = [...added];
     const tail = list.splice(start).slice(count);
-    spendOnItems(items.length + tail.length);
+    spend(items.length + tail.length / 8);
     for (const item of items.concat(tail)) list.push(item);
   });
 }

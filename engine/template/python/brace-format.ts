@@ -10,7 +10,7 @@ import { repr, str } from "./print.ts";
 import { lengthOf, repeat, replaceEach } from "./text.ts";
 
 const FIELD =
-  /\{\{|\}\}|\{([^{}[.!:]*)((?:\[[^\]]+\])*)(?:!([rsa]))?(?::((?:[^{}]|\{\w*\})*))?\}|[{}]/g;
+  /\{\{|\}\}|\{([^{}[.!:]*)((?:\[[^\]]+\])*)(?:!([rsa]))?(?::((?:[^{}]|\{[^{}]*\})*))?\}|[{}]/g;
 const SPEC =
   /^(?:(?<fill>[^])?(?<align>[<>=^]))?(?<sign>[-+ ])?(?<prefix>#)?(?<zero>0)?(?<width>\d*)(?<grouping>[,_])?(?:\.(?<precision>\d+))?(?<type>[sbcdnoxXeEfFgG%])?$/u;
 

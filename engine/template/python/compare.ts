@@ -8,6 +8,7 @@ import {
   type Item,
   readFrom,
   Tuple,
+  Undefined,
 } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 import type { Comparison } from "../syntax/tree.ts";
@@ -21,6 +22,8 @@ export function equals(left: Item, right: Item): boolean {
   spend(1);
   const a = bare(left);
   const b = bare(right);
+  // `a if b` without `else` prints as empty text, and does not equal it.
+  if (left instanceof Undefined !== right instanceof Undefined) return false;
   if (typeof a === "string") spendOnText(a.length);
   if (a === b) return true;
   if (a instanceof Instance) return a.compare?.(b) === 0;
@@ -72,6 +75,7 @@ export function compare(left: Item, right: Item): number {
 
 export function contains(container: Item, item: Item): boolean {
   const value = bare(container);
+  if (container instanceof Undefined) return false;
   if (typeof value === "string") {
     spendOnText(value.length);
     return indexIn(value, asText(item)) >= 0;

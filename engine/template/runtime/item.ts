@@ -3,6 +3,7 @@ import { hasCode, type Problem } from "../../../apis/problem.ts";
 import { Numeral, Verbatim } from "../../../apis/values/value.ts";
 import { LazyMap, OMIT } from "../contract.ts";
 import type { Arithmetic } from "../syntax/tree.ts";
+import { spend } from "./budget.ts";
 
 export type Item = Bare | Numeral | Verbatim | Undefined;
 
@@ -28,7 +29,10 @@ export class Tuple extends Array<Item> {
   }
 }
 
+const STEPS_A_TUPLE = 8;
+
 export function tuple(items: Iterable<Item>): Tuple {
+  spend(STEPS_A_TUPLE);
   const result = new Tuple();
   for (const item of items) result.push(item);
   return result;

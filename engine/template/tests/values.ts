@@ -46,7 +46,8 @@ function isUri(item: Item, schemes: Item, needsPlace: boolean): boolean {
   const text = bare(item);
   if (typeof text !== "string") return false;
   const { scheme, netloc } = partsOf(text);
-  if (netloc.includes("[") !== netloc.includes("]")) return false;
+  const host = netloc.slice(netloc.lastIndexOf("@") + 1);
+  if (/[[\]]/.test(netloc) && !/^\[[^\]]+\](?::|$)/.test(host)) return false;
   if (isTruthy(schemes) && !contains(schemes, scheme)) return false;
   return !needsPlace || netloc !== "" || scheme === "file";
 }

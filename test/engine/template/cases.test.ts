@@ -13,13 +13,13 @@ interface Case {
 
 describe.each(["jinja-cases.json", "ansible-cases.json"])("%s", (file) => {
   const text = readFileSync(new URL(file, import.meta.url), "utf8");
-  const context = contextOf(Object.fromEntries(decodeMap(text).get("vars") as ValueMap));
-  const cases: Case[] = JSON.parse(text).cases;
+  const { cases, files }: { cases: Case[]; files?: Record<string, string> } = JSON.parse(text);
+  const context = contextOf(Object.fromEntries(decodeMap(text).get("vars") as ValueMap), files);
 
   test.each(cases)("$template", ({ template, isParameter, output }) => {
     const render = () =>
       compileTemplate(template, { at: undefined, isFile: !isParameter }).render(context);
     if (output !== undefined) expect(render()).toBe(output);
-    else expect(problemOf(render).message).not.toMatch(/^unknown (filter|test)/);
+    else expect(problemOf(render).message).not.toMatch(/^unknown (filter|test|lookup)/);
   });
 });

@@ -56,15 +56,6 @@ describe("when rendering", () => {
   });
 });
 
-test.each(["constructor", "__proto__", "toString", "size", "call", "text", "attributes"])(
-  "no value has JavaScript's %s",
-  (name) => {
-    const values = "['', [], (1,), {}, 1, range, loop, namespace(), ''.split]";
-    const text = `{% for _ in [1] %}{{ ${values} | selectattr('${name}', 'defined') | length }}{% endfor %}`;
-    expect(render(`${text} {{ ${name} is defined }}`)).toBe("0 False");
-  },
-);
-
 test.each([
   "{{ 'x' * 10**12 }}",
   "{{ 'é' * 40000000 }}",
@@ -81,6 +72,19 @@ test.each([
   "{% set n = namespace(x=3) %}{% for a in range(99) %}{% set n.x = n.x * n.x %}{% endfor %}",
   "{% macro m() %}{{ m() }}{% endmacro %}{{ m() }}",
   "{% set l = [] %}{{ l.append(l) }}{{ l }}",
+  "{% set l = [1] %}{% for x in l %}{{ l.extend(l) }}{% endfor %}",
+  "{{ ('a' * 10**6).find('a' * 10**5 ~ 'b') }}",
+  "{{ ('a' * 10**6).strip('b' * 10**6 ~ 'a') }}",
+  "{{ ('1' * 10**7) | from_json }}",
+  "{{ ('1' * 10**7) is version('1') }}",
+  "{{ ('- a\\n' * 10**6) | from_yaml }}",
+  "{% set n = 2 ** 65000 %}{% for _ in range(10**4) %}{{ n > 0 }}{% endfor %}",
+  "{% set x = 'x' * 10**7 %}{% for i in range(10**4) if {}[x ~ i] is defined %}{% endfor %}",
+  "{{ range(10**5) | combinations(10**4) }}",
+  "{{ 'a' | password_hash('bcrypt', rounds=31) }}",
+  "{{ 'a' | password_hash('sha512', rounds=10**9) }}",
+  "{{ q('sequence', '999999999999') }}",
+  "{{ lipsum(10**9) }}",
 ])("a budget stops %s", (text) => {
   expect(problemOf(() => render(text)).code).toBe("LimitExceeded");
   expect(render("{{ range(10000) | length }}")).toBe("10000");

@@ -19,7 +19,7 @@ export function contextOf(
       return source === undefined ? undefined : Buffer.from(source);
     },
     loadTemplate(path) {
-      const source = sources.get(path);
+      const source = sources.get(path) ?? sources.get(`templates/${path}`);
       return source === undefined ? undefined : compileTemplate(source, fileOrigin(path));
     },
   };

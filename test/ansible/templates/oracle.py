@@ -1,0 +1,57 @@
+"""Says what Ansible makes of templates. Reads {vars, folder, cases}, and prints a result a case."""
+
+import copy
+import json
+import sys
+import warnings
+
+from ansible.parsing.dataloader import DataLoader
+from ansible.playbook.conditional import Conditional
+from ansible.template import Templar
+from ansible.template.native_helpers import ansible_eval_concat
+
+
+def as_file(templar, source):
+    return {"text": templar.do_template(source, escape_backslashes=False)}
+
+
+def without_tuples(data):
+    if isinstance(data, (list, tuple)):
+        return [without_tuples(item) for item in data]
+    if isinstance(data, dict):
+        return {key: without_tuples(item) for key, item in data.items()}
+    return data
+
+
+def as_parameter(templar, source):
+    text = templar.template(source, convert_data=False)
+    text = "" if text is None else str(text)
+    try:
+        return {"text": text, "data": str(without_tuples(ansible_eval_concat([text])))}
+    except TypeError:
+        return {"text": text}
+
+
+def as_condition(templar, source):
+    condition = Conditional(loader)
+    condition.when = [source]
+    return {"text": str(condition.evaluate_conditional(templar, templar.available_variables))}
+
+
+USES = {"file": as_file, "parameter": as_parameter, "condition": as_condition}
+
+warnings.simplefilter("ignore")
+request = json.load(sys.stdin)
+loader = DataLoader()
+loader.set_basedir(request["folder"])
+templar = Templar(loader)
+templar.environment.loader.searchpath.append(request["folder"] + "/templates")
+
+results = []
+for case in request["cases"]:
+    templar.available_variables = copy.deepcopy(request["vars"])
+    try:
+        results.append(USES[case["use"]](templar, case["source"]))
+    except Exception as error:
+        results.append({"error": str(error)})
+json.dump(results, sys.stdout)
