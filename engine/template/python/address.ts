@@ -53,6 +53,7 @@ export function readAddress(text: string): Address | undefined {
 
 /** Prints `value` as an address of the same version. */
 export function printHost(address: Address, value = address.value): string {
+  spend(20);
   const dotted = [24n, 16n, 8n, 0n].map((shift) => (value >> shift) & 0xffn).join(".");
   if (address.version === 4) return dotted;
   if (value >> 32n === 0xffffn) return `::ffff:${dotted}`;

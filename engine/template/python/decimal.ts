@@ -2,16 +2,22 @@
 import { spend } from "../runtime/budget.ts";
 import { fault } from "../runtime/problems.ts";
 
+/** A finite float as `digits * 2 ** shift`, where `shift` is not above zero. */
+export function partsOf(float: number): [digits: bigint, shift: number] {
+  let [scaled, shift] = [float, 0];
+  for (; !Number.isInteger(scaled); shift--) scaled *= 2;
+  return [BigInt(scaled), shift];
+}
+
 /** The whole number nearest to `|float| * 10 ** places`. */
 export function scaleAndRound(float: number, places: number): bigint {
   spend(10 + places ** 2 / 100);
-  let mantissa = Math.abs(float);
-  let denominator = 1n;
-  for (; !Number.isInteger(mantissa); mantissa *= 2) denominator *= 2n;
+  const [digits, shift] = partsOf(Math.abs(float));
+  const denominator = 1n << BigInt(-shift);
 
   const scale = 10n ** BigInt(Math.abs(places));
-  if (places < 0) return divideToEven(BigInt(mantissa), denominator * scale);
-  return divideToEven(BigInt(mantissa) * scale, denominator);
+  if (places < 0) return divideToEven(digits, denominator * scale);
+  return divideToEven(digits * scale, denominator);
 }
 
 /** For numbers that are not negative. */

@@ -1,7 +1,7 @@
 // Floats that are rounded once, from the exact result. V8's `**` and `Math.log` are often one
 // digit away from the C library's, and that digit would be printed.
 import { spend } from "../runtime/budget.ts";
-import { divideToEven } from "./decimal.ts";
+import { divideToEven, partsOf } from "./decimal.ts";
 
 /** Logarithms are worked out as integers, in units of two to the minus this. */
 const PLACES = 192n;
@@ -24,13 +24,6 @@ export function nearestFloat(numerator: bigint, denominator: bigint, shift = 0):
   const [top, bottom] = inUnits(estimate);
   const unit = Math.max(estimate - (top < bottom ? 53 : 52), -1074);
   return Number(divideToEven(...inUnits(unit))) * 2 ** unit;
-}
-
-/** A finite float as `digits * 2 ** shift`. */
-function partsOf(float: number): [digits: bigint, shift: number] {
-  let [scaled, shift] = [float, 0];
-  for (; !Number.isInteger(scaled); shift--) scaled *= 2;
-  return [BigInt(scaled), shift];
 }
 
 /** For a number from one to two, by the series of the inverse hyperbolic tangent. */

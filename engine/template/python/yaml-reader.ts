@@ -9,6 +9,7 @@ import { fault } from "../runtime/problems.ts";
 import { readTimestamp } from "../time/strptime.ts";
 import { SPELLINGS } from "./yaml-scalars.ts";
 
+const STEPS_A_TEXT = 200;
 const STEPS_A_CHARACTER = 4;
 const TAG_PREFIX = "tag:yaml.org,2002:";
 
@@ -87,7 +88,7 @@ function convertMap({ items }: YAMLMap.Parsed, anchors: Map<string, Item>): Dict
 }
 
 export function readYamlDocuments(text: string): Item[] {
-  spend(text.length * STEPS_A_CHARACTER);
+  spend(STEPS_A_TEXT + text.length * STEPS_A_CHARACTER);
   const options = { schema: "failsafe", uniqueKeys: false, prettyErrors: false } as const;
   return yaml()
     .parseAllDocuments(text, options)
