@@ -10,7 +10,7 @@ import { Output } from "./runtime/output.ts";
 import { placed } from "./runtime/problems.ts";
 import { type Program, Scope } from "./runtime/scope.ts";
 import { settle } from "./runtime/settle.ts";
-import { DEFAULT_DIALECT, HEADER, readHeader } from "./syntax/dialect.ts";
+import { DEFAULT_DIALECT, type Dialect, HEADER, readHeader } from "./syntax/dialect.ts";
 import { ExpressionParser } from "./syntax/expression-parser.ts";
 import { Lexer } from "./syntax/lexer.ts";
 import { TemplateParser } from "./syntax/template-parser.ts";
@@ -63,7 +63,7 @@ class PlainText implements Composable {
     this.text = text;
   }
 
-  get program(): Program {
+  programIn(): Program {
     return { body: (_, output) => output.write(this.text, "code"), blocks: new Map() };
   }
 
@@ -81,28 +81,41 @@ class PlainText implements Composable {
 }
 
 class CompiledTemplate implements Composable {
-  readonly program: Program;
+  private readonly program: Program;
+  private readonly source: string;
   private readonly origin: Origin;
-  private readonly newline: string;
+  private readonly dialect: Dialect;
   private readonly finalNewlines: number;
   private readonly soleExpression: Expression | undefined;
+  private asPart: WeakMap<Dialect, Program> | undefined;
 
   constructor(text: string, origin: Origin) {
     const source = text.replace(/\r\n?/g, "\n");
     const header = source.startsWith(HEADER) ? source.split("\n", 1).join("") : undefined;
-    const dialect = header === undefined ? DEFAULT_DIALECT : readHeader(header, origin.at);
+    this.source = source;
     this.origin = origin;
-    this.newline = dialect.newline_sequence;
+    this.dialect = header === undefined ? DEFAULT_DIALECT : readHeader(header, origin.at);
     this.finalNewlines = countAtEnd(source, "\n", Infinity);
 
-    const dropsNewline = this.finalNewlines > 0 && !dialect.keep_trailing_newline;
-    const lexer = new Lexer(dropsNewline ? source.slice(0, -1) : source, origin, dialect);
-    lexer.scanTemplate(header === undefined ? 0 : header.length + 1);
-    const root = new TemplateParser(lexer, origin).parse();
+    const root = this.parse(this.dialect, header === undefined ? 0 : header.length + 1);
     this.program = compileProgram(root, origin);
-
     const sole = this.finalNewlines === 0 ? soleExpressionOf(root) : undefined;
     this.soleExpression = sole && expressionOf(sole, origin);
+  }
+
+  private parse(dialect: Dialect, start: number): Body {
+    const { source, origin } = this;
+    const dropsNewline = this.finalNewlines > 0 && !dialect.keep_trailing_newline;
+    const lexer = new Lexer(dropsNewline ? source.slice(0, -1) : source, origin, dialect);
+    return new TemplateParser(lexer.scanTemplate(start), origin).parse();
+  }
+
+  programIn(dialect: Dialect): Program {
+    if (dialect === DEFAULT_DIALECT && this.dialect === DEFAULT_DIALECT) return this.program;
+    this.asPart ??= new WeakMap();
+    const program = this.asPart.get(dialect) ?? compileProgram(this.parse(dialect, 0), this.origin);
+    this.asPart.set(dialect, program);
+    return program;
   }
 
   render(context: Context): string {
@@ -122,10 +135,12 @@ class CompiledTemplate implements Composable {
   }
 
   private run(context: Context, output: Output): string {
-    runProgram(this.program, { context, depth: 0 }, output);
+    const { dialect } = this;
+    const newline = dialect.newline_sequence;
+    runProgram(this.program, { context, dialect, depth: 0 }, output);
     // Jinja drops the last newline. Ansible then adds what it takes to end as the source did.
-    const missing = this.finalNewlines - countAtEnd(output.text, this.newline, this.finalNewlines);
-    if (missing > 0) output.write(this.newline.repeat(missing), "code");
+    const missing = this.finalNewlines - countAtEnd(output.text, newline, this.finalNewlines);
+    if (missing > 0) output.write(newline.repeat(missing), "code");
     // Counting bytes costs a pass over the text, and short text cannot be over the limit.
     if (output.text.length > MiB) checkTextSize(Buffer.byteLength(output.text));
     return output.text;

@@ -16,17 +16,19 @@ import {
   type Rendering,
   Scope,
 } from "../runtime/scope.ts";
+import { DEFAULT_DIALECT, type Dialect } from "../syntax/dialect.ts";
 import { locate, syntaxProblem } from "../syntax/place.ts";
 import type { StatementOf } from "../syntax/tree.ts";
 import { compileExpr } from "./expressions.ts";
 
 /** A template that others can use. All that `compileTemplate` returns are. */
 export interface Composable extends Template {
-  readonly program: Program;
+  /** Its text as a part of another. As in Ansible, a header of its own is then only text. */
+  programIn(dialect: Dialect): Program;
 }
 
 function isComposable(template: Template): template is Composable {
-  return "program" in template;
+  return "programIn" in template;
 }
 
 /** Runs a template and those that it extends. Returns the scope of its top level. */
@@ -97,11 +99,11 @@ export function compileBlockUse({ name, isScoped }: StatementOf<"Block">): Execu
 }
 
 /** `names` is one path, or a list of which the first that exists is taken. */
-function find(names: Item, context: Context): Program | Problem {
+function find(names: Item, { context, dialect = DEFAULT_DIALECT }: Rendering): Program | Problem {
   const paths = (Array.isArray(names) ? names : [names]).map(asText);
   for (const path of paths) {
     const template = context.loadTemplate(path);
-    if (template && isComposable(template)) return template.program;
+    if (template && isComposable(template)) return template.programIn(dialect);
   }
   return new Problem({
     code: "MissingFile",
@@ -110,19 +112,20 @@ function find(names: Item, context: Context): Program | Problem {
   });
 }
 
-function load(names: Item, context: Context): Program {
-  const found = find(names, context);
+function load(names: Item, rendering: Rendering): Program {
+  const found = find(names, rendering);
   if (found instanceof Problem) throw found;
   return found;
 }
 
 function runNested(program: Program, scope: Scope, withContext: boolean, output: Output): Scope {
-  const { context, hiddenContext, depth } = scope.rendering;
-  if (withContext) return runProgram(program, { context, hiddenContext, depth }, output, scope);
+  const { context, hiddenContext, dialect, depth } = scope.rendering;
+  const nested = { context, hiddenContext, dialect, depth };
+  if (withContext) return runProgram(program, nested, output, scope);
   const empty: Context = { ...filesOf(context), lookup: () => undefined, names: () => [] };
   return runProgram(
     program,
-    { context: empty, hiddenContext: hiddenContext ?? context, depth },
+    { ...nested, context: empty, hiddenContext: hiddenContext ?? context },
     output,
   );
 }
@@ -135,7 +138,7 @@ export function compileComposition(
   const at = locate(origin, node);
 
   function importModule(scope: Scope, withContext: boolean): Namespace {
-    const program = load(path(scope), scope.rendering.context);
+    const program = load(path(scope), scope.rendering);
     const { names } = runNested(program, scope, withContext, new Output());
     return new Namespace(new Map([...names].filter(([name]) => !name.startsWith("_"))));
   }
@@ -145,11 +148,11 @@ export function compileComposition(
       return (scope) => {
         const { rendering } = scope;
         if (rendering.parent) throw fault("a template extends two others", "Keep one of them.");
-        rendering.parent = load(path(scope), rendering.context);
+        rendering.parent = load(path(scope), rendering);
       };
     case "Include":
       return (scope, output) => {
-        const found = find(path(scope), scope.rendering.context);
+        const found = find(path(scope), scope.rendering);
         if (!(found instanceof Problem)) runNested(found, scope, node.withContext, output);
         else if (!node.ignoreMissing) throw found;
       };

@@ -156,7 +156,7 @@ function compileFor(node: StatementOf<"For">, unit: Unit): Execute {
     if (item === undefined) otherwise?.(scope.inner(), output);
     for (; item !== undefined; item = loop.advance()) {
       const inner = scopeFor(item, scope);
-      inner.names.set("loop", loop);
+      if (node.hasLoop) inner.names.set("loop", loop);
       body(inner, output);
     }
   }

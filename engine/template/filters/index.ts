@@ -3,6 +3,7 @@ import { CERTIFICATE_FILTERS } from "./certificates.ts";
 import { COMMENT_FILTERS } from "./comment.ts";
 import { ENCODING_FILTERS } from "./encoding.ts";
 import { FORMAT_FILTERS } from "./formats.ts";
+import { HARDWARE_FILTERS } from "./hardware.ts";
 import { HTML_FILTERS } from "./html.ts";
 import { LIST_FILTERS } from "./lists.ts";
 import { LOGIC_FILTERS } from "./logic.ts";
@@ -26,6 +27,7 @@ export const FILTER_TABLES = [
   COMMENT_FILTERS,
   ENCODING_FILTERS,
   FORMAT_FILTERS,
+  HARDWARE_FILTERS,
   HTML_FILTERS,
   LIST_FILTERS,
   LOGIC_FILTERS,

@@ -10,9 +10,11 @@ import {
   sizeOf,
   withPrefix,
 } from "../python/address.ts";
+import { sortBy } from "../python/compare.ts";
+import { bitLength } from "../python/exact.ts";
 import { repr, str } from "../python/print.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
-import { asInteger, asText } from "../runtime/expect.ts";
+import { asInteger, asItems, asText } from "../runtime/expect.ts";
 import type { Item } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 import { addressIn, isNetwork, usableAt, usableOf } from "./addresses.ts";
@@ -105,7 +107,37 @@ function isInUsable(item: Item, test: Item): boolean {
   return isInside(inner, outer) && first <= networkOf(inner) && lastOf(inner) <= last;
 }
 
+/** The fewest networks that cover just the addresses from `first` to `last`. */
+function networksOver(version: 4 | 6, first: bigint, last: bigint): string[] {
+  const networks: string[] = [];
+  for (let value = first; value <= last;) {
+    const alignment = value === 0n ? Infinity : bitLength(value & -value);
+    const bits = Math.min(alignment, bitLength(last - value + 1n)) - 1;
+    networks.push(withPrefix({ version, value, prefix: BITS[version] - bits, hasPrefix: true }));
+    value += 1n << BigInt(bits);
+  }
+  return networks;
+}
+
+function mergeNetworks(list: Item): Item {
+  const networks = sortBy(asItems(list).map(requireAddress), (it) => [it.version, networkOf(it)]);
+  const spans: { lowest: Address; last: bigint; isMerged: boolean }[] = [];
+  for (const network of networks) {
+    const [span, last] = [spans.at(-1), lastOf(network)];
+    if (span?.lowest.version !== network.version || networkOf(network) > span.last + 1n) {
+      spans.push({ lowest: network, last, isMerged: false });
+    } else {
+      span.last = last > span.last ? last : span.last;
+      span.isMerged = true;
+    }
+  }
+  return spans.flatMap(({ lowest, last, isMerged }) =>
+    isMerged ? networksOver(lowest.version, networkOf(lowest), last) : [withPrefix(lowest)],
+  );
+}
+
 export const NETWORK_FILTERS: Builtins = {
+  cidr_merge: ["value", mergeNetworks],
   ipmath: ["value, amount", add],
   nthhost: ofAddress("value, query?", nthHost),
   ipsubnet: ofAddress("value, query?, index?", subnet),

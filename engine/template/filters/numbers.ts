@@ -57,8 +57,7 @@ function toInteger(item: Item, fallback: Item = 0n, base: Item = 10n): Item {
     typeof value === "string"
       ? (readInteger(value, asCount(base)) ?? readFloat(value))
       : numberIn(value);
-  if (number === undefined) return fallback;
-  return typeof number === "bigint" || Number.isFinite(number) ? truncate(number) : fallback;
+  return number === undefined || Number.isNaN(number) ? fallback : truncate(number);
 }
 
 /** Python's `float(item)`. */

@@ -5,7 +5,7 @@ import { getPath, undefinedBecause } from "../runtime/access.ts";
 import { spendOnText } from "../runtime/budget.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asItems, asText } from "../runtime/expect.ts";
-import { bare, isTruthy, type Item, Tuple, Undefined } from "../runtime/item.ts";
+import { bare, isMapping, isTruthy, type Item, Tuple, Undefined } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
 function keyOf(item: Item, caseSensitive: Item, attribute: Item): Item {
@@ -71,9 +71,13 @@ function groupBy(
   return groups.map(({ label, members }) => Tuple.named({ grouper: label, list: members }));
 }
 
-function unique(items: Item, caseSensitive: Item = false, attribute: Item = null): Item[] {
+function unique(items: Item, caseSensitive: Item = null, attribute: Item = null): Item[] {
+  // Ansible heeds case once a list or a map is among the items.
+  const isNested = (item: Item): boolean =>
+    isMapping(item) || (Array.isArray(item) && !(item instanceof Tuple));
+  const heedsCase = caseSensitive ?? (attribute === null && asItems(items).some(isNested));
   const seen = new ItemSet();
-  return asItems(items).filter((item) => seen.add(keyOf(item, caseSensitive, attribute)));
+  return asItems(items).filter((item) => seen.add(keyOf(item, heedsCase, attribute)));
 }
 
 function union(a: Item, b: Item): Item[] {

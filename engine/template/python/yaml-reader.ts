@@ -46,8 +46,8 @@ function refusal(reason: string): Error {
 }
 
 function scalarOf({ source, type, tag }: Scalar.Parsed): Item {
-  const wanted = tag?.replace(TAG_PREFIX, "");
-  if (wanted === "str" || (wanted === undefined && type !== "PLAIN")) return source;
+  const wanted = tag === "!" ? undefined : tag?.replace(TAG_PREFIX, "");
+  if (wanted === "str" || (tag === undefined && type !== "PLAIN")) return source;
   const kinds = Object.keys(SPELLINGS) as (keyof typeof SPELLINGS)[];
   const kind = kinds.find((name) => SPELLINGS[name].test(source));
   if (wanted === "float" && kind === "int") return READERS.float(source);

@@ -60,7 +60,7 @@ export function checkIntegerBits(bits: number): void {
 
 /** Call before working on an integer. Dividing or printing a long one takes more than linear time. */
 export function checkedInteger(integer: bigint): bigint {
-  if (integer > Number.MAX_SAFE_INTEGER || integer < Number.MIN_SAFE_INTEGER) {
+  if (BigInt.asIntN(64, integer) !== integer) {
     if ((integer < 0n ? -integer : integer) >= INTEGER_BOUND) checkIntegerBits(Infinity);
     spend(integer.toString(16).length / DIGITS_A_STEP);
   }

@@ -1,4 +1,5 @@
 import type { Context } from "../contract.ts";
+import type { Dialect } from "../syntax/dialect.ts";
 import type { Dict, Item } from "./item.ts";
 import { Output } from "./output.ts";
 
@@ -21,6 +22,8 @@ export interface Rendering {
   context: Context;
   /** For lookups, which see the variables even where an import has hidden them. */
   hiddenContext?: Context | undefined;
+  /** That of the outermost template, in which all that it includes are read too. */
+  dialect?: Dialect | undefined;
   /** How many includes and imports led here. */
   depth: number;
   /** For each block, its definitions from child to parent. */

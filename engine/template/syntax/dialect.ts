@@ -20,7 +20,7 @@ export type Dialect = typeof DEFAULT_DIALECT;
 
 export const HEADER = "#jinja2:";
 
-const SETTING = /^\s*(\w+)\s*:\s*(?:(True|False)|"(.+)"|'(.+)')\s*$/;
+const SETTING = /^\s*(\w+)\s*:\s*(?:(True|False|[01])|"(.+)"|'(.+)')\s*$/;
 const EXAMPLE = "Write it like: #jinja2: lstrip_blocks: True, variable_start_string: '[%'";
 
 export function readHeader(line: string, at: Location | undefined): Dialect {
@@ -37,7 +37,7 @@ export function readHeader(line: string, at: Location | undefined): Dialect {
 
     const text = unescape(doubleQuoted ?? singleQuoted ?? "");
     // Python takes any text as true, "False" too.
-    if (typeof dialect[name] === "boolean") dialect[name] = flag !== "False";
+    if (typeof dialect[name] === "boolean") dialect[name] = flag !== "False" && flag !== "0";
     else if (text) dialect[name] = text;
     else throw syntaxProblem(at, `"${name}" in the header must be quoted text`, EXAMPLE);
   }

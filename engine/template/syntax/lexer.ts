@@ -180,7 +180,7 @@ export class Lexer {
   }
 
   private readString(literal: string, keepsBackslashes: boolean): string {
-    const body = literal.slice(1, -1);
+    const body = literal.slice(1, -1).replaceAll("\n", this.dialect.newline_sequence);
     const text = keepsBackslashes ? body : unescape(body);
     if (text !== undefined) return text;
     throw this.problem(`malformed escape in ${literal}`, "Write a backslash as \\\\.");

@@ -112,10 +112,22 @@ export class TemplateParser extends ExpressionParser {
     const isRecursive = this.skipSymbol("recursive");
     this.advanceAfterBlockEnd("for");
 
+    const start = this.mentioned.length;
     const body = this.parseUntilBlocks("endfor", "else");
+    const hasLoop = isRecursive || this.mentioned.includes("loop", start);
     const otherwise = this.skipSymbol("else") ? this.parseBody("for") : null;
     if (!otherwise) this.advanceAfterBlockEnd();
-    return { typename: "For", target, items, cond, isRecursive, body, else_: otherwise, ...at };
+    return {
+      typename: "For",
+      target,
+      items,
+      cond,
+      isRecursive,
+      hasLoop,
+      body,
+      else_: otherwise,
+      ...at,
+    };
   }
 
   private parseAssignment(at: Position): Statement {
@@ -210,6 +222,7 @@ export class TemplateParser extends ExpressionParser {
     this.nextToken();
     const name = this.expectName();
     const isScoped = this.skipSymbol("scoped");
+    if (isScoped) this.mentioned.push("loop");
     const isRequired = this.skipSymbol("required");
     this.advanceAfterBlockEnd("block");
 

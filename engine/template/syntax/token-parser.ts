@@ -83,6 +83,8 @@ export class TokenParser extends nunjucks.Parser<Token, Expr, Statement, Body> {
   /** Without a name, the tag's own name is still to be read. */
   protected override advanceAfterBlockEnd(name?: string): void {
     if (name === undefined) this.nextToken();
+    // Jinja allows Python's colon.
+    this.skipOperator(":");
     if (!this.skip("block-end")) this.expected("the end of the tag");
   }
 

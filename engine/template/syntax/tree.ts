@@ -72,6 +72,8 @@ export type Statement =
         items: Expr;
         cond: Expr | null;
         isRecursive: boolean;
+        /** If the body does not name it, there is no `loop`, not even for what it includes. */
+        hasLoop: boolean;
         body: Body;
         else_: Body | null;
       }

@@ -1,6 +1,7 @@
 // Python's `datetime`, `date` and `timedelta`.
 import { divideToEven } from "../python/decimal.ts";
 import { nearestFloat } from "../python/exact.ts";
+import { checkedInteger } from "../runtime/budget.ts";
 import { Registry } from "../runtime/builtin.ts";
 import { asCount, asText, numberIn } from "../runtime/expect.ts";
 import { Callable, Instance, type Item } from "../runtime/item.ts";
@@ -26,7 +27,7 @@ export class Duration extends Instance {
 
   constructor(micros: bigint) {
     super();
-    this.micros = micros;
+    this.micros = checkedInteger(micros);
   }
 
   private get parts(): Map<string, bigint> {
@@ -64,12 +65,18 @@ export class Duration extends Instance {
     if (other instanceof DateTime && operator === "Add") return other.operate(operator, this);
     if (other instanceof Duration) {
       if (operator === "Add") return new Duration(this.micros + other.micros);
-      return operator === "Sub" ? new Duration(this.micros - other.micros) : undefined;
+      if (operator === "Sub") return new Duration(this.micros - other.micros);
+      return operator === "Div" && other.micros > 0n
+        ? nearestFloat(this.micros, other.micros)
+        : undefined;
     }
     const factor = numberIn(other);
     if (typeof factor !== "bigint") return undefined;
     if (operator === "Mul") return new Duration(this.micros * factor);
-    if (operator !== "Div" || factor <= 0n) return undefined;
+    if (factor <= 0n) return undefined;
+    if (operator === "FloorDiv")
+      return new Duration((this.micros - modulo(this.micros, factor)) / factor);
+    if (operator !== "Div") return undefined;
     const sign = this.micros < 0n ? -1n : 1n;
     return new Duration(sign * divideToEven(sign * this.micros, factor));
   }

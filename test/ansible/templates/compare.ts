@@ -26,6 +26,7 @@ export interface Result {
   text?: string;
   data?: string;
   error?: string;
+  wroteAnchor?: boolean;
 }
 
 export interface Outcome extends Case {

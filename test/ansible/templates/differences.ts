@@ -44,8 +44,14 @@ export const DIFFERENCES: Record<string, Difference> = {
   },
   "No anchors": {
     example: file("{% set l = [1] %}{{ [l, l] | to_yaml }}"),
-    explains: ({ ansible, source }) =>
-      /to_(nice_)?yaml/.test(source) && (ansible.text?.includes("id001") ?? false),
+    explains: ({ ansible }) => ansible.wroteAnchor ?? false,
+  },
+  "One kind of text": {
+    example: file("{{ 1 | to_json | type_debug }}"),
+    explains: ({ source }) =>
+      /(to_\w*(json|yaml)|string|query|lookup|q\().*\| type_debug|(query|lookup|q)\(.*\| pprint/s.test(
+        source,
+      ),
   },
   "Safe text": {
     example: file("{{ 'a b' | tojson | quote }}"),
@@ -53,16 +59,27 @@ export const DIFFERENCES: Record<string, Difference> = {
       /\| (e|safe|tojson)\b/.test(source) &&
       (/\| quote|autoescape/.test(source) ||
         (use === "parameter" && /Markup\(/.test(ansible.text ?? "")) ||
-        /cannot represent an object/.test(ansible.error ?? "")),
+        /cannot represent an object', Markup/.test(ansible.error ?? "")),
   },
   "Address notation": {
     example: file("{{ '10.1' | ipaddr }}"),
     explains: ({ source }) => /'\d+\.\d+' \| ipaddr/.test(source),
   },
-  "Low IPv6 addresses": {
+  "IPv6 is not IPv4": {
     example: file("{{ '::1/120' | next_nth_usable(1) }}"),
     explains: ({ source }) =>
-      /'::[^']*'/.test(source) && /ipsubnet|_usable|network_in_network|'peer'/.test(source),
+      /'::[^']*' \| (ipsubnet|\w+_usable|ipaddr\('(\w+_usable|peer))/.test(source) ||
+      /'[^':]*:[^']*' \| network_in_network\('[^':]*'|'[^':]*' \| network_in_network\('[^':]*:/.test(
+        source,
+      ),
+  },
+  "Patterns have a budget": {
+    example: file("{{ ('a' * 24 ~ '!') is match('(a+)+$') }}"),
+    explains: fails("tend", /takes too long to match$/),
+  },
+  Mistakes: {
+    example: file("{{ [{'a': 1}] | groupby('a') | to_yaml }}"),
+    explains: fails("ansible", /cannot represent an object', \(|type date(time)? is not JSON/),
   },
   "Conditions are expressions": {
     example: { use: "condition", source: "1 if true else 0" },

@@ -112,6 +112,7 @@ export const EXPRESSIONS: Record<string, string[]> = {
     @texts | select('match', '@Pattern') ;; @texts | map('regex_replace', '^(.)', '<\\1>') ;; @map.keys() | list ;; @map | sort ;; [@texts | max | d('')]
     users | selectattr('admin') | map(attribute='name') ;; users | map(attribute='shell', default=@text) ;; '@path' | splitext | list
     ['@address', '@address', 'db'] | ipaddr('@query') | map('string') ;; ['@address', '@address'] | ipv4 ;; ['@address', '@address'] | ipv6
+    ['@address', '@address', '192.0.2.@digit', '192.0.2.@digit'] | cidr_merge
     '@drive@path' | win_splitdrive | list ;; query('sequence', 'start=@small end=@small stride=1@digit1 format=w%02d') ;; q('sequence', '@small')
   `,
   list: choices`

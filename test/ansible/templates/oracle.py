@@ -2,9 +2,11 @@
 
 import copy
 import json
+import signal
 import sys
 import warnings
 
+import yaml
 from ansible.parsing.dataloader import DataLoader
 from ansible.playbook.conditional import Conditional
 from ansible.template import Templar
@@ -38,8 +40,23 @@ def as_condition(templar, source):
     return {"text": str(condition.evaluate_conditional(templar, templar.available_variables))}
 
 
+def watched_dump(*args, dump=yaml.dump, **options):
+    """Notes an anchor, which a later filter may hide."""
+    text = dump(*args, **options)
+    if "&id001" in text:
+        result["wroteAnchor"] = True
+    return text
+
+
+def give_up(*_):
+    raise TimeoutError("a generated pattern can keep Python busy for hours")
+
+
+CPU_SECONDS_A_CASE = 10
 USES = {"file": as_file, "parameter": as_parameter, "condition": as_condition}
 
+signal.signal(signal.SIGVTALRM, give_up)
+yaml.dump = watched_dump
 warnings.simplefilter("ignore")
 request = json.load(sys.stdin)
 loader = DataLoader()
@@ -50,8 +67,12 @@ templar.environment.loader.searchpath.append(request["folder"] + "/templates")
 results = []
 for case in request["cases"]:
     templar.available_variables = copy.deepcopy(request["vars"])
+    result = {}
+    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS_A_CASE)
     try:
-        results.append(USES[case["use"]](templar, case["source"]))
+        result.update(USES[case["use"]](templar, case["source"]))
     except Exception as error:
-        results.append({"error": str(error)})
+        result["error"] = str(error)
+    results.append(result)
+signal.setitimer(signal.ITIMER_VIRTUAL, 0)
 json.dump(results, sys.stdout)

@@ -104,6 +104,16 @@ describe("the context's values", () => {
   });
 });
 
+// These are newer than the Ansible that the cases are recorded with.
+test.each([
+  [
+    "['a//b/./../c/', '/../a', '../../a', '//a', ''] | map('normpath') | join(' ')",
+    "a/c /a ../../a //a .",
+  ],
+  ["['/usr/lib/a', '/usr//lib64'] | commonpath", "/usr"],
+  ["'aaa' | regex_replace('a', 'b', count=2)", "bba"],
+])("%s", (expression, output) => expect(render(`{{ ${expression} }}`)).toBe(output));
+
 describe("renderPieces", () => {
   const pieces = (text: string) =>
     compile(text)
