@@ -105,8 +105,10 @@ class CompiledTemplate implements Composable {
 
   private parse(dialect: Dialect, start: number): Body {
     const { source, origin } = this;
-    const dropsNewline = this.finalNewlines > 0 && !dialect.keep_trailing_newline;
-    const lexer = new Lexer(dropsNewline ? source.slice(0, -1) : source, origin, dialect);
+    // Ansible reads a parameter with a backslash twice, and each reading drops a last newline.
+    const readings = !origin.isFile && source.includes("\\") && source.includes("{{") ? 2 : 1;
+    const dropped = dialect.keep_trailing_newline ? 0 : Math.min(readings, this.finalNewlines);
+    const lexer = new Lexer(source.slice(0, source.length - dropped), origin, dialect);
     return new TemplateParser(lexer.scanTemplate(start), origin).parse();
   }
 

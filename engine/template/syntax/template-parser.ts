@@ -180,8 +180,9 @@ export class TemplateParser extends ExpressionParser {
   /** Ansible escapes no output whatever this says, so all that is left of it is a scope. */
   private parseAutoescape(at: Position): Statement {
     this.nextToken();
-    this.parseInlineIf();
-    return { typename: "With", bindings: [], body: this.parseBody("autoescape"), ...at };
+    // The setting is still worked out, for its errors, under a name that nothing can read.
+    const setting: [Target, Expr] = [{ kind: "name", name: "" }, this.parseInlineIf()];
+    return { typename: "With", bindings: [setting], body: this.parseBody("autoescape"), ...at };
   }
 
   private parseMacroBlock(at: Position): Statement {

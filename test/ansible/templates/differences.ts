@@ -57,7 +57,8 @@ export const DIFFERENCES: Record<string, Difference> = {
     example: file("{{ 'a b' | tojson | quote }}"),
     explains: ({ source, ansible, use }) =>
       /\| (e|safe|tojson)\b/.test(source) &&
-      (/\| quote|autoescape/.test(source) ||
+      (/\| (quote|split)|autoescape/.test(source) ||
+        /Markup\([^)]*\): /.test(ansible.text ?? "") ||
         (use === "parameter" && /Markup\(/.test(ansible.text ?? "")) ||
         /cannot represent an object', Markup/.test(ansible.error ?? "")),
   },
@@ -68,7 +69,7 @@ export const DIFFERENCES: Record<string, Difference> = {
   "IPv6 is not IPv4": {
     example: file("{{ '::1/120' | next_nth_usable(1) }}"),
     explains: ({ source }) =>
-      /'::[^']*' \| (ipsubnet|\w+_usable|ipaddr\('(\w+_usable|peer))/.test(source) ||
+      /'::[^']*'[^|]*\| (ipsubnet|\w+_usable|ipaddr\('(\w+_usable|peer))/.test(source) ||
       /'[^':]*:[^']*' \| network_in_network\('[^':]*'|'[^':]*' \| network_in_network\('[^':]*:/.test(
         source,
       ),
