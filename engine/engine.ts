@@ -5,10 +5,13 @@ import { compileTaskBook } from "./compile/taskbook.ts";
 import { selectsByTags, type Job, type JobResult } from "./job.ts";
 import { Journal, RunJournal } from "./journal/journal.ts";
 import { PendingFile } from "./journal/pending.ts";
+import { UndoLog } from "./journal/undo-log.ts";
+import { whenReady } from "./not-yet.ts";
 import { DiffWriter } from "./run/diff.ts";
-import { flush } from "./run/flush.ts";
-import { Forecast } from "./run/forecast.ts";
-import { Handlers } from "./run/handlers.ts";
+import { Flush } from "./run/handlers/flush.ts";
+import { Handlers } from "./run/handlers/handlers.ts";
+import { Ledger } from "./run/handlers/ledger.ts";
+import { restoreLeftovers } from "./run/restoring.ts";
 import { Sources, type EngineSettings } from "./run/sources.ts";
 import type { RunOptions, RunState } from "./run/state.ts";
 import { StepRunner } from "./run/steps.ts";
@@ -32,7 +35,7 @@ export class Engine {
   /** A failure is reported in the result, never thrown. */
   async run(job: Job, options: RunOptions): Promise<JobResult> {
     const sources = new Sources(job, this.settings, options);
-    const { reads, facts, computer } = sources;
+    const { reads, facts, computer, forecast } = sources;
     const tally = new Tally();
     const journal = new RunJournal(this.journal, job);
     let problem: ProblemData | undefined;
@@ -44,8 +47,9 @@ export class Engine {
 
       const globals = sources.globalsFor(book);
       const pending = new PendingFile(this.settings.stateFolder, job.taskBook);
-      const handlers = new Handlers(book, globals, pending, job.isPlan);
-      const records = { journal, tally, forecast: new Forecast(), diffs: new DiffWriter() };
+      const handlers = new Handlers(book, globals, new Ledger(pending, job.isPlan));
+      const undo = new UndoLog(this.settings.stateFolder, job.taskBook);
+      const records = { journal, undo, tally, forecast, diffs: new DiffWriter() };
       problem = await runAll(steps, {
         job,
         options,
@@ -102,12 +106,19 @@ export class Engine {
 async function runAll(steps: readonly Step[], run: RunState): Promise<ProblemData | undefined> {
   const { handlers, job } = run;
   const runner = new StepRunner(run);
-  const failure = await runner.runSteps(steps, handlers.outermost);
+  await restoreLeftovers(run);
+  const failure = await runner.runSteps(steps, handlers.roster.outermost);
   if (failure) return failure.problem;
 
-  // A run that left steps out has not seen every handler, so it cannot say which are gone.
   const isWhole = !selectsByTags(job);
-  if (isWhole) handlers.redirectOrphans();
-  const failedHandler = await flush(runner, handlers.outermost);
-  return failedHandler?.problem ?? (isWhole ? handlers.dropUnheard() : undefined);
+  const closeBooks = (): void => {
+    handlers.deliver();
+    handlers.closeBooks({ isWhole });
+  };
+  await whenReady(closeBooks);
+  const failedHandler = await new Flush(runner).run();
+  if (failedHandler) return failedHandler.problem;
+  await whenReady(closeBooks);
+  // A plan may not have seen every file that the run would include.
+  return isWhole && run.forecast.doubt === undefined ? handlers.complaint() : undefined;
 }

@@ -105,6 +105,7 @@ export interface Observation {
   digest: string;
   /** When to work it out again, on the wall clock. */
   dueAt: number;
+  refreshMs: number;
 }
 
 export interface JobResult {

@@ -37,6 +37,7 @@ export const command = defineAction({
   output: "stdout",
   isQuery: (spec) => spec.readOnly,
   describe: (spec) => `run: ${joinWords(wordsOf(spec))}`,
+  guardedBy: ["creates", "removes", "unless"],
   guard: (spec, host) => guardRun(spec, spec.unless, host),
   perform: (spec, host) => performRun(wordsOf(spec), spec, host),
 });

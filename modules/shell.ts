@@ -39,6 +39,7 @@ export const shell = defineAction({
   output: "stdout",
   isQuery: (spec) => spec.readOnly,
   describe: (spec) => `run: ${scriptOf(spec)}`,
+  guardedBy: ["creates", "removes", "unless"],
   guard: (spec, host) =>
     guardRun(spec, spec.unless === undefined ? undefined : inShell(spec.unless), host),
   perform: (spec, host) => performRun(inShell(scriptOf(spec)), spec, host),

@@ -4,7 +4,7 @@ import { digestOf } from "../digest.ts";
 import { LIMITS } from "../limits.ts";
 import { sourcedSpec, type TendObject } from "../object.ts";
 import { messageOf, Problem, systemCodeOf } from "../problem.ts";
-import { mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
+import { mayHoldSteps, mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
 import { COMPANION_FOLDERS, isYamlName, placesOf } from "./places.ts";
 import { Wildcard } from "./wildcards.ts";
 
@@ -41,6 +41,7 @@ export class FileCollector {
 
     mentionsInSpec(taskBook.spec).forEach(note);
     for (const mention of mentions.values()) {
+      if (isTemplate(mention.path)) note({ folder: mention.folder });
       for (const file of filesMeant(folder, mention)) {
         if (!files.has(file)) bytes += statSync(join(folder, file)).size;
         if (bytes > LIMITS.taskBookFileBytes) throw tooLarge(taskBook, file);
@@ -68,17 +69,25 @@ export class FileCollector {
   }
 }
 
+function isTemplate(path: string | undefined): boolean {
+  return /\{[{%]/.test(path ?? "");
+}
+
 /**
- * A path that is written out takes that file. One that is a template takes its whole companion
- * folder, and the other files that it could become, if it has any text of its own to go by.
+ * A path that is written out takes that file. One that is a template takes, besides its companion
+ * folder, the other files that it could become, if it has any text of its own to go by.
  */
 function filesMeant(root: string, { path, folder, beside }: Mention): string[] {
   if (path === undefined) return filesUnder(root, folder);
   const places = placesOf(path, folder, beside);
-  if (!/\{[{%]/.test(path)) return places.filter((place) => statIfAny(join(root, place))?.isFile());
+  if (!isTemplate(path)) return places.filter((place) => statIfAny(join(root, place))?.isFile());
 
-  const others = new Wildcard(path).isVague ? [] : places;
-  return [...filesUnder(root, folder), ...others.flatMap((place) => filesMatching(root, place))];
+  const others = new Wildcard(path).isVague
+    ? []
+    : places.filter((it) => !it.startsWith(`${folder}/`));
+  const fits = (file: string): boolean =>
+    folder !== "steps" || mayHoldSteps(file, readFileSync(join(root, file)));
+  return others.flatMap((place) => filesMatching(root, place)).filter(fits);
 }
 
 /** Outside the companion folders a value stands for part of one name, and never for a manifest's. */

@@ -14,48 +14,79 @@ export interface Mention {
   beside?: string;
 }
 
-/** The keys that name a file, and the folder where it is also looked for. */
-const FILE_KEYS = new Map([
-  ["template", "templates"],
-  ["source", "files"],
+/** The fields of a step, and the parameters of a module, that name a file; and where it also is. */
+const STEP_FILES = new Map([
   ["include", "steps"],
   ["loadVars", "vars"],
 ]);
+const MODULE_FILES = new Map([
+  ["template", "templates"],
+  ["source", "files"],
+]);
+const STEP_LISTS = ["steps", "rescue", "always", "handlers"];
+/** Maps of a step whose keys the user chooses. */
+const DATA_FIELDS = ["vars", "set", "log", "params"];
 
 const TEMPLATE_TAG = /\{%[-+]?\s*(?:include|import|from|extends)\b\s*(?:["']([^"'\n]+)["'])?/g;
 const FILE_LOOKUP =
   /\b(?:lookup|query|q)\s*\(\s*["'][\w.]*?(template|file|fileglob|first_found)["'](?:\s*,\s*["']([^"'\n]+)["'])?/g;
 
 export function mentionsInSpec(spec: ValueMap): Mention[] {
-  const parts = ["steps", "handlers", "vars"].map((key) => spec.get(key) ?? null);
-  return [{ folder: "vars" }, ...mentionsInValue(parts, "", undefined)];
+  return [{ folder: "vars" }, ...mentionsInSteps(spec, undefined), ...mentionsInValue(spec)];
+}
+
+/** Whether a file could be an included one. One that is damaged could, so that it is reported. */
+export function mayHoldSteps(path: string, content: Buffer): boolean {
+  const [document] = documentsIn(path, content);
+  return !isMap(document) || document.has("steps");
 }
 
 /** `folder` says what the file is used as. One that cannot be read is left for the checker. */
 export function mentionsInFile(path: string, content: Buffer, folder: string): Mention[] {
   if (folder === "files") return [];
+  if (folder !== "steps") return mentionsInText(textIn(path, content));
+  return documentsIn(path, content).flatMap((document) => [
+    ...mentionsInSteps(document, posix.dirname(path)),
+    ...mentionsInValue(document),
+  ]);
+}
+
+function textIn(path: string, content: Buffer): string {
   try {
-    const text = decodeText(content, path);
-    if (folder !== "steps") return mentionsInText(text);
-    const { documents } = readYamlFile(text, path);
-    return documents.flatMap(({ value }) => mentionsInValue(value, "", posix.dirname(path)));
+    return decodeText(content, path);
   } catch (error) {
-    if (error instanceof Problem) return [];
+    if (error instanceof Problem) return "";
     throw error;
   }
 }
 
-function mentionsInValue(value: Value, key: string, beside: string | undefined): Mention[] {
-  if (Array.isArray(value)) return value.flatMap((item) => mentionsInValue(item, "", beside));
-  if (isMap(value)) return [...value].flatMap(([own, part]) => mentionsInValue(part, own, beside));
+function documentsIn(path: string, content: Buffer): Value[] {
+  return readYamlFile(textIn(path, content), path).documents.map(({ value }) => value);
+}
 
+/** `steps` is a step, a list of them, or a map that holds such lists. */
+function mentionsInSteps(steps: Value, beside: string | undefined): Mention[] {
+  if (Array.isArray(steps)) return steps.flatMap((step) => mentionsInSteps(step, beside));
+  return [...(isMap(steps) ? steps : [])].flatMap(([key, part]) => {
+    if (STEP_LISTS.includes(key)) return mentionsInSteps(part, beside);
+    if (!isMap(part))
+      return named(STEP_FILES.get(key), part, key === "include" ? beside : undefined);
+    if (DATA_FIELDS.includes(key)) return [];
+    return [...part].flatMap(([name, value]) => named(MODULE_FILES.get(name), value));
+  });
+}
+
+function named(folder: string | undefined, value: Value, beside?: string): Mention[] {
   const path = textOf(value);
-  if (path === undefined) return [];
-  const folder = FILE_KEYS.get(key);
-  if (folder === undefined) return mentionsInText(path);
-  const mentions = [{ folder, path, beside: key === "include" ? beside : undefined }];
-  // The rest of the folder is what "did you mean" chooses from.
-  return [...mentions, ...(key === "template" ? [{ folder }] : []), ...mentionsInText(path)];
+  if (folder === undefined || path === undefined) return [];
+  // The rest of the templates are what it may include.
+  return [{ folder, path, beside }, ...(folder === "templates" ? [{ folder }] : [])];
+}
+
+function mentionsInValue(value: Value): Mention[] {
+  if (Array.isArray(value)) return value.flatMap(mentionsInValue);
+  if (isMap(value)) return [...value.values()].flatMap(mentionsInValue);
+  return typeof value === "string" ? mentionsInText(value) : [];
 }
 
 function mentionsInText(text: string): Mention[] {

@@ -21,6 +21,7 @@ const LONGEST_BACKOFF_MS = 1000;
 const LAST_REPORT_MS = 2000;
 /** How long an outage may hold up a step that reads another node's facts. */
 const FACTS_PATIENCE_MS = 60_000;
+const WATCH_THREADS = 4;
 
 export interface AgentOptions {
   home: Home;
@@ -66,7 +67,6 @@ export class Agent {
         (await connection.call(Agents.method.readFacts, { job, node, name }, FACTS_PATIENCE_MS))
           .facts;
     const inquiries = { fetchFacts: fetchFactsFor(""), log };
-    const inquiryThread = newThread();
 
     this.options = options;
     this.connection = connection;
@@ -75,13 +75,13 @@ export class Agent {
       ...inquiries,
       folder: home.path("watches"),
       connection,
-      engine: inquiryThread,
+      threads: Array.from({ length: WATCH_THREADS }, newThread),
     });
     this.answerer = new Answerer({
       ...inquiries,
       credentials: home.credentials,
       factsThread: newThread(),
-      inquiryThread,
+      inquiryThread: newThread(),
     });
     const shared = {
       connection,

@@ -8,6 +8,7 @@ import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
 
 const DELIVERY_TIMEOUT_MS = 10_000;
+const MOST_UNANSWERED = 100;
 
 export interface AnswererParts {
   credentials: Credentials;
@@ -21,6 +22,7 @@ export interface AnswererParts {
 /** Answers what control peers ask of this node, each question once. */
 export class Answerer {
   private readonly parts: AnswererParts;
+  private unanswered = 0;
   private seen = new Set<string>();
 
   constructor(parts: AnswererParts) {
@@ -29,14 +31,17 @@ export class Answerer {
 
   /** A question stays in the notices until it has been answered. */
   heed({ questions, controlPeers }: Notice, signal: AbortSignal): void {
-    for (const { id, text, peer } of questions.filter((it) => !this.seen.has(it.id))) {
+    const open = new Set(questions.map(({ id }) => id));
+    this.seen = new Set([...this.seen].filter((id) => open.has(id)));
+    for (const { id, text, peer } of questions) {
       const address = controlPeers.find(({ name }) => name === peer)?.address;
-      if (address === undefined) continue;
+      if (address === undefined || this.seen.has(id)) continue;
+      this.seen.add(id);
       this.reply(id, text, address, signal).catch((error: unknown) => {
+        this.seen.delete(id);
         this.parts.log.warn({ peer, reason: messageOf(error) }, "cannot deliver an answer");
       });
     }
-    this.seen = new Set(questions.map(({ id }) => id));
   }
 
   /** To the peer that asked, which need not be the one that this node's other calls go to. */
@@ -46,7 +51,7 @@ export class Answerer {
     address: string,
     signal: AbortSignal,
   ): Promise<void> {
-    const reply = await this.answerTo(text).then(
+    const reply = await this.answerInTurn(text).then(
       (answer) => ({ id, text: answer }),
       (error: unknown) => ({ id, problem: asProblem(error).toData() }),
     );
@@ -56,6 +61,15 @@ export class Answerer {
     } finally {
       channel.close();
     }
+  }
+
+  private async answerInTurn(text: string): Promise<string> {
+    if (this.unanswered >= MOST_UNANSWERED) {
+      const message = "the node has too many questions to answer";
+      throw new Problem({ code: "Environment", message, remedy: "Try again later." });
+    }
+    this.unanswered += 1;
+    return this.answerTo(text).finally(() => (this.unanswered -= 1));
   }
 
   private async answerTo(text: string): Promise<string> {

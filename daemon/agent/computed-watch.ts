@@ -19,6 +19,8 @@ const SHORTEST_PAUSE_MS = 250;
 /** The wall clock may be put right meanwhile, so no wait is trusted for longer. */
 const LONGEST_PAUSE_MS = 60_000;
 const RETRY_PAUSE_MS = 5000;
+/** A check that takes longer than this no longer holds up the next, which gets another thread. */
+const TURN_MS = 1000;
 
 /** What the last run of a TaskBook on this node computed, and all that it takes to do so again. */
 export interface Watch {
@@ -32,7 +34,8 @@ export interface Watch {
 export interface WatcherParts {
   folder: string;
   connection: Connection;
-  engine: EngineThread;
+  /** As many watches are checked at once as there are threads. */
+  threads: EngineThread[];
   fetchFacts: FetchFacts;
   log: Log;
 }
@@ -40,6 +43,9 @@ export interface WatcherParts {
 export class ComputedWatcher {
   private readonly parts: WatcherParts;
   private readonly watches = new Map<string, Watch>();
+  private readonly busy = new Map<Watch, { thread: EngineThread; done: Promise<void> }>();
+  /** After a check that could not be made, until when on the monotonic clock. */
+  private readonly resting = new WeakMap<Watch, number>();
   private readonly changed = new Notifier();
 
   constructor(parts: WatcherParts) {
@@ -66,33 +72,51 @@ export class ComputedWatcher {
 
   async run(signal: AbortSignal): Promise<void> {
     this.load();
-    const due = (): Watch[] => [...this.watches.values()].filter((it) => dueAt(it) <= Date.now());
+    const idle = (): Watch[] => [...this.watches.values()].filter((it) => !this.busy.has(it));
+    const soonest = (): number => Math.min(...idle().map(dueAt));
     while (!signal.aborted) {
-      for (const watch of due()) await this.checkOrPostpone(watch, signal);
+      const due = idle().filter((it) => dueAt(it) <= Date.now());
+      for (const watch of due.sort((a, b) => dueAt(a) - dueAt(b)))
+        await this.takeTurn(watch, signal);
       await pause(SHORTEST_PAUSE_MS, signal);
-      const soonest = (): number => Math.min(...[...this.watches.values()].map(dueAt));
       const expected = soonest();
       const waitMs = Math.min(expected - Date.now(), LONGEST_PAUSE_MS);
       if (waitMs > 0) await this.changed.until(() => soonest() < expected, waitMs, signal);
     }
+    await Promise.all([...this.busy.values()].map(({ done }) => done));
   }
 
-  private async checkOrPostpone(watch: Watch, signal: AbortSignal): Promise<void> {
+  private async takeTurn(watch: Watch, signal: AbortSignal): Promise<void> {
+    const taken = [...this.busy.values()].map(({ thread }) => thread);
+    const thread = this.parts.threads.find((it) => !taken.includes(it));
+    if (!thread || signal.aborted || performance.now() < (this.resting.get(watch) ?? 0)) return;
+    const done = this.checkOrPostpone(watch, thread, signal).then(() => {
+      this.busy.delete(watch);
+      this.changed.notify();
+    });
+    this.busy.set(watch, { thread, done });
+    await this.changed.until(() => !this.busy.has(watch), TURN_MS, signal);
+  }
+
+  private async checkOrPostpone(
+    watch: Watch,
+    thread: EngineThread,
+    signal: AbortSignal,
+  ): Promise<void> {
     try {
-      await this.check(watch, signal);
+      await this.check(watch, thread, signal);
     } catch (error) {
       const { taskBook } = watch;
       this.parts.log.debug(
         { taskBook, reason: messageOf(error) },
         "cannot refresh computed values",
       );
-      for (const it of watch.observations)
-        it.dueAt = Math.max(it.dueAt, Date.now() + RETRY_PAUSE_MS);
+      this.resting.set(watch, performance.now() + RETRY_PAUSE_MS);
     }
   }
 
-  private async check(watch: Watch, signal: AbortSignal): Promise<void> {
-    const { connection, engine, fetchFacts, log } = this.parts;
+  private async check(watch: Watch, thread: EngineThread, signal: AbortSignal): Promise<void> {
+    const { connection, fetchFacts, log } = this.parts;
     const { job, taskBook } = watch;
     const { isCurrent } = await connection.call(Agents.method.revisit, { job, taskBook });
     if (!isCurrent) {
@@ -100,9 +124,9 @@ export class ComputedWatcher {
       return;
     }
 
-    const due = watch.observations.filter((it) => it.dueAt <= Date.now());
+    const due = watch.observations.filter((it) => timeOf(it) <= Date.now());
     const names = due.map(({ name }) => name);
-    const answer = await engine.inquire({ ...watch.inquiry, names }, { fetchFacts });
+    const answer = await thread.inquire({ ...watch.inquiry, names }, { fetchFacts });
     // A command that was ended because the daemon is stopping says nothing about its value.
     if (signal.aborted) return;
     const latest = new Map(answer.observations.map((it) => [it.id, it]));
@@ -143,5 +167,10 @@ export class ComputedWatcher {
 }
 
 function dueAt({ observations }: Watch): number {
-  return Math.min(...observations.map((it) => it.dueAt));
+  return Math.min(...observations.map(timeOf));
+}
+
+/** One that lies more than a period ahead shows that the clock has been put back. */
+function timeOf({ dueAt, refreshMs }: Observation): number {
+  return dueAt - Date.now() > refreshMs ? 0 : dueAt;
 }

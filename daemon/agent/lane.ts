@@ -99,8 +99,9 @@ export class Lane {
       // A report that is refused for what it holds must not keep the run open for ever.
       if (!asProblem(error).isBadInput) throw error;
       await this.deliver(job, failure(asProblem(error).toData()), reads);
+    } finally {
+      startWatching?.();
     }
-    startWatching?.();
   }
 
   private keepWatch(job: string, { inquiry, observations = [] }: Result): (() => void) | undefined {

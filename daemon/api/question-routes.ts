@@ -19,8 +19,8 @@ export function questionRoutes(state: State, questions: Questions): Route[] {
       return explanationToMessage(await explainVariable(state, questions, asked, signal));
     }),
 
-    unary(Agents.method.readFacts, "nodes", async ({ job, node, name }) => ({
-      facts: await sharedFacts.read(job, node, name),
+    unary(Agents.method.readFacts, "nodes", async ({ job, node, name }, { caller }) => ({
+      facts: await sharedFacts.read(caller.name, job, node, name),
     })),
 
     unary(Agents.method.answer, "nodes", ({ id, text, problem: message }, { caller }) => {

@@ -10,9 +10,12 @@ import type { State } from "../state/state.ts";
 import type { Questions } from "./questions.ts";
 
 const ANSWERS_KEPT = { max: 10_000, maxSize: 32 * MiB, ttl: 60_000 };
+/** Each of a node's threads asks one at a time. */
+const MOST_OPEN_BY_NODE = 16;
 
 export class SharedFacts {
   private readonly state: State;
+  private readonly asking = new Map<string, number>();
   /** By job, so that a node is asked once however many read it, and afresh in the next run. */
   private readonly answers: LRUCache<string, string, { node: string; name: string }>;
 
@@ -31,7 +34,7 @@ export class SharedFacts {
    * Returns the JSON text of facts by node. A basic fact comes from the store, for all nodes at
    * once, so it is there even while its node is down. Without a name, all of one node's do.
    */
-  async read(job: string, node: string, name: string): Promise<string> {
+  async read(asker: string, job: string, node: string, name: string): Promise<string> {
     const { nodes } = this.state.cache;
     const { facts } = nodes.get(node) ?? {};
     if (!facts) throw refusal(`${node} has never run, so it has no facts`, "Start its daemon.");
@@ -47,11 +50,28 @@ export class SharedFacts {
         byNode.set(id, mapFromPlain({ [name]: value.facts[name] }));
     } else {
       const options = { context: { node, name }, forceRefresh: job === "" };
-      const answer = await this.answers.forceFetch(JSON.stringify([job, node, name]), options);
+      const answer = await this.inTurn(asker, () =>
+        this.answers.forceFetch(JSON.stringify([job, node, name]), options),
+      );
       // A node speaks only of what it was asked.
       byNode.set(node, mapFromPlain({ [name]: decodeMap(answer).get(name) }));
     }
     return encodeValue(byNode);
+  }
+
+  /** So that one node cannot use up the questions of all. */
+  private async inTurn(asker: string, ask: () => Promise<string>): Promise<string> {
+    const open = this.asking.get(asker) ?? 0;
+    if (open >= MOST_OPEN_BY_NODE)
+      throw refusal(`${asker} has too many questions open`, "Try again.");
+    this.asking.set(asker, open + 1);
+    try {
+      return await ask();
+    } finally {
+      const left = (this.asking.get(asker) ?? 1) - 1;
+      if (left > 0) this.asking.set(asker, left);
+      else this.asking.delete(asker);
+    }
   }
 }
 

@@ -70,7 +70,7 @@ function compileComputed(
       code: "InvalidValue",
       at: written.at,
       message: "a computed value needs a step that only reads",
-      remedy: 'Use "command" or "shell".',
+      remedy: 'Use "command" or "shell", without "creates", "removes" or "unless".',
     });
   }
 
@@ -87,5 +87,9 @@ function compileComputed(
 function onlyReads(step: Step): step is Step<Call<ActionModule>> {
   const { body } = step;
   if (body.type !== "module" || body.module.type !== "action") return false;
-  return body.module.isQuery({ ...body.parameters.literal, ...AS_QUERY });
+  const { module, parameters } = body;
+  const given = givenIn(step.written.closest([module.name]));
+  if (module.guardedBy?.some((name) => given.has(name))) return false;
+  const stated = Object.entries(parameters.literal).filter(([name]) => given.has(name));
+  return module.isQuery({ ...parameters.literal, ...AS_QUERY, ...Object.fromEntries(stated) });
 }

@@ -50,9 +50,10 @@ export function compileControl(
       const candidates = referTo(type, part, compilation);
       return { type, path: compileText(type, part, problems), candidates, beside };
     }
-    case "loadVars":
-      referTo(type, part, compilation);
-      return { type, path: compileText(type, part, problems) };
+    case "loadVars": {
+      const candidates = referTo(type, part, compilation);
+      return { type, path: compileText(type, part, problems), candidates };
+    }
     case "flushHandlers": {
       const flag = new Parameters(SIGNATURES[type], regrouped([[type, part]], part), problems);
       return { type, isOn: (context) => flag.renderOne(type, context) === true };

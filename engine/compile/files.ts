@@ -16,6 +16,7 @@ export type Folder = "templates" | "files" | "steps" | "vars";
 export class BookFiles {
   private readonly files: TaskBookFiles;
   private readonly templates = new Map<string, Template>();
+  private paths: string[] | undefined;
 
   constructor(files: TaskBookFiles) {
     this.files = files;
@@ -55,16 +56,19 @@ export class BookFiles {
     const wildcards = places.map((place) => new Wildcard(place));
     const isElsewhere = (path: string): boolean =>
       COMPANION_FOLDERS.some((other) => other !== folder && path.startsWith(`${other}/`));
-    const matching = this.list(reads).filter((path) =>
-      wildcards.some((it) => it.matches(path) && (it.prefix !== "" || !isElsewhere(path))),
-    );
+    const near = new Set(wildcards.flatMap(({ prefix }) => startingWith(prefix, this.list(reads))));
+    const matching = [...near]
+      .sort()
+      .filter((path) =>
+        wildcards.some((it) => it.matches(path) && (it.prefix !== "" || !isElsewhere(path))),
+      );
     if (matching.length === 0 && /^\/|(^|\/)\.\.\//.test(template)) throw outside(template, folder);
     return matching;
   }
 
-  list(reads: Set<Read>): string[] {
+  list(reads: Set<Read>): readonly string[] {
     reads.add("files");
-    return this.files.list();
+    return (this.paths ??= this.files.list());
   }
 
   read(found: string): Buffer {
@@ -98,6 +102,17 @@ export class BookFiles {
   private nameOf(path: string): string {
     return posix.join(this.files.folder, path);
   }
+}
+
+function startingWith(prefix: string, sorted: readonly string[]): string[] {
+  let [start, end] = [0, sorted.length];
+  while (start < end) {
+    const middle = (start + end) >> 1;
+    if ((sorted[middle] ?? "") < prefix) start = middle + 1;
+    else end = middle;
+  }
+  while (sorted[end]?.startsWith(prefix)) end += 1;
+  return sorted.slice(start, end);
 }
 
 function outside(path: string, folder: Folder): Problem {

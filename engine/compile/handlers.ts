@@ -17,7 +17,8 @@ export function compileHandlers(list: Sourced | undefined, compilation: Compilat
   return (list?.items() ?? []).flatMap((written) => {
     const name = nameHandler(written, earlier, problems);
     if (name !== undefined) names.handlers.add(name);
-    for (const topic of namesIn(written.get("listen"))) names.topics.add(topic.name);
+    const topics = namesIn(written.get("listen")).map((topic) => topic.name);
+    for (const topic of topics) names.topics.add(topic);
     for (const notified of namesIn(written.get("notify"))) {
       const isLate = earlier.has(notified.name);
       if (isLate) problems.add({ ...handlerOutOfOrder(notified.name), at: notified.at });
@@ -27,9 +28,9 @@ export function compileHandlers(list: Sourced | undefined, compilation: Compilat
     for (const { body, at } of allSteps(step ? [step] : [])) {
       if (body.type === "flushHandlers") problems.add({ ...misplacedFlush("handler"), at });
     }
-    const topics = written.entries().filter(([key]) => Object.hasOwn(HANDLER_FIELDS, key));
-    const listen = new Parameters(LISTEN, regrouped(topics, written), problems);
-    return name === undefined || !step ? [] : [{ name, step, listen }];
+    const own = written.entries().filter(([key]) => Object.hasOwn(HANDLER_FIELDS, key));
+    const listen = new Parameters(LISTEN, regrouped(own, written), problems);
+    return name === undefined || !step ? [] : [{ name, topics, step, listen }];
   });
 }
 

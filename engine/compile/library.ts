@@ -9,12 +9,12 @@ import { anyValue, mapOf } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Read } from "../job.ts";
-import type { Module } from "../module/module.ts";
+import type { Module, ResourceKind } from "../module/module.ts";
 import { FOLDERS, givenIn, regrouped, type Compilation, type FileUse } from "./compilation.ts";
 import type { BookFiles } from "./files.ts";
 import { HandlerNames } from "./handler-names.ts";
 import { compileHandlers } from "./handlers.ts";
-import type { IncludedFile, Script, Step } from "./model.ts";
+import { allSteps, type IncludedFile, type Script, type Step } from "./model.ts";
 import { Problems } from "./problems.ts";
 import { compileStep } from "./step.ts";
 import { compileVariables, type Variables } from "./value.ts";
@@ -29,7 +29,7 @@ interface Checked<Content> {
 interface Reference {
   use: FileUse;
   found: string;
-  /** Whether nothing but its folder says that the file is meant, so that its faults only warn. */
+  /** Whether little says that the file is meant, so that its faults only warn. */
   isGuess: boolean;
 }
 
@@ -56,6 +56,30 @@ export class Library {
 
   variables(found: string): Variables {
     return sound(this.checkVariables(found));
+  }
+
+  /** The names that a file of variables gives, faulty or not. */
+  namesIn(found: string): string[] {
+    return [...this.checkVariables(found).content.keys()];
+  }
+
+  /** These steps, those of their groups, and those of all files that they may include. */
+  *stepsWithin(steps: readonly Step[]): Generator<Step> {
+    const lists = new Set([steps]);
+    for (const list of lists) {
+      for (const step of allSteps(list)) {
+        yield step;
+        const paths = step.body.type === "include" ? step.body.candidates : [];
+        for (const path of paths) lists.add(this.includedFiles.get(path)?.steps ?? list);
+      }
+    }
+  }
+
+  kindNamed(name: string): ResourceKind | undefined {
+    const kinds = [...this.modules.values()].flatMap((it) =>
+      it.type === "resource" ? it.kind : [],
+    );
+    return kinds.find((kind) => kind.name === name);
   }
 
   compileScript(written: Sourced, problems: Problems, beside?: string): Script {
@@ -102,12 +126,16 @@ export class Library {
 
   private referToAny(use: FileUse, template: string, beside: string | undefined): string[] {
     const folder = FOLDERS[use];
-    const isGuess = new Wildcard(template).isVague;
+    const { isVague, prefix } = new Wildcard(template);
     const needsYaml = use === "include" || use === "loadVars";
     const matching = this.files.matching(template, folder, this.reads, beside);
-    const candidates = isGuess && needsYaml ? matching.filter(isYamlName) : matching;
-    for (const found of candidates) this.note({ use, found, isGuess });
-    if (matching.length === 0 && !isGuess) {
+    const candidates = isVague && needsYaml ? matching.filter(isYamlName) : matching;
+    for (const found of candidates) {
+      // Beside the manifest, `{{ name }}.yaml` also matches files that are for other things.
+      const isStray = prefix === "" && !found.startsWith(`${folder}/`);
+      this.note({ use, found, isGuess: isVague || isStray });
+    }
+    if (matching.length === 0 && !isVague) {
       throw new Problem({
         code: "MissingFile",
         message: `no file beside the manifest or in ${folder}/ can match "${template}"`,

@@ -49,7 +49,7 @@ export interface Call<Called extends Module = Module> {
 /** Touches nothing on the host. */
 export type Control =
   | { type: "set"; values: Variables }
-  | { type: "loadVars"; path: TextParameter }
+  | { type: "loadVars"; path: TextParameter; candidates: readonly string[] }
   | { type: "assert"; that: Condition | undefined; message: TextParameter | undefined }
   | { type: "fail"; message: TextParameter }
   | { type: "log"; message: Evaluator };
@@ -86,6 +86,8 @@ export interface TextParameter {
 export interface Handler {
   /** As written, so perhaps a template. */
   name: string;
+  /** As written. */
+  topics: string[];
   step: Step;
   /** Renders to its topics. */
   listen: Parameters;

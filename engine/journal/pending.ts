@@ -1,7 +1,7 @@
-import { closeSync, existsSync, fsyncSync, openSync, readFileSync, renameSync } from "node:fs";
-import { rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digestOf } from "../../apis/digest.ts";
+import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { TaskBook } from "../job.ts";
 import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
@@ -41,18 +41,12 @@ export class PendingFile {
   write(handlers: string[]): void {
     const folder = dirname(this.path);
     makePrivate(folder);
-    if (handlers.length === 0) rmSync(this.path, { force: true });
-    else {
-      const text = JSON.stringify({ format: FORMAT, taskBook: this.taskBook, handlers });
-      writeFileSync(`${this.path}.new`, text, { mode: 0o600, flush: true });
-      renameSync(`${this.path}.new`, this.path);
-    }
-
-    const descriptor = openSync(folder, "r");
-    try {
-      fsyncSync(descriptor);
-    } finally {
-      closeSync(descriptor);
+    if (handlers.length > 0) {
+      const { taskBook } = this;
+      writePrivateFile(this.path, JSON.stringify({ format: FORMAT, taskBook, handlers }));
+    } else {
+      rmSync(this.path, { force: true });
+      syncFolder(folder);
     }
   }
 }

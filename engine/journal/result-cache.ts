@@ -19,6 +19,7 @@ export interface CachedResult {
 export class ResultCache {
   private readonly folder: string;
   private readonly isReadOnly: boolean;
+  private hasEvicted = false;
 
   constructor(stateFolder: string, { isReadOnly }: { isReadOnly: boolean }) {
     this.folder = join(stateFolder, "computed");
@@ -44,13 +45,14 @@ export class ResultCache {
       const path = join(this.folder, key);
       writePrivateFile(path, encodeValue(values));
       utimesSync(path, new Date(), new Date(expiresAt));
-      this.evict();
+      if (!this.hasEvicted) this.evict();
     } catch {
       // The value has been found, and a full disk should not fail its readers.
     }
   }
 
   private evict(): void {
+    this.hasEvicted = true;
     const files = readdirSync(this.folder)
       .map((name) => join(this.folder, name))
       .map((path) => ({ path, expiresAt: statSync(path).mtimeMs }))

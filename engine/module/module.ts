@@ -65,8 +65,13 @@ export interface ResourceKind<State = unknown, Options = unknown> {
   read(id: string, host: Host): State | null | Promise<State | null>;
   /** Either makes the change durably, or throws with the resource as it was. */
   write(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
-  /** Takes back a change that `write` made. A failed `validate` restores the kinds that have it. */
-  restore?(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
+  /** A group that fails its `validate` takes back its changes to the kinds that have this. */
+  undo?: {
+    /** Says why a change that is about to be made could not be taken back, if it could not. */
+    obstacle(change: Change<State>): string | undefined;
+    /** The change may have been made only in part, or not at all. */
+    restore(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
+  };
   view(change: Change<State>): ChangeView;
   /** Notes what a change that is only planned would do to other resources of this kind. */
   foresee?(change: Change<State>, overlay: Overlay<State>): void;
@@ -124,6 +129,8 @@ export interface ActionModule<Parameters extends Shape = Shape> extends Definiti
   type: "action";
   /** The field of its result that a computed value takes. The default is the whole result. */
   output?: string;
+  /** The parameters that its `guard` goes by. */
+  guardedBy?: string[];
   isQuery(spec: Fields<Parameters>): boolean;
   /** Completes "would ...", such as `run: make install`. */
   describe(spec: Fields<Parameters>): string;

@@ -1,16 +1,18 @@
 import { Problem } from "../../apis/problem.ts";
+import type { Value } from "../../apis/values/value.ts";
 import { placed } from "../compile/problems.ts";
-import type { Call, Control, Single, Step } from "../compile/model.ts";
+import type { Call, Single, Step } from "../compile/model.ts";
 import type { Intent } from "../journal/journal.ts";
 import type { Host } from "../module/host.ts";
+import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
-import { runProcess } from "../process/run.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
+import { hostOf } from "./host.ts";
 import { oneLine, tryRendering } from "./label.ts";
-import { outcomeOfError, type Outcome } from "./outcome.ts";
+import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
 import { perform } from "./perform.ts";
 import type { Place } from "./place.ts";
-import { withRetries } from "./retry.ts";
+import { NOT_RETRIED, withRetries } from "./retry.ts";
 import type { Scope } from "./scope.ts";
 import { renderSettings } from "./settings.ts";
 import type { RunState } from "./state.ts";
@@ -22,13 +24,13 @@ export interface Turn<Does extends Step["body"] = Step["body"]> {
   scope: Scope;
   place: Place;
   label: string;
+  item: Value | undefined;
 }
 
 /** One performance of a step that stands for no others, with its retries. */
 export class Attempt {
   private readonly run: RunState;
   private readonly turn: Turn<Single>;
-  private readonly host: Host;
   private deadline = Infinity;
   private notified: readonly string[] = [];
   /** The handlers that became pending only because this step was about to change something. */
@@ -39,22 +41,34 @@ export class Attempt {
   constructor(run: RunState, turn: Turn<Single>) {
     this.run = run;
     this.turn = turn;
-    this.host = {
-      overlay: (kind) => run.forecast.overlay(kind),
+  }
+
+  private get host(): Host {
+    const host = hostOf(this.run.options, this.deadline, this.run.forecast);
+    return {
+      ...host,
       run: (request) => {
         this.hasRunProcess = true;
-        return runProcess(request, this.deadline, run.options);
+        return host.run(request);
       },
     };
   }
 
   /** `foregone` is the outcome of a step that its condition has settled already. */
   async make(foregone: Outcome | undefined): Promise<Outcome> {
-    const outcome = foregone ?? (await this.perform().catch(outcomeOfError));
+    const outcome = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
     if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
     await this.settleHandlers(outcome);
     outcome.problem &&= placed(outcome.problem, this.turn.step.at);
-    return outcome;
+    return { ...outcome, report: this.run.tally.add(this.turn.label, outcome) };
+  }
+
+  /** What fails now may pass when its group is tried again, which a plan does not wait for. */
+  private allowForRetries(outcome: Outcome): Outcome {
+    const { problem } = outcome;
+    const mayPass =
+      this.run.job.isPlan && this.turn.place.isRetried && problem && !isLasting(problem);
+    return mayPass ? outcomeOfError(new Unknowable(NOT_RETRIED)) : outcome;
   }
 
   private async perform(): Promise<Outcome> {
@@ -103,10 +117,8 @@ export class Attempt {
       forecast: run.forecast,
       diffs: run.diffs,
       announce: (intent) => this.announce(intent),
-      onWritten: (written) => {
-        this.hasWritten = true;
-        place.written?.push(written);
-      },
+      onWritten: () => (this.hasWritten = true),
+      undo: place.isValidated ? run.undo : undefined,
     });
   }
 
@@ -114,7 +126,7 @@ export class Attempt {
     const { journal, handlers, tally, facts } = this.run;
     journal.record(tally.steps, this.turn.label, intent);
     if (intent.type === "query") return;
-    this.provisional.push(...handlers.add(this.notified));
+    this.provisional.push(...handlers.ledger.add(this.notified));
     facts.forget();
   }
 
@@ -122,19 +134,19 @@ export class Attempt {
     const { handlers, options } = this.run;
     const { step, scope, place } = this.turn;
     const mayHaveChanged = status === "failed" && (this.hasWritten || options.signal.aborted);
-    if (status === "changed") handlers.add(this.notified);
+    if (status === "changed") handlers.ledger.add(this.notified);
     else if (status === "unknown") {
       const own = await whenReady(() =>
-        handlers.resolveAll(tryRendering(step.settings, "notify", scope), scope, place),
+        handlers.resolve(tryRendering(step.settings, "notify", scope), place),
       );
-      handlers.suspect([...place.notified, ...own], doubt);
-    } else if (!mayHaveChanged) handlers.remove(this.provisional);
+      handlers.ledger.add([...place.notified, ...own], { doubt });
+    } else if (!mayHaveChanged) handlers.ledger.remove(this.provisional);
   }
 
   private async spreadDoubt(doubt: string): Promise<void> {
     const { step, scope } = this.turn;
     if (step.body.type !== "module") {
-      doubtAssignments(step as Step<Control>, scope, this.run, doubt);
+      doubtAssignments(step, scope, this.run, doubt);
       return;
     }
     const { module, parameters } = step.body;

@@ -9,13 +9,13 @@ import type { Settings } from "../compile/model.ts";
 import type { Spec } from "../compile/parameters.ts";
 import type { Observation, VariableLayer } from "../job.ts";
 import type { ResultCache } from "../journal/result-cache.ts";
-import type { Host } from "../module/host.ts";
-import { Overlay } from "../module/overlay.ts";
+import { Unknowable } from "../module/overlay.ts";
 import { onDemand, whenReady } from "../not-yet.ts";
-import { runProcess } from "../process/run.ts";
 import { OMIT } from "../template/contract.ts";
+import type { Forecast } from "./forecast.ts";
+import { hostOf } from "./host.ts";
 import { resultOf, type Outcome } from "./outcome.ts";
-import { withRetries } from "./retry.ts";
+import { unmetBy, withRetries } from "./retry.ts";
 import type { GlobalVariable, Scope } from "./scope.ts";
 import type { ReadOptions } from "./state.ts";
 import { judge } from "./verdict.ts";
@@ -28,8 +28,10 @@ export class Computer {
   readonly observations: Observation[] = [];
   private readonly cache: ResultCache;
   private readonly options: ReadOptions;
+  private readonly forecast: Forecast;
 
-  constructor(cache: ResultCache, options: ReadOptions) {
+  constructor(cache: ResultCache, options: ReadOptions, forecast: Forecast) {
+    this.forecast = forecast;
     this.cache = cache;
     this.options = options;
   }
@@ -38,7 +40,9 @@ export class Computer {
   variable(layer: VariableLayer, name: string, computed: Computed): GlobalVariable {
     const id = `${layer.kind}/${layer.namespace}/${layer.name}/${name}`;
     let scope: Scope;
-    const read = onDemand(() => this.observe({ id, name }, computed, scope));
+    const read = onDemand(() =>
+      this.observe({ id, name, refreshMs: computed.refreshMs }, computed, scope),
+    );
     return {
       at: computed.step.at,
       evaluate: (reader) => {
@@ -49,7 +53,7 @@ export class Computer {
   }
 
   private async observe(
-    about: Pick<Observation, "id" | "name">,
+    about: Pick<Observation, "id" | "name" | "refreshMs">,
     computed: Computed,
     scope: Scope,
   ): Promise<Value> {
@@ -60,7 +64,12 @@ export class Computer {
       return value;
     } catch (error) {
       this.observations.push({ ...about, digest: FAILED, dueAt: Date.now() + computed.refreshMs });
-      const { message, remedy, at = computed.step.at } = asProblem(error);
+      const { code, message, remedy, at = computed.step.at } = asProblem(error);
+      if (error instanceof Unknowable || (code === "StepFailed" && this.forecast.hasChanges)) {
+        throw new Unknowable(
+          `"${about.name}" cannot be computed before the changes above are made`,
+        );
+      }
       // Whatever the cause, the value is not merely undefined.
       const whole = `cannot compute "${about.name}": ${message}`;
       throw new Problem({ code: "StepFailed", at, message: whole, remedy });
@@ -75,7 +84,7 @@ export class Computer {
     const spec = await whenReady(() => step.body.parameters.render(scope));
     const key = digestOf(encodeValue([id, step.written.value, fromPlain(spec)]));
     const cached = this.cache.get(key, refreshMs);
-    if (cached) return cached;
+    if (cached && (await whenReady(() => stillPasses(step, scope, cached.values)))) return cached;
 
     const { values = new Map(), problem } = await this.query(step, spec, scope);
     if (problem) throw new Problem(problem);
@@ -89,15 +98,18 @@ export class Computer {
     const { module } = step.body;
     const timeout = await whenReady(() => step.settings.renderOne("timeout", scope));
     const deadline = performance.now() + ((timeout as Settings["timeout"]) ?? DEFAULT_TIMEOUT_MS);
-    const host: Host = {
-      overlay: () => new Overlay(),
-      run: (request) => runProcess(request, deadline, options),
-    };
+    const host = hostOf(options, deadline);
     return withRetries(step, scope, { deadline, signal: options.signal }, async () => {
       const finding = await module.perform({ ...spec, ...AS_QUERY }, host);
       return whenReady(() => judge(step, scope, { status: "unchanged", ...finding }));
     });
   }
+}
+
+/** Its conditions may read variables that have changed since. */
+function stillPasses(step: Computed["step"], scope: Scope, values: ValueMap): boolean {
+  const outcome = judge(step, scope, { status: "unchanged", values });
+  return !outcome.problem && !(step.retry && unmetBy(outcome, step.retry, step, scope));
 }
 
 function valueOf({ step, value }: Computed, values: ValueMap, scope: Scope): Value {

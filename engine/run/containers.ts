@@ -1,13 +1,17 @@
 // What groups, includes and flushes have in common: their steps report for themselves.
-import { formatLocation } from "../../apis/problem.ts";
+import { digestOf } from "../../apis/digest.ts";
+import { formatLocation, Problem } from "../../apis/problem.ts";
 import type { StepCounts } from "../../apis/report.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { misplacedFlush } from "../compile/handlers.ts";
 import type { Container, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import type { Turn } from "./attempt.ts";
-import { flushMidway } from "./flush.ts";
+import { doubtAssignments } from "./controls.ts";
 import { recover, runValidated } from "./group.ts";
+import { Flush } from "./handlers/flush.ts";
 import { enterInclude } from "./include.ts";
 import { outcomeOfError, type Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
@@ -18,25 +22,27 @@ import type { Runner } from "./state.ts";
 /** Runs the steps that a container stands for, and returns the failure that ended them. */
 type Contents = () => Promise<Outcome | undefined>;
 
-/** `foregone` is the outcome that its condition has settled already. */
+/**
+ * `foregone` is the outcome that its condition has settled already. A container has a line of its
+ * own in the report only if it is not entered, or for a failure that is none of its steps'.
+ */
 export async function runContainer(
   runner: Runner,
   turn: Turn<Container>,
   foregone: Outcome | undefined,
 ): Promise<Outcome> {
-  const { step, scope } = turn;
+  const { step, scope, item } = turn;
   const { body } = step;
-  const place = { ...turn.place, frame: scope.frame, doubt: foregone?.doubt };
+  const { lineage: outer } = turn.place;
+  const lineage = item === undefined ? outer : digestOf(outer + encodeValue(item));
+  const place = { ...turn.place, frame: scope.frame, doubt: foregone?.doubt, lineage };
   if (foregone?.status === "skipped" && body.type === "steps") {
     // Each is reported, and registers its result, as a step that is skipped by itself does.
     await runner.runSteps([...body.steps, ...body.always], { ...place, skip: foregone.note });
-    return { ...foregone, isReported: true };
+    return foregone;
   }
-
   const isSettled = foregone && foregone.status !== "unknown";
-  const outcome = isSettled ? foregone : await enter(runner, { ...turn, place });
-  outcome.problem &&= placed(outcome.problem, step.at);
-  return outcome;
+  return isSettled ? reported(runner, turn, foregone) : enter(runner, { ...turn, place });
 }
 
 async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
@@ -46,41 +52,53 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
   let inner: Place;
   let contents: Contents;
   try {
-    inner = { ...place, ...(await whenReady(() => renderSettings(run, step, scope, place))) };
+    const settings = await whenReady(() => renderSettings(run, step, scope, place));
+    inner = { ...place, ...settings, isRetried: place.isRetried || step.retry !== undefined };
     contents = await contentsOf(runner, { ...turn, place: inner });
   } catch (error) {
     const outcome = outcomeOfError(place.doubt === undefined ? error : new Unknowable(place.doubt));
-    if (outcome.doubt === undefined) return outcome;
-    // Steps that cannot be seen might change anything, and define any name.
-    run.forecast.distrust([], outcome.doubt);
-    run.globals.doubt = outcome.doubt;
-    return outcome;
+    if (outcome.doubt !== undefined) {
+      // Steps that cannot be seen might change anything.
+      run.forecast.distrust([], outcome.doubt);
+      doubtAssignments(step, scope, run, outcome.doubt);
+    }
+    return reported(runner, turn, outcome);
   }
 
-  const summary = (failure: Outcome | undefined): Outcome =>
-    failure ? { ...failure, isReported: true } : summarize(before, run.tally.counts);
-  const outcome = await repeat(runner, { ...turn, place: inner }, async () =>
-    summary(await contents()),
+  const { problem, values, report } = await repeat(runner, { ...turn, place: inner }, contents);
+  let failure: Outcome | undefined = problem && { status: "failed", problem, values, report };
+  if (step.body.type === "steps") {
+    const aftermath = {
+      ...inner,
+      deadline: place.deadline,
+      isSelected: true,
+      isRetried: place.isRetried,
+    };
+    failure = await recover(runner, step.body, aftermath, failure);
+  }
+  return (
+    failure ?? { ...summarize(before, run.tally.counts), values: problem ? undefined : values }
   );
-  if (step.body.type !== "steps") return outcome;
-
-  const aftermath = { ...inner, deadline: place.deadline, isSelected: true };
-  const failure = await recover(runner, step.body, aftermath, outcome);
-  return failure || outcome.problem
-    ? summary(failure)
-    : { ...summary(undefined), values: outcome.values };
 }
 
 async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Contents> {
   const { step, scope, place } = turn;
   const { body } = step;
   if (body.type === "steps") return () => runValidated(runner, body, place);
-  if (body.type === "flushHandlers") {
-    const isOn = await whenReady(() => body.isOn(scope));
-    return isOn ? flushMidway(runner, place) : () => Promise.resolve(undefined);
+  if (body.type === "include") {
+    const { steps, inside } = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
+    return async () => tracedTo(step, await runner.runSteps(steps, inside));
   }
-  const { steps, inside } = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
-  return async () => tracedTo(step, await runner.runSteps(steps, inside));
+
+  if (!(await whenReady(() => body.isOn(scope)))) return () => Promise.resolve(undefined);
+  if (place.isInHandler || place.isValidated) {
+    throw new Problem(misplacedFlush(place.isInHandler ? "handler" : "validate"));
+  }
+  return () =>
+    new Flush(runner, place).run().catch((error: unknown) => {
+      if (runner.run.options.signal.aborted) throw error;
+      return reported(runner, turn, outcomeOfError(error));
+    });
 }
 
 /** The failed step's own line does not say which of a file's inclusions it was in. */
@@ -92,41 +110,34 @@ function tracedTo({ at }: Step, failure: Outcome | undefined): Outcome | undefin
   return { ...failure, problem: { ...failure.problem, remedy: remedy + trace } };
 }
 
-/** A failure of `retry` itself is the container's own, and gets a line of its own. */
-async function repeat(
-  { run }: Runner,
-  { step, scope, place, label }: Turn<Container>,
-  attempt: () => Promise<Outcome>,
-): Promise<Outcome> {
-  const { job, options, tally } = run;
+async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents): Promise<Outcome> {
+  const { job, options, tally } = runner.run;
+  const { step, scope, place } = turn;
+  const attempt = async (): Promise<Outcome> => {
+    const before = { ...tally.counts };
+    return (await contents()) ?? summarize(before, tally.counts);
+  };
   if (!step.retry) return attempt();
 
-  let last: Outcome | undefined;
   const patience = {
     deadline: place.deadline ?? Infinity,
     signal: options.signal,
     isPlan: job.isPlan,
     onRetry: ({ report }: Outcome) => tally.remark(report, "retried"),
   };
-  const outcome = await withRetries(
-    step,
-    scope,
-    patience,
-    async () => (last = await attempt()),
-  ).catch(outcomeOfError);
-  if (options.signal.aborted || (outcome.isReported && (last?.problem || !outcome.problem)))
-    return outcome;
-  outcome.problem &&= placed(outcome.problem, step.at);
-  return { ...outcome, isReported: true, report: tally.add(label, outcome) };
+  const outcome = await withRetries(step, scope, patience, attempt).catch(outcomeOfError);
+  const isOwnFailure = outcome.problem && !outcome.report;
+  return isOwnFailure ? reported(runner, turn, outcome) : outcome;
+}
+
+function reported({ run }: Runner, { step, label }: Turn, outcome: Outcome): Outcome {
+  const own = { ...outcome, problem: outcome.problem && placed(outcome.problem, step.at) };
+  return { ...own, report: run.tally.add(label, own) };
 }
 
 function summarize(before: StepCounts, after: StepCounts): Outcome {
   const any = (status: keyof StepCounts): boolean => after[status] > before[status];
-  if (any("changed")) return { status: "changed", isReported: true };
-  if (!any("unknown")) return { status: "unchanged", isReported: true };
-  return {
-    status: "unknown",
-    doubt: "depends on steps whose outcome is unknown",
-    isReported: true,
-  };
+  if (any("changed")) return { status: "changed" };
+  if (!any("unknown")) return { status: "unchanged" };
+  return { status: "unknown", doubt: "depends on steps whose outcome is unknown" };
 }

@@ -1,9 +1,9 @@
 // Carries out the steps that touch nothing on the host.
-import { Problem, type ProblemData } from "../../apis/problem.ts";
+import type { ProblemData } from "../../apis/problem.ts";
+import { namesAssignedBy } from "../compile/assigned-names.ts";
 import type { Control, Step } from "../compile/model.ts";
 import type { Variables } from "../compile/value.ts";
 import { Unknowable } from "../module/overlay.ts";
-import { NotYet } from "../not-yet.ts";
 import { OMIT } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
 import type { Outcome } from "./outcome.ts";
@@ -61,21 +61,9 @@ function load(control: Control & { type: "loadVars" }, scope: Scope, run: RunSta
 }
 
 /** A plan cannot tell whether this step would run, so nor what the names that it gives would hold. */
-export function doubtAssignments(
-  { body }: Step<Control>,
-  scope: Scope,
-  run: RunState,
-  doubt: string,
-): void {
-  if (body.type !== "set" && body.type !== "loadVars") return;
-  try {
-    const names = body.type === "set" ? body.values.keys() : load(body, scope, run).keys();
-    for (const name of names) scope.assign(name, failing(new Unknowable(doubt)));
-  } catch (error) {
-    const isUnknown = [Problem, Unknowable, NotYet].some((type) => error instanceof type);
-    if (!isUnknown) throw error;
-    run.globals.doubt = doubt;
-  }
+export function doubtAssignments(step: Step, scope: Scope, run: RunState, doubt: string): void {
+  const unknown = failing(new Unknowable(doubt));
+  for (const name of namesAssignedBy(step, run.library)) scope.assign(name, unknown);
 }
 
 function refusal(message: string): ProblemData {

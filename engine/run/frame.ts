@@ -1,7 +1,7 @@
 import type { Variable, Variables } from "../compile/value.ts";
 
 interface Extras {
-  /** Stronger than the frame's variables: a loop's item, a result. */
+  /** Stronger than the frame's variables: the result that its conditions test. */
   bound?: Variables;
   /** The params of an included file. What is assigned to one stays inside that file. */
   params?: ReadonlySet<string>;
@@ -28,9 +28,9 @@ export class Frame {
     return new Frame(this.parent, this.variables, { bound });
   }
 
-  /** The same loop item, with other variables. */
-  withInstead(variables: Variables, params: ReadonlySet<string>): Frame {
-    return new Frame(this.parent, variables, { bound: this.extras.bound, params });
+  /** The item goes around the step's variables, so that one of the same name can build on it. */
+  withItem(name: string, item: Variable): Frame {
+    return new Frame(new Frame(this.parent, new Map([[name, item]])), this.variables);
   }
 
   get(name: string): Variable | undefined {

@@ -1,14 +1,11 @@
 // A group's `validate`, `rescue` and `always`.
-import { messageOf } from "../../apis/problem.ts";
 import type { Group } from "../compile/model.ts";
-import { Overlay } from "../module/overlay.ts";
-import type { Host } from "../module/host.ts";
-import { runProcess } from "../process/run.ts";
 import { Frame } from "./frame.ts";
 import { failureResultOf, type Outcome } from "./outcome.ts";
-import type { Place, Written } from "./place.ts";
+import type { Place } from "./place.ts";
+import { restore } from "./restoring.ts";
 import { constant } from "./scope.ts";
-import type { Runner, RunState } from "./state.ts";
+import type { Runner } from "./state.ts";
 
 /** With `validate`, a group's changes to files stand only if all of it succeeds. */
 export async function runValidated(
@@ -19,66 +16,39 @@ export async function runValidated(
   if (!validate) return runner.runSteps(steps, place);
 
   const { run } = runner;
-  const { handlers, tally, job } = run;
-  const written: Written[] = [];
-  const owed = handlers.owed();
-  const { changed, unknown } = tally.counts;
-  const firstStep = tally.steps.length;
-  const undo = async (): Promise<string[]> => {
-    const troubles = await restore(run, written);
-    // A file that could not be put back is a change that its handlers must still hear of.
-    if (troubles.length === 0) handlers.remove(handlers.owed().filter((id) => !owed.includes(id)));
-    return troubles;
+  const { tally, job, undo } = run;
+  const { ledger } = run.handlers;
+  const owed = new Set(ledger.ids());
+  const before = { ...tally.counts, steps: tally.steps.length, changes: undo.length };
+  const takeBack = async (): Promise<void> => {
+    await restore(run, before.changes);
+    ledger.remove(ledger.ids().filter((id) => !owed.has(id)));
   };
 
   let failure: Outcome | undefined;
   try {
-    failure = await runner.runSteps(steps, { ...place, written });
-    // An earlier run that was cut off may have left changes that nothing has checked.
+    failure = await runner.runSteps(steps, { ...place, isValidated: true });
+    const { changed, unknown } = tally.counts;
     const isDue =
-      tally.counts.changed > changed || tally.counts.unknown > unknown || handlers.wereOwed;
+      undo.length > before.changes || changed > before.changed || unknown > before.unknown;
     const skip = job.isPlan ? "a plan does not validate" : undefined;
     const checking = { ...place, skip, isSelected: true, notified: [] };
     if (isDue) failure ??= await runner.runSteps([validate], checking);
   } catch (error) {
-    await undo();
+    await takeBack();
     throw error;
   }
   if (!failure?.problem) {
-    place.written?.push(...written);
+    if (!place.isValidated && !job.isPlan) undo.clear();
     return undefined;
   }
 
-  const troubles = await undo();
-  if (written.length === 0) return failure;
-  for (const step of tally.steps.slice(firstStep)) if (step.diff) tally.remark(step, "undone");
-  const aside = troubles.length === 0 ? "The group's files were restored." : troubles.join(" ");
-  const problem = { ...failure.problem, remedy: `${aside} ${failure.problem.remedy}` };
-  return { ...failure, problem };
-}
-
-/** Puts back all that it can, last first, and says what it could not. */
-async function restore(run: RunState, written: readonly Written[]): Promise<string[]> {
-  const { journal, tally, facts, job, options } = run;
-  const deadline = performance.now() + job.stepTimeoutMs;
-  const host: Host = {
-    overlay: () => new Overlay(),
-    run: (request) => runProcess(request, deadline, options),
-  };
-  const troubles: string[] = [];
-  for (const { kind, change, part, options: writeOptions } of written.toReversed()) {
-    if (!kind.restore) continue;
-    const { id, before, after } = change;
-    try {
-      const changes = [{ id, before: after, after: before, part }];
-      journal.record(tally.steps, `restore ${id}`, { type: "changes", kind: kind.name, changes });
-      await kind.restore(change, host, writeOptions);
-    } catch (error) {
-      troubles.push(`${id} could not be restored: ${messageOf(error)}.`);
-    }
-  }
-  facts.forget();
-  return troubles;
+  const hasWritten = undo.length > before.changes;
+  await takeBack();
+  if (!hasWritten) return failure;
+  for (const step of tally.steps.slice(before.steps)) if (step.diff) tally.remark(step, "undone");
+  const remedy = `The group's files were restored. ${failure.problem.remedy}`;
+  return { ...failure, problem: { ...failure.problem, remedy } };
 }
 
 /** Runs `rescue` if the group failed, then `always`. Returns the failure that stands. */
@@ -86,14 +56,14 @@ export async function recover(
   runner: Runner,
   { rescue, always }: Group,
   place: Place,
-  outcome: Outcome,
+  failed: Outcome | undefined,
 ): Promise<Outcome | undefined> {
-  let failure = outcome.problem && outcome;
+  let failure = failed;
   if (failure && rescue.length > 0) {
     const bound = new Map([["failure", constant(failureResultOf(failure))]]);
     const frame = new Frame(place.frame, bound);
     failure = await runner.runSteps(rescue, { ...place, frame });
-    if (!failure) runner.run.tally.remark(outcome.report, "rescued");
+    if (!failure) runner.run.tally.remark(failed?.report, "rescued");
   }
   const lastFailure = await runner.runSteps(always, place);
   return failure ?? lastFailure;

@@ -11,6 +11,8 @@ import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { LazyMap, OMIT, type Data } from "../template/contract.ts";
 import type { Turn } from "./attempt.ts";
+import { Frame } from "./frame.ts";
+import { cannotBeRendered } from "./label.ts";
 import type { Place } from "./place.ts";
 import { constant, failing, type Scope } from "./scope.ts";
 import type { RunState } from "./state.ts";
@@ -28,11 +30,14 @@ export async function enterInclude(
   } catch (error) {
     throw error instanceof Problem ? new Problem(placed(error.toData(), path.at)) : error;
   }
+  // Its condition is all that ends the circle, and a plan cannot tell when it would.
+  if (place.doubt !== undefined && place.includes.includes(found))
+    throw new Unknowable(place.doubt);
   const includes = [...place.includes, found];
   if (includes.length > LIMITS.includeDepth) throw new Problem(includedTooDeep(step, includes));
 
   const file = library.included(found);
-  const names = [...step.vars.keys(), ...(step.loop ? [step.loop.as] : [])];
+  const names = [...step.vars.keys()];
   const values = await whenReady(
     () => new Map<string, Data | Error>(names.map((it) => [it, valueNow(it, scope)])),
   );
@@ -46,11 +51,11 @@ export async function enterInclude(
     if (params.has(given) && !isGiven(given)) continue;
     variables.set(given, value instanceof Error ? failing(value) : constant(value));
   }
-  const frame = scope.frame.withInstead(variables, params);
+  const frame = new Frame(scope.frame.parent, variables, { params });
   const lineage = digestOf(`${place.lineage} ${spell(step, values)}`);
   return {
     steps: file.steps,
-    inside: handlers.adopt(file, { ...place, frame, includes, lineage }),
+    inside: handlers.roster.adopt(file, { ...place, frame, includes, lineage }),
   };
 }
 
@@ -59,7 +64,7 @@ function valueNow(name: string, scope: Scope): Data | Error {
   try {
     return scope.lookup(name) ?? null;
   } catch (error) {
-    if (error instanceof Problem || error instanceof Unknowable) return error;
+    if (cannotBeRendered(error)) return error;
     throw error;
   }
 }

@@ -53,7 +53,7 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
   return oneLine(`${module.name} ${textOf(subject.value) ?? ""}`);
 }
 
-function cannotBeRendered(error: unknown): boolean {
+export function cannotBeRendered(error: unknown): error is Problem | Unknowable {
   return error instanceof Problem || error instanceof Unknowable;
 }
 

@@ -1,4 +1,4 @@
-import { asProblem } from "../../apis/problem.ts";
+import { asProblem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
 import { Unknowable } from "../module/overlay.ts";
@@ -10,8 +10,6 @@ export interface Outcome extends Omit<StepReport, "name"> {
   values?: ValueMap;
   /** In a plan, why those values cannot be known. */
   doubt?: string;
-  /** Whether the steps that it stands for have reported, so that it needs no line of its own. */
-  isReported?: boolean;
   /** Its line in the report, or that of the step inside it that failed. */
   report?: StepReport;
   /** Whether the run goes on although it failed. */
@@ -22,6 +20,11 @@ export function outcomeOfError(error: unknown): Outcome {
   if (!(error instanceof Unknowable))
     return { status: "failed", problem: asProblem(error).toData() };
   return { status: "unknown", note: error.message, doubt: error.message };
+}
+
+/** Whether it is a mistake in the TaskBook, which will not go away by waiting. */
+export function isLasting({ code }: ProblemData): boolean {
+  return ["Template", "Undefined", "InvalidValue", "MissingFile", "LimitExceeded"].includes(code);
 }
 
 export function endsSteps({ problem, isIgnored }: Outcome): boolean {

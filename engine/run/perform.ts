@@ -1,18 +1,18 @@
 // Does what a module defines. This is where a plan and a real run part ways.
 import { isDeepStrictEqual } from "node:util";
-import { hasCode } from "../../apis/problem.ts";
+import { hasCode, Problem } from "../../apis/problem.ts";
 import type { Spec } from "../compile/parameters.ts";
 import type { Intent } from "../journal/journal.ts";
+import type { UndoLog } from "../journal/undo-log.ts";
 import type { Host } from "../module/host.ts";
 import type { ActionModule, Change, Claim, Finding } from "../module/module.ts";
-import type { Module, ResourceModule, StepFiles } from "../module/module.ts";
+import type { Module, ResourceKind, ResourceModule, StepFiles } from "../module/module.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import type { DiffWriter } from "./diff.ts";
 import type { Forecast } from "./forecast.ts";
 import { oneLine } from "./label.ts";
 import type { Outcome } from "./outcome.ts";
-import type { Written } from "./place.ts";
 
 export interface Task {
   label: string;
@@ -25,7 +25,9 @@ export interface Task {
   /** Makes the intent and its handlers durable. It must return before the host is touched. */
   announce(intent: Intent): void;
   /** Says that a resource is no longer as it was, whatever becomes of the step. */
-  onWritten(written: Written): void;
+  onWritten(): void;
+  /** Inside a group with `validate`, where changes are noted before they are made. */
+  undo: UndoLog | undefined;
 }
 
 const UNMADE_CHANGES = "depends on earlier changes, which a plan does not make";
@@ -55,6 +57,8 @@ async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
     changes.push({ claim, change: { id, before, after } });
   }
   if (changes.length === 0) return { status: "unchanged" };
+  const undo = kind.undo && task.undo;
+  if (undo) for (const { change } of changes) refuseLasting(kind, change);
 
   if (task.isPlan) {
     for (const { change } of changes) forecast.expect(kind, change);
@@ -62,12 +66,23 @@ async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
     const records = changes.map(({ claim, change }) => ({ ...change, part: claim.part }));
     task.announce({ type: "changes", kind: kind.name, changes: records });
     for (const { claim, change } of changes) {
+      undo?.push({ kind: kind.name, change, part: claim.part, options: claim.options });
       await kind.write(change, host, claim.options);
-      task.onWritten({ kind, change, part: claim.part, options: claim.options });
+      task.onWritten();
     }
   }
   const diff = await task.diffs.write(changes.map(({ change }) => [change.id, kind.view(change)]));
   return { status: "changed", diff };
+}
+
+function refuseLasting(kind: ResourceKind, change: Change): void {
+  const obstacle = kind.undo?.obstacle(change);
+  if (obstacle === undefined) return;
+  throw new Problem({
+    code: "Refused",
+    message: `${change.id} could not be restored if its group failed "validate": ${obstacle}`,
+    remedy: "Move this step out of the group.",
+  });
 }
 
 async function act(module: ActionModule, task: Task): Promise<Outcome> {

@@ -1,5 +1,4 @@
 import type { Handler } from "../compile/model.ts";
-import type { Change, ResourceKind } from "../module/module.ts";
 import type { Frame } from "./frame.ts";
 
 /** What a step inherits from the groups and includes around it. */
@@ -21,9 +20,11 @@ export interface Place {
   /** Tells this inclusion from others of the same file, and is the same in the next run. */
   lineage: string;
   /** The handlers that steps here mean by a name, nearest first. */
-  handlers: readonly (readonly BoundHandler[])[];
-  /** Inside a group with `validate`, what has been written so far. */
-  written?: Written[];
+  handlers: readonly HandlerList[];
+  /** Whether a group around it has `validate`. */
+  isValidated: boolean;
+  /** Whether a group or include around it has `retry`. */
+  isRetried: boolean;
   isInHandler: boolean;
 }
 
@@ -31,15 +32,18 @@ export interface Place {
 export interface BoundHandler {
   /** Under this it is owed, in this run and in later ones. */
   id: string;
+  /** How many the run had met before it. */
+  number: number;
   handler: Handler;
   place: Place;
 }
 
-export interface Written {
-  kind: ResourceKind;
-  change: Change;
-  part: string;
-  options: unknown;
+/** The handlers of a TaskBook, or of one inclusion of a file. */
+export interface HandlerList {
+  /** In order, by their names as written. */
+  byName: Map<string, BoundHandler>;
+  /** Those whose names are templates. */
+  templated: BoundHandler[];
 }
 
 export const OUTERMOST: Place = {
@@ -50,5 +54,7 @@ export const OUTERMOST: Place = {
   includes: [],
   lineage: "",
   handlers: [],
+  isValidated: false,
+  isRetried: false,
   isInHandler: false,
 };

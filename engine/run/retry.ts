@@ -1,16 +1,18 @@
 import type { RETRY_FIELDS } from "../../apis/kinds/step.ts";
-import { asProblem, hasCode, type ProblemData } from "../../apis/problem.ts";
+import { hasCode, type ProblemData } from "../../apis/problem.ts";
 import type { Fields } from "../../apis/schema/fields.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Retry, Step } from "../compile/model.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { oneLine } from "./label.ts";
-import type { Outcome } from "./outcome.ts";
+import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
 import type { Scope } from "./scope.ts";
 import { withResult } from "./verdict.ts";
 
 const DEFAULT_PAUSE_MS = 5000;
+
+export const NOT_RETRIED = "it does not succeed yet, and a plan does not retry";
 
 export interface Patience {
   /** For all attempts together, on the monotonic clock. */
@@ -37,7 +39,9 @@ export async function withRetries(
 
   let hasChanged = false;
   for (let count = 1; ; count++) {
-    const outcome = counted(await attempt().catch(asFailure), count);
+    const outcome = counted(await attempt().catch(outcomeOfError), count);
+    if (outcome.status === "unknown" || (outcome.problem && isLasting(outcome.problem)))
+      return outcome;
     hasChanged ||= outcome.status === "changed";
     const unmet = await whenReady(() => unmetBy(outcome, retry, step, scope));
     if (!unmet) {
@@ -45,8 +49,7 @@ export async function withRetries(
         ? { ...outcome, status: "changed" }
         : outcome;
     }
-    if (isPlan && attempts > 1)
-      throw new Unknowable("it does not succeed yet, and a plan does not retry");
+    if (isPlan && attempts > 1) throw new Unknowable(NOT_RETRIED);
 
     const isLate = performance.now() + every >= deadline;
     if (count >= attempts || isLate || signal.aborted) {
@@ -63,13 +66,6 @@ export async function withRetries(
   }
 }
 
-/** A mistake in the TaskBook will not go away by waiting. */
-function asFailure(error: unknown): Outcome {
-  const isLasting = hasCode(error, "Template", "Undefined", "InvalidValue", "MissingFile");
-  if (isLasting || error instanceof Unknowable) throw error;
-  return { status: "failed", problem: asProblem(error).toData() };
-}
-
 function counted(outcome: Outcome, count: number): Outcome {
   const values = new Map(outcome.values).set("attempts", BigInt(count));
   const note = outcome.note ?? (count > 1 && !outcome.problem ? `attempt ${count}` : undefined);
@@ -77,7 +73,7 @@ function counted(outcome: Outcome, count: number): Outcome {
 }
 
 /** Why this attempt is not the last, unless it is. */
-function unmetBy(
+export function unmetBy(
   outcome: Outcome,
   retry: Retry,
   step: Step,

@@ -5,7 +5,6 @@ import type { StepContext } from "../compile/parameters.ts";
 import type { Variable, Variables } from "../compile/value.ts";
 import { NO_FILES, type Read } from "../job.ts";
 import type { StepFiles } from "../module/module.ts";
-import { Unknowable } from "../module/overlay.ts";
 import type { Data, Template } from "../template/contract.ts";
 import { Frame } from "./frame.ts";
 
@@ -22,8 +21,6 @@ export interface Globals {
   assigned: Map<string, Variable>;
   files: BookFiles;
   reads: Set<Read>;
-  /** In a plan, why a name that is undefined might be defined in a real run. */
-  doubt?: string;
 }
 
 interface Definition {
@@ -77,11 +74,11 @@ export class Scope implements StepContext {
   }
 
   with(name: string, data: Data): Scope {
-    return this.withVariable(name, constant(data));
+    return this.afresh(this.frame.with(name, constant(data)));
   }
 
-  withVariable(name: string, variable: Variable): Scope {
-    return this.afresh(this.frame.with(name, variable));
+  withItem(name: string, item: Variable): Scope {
+    return this.afresh(this.frame.withItem(name, item));
   }
 
   /** The same names, with nothing worked out yet. */
@@ -95,7 +92,6 @@ export class Scope implements StepContext {
       ...this.globals,
       assigned: new Map(),
       files: new BookFiles(NO_FILES),
-      doubt: undefined,
     };
     return this.afresh(new Frame(undefined, own), globals);
   }
@@ -107,14 +103,13 @@ export class Scope implements StepContext {
   }
 
   lookup(name: string): Data | undefined {
-    const { builtins, doubt } = this.globals;
+    const { builtins } = this.globals;
     const isSelfReference = this.evaluation.chain.at(-1)?.name === name;
     if (isSelfReference) return this.resolve(this.outerDefinitionOf(name));
     if (this.known.has(name)) return this.known.get(name);
     if (builtins.has(name)) return builtins.get(name);
 
     const [definition] = this.definitionsOf(name);
-    if (!definition && doubt !== undefined) throw new Unknowable(doubt);
     const data = definition && this.resolve(definition);
     if (data !== undefined) this.known.set(name, data);
     return data;

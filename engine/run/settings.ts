@@ -11,7 +11,7 @@ export function renderSettings(
   place: Place,
 ): Pick<Place, "deadline" | "notified"> {
   const timeout = settings.renderOne("timeout", scope) as Settings["timeout"];
-  const own = handlers.resolveAll(settings.renderOne("notify", scope), scope, place);
+  const own = handlers.resolve(settings.renderOne("notify", scope), place);
   // It is needed only after a failure, which is too late to hear that it cannot be rendered.
   settings.renderOne("ignoreErrors", scope);
 

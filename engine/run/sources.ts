@@ -4,6 +4,7 @@ import { ResultCache } from "../journal/result-cache.ts";
 import type { Module } from "../module/module.ts";
 import { builtinsOf } from "./builtins.ts";
 import { Computer } from "./computer.ts";
+import { Forecast } from "./forecast.ts";
 import { HostFacts } from "./host-facts.ts";
 import { OtherFacts } from "./other-facts.ts";
 import type { Globals } from "./scope.ts";
@@ -18,6 +19,7 @@ export interface EngineSettings {
 /** All that a job's templates can read, and the record of what they have. */
 export class Sources {
   readonly reads = new Set<Read>();
+  readonly forecast = new Forecast();
   readonly facts: HostFacts;
   readonly computer: Computer;
   private readonly job: JobInputs;
@@ -29,7 +31,8 @@ export class Sources {
     this.modules = modules;
     this.facts = new HostFacts(options.signal);
     this.otherFacts = new OtherFacts(options);
-    this.computer = new Computer(new ResultCache(stateFolder, { isReadOnly: job.isPlan }), options);
+    const cache = new ResultCache(stateFolder, { isReadOnly: job.isPlan });
+    this.computer = new Computer(cache, options, this.forecast);
   }
 
   globalsFor({ vars, library }: CompiledTaskBook): Globals {

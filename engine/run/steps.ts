@@ -59,14 +59,15 @@ export class StepRunner implements Runner {
     } catch (error) {
       const doubt = error instanceof Unknowable ? error.message : place.doubt;
       const item = doubt === undefined ? undefined : failing(new Unknowable(doubt));
-      const context = item ? scope.withVariable(loop.as, item) : scope;
+      const context = item ? scope.withItem(loop.as, item) : scope;
       return this.runOnce(step, context, place, () => excuseLoop(step, context, error));
     }
     if (items.length === 0) return this.runOnce(step, scope, place, () => "the loop has no items");
 
     const done: [Value, Outcome][] = [];
     for (const item of items) {
-      const outcome = await this.takeTurn(step, scope.with(loop.as, item), place, check, item);
+      const context = scope.withItem(loop.as, constant(item));
+      const outcome = await this.takeTurn(step, context, place, check, item);
       done.push([item, outcome]);
       if (endsSteps(outcome)) break;
     }
@@ -110,12 +111,10 @@ export class StepRunner implements Runner {
     const isPatient = foregone?.status !== "skipped";
     const label = await whenReady(() => labelOf(step, scope, { item, isPatient }));
     options.onProgress(tally.progress(label));
+    const turn = { scope, place, label, item };
     const outcome = isContainer(step)
-      ? await runContainer(this, { step, scope, place, label }, foregone)
-      : await new Attempt(this.run, { step: step as Step<Single>, scope, place, label }).make(
-          foregone,
-        );
-    if (!outcome.isReported) outcome.report = tally.add(label, outcome);
+      ? await runContainer(this, { ...turn, step }, foregone)
+      : await new Attempt(this.run, { ...turn, step: step as Step<Single> }).make(foregone);
     if (!outcome.problem) return outcome;
     if (isCancelled()) throw new Problem(outcome.problem);
 

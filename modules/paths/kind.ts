@@ -4,7 +4,7 @@ import { systemCodeOf } from "../../apis/problem.ts";
 import type { Change, ChangeView, Overlay, ResourceKind } from "../../engine/module/index.ts";
 import { nameOfId } from "../accounts/lookup.ts";
 import { formatMode } from "./mode.ts";
-import { restorePath } from "./restore.ts";
+import { obstacleToRestoring, restorePath } from "./restore.ts";
 import { readPath, type PathState, type WriteOptions } from "./state.ts";
 import { writePath } from "./write.ts";
 
@@ -14,7 +14,7 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
   read: (id, host) =>
     isUnderRemoved(id, host.overlay(PATH)) ? null : readPath(id, { withContent: true }),
   write: (change, host, options = {}) => writePath(change, host, options),
-  restore: (change, host, options) => restorePath(change, host, { inPlace: options?.inPlace }),
+  undo: { obstacle: obstacleToRestoring, restore: restorePath },
   view,
   foresee,
 };

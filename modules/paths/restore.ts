@@ -1,40 +1,41 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
 import { readPath, type PathState, type WriteOptions } from "./state.ts";
 import { writePath } from "./write.ts";
 
+export function obstacleToRestoring({ id, before, after }: Change<PathState>): string | undefined {
+  if (before?.type === "special file") return "it is a special file";
+  if (before?.type === "directory" && after?.type !== "directory" && hasEntries(id)) {
+    return "it is a directory that is not empty";
+  }
+  const keepsContent = after?.type === "file" && !after.content;
+  return before?.type === "file" && !before.content && !keepsContent
+    ? "it is too large"
+    : undefined;
+}
+
 /** Puts back what was at a path before a change, whatever a command has made of it since. */
 export async function restorePath(
-  { id, before, after }: Change<PathState>,
+  { id, before }: Change<PathState>,
   host: Host,
-  options: WriteOptions,
+  { inPlace }: WriteOptions = {},
 ): Promise<void> {
   const now = readPath(id, { withContent: true });
   if (isDeepStrictEqual(now, before)) return;
-  const staysDirectory = before?.type === "directory";
-  if (now?.type === "directory" && !staysDirectory && readdirSync(id).length > 0) {
+  if (now?.type === "directory" && before?.type !== "directory" && hasEntries(id)) {
     // What else was put into a new directory is not tend's to remove.
     if (before === null) return;
-    throw beyondRepair("a directory with files in it has taken its place");
-  }
-  const wasOnlyAltered = before?.type === "file" && after?.type === "file" && !after.content;
-  if (
-    before?.type === "special file" ||
-    (before?.type === "file" && !before.content && !wasOnlyAltered)
-  ) {
-    throw beyondRepair("what it held was not kept");
+    const message = "a directory with files in it has taken its place";
+    throw new Problem({ code: "Refused", message, remedy: "Move that directory away." });
   }
 
   const isInTheWay = now && before && now.type !== before.type;
-  if (isInTheWay) await writePath({ id, before: now, after: null }, host, options);
-  await writePath({ id, before: isInTheWay ? null : now, after: before }, host, options);
-  if (staysDirectory && after === null) {
-    throw beyondRepair("the directory is there again, but what it may have held is not");
-  }
+  if (isInTheWay) await writePath({ id, before: now, after: null }, host, {});
+  await writePath({ id, before: isInTheWay ? null : now, after: before }, host, { inPlace });
 }
 
-function beyondRepair(message: string): Problem {
-  return new Problem({ code: "StepFailed", message, remedy: "Restore it from a backup." });
+function hasEntries(directory: string): boolean {
+  return existsSync(directory) && readdirSync(directory).length > 0;
 }

@@ -120,6 +120,25 @@ describe("a computed value", () => {
     await ok(cluster.tend(["delete", "taskbook", "reader", "-n", "computed"]));
   });
 
+  test("that hangs holds up no other", async () => {
+    const [hanging, quick] = [source("echo a"), source("one")];
+    const computed = { a: { shell: `sh ${hanging.file}`, refresh: "300ms" }, b: quick.step };
+    const reader = diary("quick", "{{ b }}");
+    await applyIn(
+      "hanging",
+      manifest("Variable", "v", { computed }),
+      diary("slow", "{{ a }}").taskBook,
+      reader.taskBook,
+    );
+
+    const gate = `${hanging.file}.gate`;
+    writeFileSync(hanging.file, `echo > ${gate}; while [ -e ${gate} ]; do sleep 0.1; done; echo a`);
+    await expect.poll(() => readIfAny(gate)).toBe("\n");
+    writeFileSync(quick.file, "two");
+    await expect.poll(reader.lines).toBe("one,two");
+    await ok(cluster.tend(["delete", "taskbook", "slow", "quick", "-n", "hanging"]));
+  });
+
   test("that fails fails its readers until it is mended, and is left alone once they are gone", async () => {
     const { file, step, pollCount } = source("good");
     const [reader, witness] = [diary("reader", "{{ a | default('hidden') }}"), source("")];

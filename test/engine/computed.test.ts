@@ -59,6 +59,26 @@ test("is kept for its refresh period, privately, and then worked out again", asy
   expect(await say("{{ n }}")).toBe("4");
 });
 
+test("a kept result must still pass its conditions", async () => {
+  const { run } = workbench();
+  const withLeast = (least: number) => {
+    const spec = `values: {least: ${least}}\ncomputed: {a: {command: echo 5, failedWhen: result.stdout | int < least}}`;
+    return run('steps: [{log: "{{ a }}"}]', { inputs: { variables: [layerOf("site", spec)] } });
+  };
+  await withLeast(1);
+  expect((await withLeast(2)).reads).toContain("var:least");
+  expect((await withLeast(9)).report.status).toBe("failed");
+});
+
+test("in a plan, one that may need the changes above is unknown", async () => {
+  const { run } = withComputed('{a: {command: "cat {{ root }}/a"}}');
+  const { report } = await run(
+    '[{file: {path: "{{ root }}/a", content: a}}, {log: "{{ a }}"}]',
+    true,
+  );
+  expect(report).toMatchObject({ status: "succeeded", changed: 1, unknown: 1 });
+});
+
 test("a plan computes, and keeps nothing", async () => {
   const { say, stateFolder } = withComputed("{a: {command: echo a}}");
   expect(await say("{{ a }}", true)).toBe("a");
@@ -104,6 +124,8 @@ test("what it was made from counts as read, also when it comes from the cache", 
 
 test.each([
   ["{file: {path: /a, content: a}}", "needs a step that only reads"],
+  ["{shell: {run: a, creates: /a}}", "needs a step that only reads"],
+  ["{command: {run: a, readOnly: false}}", "needs a step that only reads"],
   ["{log: a}", "needs a step that only reads"],
   ["{command: a, when: b}", 'a computed value has no field "when"'],
   ["{command: a, refresh: often}", '"often" is not a duration'],

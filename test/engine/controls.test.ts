@@ -154,6 +154,27 @@ steps:
     expect(logsOf(await workbench().apply(spec(1)))).toEqual(["start", "rescued"]);
   });
 
+  test("judges each attempt at a group by itself, and repeats no mistake", async () => {
+    const { apply } = workbench();
+    const file = '{file: {path: "{{ root }}/a", content: a}}';
+    const settled = await apply(
+      `steps: [{steps: [${file}], retry: {until: not result.changed, every: 1ms}}]`,
+    );
+    expect([settled.status, statuses(settled)]).toEqual(["succeeded", "changed unchanged"]);
+    const mistaken = await apply(
+      'steps: [{steps: [{log: a}, {log: "{{ nothing }}"}], retry: {every: 1ms}}]',
+    );
+    expect(statuses(mistaken)).toBe("unchanged failed");
+  });
+
+  test("in a plan goes on through a group that does not succeed yet", async () => {
+    const report = await workbench().plan(`
+steps:
+  - {steps: [{command: {run: "false", readOnly: true}}, {set: {a: 1}}], retry: {every: 10m}}
+  - log: "{{ a }}"`);
+    expect([report.status, statuses(report)]).toEqual(["succeeded", "unknown unchanged unchanged"]);
+  });
+
   test("in a plan tries once, and never waits", async () => {
     const report = await workbench().plan(`
 steps:

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { logsOf, statuses, treeOf, workbench } from "./support/workbench.ts";
 
@@ -198,17 +198,43 @@ steps:
     expect(treeOf(root)).toEqual({});
   });
 
-  test("runs after a crash, so that an owed handler never meets unchecked files", async () => {
-    const { apply, applyInChild } = workbench();
-    const spec = (last: string) => `
-steps:
-  - validate: "false"
-    steps: [{file: {path: "{{ root }}/a", content: a}, notify: reload}, ${last}]
-handlers: [{name: reload, log: reloaded}]`;
-    expect(applyInChild(spec('{shell: "kill -9 $PPID"}')).signal).toBe("SIGKILL");
-    const report = await apply(spec("{log: fine}"));
-    expect(report.status).toBe("failed");
-    expect(logsOf(report)).toEqual(["fine"]);
+  test.each(["changedWhen: false", "failedWhen: true, ignoreErrors: true"])(
+    "covers a file that was written with %s",
+    async (verdict) => {
+      const { apply, root } = workbench();
+      const step = `{file: {path: "{{ root }}/a", content: a}, ${verdict}}`;
+      expect((await apply(`steps: [{validate: "false", steps: [${step}]}]`)).status).toBe("failed");
+      expect(treeOf(root)).toEqual({});
+    },
+  );
+
+  test("that a crash came before is made up for by the next run, which first restores", async () => {
+    const { apply, plan, applyInChild, root, path, before } = host();
+    const crash = applyInChild(site('"true"', '      - shell: "kill -9 $PPID"'));
+    expect(crash.signal).toBe("SIGKILL");
+    writeFileSync(path("old.conf"), "by hand");
+    const crashed = treeOf(root);
+
+    const foreseen = await plan(site('"false"'));
+    expect([foreseen.changed, treeOf(root)]).toEqual([7, crashed]);
+    const report = await apply(site('"false"'));
+    expect(report).toMatchObject({ status: "failed", changed: 7 });
+    expect(report.steps[0].note).toContain("cut off");
+    expect(treeOf(root)).toEqual({ ...before, "old.conf": "644 by hand" });
+    expect((await apply("steps: []")).steps).toEqual([]);
+  });
+
+  test("brings back an empty directory, and refuses to remove one that it could not", async () => {
+    const { apply, root } = workbench({ "full/a": "a", "emptied/a": "a" });
+    const start = treeOf(root);
+    const removal = (path: string) =>
+      `{directory: {path: "{{ root }}/${path}", state: absent, recursive: true}}`;
+    const first = '{file: {path: "{{ root }}/emptied/a", state: absent}}';
+    const { problem } = await apply(
+      `steps: [{validate: "true", steps: [${first}, ${removal("emptied")}, ${removal("full")}]}]`,
+    );
+    expect(problem?.message).toContain("full could not be restored");
+    expect(treeOf(root)).toEqual(start);
   });
 
   test("is not run by a plan", async () => {

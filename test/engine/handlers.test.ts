@@ -43,6 +43,23 @@ handlers: [{name: a, listen: topic, log: a}]`);
 });
 
 describe("flushHandlers", () => {
+  test("lets a run get past a handler that an earlier one left, to the step that mends it", async () => {
+    const { apply } = workbench();
+    const spec = (content: string) => `
+steps: [{flushHandlers: true}, {file: {path: "{{ root }}/conf", content: ${content}}, notify: restart}]
+handlers: [{name: restart, command: "grep good {{ root }}/conf"}]`;
+    expect((await apply(spec("bad"))).status).toBe("failed");
+    const report = await apply(spec("good"));
+    expect([report.status, statuses(report)]).toEqual(["succeeded", "failed changed changed"]);
+  });
+
+  test("leaves always to run after a mistake in a topic", async () => {
+    const report = await workbench().apply(`
+steps: [{steps: [{${CHANGE}, notify: topic}, {flushHandlers: true}], always: [{log: always}]}]
+handlers: [{name: a, listen: "{{ nothing }}", log: a}]`);
+    expect([report.problem?.code, logsOf(report)]).toEqual(["Undefined", ["always"]]);
+  });
+
   test("runs what is due, which can then be notified again", async () => {
     const report = await workbench().apply(`
 steps:
@@ -93,8 +110,8 @@ handlers: [{name: last, log: last}, {name: restart, log: the TaskBook's own}]`;
     const { apply } = workbench();
     expect(logsOf(await apply(site(1, 1), { files }))).toEqual([
       "restart a",
-      "reload proxy",
       "restart b",
+      "reload proxy",
       "last",
     ]);
     expect(logsOf(await apply(site(1, 2), { files }))).toEqual([
@@ -147,4 +164,69 @@ handlers: [{name: last, log: last}]`;
       '"reload" was notified, but no file with such a handler was included',
     );
   });
+});
+
+describe("copies of a handler", () => {
+  const site = (handlers: string) => ({
+    files: {
+      "site.yaml": `
+steps: [{file: {path: "{{ root }}/{{ item }}", content: a}, notify: first}]
+handlers: ${handlers}`,
+    },
+  });
+  const BOTH = "steps: [{include: site.yaml, loop: [shop, blog]}]";
+
+  test("are apart for each item of a group around the include", async () => {
+    const { apply } = workbench({ blog: "a" });
+    const spec = "steps: [{loop: [shop, blog], steps: [{include: site.yaml}]}]";
+    expect(logsOf(await apply(spec, site('[{name: first, log: "{{ item }}"}]')))).toEqual(["shop"]);
+  });
+
+  test("that run as one still notify for each", async () => {
+    const handlers = `[{name: first, log: once, changedWhen: true, notify: next}, {name: next, log: "{{ item }}"}]`;
+    expect(logsOf(await workbench().apply(BOTH, site(handlers)))).toEqual(["once", "shop", "blog"]);
+  });
+
+  test("all run before the handler after them", async () => {
+    const handlers = `[{name: first, log: "{{ item }}", changedWhen: true, notify: built}, {listen: built, log: once}]`;
+    expect(logsOf(await workbench().apply(BOTH, site(handlers)))).toEqual(["shop", "blog", "once"]);
+  });
+});
+
+describe("a topic's listener in a file that is included later", () => {
+  const files = { "web.yaml": "{steps: [], handlers: [{listen: certs, log: web}]}" };
+  const spec = (more = "") => `
+steps:
+  - {file: {path: "{{ root }}/cert", content: a}, notify: certs, tags: certs}
+  ${more}
+  - include: web.yaml
+handlers: [{listen: certs, log: own}]`;
+
+  test("hears what was flushed before", async () => {
+    const { apply } = workbench();
+    expect(logsOf(await apply(spec("- flushHandlers: true"), { files }))).toEqual(["own", "web"]);
+    expect(logsOf(await apply(spec(), { files }))).toEqual([]);
+  });
+
+  test("hears in the next run what a run with tags notified", async () => {
+    const { apply } = workbench();
+    expect(logsOf(await apply(spec(), { files, tags: ["certs"] }))).toEqual(["own"]);
+    expect(logsOf(await apply(spec(), { files }))).toEqual(["web"]);
+    expect(logsOf(await apply(spec(), { files }))).toEqual([]);
+  });
+});
+
+test("a handler's name means what it does where the handler is defined", async () => {
+  const report = await workbench().apply(`
+vars: {service: nginx}
+steps: [{${CHANGE}, vars: {service: postgres}, notify: restart postgres}]
+handlers: [{name: "restart {{ service }}", log: "{{ service }}"}]`);
+  expect(report.problem?.message).toBe('there is no handler named "restart postgres"');
+});
+
+test("a handler whose topic a plan cannot know is unknown", async () => {
+  const report = await workbench().plan(`
+steps: [{${CHANGE}, register: out, notify: topic}]
+handlers: [{listen: "{{ out.stdout }}", log: a}]`);
+  expect([report.status, statuses(report)]).toEqual(["succeeded", "changed unknown"]);
 });

@@ -90,6 +90,11 @@ steps:
     expect(logsOf(report)).toEqual(["http://a:80", "http://global:2", "http://c:80"]);
   });
 
+  test("may be built on the loop item of the same name", async () => {
+    const step = '{include: site.yaml, loop: [a], as: name, vars: {name: "x-{{ name }}"}}';
+    expect(logsOf(await apply(`steps: [${step}]`, files))).toEqual(["http://x-a:80"]);
+  });
+
   test("that are required are missed before the run, or on the node if the path is a template", async () => {
     const message = 'steps/site.yaml needs a value for its param "name"';
     const spec = (path: string) =>
@@ -200,6 +205,22 @@ describe("a plan", () => {
   test("does not call a name undefined that an unseen file may set", async () => {
     const report = await plan('{include: "{{ out.stdout }}.yaml"}');
     expect(report.status).toBe("succeeded");
+    expect(statuses(report)).toBe("changed unknown unknown");
+  });
+
+  test("does not trust a default that an unseen file may replace", async () => {
+    const report = await workbench().plan(
+      `vars: {port: 80, other: 1}
+steps: [{command: echo a, register: out}, {loadVars: "{{ out.stdout }}.yaml"}, {log: "{{ port }}"}, {log: "{{ other }}"}]`,
+      { files: { "vars/a.yaml": "port: 443" } },
+    );
+    expect(statuses(report)).toBe("changed unknown unknown unchanged");
+  });
+
+  test("does not follow a circle whose end it cannot know", async () => {
+    const again = "{include: a.yaml, when: out.rc == 1}";
+    const files = { "a.yaml": `[{command: a, register: out}, ${again}, ${again}]` };
+    const report = await workbench().plan("steps: [{include: a.yaml}]", { files });
     expect(statuses(report)).toBe("changed unknown unknown");
   });
 

@@ -6,6 +6,8 @@ import { temporaryFolder, writeFiles } from "../../support/temporary.ts";
 
 const AROUND = {
   "Debian.yaml": "[]",
+  "Suse.yml": "steps: []",
+  "compose.yml": "services: {}",
   "secrets.yaml": manifest("Variable", "private"),
   ".hidden.yaml": "[]",
   "os/Debian.conf": "",
@@ -24,6 +26,8 @@ const AROUND = {
 const STEPS = ["steps/a.yaml", "steps/web/main.yaml", "steps/web/part.yaml"];
 
 test.each([
+  [{ log: "a", vars: { source: "secrets.yaml", a: { include: "key.pub" } } }, []],
+  [{ include: "{{ family }}.yml" }, ["files/logo", "steps/unused.yaml", "Suse.yml", ...STEPS]],
   [{ include: "a.yaml" }, ["files/logo", ...STEPS]],
   [{ include: "{{ name }}" }, ["files/logo", "steps/unused.yaml", ...STEPS]],
   [{ loadVars: "{{ family }}.yaml" }, ["Debian.yaml"]],

@@ -1,0 +1,99 @@
+import { Problem } from "../../../apis/problem.ts";
+import { handlerOutOfOrder } from "../../compile/handlers.ts";
+import { whenReady } from "../../not-yet.ts";
+import { Frame } from "../frame.ts";
+import type { Outcome } from "../outcome.ts";
+import type { BoundHandler, Place } from "../place.ts";
+import type { Runner } from "../state.ts";
+import type { Handlers } from "./handlers.ts";
+import { Twins, type Performance } from "./twins.ts";
+
+/** Runs the handlers that are owed: each once, in order, with those that the earlier ones notify. */
+export class Flush {
+  private readonly runner: Runner;
+  private readonly handlers: Handlers;
+  /** Where `flushHandlers` stands. Undefined after the last step. */
+  private readonly from: Place | undefined;
+  private readonly twins: Twins;
+  private readonly putOff = new Set<string>();
+
+  constructor(runner: Runner, from?: Place) {
+    this.runner = runner;
+    this.handlers = runner.run.handlers;
+    this.from = from;
+    this.twins = new Twins(this.handlers.roster);
+  }
+
+  /** Returns the failure that ended it, if one did. */
+  async run(): Promise<Outcome | undefined> {
+    const { ledger, roster, started } = this.handlers;
+    try {
+      await this.deliver();
+      // A handler may notify one that stands before it and has not run, or include more.
+      for (let isBusy = true; isBusy;) {
+        isBusy = false;
+        for (const bound of roster.inOrder()) {
+          if (!ledger.get(bound.id) || this.putOff.has(bound.id)) continue;
+          const failure = await this.pay(bound);
+          if (failure) return failure;
+          isBusy = true;
+        }
+      }
+      return undefined;
+    } finally {
+      started.clear();
+    }
+  }
+
+  private async pay(bound: BoundHandler): Promise<Outcome | undefined> {
+    const { ledger, started, roster } = this.handlers;
+    const { notifiedAt, doubt = this.from?.doubt } = ledger.get(bound.id) ?? {};
+    if (started.has(bound.id)) {
+      throw new Problem({ ...handlerOutOfOrder(bound.handler.name), at: bound.handler.step.at });
+    }
+    started.add(bound.id);
+
+    const twin = await whenReady(() => this.twins.find(bound));
+    if (twin && (twin.doubt === undefined || doubt !== undefined)) {
+      this.notifyLike(twin, bound);
+      ledger.remove([bound.id]);
+      return undefined;
+    }
+
+    const lookups = new Set<string>();
+    const frame = new Frame(bound.place.frame, new Map(), { onLookup: (it) => lookups.add(it) });
+    const place = { ...bound.place, frame, doubt, deadline: this.from?.deadline };
+    const [startedAt, known] = [ledger.clock, roster.byId.size];
+    const failure = await this.runner.runSteps([bound.handler.step], place);
+    // What an earlier run left may fail for a reason that the steps still to come put right.
+    if (failure && this.from && notifiedAt === 0) {
+      this.runner.run.tally.remark(failure.report, "owed by an earlier run, and tried again last");
+      this.putOff.add(bound.id);
+      return undefined;
+    }
+    if (failure) return failure;
+
+    await whenReady(() => this.twins.note({ bound, startedAt, doubt }, lookups));
+    ledger.remove([bound.id]);
+    if (ledger.clock > startedAt || roster.byId.size > known) await this.deliver();
+    return undefined;
+  }
+
+  /** The twin notified its own inclusion's handlers, and this copy would have notified its own. */
+  private notifyLike({ bound: twin, startedAt }: Performance, bound: BoundHandler): void {
+    const { ledger } = this.handlers;
+    for (const theirs of twin.place.handlers
+      .slice(0, -1)
+      .flatMap((it) => [...it.byName.values()])) {
+      const entry = ledger.get(theirs.id);
+      if (!entry || entry.notifiedAt <= startedAt) continue;
+      const lists = bound.place.handlers.map(({ byName }) => byName.get(theirs.handler.name));
+      const ours = lists.find((it) => it?.handler === theirs.handler);
+      if (ours) ledger.add([ours.id], entry);
+    }
+  }
+
+  private deliver(): Promise<void> {
+    return whenReady(() => this.handlers.deliver());
+  }
+}

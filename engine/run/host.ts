@@ -1,0 +1,12 @@
+import type { Host } from "../module/host.ts";
+import { runProcess } from "../process/run.ts";
+import { Forecast } from "./forecast.ts";
+import type { ReadOptions } from "./state.ts";
+
+/** Without a forecast, a module sees the host as it is. */
+export function hostOf(options: ReadOptions, deadline: number, forecast = new Forecast()): Host {
+  return {
+    overlay: (kind) => forecast.overlay(kind),
+    run: (request) => runProcess(request, deadline, options),
+  };
+}
