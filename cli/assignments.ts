@@ -1,4 +1,5 @@
 // `name=value` on the command line.
+import { plainValue } from "../apis/manifests/yaml-scalar.ts";
 import { readYaml } from "../apis/manifests/yaml.ts";
 import { Problem } from "../apis/problem.ts";
 import type { Labels } from "../apis/selector.ts";
@@ -30,7 +31,8 @@ export function parseVars(assignments: string[] = []): ValueMap {
 
 /** Numbers, booleans, and YAML in brackets or quotes are read. All else is text, `#` and `:` too. */
 function valueOf(name: string, text: string): Value {
-  if (text === "true" || text === "false") return text === "true";
+  const plain = plainValue(text);
+  if (typeof plain === "boolean") return plain;
   const isYaml = /^(\[.*\]|\{(?![{%#]).*\}|"[^"]*"|'[^']*')$/s.test(text);
   if (!isYaml) return parseNumber(text) ?? text;
   return readYaml(text, `--var ${name}`)[0]?.value ?? text;

@@ -71,6 +71,11 @@ export function labelOption(): Option {
   );
 }
 
+export function stateDirOption(): Option {
+  const description = `where --local keeps its journal (default: ${stateFolder("local")})`;
+  return new Option("--state-dir <dir>", description);
+}
+
 export function dataFolderOption(): Option {
   return new Option("--data-dir <dir>", "the node's keys and state")
     .env("TEND_DATA_DIR")

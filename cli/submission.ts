@@ -4,7 +4,13 @@ import { Problem } from "../apis/problem.ts";
 import type { Client, Submission } from "../client/client.ts";
 import { parseVars } from "./assignments.ts";
 import { checkManifests, readManifests, refuseUnknownTags } from "./manifests.ts";
-import { endpointOption, filesOption, namespaceOption, stateFolder, varOption } from "./options.ts";
+import {
+  endpointOption,
+  filesOption,
+  namespaceOption,
+  stateDirOption,
+  varOption,
+} from "./options.ts";
 import { withTagOptions, type NamespacedOptions, type TagOptions } from "./options.ts";
 import type { RunOutputOptions } from "./output/run-printer.ts";
 import { warn } from "./output/terminal.ts";
@@ -22,10 +28,7 @@ export function withSubmissionOptions(command: Command): Command {
     .addOption(namespaceOption())
     .addOption(varOption("overrides a variable of these TaskBooks until their next apply"))
     .option("--local", "work on this host alone, with no daemon")
-    .option(
-      "--state-dir <dir>",
-      `where --local keeps its journal (default: ${stateFolder("local")})`,
-    )
+    .addOption(stateDirOption())
     .option("-v, --verbose", "list unchanged and skipped steps too")
     .addOption(endpointOption().conflicts("local"));
 }

@@ -6,8 +6,9 @@ import type { Sourced } from "../apis/values/source.ts";
 import { quoted } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
 import { compileDefinitions } from "./compile/computed.ts";
+import { falseTextTakenForTrue } from "./compile/false-text.ts";
 import { Problems } from "./compile/problems.ts";
-import { ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
+import { ALL, ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import { submittedTaskBook } from "./from-objects.ts";
 import type { TagSelection, TaskBook } from "./job.ts";
@@ -32,7 +33,10 @@ export function checkObjects(
   });
   return {
     problems: all.flatMap(({ problems }) => problems),
-    warnings: all.flatMap(({ warnings }) => warnings),
+    warnings: [
+      ...all.flatMap(({ warnings }) => warnings),
+      ...falseTextTakenForTrue(objects, contents.values()),
+    ],
   };
 }
 
@@ -61,7 +65,7 @@ export function unknownTags(
     }),
   );
   return [...tags, ...skipTags]
-    .filter((tag) => !known.has(tag) && tag !== ALWAYS && tag !== NEVER)
+    .filter((tag) => !known.has(tag) && ![ALL, ALWAYS, NEVER].includes(tag))
     .map((tag) => ({
       code: "Usage",
       message: `no step has the tag ${quoted(tag)}`,

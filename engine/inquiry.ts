@@ -1,24 +1,33 @@
 // Reading what a job's templates would see, without running any of its steps.
 import { asProblem, Problem, throwIfAny, type ProblemData } from "../apis/problem.ts";
-import type { Value } from "../apis/values/value.ts";
+import { isMap, type Value, type ValueMap } from "../apis/values/value.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import type { JobInputs, Observation } from "./job.ts";
 import { whenReady } from "./not-yet.ts";
 import { Scope } from "./run/scope.ts";
 import { Sources, type EngineSettings } from "./run/sources.ts";
 import type { ReadOptions } from "./run/state.ts";
-import { OMIT } from "./template/contract.ts";
+import { LazyMap, OMIT, type Data } from "./template/contract.ts";
 import { compileExpression } from "./template/index.ts";
 
 export class Inquiry {
   private readonly sources: Sources;
   private readonly scope: Scope;
 
-  constructor(job: JobInputs, settings: EngineSettings, options: ReadOptions) {
+  /** `pretence` has entries of `facts`, `node` and the like, which stand in for the true ones. */
+  constructor(
+    job: JobInputs,
+    settings: EngineSettings,
+    options: ReadOptions,
+    pretence: ValueMap = new Map(),
+  ) {
     const book = compileTaskBook(job.taskBook, settings.modules);
     throwIfAny(book.problems);
     this.sources = new Sources(job, settings, options);
-    this.scope = new Scope(this.sources.globalsFor(book));
+    const globals = this.sources.globalsFor(book);
+    const builtins = new Map(globals.builtins);
+    for (const [name, value] of pretence) builtins.set(name, overlaid(builtins.get(name), value));
+    this.scope = new Scope({ ...globals, builtins });
   }
 
   /** What the computed values that have been read came to. */
@@ -42,4 +51,12 @@ export class Inquiry {
   render(path: string): Promise<string> {
     return whenReady(() => this.scope.files.render(path));
   }
+}
+
+function overlaid(truth: Data | undefined, pretence: Value): Data {
+  if (!(truth instanceof LazyMap) || !isMap(pretence)) return pretence;
+  return new LazyMap(
+    () => new Set([...truth.keys(), ...pretence.keys()]),
+    (key) => (pretence.has(key) ? pretence.get(key) : truth.get(key)),
+  );
 }

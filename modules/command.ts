@@ -16,6 +16,7 @@ export const command = defineAction({
     "Quotes and backslashes group words, and `|`, `>`, `*` and `$` are ordinary characters. " +
       "Only the text that you wrote separates words, so a value is never more than one " +
       "argument.",
+    "To pass a list as several arguments, build `argv`: `argv: \"{{ ['install'] + packages }}\"`.",
     ...RUN_NOTES,
   ],
   result: RUN_RESULT,

@@ -41,6 +41,6 @@ export const INCLUDED_FILE = fields({
   params: mapOf(anyValue(), variableName())
     .optional()
     .describe("Each one's default, or null if the including step's `vars` must give it."),
-  steps: stepList().describe("Run in order."),
+  steps: stepList().optional().describe("Run in order."),
   handlers: stepList("handler").optional().describe("Steps that run at the end, if notified."),
 });

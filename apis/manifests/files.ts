@@ -80,7 +80,14 @@ function isTemplate(path: string | undefined): boolean {
 function filesMeant(root: string, { path, folder, beside }: Mention): string[] {
   if (path === undefined) return filesUnder(root, folder);
   const places = placesOf(path, folder, beside);
-  if (!isTemplate(path)) return places.filter((place) => statIfAny(join(root, place))?.isFile());
+  if (!isTemplate(path)) {
+    const there = places.filter((place) => statIfAny(join(root, place))?.isFile());
+    // `web.yaml` is often the name of both a manifest and its variables.
+    const isManifest = (place: string): boolean =>
+      !place.startsWith(`${folder}/`) && isManifestFile(join(root, place));
+    const mayBeManifest = there.length === 1 && (folder === "files" || folder === "templates");
+    return there.filter((place) => mayBeManifest || !isManifest(place));
+  }
 
   const others = new Wildcard(path).isVague
     ? []
@@ -102,15 +109,15 @@ function filesMatching(root: string, template: string): string[] {
       return meant.map((name) => posix.join(parent, name));
     });
   }
-  return paths.filter((path) => isPlainFile(join(root, path)));
+  return paths.filter(
+    (path) => statIfAny(join(root, path))?.isFile() && !isManifestFile(join(root, path)),
+  );
 }
 
-function isPlainFile(path: string): boolean {
-  const stats = statIfAny(path);
-  if (!stats?.isFile()) return false;
-  if (!isYamlName(path) || stats.size > LIMITS.manifestBytes) return true;
+export function isManifestFile(path: string): boolean {
+  if (!isYamlName(path) || statSync(path).size > LIMITS.manifestBytes) return false;
   // Without the NULs, UTF-16 reads as ASCII.
-  return !/\bapiVersion\W+v1alpha\b/.test(readFileSync(path, "latin1").replaceAll("\0", ""));
+  return /\bapiVersion\W+v1alpha\b/.test(readFileSync(path, "latin1").replaceAll("\0", ""));
 }
 
 /** The files of a companion folder. Links are followed, but not in circles. */

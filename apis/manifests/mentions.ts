@@ -1,7 +1,7 @@
 // Which files a TaskBook may need, told from its text alone. It errs on the side of too many.
 import { posix } from "node:path";
 import { Problem } from "../problem.ts";
-import { isMap, textOf, type Value, type ValueMap } from "../values/value.ts";
+import { isMap, textOf, textsIn, type Value, type ValueMap } from "../values/value.ts";
 import { decodeText } from "./text.ts";
 import { readYamlFile } from "./yaml.ts";
 
@@ -38,7 +38,7 @@ export function mentionsInSpec(spec: ValueMap): Mention[] {
 /** Whether a file could be an included one. One that is damaged could, so that it is reported. */
 export function mayHoldSteps(path: string, content: Buffer): boolean {
   const [document] = documentsIn(path, content);
-  return !isMap(document) || document.has("steps");
+  return !isMap(document) || document.has("steps") || document.has("handlers");
 }
 
 /** `folder` says what the file is used as. One that cannot be read is left for the checker. */
@@ -84,9 +84,7 @@ function named(folder: string | undefined, value: Value, beside?: string): Menti
 }
 
 function mentionsInValue(value: Value): Mention[] {
-  if (Array.isArray(value)) return value.flatMap(mentionsInValue);
-  if (isMap(value)) return [...value.values()].flatMap(mentionsInValue);
-  return typeof value === "string" ? mentionsInText(value) : [];
+  return textsIn(value).flatMap(mentionsInText);
 }
 
 function mentionsInText(text: string): Mention[] {

@@ -5,14 +5,14 @@ import { posix } from "node:path";
 export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars"];
 
 /**
- * From the manifest's folder: the path itself, in its companion folder, and `beside` the file that
- * names it. None if the path leads out of the manifest's folder.
+ * From the manifest's folder: `beside` the file that names it, the path itself, and in its companion
+ * folder. None if the path leads out of the manifest's folder.
  */
 export function placesOf(path: string, folder: string, beside?: string): string[] {
   if (path.startsWith("/") || path.includes("\0")) return [];
   const places = staysInside(path) ? [posix.normalize(path), posix.join(folder, path)] : [];
   const near = beside === undefined ? [] : [posix.join(beside, path)].filter(staysInside);
-  return [...new Set([...places, ...near])];
+  return [...new Set([...near, ...places])];
 }
 
 function staysInside(path: string): boolean {
@@ -21,4 +21,12 @@ function staysInside(path: string): boolean {
 
 export function isYamlName(path: string): boolean {
   return /\.(ya?ml|json)$/i.test(path);
+}
+
+/** The folder above the companion folder that a file is in, if it is in one. */
+export function manifestFolderOf(file: string): string | undefined {
+  const folder = posix.dirname(file);
+  const names = posix.resolve(folder).split("/").reverse();
+  const depth = names.findIndex((name) => COMPANION_FOLDERS.includes(name));
+  return depth === -1 ? undefined : posix.join(folder, ...Array<string>(depth + 1).fill(".."));
 }

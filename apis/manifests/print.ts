@@ -1,7 +1,7 @@
 import { API_VERSION, type TendObject } from "../object.ts";
 import { isJsonNumber } from "../values/codec.ts";
 import { mapFromPlain } from "../values/plain.ts";
-import { isMap, spellNumber, textOf, Verbatim, type Value } from "../values/value.ts";
+import { isMap, spellNumber, Verbatim, type Value } from "../values/value.ts";
 import type { ValueMap } from "../values/value.ts";
 
 /** An object as a manifest, which can be applied again. */
@@ -24,7 +24,8 @@ export function asDocument({ kind, metadata, spec, files, status }: TendObject):
 /** Indented JSON. A number that JSON cannot spell, such as `0644`, is printed as that text. */
 export function printJson(value: Value, indent = ""): string {
   if (value === null || typeof value === "boolean") return String(value);
-  if (typeof value === "string" || value instanceof Verbatim) return JSON.stringify(textOf(value));
+  if (typeof value === "string") return JSON.stringify(value);
+  if (value instanceof Verbatim) return JSON.stringify(templateFor(value.text));
 
   const inner = `${indent}  `;
   const enclose = (open: string, parts: string[], close: string): string =>
@@ -42,4 +43,11 @@ export function printJson(value: Value, indent = ""): string {
   }
   const text = spellNumber(value);
   return isJsonNumber(text) ? text : JSON.stringify(text);
+}
+
+/** JSON has no `!unsafe`, and what is printed may be applied again. */
+function templateFor(text: string): string {
+  if (!/\{[{%#]/.test(text)) return text;
+  if (!/endraw|\r/.test(text)) return `{% raw %}${text}{% endraw %}`;
+  return `{% set text = ${JSON.stringify(text)} %}{{ text }}`;
 }

@@ -104,7 +104,11 @@ function explain(issue: z.core.$ZodIssue, input: Sourced, subject: string): Prob
 const WHOLE_NUMBER = { what: "a whole number", remedy: "Write it in digits." };
 
 const EXPECTED: Record<string, { what: string; remedy: string } | undefined> = {
-  string: { what: "text", remedy: "Put quotes around it if it is meant as text." },
+  string: {
+    what: "text",
+    remedy:
+      "Write one piece of text, in quotes if need be. In a template, `join` and `to_json` make one.",
+  },
   boolean: { what: "a boolean", remedy: "Write true or false." },
   number: WHOLE_NUMBER,
   int: WHOLE_NUMBER,

@@ -42,6 +42,13 @@ export function textOf(value: unknown): string | undefined {
   return undefined;
 }
 
+/** All the strings in a value, which are what could be templates. */
+export function textsIn(value: Value): string[] {
+  if (Array.isArray(value)) return value.flatMap(textsIn);
+  if (isMap(value)) return [...value.values()].flatMap(textsIn);
+  return typeof value === "string" ? [value] : [];
+}
+
 /** Prints a float as Python does, which always shows that it is one. */
 export function formatFloat(float: number): string {
   if (Number.isNaN(float)) return "nan";

@@ -25,7 +25,8 @@ export async function explain(path: string, view: View, evaluate: Evaluate): Pro
   const { node, namespace } = view;
   if (definitions.length === 0 && !RESERVED_NAMES.includes(name)) {
     const message = `nothing gives ${node.name} a variable "${name}" in the namespace "${namespace}"`;
-    throw new Problem({ code: "NotFound", message, remedy: didYouMean(name, namesIn(view)) });
+    const remedy = `${didYouMean(name, namesIn(view))} What steps set or load is not looked at.`;
+    throw new Problem({ code: "NotFound", message, remedy });
   }
 
   const about = {

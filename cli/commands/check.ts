@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import { isManifestFile, statIfAny } from "../../apis/manifests/files.ts";
+import { manifestFolderOf } from "../../apis/manifests/places.ts";
 import { EXIT } from "../exit.ts";
 import { examine, readManifests } from "../manifests.ts";
 import { addCommand, namespaceOption, type NamespacedOptions } from "../options.ts";
@@ -20,7 +22,7 @@ async function check(
   paths: string[],
   options: NamespacedOptions & { strict?: boolean },
 ): Promise<void> {
-  const manifests = await readManifests(paths, options.namespace);
+  const manifests = await readManifests(paths.map(whatToCheck), options.namespace);
   const { problems, warnings } = await examine(manifests, { hasCluster: true });
   reportWarnings(warnings);
   if (problems.length > 0) reportProblems(problems);
@@ -36,6 +38,12 @@ async function check(
   await print(options.output, { objects, problems, warnings }, () => [
     `checked ${counted(objects, "object")}: ${findings.join(", ")}`,
   ]);
+}
+
+/** An included file or a template is checked through the manifests that may name it. */
+function whatToCheck(path: string): string {
+  const isCompanion = statIfAny(path)?.isFile() && !isManifestFile(path);
+  return (isCompanion ? manifestFolderOf(path) : undefined) ?? path;
 }
 
 function counted(count: number, noun: string): string {

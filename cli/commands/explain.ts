@@ -3,7 +3,7 @@ import { Problem } from "../../apis/problem.ts";
 import type { Explanation } from "../../apis/variables/definitions.ts";
 import { EXIT } from "../exit.ts";
 import { addCommand, endpointOption, filesOption, namespaceOption } from "../options.ts";
-import type { NamespacedOptions } from "../options.ts";
+import { stateDirOption, type NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { explanationData, formatExplanation } from "../output/explanation.ts";
 import { reportProblems } from "../output/problems.ts";
@@ -12,6 +12,7 @@ interface Options extends NamespacedOptions {
   node?: string;
   taskBook?: string;
   local?: boolean;
+  stateDir?: string;
   filename?: string[];
 }
 
@@ -27,6 +28,7 @@ export function register(program: Command): void {
     .addOption(namespaceOption())
     .option("--local", "as `apply --local` would see it on this host")
     .addOption(filesOption())
+    .addOption(stateDirOption())
     .addOption(endpointOption().conflicts("local"))
     .action(explain);
 }
@@ -43,7 +45,7 @@ async function inquire(variable: string, options: Options): Promise<Explanation>
   const { node, taskBook, namespace, local = false, filename } = options;
   if (local && filename && node === undefined) {
     const { explainHere } = await import("../local/explaining.ts");
-    return explainHere(variable, filename, { namespace, taskBook });
+    return explainHere(variable, filename, options);
   }
   if (local || filename || node === undefined) {
     const message = "explain needs either --node, or --local with -f";

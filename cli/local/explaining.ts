@@ -15,7 +15,7 @@ import { ofKind, StandIn } from "./stand-in.ts";
 export async function explainHere(
   variable: string,
   paths: string[],
-  options: { namespace?: string; taskBook?: string },
+  options: { namespace?: string; taskBook?: string; stateDir?: string },
 ): Promise<Explanation> {
   const { namespace = DEFAULT_NAMESPACE, taskBook: wanted } = options;
   const manifests = await readManifests(paths, options.namespace);
@@ -41,6 +41,6 @@ export async function explainHere(
     ? submittedTaskBook(book, contents)
     : { namespace, name: "", spec: new Sourced(new Map()), files: NO_FILES };
   return explain(variable, { node, fleet, namespace, variables, bound, taskBooks }, (path) =>
-    inquireHere("explain", taskBook, standIn.inputs(new Map())).valueOf(path),
+    inquireHere("explain", taskBook, standIn.inputs(new Map()), options).valueOf(path),
   );
 }

@@ -1,12 +1,12 @@
 // `tend render`: one template, with this host's facts and the variables of some files.
 import { readFileSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
-import { variableName } from "../../apis/kinds/step.ts";
+import { dirname, join, relative } from "node:path";
+import { RESERVED_NAMES, variableName } from "../../apis/kinds/step.ts";
 import { filesUnder, statIfAny } from "../../apis/manifests/files.ts";
 import { readText, STANDARD_INPUT } from "../../apis/manifests/load.ts";
 import { readObject } from "../../apis/manifests/document.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
-import { COMPANION_FOLDERS } from "../../apis/manifests/places.ts";
+import { COMPANION_FOLDERS, manifestFolderOf } from "../../apis/manifests/places.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
 import { DEFAULT_NAMESPACE, sourcedSpec } from "../../apis/object.ts";
 import { throwIfAny } from "../../apis/problem.ts";
@@ -40,28 +40,39 @@ export async function renderHere(
       texts.get(file) ?? (statIfAny(file)?.isFile() ? readFileSync(file, "utf8") : undefined),
   );
 
-  const specs: Sourced[] = [];
-  for (const path of variableFiles) specs.push(...readYaml(...(await read(path))).flatMap(specsIn));
+  const documents: Sourced[] = [];
+  for (const path of variableFiles) documents.push(...readYaml(...(await read(path))));
+  const specs = documents.flatMap(specsIn);
+  const pretence = new Map(
+    documents
+      .flatMap((it) => (isManifest(it) ? [] : it.entries()))
+      .filter(([name]) => RESERVED_NAMES.includes(name))
+      .map(([name, { value }]) => [name, value]),
+  );
   const variables = specs.map((spec, priority): VariableLayer => {
     const rank = { kind: "Variable", specificity: 0, priority };
     return { ...rank, namespace: "", name: spec.at?.file ?? "", spec: spec as Sourced<ValueMap> };
   });
 
   const [text, file] = await read(template);
-  const root = rootOf(file);
+  const root = manifestFolderOf(file) ?? dirname(file);
   const path = relative(root, file);
   const files = filesAround(root, path, text);
   const taskBook = { namespace: DEFAULT_NAMESPACE, name: "", spec: new Sourced(new Map()), files };
   const inputs = { ...new StandIn([], DEFAULT_NAMESPACE).inputs(overrides), variables };
-  return inquireHere("render", taskBook, inputs).render(path);
+  return inquireHere("render", taskBook, inputs, { pretence }).render(path);
+}
+
+function isManifest(document: Sourced): boolean {
+  return Boolean(document.get("apiVersion") ?? document.get("metadata")?.get("apiVersion"));
 }
 
 /** A plain map gives its entries, a Variable its values, and a TaskBook its `vars`. */
 function specsIn(document: Sourced): Sourced[] {
-  const isManifest = document.get("apiVersion") ?? document.get("metadata")?.get("apiVersion");
-  if (!isManifest) {
+  if (!isManifest(document)) {
     parseWith(VARIABLES, document, "a file of variables");
-    return [regrouped([["values", document]], document)];
+    const own = document.entries().filter(([name]) => !RESERVED_NAMES.includes(name));
+    return [regrouped([["values", regrouped(own, document)]], document)];
   }
   const object = readObject(document);
   throwIfAny(checkSpecs([object]));
@@ -69,13 +80,6 @@ function specsIn(document: Sourced): Sourced[] {
   const vars = object.kind === "TaskBook" ? spec.get("vars") : undefined;
   if (vars) return [regrouped([["values", vars]], vars)];
   return isVariableKind(object.kind) ? [spec] : [];
-}
-
-/** Where its manifest would be: above `templates/`, or else beside it. */
-function rootOf(file: string): string {
-  const folder = dirname(file);
-  const depth = resolve(folder).split(sep).reverse().indexOf("templates");
-  return depth === -1 ? folder : join(folder, ...Array<string>(depth + 1).fill(".."));
 }
 
 function filesAround(root: string, template: string, text: string): TaskBookFiles {

@@ -10,6 +10,7 @@ import { regrouped, type Compilation } from "./compilation.ts";
 import { compileControl } from "./controls.ts";
 import type { Body, Call } from "./model.ts";
 import { Parameters } from "./parameters.ts";
+import { strayShellOperator } from "./shell-words.ts";
 import { isTemplated } from "./value.ts";
 
 /** Parts of the TaskBook language that this version does not have. They are never guessed at. */
@@ -17,6 +18,10 @@ const UNSUPPORTED = new Set(["secret", "serial", "barrier", "once", "node"]);
 
 /** What people bring from Ansible, and what it is here. */
 const ANSIBLE_KEYS = new Map([
+  ["template", '"file: {path, template}"'],
+  ["copy", '"file: {path, source}"'],
+  ["lineinfile", '"line"'],
+  ["become_user", 'the "user" of a command'],
   ["block", '"steps"'],
   ["debug", '"log"'],
   ["set_fact", '"set"'],
@@ -112,6 +117,11 @@ function compileCall(module: Module, part: Sourced, compilation: Compilation): C
   const parameters = new Parameters(module, written, compilation.problems);
 
   for (const [name, form] of Object.entries(syntax)) {
+    const line = form === "words" ? written.get(name) : undefined;
+    const stray = line && strayShellOperator(line);
+    // A check that passes for the wrong reason lets a broken file through.
+    if (stray && name === "validate") compilation.problems.add(stray);
+    else if (stray) compilation.problems.warnings.push(stray);
     if (form !== "file" && form !== "templateFile") continue;
     const { value = null, at } = written.get(name) ?? {};
     const path = textOf(value);

@@ -1,5 +1,5 @@
 // The steps that the engine carries out itself.
-import { ASSERTION_FIELDS, CONTROL_STEPS } from "../../apis/kinds/control-steps.ts";
+import { ASSERTION_FIELDS, CONTROL_STEPS, GROUP_FIELDS } from "../../apis/kinds/control-steps.ts";
 import type { ControlName } from "../../apis/kinds/control-steps.ts";
 import { anyValue, fields, type Schema } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
@@ -12,6 +12,7 @@ import { misplacedFlush } from "./handlers.ts";
 import { allSteps, type Body, type Group, type Step, type TextParameter } from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import type { Problems } from "./problems.ts";
+import { strayShellOperator } from "./shell-words.ts";
 import { compileValue, compileVariables, isTemplated } from "./value.ts";
 
 const ASSERTION_NAMES = fields({ that: anyValue(), message: anyValue().optional() });
@@ -87,15 +88,25 @@ function compileGroup(step: Sourced, compilation: Compilation): Group {
     return compilation.compileSteps(part);
   });
   const command = given.get("validate");
-  if (command) refuseFlushes(steps, compilation.problems);
-  const validate = command && compilation.compileStep(validationStep(command));
+  const validate = command && compileValidation(command, steps, compilation);
   return { type: "steps", steps, validate, rescue, always };
 }
 
-function refuseFlushes(steps: Step[], problems: Problems): void {
+function compileValidation(
+  command: Sourced,
+  steps: Step[],
+  compilation: Compilation,
+): Step | undefined {
+  const { problems } = compilation;
   for (const { body, at } of allSteps(steps)) {
     if (body.type === "flushHandlers") problems.add({ ...misplacedFlush("validate"), at });
   }
+  const isMisshapen = Array.isArray(command.value) || isMap(command.value);
+  if (isMisshapen)
+    problems.attempt(command.at, () => parseWith(GROUP_FIELDS.validate, command, "validate"));
+  const stray = strayShellOperator(command);
+  if (stray) problems.add(stray);
+  return isMisshapen || stray ? undefined : compilation.compileStep(validationStep(command));
 }
 
 function validationStep(run: Sourced): Sourced {

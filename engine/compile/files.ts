@@ -23,7 +23,7 @@ export class BookFiles {
   }
 
   /**
-   * Looks beside the manifest, then in the folder, then in `beside`. Every place that it tries is
+   * Looks in `beside`, then beside the manifest, then in the folder. Every place that it tries is
    * a read.
    */
   find(path: string, folder: Folder, reads: Set<Read>, beside?: string): string | undefined {
@@ -33,6 +33,12 @@ export class BookFiles {
       reads.add(`file:${candidate}`);
       return this.files.has(candidate);
     });
+  }
+
+  /** The files that a path could mean as well as the one that it does. */
+  hiddenBy(found: string, path: string, folder: Folder): string[] {
+    const places = placesOf(path, folder);
+    return places[0] === found ? places.slice(1).filter((it) => this.files.has(it)) : [];
   }
 
   require(path: string, folder: Folder, reads: Set<Read>, beside?: string): string {

@@ -45,6 +45,10 @@ export class HandlerNames {
     this.notified.push(...namesIn(field).filter(({ isTemplate }) => !isTemplate));
   }
 
+  whereNotified(name: string): Location | undefined {
+    return this.notified.find((mention) => mention.name === name)?.at;
+  }
+
   unknown(): ProblemData[] {
     return this.notified
       .filter(({ name }) => !this.handlers.mayHave(name) && !this.topics.mayHave(name))

@@ -12,12 +12,40 @@ export function checkIncludes(book: Script, files: Files, problems: Problems): v
     for (const step of stepsOf(script)) {
       const file = fileOf(step, files);
       if (!file) continue;
-      problems.add(...missingParams(step, file, (name) => step.vars.has(name)));
+      problems.add(...missingParams(step, file, (name) => isGiven(step, name)));
       problems.warnings.push(...misspeltParams(step, file));
     }
   }
   const tooDeep = findTooDeep(book.steps, [], files, new Map());
   if (tooDeep) problems.add(tooDeep);
+  else if (countSteps(book.steps, files, new Map()) > LIMITS.stepsInRun) {
+    problems.add({ ...TOO_MANY_STEPS, at: book.steps[0]?.at });
+  }
+}
+
+export const TOO_MANY_STEPS: ProblemData = {
+  code: "LimitExceeded",
+  message: `the run has more than ${LIMITS.stepsInRun / 1e6} million steps and loop items`,
+  remedy: "Look for loops or includes that multiply more than you meant.",
+};
+
+/** Those that are sure to be reached, of which none may go round in a circle. */
+function countSteps(steps: readonly Step[], files: Files, known: Map<unknown, number>): number {
+  const count =
+    known.get(steps) ??
+    steps
+      .filter(isSure)
+      .reduce((sum, step) => sum + countSteps(stepsIn(step, files), files, known), steps.length);
+  known.set(steps, count);
+  return count;
+}
+
+function isSure({ when, loop }: Step): boolean {
+  return !when && !loop;
+}
+
+function stepsIn(step: Step, files: Files): readonly Step[] {
+  return fileOf(step, files)?.steps ?? (step.body.type === "steps" ? step.body.steps : []);
 }
 
 /** The file that a step includes, if its path is written out. */
@@ -26,13 +54,18 @@ function fileOf({ body }: Step, files: Files): IncludedFile | undefined {
   return isPlain ? files.get(body.candidates[0] ?? "") : undefined;
 }
 
+/** A key with no value counts as not given. */
+export function isGiven({ written }: Step, param: string): boolean {
+  return (written.get("vars")?.get(param)?.value ?? null) !== null;
+}
+
 export function missingParams(
   step: Step,
   { path, params }: IncludedFile,
-  isGiven: (name: string) => boolean,
+  hasValue: (name: string) => boolean,
 ): ProblemData[] {
   return (params?.required ?? [])
-    .filter((name) => !isGiven(name))
+    .filter((name) => !hasValue(name))
     .map((name) => ({
       code: "InvalidValue",
       at: step.written.closest(["include"]).at,
@@ -60,14 +93,13 @@ function findTooDeep(
   files: Files,
   soundAtDepth: Map<string, number>,
 ): ProblemData | undefined {
-  for (const step of steps.filter(({ when, loop }) => !when && !loop)) {
+  for (const step of steps.filter(isSure)) {
     const file = fileOf(step, files);
     if (file && (soundAtDepth.get(file.path) ?? -1) >= chain.length) continue;
     const deeper = file ? [...chain, file.path] : chain;
     if (deeper.length > LIMITS.includeDepth) return includedTooDeep(step as Step<Include>, deeper);
 
-    const inner = file?.steps ?? (step.body.type === "steps" ? step.body.steps : []);
-    const problem = findTooDeep(inner, deeper, files, soundAtDepth);
+    const problem = findTooDeep(stepsIn(step, files), deeper, files, soundAtDepth);
     if (problem) return problem;
     if (file) soundAtDepth.set(file.path, chain.length);
   }

@@ -100,7 +100,13 @@ export class Library {
         const near = use === "include" ? beside : undefined;
         const refer = (): string[] =>
           isTemplate ? this.referToAny(use, path, near) : this.referToOne(use, path, near);
-        return problems.attempt(at, refer) ?? [];
+        const found = problems.attempt(at, refer) ?? [];
+        const [hidden] = isTemplate ? [] : this.files.hiddenBy(found[0] ?? "", path, FOLDERS[use]);
+        if (hidden !== undefined) {
+          const message = `this names the ${path} beside the manifest, not ${hidden}`;
+          problems.warnings.push({ code: "Conflict", at, message, remedy: "Rename one of them." });
+        }
+        return found;
       },
       compileStep: (written, otherFields) => compileStep(written, compilation, otherFields),
       compileSteps: (written): Step[] =>

@@ -1,6 +1,6 @@
 // A skipped step registers its result too, over whatever had that name. That surprises people.
 import { formatLocation, type ProblemData } from "../../apis/problem.ts";
-import { isMap, type Value } from "../../apis/values/value.ts";
+import { textsIn } from "../../apis/values/value.ts";
 import type { Step } from "./model.ts";
 
 /** Warns of each step that may be skipped, and would then replace a result that nobody has read. */
@@ -31,11 +31,6 @@ export function overwrittenResults(steps: readonly Step[]): ProblemData[] {
 const NOT_READERS = ["register", "changedWhen", "failedWhen", "retry", "steps", "always"];
 
 function wordsOf({ written }: Step): string[] {
-  const textsIn = (value: Value): string[] => {
-    if (Array.isArray(value)) return value.flatMap(textsIn);
-    if (isMap(value)) return [...value.values()].flatMap(textsIn);
-    return typeof value === "string" ? [value] : [];
-  };
   return written
     .entries()
     .filter(([key]) => !NOT_READERS.includes(key))

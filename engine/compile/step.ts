@@ -60,7 +60,7 @@ export function compileStep(
       settings.length === 0
         ? NO_SETTINGS
         : new Parameters(SETTINGS, regrouped(settings, written), problems),
-    tags: literal("tags") ?? [],
+    tags: (literal("tags") ?? []).flatMap((tags) => tags.split(",").map((tag) => tag.trim())),
     vars: compileVariables(literal("vars") && given.get("vars"), problems),
     loop: compileLoop(given, literal("as"), problems),
     register: literal("register"),

@@ -1,6 +1,8 @@
 import type { Library } from "./library.ts";
 import type { Step } from "./model.ts";
 
+/** Stands for every step but those that are tagged `never`. */
+export const ALL = "all";
 /** Runs whatever `--tags` asks for, unless it is skipped by name. */
 export const ALWAYS = "always";
 /** Runs only if one of its tags is asked for. */

@@ -1,6 +1,8 @@
 // A group's `validate`, `rescue` and `always`.
+import { textOf } from "../../apis/values/value.ts";
 import type { Group } from "../compile/model.ts";
 import { Frame } from "./frame.ts";
+import { idOf } from "./handlers/ledger.ts";
 import { failureResultOf, type Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import { restore } from "./restoring.ts";
@@ -17,20 +19,26 @@ export async function runValidated(
 
   const { run } = runner;
   const { tally, job, undo } = run;
-  const { ledger } = run.handlers;
-  const owed = new Set(ledger.ids());
-  const before = { ...tally.counts, steps: tally.steps.length, changes: undo.length };
+  const { ledger, validations } = run.handlers;
+  // It is owed as a handler is, since what a command changed cannot be taken back.
+  const command = textOf(validate.written.get("name")?.value) ?? "";
+  const debt = idOf({ kind: "validation", command, lineage: place.lineage });
+  validations.add(debt);
+  const owed = new Set([...ledger.ids(), debt]);
+  const before = { steps: tally.steps.length, changes: undo.length };
   const takeBack = async (): Promise<void> => {
+    const hasWritten = undo.length > before.changes;
     await restore(run, before.changes);
     ledger.remove(ledger.ids().filter((id) => !owed.has(id)));
+    const undone = hasWritten ? tally.steps.slice(before.steps).filter(({ diff }) => diff) : [];
+    for (const step of undone) tally.remark(step, "undone");
   };
 
   let failure: Outcome | undefined;
   try {
-    failure = await runner.runSteps(steps, { ...place, isValidated: true });
-    const { changed, unknown } = tally.counts;
-    const isDue =
-      undo.length > before.changes || changed > before.changed || unknown > before.unknown;
+    const notified = [...place.notified, debt];
+    failure = await runner.runSteps(steps, { ...place, notified, isValidated: true });
+    const isDue = undo.length > before.changes || ledger.get(debt) !== undefined;
     const skip = job.isPlan ? "a plan does not validate" : undefined;
     const checking = { ...place, skip, isSelected: true, notified: [] };
     if (isDue) failure ??= await runner.runSteps([validate], checking);
@@ -40,13 +48,13 @@ export async function runValidated(
   }
   if (!failure?.problem) {
     if (!place.isValidated && !job.isPlan) undo.clear();
+    ledger.remove([debt]);
     return undefined;
   }
 
   const hasWritten = undo.length > before.changes;
   await takeBack();
   if (!hasWritten) return failure;
-  for (const step of tally.steps.slice(before.steps)) if (step.diff) tally.remark(step, "undone");
   const remedy = `The group's files were restored. ${failure.problem.remedy}`;
   return { ...failure, problem: { ...failure.problem, remedy } };
 }

@@ -3,7 +3,7 @@ import { LIMITS } from "../../apis/limits.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { fromPlain } from "../../apis/values/plain.ts";
-import { includedTooDeep, missingParams } from "../compile/includes.ts";
+import { includedTooDeep, isGiven, missingParams } from "../compile/includes.ts";
 import type { Include, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
 import type { Variable } from "../compile/value.ts";
@@ -43,12 +43,12 @@ export async function enterInclude(
   );
   const { defaults = new Map<string, Variable>(), required = [] } = file.params ?? {};
   const params = new Set([...defaults.keys(), ...required]);
-  const isGiven = (param: string): boolean => step.vars.has(param) && values.get(param) !== OMIT;
-  throwIfAny(missingParams(step, file, isGiven));
+  const hasValue = (param: string): boolean => isGiven(step, param) && values.get(param) !== OMIT;
+  throwIfAny(missingParams(step, file, hasValue));
 
   const variables = new Map(defaults);
   for (const [given, value] of values) {
-    if (params.has(given) && !isGiven(given)) continue;
+    if (params.has(given) && !hasValue(given)) continue;
     variables.set(given, value instanceof Error ? failing(value) : constant(value));
   }
   const frame = new Frame(scope.frame.parent, variables, { params });

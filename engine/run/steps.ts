@@ -2,6 +2,7 @@ import { setImmediate as letEventsIn } from "node:timers/promises";
 import { LIMITS } from "../../apis/limits.ts";
 import { hasCode, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { Value } from "../../apis/values/value.ts";
+import { TOO_MANY_STEPS } from "../compile/includes.ts";
 import { isContainer, type Single, type Step } from "../compile/model.ts";
 import { notAList } from "../compile/step.ts";
 import { Unknowable } from "../module/overlay.ts";
@@ -55,6 +56,7 @@ export class StepRunner implements Runner {
     try {
       const value = await whenReady(() => loop.items(scope));
       if (!Array.isArray(value)) throw new Problem(notAList(value, loop.at));
+      if (value.length > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY_STEPS, at: loop.at });
       items = value;
     } catch (error) {
       const doubt = error instanceof Unknowable ? error.message : place.doubt;
@@ -105,7 +107,7 @@ export class StepRunner implements Runner {
     }
     const isCancelled = (): boolean => options.signal.aborted;
     if (isCancelled()) throw new Problem(CANCELLED);
-    if (++this.turns > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY, at: step.at });
+    if (++this.turns > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY_STEPS, at: step.at });
 
     const foregone = await settleBeforehand(check, scope, place);
     const isPatient = foregone?.status !== "skipped";
@@ -128,12 +130,6 @@ const CANCELLED: ProblemData = {
   code: "StepFailed",
   message: "the run ended early, because tend was told to stop on this host",
   remedy: "Run it again to finish the remaining steps.",
-};
-
-const TOO_MANY: ProblemData = {
-  code: "LimitExceeded",
-  message: `the run has more than ${LIMITS.stepsInRun / 1e6} million steps and loop items`,
-  remedy: "Look for loops or includes that multiply more than you meant.",
 };
 
 /** The outcome of a step that is not to be carried out. */

@@ -1,7 +1,7 @@
 // Which steps `--tags` and `--skip-tags` leave out.
 import type { Library } from "../compile/library.ts";
 import type { Step } from "../compile/model.ts";
-import { ALWAYS, NEVER, tagsWithin } from "../compile/tags.ts";
+import { ALL, ALWAYS, NEVER, tagsWithin } from "../compile/tags.ts";
 import type { TagSelection } from "../job.ts";
 import type { Place } from "./place.ts";
 
@@ -13,12 +13,16 @@ export function reasonToLeaveOut(
   library: Library,
 ): string | undefined {
   if (isInHandler) return undefined;
-  const skipped = tags.find((tag) => skipTags.includes(tag));
+  const skipped = [...tags, ALL].find((tag) => skipTags.includes(tag));
   if (skipped !== undefined) return `left out by --skip-tags ${skipped}`;
   if (tags.some((tag) => asked.includes(tag))) return undefined;
 
   const isNever = isSelected ? step.tags.includes(NEVER) : tags.includes(NEVER);
-  if (!isNever && (asked.length === 0 || isSelected || tags.includes(ALWAYS))) return undefined;
+  if (
+    !isNever &&
+    (asked.length === 0 || asked.includes(ALL) || isSelected || tags.includes(ALWAYS))
+  )
+    return undefined;
   const inside = tagsWithin([step], library);
   const wanted = isNever ? asked : [...asked, ALWAYS];
   if (wanted.some((tag) => inside.has(tag))) return undefined;

@@ -35,6 +35,33 @@ describe("check", () => {
     expect(stderr).toContain('In tend that is "set".');
   });
 
+  test("takes an included file to mean its manifests, whatever their names", async () => {
+    const cwd = temporaryFolder({
+      "web/web.yaml": `${HEAD}  steps: [{include: web.yaml}]`,
+      "web/steps/web.yaml": "- comand: a",
+    });
+    const { status, stderr } = await tend(["check", "web/steps/web.yaml"], { cwd });
+    expect([status, stderr]).toEqual([
+      2,
+      expect.stringMatching(/^web\/steps\/web.yaml:1:3: there is no module/),
+    ]);
+  });
+
+  test("warns of a no that a template would take for true", async () => {
+    const cwd = temporaryFolder({
+      "web.yaml": `${HEAD}  vars:
+    tls: {enabled: no}
+    country: NO
+    debug: off
+  steps: [{file: {path: /a, template: t}}]`,
+      "templates/t": "{% if tls.enabled %}{{ country }}{% elif debug | bool %}{% endif %}",
+    });
+    const { warnings } = JSON.parse((await ok(tend(["check", ".", "-o", "json"], { cwd }))).stdout);
+    expect(warnings).toMatchObject([
+      { at: { line: 6 }, message: expect.stringContaining("tls.enabled") },
+    ]);
+  });
+
   test("passes with warnings, unless it is strict", async () => {
     const input = `${HEAD}  steps: [{log: a, register: r}, {log: b, when: b, register: r}]`;
     expect(await tend(["check", "-"], { input })).toMatchObject({
@@ -68,6 +95,13 @@ describe("render", () => {
     const args = ["render", "templates/sub/a.j2", "--vars", "defaults.yaml", ...flags];
     const { stdout } = await ok(tend(args, { cwd: temporaryFolder(files) }));
     expect(stdout).toBe(`${hostname()} http://x:${ending}\n`);
+  });
+
+  test("can pretend to be another node", async () => {
+    const cwd = temporaryFolder({ "other.yaml": "facts: {os_family: Suse}\nnode: {name: n7}" });
+    const input = "{{ node.name }} {{ facts.os_family }} {{ facts.nodename }} {{ off is false }}";
+    const args = ["render", "-", "--vars", "other.yaml", "--var", "off=False"];
+    expect((await ok(tend(args, { cwd, input }))).stdout).toBe(`n7 Suse ${hostname()} True`);
   });
 
   test("reads standard input, and prints JSON", async () => {

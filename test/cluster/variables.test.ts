@@ -309,3 +309,24 @@ test("tags choose the steps of one run, which leaves the TaskBook as converged a
   await settle();
   expect([readIfAny(file), await reason()]).toEqual(["baba", "Converged"]);
 });
+
+test("!unsafe text is not rendered after a trip through the store, nor through JSON and back", async () => {
+  const texts = ["{{ 6*7 }}\n", "{% endraw %}{{ 6*7 }}\r\n\\ 😀"];
+  const values = texts.map((text) => `!unsafe ${JSON.stringify(text)}`).join();
+  await cluster.apply(
+    `{apiVersion: v1alpha, kind: Variable, metadata: {name: raw}, spec: {values: {raw: [${values}]}}}`,
+  );
+  const seen = async () => JSON.parse(await logsOn("n2", "{{ raw | to_json }}"));
+  expect(await seen()).toEqual(texts);
+  await cluster.apply(JSON.stringify(await cluster.json(["get", "variable", "raw"])));
+  expect(await seen()).toEqual(texts);
+});
+
+test.each([
+  "{{ ('a' * 50 ~ '!') is match('(a+)+$') }}",
+  "{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}",
+])("%s fails its step, and the leader keeps its lease and its health", async (template) => {
+  const leader = await cluster.leader();
+  expect(await logsOn(leader, template)).toMatch(/million steps|takes too long/);
+  expect([await cluster.leader(), await cluster.health(leader)]).toEqual([leader, "alive"]);
+});

@@ -49,6 +49,8 @@ test.each([
   ['file: {path: ["{{ a }}"], content: a}', "expected an absolute path, found a list"],
   ['file: {path: /a, content: {a: "{{ a }}"}}', "expected text, found a map"],
   ["{steps: [], validate: {run: a}}", "found a map"],
+  ['{steps: [], validate: "a && b"}', 'no shell reads this command, so "&&"'],
+  ['file: {path: /a, content: a, validate: "cat %s | b"}', "no shell reads this command"],
   ["{steps: [], changedWhen: a}", "Move it to the step that it is about"],
   ["{steps: [], rescue: {log: a}}", "rescue: expected a list"],
   ["steps:", "expected a list"],
@@ -118,4 +120,17 @@ test("a TaskBook is compiled once, unless its contents or the modules are others
   expect(checkObjects([object], contents, MODULES).problems).toEqual([]);
   expect(compile()).toBe(compile());
   expect(checkObjects([object], contents, []).problems).toMatchObject([{ code: "UnknownField" }]);
+});
+
+test.each([
+  ["command: echo a > /b", 1],
+  ["command: {run: a, unless: b || c}", 1],
+  [`command: sh -c 'a | b' "<" \\> {{ a | lower }}`, 0],
+  ["shell: a | b", 0],
+  ["file: {path: /a, source: twice}", 1],
+  ["file: {path: /a, source: files/twice}", 0],
+])("%s gets %i warnings", (step, count) => {
+  const taskBook = taskBookOf(`steps:\n- ${step}`, { twice: "", "files/twice": "" });
+  const { problems, warnings } = checkTaskBook(taskBook, MODULES);
+  expect([problems, warnings.length]).toEqual([[], count]);
 });

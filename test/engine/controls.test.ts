@@ -90,6 +90,11 @@ steps: [{log: "a\\nb"}, {log: {a: [1, "{{ 1 + 1 }}"]}}, {log: "{{ 'x' * 70000 }}
   expect(long).toBe(`${"x".repeat(65536)}(cut: 4464 more characters)`);
 });
 
+test("a loop past the limit is refused before its first item", async () => {
+  const report = await workbench().apply('steps: [{log: a, loop: "{{ range(1000001) }}"}]');
+  expect([report.problem?.code, statuses(report)]).toEqual(["LimitExceeded", "failed"]);
+});
+
 describe("retry", () => {
   const COUNT = 'shell: "echo >> {{ root }}/count; wc -l < {{ root }}/count';
 
@@ -190,7 +195,7 @@ describe("tags", () => {
 steps:
   - log: plain
   - {log: always, tags: always}
-  - {log: never, tags: [never, debug]}
+  - {log: never, tags: "never, debug"}
   - {log: config, tags: [config], changedWhen: true, notify: tell}
   - tags: web
     steps: [{log: web}, {log: slow, tags: slow}]
@@ -204,6 +209,7 @@ handlers: [{name: tell, log: told, tags: slow}]`;
     [["config"], ["slow"], "always config told"],
     [["web"], [], "always web slow"],
     [["web", "debug"], ["slow", "always"], "never web"],
+    [["all", "debug"], ["web"], "plain always never config part rest clean-up inner other told"],
     [["part"], [], "always part clean-up"],
     [["deep"], [], "always inner"],
     [["all-of-a"], ["deep"], "always other"],

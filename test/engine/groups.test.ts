@@ -237,6 +237,19 @@ steps:
     expect(treeOf(root)).toEqual(start);
   });
 
+  test("stays owed for what a command changed, until it passes", async () => {
+    const { apply, path } = workbench();
+    const spec = `
+steps:
+  - validate: test -e {{ root }}/mended
+    steps: [{command: {run: "touch {{ root }}/a", creates: "{{ root }}/a"}}]`;
+    expect(statuses(await apply(spec))).toBe("changed failed");
+    expect(statuses(await apply(spec))).toBe("unchanged failed");
+    writeFileSync(path("mended"), "");
+    expect(statuses(await apply(spec))).toBe("unchanged unchanged");
+    expect(statuses(await apply(spec))).toBe("unchanged");
+  });
+
   test("is not run by a plan", async () => {
     const { plan, path } = host();
     const report = await plan(site("touch {{ root }}/validated"));

@@ -163,6 +163,10 @@ handlers: [{name: last, log: last}]`;
     expect((await apply(spec(false), extras)).problem?.message).toBe(
       '"reload" was notified, but no file with such a handler was included',
     );
+    const later = (when: boolean) => apply(`steps: [{include: a.yaml, when: ${when}}]`, extras);
+    expect((await later(false)).status).toBe("succeeded");
+    expect(logsOf(await later(true))).toEqual(["reloaded"]);
+    expect(logsOf(await later(true))).toEqual([]);
   });
 });
 

@@ -19,6 +19,7 @@ describe("include", () => {
       "a.yaml": "- log: beside",
       "steps/web/main.yaml": "steps: [{include: part.yaml}, {include: empty.yaml}]",
       "steps/web/part.yaml": "- log: near",
+      "steps/part.yaml": "- log: far",
       "steps/empty.yaml": "# nothing yet\n",
     });
     expect(logsOf(report)).toEqual(["beside", "near"]);
@@ -99,6 +100,7 @@ steps:
     const message = 'steps/site.yaml needs a value for its param "name"';
     const spec = (path: string) =>
       `vars: {name: x, file: site}\nsteps: [{include: "${path}.yaml"}]`;
+    expect(check("steps: [{include: site.yaml, vars: {name: }}]", files).problems).toHaveLength(1);
     expect(check(spec("site"), files).problems).toEqual([`site.yaml:2 ${message}`]);
     expect((await apply(spec("{{ file }}"), files)).problem?.message).toBe(message);
   });
@@ -183,7 +185,10 @@ describe("the checker", () => {
           return [`${n}.yaml`, n + 1 < length ? `[${next}, ${next}]` : "[]"];
         }),
       );
-    expect(check("steps: [{include: 0.yaml}]", chain(50)).problems).toEqual([]);
+    expect(check("steps: [{include: 0.yaml}]", chain(18)).problems).toEqual([]);
+    expect(check("steps: [{include: 0.yaml}]", chain(50)).problems).toEqual([
+      "site.yaml:1 the run has more than 1 million steps and loop items",
+    ]);
     expect(check("steps: [{include: 0.yaml}]", chain(51)).problems).toEqual([
       "book/49.yaml:1 includes are nested more than 50 deep",
     ]);

@@ -14,6 +14,8 @@ export class Handlers {
   readonly roster: Roster;
   /** Those that the flush under way has started, which it is too late to notify. */
   readonly started = new Set<string>();
+  /** The debts of the groups with `validate` that this run has reached. */
+  readonly validations = new Set<string>();
   private readonly book: CompiledTaskBook;
   /** For each broadcast, how many handlers of the roster have had the chance to hear it. */
   private readonly offered = new Map<string, { count: number; notifiedAt: number }>();
@@ -33,7 +35,13 @@ export class Handlers {
       const { handlerNames, includedFiles } = this.book.library;
       const isTopic = handlerNames.topics.mayHave(name);
       const bound = this.roster.nearest(name, place);
-      const broadcast = idOf({ kind: "broadcast", name, isByName: !bound, isForIncluded: false });
+      const broadcast = idOf({
+        kind: "broadcast",
+        name,
+        isByName: !bound,
+        isForIncluded: false,
+        isAwaited: false,
+      });
       if (bound && this.started.has(bound.id)) throw new Problem(handlerOutOfOrder(name));
       if (bound) return isTopic ? [bound.id, broadcast] : [bound.id];
       if (isTopic || (includedFiles.size > 0 && handlerNames.handlers.mayHave(name)))
@@ -61,10 +69,11 @@ export class Handlers {
       else if (isNew && broadcast.isByName && notifiedAt > 0 && !doubt)
         this.unheard.add(broadcast.name);
 
-      const rest = idOf({ ...broadcast, isForIncluded: true });
-      if (isNew && this.includedHearers(broadcast).length > 0)
+      const isAwaited = (isNew ? broadcast.isByName : broadcast.isAwaited) && hearers.length === 0;
+      const rest = idOf({ ...broadcast, isForIncluded: true, isAwaited });
+      if (rest !== id && this.includedHearers(broadcast).length > 0)
         ledger.add([rest], { notifiedAt, doubt });
-      if (isNew) ledger.remove([id]);
+      if (rest !== id) ledger.remove([id]);
       this.offered.set(rest, { count: roster.byId.size, notifiedAt });
     }
   }
@@ -79,7 +88,9 @@ export class Handlers {
       const debt = debtOf(id);
       if (debt.kind === "broadcast") {
         const isDone = this.includedHearers(debt).every((it) => roster.copiesOf(it).length > 0);
-        if (isWhole || isDone) ledger.remove([id]);
+        if (isDone || (isWhole && !debt.isAwaited)) ledger.remove([id]);
+      } else if (debt.kind === "validation") {
+        if (isWhole && !this.validations.has(id)) ledger.remove([id]);
       } else if (isWhole && !roster.byId.has(id)) {
         // The inclusion has been edited since, and could be any of that file's.
         const copies = roster.copiesOf(this.handlerOf(debt)).map((bound) => bound.id);
@@ -94,6 +105,7 @@ export class Handlers {
     if (name === undefined) return undefined;
     return {
       code: "StepFailed",
+      at: this.book.library.handlerNames.whereNotified(name),
       message: `"${name}" was notified, but no file with such a handler was included`,
       remedy: 'Include that file whenever the step runs, or move the handler to "handlers".',
     };
@@ -106,12 +118,13 @@ export class Handlers {
     );
   }
 
-  private handlerOf(debt: Exclude<Debt, Broadcast>): Handler | undefined {
+  private handlerOf(debt: Debt & { kind: "own" | "included" }): Handler | undefined {
     const script = debt.kind === "own" ? this.book : this.book.library.includedFiles.get(debt.path);
     return script?.handlers.find(({ name }) => name === debt.name);
   }
 
   private canBePaid(debt: Debt): boolean {
+    if (debt.kind === "validation") return true;
     if (debt.kind !== "broadcast") return this.handlerOf(debt) !== undefined;
     const { handlers, topics } = this.book.library.handlerNames;
     return topics.mayHave(debt.name) || handlers.mayHave(debt.name);

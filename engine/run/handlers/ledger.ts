@@ -5,7 +5,9 @@ export type Debt =
   | { kind: "own"; name: string }
   /** One inclusion's copy of a handler. */
   | { kind: "included"; path: string; name: string; lineage: string }
-  | Broadcast;
+  | Broadcast
+  /** A group that has changed something, and whose `validate` has yet to pass. */
+  | { kind: "validation"; command: string; lineage: string };
 
 /** A notification for handlers that are not all known yet. */
 export interface Broadcast {
@@ -15,6 +17,8 @@ export interface Broadcast {
   isByName: boolean;
   /** Whether the TaskBook's own handlers have heard it already. */
   isForIncluded: boolean;
+  /** Whether none has answered to it yet, so that it must not be forgotten. */
+  isAwaited: boolean;
 }
 
 /** No name has this character, so a TaskBook's own handler can go by its name as written. */

@@ -28,6 +28,8 @@ const STEPS = ["steps/a.yaml", "steps/web/main.yaml", "steps/web/part.yaml"];
 test.each([
   [{ log: "a", vars: { source: "secrets.yaml", a: { include: "key.pub" } } }, []],
   [{ include: "{{ family }}.yml" }, ["files/logo", "steps/unused.yaml", "Suse.yml", ...STEPS]],
+  [{ loadVars: "site.yaml" }, []],
+  [{ file: { source: "secrets.yaml" } }, ["secrets.yaml"]],
   [{ include: "a.yaml" }, ["files/logo", ...STEPS]],
   [{ include: "{{ name }}" }, ["files/logo", "steps/unused.yaml", ...STEPS]],
   [{ loadVars: "{{ family }}.yaml" }, ["Debian.yaml"]],

@@ -1,0 +1,18 @@
+import type { ProblemData } from "../../apis/problem.ts";
+import type { Sourced } from "../../apis/values/source.ts";
+
+const TEMPLATED_OR_QUOTED = /\{\{.*?\}\}|\{%.*?%\}|\\.|'[^']*'|"(?:\\.|[^"\\])*"/gs;
+const OPERATOR = /(?:^|\s)(&&|\|\||\||[12]?>>?|<|2>&1)(?=\s|$)/;
+
+/** Complains of what only a shell would understand, in a command line that none reads. */
+export function strayShellOperator({ value, at }: Sourced): ProblemData | undefined {
+  if (typeof value !== "string" || !/[&|<>]/.test(value)) return undefined;
+  const [, operator] = OPERATOR.exec(value.replace(TEMPLATED_OR_QUOTED, "_")) ?? [];
+  if (operator === undefined) return undefined;
+  return {
+    code: "InvalidValue",
+    at,
+    message: `no shell reads this command, so "${operator}" is only an argument`,
+    remedy: `Use a "shell" step or \`sh -c '...'\`. If it is meant as an argument, quote it.`,
+  };
+}
