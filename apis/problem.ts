@@ -135,3 +135,8 @@ export function asProblem(error: unknown): Problem {
 export function formatLocation({ file, line, column }: Location): string {
   return `${file}:${line}:${column}`;
 }
+
+/** On one line. */
+export function describeProblem({ at, message, remedy }: ProblemData): string {
+  return `${at ? `${formatLocation(at)}: ` : ""}${message}. ${remedy}`;
+}

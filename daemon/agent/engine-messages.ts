@@ -1,6 +1,7 @@
 // What passes between the daemon and the thread in which the engine runs.
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport, Progress } from "../../apis/report.ts";
+import type { Findings } from "../../engine/check.ts";
 import type { JobResult, Observation } from "../../engine/job.ts";
 import type { PinnedBook } from "../runs/pins.ts";
 import type { Body } from "../state/records.ts";
@@ -40,7 +41,7 @@ export interface InquiryRequest {
 }
 
 export interface Answers {
-  check: ProblemData[];
+  check: Findings;
   /** With `inquiry` if the values that it computed are to be watched. */
   run: JobResult & { inquiry?: InquiryRequest };
   interrupted: NodeReport | undefined;

@@ -58,7 +58,7 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
   switch (request.kind) {
     case "check": {
       const objects = request.objects.map(({ kind, name, body }) => objectOf(kind, name, body));
-      return checkObjects(objects, request.contents, MODULES).problems;
+      return checkObjects(objects, request.contents, MODULES);
     }
     case "run":
       return run(request);

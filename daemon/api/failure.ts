@@ -1,6 +1,6 @@
 import { Metadata, status, type StatusObject } from "@grpc/grpc-js";
 import { ProblemsSchema } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
-import { formatLocation, type Problem, type ProblemCode } from "../../apis/problem.ts";
+import { describeProblem, type Problem, type ProblemCode } from "../../apis/problem.ts";
 import { PROBLEMS_TRAILER, serializer } from "../../apis/rpc/method.ts";
 
 /** Clients commonly refuse trailers of more than 8 KiB. */
@@ -31,12 +31,11 @@ export function statusOf(problem: Problem): StatusObject {
   const metadata = new Metadata();
   metadata.set(PROBLEMS_TRAILER, serialize({ problems }));
 
-  const place = problem.at ? `${formatLocation(problem.at)}: ` : "";
   return {
     code:
       STATUS_CODES[problem.code] ??
       (problem.isBadInput ? status.INVALID_ARGUMENT : status.INTERNAL),
-    details: `${place}${problem.message}. ${problem.remedy}`.slice(0, LONGEST_TEXT),
+    details: describeProblem(problem).slice(0, LONGEST_TEXT),
     metadata,
   };
 }

@@ -80,7 +80,7 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
 
     unary(Objects.method.apply, "operators", async (request) => {
       const overrides = overridesIn(request.vars);
-      const objects = await intake.accept(request.objects);
+      const { objects, warnings } = await intake.accept(request.objects);
       const { actions, ...answer } = await writer.write(request.requestId, (world) =>
         proposeApply(state, world, editsOfApply(world, objects, overrides), selectionIn(request)),
       );
@@ -88,17 +88,17 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
         object: referenceTo(object),
         action: actions[index],
       }));
-      return { changes, ...answer };
+      return { changes, ...answer, warnings: [...warnings, ...answer.warnings] };
     }),
 
     unary(Objects.method.plan, "operators", async (request) => {
       const overrides = overridesIn(request.vars);
-      const objects = await intake.accept(request.objects);
+      const { objects, warnings } = await intake.accept(request.objects);
       await state.sync();
       const edits = editsOfApply(state.world, objects, overrides);
       return {
         changes: edits.map(plannedChange),
-        warnings: unknownTargets(state.world, edits),
+        warnings: [...warnings, ...unknownTargets(state.world, edits)],
         plans: await startPlans(state, state.world, edits, selectionIn(request)),
       };
     }),

@@ -4,7 +4,7 @@ import { LIMITS } from "../../apis/limits.ts";
 import { readObject } from "../../apis/manifests/document.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
 import { API_VERSION, referenceTo, type TendObject } from "../../apis/object.ts";
-import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { describeProblem, Problem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import { objectFromMessage } from "../../apis/rpc/objects.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
@@ -16,6 +16,9 @@ import type { State } from "../state/state.ts";
 
 /** How many objects are read before gossip and leases get a turn. */
 const OBJECTS_AT_ONCE = 200;
+const MOST_WARNINGS = 20;
+/** In the JSON text of a Variable: a template, or text that looks false. */
+const WORTH_CHECKING = /\{[{%#]|"(?:no|off)"/i;
 
 /** Checks what callers send, as thoroughly as the CLI does: not every caller is the CLI. */
 export class Intake {
@@ -27,14 +30,17 @@ export class Intake {
     this.checker = checker;
   }
 
-  async accept(messages: readonly Object$[]): Promise<TendObject[]> {
+  /** The warnings are about those objects that are not stored already. */
+  async accept(
+    messages: readonly Object$[],
+  ): Promise<{ objects: TendObject[]; warnings: string[] }> {
     const objects: TendObject[] = [];
     for (const message of messages) {
       objects.push(readMessage(message));
       if (objects.length % OBJECTS_AT_ONCE === 0) await setImmediate();
     }
-    await this.check(objects);
-    return objects;
+    const warnings = (await this.check(objects)).slice(0, MOST_WARNINGS).map(describeProblem);
+    return { objects, warnings };
   }
 
   async acceptOne(message: Object$ | undefined): Promise<TendObject> {
@@ -43,13 +49,15 @@ export class Intake {
     return object;
   }
 
-  private async check(objects: TendObject[]): Promise<void> {
+  /** Throws the problems, and returns the warnings. */
+  private async check(objects: TendObject[]): Promise<ProblemData[]> {
     throwIfAny(checkSpecs(objects));
     const unchecked = objects.flatMap((object) => this.toCheck(object));
-    if (unchecked.length > 0) {
-      const contents = await this.contentsOf(objects);
-      throwIfAny(await this.checker.check({ objects: unchecked, contents }));
-    }
+    if (unchecked.length === 0) return [];
+    const contents = await this.contentsOf(objects);
+    const { problems, warnings } = await this.checker.check({ objects: unchecked, contents });
+    throwIfAny(problems);
+    return warnings;
   }
 
   /** Keeps the files from being collected, and returns the digests of those that are missing. */
@@ -62,7 +70,8 @@ export class Intake {
     const { kind, metadata, files, source } = object;
     if (kind !== "TaskBook" && !isVariableKind(kind)) return [];
     const spec = encodeValue(object.spec);
-    if (kind !== "TaskBook" && !object.spec.has("computed") && !/\{[{%#]/.test(spec)) return [];
+    if (kind !== "TaskBook" && !object.spec.has("computed") && !WORTH_CHECKING.test(spec))
+      return [];
 
     const stored = this.state.cache.objects.get(objectId(referenceTo(object)))?.body;
     const isStored =

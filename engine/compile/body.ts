@@ -5,12 +5,12 @@ import { MAX_PROBLEMS_REPORTED } from "../../apis/limits.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf } from "../../apis/values/value.ts";
-import type { Module } from "../module/module.ts";
+import type { Module, Syntax } from "../module/module.ts";
 import { regrouped, type Compilation } from "./compilation.ts";
 import { compileControl } from "./controls.ts";
 import type { Body, Call } from "./model.ts";
 import { Parameters } from "./parameters.ts";
-import { strayShellOperator } from "./shell-words.ts";
+import { refuseMisplacedValues, strayShellOperator } from "./shell-words.ts";
 import { isTemplated } from "./value.ts";
 
 /** Parts of the TaskBook language that this version does not have. They are never guessed at. */
@@ -117,16 +117,22 @@ function compileCall(module: Module, part: Sourced, compilation: Compilation): C
   const parameters = new Parameters(module, written, compilation.problems);
 
   for (const [name, form] of Object.entries(syntax)) {
-    const line = form === "words" ? written.get(name) : undefined;
-    const stray = line && strayShellOperator(line);
-    // A check that passes for the wrong reason lets a broken file through.
-    if (stray && name === "validate") compilation.problems.add(stray);
-    else if (stray) compilation.problems.warnings.push(stray);
-    if (form !== "file" && form !== "templateFile") continue;
-    const { value = null, at } = written.get(name) ?? {};
-    const path = textOf(value);
-    const use = form === "file" ? "source" : "template";
-    if (path !== undefined) compilation.refer(use, path, isTemplated(value), at);
+    const parameter = written.get(name);
+    if (parameter) checkSyntax(name, form, parameter, compilation);
   }
   return { type: "module", module, parameters };
+}
+
+function checkSyntax(name: string, form: Syntax, written: Sourced, compilation: Compilation): void {
+  const { problems } = compilation;
+  const { value, at } = written;
+  const stray = form === "words" ? strayShellOperator(written) : undefined;
+  // A check that passes for the wrong reason lets a broken file through.
+  if (stray && name === "validate") problems.add(stray);
+  else if (stray) problems.warnings.push(stray);
+  if (form === "script") problems.attempt(at, () => refuseMisplacedValues(written));
+
+  const path = form === "file" || form === "templateFile" ? textOf(value) : undefined;
+  const use = form === "file" ? "source" : "template";
+  if (path !== undefined) compilation.refer(use, path, isTemplated(value), at);
 }

@@ -330,3 +330,10 @@ test.each([
   expect(await logsOn(leader, template)).toMatch(/million steps|takes too long/);
   expect([await cluster.leader(), await cluster.health(leader)]).toEqual([leader, "alive"]);
 });
+
+test.each(["plan", "apply"])("%s passes on the checker's warnings", async (command) => {
+  const steps = [{ command: "echo a | wc", when: false }];
+  const input = manifest("TaskBook", "warned", { target: { nodes: ["n1"] }, steps });
+  const { stderr } = await ok(cluster.tend([command, "-f", "-"], { input }));
+  expect(stderr).toMatch(/^warning: <stdin>:1:\d+: no shell reads this command/);
+});

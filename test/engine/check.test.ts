@@ -51,6 +51,7 @@ test.each([
   ["{steps: [], validate: {run: a}}", "found a map"],
   ['{steps: [], validate: "a && b"}', 'no shell reads this command, so "&&"'],
   ['file: {path: /a, content: a, validate: "cat %s | b"}', "no shell reads this command"],
+  ['shell: "cat <<END\\n{{ a }}\\nEND"', "here-document"],
   ["{steps: [], changedWhen: a}", "Move it to the step that it is about"],
   ["{steps: [], rescue: {log: a}}", "rescue: expected a list"],
   ["steps:", "expected a list"],
