@@ -1,5 +1,6 @@
 import { Document, Pair, Scalar, YAMLMap, YAMLSeq, type ScalarTag } from "yaml";
 import { isMap, spellNumber, Verbatim, type Value } from "../values/value.ts";
+import { ODD_SPACES } from "./yaml-errors.ts";
 
 class TypedNumber {
   readonly text: string;
@@ -39,7 +40,7 @@ function nodeOf(value: Value): Scalar | YAMLSeq | YAMLMap {
 }
 
 /** What the manifest reader would take for a merge key, or refuse as a slip. */
-const MISREAD = /^(?:<<$|[“”‘„\u00a0]|\/[/*] )|\uFEFF/;
+const MISREAD = new RegExp(`^(?:<<$|[“”‘’„]|/[/*] |[–—−] )|[\\u00a0\\uFEFF${ODD_SPACES}]`);
 
 /** The library loses the spaces of some blocks that start or end with blank lines. */
 const BLANK_AT_AN_END = /^\s|\n[ \t]+\n*$/;

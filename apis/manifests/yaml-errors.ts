@@ -25,11 +25,11 @@ export const TYPOGRAPHIC_QUOTES = {
 
 export const NO_BREAK_SPACE = {
   message: "this is a no-break space, which YAML reads as an ordinary letter",
-  remedy: "Replace it with an ordinary space.",
+  remedy: "Replace it with an ordinary space. To keep it, quote the value.",
 };
 
 /** The other spaces that come along with text pasted from a page. */
-export const ODD_SPACES = "\\u2000-\\u200a\\u202f\\u3000";
+export const ODD_SPACES = "\\u2000-\\u200b\\u202f\\u3000";
 
 export const ODD_SPACE = {
   message: "this is an unusual space, which YAML reads as an ordinary letter",

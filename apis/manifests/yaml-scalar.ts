@@ -3,13 +3,13 @@ import { parseNumber, type Value } from "../values/value.ts";
 import { NO_BREAK_SPACE, ODD_SPACE, ODD_SPACES, SLASH_COMMENT, type Cause } from "./yaml-errors.ts";
 import { TYPOGRAPHIC_DASH, TYPOGRAPHIC_QUOTES } from "./yaml-errors.ts";
 
-const STARTS_WITH_ODD_SPACE = new RegExp(`^[${ODD_SPACES}]`);
+const ODD_SPACE_AT_AN_END = new RegExp(`^[${ODD_SPACES}]|[${ODD_SPACES}]$`);
 
 /** Longer digits stay text: converting them takes more than linear time. */
 const MAX_NUMBER_LENGTH = 4300;
 
 /** Quoted as a whole, or never closed. Prose that merely starts with a quotation is not. */
-const TYPOGRAPHICALLY_QUOTED = /^(?:[“”„][^“”]*[“”]?|‘[^’]*|‘[^‘]*’)$/;
+const TYPOGRAPHICALLY_QUOTED = /^(?:[“”„][^“”]*[“”]?|‘[^’]*|[‘’][^‘]*’)$/;
 
 /** What unquoted text stands for in YAML 1.2. */
 export function plainValue(text: string): Value {
@@ -25,13 +25,15 @@ export function plainValue(text: string): Value {
  */
 function slipIn({ type, source }: Scalar.Parsed): Cause | undefined {
   if (type !== "PLAIN") return undefined;
-  if (source.startsWith("\u00a0")) return NO_BREAK_SPACE;
-  if (STARTS_WITH_ODD_SPACE.test(source)) return ODD_SPACE;
+  if (/^\u00a0|\u00a0$|:\u00a0|\u00a0#/.test(source)) return NO_BREAK_SPACE;
+  if (ODD_SPACE_AT_AN_END.test(source)) return ODD_SPACE;
   return TYPOGRAPHICALLY_QUOTED.test(source) ? TYPOGRAPHIC_QUOTES : undefined;
 }
 
 export function slipInKey(key: Scalar.Parsed): Cause | undefined {
-  return key.type === "PLAIN" && /^\/[/*] /.test(key.source) ? SLASH_COMMENT : slipIn(key);
+  if (key.type !== "PLAIN") return undefined;
+  if (/^[–—−] /.test(key.source)) return TYPOGRAPHIC_DASH;
+  return /^\/[/*] /.test(key.source) ? SLASH_COMMENT : slipIn(key);
 }
 
 /** A list whose dashes a word processor has lengthened reads as one long text. */

@@ -10,8 +10,8 @@ import type { State } from "../state/state.ts";
 import type { Questions } from "./questions.ts";
 
 const ANSWERS_KEPT = { max: 10_000, maxSize: 32 * MiB, ttl: 60_000 };
-/** Each of a node's threads asks one at a time. */
-const MOST_OPEN_BY_NODE = 16;
+/** Each of a node's threads asks a few at a time. */
+const MOST_OPEN_BY_NODE = 80;
 
 export class SharedFacts {
   private readonly state: State;

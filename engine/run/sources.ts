@@ -30,7 +30,8 @@ export class Sources {
     this.job = job;
     this.modules = modules;
     this.facts = new HostFacts(options.signal);
-    this.otherFacts = new OtherFacts(options);
+    const others = job.inputs.nodes.map(({ name }) => name).filter((it) => it !== job.inputs.node);
+    this.otherFacts = new OtherFacts(others, options);
     const cache = new ResultCache(stateFolder, { isReadOnly: job.isPlan });
     this.computer = new Computer(cache, options, this.forecast);
   }

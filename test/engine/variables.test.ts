@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { setImmediate } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { describeDistribution } from "../../engine/facts/distribution.ts";
 import { basicFacts } from "../../engine/facts/index.ts";
@@ -99,4 +100,26 @@ test.each([
   ['ID=other\nID_LIKE="rhel fedora"', "Other NA NA NA RedHat"],
 ])("the distribution of %j", (osRelease, expected) => {
   expect(Object.values(describeDistribution(osRelease, "12.5\n")).join(" ")).toBe(expected);
+});
+
+test("a loop over nodes asks several at once, each once, and fails only for those that it reads", async () => {
+  const names = Array.from({ length: 40 }, (_, index) => `n${index + 1}`).sort();
+  const nodes = names.map((name) => ({ name, address: "", labels: {} }));
+  const asked: string[] = [];
+  const open = { now: 0, most: 0 };
+  const fetchFacts = async (node: string) => {
+    asked.push(node);
+    open.most = Math.max(open.most, ++open.now);
+    await setImmediate();
+    open.now -= 1;
+    if (node === "n3") throw new Error("down");
+    return new Map([[node, new Map([["fqdn", `${node}.example`]])]]);
+  };
+  const wanted = names.filter((name) => name !== "n1" && name !== "n3");
+  const report = await workbench().apply(
+    'steps: [{log: "{% for name in groups.web %}{{ nodes[name].facts.fqdn }} {% endfor %}"}]',
+    { inputs: { nodes, groups: { web: wanted } }, fetchFacts },
+  );
+  expect(report.steps[0].log).toBe(wanted.map((name) => `${name}.example `).join(""));
+  expect([asked.toSorted(), open.most]).toEqual([names.slice(1), 8]);
 });
