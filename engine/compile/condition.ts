@@ -4,6 +4,7 @@ import type { Sourced } from "../../apis/values/source.ts";
 import { describeType, Verbatim } from "../../apis/values/value.ts";
 import { OMIT, type Context } from "../template/contract.ts";
 import { compileExpression, compileTemplate, isTruthy } from "../template/index.ts";
+import { notingFiles } from "./named-files.ts";
 import type { Problems } from "./problems.ts";
 
 /** Returns the text of the first clause that does not hold, or undefined if all do. */
@@ -17,7 +18,7 @@ export function compileCondition(
 ): Condition | undefined {
   if (!written || written.value === null) return undefined;
   const clauses = (Array.isArray(written.value) ? written.items() : [written])
-    .map((clause) => problems.attempt(clause.at, () => compileClause(clause)))
+    .map((clause) => problems.attempt(clause.at, () => compileClause(clause, problems)))
     .filter((clause) => clause !== undefined);
   return (context) => clauses.find((clause) => !clause.holds(context))?.text;
 }
@@ -27,7 +28,7 @@ interface Clause {
   holds(context: Context): boolean;
 }
 
-function compileClause({ value: text, at }: Sourced): Clause {
+function compileClause({ value: text, at }: Sourced, problems: Problems): Clause {
   const constant = FLAG.safeParse(text).data;
   if (constant !== undefined) return { text: String(constant), holds: () => constant };
   if (typeof text !== "string") {
@@ -39,7 +40,8 @@ function compileClause({ value: text, at }: Sourced): Clause {
   }
 
   const compile = text.startsWith("{{") ? compileTemplate : compileExpression;
-  const expression = compile(text, { at, isFile: false });
+  const origin = { at, isFile: false, isCondition: true };
+  const expression = notingFiles(problems, () => compile(text, origin));
   const holds = (context: Context): boolean => {
     const verdict = expression.evaluate(context);
     if (verdict !== OMIT && describeType(verdict) !== "text") return isTruthy(verdict);

@@ -15,6 +15,7 @@ import type { BookFiles } from "./files.ts";
 import { HandlerNames } from "./handler-names.ts";
 import { compileHandlers } from "./handlers.ts";
 import { allSteps, type IncludedFile, type Script, type Step } from "./model.ts";
+import { checkNamedFiles, notingFiles } from "./named-files.ts";
 import { Problems } from "./problems.ts";
 import { compileStep } from "./step.ts";
 import { compileVariables, type Variables } from "./value.ts";
@@ -156,11 +157,13 @@ export class Library {
   }
 
   private check(use: FileUse, found: string): Problems {
-    if (use === "include") return this.checkScript(found).problems;
-    if (use === "loadVars") return this.checkVariables(found).problems;
-    const problems = new Problems();
-    if (use === "template") problems.attempt(undefined, () => this.files.template(found));
-    return problems;
+    let problems = new Problems();
+    if (use === "include") problems = this.checkScript(found).problems;
+    else if (use === "loadVars") problems = this.checkVariables(found).problems;
+    else if (use === "template") {
+      problems.attempt(undefined, () => notingFiles(problems, () => this.files.template(found)));
+    }
+    return checkNamedFiles(problems, this.files, this.reads);
   }
 
   private checkScript(path: string): Checked<IncludedFile> {

@@ -67,7 +67,8 @@ export class Parameters {
     for (const [name, part] of given) {
       if (!Object.hasOwn(signature.parameters, name)) continue;
       if (isTemplated(part.value) && this.mayFit(name, part.value)) {
-        const evaluate = compileParameter(part, signature.syntax?.[name], problems);
+        const { syntax, parameters } = signature;
+        const evaluate = compileParameter(part, syntax?.[name], parameters[name], problems);
         this.templated.set(name, { written: part, evaluate });
         this.literal[name] = undefined;
       } else {

@@ -1,5 +1,6 @@
 // Parameters whose text is more than an ordinary template.
 import { Problem } from "../../apis/problem.ts";
+import type { Schema } from "../../apis/schema/fields.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Syntax } from "../module/module.ts";
 import { joinWords, splitWords } from "../module/words.ts";
@@ -7,18 +8,19 @@ import { OMIT, type Context, type Piece } from "../template/contract.ts";
 import { compileTemplate } from "../template/index.ts";
 import type { Problems } from "./problems.ts";
 import { renderScript } from "./script.ts";
-import { compileValue, mayBeLoneExpression, type Evaluator } from "./value.ts";
+import { compileText, compileValue, mayBeLoneExpression, type Evaluator } from "./value.ts";
 
 export function compileParameter(
   written: Sourced,
   syntax: Syntax | undefined,
+  schema: Schema<unknown> | undefined,
   problems: Problems,
 ): Evaluator {
   const { value, at } = written;
   if (typeof value !== "string" || (syntax !== "words" && syntax !== "script")) {
-    return compileValue(written, problems);
+    return compileValue(written, problems, schema);
   }
-  const template = problems.attempt(at, () => compileTemplate(value, { at, isFile: false }));
+  const template = compileText(value, at, problems);
   const assemble = syntax === "words" ? renderWords : renderScript;
   return (context) => {
     if (!template) return null;

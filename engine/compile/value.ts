@@ -1,10 +1,14 @@
 // Turns what an author wrote into functions. Only here does a manifest's text become a template.
 import { RESERVED_NAMES } from "../../apis/kinds/step.ts";
 import { Problem, type Location } from "../../apis/problem.ts";
+import type { Schema } from "../../apis/schema/fields.ts";
+import type { Form } from "../../apis/schema/form.ts";
+import { inspect } from "../../apis/schema/inspect.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, Verbatim, type Value, type ValueMap } from "../../apis/values/value.ts";
-import { OMIT, type Context, type Data, type Omit } from "../template/contract.ts";
+import { OMIT, type Context, type Data, type Omit, type Template } from "../template/contract.ts";
 import { compileTemplate, hasTemplateSyntax } from "../template/index.ts";
+import { notingFiles, perhapsUnused } from "./named-files.ts";
 import type { Problems } from "./problems.ts";
 
 export type Evaluator = (context: Context) => Value | Omit;
@@ -22,29 +26,45 @@ export function isTemplated(value: Value): boolean {
   return isMap(value) && [...value.values()].some(isTemplated);
 }
 
-/** Whether it may be one `{{ expression }}`, which can yield any type, or `omit`. */
+/** Whether it may print just one `{{ expression }}`, which can yield any type, or `omit`. */
 export function mayBeLoneExpression(value: Value): boolean {
-  return typeof value === "string" && value.startsWith("{{") && value.trimEnd().endsWith("}}");
+  return typeof value === "string" && /^\{[{%#]/.test(value) && /[}%#]\}$/.test(value.trimEnd());
 }
 
-export function compileValue(written: Sourced, problems: Problems): Evaluator {
+/** Returns undefined for text that has faults. */
+export function compileText(
+  text: string,
+  at: Location | undefined,
+  problems: Problems,
+): Template | undefined {
+  const compile = (): Template => compileTemplate(text, { at, isFile: false });
+  return problems.attempt(at, () => notingFiles(problems, compile));
+}
+
+/** `schema` is what the value is for. Where that takes text, a rendering stays text. */
+export function compileValue(
+  written: Sourced,
+  problems: Problems,
+  schema?: Schema<unknown>,
+): Evaluator {
   const { value, at } = written;
   if (!isTemplated(value)) {
     const constant = unmarked(value);
     return () => constant;
   }
   if (typeof value === "string") {
-    const template = problems.attempt(at, () => compileTemplate(value, { at, isFile: false }));
-    return (context) => (template ? template.evaluate(context) : null);
+    const template = compileText(value, at, problems);
+    const options = { wantsText: takesText(schema) };
+    return (context) => (template ? template.evaluate(context, options) : null);
   }
   if (Array.isArray(value)) {
-    const items = written.items().map((item) => compileValue(item, problems));
+    const items = written.items().map((item) => compileValue(item, problems, schemaOfPart(schema)));
     return (context) => items.map((item) => item(context)).filter((item) => item !== OMIT);
   }
 
   const entries = written.entries().map(([key, part]) => ({
     key,
-    evaluate: compileValue(part, problems),
+    evaluate: compileValue(part, problems, schemaOfPart(schema, key)),
   }));
   return (context) => {
     const map: ValueMap = new Map();
@@ -54,6 +74,25 @@ export function compileValue(written: Sourced, problems: Problems): Evaluator {
     }
     return map;
   };
+}
+
+const forms = new WeakMap<Schema<unknown>, Form>();
+
+function formOf(schema: Schema<unknown>): Form {
+  const form = forms.get(schema) ?? inspect(schema).form;
+  forms.set(schema, form);
+  return form;
+}
+
+function takesText(schema: Schema<unknown> | undefined): boolean {
+  const type = schema && formOf(schema).type;
+  return type === "text" || type === "choice";
+}
+
+function schemaOfPart(schema: Schema<unknown> | undefined, key = ""): Schema<unknown> | undefined {
+  const form = schema && formOf(schema);
+  if (form?.type === "fields") return Object.hasOwn(form.shape, key) ? form.shape[key] : undefined;
+  return form?.type === "list" || form?.type === "map" ? form.item : undefined;
 }
 
 /** Nothing is rendered after compiling, so from here on marked text is ordinary text. */
@@ -68,7 +107,8 @@ export function compileVariables(written: Sourced | undefined, problems: Problem
   const variables = new Map<string, Variable>();
   for (const [name, value] of written?.entries() ?? []) {
     problems.attempt(value.keyAt, () => refuseReserved(name));
-    variables.set(name, { evaluate: compileValue(value, problems), at: value.at });
+    const evaluate = perhapsUnused(problems, () => compileValue(value, problems));
+    variables.set(name, { evaluate, at: value.at });
   }
   return variables;
 }

@@ -54,17 +54,33 @@ export interface Piece {
   text: string;
 }
 
+/** A file that a template includes, imports, extends or looks up by a literal name. */
+export interface NamedFile {
+  use: "template" | "file";
+  /** The first that exists is taken. */
+  paths: string[];
+  /** Whether the template can do without. */
+  isOptional: boolean;
+  /** Whether every rendering comes to it. */
+  isSure: boolean;
+  at: Location | undefined;
+}
+
 /** Compiled once and used many times. Every method throws a Problem that carries its place. */
-export interface Template {
+export interface Template extends Expression {
   render(context: Context): string;
-  /** Like `render`, but a template that is a single `{{ expression }}` keeps its value's type. */
-  evaluate(context: Context): Value | Omit;
+  /**
+   * Like `render`, but a template that is a single `{{ expression }}` keeps its value's type. So
+   * does any other that prints only one list, map or boolean, unless the reader `wantsText`.
+   */
+  evaluate(context: Context, options?: { wantsText: boolean }): Value | Omit;
   /** Like `render`, but says which text the author wrote, so that a shell can be told. */
   renderPieces(context: Context): Piece[];
 }
 
 /** An expression without braces, as in `when`. */
 export interface Expression {
+  readonly namedFiles: readonly NamedFile[];
   evaluate(context: Context): Value | Omit;
 }
 
@@ -74,4 +90,6 @@ export interface Origin {
   at: Location | undefined;
   /** Whether places in the text are places in the file. If not, problems point at `at`. */
   isFile: boolean;
+  /** In a condition, text such as "no" may not pass for true. */
+  isCondition?: boolean;
 }

@@ -1,3 +1,4 @@
+export { FaultyTemplate } from "./compile/survey.ts";
 export * from "./contract.ts";
 export { toText } from "./python/print.ts";
 export { compilePattern, type Match, type Pattern } from "./regex/pattern.ts";

@@ -3,9 +3,12 @@ import type { Value } from "../../apis/values/value.ts";
 import { type Composable, runProgram } from "./compile/composition.ts";
 import { compileExpr } from "./compile/expressions.ts";
 import { compileProgram } from "./compile/statements.ts";
-import type { Context, Expression, Omit, Origin, Piece, Template } from "./contract.ts";
+import { Survey, withAllFaults } from "./compile/survey.ts";
+import type { Context, Expression, NamedFile, Omit, Origin, Piece, Template } from "./contract.ts";
+import { OMIT } from "./contract.ts";
 import { checkTextSize, descend } from "./runtime/budget.ts";
 import { isolated } from "./runtime/isolation.ts";
+import { KeepingOutput } from "./runtime/kept.ts";
 import { Output } from "./runtime/output.ts";
 import { placed } from "./runtime/problems.ts";
 import { type Program, Scope } from "./runtime/scope.ts";
@@ -31,8 +34,16 @@ export function compileExpression(text: string, origin: Origin): Expression {
     const parser = new ExpressionParser(lexer, origin);
     const node = parser.parseExpression();
     parser.advanceAfterVariableEnd();
-    return expressionOf(node, origin);
+    const evaluate = withAllFaults(node, origin, () => evaluatorOf(node, origin));
+    return { evaluate, namedFiles: filesNamedIn(text, node, origin) };
   });
+}
+
+/** Most templates have none of these words, and are spared the search. */
+const MAY_NAME_FILES = /\b(?:include|import|extends|lookup|query|q)\b/;
+
+function filesNamedIn(text: string, root: Body | Expr, origin: Origin): readonly NamedFile[] {
+  return MAY_NAME_FILES.test(text) ? new Survey(root, origin).files : [];
 }
 
 function placing<T>(origin: Origin, work: () => T): T {
@@ -48,15 +59,14 @@ function guarded<T>(context: Context, origin: Origin, work: (context: Context) =
   return placing(origin, () => isolated(context, (view) => descend(() => work(view))));
 }
 
-function expressionOf(node: Expr, origin: Origin): Expression {
+function evaluatorOf(node: Expr, origin: Origin): Expression["evaluate"] {
   const evaluate = compileExpr(node, origin);
-  return {
-    evaluate: (context) =>
-      guarded(context, origin, (view) => settle(evaluate(new Scope({ context: view, depth: 0 })))),
-  };
+  return (context) =>
+    guarded(context, origin, (view) => settle(evaluate(new Scope({ context: view, depth: 0 }))));
 }
 
 class PlainText implements Composable {
+  readonly namedFiles = [];
   private readonly text: string;
 
   constructor(text: string) {
@@ -81,12 +91,13 @@ class PlainText implements Composable {
 }
 
 class CompiledTemplate implements Composable {
+  readonly namedFiles: readonly NamedFile[];
   private readonly program: Program;
   private readonly source: string;
   private readonly origin: Origin;
   private readonly dialect: Dialect;
   private readonly finalNewlines: number;
-  private readonly soleExpression: Expression | undefined;
+  private readonly evaluateSole: Expression["evaluate"] | undefined;
   private asPart: WeakMap<Dialect, Program> | undefined;
 
   constructor(text: string, origin: Origin) {
@@ -98,9 +109,10 @@ class CompiledTemplate implements Composable {
     this.finalNewlines = countAtEnd(source, "\n", Infinity);
 
     const root = this.parse(this.dialect, header === undefined ? 0 : header.length + 1);
-    this.program = compileProgram(root, origin);
+    this.program = withAllFaults(root, origin, () => compileProgram(root, origin));
+    this.namedFiles = filesNamedIn(source, root, origin);
     const sole = this.finalNewlines === 0 ? soleExpressionOf(root) : undefined;
-    this.soleExpression = sole && expressionOf(sole, origin);
+    this.evaluateSole = sole && evaluatorOf(sole, origin);
   }
 
   private parse(dialect: Dialect, start: number): Body {
@@ -124,8 +136,18 @@ class CompiledTemplate implements Composable {
     return guarded(context, this.origin, (view) => this.run(view, new Output()));
   }
 
-  evaluate(context: Context): Value | Omit {
-    return this.soleExpression ? this.soleExpression.evaluate(context) : this.render(context);
+  evaluate(context: Context, options?: { wantsText: boolean }): Value | Omit {
+    if (this.evaluateSole) return this.evaluateSole(context);
+    const value = guarded(context, this.origin, (view) => {
+      const output = new KeepingOutput();
+      runProgram(this.program, { context: view, dialect: this.dialect, depth: 0 }, output);
+      const { kept, isAlone } = output;
+      if (kept === undefined) return this.finish(output);
+      const isWanted = kept === OMIT ? this.finalNewlines === 0 : !options?.wantsText;
+      return isAlone && isWanted ? kept : undefined;
+    });
+    // What was held back turned out to be a part of the text.
+    return value ?? this.render(context);
   }
 
   renderPieces(context: Context): Piece[] {
@@ -137,9 +159,12 @@ class CompiledTemplate implements Composable {
   }
 
   private run(context: Context, output: Output): string {
-    const { dialect } = this;
-    const newline = dialect.newline_sequence;
-    runProgram(this.program, { context, dialect, depth: 0 }, output);
+    runProgram(this.program, { context, dialect: this.dialect, depth: 0 }, output);
+    return this.finish(output);
+  }
+
+  private finish(output: Output): string {
+    const newline = this.dialect.newline_sequence;
     // Jinja drops the last newline. Ansible then adds what it takes to end as the source did.
     const missing = this.finalNewlines - countAtEnd(output.text, newline, this.finalNewlines);
     if (missing > 0) output.write(newline.repeat(missing), "code");

@@ -48,6 +48,19 @@ test(`generated cases agree, with seed ${SEED}`, () => {
   expect(shareOf(outcomes, agrees)).toBeGreaterThan(0.99);
 });
 
+test("a parameter keeps a printed value amid the same blanks as in Ansible", () => {
+  const ends = ["", "\n", "\n\n", " ", " \n", "\n ", "\n  \n", "\n  \n\n", "\t\n\n", "x"];
+  const cases = ["{{ [1] }}", "{{ {'a': 1} }}", "{{ false }}"].flatMap((printed) =>
+    ["{% set a = 1 %}\n", " ", "\n", "{{ '' }}"].flatMap((start) =>
+      ends.map((end): Case => ({ use: "parameter", source: start + printed + end })),
+    ),
+  );
+  const outcomes = tryBoth(cases, { vars: "{}" });
+  expect(outcomes.map(({ source, tend }) => [source, tend.text])).toEqual(
+    outcomes.map(({ source, ansible }) => [source, ansible.data]),
+  );
+});
+
 describe("the deliberate differences", () => {
   const rules = Object.entries(DIFFERENCES);
 

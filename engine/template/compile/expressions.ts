@@ -20,7 +20,7 @@ import {
   tuple,
   Undefined,
 } from "../runtime/item.ts";
-import { placed } from "../runtime/problems.ts";
+import { fault, placed } from "../runtime/problems.ts";
 import type { Evaluate, Scope } from "../runtime/scope.ts";
 import { locate } from "../syntax/place.ts";
 import type { Application, Arguments, Call, Expr } from "../syntax/tree.ts";
@@ -86,7 +86,7 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
     case "Embedded":
       return compileExpr(node.inner, { at, isFile: false });
     case "Not": {
-      const target = compile(node.target);
+      const target = compileTested(node.target, origin);
       return (scope) => !isTruthy(target(scope));
     }
     case "Neg":
@@ -97,7 +97,7 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
     }
     case "And":
     case "Or": {
-      const [left, right] = [compile(node.left), compile(node.right)];
+      const [left, right] = [compileTested(node.left, origin), compile(node.right)];
       const stopsAt = node.typename === "Or";
       return (scope) => {
         const first = left(scope);
@@ -107,7 +107,7 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
     case "Compare":
       return compileComparison(node, origin);
     case "InlineIf": {
-      const [cond, body] = [compile(node.cond), compile(node.body)];
+      const [cond, body] = [compileTested(node.cond, origin), compile(node.body)];
       const otherwise = node.else_ ? compile(node.else_) : () => NO_ELSE;
       return (scope) => (isTruthy(cond(scope)) ? body(scope) : otherwise(scope));
     }
@@ -117,6 +117,25 @@ function compileNode(node: Expr, origin: Origin, at: Location | undefined): Eval
       return (scope) => operate(left(scope), right(scope));
     }
   }
+}
+
+/**
+ * An operand whose truth is asked. The last one of an `and` or an `or` is only passed on, and is
+ * checked by whoever asks for the truth of the whole.
+ */
+function compileTested(node: Expr, origin: Origin): Evaluate {
+  const evaluate = compileExpr(node, origin);
+  if (!origin.isCondition) return evaluate;
+  return (scope) => {
+    const item = evaluate(scope);
+    const text = bare(item);
+    if (typeof text !== "string" || !/^(?:false|no|off)$/i.test(text)) return item;
+    const name = spell(node);
+    throw fault(
+      `${name ? `"${name}"` : "an operand"} in this condition yields text ("${text}"), not true or false`,
+      'Compare it, as in `x == "yes"`, or convert it with `| bool`.',
+    );
+  };
 }
 
 function lookUp(scope: Scope, name: string, at?: Location): Item {

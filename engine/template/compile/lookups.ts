@@ -8,11 +8,14 @@ import { locate, syntaxProblem } from "../syntax/place.ts";
 import { TemplateParser } from "../syntax/template-parser.ts";
 import { type Arguments, type Call, type Expr, positionOf } from "../syntax/tree.ts";
 
+export function isLookup({ callee, isGlobal }: Call): boolean {
+  return isGlobal && callee.typename === "Symbol" && LOOKUP_FUNCTIONS.includes(callee.value);
+}
+
 /** The arguments of any call. Those of a lookup are checked, and their templates are read. */
-export function argumentsOf({ callee, args, isGlobal }: Call, origin: Origin): Arguments {
-  if (!isGlobal || callee.typename !== "Symbol" || !LOOKUP_FUNCTIONS.includes(callee.value)) {
-    return args;
-  }
+export function argumentsOf(call: Call, origin: Origin): Arguments {
+  const { callee, args } = call;
+  if (!isLookup(call)) return args;
   const [name] = args.positional;
   try {
     if (name?.typename === "Literal") lookupsOf().require(String(name.value));

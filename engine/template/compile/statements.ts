@@ -108,7 +108,7 @@ function compileOutput({ children: [child] }: StatementOf<"Output">, origin: Ori
   if (child.typename === "TemplateData") return (_, output) => output.write(child.value, "code");
   const evaluate = compileExpr(child, origin);
   const kind = child.typename === "Filter" && child.applied.name === "raw" ? "code" : "value";
-  return (scope, output) => output.write(toText(evaluate(scope)), kind);
+  return (scope, output) => output.print(evaluate(scope), kind);
 }
 
 function compileCapture(node: StatementOf<"SetBlock" | "FilterBlock">, unit: Unit): Evaluate {

@@ -2,12 +2,13 @@ import { didYouMean } from "../../../apis/suggest.ts";
 import { itemsOf } from "../methods/dict.ts";
 import { contains, equals } from "../python/compare.ts";
 import { repr } from "../python/print.ts";
-import { getAttribute, getItem, getPath } from "../runtime/access.ts";
+import { getAttribute, getEntries, getItem } from "../runtime/access.ts";
 import { spend } from "../runtime/budget.ts";
 import type { Builtins } from "../runtime/builtin.ts";
 import { asDict, asItems, asKey, asText, mismatch, toDict } from "../runtime/expect.ts";
 import { type Dict, isMapping, isTruthy, type Item, tuple, Undefined } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
+import { unlistedOf, withUnlisted } from "../runtime/unlisted.ts";
 
 type MergeLists = (old: Item[], added: Item[]) => Item[];
 
@@ -25,10 +26,16 @@ const LIST_MERGES = new Map<string, MergeLists>([
 ]);
 
 function merge(low: Item, high: Item, isRecursive: boolean, mergeLists: MergeLists): Dict {
+  const [weak, strong] = [asDict(low), asDict(high)];
   // Ansible merges nothing with its equal, so lists in it are not doubled.
-  if (equals(low, high)) return new Map(asDict(high));
-  const merged = new Map(asDict(low));
-  for (const [key, added] of asDict(high)) {
+  const isSame = equals(weak, strong);
+  const merged = withUnlisted(
+    new Map(isSame ? strong : weak),
+    unlistedOf(strong),
+    unlistedOf(weak),
+  );
+  if (isSame) return merged;
+  for (const [key, added] of strong) {
     const old = merged.get(key) ?? null;
     if (isRecursive && isMapping(old) && isMapping(added)) {
       merged.set(key, merge(old, added, isRecursive, mergeLists));
@@ -80,9 +87,7 @@ function extract(key: Item, container: Item, more: Item = null): Item {
 function subelements(list: Item, path: Item, skipMissing: Item = false): Item {
   const owners = isMapping(list) ? [...asDict(list).values()] : asItems(list);
   return owners.flatMap((owner) => {
-    const parts = Array.isArray(path)
-      ? path.reduce<Item>((item, key) => getItem(item, key), owner)
-      : getPath(owner, path);
+    const parts = getEntries(owner, path);
     if (parts instanceof Undefined && isTruthy(skipMissing)) return [];
     if (!Array.isArray(parts)) throw mismatch("a list", parts);
     spend(parts.length);

@@ -5,7 +5,7 @@ import { readInteger } from "../filters/numbers.ts";
 import { random } from "../filters/random.ts";
 import { formatPercent } from "../python/percent-format.ts";
 import { repr, str } from "../python/print.ts";
-import { getPath } from "../runtime/access.ts";
+import { getEntries } from "../runtime/access.ts";
 import { spend } from "../runtime/budget.ts";
 import type { Builtins } from "../runtime/builtin.ts";
 import { asDict, asItems, asText, mismatch } from "../runtime/expect.ts";
@@ -45,7 +45,7 @@ function subelements(owners: Item, path: Item, flags: Item = new Map()): Item[] 
   );
   const list = isMapping(owners) ? [...asDict(owners).values()] : asItems(owners);
   return list.flatMap((owner) => {
-    const parts = isSkipped(owner) ? [] : getPath(owner, asText(path));
+    const parts = isSkipped(owner) ? [] : getEntries(owner, asText(path));
     if (parts instanceof Undefined && skipsMissing) return [];
     if (!Array.isArray(parts)) throw mismatch("a list", parts);
     spend(parts.length);

@@ -5,6 +5,7 @@ import { methodOf } from "../methods/index.ts";
 import { markedLike } from "../python/markup.ts";
 import { repr } from "../python/print.ts";
 import { charactersOf } from "../python/text.ts";
+import { remedyForAnsibleName } from "./ansible-names.ts";
 import { readDigits, spendOnItems } from "./budget.ts";
 import { asCount, keyIn, mismatch, numberIn } from "./expect.ts";
 import {
@@ -28,13 +29,18 @@ export interface Site {
 
 export function undefinedName(name: string, known: () => string[], at?: Location): Undefined {
   return new Undefined(() => {
-    const guess = nearest(name, known());
-    const remedy =
-      guess === undefined
-        ? `Define it, or give it a fallback: ${name} | default(...).`
-        : `Did you mean "${guess}"?`;
+    const remedy = remedyForAnsibleName(name) ?? remedyForVariable(name, known());
     return new Problem({ code: "Undefined", message: `"${name}" is undefined`, remedy, at });
   });
+}
+
+function remedyForVariable(name: string, known: string[]): string {
+  const guess = nearest(name, known);
+  const advice =
+    guess === undefined
+      ? `Define it, or give it a fallback: ${name} | default(...).`
+      : `Did you mean "${guess}"?`;
+  return `${advice} \`tend explain ${name} --node NODE\` shows Variables that do not reach the node.`;
 }
 
 export function undefinedBecause(message: string, at?: Location): Undefined {
@@ -48,10 +54,19 @@ function missing(target: Item, key: Item, { at, spell }: Site): Undefined {
     const noun = typeof bare(key) === "string" ? `attribute "${name}"` : `item ${name}`;
     const spelling = spell?.();
     const subject = spelling === undefined ? describe(target) : `"${spelling}"`;
+    const message = `${subject} has no ${noun}`;
+    if (target instanceof Map && target.get("skipped") === true) {
+      return new Problem({
+        code: "Undefined",
+        message: `${message}, because its step was skipped`,
+        remedy: `Test \`${spelling ?? "RESULT"} is not skipped\` first, or give a fallback with | default(...).`,
+        at,
+      });
+    }
     const remedy = isMapping(target)
-      ? didYouMean(name, target.keys())
+      ? (remedyForAnsibleName(`${spelling ?? ""}.${name}`) ?? didYouMean(name, target.keys()))
       : `It is ${describe(target)}. Check that, or give a fallback with | default(...).`;
-    return new Problem({ code: "Undefined", message: `${subject} has no ${noun}`, remedy, at });
+    return new Problem({ code: "Undefined", message, remedy, at });
   });
 }
 
@@ -90,12 +105,23 @@ export function getAttribute(target: Item, name: string): Item {
 
 /** Follows a path such as `"a.b.0"`, as the `attribute` of a filter does. */
 export function getPath(target: Item, path: Item): Item {
+  if (path === null) return target;
+  return keysOf(path).reduce<Item>((item, key) => getItem(item, key), target);
+}
+
+/** Follows a path, or a list of keys, through entries alone: `keys` is never the method. */
+export function getEntries(target: Item, path: Item): Item {
+  return (Array.isArray(path) ? path : keysOf(path)).reduce<Item>((item, key) => {
+    const entry = item instanceof Undefined ? item : entryOf(item, key);
+    return entry === undefined ? missing(item, key, {}) : entry;
+  }, target);
+}
+
+function keysOf(path: Item): Item[] {
   const text = bare(path);
-  if (text === null) return target;
-  if (typeof text !== "string") return getItem(target, path);
+  if (typeof text !== "string") return [path];
   spendOnItems(text.length);
-  const keys = text.split(".").map((key) => (/^\d+$/.test(key) ? readDigits(key) : key));
-  return keys.reduce<Item>((item, key) => getItem(item, key), target);
+  return text.split(".").map((key) => (/^\d+$/.test(key) ? readDigits(key) : key));
 }
 
 export function getSlice(target: Item, [start = null, stop = null, step = null]: Item[]): Item {

@@ -46,6 +46,10 @@ export type Refusals = Record<string, { reason: string; remedy: string }>;
 const COLLECTION =
   /^(?:ansible\.(?:builtin|legacy|utils|netcommon)|community\.(?:general|crypto))\./;
 
+export function shortName(name: string): string {
+  return name.replace(COLLECTION, "");
+}
+
 /** Filters, tests or lookups, which may carry the name of their Ansible collection. */
 export class Catalogue extends Registry {
   private readonly kind: string;
@@ -58,11 +62,11 @@ export class Catalogue extends Registry {
   }
 
   has(name: string): boolean {
-    return this.find(name.replace(COLLECTION, "")) !== undefined;
+    return this.find(shortName(name)) !== undefined;
   }
 
   require(name: string): Invoke {
-    const short = name.replace(COLLECTION, "");
+    const short = shortName(name);
     const invoke = this.find(short);
     if (invoke) return invoke;
     const refusal = Object.hasOwn(this.refusals, short) ? this.refusals[short] : undefined;

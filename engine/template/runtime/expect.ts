@@ -5,6 +5,7 @@ import { LazyMap } from "../contract.ts";
 import { checkedInteger, spend, spendOnItems, spendOnText } from "./budget.ts";
 import { bare, describe, type Dict, isMapping, type Item, readFrom } from "./item.ts";
 import { fault } from "./problems.ts";
+import { unlistedOf, withUnlisted } from "./unlisted.ts";
 
 export function mismatch(wanted: string, found: Item): Problem {
   return fault(
@@ -74,7 +75,12 @@ export function asDict(item: Item): Dict {
     if (entry !== undefined) dict.set(key, entry);
   }
   spend(dict.size);
-  return dict;
+  // A listed entry that a copy lacks has been taken out of it.
+  return withUnlisted(dict, (key) => (dict.has(key) ? undefined : value.get(key)));
+}
+
+export function copyOf(dict: Dict): Dict {
+  return withUnlisted(new Map(dict), unlistedOf(dict));
 }
 
 /** What `for` would visit. The result may be the item itself: do not change it. */
@@ -99,7 +105,7 @@ export function asPair(item: Item): [Item, Item] {
 
 /** What Python's `dict(item)` makes: a copy of a map, or a map of pairs. */
 export function toDict(item: Item): Dict {
-  if (isMapping(item)) return new Map(asDict(item));
+  if (isMapping(item)) return copyOf(asDict(item));
   const pairs = asItems(item).map(asPair);
   return new Map(pairs.map(([key, value]) => [asKey(key), value]));
 }

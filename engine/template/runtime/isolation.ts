@@ -3,6 +3,7 @@
 // originals, and the first attempt at a change starts it again on copies.
 import { type Context, type Data, filesOf, LazyMap } from "../contract.ts";
 import { spend } from "./budget.ts";
+import { type Read, unlistedOf, withUnlisted } from "./unlisted.ts";
 
 class Restart extends Error {}
 
@@ -32,8 +33,6 @@ export function isolated<T>(context: Context, work: (context: Context) => T): T 
   }
 }
 
-type Read = (name: string) => Data | undefined;
-
 function copying(read: Read): Read {
   const copies = new Map<string, Data | undefined>();
   return (name) => {
@@ -53,5 +52,7 @@ function copy(data: unknown): unknown {
   spend(1);
   if (Array.isArray(data)) return data.map(copy<unknown>);
   if (!(data instanceof Map)) return data;
-  return new Map(Array.from(data, ([key, value]) => [key, copy<unknown>(value)]));
+  const entries = new Map(Array.from(data, ([key, value]) => [key, copy<unknown>(value)]));
+  const unlisted = unlistedOf(data);
+  return withUnlisted(entries, unlisted && copying(unlisted));
 }

@@ -4,6 +4,7 @@ import { Numeral, Verbatim } from "../../../apis/values/value.ts";
 import { LazyMap, OMIT } from "../contract.ts";
 import type { Arithmetic } from "../syntax/tree.ts";
 import { spend } from "./budget.ts";
+import { unlistedOf } from "./unlisted.ts";
 
 export type Item = Bare | Numeral | Verbatim | Undefined;
 
@@ -111,7 +112,8 @@ export function readFrom(
   key: string,
 ): Item | undefined {
   try {
-    return source.get(key);
+    const entry = source.get(key);
+    return entry === undefined ? unlistedOf(source)?.(key) : entry;
   } catch (error) {
     if (hasCode(error, "Undefined")) return new Undefined(() => error);
     throw error;

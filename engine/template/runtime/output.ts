@@ -1,5 +1,7 @@
 import type { Piece } from "../contract.ts";
+import { toText } from "../python/print.ts";
 import { checkTextSize } from "./budget.ts";
+import type { Item } from "./item.ts";
 
 /** Collects a rendering's text. */
 export class Output {
@@ -9,6 +11,10 @@ export class Output {
   /** If given `pieces`, also notes there where each part of the text came from. */
   constructor(pieces?: Piece[]) {
     this.pieces = pieces;
+  }
+
+  print(item: Item, kind: Piece["kind"]): void {
+    this.write(toText(item), kind);
   }
 
   write(text: string, kind: Piece["kind"]): void {

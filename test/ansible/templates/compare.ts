@@ -21,7 +21,7 @@ export interface Case {
   source: string;
 }
 
-/** `data` is the list or map that a parameter yields, as Python prints it. */
+/** `data` is the list, map or boolean that a parameter yields, as Python prints it. */
 export interface Result {
   text?: string;
   data?: string;
@@ -74,7 +74,8 @@ function askTend({ use, source }: Case, context: Context): Result {
     }
     const value = compileTemplate(source, origin).evaluate(context);
     const text = toText(value);
-    return Array.isArray(value) || value instanceof Map ? { text, data: text } : { text };
+    const isData = Array.isArray(value) || value instanceof Map || typeof value === "boolean";
+    return isData ? { text, data: text } : { text };
   } catch (error) {
     if (error instanceof Problem) return { error: error.message };
     throw new Error(`${source} throws what is no Problem`, { cause: error });

@@ -29,7 +29,10 @@ def as_parameter(templar, source):
     text = templar.template(source, convert_data=False)
     text = "" if text is None else str(text)
     try:
-        return {"text": text, "data": str(without_tuples(ansible_eval_concat([text])))}
+        # Ansible reads the text for a value before it puts the last newline back.
+        read = text.removesuffix("\n") if source.endswith("\n") else text
+        value = ansible_eval_concat([read])
+        return {"text": text, "data": text if isinstance(value, str) else str(without_tuples(value))}
     except TypeError:
         return {"text": text}
 
