@@ -28,6 +28,8 @@ def without_tuples(data):
 def as_parameter(templar, source):
     text = templar.template(source, convert_data=False)
     text = "" if text is None else str(text)
+    if text.strip() in ("True", "False"):
+        return {"text": text, "data": str(templar.template(source))}
     try:
         # Ansible reads the text for a value before it puts the last newline back.
         read = text.removesuffix("\n") if source.endswith("\n") else text
