@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { documents, manifest, object } from "../support/manifests.ts";
+import { documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const NODES = ["n1", "n2", "n3"];
@@ -22,18 +22,8 @@ async function tally(name: string, line: string, spec: object = {}, ...others: s
   return { applied, lines, taskBook };
 }
 
-/** By the time that a later change has run, the leader has looked at every earlier one. */
-async function settle() {
-  const marker = join(temporaryFolder(), "marker");
-  const steps = [{ file: { path: marker, content: "" } }];
-  await cluster.api.create(
-    object("TaskBook", `settle-${Date.now()}`, { target: { nodes: ["n1"] }, steps }),
-  );
-  await expect.poll(() => readIfAny(marker)).toBe("");
-}
-
 async function runCount(namespace: string) {
-  await settle();
+  await cluster.settle();
   return (await cluster.api.list({ kind: "Run", namespace })).items.length;
 }
 
@@ -141,7 +131,7 @@ test("it runs on a node that newly matches, and again if that node leaves and re
     .toEqual(["n3"]);
 
   await cluster.tend(["label", "node", "n3", "role-"]);
-  await settle();
+  await cluster.settle();
   await cluster.tend(["label", "node", "n3", "role=web"]);
   await expect.poll(lines).toEqual([undefined, undefined, "ran,ran"]);
 });

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { ok } from "../support/cli.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { documents, manifest, object } from "../support/manifests.ts";
+import { documents, manifest } from "../support/manifests.ts";
 import { makeFolder, removeFolder, temporaryFolder } from "../support/temporary.ts";
 
 const FACTS_FOLDER = makeFolder();
@@ -23,16 +23,6 @@ function diary(name: string, line: string, spec: object = {}) {
   const steps = [{ shell: `echo ${line} >> ${file}` }];
   const taskBook = manifest("TaskBook", name, { target: { nodes: ["n1"] }, steps, ...spec });
   return { taskBook, lines: () => readIfAny(file)?.trim().split("\n").join() };
-}
-
-/** By the time that a later change has run, the leader has looked at every earlier one. */
-async function settle() {
-  const marker = join(temporaryFolder(), "marker");
-  const steps = [{ file: { path: marker, content: "" } }];
-  await cluster.api.create(
-    object("TaskBook", `settle-${Date.now()}`, { target: { nodes: ["n1"] }, steps }),
-  );
-  await expect.poll(() => readIfAny(marker)).toBe("");
 }
 
 async function logsOn(node: string, template: string) {
@@ -65,7 +55,7 @@ test("a namespace sees a ClusterVariable while it is bound, under its own Variab
   await cluster.apply(
     documents(shared("green"), manifest("ClusterVariablesBinding", "site", binding)),
   );
-  await settle();
+  await cluster.settle();
   expect([ours.lines(), theirs.lines()]).toEqual(["book,red,blue,book,own", "book"]);
 });
 
@@ -259,7 +249,7 @@ describe("another node's facts", () => {
     for (const node of ["n1", "n2", "n3"]) expect(readIfAny(join(root, node))).toBe(line.repeat(3));
 
     writeFileSync(join(FACTS_FOLDER, "app.fact"), '{"text": "new"}');
-    await settle();
+    await cluster.settle();
     expect(readIfAny(join(root, "n1"))).toBe(line.repeat(3));
     await cluster.json(["run", "all", "-n", "facts"]);
     expect(readIfAny(join(root, "n1"))).toContain("{'text': 'new'}");
@@ -306,7 +296,7 @@ test("tags choose the steps of one run, which leaves the TaskBook as converged a
     status: 1,
     stderr: expect.stringContaining('no step has the tag "c"'),
   });
-  await settle();
+  await cluster.settle();
   expect([readIfAny(file), await reason()]).toEqual(["baba", "Converged"]);
 });
 

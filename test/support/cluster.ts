@@ -1,14 +1,15 @@
 import { randomInt } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, afterEach, beforeAll, onTestFinished } from "vitest";
+import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
 import { Client } from "../../client/client.ts";
 import { readConfig } from "../../client/config.ts";
 import { Home } from "../../daemon/home/home.ts";
 import { etcdUrls } from "../../daemon/home/settings.ts";
 import { openEtcdStore } from "../../daemon/store/etcd/etcd-store.ts";
 import { launchTend, ok, tend, type Invocation } from "./cli.ts";
-import { makeFolder, removeFolder } from "./temporary.ts";
+import { object } from "./manifests.ts";
+import { makeFolder, removeFolder, temporaryFolder } from "./temporary.ts";
 
 const LOG_LINES_SHOWN = 15;
 
@@ -115,6 +116,16 @@ export class TestCluster extends Operator {
 
   async health(node: string, client = this.api) {
     return (await client.get({ kind: "Node", name: node })).status?.get("health");
+  }
+
+  /** By the time that a later change has run, the leader has looked at every earlier one. */
+  async settle() {
+    const marker = join(temporaryFolder(), "marker");
+    const steps = [{ file: { path: marker, content: "" } }];
+    await this.api.create(
+      object("TaskBook", `settle-${Date.now()}`, { target: { nodes: ["n1"] }, steps }),
+    );
+    await expect.poll(() => readIfAny(marker)).toBe("");
   }
 
   async leader() {
