@@ -50,9 +50,13 @@ test(`generated cases agree, with seed ${SEED}`, () => {
 
 test("a parameter keeps a printed value amid the same blanks as in Ansible", () => {
   const ends = ["", "\n", "\n\n", " ", " \n", "\n ", "\n  \n", "\n  \n\n", "\t\n\n", "x"];
+  const comments = [" # a", "\n\n  # a\n", "\n  # a\n# b\n\n", "# a\nb"];
   const cases = ["{{ [1] }}", "{{ {'a': 1} }}", "{{ false }}"].flatMap((printed) =>
     ["{% set a = 1 %}\n", " ", "\n", "{{ '' }}"].flatMap((start) =>
-      ends.map((end): Case => ({ use: "parameter", source: start + printed + end })),
+      [...ends, ...comments].map((end): Case => ({
+        use: "parameter",
+        source: start + printed + end,
+      })),
     ),
   );
   const outcomes = tryBoth(cases, { vars: "{}" });

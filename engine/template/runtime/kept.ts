@@ -15,11 +15,13 @@ export class KeepingOutput extends Output {
     else super.print(item, kind);
   }
 
-  /** Whether what followed is blank in the way that Ansible, and so Python's parser, overlooks. */
+  /** Ansible has Python parse the text, so blanks and comments may follow a list or a map. */
   get isAlone(): boolean {
     const { kept, text } = this;
     if (typeof kept !== "object") return text === "";
-    return !/[^ \t\n]/.test(text) && (text.endsWith("\n") || !text.includes("\n"));
+    const lines = text.split("\n");
+    const endsIndented = lines.length > 1 && /^[ \t]+$/.test(lines.at(-1) ?? "");
+    return !endsIndented && lines.every((line) => /^[ \t]*(?:#|$)/.test(line));
   }
 }
 
