@@ -35,7 +35,7 @@ export class Engine {
   /** A failure is reported in the result, never thrown. */
   async run(job: Job, options: RunOptions): Promise<JobResult> {
     const sources = new Sources(job, this.settings, options);
-    const { reads, facts, computer, forecast } = sources;
+    const { reads, facts, otherFacts, computer, forecast } = sources;
     const tally = new Tally();
     const journal = new RunJournal(this.journal, job);
     let problem: ProblemData | undefined;
@@ -49,7 +49,7 @@ export class Engine {
       const pending = new PendingFile(this.settings.stateFolder, job.taskBook);
       const handlers = new Handlers(book, globals, new Ledger(pending, job.isPlan));
       const undo = new UndoLog(this.settings.stateFolder, job.taskBook);
-      const records = { journal, undo, tally, forecast, diffs: new DiffWriter() };
+      const records = { otherFacts, journal, undo, tally, forecast, diffs: new DiffWriter() };
       problem = await runAll(steps, {
         job,
         options,
@@ -110,15 +110,12 @@ async function runAll(steps: readonly Step[], run: RunState): Promise<ProblemDat
   const failure = await runner.runSteps(steps, handlers.roster.outermost);
   if (failure) return failure.problem;
 
-  const isWhole = !selectsByTags(job);
-  const closeBooks = (): void => {
-    handlers.deliver();
-    handlers.closeBooks({ isWhole });
-  };
-  await whenReady(closeBooks);
+  await whenReady(() => handlers.deliver());
+  handlers.reassignOrphans();
   const failedHandler = await new Flush(runner).run();
   if (failedHandler) return failedHandler.problem;
-  await whenReady(closeBooks);
+  const isWhole = !selectsByTags(job);
+  handlers.closeBooks({ isWhole });
   // A plan may not have seen every file that the run would include.
   return isWhole && run.forecast.doubt === undefined ? handlers.complaint() : undefined;
 }

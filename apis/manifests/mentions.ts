@@ -27,9 +27,10 @@ const STEP_LISTS = ["steps", "rescue", "always", "handlers"];
 /** Maps of a step whose keys the user chooses. */
 const DATA_FIELDS = ["vars", "set", "log", "params"];
 
-const TEMPLATE_TAG = /\{%[-+]?\s*(?:include|import|from|extends)\b\s*(?:["']([^"'\n]+)["'])?/g;
+const TEMPLATE_TAG = /\{%[-+]?\s*(?:include|import|from|extends)\b([^%]{0,1000})/g;
 const FILE_LOOKUP =
-  /\b(?:lookup|query|q)\s*\(\s*["'][\w.]*?(template|file|fileglob|first_found)["'](?:\s*,\s*["']([^"'\n]+)["'])?/g;
+  /\b(?:lookup|query|q)\s*\(\s*["'][\w.]*?(template|file|fileglob|first_found|ini|csvfile)["']([^)]{0,1000})/g;
+const STRING = /"([^"\n]+)"|'([^'\n]+)'/g;
 
 export function mentionsInSpec(spec: ValueMap): Mention[] {
   return [{ folder: "vars" }, ...mentionsInSteps(spec, undefined), ...mentionsInValue(spec)];
@@ -44,6 +45,7 @@ export function mayHoldSteps(path: string, content: Buffer): boolean {
 /** `folder` says what the file is used as. One that cannot be read is left for the checker. */
 export function mentionsInFile(path: string, content: Buffer, folder: string): Mention[] {
   if (folder === "files") return [];
+  if (folder === "vars") return documentsIn(path, content).flatMap(mentionsInValue);
   if (folder !== "steps") return mentionsInText(textIn(path, content));
   return documentsIn(path, content).flatMap((document) => [
     ...mentionsInSteps(document, posix.dirname(path)),
@@ -89,17 +91,23 @@ function mentionsInValue(value: Value): Mention[] {
 
 function mentionsInText(text: string): Mention[] {
   if (!text.includes("{%") && !text.includes("(")) return [];
-  const tags = Array.from(text.matchAll(TEMPLATE_TAG), ([, path]) => ({
+  const tags = Array.from(text.matchAll(TEMPLATE_TAG), ([, rest]) => ({
     folder: "templates",
-    path,
+    rest,
   }));
-  const lookups = Array.from(text.matchAll(FILE_LOOKUP)).flatMap(([, name, path]) => {
-    const folders = name === "first_found" ? ["files", "templates", "steps"] : [];
-    return [name === "template" ? "templates" : "files", ...folders].map((folder) => ({
+  const lookups = Array.from(text.matchAll(FILE_LOOKUP)).flatMap(([, name, rest]) => {
+    const others = name === "first_found" ? ["templates", "steps"] : [];
+    return [name === "template" ? "templates" : "files", ...others].map((folder) => ({
       folder,
-      path,
+      rest,
     }));
   });
-  // The name may be only the start of an expression.
-  return [...tags, ...lookups].flatMap((mention) => [mention, { folder: mention.folder }]);
+  // A name may be only part of an expression, so the whole folder goes too.
+  return [...tags, ...lookups].flatMap(({ folder, rest = "" }) => [
+    ...Array.from(rest.matchAll(STRING), ([, double, single]) => ({
+      folder,
+      path: double ?? single,
+    })),
+    { folder },
+  ]);
 }

@@ -23,10 +23,10 @@ export function isYamlName(path: string): boolean {
   return /\.(ya?ml|json)$/i.test(path);
 }
 
-/** The folder above the companion folder that a file is in, if it is in one. */
-export function manifestFolderOf(file: string): string | undefined {
+/** The folder above the companion folder that a file is in, if it is in one of these. */
+export function manifestFolderOf(file: string, companions = COMPANION_FOLDERS): string | undefined {
   const folder = posix.dirname(file);
   const names = posix.resolve(folder).split("/").reverse();
-  const depth = names.findIndex((name) => COMPANION_FOLDERS.includes(name));
+  const depth = names.findIndex((name) => companions.includes(name));
   return depth === -1 ? undefined : posix.join(folder, ...Array<string>(depth + 1).fill(".."));
 }

@@ -1,6 +1,10 @@
+import { readdirSync } from "node:fs";
+import { join, relative } from "node:path";
 import type { Command } from "commander";
 import { isManifestFile, statIfAny } from "../../apis/manifests/files.ts";
+import { loadManifests } from "../../apis/manifests/load.ts";
 import { manifestFolderOf } from "../../apis/manifests/places.ts";
+import { Problem } from "../../apis/problem.ts";
 import { EXIT } from "../exit.ts";
 import { examine, readManifests } from "../manifests.ts";
 import { addCommand, namespaceOption, type NamespacedOptions } from "../options.ts";
@@ -22,7 +26,10 @@ async function check(
   paths: string[],
   options: NamespacedOptions & { strict?: boolean },
 ): Promise<void> {
-  const manifests = await readManifests(paths.map(whatToCheck), options.namespace);
+  const manifests = await readManifests(
+    (await Promise.all(paths.map(whatToCheck))).flat(),
+    options.namespace,
+  );
   const { problems, warnings } = await examine(manifests, { hasCluster: true });
   reportWarnings(warnings);
   if (problems.length > 0) reportProblems(problems);
@@ -40,10 +47,23 @@ async function check(
   ]);
 }
 
-/** An included file or a template is checked through the manifests that may name it. */
-function whatToCheck(path: string): string {
+/** An included file or a template is checked through the manifests that take it, if any do. */
+async function whatToCheck(path: string): Promise<string[]> {
   const isCompanion = statIfAny(path)?.isFile() && !isManifestFile(path);
-  return (isCompanion ? manifestFolderOf(path) : undefined) ?? path;
+  const folder = isCompanion ? manifestFolderOf(path) : undefined;
+  if (folder === undefined) return [path];
+
+  const beside = readdirSync(folder).map((name) => join(folder, name));
+  const { objects } = await loadManifests(
+    beside.filter((it) => statIfAny(it)?.isFile() && isManifestFile(it)),
+  );
+  const takers = objects.filter(({ files = {} }) => Object.hasOwn(files, relative(folder, path)));
+  if (takers.length > 0) return takers.flatMap(({ source }) => source?.file ?? []);
+  throw new Problem({
+    code: "NotFound",
+    message: `${path} is not a manifest, and no TaskBook in ${folder} takes it`,
+    remedy: 'A manifest has "apiVersion: v1alpha". Check any other file through one that names it.',
+  });
 }
 
 function counted(count: number, noun: string): string {

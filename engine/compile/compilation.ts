@@ -22,6 +22,8 @@ export interface Compilation {
   modules: ReadonlyMap<string, Module>;
   problems: Problems;
   names: HandlerNames;
+  /** How many of its groups so far have each `validate`. */
+  validations: Map<string, number>;
   /** The folder of that file, if it is an included one. */
   beside?: string;
   /** Has the files that a path may name checked too, and returns them. */

@@ -96,8 +96,8 @@ function compileValidation(
   command: Sourced,
   steps: Step[],
   compilation: Compilation,
-): Step | undefined {
-  const { problems } = compilation;
+): Group["validate"] {
+  const { problems, validations } = compilation;
   for (const { body, at } of allSteps(steps)) {
     if (body.type === "flushHandlers") problems.add({ ...misplacedFlush("validate"), at });
   }
@@ -106,7 +106,12 @@ function compileValidation(
     problems.attempt(command.at, () => parseWith(GROUP_FIELDS.validate, command, "validate"));
   const stray = strayShellOperator(command);
   if (stray) problems.add(stray);
-  return isMisshapen || stray ? undefined : compilation.compileStep(validationStep(command));
+  const step = isMisshapen || stray ? undefined : compilation.compileStep(validationStep(command));
+
+  const text = textOf(command.value) ?? "";
+  const count = (validations.get(text) ?? 0) + 1;
+  validations.set(text, count);
+  return step && { step, key: `${count} ${text}` };
 }
 
 function validationStep(run: Sourced): Sourced {

@@ -96,6 +96,7 @@ export class Library {
       modules: this.modules,
       problems,
       names: this.handlerNames,
+      validations: new Map(),
       beside,
       refer: (use, path, isTemplate, at) => {
         const near = use === "include" ? beside : undefined;
@@ -118,6 +119,9 @@ export class Library {
 
   /** Checks every file that has been referred to. The list grows as they refer to more. */
   checkReferences(problems: Problems): void {
+    const named = checkNamedFiles(problems, this.files, this.reads);
+    problems.add(...named.all);
+    problems.warnings.push(...named.warnings);
     for (const { use, found, isGuess } of this.references.values()) {
       const { all, warnings } = this.check(use, found);
       problems.warnings.push(...warnings, ...(isGuess ? all : []));

@@ -57,7 +57,8 @@ export type Control =
 export interface Group {
   type: "steps";
   steps: Step[];
-  validate: Step | undefined;
+  /** Its `key` tells it from the other groups of its file, also after most edits. */
+  validate: { step: Step; key: string } | undefined;
   rescue: Step[];
   always: Step[];
 }

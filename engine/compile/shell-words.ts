@@ -9,8 +9,10 @@ const OPERATOR = /(?:^|\s)(&&|\|\||\||[12]?>>?|<|2>&1)(?=\s|$)/;
 /** Complains of what only a shell would understand, in a command line that none reads. */
 export function strayShellOperator({ value, at }: Sourced): ProblemData | undefined {
   if (typeof value !== "string" || !/[&|<>]/.test(value)) return undefined;
-  const [, operator] = OPERATOR.exec(value.replace(TEMPLATED_OR_QUOTED, "_")) ?? [];
-  if (operator === undefined) return undefined;
+  const bare = value.replace(TEMPLATED_OR_QUOTED, "_");
+  const [, operator] = OPERATOR.exec(bare) ?? [];
+  // Braces that are left over show that an expression went on further than it seemed to.
+  if (operator === undefined || /\}\}|%\}/.test(bare)) return undefined;
   return {
     code: "InvalidValue",
     at,

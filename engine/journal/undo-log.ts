@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { deserialize, serialize } from "node:v8";
 import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
+import { systemCodeOf } from "../../apis/problem.ts";
 import type { TaskBook } from "../job.ts";
 import type { Change } from "../module/module.ts";
 import { FORMAT, journalFolder, unknownFormat } from "./folder.ts";
@@ -32,17 +33,28 @@ export class UndoLog {
 
   /** Durable when it returns. */
   push(undoable: Undoable): void {
-    writePrivateFile(this.pathOf(this.length), serialize({ format: FORMAT, ...undoable }));
+    writePrivateFile(
+      this.pathOf(this.length),
+      serialize({ format: FORMAT, pid: process.pid, ...undoable }),
+    );
     this.length += 1;
   }
 
-  read(index: number): Undoable {
+  /** Whether the process that wrote it still runs, or another run has taken it over. */
+  get isInUse(): boolean {
+    try {
+      return existsSync(`/proc/${this.read(0).pid}`);
+    } catch (error) {
+      if (systemCodeOf(error) === "ENOENT") return true;
+      throw error;
+    }
+  }
+
+  read(index: number): Undoable & { pid: number } {
     const path = this.pathOf(index);
-    const { format, ...undoable } = deserialize(readFileSync(path)) as Undoable & {
-      format: unknown;
-    };
-    if (format !== FORMAT) throw unknownFormat(path, format);
-    return undoable;
+    const stored = deserialize(readFileSync(path)) as Undoable & { format: unknown; pid: number };
+    if (stored.format !== FORMAT) throw unknownFormat(path, stored.format);
+    return stored;
   }
 
   /** Forgets all but the first `length`, last first, so that what a crash leaves has no gap. */

@@ -83,6 +83,7 @@ export class Attempt {
     const onRetry = ({ status }: Outcome): void => {
       this.hasWritten ||= status === "changed";
       run.facts.forget();
+      run.otherFacts.forget();
     };
     const patience = { deadline: this.deadline, signal, isPlan: run.job.isPlan, onRetry };
     return withRetries(step, scope, patience, () => this.performOnce());

@@ -1,8 +1,6 @@
 // What groups, includes and flushes have in common: their steps report for themselves.
-import { digestOf } from "../../apis/digest.ts";
 import { formatLocation, Problem } from "../../apis/problem.ts";
 import type { StepCounts } from "../../apis/report.ts";
-import { encodeValue } from "../../apis/values/codec.ts";
 import { misplacedFlush } from "../compile/handlers.ts";
 import type { Container, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
@@ -10,9 +8,10 @@ import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import type { Turn } from "./attempt.ts";
 import { doubtAssignments } from "./controls.ts";
-import { recover, runValidated } from "./group.ts";
+import { noteValidation, recover, runValidated } from "./group.ts";
 import { Flush } from "./handlers/flush.ts";
 import { enterInclude } from "./include.ts";
+import { lineageWithin } from "./lineage.ts";
 import { outcomeOfError, type Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import { withRetries } from "./retry.ts";
@@ -33,10 +32,12 @@ export async function runContainer(
 ): Promise<Outcome> {
   const { step, scope, item } = turn;
   const { body } = step;
-  const { lineage: outer } = turn.place;
-  const lineage = item === undefined ? outer : digestOf(outer + encodeValue(item));
+  const lineage = lineageWithin(step, item, turn.place.lineage);
   const place = { ...turn.place, frame: scope.frame, doubt: foregone?.doubt, lineage };
-  if (foregone?.status === "skipped" && body.type === "steps") {
+  const isSkipped = foregone?.status === "skipped";
+  if (isSkipped && lineage !== turn.place.lineage) runner.run.handlers.skipped.add(lineage);
+  if (isSkipped && body.type === "steps") {
+    if (body.validate) noteValidation(runner.run, body.validate, place);
     // Each is reported, and registers its result, as a step that is skipped by itself does.
     await runner.runSteps([...body.steps, ...body.always], { ...place, skip: foregone.note });
     return foregone;
@@ -111,7 +112,7 @@ function tracedTo({ at }: Step, failure: Outcome | undefined): Outcome | undefin
 }
 
 async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents): Promise<Outcome> {
-  const { job, options, tally } = runner.run;
+  const { job, options, tally, facts, otherFacts } = runner.run;
   const { step, scope, place } = turn;
   const attempt = async (): Promise<Outcome> => {
     const before = { ...tally.counts };
@@ -123,7 +124,11 @@ async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents)
     deadline: place.deadline ?? Infinity,
     signal: options.signal,
     isPlan: job.isPlan,
-    onRetry: ({ report }: Outcome) => tally.remark(report, "retried"),
+    onRetry: ({ report }: Outcome) => {
+      tally.remark(report, "retried");
+      facts.forget();
+      otherFacts.forget();
+    },
   };
   const outcome = await withRetries(step, scope, patience, attempt).catch(outcomeOfError);
   const isOwnFailure = outcome.problem && !outcome.report;

@@ -25,7 +25,10 @@ export class Frame {
 
   with(name: string, variable: Variable): Frame {
     const bound = new Map(this.extras.bound).set(name, variable);
-    return new Frame(this.parent, this.variables, { bound });
+    const frame = new Frame(this.parent, this.variables, { bound });
+    frame.reassigned =
+      this.reassigned && new Map([...this.reassigned].filter(([it]) => it !== name));
+    return frame;
   }
 
   /** The item goes around the step's variables, so that one of the same name can build on it. */

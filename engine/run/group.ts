@@ -1,13 +1,12 @@
 // A group's `validate`, `rescue` and `always`.
-import { textOf } from "../../apis/values/value.ts";
 import type { Group } from "../compile/model.ts";
 import { Frame } from "./frame.ts";
-import { idOf } from "./handlers/ledger.ts";
+import { debtOf, idOf, type Ledger } from "./handlers/ledger.ts";
 import { failureResultOf, type Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import { restore } from "./restoring.ts";
 import { constant } from "./scope.ts";
-import type { Runner } from "./state.ts";
+import type { Runner, RunState } from "./state.ts";
 
 /** With `validate`, a group's changes to files stand only if all of it succeeds. */
 export async function runValidated(
@@ -19,19 +18,26 @@ export async function runValidated(
 
   const { run } = runner;
   const { tally, job, undo } = run;
-  const { ledger, validations } = run.handlers;
-  // It is owed as a handler is, since what a command changed cannot be taken back.
-  const command = textOf(validate.written.get("name")?.value) ?? "";
-  const debt = idOf({ kind: "validation", command, lineage: place.lineage });
-  validations.add(debt);
+  const { ledger } = run.handlers;
+  const debt = noteValidation(run, validate, place);
   const owed = new Set([...ledger.ids(), debt]);
   const before = { steps: tally.steps.length, changes: undo.length };
   const takeBack = async (): Promise<void> => {
+    const changed = tally.steps.slice(before.steps).filter(({ status }) => status === "changed");
+    const dropped = ledger.ids().filter((id) => !owed.has(id) && isNotification(id));
     const hasWritten = undo.length > before.changes;
-    await restore(run, before.changes);
-    ledger.remove(ledger.ids().filter((id) => !owed.has(id)));
-    const undone = hasWritten ? tally.steps.slice(before.steps).filter(({ diff }) => diff) : [];
-    for (const step of undone) tally.remark(step, "undone");
+    // What a command changed stands, and so does what cannot be restored. Their handlers must hear
+    // of that once it is found sound.
+    let isWhollyUndone = false;
+    try {
+      await restore(run, before.changes);
+      isWhollyUndone = changed.every(({ diff }) => diff);
+    } finally {
+      const parked = dropped.map((id) => idOf({ kind: "parked", validation: debt, id }));
+      if (!isWhollyUndone) ledger.add(parked);
+      ledger.remove(dropped);
+    }
+    for (const step of changed) if (hasWritten && step.diff) tally.remark(step, "undone");
   };
 
   let failure: Outcome | undefined;
@@ -41,14 +47,14 @@ export async function runValidated(
     const isDue = undo.length > before.changes || ledger.get(debt) !== undefined;
     const skip = job.isPlan ? "a plan does not validate" : undefined;
     const checking = { ...place, skip, isSelected: true, notified: [] };
-    if (isDue) failure ??= await runner.runSteps([validate], checking);
+    if (isDue) failure ??= await runner.runSteps([validate.step], checking);
   } catch (error) {
     await takeBack();
     throw error;
   }
   if (!failure?.problem) {
     if (!place.isValidated && !job.isPlan) undo.clear();
-    ledger.remove([debt]);
+    settle(ledger, debt);
     return undefined;
   }
 
@@ -57,6 +63,34 @@ export async function runValidated(
   if (!hasWritten) return failure;
   const remedy = `The group's files were restored. ${failure.problem.remedy}`;
   return { ...failure, problem: { ...failure.problem, remedy } };
+}
+
+/** A validation is owed as a handler is, from its group's first change until it has passed. */
+export function noteValidation(
+  { handlers }: RunState,
+  { key }: { key: string },
+  { lineage }: Place,
+): string {
+  const debt = idOf({ kind: "validation", key, lineage });
+  handlers.validations.add(debt);
+  return debt;
+}
+
+function isNotification(id: string): boolean {
+  const { kind } = debtOf(id);
+  return kind !== "validation" && kind !== "parked";
+}
+
+function settle(ledger: Ledger, validation: string): void {
+  if (!ledger.get(validation)) return;
+  const parked = ledger.ids().flatMap((id) => {
+    const debt = debtOf(id);
+    return debt.kind === "parked" && debt.validation === validation
+      ? [{ id, notified: debt.id }]
+      : [];
+  });
+  ledger.add(parked.map(({ notified }) => notified));
+  ledger.remove([validation, ...parked.map(({ id }) => id)]);
 }
 
 /** Runs `rescue` if the group failed, then `always`. Returns the failure that stands. */

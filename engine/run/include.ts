@@ -1,8 +1,5 @@
-import { digestOf } from "../../apis/digest.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
-import { encodeValue } from "../../apis/values/codec.ts";
-import { fromPlain } from "../../apis/values/plain.ts";
 import { includedTooDeep, isGiven, missingParams } from "../compile/includes.ts";
 import type { Include, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
@@ -13,6 +10,7 @@ import { LazyMap, OMIT, type Data } from "../template/contract.ts";
 import type { Turn } from "./attempt.ts";
 import { Frame } from "./frame.ts";
 import { cannotBeRendered } from "./label.ts";
+import { extended } from "./lineage.ts";
 import type { Place } from "./place.ts";
 import { constant, failing, type Scope } from "./scope.ts";
 import type { RunState } from "./state.ts";
@@ -52,7 +50,7 @@ export async function enterInclude(
     variables.set(given, value instanceof Error ? failing(value) : constant(value));
   }
   const frame = new Frame(scope.frame.parent, variables, { params });
-  const lineage = digestOf(`${place.lineage} ${spell(step, values)}`);
+  const lineage = extended(place.lineage, plainly(values));
   return {
     steps: file.steps,
     inside: handlers.roster.adopt(file, { ...place, frame, includes, lineage }),
@@ -69,10 +67,9 @@ function valueNow(name: string, scope: Scope): Data | Error {
   }
 }
 
-function spell({ at }: Step, values: ReadonlyMap<string, Data | Error>): string {
-  const plain = [...values].map(([name, value]) => {
+function plainly(values: ReadonlyMap<string, Data | Error>): unknown {
+  return [...values].map(([name, value]) => {
     const isValue = value !== OMIT && !(value instanceof Error) && !(value instanceof LazyMap);
     return [name, isValue ? value : null];
   });
-  return encodeValue(fromPlain([at?.line, at?.column, plain]));
 }

@@ -32,6 +32,11 @@ export class OtherFacts {
     );
   }
 
+  /** For a step that is tried again, since it may be waiting for one of them to change. */
+  forget(): void {
+    for (const kept of [this.known, this.fetches, this.readers]) kept.clear();
+  }
+
   private awaited(node: string, name: string | undefined): string[] {
     const key = keyOf(node, name);
     const start = (): Promise<string[]> => {

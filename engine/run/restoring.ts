@@ -14,7 +14,8 @@ export async function restore(run: RunState, kept: number): Promise<void> {
 /** What a run that was cut off had not validated is taken back, unless someone has altered it since. */
 export async function restoreLeftovers(run: RunState): Promise<void> {
   const { undo, job, forecast, tally } = run;
-  if (undo.length === 0) return;
+  // A plan may be running beside the run whose log that is.
+  if (undo.length === 0 || (job.isPlan && undo.isInUse)) return;
   const host = hostOf(run.options, Infinity, forecast);
   const restored = new Set<string>();
   await undoEach(run, 0, async (kind, { id, before, after }) => {
@@ -50,12 +51,13 @@ async function undoEach(run: RunState, kept: number, isWanted: Decide): Promise<
     }
   }
   facts.forget();
+  // It is said once. Were it tried again first, no later run could get to put it right.
+  if (!job.isPlan) undo.truncate(kept);
   if (troubles.length > 0) {
     throw new Problem({
       code: "StepFailed",
       message: `a group did not pass its validation, and cannot be restored: ${troubles.join(", ")}`,
-      remedy: "Put that right on the node. The next run tries again to restore it.",
+      remedy: "Put that right on the node, or in the TaskBook. Its validation is still owed.",
     });
   }
-  if (!job.isPlan) undo.truncate(kept);
 }

@@ -21,10 +21,10 @@ export class Sources {
   readonly reads = new Set<Read>();
   readonly forecast = new Forecast();
   readonly facts: HostFacts;
+  readonly otherFacts: OtherFacts;
   readonly computer: Computer;
   private readonly job: JobInputs;
   private readonly modules: readonly Module[];
-  private readonly otherFacts: OtherFacts;
 
   constructor(job: JobInputs, { modules, stateFolder }: EngineSettings, options: ReadOptions) {
     this.job = job;

@@ -9,6 +9,7 @@ import type { DiffWriter } from "./diff.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Handlers } from "./handlers/handlers.ts";
 import type { HostFacts } from "./host-facts.ts";
+import type { OtherFacts } from "./other-facts.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import type { Globals } from "./scope.ts";
@@ -39,6 +40,7 @@ export interface RunState {
   library: Library;
   globals: Globals;
   facts: HostFacts;
+  otherFacts: OtherFacts;
   handlers: Handlers;
   journal: RunJournal;
   undo: UndoLog;

@@ -1,4 +1,5 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync } from "node:fs";
+import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
@@ -22,20 +23,31 @@ export async function restorePath(
   host: Host,
   { inPlace }: WriteOptions = {},
 ): Promise<void> {
+  const parent = dirname(id);
+  // An id has no link among its parents. One that is there now could lead anywhere.
+  if (existsSync(parent) && realpathSync(parent) !== parent) {
+    throw refusal("a link has taken the place of a directory above it");
+  }
   const now = readPath(id, { withContent: true });
   if (isDeepStrictEqual(now, before)) return;
   if (now?.type === "directory" && before?.type !== "directory" && hasEntries(id)) {
     // What else was put into a new directory is not tend's to remove.
     if (before === null) return;
-    const message = "a directory with files in it has taken its place";
-    throw new Problem({ code: "Refused", message, remedy: "Move that directory away." });
+    throw refusal("a directory with files in it has taken its place");
   }
 
   const isInTheWay = now && before && now.type !== before.type;
   if (isInTheWay) await writePath({ id, before: now, after: null }, host, {});
-  await writePath({ id, before: isInTheWay ? null : now, after: before }, host, { inPlace });
+  await writePath({ id, before: isInTheWay ? null : now, after: before }, host, {
+    inPlace,
+    keepsLinkOwner: true,
+  });
 }
 
 function hasEntries(directory: string): boolean {
   return existsSync(directory) && readdirSync(directory).length > 0;
+}
+
+function refusal(message: string): Problem {
+  return new Problem({ code: "Refused", message, remedy: "Look at that path on the node." });
 }

@@ -25,6 +25,8 @@ export interface WriteOptions {
   /** A command that must accept the new content, with `%s` for the file that holds it. */
   validate?: string[];
   inPlace?: boolean;
+  /** Gives a link to the owner in its state. Whose it is decides whether tend follows it. */
+  keepsLinkOwner?: boolean;
 }
 
 const LARGEST_CONTENT = Math.max(LIMITS.taskBookFileBytes, LIMITS.renderedBytes);

@@ -1,5 +1,5 @@
 import { fsyncSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
-import { lstatSync, symlinkSync, unlinkSync } from "node:fs";
+import { lchownSync, lstatSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
@@ -44,7 +44,8 @@ async function makeChange(
   if (!after) {
     if (before?.type === "directory") removeTree(id);
     else unlinkSync(id);
-  } else if (after.type === "link") replaceLink(id, after.target);
+  } else if (after.type === "link")
+    replaceLink(id, after.target, options.keepsLinkOwner ? after.uid : undefined);
   else if (after.type === "directory") {
     if (before) changeAttributes(id, after);
     else makeDirectory(id, after);
@@ -79,10 +80,11 @@ function makeDirectory(path: string, attributes: Attributes): void {
   }
 }
 
-function replaceLink(path: string, target: string): void {
+function replaceLink(path: string, target: string, owner: number | undefined): void {
   const temporary = temporaryBeside(path);
   symlinkSync(target, temporary);
   try {
+    if (owner !== undefined) lchownSync(temporary, owner, -1);
     renameSync(temporary, path);
   } catch (error) {
     unlinkSync(temporary);

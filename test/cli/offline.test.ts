@@ -47,6 +47,12 @@ describe("check", () => {
     ]);
   });
 
+  test("does not pass a file that no manifest takes", async () => {
+    const cwd = temporaryFolder({ "ok.yaml": `${HEAD}  steps: []`, "steps/stray.yaml": "[" });
+    const { status, stderr } = await tend(["check", "steps/stray.yaml"], { cwd });
+    expect([status, stderr]).toEqual([2, expect.stringContaining("no TaskBook in . takes it")]);
+  });
+
   test("warns of a no that a template would take for true", async () => {
     const cwd = temporaryFolder({
       "web.yaml": `${HEAD}  vars:
@@ -81,8 +87,9 @@ describe("render", () => {
     "defaults.yaml": 'port: 80\nurl: "http://x:{{ port }}"\nversion: 1.10\n',
     "site.json": '{"port": 81}',
     "manifests.yaml": documents(
-      manifest("TaskBook", "web", { vars: { port: 82 }, steps: [] }),
       manifest("Variable", "web", { computed: { version: { command: "echo 2" } } }),
+      manifest("Variable", "elsewhere", { target: { nodes: "n9" }, values: { port: 1 } }),
+      manifest("TaskBook", "web", { vars: { port: 82, version: 0 }, steps: [] }),
     ),
   };
 

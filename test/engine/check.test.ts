@@ -52,6 +52,7 @@ test.each([
   ['{steps: [], validate: "a && b"}', 'no shell reads this command, so "&&"'],
   ['file: {path: /a, content: a, validate: "cat %s | b"}', "no shell reads this command"],
   ['shell: "cat <<END\\n{{ a }}\\nEND"', "here-document"],
+  [`log: "{{ lookup('file', 'gone') }}"`, "gone"],
   ["{steps: [], changedWhen: a}", "Move it to the step that it is about"],
   ["{steps: [], rescue: {log: a}}", "rescue: expected a list"],
   ["steps:", "expected a list"],
@@ -128,6 +129,7 @@ test.each([
   ["command: {run: a, unless: b || c}", 1],
   [`command: sh -c 'a | b' "<" \\> {{ a | lower }}`, 0],
   ["shell: a | b", 0],
+  [`command: "a {{ {'a': {'b': 1}} | to_json }}"`, 0],
   ["file: {path: /a, source: twice}", 1],
   ["file: {path: /a, source: files/twice}", 0],
 ])("%s gets %i warnings", (step, count) => {

@@ -159,6 +159,20 @@ steps:
     expect(logsOf(await workbench().apply(spec(1)))).toEqual(["start", "rescued"]);
   });
 
+  test("sees what a group has set, and asks for facts afresh", async () => {
+    let asked = 0n;
+    const fetchFacts = () => Promise.resolve(new Map([["n2", new Map([["count", ++asked]])]]));
+    const report = await workbench().apply(
+      `
+steps:
+  - vars: {done: false}
+    steps: [{set: {done: "{{ nodes.n2.facts.count == 3 }}"}}]
+    retry: {until: done, attempts: 5, every: 1ms}`,
+      { fetchFacts },
+    );
+    expect([report.status, asked]).toEqual(["succeeded", 3n]);
+  });
+
   test("judges each attempt at a group by itself, and repeats no mistake", async () => {
     const { apply } = workbench();
     const file = '{file: {path: "{{ root }}/a", content: a}}';

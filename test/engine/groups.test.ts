@@ -237,17 +237,63 @@ steps:
     expect(treeOf(root)).toEqual(start);
   });
 
-  test("stays owed for what a command changed, until it passes", async () => {
+  test("stays owed for what a command changed, whose handlers wait until it passes", async () => {
     const { apply, path } = workbench();
-    const spec = `
+    const spec = (when = true) => `
 steps:
   - validate: test -e {{ root }}/mended
-    steps: [{command: {run: "touch {{ root }}/a", creates: "{{ root }}/a"}}]`;
-    expect(statuses(await apply(spec))).toBe("changed failed");
-    expect(statuses(await apply(spec))).toBe("unchanged failed");
+    when: ${when}
+    steps: [{command: {run: "touch {{ root }}/a", creates: "{{ root }}/a"}, notify: reload}]
+handlers: [{name: reload, log: reloaded}]`;
+    expect(statuses(await apply(spec()))).toBe("changed failed");
+    expect(statuses(await apply(spec(false)))).toBe("skipped");
+    expect(statuses(await apply(spec()))).toBe("unchanged failed");
     writeFileSync(path("mended"), "");
-    expect(statuses(await apply(spec))).toBe("unchanged unchanged");
-    expect(statuses(await apply(spec))).toBe("unchanged");
+    expect(logsOf(await apply(spec()))).toEqual(["reloaded"]);
+    expect(statuses(await apply(spec()))).toBe("unchanged");
+  });
+
+  test("stays owed by a handler too", async () => {
+    const { apply } = workbench();
+    const spec = `
+steps: [{file: {path: "{{ root }}/a", content: a}, notify: h}]
+handlers: [{name: h, validate: "false", steps: [{command: {run: "touch {{ root }}/b", creates: "{{ root }}/b"}}]}]`;
+    expect([(await apply(spec)).status, (await apply(spec)).status]).toEqual(["failed", "failed"]);
+  });
+
+  test("restores nothing through a link that has taken a directory's place", async () => {
+    const { apply, root, read } = workbench({
+      "app/conf": "theirs",
+      "etc/conf": "ours",
+      "etc/new": "ours",
+    });
+    const { problem } = await apply(`
+steps:
+  - validate: "false"
+    steps:
+      - {file: {path: "{{ root }}/app/{{ item }}", content: a}, loop: [conf, new]}
+      - shell: "cd {{ root }} && mv app gone && ln -s etc app"`);
+    expect(problem?.message).toContain(`cannot be restored: ${root}/app/new (a link`);
+    expect([read("etc/conf"), read("etc/new")]).toEqual(["ours", "ours"]);
+    expect((await apply("steps: []")).status).toBe("succeeded");
+  });
+
+  test("is owed by each group for itself", async () => {
+    const { apply } = workbench();
+    const spec = (second: string) => `
+steps:
+  - {validate: "test ! -e {{ root }}/broken", steps: [{log: a}]}
+  - {validate: "test ! -e {{ root }}/broken", steps: [{command: "${second} {{ root }}/broken"}]}`;
+    expect((await apply(spec("touch"))).status).toBe("failed");
+    expect((await apply(spec("rm"))).status).toBe("succeeded");
+  });
+
+  test("is not taken for a crash by a plan beside it", async () => {
+    const { apply, plan } = workbench();
+    const spec = 'steps: [{validate: "true", steps: [{file: {path: "{{ root }}/a", content: a}}]}]';
+    let beside: Promise<{ changed: number }> | undefined;
+    await apply(spec, { onProcess: () => void (beside ??= plan(spec)) });
+    expect((await beside)?.changed).toBe(0);
   });
 
   test("is not run by a plan", async () => {

@@ -186,6 +186,16 @@ handlers: ${handlers}`,
     expect(logsOf(await apply(spec, site('[{name: first, log: "{{ item }}"}]')))).toEqual(["shop"]);
   });
 
+  test("stay owed while their own inclusion is skipped", async () => {
+    const { apply } = workbench({ blog: "a" });
+    const files = site('[{name: first, log: "{{ item }}"}]');
+    const spec = (skip: string, last = "{set: {}}") =>
+      `steps: [{include: site.yaml, loop: [shop, blog], when: item != "${skip}"}, ${last}]`;
+    await apply(spec("", "{fail: stop}"), files);
+    expect(logsOf(await apply(spec("shop"), files))).toEqual([]);
+    expect(logsOf(await apply(spec(""), files))).toEqual(["shop"]);
+  });
+
   test("that run as one still notify for each", async () => {
     const handlers = `[{name: first, log: once, changedWhen: true, notify: next}, {name: next, log: "{{ item }}"}]`;
     expect(logsOf(await workbench().apply(BOTH, site(handlers)))).toEqual(["once", "shop", "blog"]);

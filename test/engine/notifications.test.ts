@@ -54,7 +54,12 @@ function bookOf(top: Shape[]) {
       steps: [{ log: "met {{ site }}" }, ...steps],
       handlers,
     });
-    return { include: `${id}.yaml`, loop, vars: { place, site: "{{ place }}" } };
+    return {
+      include: `${id}.yaml`,
+      tags: id % 2 === 0 ? ["even"] : [],
+      loop,
+      vars: { place, site: "{{ place }}" },
+    };
   };
   const steps = top.map((shape) => stepOf(shape, false));
   const handlers = [
@@ -65,7 +70,7 @@ function bookOf(top: Shape[]) {
 }
 
 const earlierRuns = fc.array(
-  fc.record({ trap: fc.nat(), version: fc.nat(1), tags: fc.constantFrom([], ["some"]) }),
+  fc.record({ trap: fc.nat(), version: fc.nat(1), tags: fc.constantFrom([], ["some"], ["even"]) }),
   { maxLength: 2 },
 );
 

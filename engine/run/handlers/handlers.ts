@@ -16,6 +16,8 @@ export class Handlers {
   readonly started = new Set<string>();
   /** The debts of the groups with `validate` that this run has reached. */
   readonly validations = new Set<string>();
+  /** The lineages of the includes and loops that this run has passed over. */
+  readonly skipped = new Set<string>();
   private readonly book: CompiledTaskBook;
   /** For each broadcast, how many handlers of the roster have had the chance to hear it. */
   private readonly offered = new Map<string, { count: number; notifiedAt: number }>();
@@ -78,26 +80,30 @@ export class Handlers {
     }
   }
 
-  /**
-   * After the last step, once all has been delivered. A run that left steps out has not seen every
-   * inclusion, so it cannot say which are gone.
-   */
-  closeBooks({ isWhole }: { isWhole: boolean }): void {
+  /** After the last step: what is owed to an inclusion that has been edited goes to all its copies. */
+  reassignOrphans(): void {
     const { ledger, roster } = this;
     for (const id of ledger.ids()) {
       const debt = debtOf(id);
-      if (debt.kind === "broadcast") {
-        const isDone = this.includedHearers(debt).every((it) => roster.copiesOf(it).length > 0);
-        if (isDone || (isWhole && !debt.isAwaited)) ledger.remove([id]);
-      } else if (debt.kind === "validation") {
-        if (isWhole && !this.validations.has(id)) ledger.remove([id]);
-      } else if (isWhole && !roster.byId.has(id)) {
-        // The inclusion has been edited since, and could be any of that file's.
-        const copies = roster.copiesOf(this.handlerOf(debt)).map((bound) => bound.id);
-        ledger.add(copies, ledger.get(id));
-        if (copies.length > 0) ledger.remove([id]);
-      }
+      if (debt.kind !== "included" || roster.byId.has(id) || this.wasSkipped(debt.lineage))
+        continue;
+      const copies = roster.copiesOf(this.handlerOf(debt)).map((bound) => bound.id);
+      ledger.add(copies, ledger.get(id));
+      if (copies.length > 0) ledger.remove([id]);
     }
+  }
+
+  /** After the last handler: forgets what no later run could pay. */
+  closeBooks({ isWhole }: { isWhole: boolean }): void {
+    const isSpent = (id: string): boolean => {
+      const debt = debtOf(id);
+      if (debt.kind === "parked") return isSpent(debt.validation);
+      if (debt.kind === "validation")
+        return !this.validations.has(id) && !this.wasSkipped(debt.lineage);
+      if (debt.kind !== "broadcast") return false;
+      return this.skipped.size === 0 || (isWhole && !debt.isAwaited);
+    };
+    this.ledger.remove(this.ledger.ids().filter(isSpent));
   }
 
   complaint(): ProblemData | undefined {
@@ -109,6 +115,11 @@ export class Handlers {
       message: `"${name}" was notified, but no file with such a handler was included`,
       remedy: 'Include that file whenever the step runs, or move the handler to "handlers".',
     };
+  }
+
+  private wasSkipped(lineage: string): boolean {
+    const parts = lineage.split("/");
+    return parts.some((_, index) => this.skipped.has(parts.slice(0, index + 1).join("/")));
   }
 
   private includedHearers({ name, isByName }: Broadcast): Handler[] {
@@ -125,6 +136,7 @@ export class Handlers {
 
   private canBePaid(debt: Debt): boolean {
     if (debt.kind === "validation") return true;
+    if (debt.kind === "parked") return this.canBePaid(debtOf(debt.id));
     if (debt.kind !== "broadcast") return this.handlerOf(debt) !== undefined;
     const { handlers, topics } = this.book.library.handlerNames;
     return topics.mayHave(debt.name) || handlers.mayHave(debt.name);

@@ -7,7 +7,9 @@ export type Debt =
   | { kind: "included"; path: string; name: string; lineage: string }
   | Broadcast
   /** A group that has changed something, and whose `validate` has yet to pass. */
-  | { kind: "validation"; command: string; lineage: string };
+  | { kind: "validation"; key: string; lineage: string }
+  /** The notification of a command in such a group, which waits for that to pass. */
+  | { kind: "parked"; validation: string; id: string };
 
 /** A notification for handlers that are not all known yet. */
 export interface Broadcast {

@@ -42,7 +42,7 @@ export class Roster {
     this.lineages.set(path + place.lineage, repeats + 1);
 
     const { frame, includes } = place;
-    const lineage = repeats === 0 ? place.lineage : `${place.lineage}+${repeats}`;
+    const lineage = repeats === 0 ? place.lineage : `${place.lineage}/${repeats}`;
     const theirs = { ...AS_HANDLER, frame, includes, lineage, handlers: place.handlers };
     const list = this.enrol(handlers, theirs, ({ name }) =>
       idOf({ kind: "included", path, name, lineage }),
