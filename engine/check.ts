@@ -6,7 +6,7 @@ import type { Sourced } from "../apis/values/source.ts";
 import { quoted } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
 import { compileDefinitions } from "./compile/computed.ts";
-import { falseTextTakenForTrue } from "./compile/false-text.ts";
+import { misusedLookalikes } from "./compile/lookalikes.ts";
 import { Problems } from "./compile/problems.ts";
 import { ALL, ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
@@ -35,7 +35,7 @@ export function checkObjects(
     problems: all.flatMap(({ problems }) => problems),
     warnings: [
       ...all.flatMap(({ warnings }) => warnings),
-      ...falseTextTakenForTrue(objects, contents.values()),
+      ...misusedLookalikes(objects, [...contents.values()]),
     ],
   };
 }

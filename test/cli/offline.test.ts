@@ -53,19 +53,23 @@ describe("check", () => {
     expect([status, stderr]).toEqual([2, expect.stringContaining("no TaskBook in . takes it")]);
   });
 
-  test("warns of a no that a template would take for true", async () => {
+  test("warns of text that a template would mistake for a boolean, a list or a number", async () => {
     const cwd = temporaryFolder({
       "web.yaml": `${HEAD}  vars:
     tls: {enabled: no}
     country: NO
     debug: off
+    strict: "{{ 'True' if a else 'False' }}"
+    hosts: "[{% if a %}'a',{% endif %}]"
+    section: "[main]"
+    ports: {443: a, 80: b}
   steps: [{file: {path: /a, template: t}}]`,
-      "templates/t": "{% if tls.enabled %}{{ country }}{% elif debug | bool %}{% endif %}",
+      "templates/t":
+        "{% if tls.enabled %}{{ country }}{% elif debug | bool or not strict %}{% endif %}" +
+        "{% for host in hosts %}{{ section }}{{ ports | dictsort }}{% endfor %}",
     });
     const { warnings } = JSON.parse((await ok(tend(["check", ".", "-o", "json"], { cwd }))).stdout);
-    expect(warnings).toMatchObject([
-      { at: { line: 6 }, message: expect.stringContaining("tls.enabled") },
-    ]);
+    expect(warnings.map(({ at }) => at.line)).toEqual([6, 9, 10, 12]);
   });
 
   test("passes with warnings, unless it is strict", async () => {
