@@ -13,7 +13,8 @@ import { Handlers } from "./run/handlers/handlers.ts";
 import { Ledger } from "./run/handlers/ledger.ts";
 import { restoreLeftovers } from "./run/restoring.ts";
 import { Sources, type EngineSettings } from "./run/sources.ts";
-import type { RunOptions, RunState } from "./run/state.ts";
+import type { RunOptions } from "./run/options.ts";
+import type { RunState } from "./run/state.ts";
 import { StepRunner } from "./run/steps.ts";
 import { Tally } from "./run/tally.ts";
 

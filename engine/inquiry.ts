@@ -6,7 +6,7 @@ import type { JobInputs, Observation } from "./job.ts";
 import { whenReady } from "./not-yet.ts";
 import { Scope } from "./run/scope.ts";
 import { Sources, type EngineSettings } from "./run/sources.ts";
-import type { ReadOptions } from "./run/state.ts";
+import type { ReadOptions } from "./run/options.ts";
 import { LazyMap, OMIT, type Data } from "./template/contract.ts";
 import { compileExpression } from "./template/index.ts";
 

@@ -14,7 +14,7 @@ import { sharedFact } from "../../engine/facts/sharing.ts";
 import { inputsOf, taskBookOf } from "../../engine/from-objects.ts";
 import { Inquiry } from "../../engine/inquiry.ts";
 import type { Inputs, TaskBook } from "../../engine/job.ts";
-import type { ReadOptions } from "../../engine/run/state.ts";
+import type { ReadOptions } from "../../engine/run/options.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/dispatch.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";

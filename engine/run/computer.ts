@@ -17,7 +17,7 @@ import { hostOf } from "./host.ts";
 import { resultOf, type Outcome } from "./outcome.ts";
 import { unmetBy, withRetries } from "./retry.ts";
 import type { GlobalVariable, Scope } from "./scope.ts";
-import type { ReadOptions } from "./state.ts";
+import type { ReadOptions } from "./options.ts";
 import { judge } from "./verdict.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;

@@ -1,7 +1,7 @@
 import type { Host } from "../module/host.ts";
 import { runProcess } from "../process/run.ts";
 import { Forecast } from "./forecast.ts";
-import type { ReadOptions } from "./state.ts";
+import type { ReadOptions } from "./options.ts";
 
 /** Without a forecast, a module sees the host as it is. */
 export function hostOf(options: ReadOptions, deadline: number, forecast = new Forecast()): Host {

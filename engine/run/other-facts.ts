@@ -2,7 +2,7 @@ import { Problem } from "../../apis/problem.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { onDemand } from "../not-yet.ts";
 import { LazyMap } from "../template/contract.ts";
-import type { ReadOptions } from "./state.ts";
+import type { ReadOptions } from "./options.ts";
 
 const MOST_AT_ONCE = 8;
 

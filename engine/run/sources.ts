@@ -8,7 +8,7 @@ import { Forecast } from "./forecast.ts";
 import { HostFacts } from "./host-facts.ts";
 import { OtherFacts } from "./other-facts.ts";
 import type { Globals } from "./scope.ts";
-import type { ReadOptions } from "./state.ts";
+import type { ReadOptions } from "./options.ts";
 import { mergeVariables } from "./variables.ts";
 
 export interface EngineSettings {

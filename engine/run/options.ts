@@ -1,0 +1,20 @@
+import type { Progress } from "../../apis/report.ts";
+import type { ValueMap } from "../../apis/values/value.ts";
+
+/** What reading variables needs. */
+export interface ReadOptions {
+  /** Cancels the work, and ends the command that is running with all its children. */
+  signal: AbortSignal;
+  /** Called as each command starts and ends. Its pid is also the id of its process group. */
+  onProcess?(pid: number, isRunning: boolean): void;
+  /**
+   * Fetches a fact of another node, or without a name its basic facts, within a deadline. The
+   * answer is by node, and may hold more than was asked for.
+   */
+  fetchFacts?(node: string, name: string | undefined): Promise<ReadonlyMap<string, ValueMap>>;
+}
+
+export interface RunOptions extends ReadOptions {
+  /** Called as each step starts. */
+  onProgress(progress: Progress): void;
+}
