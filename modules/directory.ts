@@ -45,7 +45,7 @@ export const directory = defineResource({
     const place = locateToChange(spec.path, host, { follow: true });
     const initial = initialAttributes(place, "directory");
     return [
-      ...place.missing.map((id) => ({ id, part: "existence", wish: { initial } })),
+      ...place.missing.map((id) => ({ id, part: "existence", wish: { initial }, isImplied: true })),
       { id: place.id, part: "whole", wish: await wishForAttributes(spec, initial, host) },
     ];
   },

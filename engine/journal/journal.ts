@@ -12,7 +12,7 @@ import { MiB } from "../../apis/limits.ts";
 import { messageOf, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Job } from "../job.ts";
-import type { Change } from "../module/module.ts";
+import type { Change } from "../module/resource.ts";
 import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
 
 export const RETENTION = {

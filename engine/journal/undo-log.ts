@@ -5,7 +5,7 @@ import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
 import { systemCodeOf } from "../../apis/problem.ts";
 import type { TaskBook } from "../job.ts";
-import type { Change } from "../module/module.ts";
+import type { Change } from "../module/resource.ts";
 import { FORMAT, journalFolder, unknownFormat } from "./folder.ts";
 
 /** A change that is about to be made, with all that it takes to take it back. */

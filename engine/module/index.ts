@@ -3,5 +3,6 @@ export { compilePattern } from "../template/index.ts";
 export * from "./fields.ts";
 export * from "./host.ts";
 export * from "./module.ts";
-export type { Overlay } from "./overlay.ts";
+export { Unknowable, type Overlay } from "./overlay.ts";
+export type * from "./resource.ts";
 export { joinWords, quote } from "./words.ts";

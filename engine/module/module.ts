@@ -4,7 +4,7 @@ import type { Documented } from "../../apis/schema/documented.ts";
 import type { Fields, Schema } from "../../apis/schema/fields.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import type { Host } from "./host.ts";
-import type { Overlay } from "./overlay.ts";
+import type { Claim, Facet, Resource } from "./resource.ts";
 
 export type Shape = Record<string, Schema<unknown>>;
 export type Presence = "present" | "absent";
@@ -43,55 +43,6 @@ interface Definition<Parameters extends Shape> extends Signature<Parameters>, Do
   reach?(spec: Partial<Fields<Parameters>>, host: Host): Resource[];
 }
 
-/** A null state is a resource that does not exist. */
-export interface Change<State = unknown> {
-  id: string;
-  before: State | null;
-  after: State | null;
-}
-
-/** A change as a person reads it: lines about it, and the two contents to compare, if any. */
-export interface ChangeView {
-  lines: string[];
-  contents?: { before: Buffer | null; after: Buffer | null };
-}
-
-/**
- * A kind of thing on a host, shared by all modules that manage parts of it. States are plain data
- * and Buffers, with one spelling for each meaning: they are compared, and kept in the journal.
- */
-export interface ResourceKind<State = unknown, Options = unknown> {
-  name: string;
-  read(id: string, host: Host): State | null | Promise<State | null>;
-  /** Either makes the change durably, or throws with the resource as it was. */
-  write(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
-  /** A group that fails its `validate` takes back its changes to the kinds that have this. */
-  undo?: {
-    /** Says why a change that is about to be made could not be taken back, if it could not. */
-    obstacle(change: Change<State>): string | undefined;
-    /** The change may have been made only in part, or not at all. */
-    restore(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
-  };
-  view(change: Change<State>): ChangeView;
-  /** Notes what a change that is only planned would do to other resources of this kind. */
-  foresee?(change: Change<State>, overlay: Overlay<State>): void;
-}
-
-export interface Resource {
-  kind: ResourceKind;
-  id: string;
-}
-
-/** What one step asks of one part of one resource. */
-export interface Claim<Wish = unknown, Options = unknown> {
-  id: string;
-  /** Which part, such as `content` or one line. Claims on different parts do not conflict. */
-  part: string;
-  wish: Wish;
-  /** How to write, which is no part of the state. */
-  options?: Options;
-}
-
 /** The files that travel with the TaskBook. */
 export interface StepFiles {
   read(path: string): Buffer;
@@ -104,18 +55,27 @@ export interface ResourceModule<
   State = unknown,
   Wish = unknown,
   Options = unknown,
-> extends Definition<Parameters> {
+>
+  extends Definition<Parameters>, Facet<State, Wish, Options> {
   type: "resource";
-  kind: ResourceKind<State, Options>;
-  /** Resolves names and files, changing nothing. The claims are made in order, one a resource. */
+  /** The other kinds of resource that it claims, such as the file that makes a setting last. */
+  facets?: Record<string, Facet>;
+  /**
+   * Resolves names and files, changing nothing. Claims on one resource fold into one change, and
+   * resources are changed in the order of their first claims.
+   */
   claims(
     spec: Fields<Parameters>,
     host: Host,
     files: StepFiles,
-  ): Claim<Wish, Options>[] | Promise<Claim<Wish, Options>[]>;
-  /** Pure. It keeps all of the current state that the wish does not speak of. */
-  want(wish: Wish, current: State | null, id: string): State | null;
+  ): Claims<Wish, Options> | Promise<Claims<Wish, Options>>;
+  /** What some of its parameters ask for instead of a state, such as a restart. */
+  action?: Action<Parameters> & { isAsked(spec: Fields<Parameters>): boolean };
 }
+
+export type Claims<Wish, Options = unknown> = (
+  Claim<Wish, Options> | (Claim & { facet: string })
+)[];
 
 /** What an action found or did. `values` become the fields of its registered result. */
 export interface Finding {
@@ -125,18 +85,22 @@ export interface Finding {
 }
 
 /** Something done that cannot be undone. One that only reads is a query, which plans run too. */
-export interface ActionModule<Parameters extends Shape = Shape> extends Definition<Parameters> {
-  type: "action";
-  /** The field of its result that a computed value takes. The default is the whole result. */
-  output?: string;
-  /** The parameters that its `guard` goes by. */
-  guardedBy?: string[];
+export interface Action<Parameters extends Shape = Shape> {
   isQuery(spec: Fields<Parameters>): boolean;
   /** Completes "would ...", such as `run: make install`. */
   describe(spec: Fields<Parameters>): string;
   /** Changes nothing. Returns a finding if there is no need to perform the action. */
   guard?(spec: Fields<Parameters>, host: Host): Promise<Finding | undefined>;
   perform(spec: Fields<Parameters>, host: Host): Promise<Finding>;
+}
+
+export interface ActionModule<Parameters extends Shape = Shape>
+  extends Definition<Parameters>, Action<Parameters> {
+  type: "action";
+  /** The field of its result that a computed value takes. The default is the whole result. */
+  output?: string;
+  /** The parameters that its `guard` goes by. */
+  guardedBy?: string[];
 }
 
 export type Module = ResourceModule | ActionModule;

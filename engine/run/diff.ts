@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { MiB } from "../../apis/limits.ts";
-import type { ChangeView } from "../module/module.ts";
+import type { ChangeView } from "../module/resource.ts";
 
 const STEP_BYTES = 64 * 1024;
 const REPORT_BYTES = 4 * MiB;
@@ -11,7 +11,7 @@ const COMPARE_TIMEOUT_MS = 1000;
 export class DiffWriter {
   private bytesLeft = REPORT_BYTES;
 
-  async write(views: [id: string, view: ChangeView][]): Promise<string> {
+  async write(views: (readonly [id: string, view: ChangeView])[]): Promise<string> {
     if (this.bytesLeft <= 0) return "(left out: the diffs of this report are over 4 MiB)\n";
 
     let whole = "";

@@ -1,5 +1,6 @@
-import type { Change, Resource, ResourceKind } from "../module/module.ts";
+import type { Host } from "../module/host.ts";
 import { Overlay, Unknowable } from "../module/overlay.ts";
+import type { Change, Resource, ResourceKind } from "../module/resource.ts";
 
 /** What a plan takes the host to be, after the steps so far. In a real run it stays empty. */
 export class Forecast {
@@ -17,10 +18,11 @@ export class Forecast {
     return overlay as Overlay<State>;
   }
 
-  expect(kind: ResourceKind, change: Change): void {
+  expect(kind: ResourceKind, change: Change, host: Host): void {
     const overlay = this.overlay(kind);
-    kind.foresee?.(change, overlay);
+    kind.foresee?.(change, overlay, host);
     overlay.set(change.id, change.after);
+    this.doubt = kind.doubtOf?.(change) ?? this.doubt;
   }
 
   distrust(resources: Resource[], doubt: string): void {

@@ -1,7 +1,7 @@
 // Takes back the changes of groups whose `validate` did not pass.
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, Problem } from "../../apis/problem.ts";
-import type { Change, ResourceKind } from "../module/module.ts";
+import type { Change, ResourceKind } from "../module/resource.ts";
 import { hostOf } from "./host.ts";
 import { oneLine } from "./label.ts";
 import type { RunState } from "./state.ts";
@@ -23,7 +23,7 @@ export async function restoreLeftovers(run: RunState): Promise<void> {
     const now = planned === undefined ? await kind.read(id, host) : planned;
     if (!isDeepStrictEqual(now, after)) return false;
     restored.add(id);
-    if (job.isPlan) forecast.expect(kind, { id, before: after, after: before });
+    if (job.isPlan) forecast.expect(kind, { id, before: after, after: before }, host);
     return !job.isPlan;
   });
   if (restored.size === 0) return;
@@ -42,7 +42,7 @@ async function undoEach(run: RunState, kept: number, isWanted: Decide): Promise<
     const { id, before, after } = change;
     try {
       const kind = library.kindNamed(name);
-      if (!kind?.undo || !(await isWanted(kind, change))) continue;
+      if (!kind?.undo?.restore || !(await isWanted(kind, change))) continue;
       const changes = [{ id, before: after, after: before, part }];
       journal.record(tally.steps, `restore ${id}`, { type: "changes", kind: name, changes });
       await kind.undo.restore(change, host, options);

@@ -17,6 +17,8 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
   undo: { obstacle: obstacleToRestoring, restore: restorePath },
   view,
   foresee,
+  watched: (id) => [id],
+  isInert: true,
 };
 
 function isUnderRemoved(id: string, overlay: Overlay<PathState>): boolean {
