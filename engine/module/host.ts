@@ -23,6 +23,12 @@ export interface ProcessResult {
 
 /** What a module is given to reach the host, for the length of one step. */
 export interface Host {
+  /** The step's time limit, on the clock of `performance.now()`. */
+  readonly deadline: number;
+  /** Fires when tend is told to stop on this host. */
+  readonly signal: AbortSignal;
+  /** Whether a plan has left earlier changes unmade, and why no overlay may show them all. */
+  readonly forecast: { readonly hasChanges: boolean; readonly doubt: string | undefined };
   /** Runs a program, and ends it with all its children at the step's time limit. */
   run(request: ProcessRequest): Promise<ProcessResult>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */

@@ -87,6 +87,8 @@ export interface Finding {
 /** Something done that cannot be undone. One that only reads is a query, which plans run too. */
 export interface Action<Parameters extends Shape = Shape> {
   isQuery(spec: Fields<Parameters>): boolean;
+  /** Marks a query that waits for what its `guard` did not find. A plan never waits. */
+  waits?: boolean;
   /** Completes "would ...", such as `run: make install`. */
   describe(spec: Fields<Parameters>): string;
   /** Changes nothing. Returns a finding if there is no need to perform the action. */

@@ -6,6 +6,9 @@ import type { ReadOptions } from "./options.ts";
 /** Without a forecast, a module sees the host as it is. */
 export function hostOf(options: ReadOptions, deadline: number, forecast = new Forecast()): Host {
   return {
+    deadline,
+    signal: options.signal,
+    forecast,
     overlay: (kind) => forecast.overlay(kind),
     run: (request) => runProcess(request, deadline, options),
   };

@@ -122,6 +122,7 @@ async function act(module: Action, task: Task): Promise<Outcome> {
   if (needless) return outcomeOf(needless, "unchanged");
 
   if (module.isQuery(spec)) {
+    if (task.isPlan && module.waits) throw new Unknowable(`would ${module.describe(spec)}`);
     if (!task.isPlan) task.announce({ type: "query" });
     const finding = await module.perform(spec, host);
     const mayPassLater = finding.problem?.code === "StepFailed" && task.forecast.hasChanges;
