@@ -31,6 +31,10 @@ export interface Host {
   readonly forecast: { readonly hasChanges: boolean; readonly doubt: string | undefined };
   /** Runs a program, and ends it with all its children at the step's time limit. */
   run(request: ProcessRequest): Promise<ProcessResult>;
+  /** Adds to the step's note, once however often it is said. */
+  note(text: string): void;
+  /** Does work that only fills a cache. A plan writes nothing, so there the answer is false. */
+  fillCache(work: () => Promise<void>): Promise<boolean>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */
   overlay<State>(kind: {
     name: string;

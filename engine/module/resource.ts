@@ -58,7 +58,7 @@ export interface Undo<State = unknown, Options = unknown> {
    */
   merge?(change: Change<State>, current: State | null): State | null | undefined;
   /** Says why a resource must stay as it is, such as a folder that others have put files in. */
-  objection?(way: Change<State>, host: Host): string | undefined;
+  objection?(way: Change<State>, host: Host): string | undefined | Promise<string | undefined>;
   /** Writes `before` over `after`. The change may have been made only in part, or not at all. */
   restore?(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
 }

@@ -35,6 +35,7 @@ export class Attempt {
   private notified: readonly string[] = [];
   /** The handlers that became pending only because this step was about to change something. */
   private readonly provisional: string[] = [];
+  private readonly notes = new Set<string>();
   private hasWritten = false;
   private hasRunProcess = false;
 
@@ -47,6 +48,11 @@ export class Attempt {
     const host = hostOf(this.run.options, this.deadline, this.run.forecast);
     return {
       ...host,
+      note: (text) => void this.notes.add(text),
+      fillCache: async (work) => {
+        if (!this.run.job.isPlan) await work();
+        return !this.run.job.isPlan;
+      },
       run: (request) => {
         this.hasRunProcess = true;
         return host.run(request);
@@ -59,6 +65,7 @@ export class Attempt {
     const outcome = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
     if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
     await this.settleHandlers(outcome);
+    if (this.notes.size > 0) outcome.note = [outcome.note ?? [], ...this.notes].flat().join("; ");
     outcome.problem &&= placed(outcome.problem, this.turn.step.at);
     return { ...outcome, report: this.run.tally.add(this.turn.label, outcome) };
   }

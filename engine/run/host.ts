@@ -9,6 +9,8 @@ export function hostOf(options: ReadOptions, deadline: number, forecast = new Fo
     deadline,
     signal: options.signal,
     forecast,
+    note: () => undefined,
+    fillCache: () => Promise.resolve(false),
     overlay: (kind) => forecast.overlay(kind),
     run: (request) => runProcess(request, deadline, options),
   };
