@@ -30,8 +30,8 @@ function bundle(entry, name) {
     bundle: true,
     format: "cjs",
     mainFields: ["module", "main"],
-    // These load native code or their own files by path.
-    external: ["etcd3", "lmdb", "pino", "@napi-rs/xattr"],
+    // These load native code or their own files by path, or are large and seldom needed.
+    external: ["acorn", "etcd3", "lmdb", "pino", "@napi-rs/xattr"],
     plugins: [quietYaml],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
@@ -52,8 +52,8 @@ await Promise.all([
   bundle("daemon/agent/engine-worker.ts", "engine-worker.cjs"),
   build({
     ...COMMON,
-    entryPoints: ["client/index.ts"],
-    outfile: join(DIST, "client.js"),
+    entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },
+    outdir: DIST,
     bundle: true,
     format: "esm",
     packages: "external",

@@ -2,6 +2,7 @@
 import { posix } from "node:path";
 import { Problem } from "../problem.ts";
 import { isMap, textOf, textsIn, type Value, type ValueMap } from "../values/value.ts";
+import { placesOfModule } from "./places.ts";
 import { decodeText } from "./text.ts";
 import { readYamlFile } from "./yaml.ts";
 
@@ -44,7 +45,7 @@ export function mayHoldSteps(path: string, content: Buffer): boolean {
 
 /** `folder` says what the file is used as. One that cannot be read is left for the checker. */
 export function mentionsInFile(path: string, content: Buffer, folder: string): Mention[] {
-  if (folder === "files") return [];
+  if (folder === "files" || folder === "modules") return [];
   if (folder === "vars") return documentsIn(path, content).flatMap(mentionsInValue);
   if (folder !== "steps") return mentionsInText(textIn(path, content));
   return documentsIn(path, content).flatMap((document) => [
@@ -69,7 +70,16 @@ function documentsIn(path: string, content: Buffer): Value[] {
 /** `steps` is a step, a list of them, or a map that holds such lists. */
 function mentionsInSteps(steps: Value, beside: string | undefined): Mention[] {
   if (Array.isArray(steps)) return steps.flatMap((step) => mentionsInSteps(step, beside));
-  return [...(isMap(steps) ? steps : [])].flatMap(([key, part]) => {
+  return [...mentionsInFields(steps, beside), ...modulesNamed(steps)];
+}
+
+function modulesNamed(step: Value): Mention[] {
+  const keys = isMap(step) ? [...step.keys()] : [];
+  return keys.flatMap(placesOfModule).map((path) => ({ folder: "modules", path }));
+}
+
+function mentionsInFields(step: Value, beside: string | undefined): Mention[] {
+  return [...(isMap(step) ? step : [])].flatMap(([key, part]) => {
     if (STEP_LISTS.includes(key)) return mentionsInSteps(part, beside);
     if (!isMap(part))
       return named(STEP_FILES.get(key), part, key === "include" ? beside : undefined);

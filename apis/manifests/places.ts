@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 
 /** Beside a manifest, these hold its TaskBooks' files and no manifests. */
-export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars"];
+export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars", "modules"];
 
 /**
  * From the manifest's folder: `beside` the file that names it, the path itself, and in its companion
@@ -13,6 +13,11 @@ export function placesOf(path: string, folder: string, beside?: string): string[
   const places = staysInside(path) ? [posix.normalize(path), posix.join(folder, path)] : [];
   const near = beside === undefined ? [] : [posix.join(beside, path)].filter(staysInside);
   return [...new Set([...near, ...places])];
+}
+
+/** Where the module that a key of a step names would be, if it were the user's own. */
+export function placesOfModule(key: string): string[] {
+  return /^[a-z][\w-]*$/i.test(key) ? [`modules/${key}.js`, `modules/${key}.mjs`] : [];
 }
 
 function staysInside(path: string): boolean {

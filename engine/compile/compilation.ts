@@ -5,6 +5,7 @@ import type { Module } from "../module/module.ts";
 import type { Folder } from "./files.ts";
 import type { HandlerNames } from "./handler-names.ts";
 import type { Step } from "./model.ts";
+import type { OwnModules } from "./own-modules.ts";
 import type { Problems } from "./problems.ts";
 
 /** What the file that a step names is used as. */
@@ -20,6 +21,7 @@ export const FOLDERS: Record<FileUse, Folder> = {
 /** What compiling the steps of one file needs. */
 export interface Compilation {
   modules: ReadonlyMap<string, Module>;
+  ownModules: OwnModules;
   problems: Problems;
   names: HandlerNames;
   /** How many of its groups so far have each `validate`. */

@@ -77,6 +77,14 @@ export class BookFiles {
     return (this.paths ??= this.files.list());
   }
 
+  has(path: string): boolean {
+    return this.files.has(path);
+  }
+
+  text(found: string): string {
+    return decodeText(this.files.read(found), this.nameOf(found));
+  }
+
   read(found: string): Buffer {
     return this.files.read(found);
   }
@@ -85,8 +93,8 @@ export class BookFiles {
     let template = this.templates.get(found);
     if (!template) {
       const file = this.nameOf(found);
-      const text = decodeText(this.files.read(found), file);
-      template = compileTemplate(text, { at: { file, line: 1, column: 1 }, isFile: true });
+      const at = { file, line: 1, column: 1 };
+      template = compileTemplate(this.text(found), { at, isFile: true });
       this.templates.set(found, template);
     }
     return template;
@@ -94,8 +102,7 @@ export class BookFiles {
 
   /** Its one document, or undefined if it is empty. */
   yaml(found: string): Sourced | undefined {
-    const file = this.nameOf(found);
-    const [first, second] = readYaml(decodeText(this.files.read(found), file), file);
+    const [first, second] = readYaml(this.text(found), this.nameOf(found));
     if (!second) return first;
     throw new Problem({
       code: "InvalidValue",
@@ -105,7 +112,8 @@ export class BookFiles {
     });
   }
 
-  private nameOf(path: string): string {
+  /** As a problem in it is shown. */
+  nameOf(path: string): string {
     return posix.join(this.files.folder, path);
   }
 }

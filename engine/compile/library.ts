@@ -17,6 +17,7 @@ import { HandlerNames } from "./handler-names.ts";
 import { compileHandlers } from "./handlers.ts";
 import { allSteps, type IncludedFile, type Script, type Step } from "./model.ts";
 import { checkNamedFiles, notingFiles } from "./named-files.ts";
+import { OwnModules } from "./own-modules.ts";
 import { Problems } from "./problems.ts";
 import { compileStep } from "./step.ts";
 import { compileVariables, type Variables } from "./value.ts";
@@ -42,7 +43,9 @@ export class Library {
   readonly handlerNames = new HandlerNames();
   /** Those compiled so far, faulty or not. */
   readonly includedFiles = new Map<string, IncludedFile>();
-  private readonly modules: ReadonlyMap<string, Module>;
+  readonly ownModules: OwnModules;
+  /** The built-in ones, and those of the TaskBook's own that its steps name. */
+  private readonly modules: Map<string, Module>;
   private readonly scripts = new Map<string, Checked<IncludedFile>>();
   private readonly variableFiles = new Map<string, Checked<Variables>>();
   private readonly references = new Map<string, Reference>();
@@ -50,6 +53,7 @@ export class Library {
   constructor(files: BookFiles, modules: readonly Module[]) {
     this.files = files;
     this.modules = new Map(modules.map((module) => [module.name, module]));
+    this.ownModules = new OwnModules(files, this.modules);
   }
 
   included(found: string): IncludedFile {
@@ -95,6 +99,7 @@ export class Library {
   compilation(problems: Problems, beside?: string): Compilation {
     const compilation: Compilation = {
       modules: this.modules,
+      ownModules: this.ownModules,
       problems,
       names: this.handlerNames,
       validations: new Map(),

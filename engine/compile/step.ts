@@ -72,7 +72,10 @@ export function compileStep(
   const rest = entries.filter(
     ([key]) => !Object.hasOwn(STEP_FIELDS, key) && !otherFields.includes(key),
   );
-  const body = compileBody(written, rest, compilation);
+  const body = problems.attempt(written.at, () => {
+    for (const [key] of entries) compilation.ownModules.take(key);
+    return compileBody(written, rest, compilation);
+  });
   return body && { ...envelope, body };
 }
 

@@ -4,5 +4,7 @@ export * from "./fields.ts";
 export * from "./host.ts";
 export * from "./module.ts";
 export { Unknowable, type Overlay } from "./overlay.ts";
+export * from "./query.ts";
 export type * from "./resource.ts";
+export { TimeLimit } from "./time-limit.ts";
 export { joinWords, quote } from "./words.ts";

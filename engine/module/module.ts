@@ -28,8 +28,16 @@ export interface Signature<Parameters extends Shape = Shape> {
   needs?: { anyOf: string[]; state?: Presence }[];
 }
 
+/** The file that defines a user's own module. */
+export interface ModuleSource {
+  path: string;
+  text: string;
+}
+
 /** Its example is a list of steps. */
 interface Definition<Parameters extends Shape> extends Signature<Parameters>, Documented {
+  /** Only a user's own module has one, from which `loadOwnModule` makes it again. */
+  source?: ModuleSource;
   /** Describes each field that it adds to a registered result. */
   result?: Record<string, string>;
   /** The first of these parameters that is given labels a step that has no name. */

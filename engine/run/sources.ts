@@ -38,6 +38,7 @@ export class Sources {
 
   globalsFor({ vars, library }: CompiledTaskBook): Globals {
     const { job, reads } = this;
+    for (const read of library.ownModules.reads) reads.add(read);
     return {
       builtins: builtinsOf(job, reads, this.facts.map, this.otherFacts),
       variables: mergeVariables(vars, job.inputs, this.modules, this.computer),

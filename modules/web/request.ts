@@ -1,8 +1,7 @@
 // The one HTTP client of the modules.
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { messageOf, Problem } from "../../apis/problem.ts";
-import { pause } from "../../apis/waiting.ts";
-import type { Host } from "../../engine/module/index.ts";
+import { TimeLimit, type Host } from "../../engine/module/index.ts";
 import { tlsOptions, type TlsChoices } from "./tls.ts";
 import { parseWebUrl, shownUrl } from "./url.ts";
 
@@ -51,20 +50,15 @@ export async function request<Result>(
   use: (response: WebResponse) => Result | Promise<Result>,
 ): Promise<Result> {
   let hop = firstHop(asked);
-  const ending = new AbortController();
-  const end = (): void => ending.abort();
-  if (host.signal.aborted) end();
-  host.signal.addEventListener("abort", end);
-  void pause(host.deadline - performance.now(), ending.signal).then(end);
-
+  const limit = new TimeLimit(host);
   const fail = (error: unknown): never => {
     if (error instanceof Problem) throw error;
     const url = shownUrl(hop.url);
-    throw ending.signal.aborted ? interrupted(url, host.signal) : unanswered(url, error);
+    throw limit.signal.aborted ? interrupted(url, host.signal) : unanswered(url, error);
   };
   try {
     for (let redirects = 0; ; redirects++) {
-      const message = await send(hop, ending.signal).catch(fail);
+      const message = await send(hop, limit.signal).catch(fail);
       const { statusCode: status = 0, headers } = message;
       const isFollowed = asked.followRedirects !== false && REDIRECTS.includes(status);
       if (!isFollowed || headers.location === undefined) {
@@ -76,8 +70,7 @@ export async function request<Result>(
       hop = nextHop(hop, status, headers.location);
     }
   } finally {
-    host.signal.removeEventListener("abort", end);
-    end();
+    limit.lift();
   }
 }
 

@@ -1,0 +1,45 @@
+import { CONTROL_STEPS, GROUP_FIELDS, HANDLER_FIELDS } from "../../apis/kinds/control-steps.ts";
+import { STEP_FIELDS } from "../../apis/kinds/step.ts";
+import { placesOfModule } from "../../apis/manifests/places.ts";
+import { Problem } from "../../apis/problem.ts";
+import type { Read } from "../job.ts";
+import type { Module } from "../module/module.ts";
+import { loadOwnModule } from "../module/own.ts";
+import type { BookFiles } from "./files.ts";
+
+const STEP_KEYS = { ...STEP_FIELDS, ...CONTROL_STEPS, ...GROUP_FIELDS, ...HANDLER_FIELDS };
+
+/** Adds a TaskBook's own modules to the built-in ones, as its steps name them. */
+export class OwnModules {
+  /** Their files, which are inputs of every run. */
+  readonly reads = new Set<Read>();
+  private readonly files: BookFiles;
+  private readonly modules: Map<string, Module>;
+  private readonly settled = new Set<string>();
+
+  constructor(files: BookFiles, modules: Map<string, Module>) {
+    this.files = files;
+    this.modules = modules;
+  }
+
+  /** Takes the module that this key of a step names, if there is one. Throws its faults. */
+  take(key: string): void {
+    if (this.settled.has(key)) return;
+    const [path, twin] = placesOfModule(key).filter((it) => this.files.has(it));
+    if (path !== undefined) {
+      this.reads.add(`file:${path}`);
+      if (twin !== undefined) throw this.clash(twin, `${path} has this module's name too`);
+      if (this.modules.has(key) || Object.hasOwn(STEP_KEYS, key)) {
+        throw this.clash(path, `"${key}" is built into tend, so a module cannot have that name`);
+      }
+      const source = { path: this.files.nameOf(path), text: this.files.text(path) };
+      this.modules.set(key, loadOwnModule(source));
+    }
+    this.settled.add(key);
+  }
+
+  private clash(path: string, message: string): Problem {
+    const at = { file: this.files.nameOf(path), line: 1, column: 1 };
+    return new Problem({ code: "AlreadyExists", at, message, remedy: "Rename this file." });
+  }
+}
