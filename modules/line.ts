@@ -1,48 +1,40 @@
 import { Problem } from "../apis/problem.ts";
-import { because, flag } from "../apis/schema/fields.ts";
-import { compilePattern, defineResource, pattern, printable } from "../engine/module/index.ts";
-import type { Claim, Presence } from "../engine/module/index.ts";
-import type { AttributeWish } from "./paths/attributes.ts";
-import { asFile, FILE_PARAMETERS, prepareEdit, wantFile } from "./paths/editing.ts";
+import { flag } from "../apis/schema/fields.ts";
+import { compilePattern, defineResource, expand, pattern } from "../engine/module/index.ts";
+import { FILE_PARAMETERS } from "./paths/editing.ts";
 import { PATH } from "./paths/kind.ts";
-import { Lines } from "./paths/lines.ts";
-import { locateToChange, reachOfPath, requireParent } from "./paths/locate.ts";
-import { ON_ATTRIBUTES, ON_LINKS, ON_WRITING } from "./paths/notes.ts";
-import type { WriteOptions } from "./paths/state.ts";
+import type { Lines } from "./paths/lines.ts";
+import { ON_ATTRIBUTES, ON_LINKS, ON_TEXT, ON_WRITING } from "./paths/notes.ts";
+import { claimEdit, filled, matches, oneLine, placeAmong } from "./paths/text-edits.ts";
+import { PLACING_PARAMETERS, reachOfEdit, wantEdited } from "./paths/text-edits.ts";
+import type { Anchors, EditWish } from "./paths/text-edits.ts";
 
-interface Wish {
-  state: Presence;
+interface Wish extends EditWish, Anchors {
   line: string;
   match: string | undefined;
-  after: string | undefined;
-  before: string | undefined;
-  create: boolean;
-  attributes: AttributeWish;
+  containing: string | undefined;
+  backrefs: boolean;
 }
 
-/** YAML's block scalars end in a newline, which is no part of the line. */
-const oneLine = printable()
-  .transform((text) => text.replace(/[\r\n]+$/, ""))
-  .refine(
-    (text) => !/[\r\n\0]/.test(text),
-    because("this is more than one line of text", 'Use a step for each line, or a "loop".'),
-  );
+type Test = (text: string) => boolean;
 
 export const line = defineResource({
   name: "line",
   summary: "One line of a file, whose other lines are left as they are.",
-  example: `
+  example: String.raw`
     - line: { path: /etc/hosts, match: " db$", line: 10.0.0.5 db }
-    - line: { path: /etc/hosts, match: " old-db$", state: absent }
+    - line: { path: /etc/hosts, containing: old-db.example.com, state: absent }
+    - line: { path: /etc/web/env, match: '^(.*)-Xmx\w+(.*)$', line: '\1-Xmx2g\2', backrefs: true }
   `,
   notes: [
-    "Regular expressions are in Python's syntax. The last line that matches `match` is " +
-      "replaced. If `line` does not itself match, the other lines that do are removed, so that " +
-      "one copy stands and a second run changes nothing. A new line goes at the end, unless " +
-      "`after` or `before` finds it a place.",
-    "With `state: absent`, all lines that match `match`, or else equal `line`, are removed.",
-    "Line endings, a byte-order mark and bytes that are not UTF-8 are kept. A `line` and a " +
-      "`file` with content undo each other if they share a path.",
+    "The last line that `match` or `containing` finds is replaced. If they would not find " +
+      "`line` itself, the other lines that they find are removed, so that one copy stands and a " +
+      "second run changes nothing. A new line goes at the end, unless `after` or `before` finds " +
+      "it a place.",
+    "With `backrefs`, every line that matches is replaced, and none is added. A `line` that " +
+      "would change again at the next run is refused.",
+    "With `state: absent`, all lines that are found, or else equal `line`, are removed.",
+    ON_TEXT,
     ON_ATTRIBUTES,
     ON_WRITING,
     ON_LINKS,
@@ -51,53 +43,53 @@ export const line = defineResource({
   subject: ["path"],
   parameters: {
     ...FILE_PARAMETERS,
-    line: oneLine
+    line: oneLine()
       .optional()
       .describe("The whole line. A final newline is dropped, and any other is an error."),
-    match: pattern()
-      .refine(
-        (source) => source !== "",
-        because("an empty pattern matches every line", "Fill it in."),
-      )
+    match: filled(pattern())
       .optional()
       .describe("A regular expression for the line to replace, or for all lines to remove."),
-    after: pattern().optional().describe("A new line goes after the last line that matches this."),
-    before: pattern().optional().describe("A new line goes before the last that matches this."),
-    create: flag().default(false).describe("Makes the file if it does not exist."),
+    containing: filled(oneLine()).optional().describe("Like `match`, but plain text."),
+    backrefs: flag()
+      .default(false)
+      .describe("In `line`, `\\1` and `\\g<name>` stand for the groups of `match`."),
+    ...PLACING_PARAMETERS,
   },
-  syntax: { validate: "words" },
-  exclusive: [["after", "before"]],
+  syntax: { match: "path", containing: "path", validate: "words" },
+  exclusive: [
+    ["after", "before"],
+    ["match", "containing"],
+  ],
   needs: [
     { anyOf: ["line"], state: "present" },
-    { anyOf: ["line", "match"], state: "absent" },
+    { anyOf: ["line", "match", "containing"], state: "absent" },
   ],
-  reach: ({ path }, host) => reachOfPath({ path }, host),
+  reach: reachOfEdit,
 
-  async claims(spec, host): Promise<Claim<Wish, WriteOptions>[]> {
-    const { state, line = "", match, after, before, create } = spec;
-    const place = locateToChange(spec.path, host, { follow: true });
-    if (state === "present") requireParent(place);
-    const { attributes, options } = await prepareEdit(spec, place, host);
-    const wish = { state, line, match, after, before, create, attributes };
-    return [{ id: place.id, part: `line ${match ?? line}`, wish, options }];
+  claims(spec, host) {
+    const { line = "", match, containing, backrefs, after, before } = spec;
+    if (backrefs && match === undefined) {
+      throw new Problem({
+        code: "InvalidValue",
+        message: '"backrefs" has no groups to refer to',
+        remedy: 'Add a "match".',
+      });
+    }
+    const details = { line, match, containing, backrefs, after, before };
+    return claimEdit(spec, host, `line ${match ?? containing ?? line}`, details);
   },
 
-  want(wish: Wish, current, id) {
-    const file = asFile(current, id);
-    if (!file && wish.state === "absent") return null;
-    if (!file && !wish.create) throw noFile(id);
-
-    const lines = new Lines(file ? file.content : Buffer.alloc(0), id);
-    if (wish.state === "present") ensureLine(lines, wish);
-    else
-      lines.remove(lines.find(wish.match === undefined ? equals(wish.line) : matches(wish.match)));
-    return wantFile(lines.toBuffer(), wish.attributes, file);
-  },
+  want: wantEdited((lines, wish: Wish, path) => {
+    if (wish.state === "absent") lines.remove(lines.find(searchOf(wish) ?? equals(wish.line)));
+    else if (wish.backrefs) expandLines(lines, wish, path);
+    else ensureLine(lines, wish);
+  }),
 });
 
-function ensureLine(lines: Lines, { line, match, after, before }: Wish): void {
-  if (match !== undefined) {
-    const isMatch = matches(match);
+function ensureLine(lines: Lines, wish: Wish): void {
+  const { line } = wish;
+  const isMatch = searchOf(wish);
+  if (isMatch) {
     const found = lines.find(isMatch);
     const last = found.at(-1);
     if (last !== undefined && isMatch(line)) return lines.replace(last, line);
@@ -106,26 +98,31 @@ function ensureLine(lines: Lines, { line, match, after, before }: Wish): void {
     if (last !== undefined && !isThere) lines.replace(last, line);
     lines.remove(isThere ? found : found.slice(0, -1));
   }
-  if (lines.find(equals(line)).length > 0) return;
-
-  const anchor = after ?? before;
-  const index = anchor === undefined ? undefined : lines.find(matches(anchor)).at(-1);
-  lines.insert(index === undefined ? lines.length : index + (after === undefined ? 0 : 1), line);
+  if (lines.find(equals(line)).length === 0) lines.insert(placeAmong(lines, wish), line);
 }
 
-function equals(line: string): (text: string) => boolean {
+function expandLines(lines: Lines, { line, match = "" }: Wish, path: string): void {
+  const expression = compilePattern(match);
+  const expanded = (text: string): string => expand(expression, text, line) ?? text;
+  for (const [index, text] of lines.texts().entries()) {
+    const result = expanded(text);
+    if (result === text) continue;
+    if (/[\r\n\0]/.test(result) || expanded(result) !== result) {
+      throw new Problem({
+        code: "Refused",
+        message: `line ${index + 1} of ${path} would not settle as one line: each run would change it`,
+        remedy: 'Make "match" pass over a line that is done, with a look-ahead such as (?!.*new).',
+      });
+    }
+    lines.replace(index, result);
+  }
+}
+
+function searchOf({ match, containing }: Wish): Test | undefined {
+  if (containing !== undefined) return (text) => text.includes(containing);
+  return match === undefined ? undefined : matches(match);
+}
+
+function equals(line: string): Test {
   return (text) => text === line;
-}
-
-function matches(source: string): (text: string) => boolean {
-  const expression = compilePattern(source);
-  return (text) => expression.test(text);
-}
-
-function noFile(path: string): Problem {
-  return new Problem({
-    code: "NotFound",
-    message: `there is no file ${path}`,
-    remedy: 'Add "create: true", or make the file in an earlier step.',
-  });
 }

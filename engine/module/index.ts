@@ -1,5 +1,5 @@
 // All that a module may use of the engine.
-export { compilePattern } from "../template/index.ts";
+export { compilePattern, expand, substitute } from "../template/index.ts";
 export * from "./fields.ts";
 export * from "./host.ts";
 export * from "./module.ts";

@@ -1,6 +1,7 @@
 // What the modules that write a file's content have in common.
+import { Problem } from "../../apis/problem.ts";
 import { because, flag, type Fields } from "../../apis/schema/fields.ts";
-import { absolutePath, commandLine, presence } from "../../engine/module/index.ts";
+import { absolutePath, commandLine, presence, Unknowable } from "../../engine/module/index.ts";
 import type { Host } from "../../engine/module/index.ts";
 import { ATTRIBUTE_PARAMETERS, initialAttributes, wantAttributes } from "./attributes.ts";
 import { wishForAttributes, type AttributeWish } from "./attributes.ts";
@@ -37,6 +38,16 @@ export function asFile(current: PathState | null, id: string): FileState | null 
   return current;
 }
 
+/** Null for a file that is too large. */
+export function contentOf(file: FileState): Buffer | null {
+  if (file.doubt !== undefined) throw new Unknowable(file.doubt);
+  return file.content;
+}
+
+export function noFile(path: string, remedy = "Make it in an earlier step."): Problem {
+  return new Problem({ code: "NotFound", message: `there is no file ${path}`, remedy });
+}
+
 /** Returns `current` itself if nothing differs. */
 export function wantFile(
   content: Buffer,
@@ -44,7 +55,8 @@ export function wantFile(
   current: FileState | null,
 ): FileState {
   const { mode, uid, gid } = wantAttributes(wish, current, "file");
-  if (!current?.content?.equals(content)) return { type: "file", mode, uid, gid, content };
+  if (!current || !contentOf(current)?.equals(content))
+    return { type: "file", mode, uid, gid, content };
   const isSame = mode === current.mode && uid === current.uid && gid === current.gid;
   return isSame ? current : { ...current, mode, uid, gid };
 }

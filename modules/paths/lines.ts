@@ -1,6 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { Problem } from "../../apis/problem.ts";
 
 const BYTE_ORDER_MARK = "\xef\xbb\xbf";
+const ESCAPED = 0xdc00;
 
 interface Line {
   /** One character a byte, so that what is not UTF-8 comes through untouched. */
@@ -24,15 +26,17 @@ export class Lines {
     }
     const whole = content.toString("latin1");
     this.mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
-    this.lines = (whole.slice(this.mark.length).match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => {
-      const ending = ["\r\n", "\n"].find((it) => line.endsWith(it)) ?? "";
-      return { bytes: line.slice(0, line.length - ending.length), ending };
-    });
+    this.lines = split(whole.slice(this.mark.length));
     this.ending = this.lines[0]?.ending === "\r\n" ? "\r\n" : "\n";
   }
 
   get length(): number {
     return this.lines.length;
+  }
+
+  /** Without their endings. */
+  texts(): string[] {
+    return this.lines.map(({ bytes }) => decode(bytes));
   }
 
   /** The indexes of the lines that pass a test, which sees them without their endings. */
@@ -58,16 +62,58 @@ export class Lines {
     this.lines = this.lines.filter((_, index) => !removed.has(index));
   }
 
+  /** Puts these lines in the place of `count` others. */
+  splice(index: number, count: number, texts: string[]): void {
+    const previous = this.lines[index - 1];
+    if (previous && texts.length > 0) previous.ending ||= this.ending;
+    const added = texts.map((text, offset) => {
+      const old = offset < count ? this.lines[index + offset] : undefined;
+      return { bytes: encode(text), ending: old?.ending === "" || !old ? this.ending : old.ending };
+    });
+    this.lines = [...this.lines.slice(0, index), ...added, ...this.lines.slice(index + count)];
+  }
+
+  /** Edits all of the text at once. The edit sees every ending as "\n". */
+  rewrite(edit: (text: string) => string): void {
+    const old = this.lines;
+    const text = old.map(({ bytes, ending }) => decode(bytes) + ending.slice(-1)).join("");
+    const edited = edit(text);
+    if (edited === text) return;
+
+    const lines = split(encode(edited));
+    const endings = new Map(old.map(({ bytes, ending }) => [bytes, ending]));
+    this.lines = lines.map(({ bytes, ending }, index) => {
+      const former = lines.length === old.length ? old[index]?.ending : endings.get(bytes);
+      if (ending !== "\n") return { bytes, ending };
+      return { bytes, ending: former === undefined || former === "" ? this.ending : former };
+    });
+  }
+
   toBuffer(): Buffer {
     const text = this.lines.map(({ bytes, ending }) => bytes + ending).join("");
     return Buffer.from(this.mark + text, "latin1");
   }
 }
 
+function split(bytes: string): Line[] {
+  return (bytes.match(/[^\n]*\n|[^\n]+/g) ?? []).map((line) => {
+    const ending = ["\r\n", "\n"].find((it) => line.endsWith(it)) ?? "";
+    return { bytes: line.slice(0, line.length - ending.length), ending };
+  });
+}
+
+/** In a line that is not UTF-8, each high byte becomes a lone surrogate, which `encode` undoes. */
 function decode(bytes: string): string {
-  return /[\x80-\xff]/.test(bytes) ? Buffer.from(bytes, "latin1").toString() : bytes;
+  if (!/[\x80-\xff]/.test(bytes)) return bytes;
+  const buffer = Buffer.from(bytes, "latin1");
+  if (isUtf8(buffer)) return buffer.toString();
+  return bytes.replace(/[\x80-\xff]/g, (byte) => String.fromCharCode(ESCAPED + byte.charCodeAt(0)));
 }
 
 function encode(text: string): string {
-  return Buffer.from(text).toString("latin1");
+  return text.replace(/([\udc80-\udcff])|[^\0-\x7f\udc80-\udcff]+/gu, (part, escaped?: string) =>
+    escaped === undefined
+      ? Buffer.from(part).toString("latin1")
+      : String.fromCharCode(escaped.charCodeAt(0) - ESCAPED),
+  );
 }

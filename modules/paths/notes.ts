@@ -10,6 +10,10 @@ export const ON_WRITING =
   "content is never readable by anyone whom the final mode shuts out. A new file is 0644, " +
   "and its directory must exist.";
 
+export const ON_TEXT =
+  "Regular expressions are in Python's syntax. Line endings, a byte-order mark and bytes that " +
+  "are not UTF-8 are kept.";
+
 export const ON_LINKS =
   "Links are followed when editing, and not when removing. A link that belongs to another " +
   "user than root or tend's own is followed only to what that user owns.";

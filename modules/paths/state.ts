@@ -13,6 +13,8 @@ export interface FileState extends Attributes {
   type: "file";
   /** Null for a file too large to hold, which can be replaced or removed but not edited. */
   content: Buffer | null;
+  /** Only in a plan: why the content is not known yet. */
+  doubt?: string;
 }
 
 export type PathState =

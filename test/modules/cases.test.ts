@@ -14,8 +14,8 @@ interface Case {
   fails?: string;
 }
 
-const cases: Record<string, Case> = parse(
-  readFileSync(new URL("cases.yaml", import.meta.url), "utf8"),
+const cases = ["cases.yaml", "edits.yaml"].flatMap((name) =>
+  Object.entries<Case>(parse(readFileSync(new URL(name, import.meta.url), "utf8"))),
 );
 
 // The cases state the modes of files that commands make.
@@ -34,27 +34,24 @@ function plant(root: string, tree: Tree) {
   }
 }
 
-test.each(Object.entries(cases))(
-  "%s",
-  async (_, { start = {}, files, steps, end, diff, fails }) => {
-    const { folder, root, plan, apply } = workbench();
-    plant(root, start);
-    const spec = `steps:\n${steps.replaceAll("@/", `${root}/`)}`;
+test.each(cases)("%s", async (_, { start = {}, files, steps, end, diff, fails }) => {
+  const { folder, root, plan, apply } = workbench();
+  plant(root, start);
+  const spec = `steps:\n${steps.replaceAll("@/", `${root}/`)}`;
 
-    const untouched = treeOf(folder);
-    const planned = await plan(spec, { files });
-    expect(treeOf(folder)).toEqual(untouched);
+  const untouched = treeOf(folder);
+  const planned = await plan(spec, { files });
+  expect(treeOf(folder)).toEqual(untouched);
 
-    const applied = await apply(spec, { files });
-    if (fails) expect(applied.problem?.message).toContain(fails);
-    else expect(applied.problem).toBeUndefined();
-    expect(treeOf(root)).toEqual(end ?? start);
-    if (diff) expect(applied.steps[0]?.diff).toContain(diff.replaceAll("@/", `${root}/`));
+  const applied = await apply(spec, { files });
+  if (fails) expect(applied.problem?.message).toContain(fails);
+  else expect(applied.problem).toBeUndefined();
+  expect(treeOf(root)).toEqual(end ?? start);
+  if (diff) expect(applied.steps[0]?.diff).toContain(diff.replaceAll("@/", `${root}/`));
 
-    const withoutNotes = ({ steps }: typeof applied) => steps.map((it) => ({ ...it, note: "" }));
-    expect(withoutNotes(planned)).toEqual(withoutNotes(applied));
+  const withoutNotes = ({ steps }: typeof applied) => steps.map((it) => ({ ...it, note: "" }));
+  expect(withoutNotes(planned)).toEqual(withoutNotes(applied));
 
-    expect(await apply(spec, { files })).toMatchObject({ status: applied.status, changed: 0 });
-    expect(treeOf(root)).toEqual(end ?? start);
-  },
-);
+  expect(await apply(spec, { files })).toMatchObject({ status: applied.status, changed: 0 });
+  expect(treeOf(root)).toEqual(end ?? start);
+});

@@ -50,3 +50,11 @@ export function substitute(
   }
   return result + text.slice(end);
 }
+
+/** The replacement for the first match alone, as Python's `Match.expand` gives it. */
+export function expand(pattern: Pattern, text: string, replacement: string): string | undefined {
+  const groups = pattern.search(text)?.groups;
+  if (!groups) return undefined;
+  const pieces = readReplacement(pattern, replacement);
+  return pieces.map((it) => (typeof it === "string" ? it : (groups[it] ?? ""))).join("");
+}
