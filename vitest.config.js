@@ -15,11 +15,17 @@ export default defineConfig({
     projects: [
       project("product", {
         include: ["test/**/*.test.ts"],
-        exclude: ["test/{ansible,faults,package}/**"],
+        exclude: ["test/{ansible,faults,hosts,package}/**"],
       }),
       project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
       project("faults", { include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
+      project("hosts", {
+        include: ["test/hosts/**/*.test.ts"],
+        globalSetup: "test/hosts/support/global-setup.ts",
+        testTimeout: 180_000,
+        hookTimeout: 180_000,
+      }),
       project("package", { include: ["test/package/*.test.ts"], testTimeout: 600_000 }),
     ],
   },

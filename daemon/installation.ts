@@ -5,6 +5,10 @@ import manifest from "../package.json" with { type: "json" };
 
 export const VERSION = manifest.version;
 
+export function packageFolder(): string {
+  return fileURLToPath(new URL("..", import.meta.url));
+}
+
 export function builtFile(name: "tend.cjs" | "engine-worker.cjs"): string {
   return fileURLToPath(new URL(name, import.meta.url));
 }

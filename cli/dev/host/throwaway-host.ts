@@ -1,0 +1,156 @@
+import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { Problem } from "../../../apis/problem.ts";
+import { holdsWithin, lastLines, readOrEmpty } from "../processes.ts";
+import { bootScript, CONFINED, keeperScript, type Share } from "./boot-script.ts";
+import { Cgroup } from "./cgroup.ts";
+import { Disk } from "./disk.ts";
+import { makeFresh, type Identity } from "./fresh-system.ts";
+import { isWithin } from "./mounts.ts";
+import { copyProgram, launcher, PROGRAM, PROGRAM_FOLDER } from "./program.ts";
+import { quote, startInBackground, SYSTEM_PATH } from "./tools.ts";
+
+const BOOT_TIMEOUT_MS = 60_000;
+/** A unit of the host's own makes this file when the boot is over. */
+const BOOTED_MARK = "/run/tend-booted";
+const BOOTED_UNIT = `[Unit]
+Description=Tell the machine that this host has booted
+DefaultDependencies=no
+After=multi-user.target
+
+[Service]
+Type=oneshot
+ExecStart=/bin/touch ${BOOTED_MARK}
+`;
+
+export interface HostSettings extends Identity {
+  /** Paths of the machine's that the host is not to see. */
+  hidden: string[];
+}
+
+export interface BootOptions {
+  /** Lines of shell that give the host its interface. */
+  networking: string;
+  shares?: Share[];
+  /** Paths of the machine's that the host must see, whatever file system they are on. */
+  needed?: string[];
+}
+
+/** systemd in namespaces of its own, over a copy-on-write view of this machine. */
+export class ThrowawayHost {
+  readonly folder: string;
+  readonly disk: Disk;
+  readonly cgroup: Cgroup;
+  private readonly keeper: Cgroup;
+
+  constructor(folder: string) {
+    this.folder = folder;
+    this.disk = new Disk(this.path("disk"));
+    this.cgroup = new Cgroup(this.path("host.cgroup"));
+    this.keeper = new Cgroup(this.path("keeper.cgroup"));
+  }
+
+  /** The machine's id for the host's first process, if the host is on. */
+  get pid(): number | undefined {
+    const pid = Number(readOrEmpty(this.path("init.pid")));
+    return this.cgroup.has(pid) ? pid : undefined;
+  }
+
+  /** True also in the moment of a reboot when it has no process. */
+  get isOn(): boolean {
+    return this.keeper.pids.length > 0;
+  }
+
+  get hasBooted(): boolean {
+    const { pid } = this;
+    return pid !== undefined && existsSync(`/proc/${pid}/root${BOOTED_MARK}`);
+  }
+
+  create(settings: HostSettings): void {
+    // The disk will hold set-user-id programs, which the machine's users must not reach.
+    mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+    const hidden = [this.folder, ...settings.hidden];
+    writeFileSync(this.path("hidden"), hidden.join("\0"));
+    this.disk.create();
+    makeFresh(this.disk, settings, hidden);
+    this.addUnit("tend-booted.service", BOOTED_UNIT);
+  }
+
+  /** Installs a unit that starts at boot. The host must be off. */
+  addUnit(name: string, content: string): void {
+    const folder = "/usr/local/lib/systemd/system";
+    this.disk.write(join(folder, name), content);
+    this.disk.link(join(folder, "multi-user.target.wants", name), `../${name}`);
+  }
+
+  /** Turns it on unless it is on, and waits until it has booted. */
+  async boot(options: BootOptions): Promise<void> {
+    const hasEnded = this.isOn ? () => !this.isOn : await this.turnOn(options);
+    await holdsWithin(BOOT_TIMEOUT_MS, () => this.hasBooted || hasEnded());
+    if (this.hasBooted) return;
+    throw new Problem({
+      code: "Environment",
+      message: `the host in ${this.folder} did not boot:\n${lastLines(this.path("boot.log"))}`,
+      remedy: "Its folder must be on a file system that overlayfs can write to, such as ext4.",
+    });
+  }
+
+  /** Ends every process at once. Its namespaces and mounts end with them, and its disk stays. */
+  async cutPower(): Promise<void> {
+    await this.keeper.destroy();
+    await this.cgroup.destroy();
+  }
+
+  async destroy(): Promise<void> {
+    await this.cutPower();
+    rmSync(this.folder, { recursive: true, force: true });
+  }
+
+  /** The machine's command that runs a command in the host, as root and with a clean environment. */
+  command(argv: string[], environment: Record<string, string> = {}): string[] {
+    const variables = { PATH: SYSTEM_PATH, HOME: "/root", USER: "root", ...environment };
+    const entering = ["nsenter", `--target=${this.pid ?? ""}`, "--all"];
+    const script = `set -e
+PATH=${SYSTEM_PATH}
+umask 022
+for cgroup in ${quote(...this.cgroup.folders)}; do
+  [ ! -d "$cgroup/init.scope" ] || cgroup=$cgroup/init.scope
+  echo 0 > "$cgroup/cgroup.procs"
+done
+exec ${quote(...CONFINED, ...entering)} env -i "$@"`;
+    const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
+    return ["/bin/sh", "-c", script, "sh", ...assignments, ...argv];
+  }
+
+  private async turnOn(options: BootOptions): Promise<() => boolean> {
+    const { networking, shares = [], needed = [] } = options;
+    await this.cutPower();
+    const program = { source: this.path("program"), target: PROGRAM_FOLDER, isWritable: true };
+    const unseen = [...copyProgram(program.source), ...needed]
+      .map((path) => realpathSync(path))
+      .filter((path) => !this.sees(path))
+      .map((path) => ({ source: path, target: path, isWritable: false }));
+    this.disk.write(PROGRAM, launcher(), 0o755);
+
+    this.keeper.create();
+    const boot = bootScript({
+      layers: this.disk.layers,
+      shares: [program, ...unseen, ...shares],
+      branches: this.cgroup.create(),
+      cgroup: this.cgroup,
+      networking,
+    });
+    writeFileSync(this.path("boot.sh"), boot);
+    writeFileSync(this.path("keeper.sh"), keeperScript(this.folder, this.keeper));
+    return startInBackground(this.path("keeper.sh"), this.path("boot.log"));
+  }
+
+  private sees(path: string): boolean {
+    const hidden = readOrEmpty(this.path("hidden")).split("\0");
+    return this.disk.covers(path) && !hidden.some((folder) => isWithin(folder, path));
+  }
+
+  private path(name: string): string {
+    return join(this.folder, name);
+  }
+}
