@@ -1,19 +1,27 @@
-import { text } from "../apis/schema/fields.ts";
-import { defineResource, printable, type Claim } from "../engine/module/index.ts";
-import type { AttributeWish } from "./paths/attributes.ts";
-import { asFile, FILE_PARAMETERS, prepareEdit, wantFile } from "./paths/editing.ts";
-import { PATH } from "./paths/kind.ts";
+import { Problem } from "../apis/problem.ts";
+import { flag, text } from "../apis/schema/fields.ts";
+import { absolutePath, defineResource, printable } from "../engine/module/index.ts";
+import type { Claim, Host } from "../engine/module/index.ts";
+import { wantAttributes, type AttributeWish } from "./paths/attributes.ts";
+import { asFile, contentOf, FILE_PARAMETERS, noFile } from "./paths/editing.ts";
+import { prepareEdit, wantFile } from "./paths/editing.ts";
+import { PATH, readPlanned } from "./paths/kind.ts";
 import { locateToChange, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
 import { ON_ATTRIBUTES, ON_LINKS, ON_REMOVING, ON_WRITING } from "./paths/notes.ts";
 import { wrongType, type WriteOptions } from "./paths/state.ts";
 
-type Wish = { content: Buffer; attributes: AttributeWish } | null;
+type Wish = {
+  /** Undefined if only the attributes are managed. */
+  content: Buffer | undefined;
+  attributes: AttributeWish;
+  onlyIfMissing?: boolean;
+} | null;
 
-const CONTENT = ["content", "template", "source"];
+const CONTENT = ["content", "template", "source", "from"];
 
 export const file = defineResource({
   name: "file",
-  summary: "A file with exactly this content.",
+  summary: "A file with exactly this content, or only with this mode and owner.",
   example: `
     - file: { path: /etc/motd, content: "Welcome to {{ node.name }}\\n" }
     - file:
@@ -22,9 +30,18 @@ export const file = defineResource({
         mode: "0640"
         group: www-data
         validate: web --check %s
+    - file: { path: /etc/web/local.conf, from: /usr/share/web/example.conf, onlyIfMissing: true }
+    - file: { path: /etc/crontab, mode: "0600" }
     - file: { path: /etc/web/old.conf, state: absent }
   `,
-  notes: [ON_ATTRIBUTES, ON_WRITING, ON_LINKS, ON_REMOVING],
+  notes: [
+    "With no content of any kind, the file must exist, and only its attributes are set. A new " +
+      "copy made with `from` starts with the original's permissions, so a private file stays so.",
+    ON_ATTRIBUTES,
+    ON_WRITING,
+    ON_LINKS,
+    ON_REMOVING,
+  ],
   kind: PATH,
   subject: ["path"],
   parameters: {
@@ -34,27 +51,57 @@ export const file = defineResource({
     source: text()
       .optional()
       .describe("A file to copy as it is, beside the manifest or in `files/`."),
+    from: absolutePath().optional().describe("A file on the node to copy, of up to 64 MiB."),
+    onlyIfMissing: flag().default(false).describe("A file that exists keeps its content."),
   },
   syntax: { path: "path", template: "templateFile", source: "file", validate: "words" },
   exclusive: [CONTENT],
-  needs: [{ anyOf: CONTENT, state: "present" }],
+  needs: [{ anyOf: [...CONTENT, "mode", "owner", "group"], state: "present" }],
   reach: reachOfPath,
 
   async claims(spec, host, files): Promise<Claim<Wish, WriteOptions>[]> {
     if (spec.state === "absent") {
       return [{ id: locateToRemove(spec.path, host).id, part: "whole", wish: null }];
     }
-    const text = spec.template === undefined ? spec.content : files.render(spec.template);
-    const content = spec.source === undefined ? Buffer.from(text ?? "") : files.read(spec.source);
     const place = locateToChange(spec.path, host, { follow: true });
     requireParent(place);
     const { attributes, options } = await prepareEdit(spec, place, host);
-    return [{ id: place.id, part: "whole", wish: { content, attributes }, options }];
+
+    const text = spec.template === undefined ? spec.content : files.render(spec.template);
+    let content: Buffer | undefined = text === undefined ? undefined : Buffer.from(text);
+    if (spec.source !== undefined) content = files.read(spec.source);
+    if (spec.from !== undefined) {
+      const original = readOriginal(spec.from, host);
+      content = original.content;
+      attributes.initial.mode = original.mode & 0o777;
+    }
+    const { onlyIfMissing } = spec;
+    const part = content ? (onlyIfMissing ? "existence" : "whole") : "attributes";
+    return [{ id: place.id, part, wish: { content, attributes, onlyIfMissing }, options }];
   },
 
   want(wish: Wish, current, id) {
-    if (wish) return wantFile(wish.content, wish.attributes, asFile(current, id));
-    if (current?.type !== "directory") return null;
-    throw wrongType(id, current, "file", 'Remove it with a "directory" step.');
+    if (!wish) {
+      if (current?.type !== "directory") return null;
+      throw wrongType(id, current, "file", 'Remove it with a "directory" step.');
+    }
+    const { content, attributes, onlyIfMissing } = wish;
+    const file = asFile(current, id);
+    if (content && !(file && onlyIfMissing)) return wantFile(content, attributes, file);
+    if (file) return { ...file, ...wantAttributes(attributes, file, "file") };
+    throw noFile(id, 'Give it "content", or make it in an earlier step.');
   },
 });
+
+function readOriginal(path: string, host: Host): { content: Buffer; mode: number } {
+  const { id } = locateToChange(path, host, { follow: true });
+  const original = asFile(readPlanned(id, host), id);
+  if (!original) throw noFile(path);
+  const content = contentOf(original);
+  if (content) return { content, mode: original.mode };
+  throw new Problem({
+    code: "LimitExceeded",
+    message: `${path} holds more than 64 MiB`,
+    remedy: 'Copy it with a "download" step, which takes "from" too.',
+  });
+}

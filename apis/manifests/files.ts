@@ -5,7 +5,7 @@ import { LIMITS } from "../limits.ts";
 import { sourcedSpec, type TendObject } from "../object.ts";
 import { messageOf, Problem, systemCodeOf } from "../problem.ts";
 import { mayHoldSteps, mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
-import { COMPANION_FOLDERS, isYamlName, placesOf } from "./places.ts";
+import { COMPANION_FOLDERS, EXECUTABLES, folderPlacesOf, isYamlName, placesOf } from "./places.ts";
 import { Wildcard } from "./wildcards.ts";
 
 /** Gathers the files that travel with TaskBooks, reading each once. */
@@ -54,16 +54,27 @@ export class FileCollector {
         if (content) mentionsInFile(file, content, mention.folder).forEach(note);
       }
     }
+
+    const hasTrees = [...mentions.values()].some(({ isTree }) => isTree);
+    const isExecutable = (file: string): boolean => (statSync(join(folder, file)).mode & 0o100) > 0;
+    const executables = hasTrees ? [...files.keys()].filter(isExecutable).sort() : [];
+    if (executables.length > 0) {
+      files.set(EXECUTABLES, this.keep(Buffer.from(JSON.stringify(executables))));
+    }
     return files;
+  }
+
+  private keep(content: Buffer): string {
+    const digest = digestOf(content);
+    this.contents.set(digest, content);
+    return digest;
   }
 
   private read(path: string): string {
     let digest = this.digests.get(path);
     if (digest === undefined) {
-      const content = readFileSync(path);
-      digest = digestOf(content);
+      digest = this.keep(readFileSync(path));
       this.digests.set(path, digest);
-      this.contents.set(digest, content);
     }
     return digest;
   }
@@ -77,8 +88,12 @@ function isTemplate(path: string | undefined): boolean {
  * A path that is written out takes that file. One that is a template takes, besides its companion
  * folder, the other files that it could become, if it has any text of its own to go by.
  */
-function filesMeant(root: string, { path, folder, beside }: Mention): string[] {
+function filesMeant(root: string, { path, folder, beside, isTree }: Mention): string[] {
   if (path === undefined) return filesUnder(root, folder);
+  if (isTree) {
+    const places = isTemplate(path) ? [] : folderPlacesOf(path);
+    return places.flatMap((place) => filesUnder(root, place));
+  }
   const places = placesOf(path, folder, beside);
   if (!isTemplate(path)) {
     const there = places.filter((place) => statIfAny(join(root, place))?.isFile());

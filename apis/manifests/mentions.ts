@@ -13,6 +13,8 @@ export interface Mention {
   path?: string;
   /** The folder of the included file that mentions it. */
   beside?: string;
+  /** Whether the path names a folder, which is meant with all that is in it. */
+  isTree?: boolean;
 }
 
 /** The fields of a step, and the parameters of a module, that name a file; and where it also is. */
@@ -84,7 +86,8 @@ function mentionsInFields(step: Value, beside: string | undefined): Mention[] {
     if (!isMap(part))
       return named(STEP_FILES.get(key), part, key === "include" ? beside : undefined);
     if (DATA_FIELDS.includes(key)) return [];
-    return [...part].flatMap(([name, value]) => named(MODULE_FILES.get(name), value));
+    const mentions = [...part].flatMap(([name, value]) => named(MODULE_FILES.get(name), value));
+    return key === "directory" ? mentions.map((it) => ({ ...it, isTree: true })) : mentions;
   });
 }
 

@@ -4,6 +4,9 @@ import { posix } from "node:path";
 /** Beside a manifest, these hold its TaskBooks' files and no manifests. */
 export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars", "modules"];
 
+/** Travels among a TaskBook's files, and lists those that are executable, in JSON. */
+export const EXECUTABLES = ".executables";
+
 /**
  * From the manifest's folder: `beside` the file that names it, the path itself, and in its companion
  * folder. None if the path leads out of the manifest's folder.
@@ -18,6 +21,12 @@ export function placesOf(path: string, folder: string, beside?: string): string[
 /** Where the module that a key of a step names would be, if it were the user's own. */
 export function placesOfModule(key: string): string[] {
   return /^[a-z][\w-]*$/i.test(key) ? [`modules/${key}.js`, `modules/${key}.mjs`] : [];
+}
+
+/** Where a folder to copy may be. The manifest's own is no such place: it holds what is private. */
+export function folderPlacesOf(path: string): string[] {
+  const places = placesOf(path, "files").map((place) => place.replace(/\/$/, ""));
+  return places.includes(".") ? [] : places;
 }
 
 function staysInside(path: string): boolean {

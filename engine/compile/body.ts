@@ -132,6 +132,8 @@ function checkSyntax(name: string, form: Syntax, written: Sourced, compilation: 
   else if (stray) problems.warnings.push(stray);
   if (form === "script") problems.attempt(at, () => refuseMisplacedValues(written));
 
+  const folder = form === "folder" && !isTemplated(value) ? textOf(value) : undefined;
+  if (folder !== undefined) compilation.referToFolder(folder, at);
   const path = form === "file" || form === "templateFile" ? textOf(value) : undefined;
   const use = form === "file" ? "source" : "template";
   if (path !== undefined) compilation.refer(use, path, isTemplated(value), at);

@@ -30,6 +30,8 @@ export interface Compilation {
   beside?: string;
   /** Has the files that a path may name checked too, and returns them. */
   refer(use: FileUse, path: string, isTemplate: boolean, at: Location | undefined): string[];
+  /** Checks that a folder of files is there. */
+  referToFolder(path: string, at: Location | undefined): void;
   compileStep(written: Sourced, otherFields?: readonly string[]): Step | undefined;
   compileSteps(written: Sourced | undefined): Step[];
 }

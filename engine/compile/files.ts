@@ -1,5 +1,10 @@
 import { posix } from "node:path";
-import { COMPANION_FOLDERS, placesOf } from "../../apis/manifests/places.ts";
+import {
+  COMPANION_FOLDERS,
+  EXECUTABLES,
+  folderPlacesOf,
+  placesOf,
+} from "../../apis/manifests/places.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
@@ -7,6 +12,7 @@ import { Problem } from "../../apis/problem.ts";
 import { nearest } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Read, TaskBookFiles } from "../job.ts";
+import type { ShippedFile } from "../module/module.ts";
 import type { Template } from "../template/contract.ts";
 import { compileTemplate } from "../template/index.ts";
 
@@ -54,6 +60,29 @@ export class BookFiles {
     });
   }
 
+  /** All files under a folder, which is beside the manifest or in `files/`. */
+  tree(path: string, reads: Set<Read>): ShippedFile[] {
+    if (placesOf(path, "files").length === 0) throw outside(path, "files");
+    const under = (place: string): string[] => startingWith(`${place}/`, this.list(reads));
+    const place = folderPlacesOf(path).find((it) => under(it).length > 0);
+    if (place === undefined) {
+      throw new Problem({
+        code: "MissingFile",
+        message: `there is no folder "${path}" with files in it, beside the manifest or in files/`,
+        remedy: `Name a folder within ${this.nameOf("files")}/.`,
+      });
+    }
+    reads.add(`file:${EXECUTABLES}`);
+    const listing = this.files.has(EXECUTABLES) ? this.read(EXECUTABLES).toString() : "[]";
+    const executables = new Set(JSON.parse(listing) as string[]);
+    return under(place).map((found) => {
+      reads.add(`file:${found}`);
+      const name = found.slice(place.length + 1);
+      if (name.split("/").some((part) => /^\.{0,2}$/.test(part))) throw outside(found, "files");
+      return { path: name, content: this.read(found), isExecutable: executables.has(found) };
+    });
+  }
+
   /** The files that a templated path may turn out to name. */
   matching(template: string, folder: Folder, reads: Set<Read>, beside?: string): string[] {
     const places = new Wildcard(template).isVague
@@ -74,7 +103,7 @@ export class BookFiles {
 
   list(reads: Set<Read>): readonly string[] {
     reads.add("files");
-    return (this.paths ??= this.files.list());
+    return (this.paths ??= this.files.list().filter((path) => path !== EXECUTABLES));
   }
 
   has(path: string): boolean {

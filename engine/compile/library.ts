@@ -116,6 +116,8 @@ export class Library {
         }
         return found;
       },
+      referToFolder: (path, at) =>
+        void problems.attempt(at, () => this.files.tree(path, this.reads)),
       compileStep: (written, otherFields) => compileStep(written, compilation, otherFields),
       compileSteps: (written): Step[] =>
         (written?.items() ?? []).flatMap((step) => compileStep(step, compilation) ?? []),

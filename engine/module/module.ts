@@ -14,8 +14,9 @@ export type Presence = "present" | "absent";
  * - `words`, `script`: a command line or a shell script, in which each value is quoted.
  * - `path`: with `state: absent`, no value in it may be empty.
  * - `templateFile`, `file`: names one of the TaskBook's files, which must exist.
+ * - `folder`: names a folder of them.
  */
-export type Syntax = "words" | "script" | "path" | "templateFile" | "file";
+export type Syntax = "words" | "script" | "path" | "templateFile" | "file" | "folder";
 
 /** The parameters of a step, and the rules that span several of them. */
 export interface Signature<Parameters extends Shape = Shape> {
@@ -51,9 +52,18 @@ interface Definition<Parameters extends Shape> extends Signature<Parameters>, Do
   reach?(spec: Partial<Fields<Parameters>>, host: Host): Resource[];
 }
 
+export interface ShippedFile {
+  /** From the folder that was asked for. */
+  path: string;
+  content: Buffer;
+  isExecutable: boolean;
+}
+
 /** The files that travel with the TaskBook. */
 export interface StepFiles {
   read(path: string): Buffer;
+  /** All files under a folder, sorted by path. */
+  tree(path: string): ShippedFile[];
   /** Renders a template with the step's variables. */
   render(path: string): string;
 }

@@ -141,6 +141,7 @@ export class Scope implements StepContext {
     const { files, reads } = this.globals;
     return {
       read: (path) => files.read(files.require(path, "files", reads)),
+      tree: (path) => files.tree(path, reads),
       render: (path) => files.template(files.require(path, "templates", reads)).render(this),
     };
   }

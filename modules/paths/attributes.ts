@@ -1,10 +1,10 @@
 // The mode, owner and group that a step asks for.
 import { matching, type Fields } from "../../apis/schema/fields.ts";
-import type { Host } from "../../engine/module/index.ts";
+import type { Claim, Host } from "../../engine/module/index.ts";
 import { findId } from "../accounts/lookup.ts";
 import { containerOf, type Place } from "./locate.ts";
 import { applyMode, mode, type Mode } from "./mode.ts";
-import type { Attributes } from "./state.ts";
+import { wrongType, type Attributes, type PathState } from "./state.ts";
 
 const SET_GROUP_ID = 0o2000;
 const account = matching(/^[^\0\n:]+$/, "a name or an id", "Write it like www-data or 33.");
@@ -42,6 +42,22 @@ export function initialAttributes(place: Place, type: "file" | "directory"): Att
     uid: process.geteuid?.() ?? 0,
     gid: container && inherited ? container.gid : (process.getegid?.() ?? 0),
   };
+}
+
+/** Sets the attributes of a directory that may exist already. */
+export function wantDirectory(
+  wish: AttributeWish,
+  current: PathState | null,
+  id: string,
+): PathState {
+  if (current && current.type !== "directory") throw wrongType(id, current, "directory");
+  return { type: "directory", ...wantAttributes(wish, current, "directory") };
+}
+
+/** The claims that make the parents of a place, if it lacks any. */
+export function claimParents(place: Place): Claim<AttributeWish, never>[] {
+  const wish = { initial: initialAttributes(place, "directory") };
+  return place.missing.map((id) => ({ id, part: "existence", wish, isImplied: true }));
 }
 
 export function wantAttributes(

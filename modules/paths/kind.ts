@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemCodeOf } from "../../apis/problem.ts";
-import type { Change, ChangeView, Overlay, ResourceKind } from "../../engine/module/index.ts";
+import type { Change, ChangeView, Host, Overlay, ResourceKind } from "../../engine/module/index.ts";
 import { nameOfId } from "../accounts/lookup.ts";
 import { formatMode } from "./mode.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
@@ -20,6 +20,19 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
   watched: (id) => [id],
   isInert: true,
 };
+
+/** What is at a path once a plan's earlier changes are made. */
+export function readPlanned(id: string, host: Host): PathState | null {
+  const planned = plannedAt(id, host);
+  return planned === undefined ? readPath(id, { withContent: true }) : planned;
+}
+
+/** Undefined where the host itself has the answer. */
+export function plannedAt(id: string, host: Host): PathState | null | undefined {
+  const overlay = host.overlay(PATH);
+  const planned = overlay.get(id);
+  return planned === undefined && isUnderRemoved(id, overlay) ? null : planned;
+}
 
 function isUnderRemoved(id: string, overlay: Overlay<PathState>): boolean {
   if (overlay.isEmpty || id === "/") return false;

@@ -20,7 +20,8 @@ export interface Place {
   links: { id: string; uid: number }[];
 }
 
-function look(id: string, host: Host): PathState | null {
+/** Without the content of a file on the host. */
+export function look(id: string, host: Host): PathState | null {
   const planned = host.overlay<PathState>(PATH).get(id);
   return planned === undefined ? readPath(id, { withContent: false }) : planned;
 }
@@ -87,11 +88,17 @@ export function locateToChange(path: string, host: Host, options: { follow: bool
 }
 
 export function locateToRemove(path: string, host: Host): Place {
-  if (!/\/$|\/\/|\/\.\.?(?:\/|$)/.test(path)) return locateToChange(path, host, { follow: false });
+  requireExact(path, "remove");
+  return locateToChange(path, host, { follow: false });
+}
+
+/** `/srv/app/{{ name }}` with an empty name is all of `/srv/app`. */
+export function requireExact(path: string, verb: string): void {
+  if (!/\/$|\/\/|\/\.\.?(?:\/|$)/.test(path)) return;
   throw new Problem({
     code: "Refused",
-    message: `${path} has an empty, "." or ".." part, so this could remove more than was meant`,
-    remedy: 'Name exactly what to remove, with no "/" at the end.',
+    message: `${path} has an empty, "." or ".." part, so this could ${verb} more than was meant`,
+    remedy: `Name exactly what to ${verb}, with no "/" at the end.`,
   });
 }
 
@@ -107,10 +114,30 @@ export function requireParent(place: Place): void {
 }
 
 export function isEmptyDirectory(id: string, host: Host): boolean {
-  const planned = host.overlay(PATH).ids();
-  const inside = planned.filter((other) => dirname(other) === id);
-  const children = [...inside, ...namesOnHost(id).map((name) => join(id, name))];
-  return children.every((child) => look(child, host) === null);
+  return everythingUnder(id, host).next().done === true;
+}
+
+/** Each directory comes before its contents. Links are not followed, and no content is read. */
+export function* everythingUnder(
+  root: string,
+  host: Host,
+  isPassedOver: (id: string) => boolean = () => false,
+): Generator<[id: string, state: PathState]> {
+  const planned = new Map<string, string[]>();
+  for (const id of host.overlay(PATH).ids()) {
+    const siblings = planned.get(dirname(id)) ?? [];
+    if (id !== "/") siblings.push(id);
+    planned.set(dirname(id), siblings);
+  }
+  const directories = [root];
+  for (const directory of directories) {
+    const onHost = namesOnHost(directory).map((name) => join(directory, name));
+    for (const id of [...new Set([...onHost, ...(planned.get(directory) ?? [])])].sort()) {
+      const state = isPassedOver(id) ? null : look(id, host);
+      if (state?.type === "directory") directories.push(id);
+      if (state) yield [id, state];
+    }
+  }
 }
 
 /** The `reach` of a module whose one resource is at `path`. */

@@ -46,6 +46,16 @@ export function applyMode(wanted: Mode, current: number, isDirectory: boolean): 
   }, current);
 }
 
+/** The mode of a file that was brought here. A program stays one for whoever may read it. */
+export function applyFileMode(wanted: Mode | undefined, own: number): number {
+  const bits = applyMode(wanted ?? own, own, false);
+  return typeof wanted === "number" && own & 0o100 ? executable(bits) : bits;
+}
+
+export function executable(bits: number): number {
+  return bits | ((bits & 0o444) >> 2);
+}
+
 function bitsOf(letters: string, meanings: Record<string, number>): number {
   return Array.from(letters).reduce((bits, letter) => bits | (meanings[letter] ?? 0), 0);
 }

@@ -73,6 +73,19 @@ export function withOpen<Result>(
   }
 }
 
+/** Whoever owns a directory on the way can swap it for a link at any moment. */
+export function requireOpenedAt(descriptor: number, path: string): void {
+  if (readlinkSync(`/proc/self/fd/${descriptor}`) !== path) throw diverted(path);
+}
+
+export function diverted(path: string): Problem {
+  return new Problem({
+    code: "Refused",
+    message: `a link has taken the place of a directory above ${path}`,
+    remedy: "Look at that path on the node.",
+  });
+}
+
 export function wrongType(
   path: string,
   found: PathState,

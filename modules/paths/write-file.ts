@@ -5,7 +5,13 @@ import { dirname, join } from "node:path";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 import { failureOf, type Host } from "../../engine/module/index.ts";
 import { copyExtendedAttributes } from "./extended-attributes.ts";
-import { withOpen, type Attributes, type FileState, type WriteOptions } from "./state.ts";
+import {
+  requireOpenedAt,
+  withOpen,
+  type Attributes,
+  type FileState,
+  type WriteOptions,
+} from "./state.ts";
 
 interface Rewrite {
   path: string;
@@ -65,6 +71,7 @@ async function writeCandidate(candidate: string, rewrite: Rewrite): Promise<void
   const { path, old, content, attributes } = rewrite;
   const descriptor = openSync(candidate, "wx", 0o600);
   try {
+    requireOpenedAt(descriptor, candidate);
     writeFromStart(descriptor, content);
     // A change of owner drops file capabilities, so it comes before they are copied.
     setAttributes(descriptor, { ...attributes, mode: 0o600 });
@@ -103,6 +110,7 @@ function replace(path: string, candidate: string): void {
 
 function overwrite({ path, content, attributes }: Rewrite, old: FileState): void {
   const write = (descriptor: number): void => {
+    requireOpenedAt(descriptor, path);
     setAttributes(descriptor, { ...attributes, mode: old.mode & attributes.mode });
     try {
       writeFromStart(descriptor, content);

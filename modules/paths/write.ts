@@ -1,35 +1,55 @@
 import { fsyncSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } from "node:fs";
-import { lchownSync, lstatSync, symlinkSync, unlinkSync } from "node:fs";
+import { lchownSync, lstatSync, realpathSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
-import { withOpen, type Attributes, type PathState, type WriteOptions } from "./state.ts";
+import {
+  diverted,
+  requireOpenedAt,
+  withOpen,
+  type Attributes,
+  type PathState,
+  type WriteOptions,
+} from "./state.ts";
 import { setAttributes, temporaryBeside, writeContent } from "./write-file.ts";
 
 const REMEDIES: Record<string, string | undefined> = {
   EACCES: "Run tend as a user who may write there.",
   EPERM: "Run tend as root to give files away, and check that the file is not immutable.",
   ENOSPC: "Free some space on that disk.",
+  EDQUOT: "Free some space, or raise the quota.",
   EROFS: "Mount that file system read-write.",
 };
 
-export async function writePath(
+export function writePath(
   change: Change<PathState>,
   host: Host,
   options: WriteOptions,
 ): Promise<void> {
-  try {
+  return changing(change.id, async () => {
     await makeChange(change, host, options).catch((error: unknown) => {
       const isGoneAlready = change.after === null && systemCodeOf(error) === "ENOENT";
       if (!isGoneAlready) throw error;
     });
     withOpen(dirname(change.id), fsyncSync);
+  });
+}
+
+/** Does work at a path that is still where it was found, and says in users' words why it fails. */
+export async function changing<Result>(
+  path: string,
+  work: () => Result | Promise<Result>,
+): Promise<Result> {
+  try {
+    // An id has no link among its parents. One that is there by now could lead anywhere.
+    if (realpathSync.native(dirname(path)) !== dirname(path)) throw diverted(path);
+    return await work();
   } catch (cause) {
     const code = systemCodeOf(cause);
     if (code === undefined) throw cause;
     throw new Problem({
       code: "Environment",
-      message: `cannot change ${change.id}: ${messageOf(cause).replace(/ '.*/s, "")}`,
+      message: `cannot change ${path}: ${messageOf(cause).replace(/ '.*/s, "")}`,
       remedy: REMEDIES[code] ?? "Check that path on the node.",
       cause,
     });
@@ -57,8 +77,9 @@ async function makeChange(
   }
 }
 
-function changeAttributes(path: string, attributes: Attributes): void {
+export function changeAttributes(path: string, attributes: Attributes): void {
   withOpen(path, (descriptor) => {
+    requireOpenedAt(descriptor, path);
     setAttributes(descriptor, attributes);
     fsyncSync(descriptor);
   });

@@ -30,7 +30,7 @@ test.each([
   ["command:", 'needs a value for "run" or "argv"'],
   ["file: {path: a, content: a}", ':2:16 file path: "a" is not an absolute path'],
   ['file: {path: "{{ p }}", content: a, mode: 999}', '"999" is not a mode'],
-  ['file: {path: "{{ p }}"}', 'needs a value for "content" or "template" or "source"'],
+  ['file: {path: "{{ p }}"}', 'needs a value for "content" or "template" or "source" or "from"'],
   ["file: {path: /a, content: a, template: web.j2}", "cannot take both"],
   ["file: {path: /a, template: wep.j2}", ':2:30 there is no file "wep.j2"'],
   ["file: {path: /a, template: bad.j2}", "book/templates/bad.j2:2:"],

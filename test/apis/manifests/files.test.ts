@@ -1,3 +1,4 @@
+import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { loadManifests } from "../../../apis/manifests/load.ts";
@@ -30,6 +31,8 @@ test.each([
   [{ log: "a", vars: { source: "secrets.yaml", a: { include: "key.pub" } } }, []],
   [{ include: "{{ family }}.yml" }, ["files/logo", "steps/unused.yaml", "Suse.yml", ...STEPS]],
   [{ loadVars: "site.yaml" }, []],
+  [{ directory: { source: "os" } }, ["os/Debian.conf", "os/deeper/Debian.conf"]],
+  [{ directory: { source: "./" } }, []],
   [{ loadVars: "keys.data" }, ["files/logo", "files/unused", "key.pub", "keys.data"]],
   [{ log: "{% include ['none', 'key.pub'] %}" }, ["key.pub", "templates/t"]],
   [{ file: { source: "secrets.yaml" } }, ["secrets.yaml"]],
@@ -49,4 +52,15 @@ test.each([
   writeFiles(join(folder, "book"), AROUND);
   const { objects } = await loadManifests([join(folder, "book/site.yaml")]);
   expect(Object.keys(objects[0].files ?? {})).toEqual(paths.toSorted());
+});
+
+test("a directory's source travels whole, with a list of its programs", async () => {
+  const site = manifest("TaskBook", "site", { steps: [{ directory: { source: "www" } }] });
+  const files = { "files/www/a": "", "files/www/.b/run": "", "files/www2/c": "" };
+  const folder = temporaryFolder({ "site.yaml": site, ...files });
+  chmodSync(join(folder, "files/www/.b/run"), 0o755);
+  const { objects, contents } = await loadManifests([join(folder, "site.yaml")]);
+  const taken = objects[0].files ?? {};
+  expect(Object.keys(taken)).toEqual([".executables", "files/www/.b/run", "files/www/a"]);
+  expect(String(contents.get(taken[".executables"]))).toBe('["files/www/.b/run"]');
 });

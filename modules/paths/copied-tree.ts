@@ -1,0 +1,75 @@
+// The claims that make a directory hold a folder of the TaskBook's, and perhaps nothing else.
+import { join, relative } from "node:path";
+import type { Claims, Facet, Host, ShippedFile } from "../../engine/module/index.ts";
+import { wantAttributes, type AttributeWish } from "./attributes.ts";
+import { asFile, wantFile } from "./editing.ts";
+import { PATH } from "./kind.ts";
+import { everythingUnder } from "./locate.ts";
+import { foldersAbove, isAmong } from "./members.ts";
+import { applyFileMode, executable, type Mode } from "./mode.ts";
+import type { PathState, WriteOptions } from "./state.ts";
+
+interface CopyWish {
+  content: Buffer;
+  isExecutable: boolean;
+  attributes: AttributeWish;
+}
+
+const SET_GROUP_ID = 0o2000;
+
+export const COPIED_FILE: Facet<PathState, CopyWish, WriteOptions> = {
+  kind: PATH,
+  want({ content, isExecutable, attributes }, current, id) {
+    const file = asFile(current, id);
+    const { mode } = file ?? attributes.initial;
+    const own = isExecutable ? (mode & 0o100 ? mode : executable(mode)) : mode & ~0o111;
+    return wantFile(content, { ...attributes, mode: applyFileMode(attributes.mode, own) }, file);
+  },
+};
+
+export const STRANGER: Facet<PathState, null, WriteOptions> = { kind: PATH, want: () => null };
+
+/** The files of a folder, and the directories that they are in. */
+export function pathsOf(files: ShippedFile[]): string[] {
+  return [...new Set(files.flatMap(({ path }) => [...foldersAbove(path), path]))];
+}
+
+/** `top` is what is asked of the directory itself, and `present` what it has now. */
+export function claimCopies(
+  root: string,
+  files: ShippedFile[],
+  { top, present, fileMode }: { top: AttributeWish; present: PathState | null; fileMode?: Mode },
+): Claims<AttributeWish, WriteOptions> {
+  const { mode, gid } = wantAttributes(
+    top,
+    present?.type === "directory" ? present : null,
+    "directory",
+  );
+  const inherited = mode & SET_GROUP_ID;
+  const owners = { uid: top.initial.uid, gid: inherited ? gid : (process.getegid?.() ?? 0) };
+  const folder = { ...top, initial: { ...owners, mode: 0o755 | inherited } };
+  const attributes = { ...top, mode: fileMode, initial: { ...owners, mode: 0o644 } };
+
+  const folders = new Set(files.flatMap(({ path }) => foldersAbove(path)));
+  return [
+    ...Array.from(folders, (path) => ({ id: join(root, path), part: "whole", wish: folder })),
+    ...files.map(({ path, content, isExecutable }) => {
+      const wish: CopyWish = { content, isExecutable, attributes };
+      return { id: join(root, path), part: "whole", facet: "copy", wish };
+    }),
+  ];
+}
+
+/** One claim for each, innermost first, so that a revert can put each back. */
+export function claimStrangers(
+  root: string,
+  { own, kept }: { own: string[]; kept: string[] },
+  host: Host,
+): Claims<never, WriteOptions> {
+  const known = new Set([...own, ...kept.flatMap(foldersAbove)]);
+  const isKept = (id: string): boolean => isAmong(relative(root, id), kept);
+  return Array.from(everythingUnder(root, host, isKept), ([id]) => id)
+    .filter((id) => !known.has(relative(root, id)))
+    .reverse()
+    .map((id) => ({ id, part: "stranger", facet: "stranger", wish: null, isImplied: true }));
+}
