@@ -2,7 +2,7 @@
 // `cat /dev/stdin` fail, so these are real pipes and a real file, unlinked before the command starts.
 import { execFileSync, spawn } from "node:child_process";
 import { accessSync, closeSync, constants, mkdtempSync, openSync, readSync } from "node:fs";
-import { chmodSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { LIMITS } from "../../apis/limits.ts";
@@ -90,6 +90,8 @@ export function openStreams(stdin: string | undefined): Streams {
     return { descriptors, stdout, stderr };
   } finally {
     rmSync(folder, { recursive: true });
+    // While the last thing that Node looked at is a pipe, its loader stops following links.
+    statSync("/");
   }
 }
 
