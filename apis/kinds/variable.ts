@@ -40,6 +40,7 @@ export const Variable = defineKind({
       values: { port: 8080, url: "http://{{ node.name }}:{{ port }}" }
       computed:
         kernel: { command: uname -r, refresh: 1h }
+        machine_id: { read: /etc/machine-id }
   `,
   notes: [
     "A node is sent only the Variables that target it.",

@@ -70,7 +70,7 @@ function compileComputed(
       code: "InvalidValue",
       at: written.at,
       message: "a computed value needs a step that only reads",
-      remedy: 'Use "command" or "shell", without "creates", "removes" or "unless".',
+      remedy: 'Use a query such as "read" or "http" with GET, or a command with no guard.',
     });
   }
 

@@ -43,6 +43,8 @@ interface Definition<Parameters extends Shape> extends Signature<Parameters>, Do
   result?: Record<string, string>;
   /** The first of these parameters that is given labels a step that has no name. */
   subject: string[];
+  /** Leaves out of that label what must not be shown, such as the password in a URL. */
+  showSubject?(subject: string): string;
   /** The parameter that bare text stands for, as in `command: uptime`. */
   shorthand?: string;
   /**
@@ -98,6 +100,8 @@ export type Claims<Wish, Options = unknown> = (
 /** What an action found or did. `values` become the fields of its registered result. */
 export interface Finding {
   values: ValueMap;
+  /** In a plan, why `values` lacks some fields. Only a step that reads one of those is unknown. */
+  unforeseen?: string;
   note?: string;
   problem?: ProblemData;
 }

@@ -65,7 +65,8 @@ export class Computer {
     } catch (error) {
       this.observations.push({ ...about, digest: FAILED, dueAt: Date.now() + computed.refreshMs });
       const { code, message, remedy, at = computed.step.at } = asProblem(error);
-      if (error instanceof Unknowable || (code === "StepFailed" && this.forecast.hasChanges)) {
+      const mayPassLater = ["StepFailed", "NotFound"].includes(code) && this.forecast.hasChanges;
+      if (error instanceof Unknowable || mayPassLater) {
         throw new Unknowable(
           `"${about.name}" cannot be computed before the changes above are made`,
         );
@@ -98,9 +99,10 @@ export class Computer {
     const { module } = step.body;
     const timeout = await whenReady(() => step.settings.renderOne("timeout", scope));
     const deadline = performance.now() + ((timeout as Settings["timeout"]) ?? DEFAULT_TIMEOUT_MS);
-    const host = hostOf(options, deadline);
+    const host = hostOf(options, deadline, this.forecast);
     return withRetries(step, scope, { deadline, signal: options.signal }, async () => {
       const finding = await module.perform({ ...spec, ...AS_QUERY }, host);
+      if (finding.unforeseen !== undefined) throw new Unknowable(finding.unforeseen);
       return whenReady(() => judge(step, scope, { status: "unchanged", ...finding }));
     });
   }

@@ -43,14 +43,16 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
   if (body.type !== "module") return withItem(body.type);
 
   const { module, parameters } = body;
+  const withSubject = (text = ""): string =>
+    oneLine(`${module.name} ${module.showSubject?.(text) ?? text}`);
   for (const key of module.subject) {
     const subject = rendered(() => parameters.renderOne(key, context));
     if (subject === undefined) continue;
-    const text = Array.isArray(subject) ? joinWords(subject.map(String)) : textOf(subject);
-    return oneLine(`${module.name} ${text ?? ""}`);
+    if (Array.isArray(subject)) return withSubject(joinWords(subject.map(String)));
+    return withSubject(typeof subject === "number" ? String(subject) : textOf(subject));
   }
   const subject = written.closest([module.name, ...module.subject.slice(0, 1)]);
-  return oneLine(`${module.name} ${textOf(subject.value) ?? ""}`);
+  return withSubject(textOf(subject.value));
 }
 
 export function cannotBeRendered(error: unknown): error is Problem | Unknowable {

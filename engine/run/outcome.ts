@@ -2,7 +2,8 @@ import { asProblem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
 import { Unknowable } from "../module/overlay.ts";
-import { LazyMap, type Data } from "../template/contract.ts";
+import { partlyKnown } from "../module/query.ts";
+import type { Data } from "../template/contract.ts";
 
 /** How one step, or one item of a loop, ended. */
 export interface Outcome extends Omit<StepReport, "name"> {
@@ -10,6 +11,8 @@ export interface Outcome extends Omit<StepReport, "name"> {
   values?: ValueMap;
   /** In a plan, why those values cannot be known. */
   doubt?: string;
+  /** In a plan, why some of them are missing. */
+  unforeseen?: string;
   /** Its line in the report, or that of the step inside it that failed. */
   report?: StepReport;
   /** Whether the run goes on although it failed. */
@@ -46,6 +49,7 @@ function resultFields({ status, values, problem }: Outcome): ValueMap {
  * unless the run would go on without that.
  */
 export function resultOf(outcome: Outcome, mayFail: boolean): Data {
+  if (outcome.doubt === undefined) return partlyKnown(resultFields(outcome), outcome.unforeseen);
   return withDoubt(resultFields(outcome), outcome.doubt, mayFail);
 }
 
@@ -65,7 +69,9 @@ export function loopResultOf(items: [Value, Outcome][], as: string, mayFail: boo
     result.set("skipped", !any("changed") && !any("unchanged") && !any("failed"));
   }
   if (doubt === undefined) {
-    const results = items.map(([item, outcome]) => resultFields(outcome).set(as, item));
+    const results = items.map(([item, outcome]) =>
+      partlyKnown(resultFields(outcome).set(as, item), outcome.unforeseen),
+    );
     result.set("results", results);
   }
   return withDoubt(result, doubt, mayFail);
@@ -74,8 +80,5 @@ export function loopResultOf(items: [Value, Outcome][], as: string, mayFail: boo
 function withDoubt(known: ValueMap, doubt: string | undefined, mayFail: boolean): Data {
   if (doubt === undefined) return known;
   if (mayFail) for (const key of ["changed", "failed"]) known.delete(key);
-  const giveUp = (): never => {
-    throw new Unknowable(doubt);
-  };
-  return new LazyMap(giveUp, (key) => known.get(key) ?? giveUp());
+  return partlyKnown(known, doubt);
 }

@@ -15,12 +15,19 @@ const webUrl = text().refine(
   (url) => parseWebUrl(url) !== undefined,
   because("it is not an HTTP or HTTPS URL", "Write it like https://example.com/path."),
 );
+const proxyUrl = text().refine(
+  (url) => parseWebUrl(url)?.protocol === "http:",
+  because("it is not an HTTP URL", "Write it like http://proxy.example.com:3128."),
+);
 
 export const WEB_PARAMETERS = {
   url: webUrl.describe("An HTTP or HTTPS URL."),
   headers: mapOf(headerValue, headerName).optional().describe("Headers to send."),
   username: text().optional().describe("The user, for basic authentication."),
   password: printable().optional().describe("That user's password."),
+  proxy: proxyUrl
+    .optional()
+    .describe("An HTTP proxy to go through. None is taken from the environment."),
   caFile: absolutePath()
     .optional()
     .describe("A PEM file on the host, with the authorities to trust instead of the host's."),
@@ -38,7 +45,7 @@ export const ON_REDIRECTS =
 
 /** The request as plain data. */
 export function webRequestOf(spec: Fields<typeof WEB_PARAMETERS>): WebRequest {
-  const { url, username, password, caFile, clientCert, clientKey, validateCerts } = spec;
+  const { url, username, password, proxy, caFile, clientCert, clientKey, validateCerts } = spec;
   const headers = Object.fromEntries(spec.headers ?? []);
-  return { url, headers, username, password, caFile, clientCert, clientKey, validateCerts };
+  return { url, headers, username, password, proxy, caFile, clientCert, clientKey, validateCerts };
 }

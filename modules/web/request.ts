@@ -2,8 +2,9 @@
 import type { IncomingHttpHeaders, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { TimeLimit, type Host } from "../../engine/module/index.ts";
-import { tlsOptions, type TlsChoices } from "./tls.ts";
-import { parseWebUrl, shownUrl } from "./url.ts";
+import { send, type Hop } from "./send.ts";
+import type { TlsChoices } from "./tls.ts";
+import { basicAuthorization, parseWebUrl, shownUrl } from "./url.ts";
 
 const MOST_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
@@ -19,6 +20,8 @@ export interface WebRequest extends TlsChoices {
   body?: string | Buffer;
   username?: string;
   password?: string;
+  /** The URL of an HTTP proxy. */
+  proxy?: string;
   /** The default is true. */
   followRedirects?: boolean;
 }
@@ -31,13 +34,6 @@ export interface WebResponse {
   headers: IncomingHttpHeaders;
   /** Throws a Problem if it is cut short. */
   body: AsyncIterable<Buffer>;
-}
-
-interface Hop extends TlsChoices {
-  url: URL;
-  method: string;
-  headers: OutgoingHttpHeaders;
-  body: string | Buffer | undefined;
 }
 
 /**
@@ -85,23 +81,13 @@ function firstHop(asked: WebRequest): Hop {
     });
   }
   const headers: OutgoingHttpHeaders = { "user-agent": "tend", accept: "*/*" };
-  const { username = unescaped(url.username), password = unescaped(url.password) } = asked;
-  if (username !== "" || password !== "") {
-    headers.authorization = `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
-  }
+  const authorization = basicAuthorization(url, asked);
+  if (authorization !== undefined) headers.authorization = authorization;
   for (const [name, value] of Object.entries(asked.headers ?? {})) {
     headers[name.toLowerCase()] = value;
   }
-  return { url, method, headers, body, caFile, clientCert, clientKey, validateCerts };
-}
-
-/** A lone `%` in a password is taken as it is. */
-function unescaped(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+  const proxy = asked.proxy === undefined ? undefined : new URL(asked.proxy);
+  return { url, method, headers, body, proxy, caFile, clientCert, clientKey, validateCerts };
 }
 
 function nextHop(hop: Hop, status: number, location: string): Hop {
@@ -126,26 +112,6 @@ function nextHop(hop: Hop, status: number, location: string): Hop {
   }
   keepHeaders((name) => HARMLESS_HEADERS.test(name));
   return { ...next, clientCert: undefined, clientKey: undefined };
-}
-
-async function send(hop: Hop, signal: AbortSignal): Promise<IncomingMessage> {
-  const { method, body } = hop;
-  const url = new URL(hop.url);
-  url.username = url.password = "";
-  const length = body === undefined ? {} : { "content-length": Buffer.byteLength(body) };
-  const options = { method, headers: { ...hop.headers, ...length }, signal, agent: false };
-
-  const outgoing =
-    url.protocol === "https:"
-      ? (await import("node:https")).request(url, { ...options, ...tlsOptions(hop) })
-      : (await import("node:http")).request(url, options);
-  return new Promise((resolve, reject) => {
-    outgoing.on("error", reject).on("response", (message) => {
-      // Whoever reads the body is told. Nobody may, and an unheard error ends the process.
-      resolve(message.on("error", () => undefined));
-    });
-    outgoing.end(body);
-  });
 }
 
 async function* chunksOf(

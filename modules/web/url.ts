@@ -7,6 +7,33 @@ export function parseWebUrl(text: string, base?: URL): URL | undefined {
 /** Without its credentials, and without its query, where tokens and signatures travel. */
 export function shownUrl(url: URL | string): string {
   const parsed = typeof url === "string" ? parseWebUrl(url) : url;
-  if (!parsed) return "the URL";
+  // A label shows a template that could not be rendered.
+  if (!parsed)
+    return String(url)
+      .replace(/\/\/.*@/s, "//")
+      .replace(/\?.*/s, "?...");
   return `${parsed.origin}${parsed.pathname}${parsed.search === "" ? "" : "?..."}`;
+}
+
+export function withoutCredentials(url: URL): URL {
+  return Object.assign(new URL(url), { username: "", password: "" });
+}
+
+/** The header for these credentials, or else for those in the URL, if there are any. */
+export function basicAuthorization(
+  url: URL,
+  given: { username?: string; password?: string } = {},
+): string | undefined {
+  const { username = unescaped(url.username), password = unescaped(url.password) } = given;
+  if (username === "" && password === "") return undefined;
+  return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
+}
+
+/** A lone `%` in a password is taken as it is. */
+function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
 }

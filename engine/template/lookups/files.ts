@@ -3,7 +3,8 @@ import { isUtf8 } from "node:buffer";
 import { Problem } from "../../../apis/problem.ts";
 import { type Context, filesOf } from "../contract.ts";
 import { joinPath, normalisePath } from "../filters/paths.ts";
-import { escapePattern, replaceEach, stripEnd, stripStart } from "../python/text.ts";
+import { stripEnd, stripStart } from "../python/text.ts";
+import { globPattern } from "../regex/glob.ts";
 import { compilePattern } from "../regex/pattern.ts";
 import { spend, spendOnText } from "../runtime/budget.ts";
 import type { Builtins } from "../runtime/builtin.ts";
@@ -55,14 +56,7 @@ function renderFile(context: Context, path: string, extra: Item): string {
 /** As in Ansible, only the last part of the path may have wildcards. */
 function glob(context: Context, path: string): string[] {
   const cut = path.lastIndexOf("/") + 1;
-  const name = replaceEach(
-    path.slice(cut),
-    /\[(!?)(\]?[^\]/]{0,255})\]|[^]/g,
-    ([whole, not, set]) => {
-      if (set) return `[${not ? "^" : ""}${set.replace(/[\\^[]/g, "\\$&")}]`;
-      return whole === "*" ? ".*" : whole === "?" ? "." : escapePattern(whole);
-    },
-  );
+  const name = globPattern(path.slice(cut));
   const pattern = compilePattern(`(?s)(?!.*/)${path[cut] === "." ? "" : "(?!\\.)"}${name}`);
   const paths = context.filePaths();
   spend(paths.length);
