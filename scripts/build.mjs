@@ -50,6 +50,7 @@ rmSync(join(DIST, "bytecode"), { recursive: true, force: true });
 await Promise.all([
   bundle("cli/main.ts", "program.cjs"),
   bundle("daemon/agent/engine-worker.ts", "engine-worker.cjs"),
+  bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
   build({
     ...COMMON,
     entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },

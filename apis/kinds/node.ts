@@ -1,9 +1,17 @@
+import { joinHostPort } from "../address.ts";
 import { fields, matching, oneOf, oneOrMany, wholeNumber } from "../schema/fields.ts";
 import type { Plain } from "../values/plain.ts";
 import { defineKind } from "./kind.ts";
 
 export const ROLES = ["control", "work", "ingress", "dns"] as const;
 export type Role = (typeof ROLES)[number];
+
+const host = matching(
+  /^(?=.{1,253}$)(?:[A-Za-z0-9][A-Za-z0-9.-]*|[\da-fA-F]*:[\da-fA-F.]*:[\da-fA-F:.]*)$/,
+  "a host name or an IP address",
+  "Give it without a port or brackets.",
+);
+const firstPort = wholeNumber(1, 65_533);
 
 export const Node = defineKind({
   name: "Node",
@@ -26,7 +34,8 @@ export const Node = defineKind({
     health: "`alive`, `suspect`, `dead` or `left`.",
     leader: "Whether it runs the controllers.",
     address: "Where other nodes reach it.",
-    endpoints: "The `host:port` of its `gossip` and, on a control peer, its `api`.",
+    endpoints:
+      "The `host:port` at which operators reach its `gossip` and, on a control peer, its `api`.",
     parts: "Whether its `agent` and its `store` are well.",
     version: "The version of tend that it runs.",
     facts: "The facts of its last start.",
@@ -35,18 +44,30 @@ export const Node = defineKind({
     roles: oneOrMany(oneOf(...ROLES))
       .default([])
       .describe("What it does for the cluster. Every node runs TaskBooks."),
-    address: matching(
-      /^(?=.{1,253}$)(?:[A-Za-z0-9][A-Za-z0-9.-]*|[\da-fA-F]*:[\da-fA-F.]*:[\da-fA-F:.]*)$/,
-      "a host name or an IP address",
-      "Give it without a port or brackets.",
-    )
-      .default("")
-      .describe("Where other nodes reach it."),
-    port: wholeNumber(1, 65_533)
+    address: host.default("").describe("Where other nodes reach it."),
+    port: firstPort
       .default(0)
       .describe("Gossip (UDP) and, on a control peer, the API (TCP). etcd takes the next two."),
+    forwardedFrom: fields({
+      address: host.describe("The address that operators call."),
+      port: firstPort.describe("The port that leads to its `port`. Its others follow in order."),
+    })
+      .optional()
+      .describe("Where operators reach it, if not at `address`, as in an isolated dev cluster."),
   }),
 });
+
+/** Where a node is reached. */
+export interface Place {
+  address: string;
+  port: number;
+}
+
+/** The `host:port` at which operators reach a node. */
+export function outerEndpoint(node: Place & { forwardedFrom?: Place }): string {
+  const { address, port } = node.forwardedFrom ?? node;
+  return joinHostPort(address, port);
+}
 
 export interface NodeStatus {
   health: "alive" | "suspect" | "dead" | "left";

@@ -1,26 +1,12 @@
-import { spawn } from "node:child_process";
-import {
-  closeSync,
-  openSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  statSync,
-  writeFileSync,
-} from "node:fs";
+import { statSync, truncateSync } from "node:fs";
 import { MiB } from "../../apis/limits.ts";
-import { Problem } from "../../apis/problem.ts";
-import { pause } from "../../apis/waiting.ts";
 import type { Home } from "../../daemon/home/home.ts";
-import { builtFile } from "../../daemon/installation.ts";
+import { argumentsOf, statOf } from "./processes.ts";
 
-const STOP_TIMEOUT_MS = 15_000;
-const KILL_TIMEOUT_MS = 10_000;
-const POLL_MS = 20;
 const LONGEST_LOG_BYTES = 10 * MiB;
 
-/** A daemon of a dev cluster. It leads a process group, which its etcd member is in too. */
-export class DevNode {
+/** A node of a dev cluster. */
+export abstract class DevNode {
   readonly home: Home;
 
   constructor(home: Home) {
@@ -35,108 +21,32 @@ export class DevNode {
     return this.home.path("daemon.log");
   }
 
-  /** The daemon's process id, if it is running or frozen. */
-  get pid(): number | undefined {
-    const group = this.group();
-    return group && this.isOurs(group) ? group : undefined;
-  }
-
-  get isFrozen(): boolean {
-    return statOf(this.pid ?? 0).state === "T";
-  }
-
-  start(environment: NodeJS.ProcessEnv): void {
-    if (this.pid !== undefined) return this.signal("SIGCONT");
-    const size = statSync(this.logFile, { throwIfNoEntry: false })?.size ?? 0;
-    const log = openSync(this.logFile, size > LONGEST_LOG_BYTES ? "w" : "a", 0o600);
-    // An etcd member left by a daemon that died alone would be lost with the old group's id.
-    this.signal("SIGKILL");
-    const args = [builtFile("tend.cjs"), "daemon", "--data-dir", this.home.folder];
-    const daemon = spawn(process.execPath, args, {
-      cwd: this.home.folder,
-      env: { ...process.env, ...environment },
-      detached: true,
-      stdio: ["ignore", log, log],
-    });
-    closeSync(log);
-    writeFileSync(this.home.path("daemon.pid"), `${daemon.pid ?? ""}\n`);
-    daemon.unref();
-  }
-
-  /** Signals the daemon and its etcd member, after making sure that the ids are still theirs. */
-  signal(signal: NodeJS.Signals): void {
-    const group = this.group();
-    if (group && this.members(group).length > 0) send(-group, signal);
-  }
-
-  async kill(): Promise<void> {
-    this.signal("SIGKILL");
-    if (!(await this.hasEndedWithin(KILL_TIMEOUT_MS))) {
-      const message = `${this.name} is still running after SIGKILL`;
-      throw new Problem({ code: "Timeout", message, remedy: "Look for a hung disk or mount." });
-    }
-    rmSync(this.home.path("daemon.pid"), { force: true });
-  }
-
-  async stop(): Promise<void> {
+  /** Whether its daemon can be expected to answer. */
+  get isActive(): boolean {
     const { pid } = this;
-    if (pid !== undefined) {
-      send(pid, "SIGTERM");
-      this.signal("SIGCONT");
-      await this.hasEndedWithin(STOP_TIMEOUT_MS);
-    }
-    await this.kill();
+    return pid !== undefined && statOf(pid).state !== "T" && !this.isCut;
   }
 
-  lastWords(): string {
-    return readOrEmpty(this.logFile).trimEnd().split("\n").slice(-4).join("\n");
-  }
+  /** The daemon's process id, if it is running or frozen. */
+  abstract get pid(): number | undefined;
 
-  private async hasEndedWithin(timeoutMs: number): Promise<boolean> {
-    const group = this.group();
-    const deadline = performance.now() + timeoutMs;
-    while (group && this.members(group).length > 0) {
-      if (performance.now() > deadline) return false;
-      await pause(POLL_MS);
-    }
-    return true;
-  }
+  abstract get isCut(): boolean;
 
-  private group(): number | undefined {
-    const pid = Number(readOrEmpty(this.home.path("daemon.pid")));
-    return pid > 1 ? pid : undefined;
-  }
+  /** Starts it, or thaws it. `etcd` is the program for a control peer's member. */
+  abstract start(etcd: string | undefined): Promise<void>;
 
-  private members(group: number): number[] {
-    const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
-    return pids.filter((pid) => statOf(pid).group === group && this.isOurs(pid));
-  }
+  /** Signals the daemon and its etcd member. */
+  abstract signal(signal: NodeJS.Signals): void;
 
-  /** The daemon and etcd both have this node's folder among their arguments. */
-  private isOurs(pid: number): boolean {
-    const args = readOrEmpty(`/proc/${pid}/cmdline`).split("\0");
-    return args.some((arg) => arg === this.home.folder || arg.includes(`=${this.home.folder}/`));
+  abstract kill(): Promise<void>;
+
+  protected emptyLogIfLong(): void {
+    const size = statSync(this.logFile, { throwIfNoEntry: false })?.size ?? 0;
+    if (size > LONGEST_LOG_BYTES) truncateSync(this.logFile);
   }
 }
 
-function statOf(pid: number): { state: string | undefined; group: number } {
-  const stat = readOrEmpty(`/proc/${pid}/stat`);
-  const [state, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return { state, group: Number(group) };
-}
-
-function readOrEmpty(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch {
-    return "";
-  }
-}
-
-function send(pid: number, signal: NodeJS.Signals): void {
-  try {
-    process.kill(pid, signal);
-  } catch {
-    // It has just ended.
-  }
+/** The daemon and etcd both have the node's data folder among their arguments. */
+export function worksIn(dataFolder: string, pid: number): boolean {
+  return argumentsOf(pid).some((arg) => arg === dataFolder || arg.includes(`=${dataFolder}/`));
 }

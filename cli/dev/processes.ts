@@ -9,6 +9,10 @@ export function statOf(pid: number): { state: string | undefined; group: number 
   return { state, group: Number(group) };
 }
 
+export function argumentsOf(pid: number): string[] {
+  return readOrEmpty(`/proc/${pid}/cmdline`).split("\0");
+}
+
 export function readOrEmpty(path: string): string {
   try {
     return readFileSync(path, "utf8");

@@ -1,9 +1,11 @@
+import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import { Client } from "../../client/client.ts";
 import { readConfig } from "../../client/config.ts";
 import type { DevCluster } from "./dev-cluster.ts";
 import type { DevNode } from "./dev-node.ts";
+import { lastLines } from "./processes.ts";
 
 const READY_TIMEOUT_MS = 90_000;
 const POLL_MS = 100;
@@ -14,29 +16,36 @@ const SPAWN_GRACE_MS = 1000;
  * Returns once the nodes serve, and the cluster says that they are alive. If too few control peers
  * run for a quorum, it returns as soon as the nodes are up.
  */
-export async function untilReady(cluster: DevCluster, nodes: DevNode[]): Promise<void> {
+export async function untilReady(
+  cluster: DevCluster,
+  nodes: DevNode[],
+  interruption?: AbortSignal,
+): Promise<void> {
   const { credentials } = readConfig(cluster.configFile);
   const controlPeers = cluster.nodes.filter(({ home }) => home.isControl);
+  const reachable = nodes.filter(({ isCut }) => !isCut);
   const startedAt = performance.now();
   const ask = async (
     peers: DevNode[],
     question: (client: Client) => Promise<boolean>,
   ): Promise<boolean> => {
-    const client = new Client({ credentials, endpoints: peers.map(({ home }) => home.endpoint) });
+    const endpoints = peers.map(({ home }) => outerEndpoint(home.settings));
+    const client = new Client({ credentials, endpoints });
     return question(client).finally(() => client.close());
   };
 
   let obstacle = "the nodes are not yet alive";
   while (performance.now() - startedAt < READY_TIMEOUT_MS) {
+    interruption?.throwIfAborted();
     const ended = nodes.find(({ pid }) => pid === undefined);
     if (ended && performance.now() - startedAt > SPAWN_GRACE_MS) {
-      throw notReady(`${ended.name} has stopped:\n${ended.lastWords()}`, ended);
+      throw notReady(`${ended.name} has stopped`, ended);
     }
-    const active = controlPeers.filter((peer) => peer.pid !== undefined && !peer.isFrozen);
+    const active = controlPeers.filter((peer) => peer.isActive);
     const hasQuorum = active.length > controlPeers.length / 2;
     const question = (client: Client): Promise<boolean> =>
-      hasQuorum ? areAlive(client, nodes) : client.status().then(() => true);
-    const own = nodes.filter(({ home }) => home.isControl);
+      hasQuorum ? areAlive(client, reachable) : client.status().then(() => true);
+    const own = reachable.filter(({ home }) => home.isControl);
     // Each control peer must answer for itself. Workers are known through any.
     const askings = own.length > 0 ? own.map((peer) => [peer]) : [active].filter(() => hasQuorum);
     try {
@@ -63,7 +72,8 @@ async function areAlive(client: Client, nodes: DevNode[]): Promise<boolean> {
   return statusOf(leader)?.get("leader") === true && members.every(({ name }) => isAlive(name));
 }
 
-function notReady(message: string, node: DevNode | undefined): Problem {
-  const remedy = `Read ${node?.logFile ?? "the nodes' logs"}, and stop the rest with "tend dev down".`;
+function notReady(reason: string, node: DevNode | undefined): Problem {
+  const message = node ? `${reason}. ${node.name}'s log ends:\n${lastLines(node.logFile)}` : reason;
+  const remedy = 'Mend what it complains of, or start afresh with "tend dev down --purge".';
   return new Problem({ code: "Environment", message, remedy });
 }

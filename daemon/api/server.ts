@@ -5,6 +5,7 @@ import { Metadata, Server, ServerCredentials } from "@grpc/grpc-js";
 import type { sendUnaryData, ServerUnaryCall, ServerWritableStream } from "@grpc/grpc-js";
 import type { StatusObject } from "@grpc/grpc-js";
 import type { Credentials } from "../../apis/identity.ts";
+import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
 import { deserializer, pathOf, PEERS_TRAILER, serializer } from "../../apis/rpc/method.ts";
@@ -14,7 +15,7 @@ import type { State } from "../state/state.ts";
 import { authorize } from "./access.ts";
 import { statusOf } from "./failure.ts";
 import { OLDER_REFLECTION_PATH, reflectionRoute } from "./reflection.ts";
-import type { Call, Route } from "./route.ts";
+import type { Call, Caller, Route } from "./route.ts";
 
 /** A client that reads nothing of a stream for this long is cut off. */
 const DRAIN_TIMEOUT_MS = 60_000;
@@ -102,8 +103,8 @@ function register(server: Server, path: string, route: Route, { state, log }: Ap
   }
 
   const answer = (call: AnyCall, respond: sendUnaryData<object>): void => {
-    void serve(call, async (response) => {
-      respond(null, await (response as Promise<object>), peersTrailer(state));
+    void serve(call, async (response, { caller }) => {
+      respond(null, await (response as Promise<object>), peersTrailer(state, caller));
     }).then((failure) => failure && respond(failure));
   };
   const stream = (call: ServerWritableStream<unknown, object>): void => {
@@ -142,9 +143,12 @@ async function drained(call: NodeJS.EventEmitter, ended: AbortSignal): Promise<v
   }
 }
 
-function peersTrailer(state: State): Metadata {
+function peersTrailer({ world }: State, caller: Caller): Metadata {
   const trailer = new Metadata();
-  const addresses = peersOf(state.world).map(({ address }) => address);
+  const addresses =
+    caller.kind === "user"
+      ? world.controlPeers.map(({ spec }) => outerEndpoint(spec))
+      : peersOf(world).map(({ address }) => address);
   if (addresses.length > 0) trailer.set(PEERS_TRAILER, addresses.sort().join(" "));
   return trailer;
 }

@@ -1,5 +1,4 @@
-import { joinHostPort } from "../../apis/address.ts";
-import { Node, type NodeStatus } from "../../apis/kinds/node.ts";
+import { Node, outerEndpoint, type NodeStatus } from "../../apis/kinds/node.ts";
 import { SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
 import { objectId } from "../state/records.ts";
@@ -29,8 +28,9 @@ export function nodesController(leadership: Leadership): Controller {
       const member = gossip.member(name) ?? before;
       if (!node || !reported || !member) return undefined;
 
-      const { roles, address, port } = specIn(Node, node);
-      const endpoint = joinHostPort(address, port);
+      const spec = specIn(Node, node);
+      const { roles, address } = spec;
+      const endpoint = outerEndpoint(spec);
       const status: NodeStatus = {
         health: member.health,
         leader: name === leadership.name,

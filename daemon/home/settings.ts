@@ -1,5 +1,5 @@
 import type { Credentials } from "../../apis/identity.ts";
-import type { Role } from "../../apis/kinds/node.ts";
+import type { Place, Role } from "../../apis/kinds/node.ts";
 import { joinHostPort } from "../../apis/address.ts";
 
 export const HOME_FORMAT = 1;
@@ -17,12 +17,6 @@ export type StoreSettings =
       electionMs: number;
     };
 
-/** Where a node is reached. */
-export interface Place {
-  address: string;
-  port: number;
-}
-
 /** What a node was told when it joined. It is kept in `node.json`. */
 export interface NodeSettings extends Place {
   format: number;
@@ -31,6 +25,8 @@ export interface NodeSettings extends Place {
   roles: Role[];
   /** The local address to bind, if it is not `address`. */
   listen?: string;
+  /** Where operators reach it, if not at `address`. */
+  forwardedFrom?: Place;
   /** The control peers when it joined. */
   peers: { name: string; address: string }[];
   /** Only a control peer has these. */

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { joinHostPort } from "../../apis/address.ts";
 import type { Credentials } from "../../apis/identity.ts";
-import { Node } from "../../apis/kinds/node.ts";
+import { Node, outerEndpoint } from "../../apis/kinds/node.ts";
 import { DEFAULT_NAMESPACE, SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { Home } from "../home/home.ts";
 import { etcdUrls, HOME_FORMAT, type StoreSettings } from "../home/settings.ts";
@@ -74,7 +74,7 @@ export async function foundCluster(
   }
 
   return {
-    endpoints: peers.map(({ address }) => address),
+    endpoints: controllers.map(outerEndpoint),
     credentials: await issueCredentials(keyring.authority, { name: "admin", kind: "user" }),
   };
 }

@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
+import type { Place } from "../../apis/kinds/node.ts";
 import { hasCode, Problem } from "../../apis/problem.ts";
 import { Connection } from "../../client/connection.ts";
 import { Home } from "../home/home.ts";
-import type { Enrolment, Place } from "../home/settings.ts";
+import type { Enrolment } from "../home/settings.ts";
 import { parseRecord } from "../state/records.ts";
 import { createNodeKeys, withPrivateKeys } from "./enrolment.ts";
 import { decodeToken } from "./token.ts";

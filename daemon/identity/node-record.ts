@@ -1,11 +1,10 @@
-import { Node } from "../../apis/kinds/node.ts";
+import { Node, type Place } from "../../apis/kinds/node.ts";
 import { readObject } from "../../apis/manifests/document.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
 import { API_VERSION } from "../../apis/object.ts";
 import type { Labels } from "../../apis/selector.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
-import type { Place } from "../home/settings.ts";
 import { editOf } from "../objects/edits.ts";
 import type { ObjectRecord } from "../state/records.ts";
 
@@ -13,15 +12,17 @@ export interface Newcomer extends Place {
   name: string;
   roles: string[];
   labels: Labels;
+  forwardedFrom?: Place;
 }
 
 /** The Node object of a newcomer. Throws if its name, address, port, roles or labels are invalid. */
-export function nodeRecordOf({ name, labels, roles, address, port }: Newcomer): ObjectRecord {
+export function nodeRecordOf(newcomer: Newcomer): ObjectRecord {
+  const { name, labels, roles, address, port, forwardedFrom } = newcomer;
   const document = mapFromPlain({
     apiVersion: API_VERSION,
     kind: Node.name,
     metadata: { name, labels },
-    spec: { roles, address, port },
+    spec: { roles, address, port, ...(forwardedFrom && { forwardedFrom }) },
   });
   const node = readObject(new Sourced(document));
   specOf(Node, node);

@@ -2,6 +2,7 @@ import { randomInt } from "node:crypto";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, expect, onTestFinished } from "vitest";
+import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { Client } from "../../client/client.ts";
 import { readConfig } from "../../client/config.ts";
 import { Home } from "../../daemon/home/home.ts";
@@ -24,9 +25,14 @@ export function readIfAny(path: string) {
 
 /** A cluster as its operator sees it: through the CLI and the client library. */
 export class Operator {
-  readonly folder = makeFolder();
-  readonly config = join(this.folder, "config.yaml");
+  readonly folder: string;
+  readonly config: string;
   private readonly clients: Client[] = [];
+
+  constructor(folder = makeFolder()) {
+    this.folder = folder;
+    this.config = join(folder, "config.yaml");
+  }
 
   launch(args: string[], invocation: Invocation = {}) {
     const env = { TEND_CONFIG: this.config, ...invocation.env };
@@ -79,7 +85,7 @@ export class TestCluster extends Operator {
   }
 
   endpoint(node: string) {
-    return this.home(node).endpoint;
+    return outerEndpoint(this.home(node).settings);
   }
 
   pid(node: string) {
@@ -136,7 +142,10 @@ export class TestCluster extends Operator {
 
 /** A cluster for all the tests of a file. */
 export function useCluster(...flags: string[]) {
-  const cluster = new TestCluster();
+  return keepRunning(new TestCluster(), flags);
+}
+
+export function keepRunning<Cluster extends TestCluster>(cluster: Cluster, flags: string[]) {
   beforeAll(() => cluster.dev("up", "--address", cluster.address, ...flags));
   afterEach(async ({ task }) => {
     if (task.result?.state !== "fail") return;

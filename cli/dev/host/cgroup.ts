@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, rmdirSync, writeFileSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { Problem, systemCodeOf } from "../../../apis/problem.ts";
-import { holdsWithin, readOrEmpty, send } from "../processes.ts";
+import { holdsWithin, readOrEmpty, send, statOf } from "../processes.ts";
 import { isWithin, readMounts, type Mount } from "./mounts.ts";
 import { quote } from "./tools.ts";
 
@@ -30,14 +30,21 @@ export class Cgroup {
     this.name = `tend-${basename(record, ".cgroup")}-${digest}`;
   }
 
-  get pids(): number[] {
-    const lists = descendants(this.tracker).map((path) => readOrEmpty(join(path, "cgroup.procs")));
+  get exists(): boolean {
+    return hierarchies().some(({ point }) => existsSync(join(point, this.name)));
+  }
+
+  /** The processes in it, or in a cgroup below it. */
+  pids(below = ""): number[] {
+    const folders = descendants(join(this.tracker, below));
+    const lists = folders.map((path) => readOrEmpty(join(path, "cgroup.procs")));
     // A process of another pid namespace is listed as 0, which to kill(2) means our own group.
     return lists.flatMap((list) => list.split("\n").map(Number)).filter((pid) => pid > 0);
   }
 
   get folders(): string[] {
-    const recorded = readOrEmpty(this.record).split("\n");
+    const guessed = (): string[] => this.branches().map(({ folder }) => folder);
+    const recorded = existsSync(this.record) ? readOrEmpty(this.record).split("\n") : guessed();
     const isOurs = (path: string): boolean =>
       isWithin(CGROUP_ROOT, path) && basename(path) === this.name;
     return [...new Set([this.tracker, ...recorded.filter(isOurs)])];
@@ -49,14 +56,13 @@ export class Cgroup {
   }
 
   has(pid: number): boolean {
-    return readOrEmpty(`/proc/${pid}/cgroup`).includes(`/${this.name}`);
+    // One that has ended keeps its cgroup until its parent collects it.
+    const isAlive = statOf(pid).state !== "Z";
+    return isAlive && readOrEmpty(`/proc/${pid}/cgroup`).includes(`/${this.name}`);
   }
 
   create(): Branch[] {
-    const branches = hierarchies().map((mount) => ({
-      hierarchy: mount.point,
-      folder: join(parentIn(mount), this.name),
-    }));
+    const branches = this.branches();
     writeFileSync(this.record, branches.map(({ folder }) => `${folder}\n`).join(""));
     for (const { folder } of branches) {
       mkdirSync(folder, { recursive: true });
@@ -73,12 +79,19 @@ export class Cgroup {
   /** Kills all that is in it, and removes it. */
   async destroy(): Promise<void> {
     const isGone = (): boolean => {
-      for (const pid of this.pids) send(pid, "SIGKILL");
+      for (const pid of this.pids()) send(pid, "SIGKILL");
       return this.folders.flatMap(descendants).reverse().every(removeIfEmpty);
     };
     if (await holdsWithin(KILL_TIMEOUT_MS, isGone)) return;
     const message = `processes in ${this.tracker} are still running after SIGKILL`;
     throw new Problem({ code: "Timeout", message, remedy: "Look for a hung disk or mount." });
+  }
+
+  private branches(): Branch[] {
+    return hierarchies().map((mount) => ({
+      hierarchy: mount.point,
+      folder: join(parentIn(mount), this.name),
+    }));
   }
 
   /** Its folder in the hierarchy that systemd tracks processes by. It needs no record. */

@@ -108,7 +108,7 @@ function layerName(point: string): string {
 }
 
 /** Without links on the way, such as `/lib`, which a folder in the upper layer would cover. */
-function resolveParents(path: string): string {
+export function resolveParents(path: string): string {
   const parent = dirname(path);
   return join(existsSync(parent) ? realpathSync(parent) : resolveParents(parent), basename(path));
 }

@@ -1,5 +1,13 @@
 // Puts this copy of tend into a host.
-import { cpSync, existsSync, mkdirSync, realpathSync, rmSync, symlinkSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  realpathSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { packageFolder } from "../../../daemon/installation.ts";
@@ -7,12 +15,7 @@ import manifest from "../../../package.json" with { type: "json" };
 import { quote } from "./tools.ts";
 
 export const PROGRAM_FOLDER = "/usr/local/lib/tend";
-export const PROGRAM = "/usr/local/bin/tend";
-
-/** The content of `PROGRAM`. */
-export function launcher(): string {
-  return `#!/bin/sh\nexec ${quote(process.execPath, join(PROGRAM_FOLDER, manifest.bin.tend))} "$@"\n`;
-}
+export const LAUNCHER = join(PROGRAM_FOLDER, "tend");
 
 /**
  * Copies the package, so that a rebuild or an upgrade does not change it under a running host.
@@ -25,6 +28,9 @@ export function copyProgram(folder: string): string[] {
     const filter = (path: string): boolean => basename(path) !== "bytecode";
     if (existsSync(source)) cpSync(source, join(folder, entry), { recursive: true, filter });
   }
+  const command = quote(process.execPath, join(PROGRAM_FOLDER, manifest.bin.tend));
+  const launcher = `#!/bin/sh\nexec ${command} "$@"\n`;
+  writeFileSync(join(folder, basename(LAUNCHER)), launcher, { mode: 0o755 });
 
   const nodeLibraries = join(process.execPath, "..", "..", "lib");
   const needed = new Set([process.execPath, nodeLibraries].filter((path) => existsSync(path)));

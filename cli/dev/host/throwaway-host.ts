@@ -1,3 +1,4 @@
+import type { ChildProcess } from "node:child_process";
 import { existsSync, mkdirSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Problem } from "../../../apis/problem.ts";
@@ -7,8 +8,8 @@ import { Cgroup } from "./cgroup.ts";
 import { Disk } from "./disk.ts";
 import { makeFresh, type Identity } from "./fresh-system.ts";
 import { isWithin } from "./mounts.ts";
-import { copyProgram, launcher, PROGRAM, PROGRAM_FOLDER } from "./program.ts";
-import { quote, startInBackground, SYSTEM_PATH } from "./tools.ts";
+import { copyProgram, LAUNCHER, PROGRAM_FOLDER } from "./program.ts";
+import { hasEnded, quote, startInBackground, SYSTEM_PATH } from "./tools.ts";
 
 const BOOT_TIMEOUT_MS = 60_000;
 /** A unit of the host's own makes this file when the boot is over. */
@@ -32,8 +33,6 @@ export interface BootOptions {
   /** Lines of shell that give the host its interface. */
   networking: string;
   shares?: Share[];
-  /** Paths of the machine's that the host must see, whatever file system they are on. */
-  needed?: string[];
 }
 
 /** systemd in namespaces of its own, over a copy-on-write view of this machine. */
@@ -50,15 +49,16 @@ export class ThrowawayHost {
     this.keeper = new Cgroup(this.path("keeper.cgroup"));
   }
 
-  /** The machine's id for the host's first process, if the host is on. */
+  /** The machine's id for the host's first process, from when that is systemd and has the host's root. */
   get pid(): number | undefined {
     const pid = Number(readOrEmpty(this.path("init.pid")));
-    return this.cgroup.has(pid) ? pid : undefined;
+    const isSystemd = readOrEmpty(`/proc/${pid}/comm`) === "systemd\n";
+    return isSystemd && this.cgroup.has(pid) ? pid : undefined;
   }
 
   /** True also in the moment of a reboot when it has no process. */
   get isOn(): boolean {
-    return this.keeper.pids.length > 0;
+    return this.keeper.pids().length > 0;
   }
 
   get hasBooted(): boolean {
@@ -73,6 +73,7 @@ export class ThrowawayHost {
     writeFileSync(this.path("hidden"), hidden.join("\0"));
     this.disk.create();
     makeFresh(this.disk, settings, hidden);
+    this.disk.link("/usr/local/bin/tend", LAUNCHER);
     this.addUnit("tend-booted.service", BOOTED_UNIT);
   }
 
@@ -85,12 +86,13 @@ export class ThrowawayHost {
 
   /** Turns it on unless it is on, and waits until it has booted. */
   async boot(options: BootOptions): Promise<void> {
-    const hasEnded = this.isOn ? () => !this.isOn : await this.turnOn(options);
-    await holdsWithin(BOOT_TIMEOUT_MS, () => this.hasBooted || hasEnded());
+    const keeper = this.isOn ? undefined : await this.turnOn(options);
+    const isOff = (): boolean => (keeper ? hasEnded(keeper) : !this.isOn);
+    await holdsWithin(BOOT_TIMEOUT_MS, () => this.hasBooted || isOff());
     if (this.hasBooted) return;
     throw new Problem({
       code: "Environment",
-      message: `the host in ${this.folder} did not boot:\n${lastLines(this.path("boot.log"))}`,
+      message: `the host in ${this.folder} did not boot:\n${lastLines(this.path("keeper.log"))}`,
       remedy: "Its folder must be on a file system that overlayfs can write to, such as ext4.",
     });
   }
@@ -109,28 +111,28 @@ export class ThrowawayHost {
   /** The machine's command that runs a command in the host, as root and with a clean environment. */
   command(argv: string[], environment: Record<string, string> = {}): string[] {
     const variables = { PATH: SYSTEM_PATH, HOME: "/root", USER: "root", ...environment };
-    const entering = ["nsenter", `--target=${this.pid ?? ""}`, "--all"];
+    const enter = ["nsenter", `--target=${this.pid ?? ""}`];
     const script = `set -e
-PATH=${SYSTEM_PATH}
 umask 022
 for cgroup in ${quote(...this.cgroup.folders)}; do
   [ ! -d "$cgroup/init.scope" ] || cgroup=$cgroup/init.scope
   echo 0 > "$cgroup/cgroup.procs"
 done
-exec ${quote(...CONFINED, ...entering)} env -i "$@"`;
+exec ${quote(...CONFINED, ...enter)} --mount --uts --ipc --net --cgroup env -i "$@"`;
     const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
-    return ["/bin/sh", "-c", script, "sh", ...assignments, ...argv];
+    // In two steps, as the nsenter that waits outside would confuse systemd if it were in the cgroup.
+    const outer = ["/usr/bin/env", `PATH=${SYSTEM_PATH}`, ...enter, "--pid"];
+    return [...outer, "sh", "-c", script, "sh", ...assignments, ...argv];
   }
 
-  private async turnOn(options: BootOptions): Promise<() => boolean> {
-    const { networking, shares = [], needed = [] } = options;
+  private async turnOn(options: BootOptions): Promise<ChildProcess> {
+    const { networking, shares = [] } = options;
     await this.cutPower();
     const program = { source: this.path("program"), target: PROGRAM_FOLDER, isWritable: true };
-    const unseen = [...copyProgram(program.source), ...needed]
+    const unseen = copyProgram(program.source)
       .map((path) => realpathSync(path))
       .filter((path) => !this.sees(path))
       .map((path) => ({ source: path, target: path, isWritable: false }));
-    this.disk.write(PROGRAM, launcher(), 0o755);
 
     this.keeper.create();
     const boot = bootScript({
@@ -141,8 +143,7 @@ exec ${quote(...CONFINED, ...entering)} env -i "$@"`;
       networking,
     });
     writeFileSync(this.path("boot.sh"), boot);
-    writeFileSync(this.path("keeper.sh"), keeperScript(this.folder, this.keeper));
-    return startInBackground(this.path("keeper.sh"), this.path("boot.log"));
+    return startInBackground(this.path("keeper"), keeperScript(this.folder, this.keeper));
   }
 
   private sees(path: string): boolean {

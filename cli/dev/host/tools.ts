@@ -1,6 +1,6 @@
 // The machine's programs, from which throwaway hosts are made.
-import { spawn, spawnSync } from "node:child_process";
-import { closeSync, existsSync, openSync } from "node:fs";
+import { spawn, spawnSync, type ChildProcess } from "node:child_process";
+import { closeSync, existsSync, openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Problem } from "../../../apis/problem.ts";
 import { readOrEmpty } from "../processes.ts";
@@ -70,18 +70,23 @@ export function runTool([program = "", ...args]: string[]): string {
   });
 }
 
-/** Starts a script that outlives this process. Returns a way to tell that it has ended. */
-export function startInBackground(script: string, logFile: string): () => boolean {
-  const log = openSync(logFile, "w", 0o600);
-  const child = spawn("/bin/sh", [script], {
+/** Writes the script to `STEM.sh`, and starts it to outlive this process. It prints to `STEM.log`. */
+export function startInBackground(stem: string, script: string, ...channel: "ipc"[]): ChildProcess {
+  writeFileSync(`${stem}.sh`, script);
+  const log = openSync(`${stem}.log`, "w", 0o600);
+  const child = spawn("/bin/sh", [`${stem}.sh`], {
     cwd: "/",
     env: { PATH: SYSTEM_PATH },
     detached: true,
-    stdio: ["ignore", log, log],
+    stdio: ["ignore", log, log, ...channel],
   });
   closeSync(log);
   child.unref();
-  return () => child.exitCode !== null || child.signalCode !== null;
+  return child;
+}
+
+export function hasEnded(child: ChildProcess): boolean {
+  return child.exitCode !== null || child.signalCode !== null;
 }
 
 /** As words of a shell script. */

@@ -36,6 +36,11 @@ export interface HostReport extends NodeReport {
 export class TestHost {
   private made: ThrowawayHost | undefined;
 
+  /** Given a host that runs already, it needs no `start`. */
+  constructor(running?: ThrowawayHost) {
+    this.made = running;
+  }
+
   get machine() {
     if (!this.made) throw new Error("the host is used before it has started");
     return this.made;
