@@ -1,17 +1,28 @@
 import type { Module } from "../engine/module/index.ts";
+import { authorizedKey } from "./authorized-key.ts";
 import { block } from "./block.ts";
 import { command } from "./command.ts";
+import { cron } from "./cron.ts";
 import { directory } from "./directory.ts";
 import { file } from "./file.ts";
 import { find } from "./find.ts";
+import { getent } from "./getent.ts";
+import { group } from "./group.ts";
+import { hostname } from "./hostname.ts";
 import { http } from "./http.ts";
 import { ini } from "./ini.ts";
+import { kernelModule } from "./kernel-module.ts";
 import { line } from "./line.ts";
 import { link } from "./link.ts";
+import { mount } from "./mount.ts";
+import { nftables } from "./nftables.ts";
 import { read } from "./read.ts";
 import { replace } from "./replace.ts";
 import { shell } from "./shell.ts";
 import { stat } from "./stat.ts";
+import { sysctl } from "./sysctl.ts";
+import { timezone } from "./timezone.ts";
+import { user } from "./user.ts";
 import { waitFor } from "./wait-for.ts";
 
 export const MODULES: readonly Module[] = [
@@ -22,6 +33,16 @@ export const MODULES: readonly Module[] = [
   block,
   replace,
   ini,
+  user,
+  group,
+  authorizedKey,
+  cron,
+  sysctl,
+  nftables,
+  mount,
+  hostname,
+  timezone,
+  kernelModule,
   command,
   shell,
   stat,
@@ -29,4 +50,5 @@ export const MODULES: readonly Module[] = [
   find,
   http,
   waitFor,
+  getent,
 ];

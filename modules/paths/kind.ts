@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemCodeOf } from "../../apis/problem.ts";
 import type { Change, ChangeView, Host, Overlay, ResourceKind } from "../../engine/module/index.ts";
-import { nameOfId } from "../accounts/lookup.ts";
+import { foreseeNames, namesOf } from "../accounts/names.ts";
 import { formatMode } from "./mode.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
 import { readPath, type PathState, type WriteOptions } from "./state.ts";
@@ -41,7 +41,12 @@ function isUnderRemoved(id: string, overlay: Overlay<PathState>): boolean {
 }
 
 /** A new directory is empty, whatever the host has under that name now. */
-function foresee({ id, before, after }: Change<PathState>, overlay: Overlay<PathState>): void {
+function foresee(
+  { id, before, after }: Change<PathState>,
+  overlay: Overlay<PathState>,
+  host: Host,
+): void {
+  for (const state of [before, after]) if (state && "gid" in state) foreseeNames(state, host);
   if (before?.type === "directory" && after === null) {
     for (const other of overlay.ids()) if (other.startsWith(`${id}/`)) overlay.set(other, null);
   }
@@ -82,11 +87,7 @@ function view({ id, before, after }: Change<PathState>): ChangeView {
 function propertiesOf(state: PathState | null): Map<string, string> {
   if (state?.type === "link") return new Map([["target", state.target]]);
   if (!state || state.type === "special file") return new Map();
-  return new Map([
-    ["mode", formatMode(state.mode)],
-    ["owner", nameOfId("passwd", state.uid)],
-    ["group", nameOfId("group", state.gid)],
-  ]);
+  return new Map([["mode", formatMode(state.mode)], ...Object.entries(namesOf(state))]);
 }
 
 function contentOf(state: PathState | null): Buffer | null {

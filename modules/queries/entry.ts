@@ -5,7 +5,7 @@ import { systemCodeOf } from "../../apis/problem.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import type { Host } from "../../engine/module/index.ts";
-import { nameOfId } from "../accounts/lookup.ts";
+import { nameOfId } from "../accounts/names.ts";
 import { namesOnHost, PATH } from "../paths/kind.ts";
 import { formatMode } from "../paths/mode.ts";
 import type { PathState } from "../paths/state.ts";

@@ -1,0 +1,163 @@
+// What a `user` step asks of the user, of its own group and of its home.
+import { join } from "node:path";
+import { Problem } from "../../apis/problem.ts";
+import type { Claim, Claims, Host } from "../../engine/module/index.ts";
+import { locateToChange } from "../paths/locate.ts";
+import { claimParents, type FacetClaim } from "../system/files.ts";
+import { localEntries, type UserState } from "./database.ts";
+import { usersIn } from "./group-kind.ts";
+import { findId, localAccount, notLocal, outsideEntry, requireOutside, userOf } from "./lookup.ts";
+import { freeId, isSystemUid, readPolicy, refuseTakenId } from "./policy.ts";
+import type { UserWish } from "./user-kind.ts";
+import type { UserSpec } from "./user-parameters.ts";
+
+/** Debian's name for no home, which must never exist. */
+const NO_HOME = "/nonexistent";
+const NO_AGEING = {
+  expires: null,
+  passwordMinDays: null,
+  passwordMaxDays: null,
+  passwordWarnDays: null,
+};
+
+export async function claimUser(spec: UserSpec, host: Host): Promise<Claims<UserWish>> {
+  const { name } = spec;
+  const current = userOf(name, host);
+  const given = await givenFields(spec, host);
+  const settings = await claimSettings(spec, given, host);
+  if (!current && (await outsideEntry("passwd", name, host))) {
+    if (settings.length > 0) throw notLocal("passwd", name);
+    return [];
+  }
+  if (spec.uid !== undefined) refuseTakenId("passwd", name, spec.uid, host);
+
+  const initial = await initialState(spec, { ...current, ...given }, host);
+  const group = await claimOwnGroup(spec, initial, host);
+  const claims: Claims<UserWish> = group ? [group] : [];
+  claims.push({ id: name, part: "existence", wish: { type: "existence", initial } });
+
+  const isHomeAsked = spec.createHome ?? spec.home !== undefined;
+  if ((isHomeAsked || (spec.createHome === undefined && !current)) && initial.home !== NO_HOME) {
+    const place = locateToChange(initial.home, host, { follow: true });
+    const gid = group?.wish.initial.gid ?? (await findId("group", initial.group, host));
+    const wish = { mode: readPolicy().homeMode, uid: initial.uid, gid };
+    const home = { facet: "home", id: place.id, part: "existence", wish, isImplied: !isHomeAsked };
+    claims.push(...claimParents(place), home);
+  }
+  return [...claims, ...settings];
+}
+
+async function givenFields(spec: UserSpec, host: Host): Promise<Partial<UserState>> {
+  const { uid, comment, shell, home, expires } = spec;
+  const { passwordMinDays, passwordMaxDays, passwordWarnDays } = spec;
+  const group = spec.group === undefined ? undefined : await primaryGroup(spec.group, host);
+  const ageing = { expires, passwordMinDays, passwordMaxDays, passwordWarnDays };
+  const fields = Object.entries({ uid, group, comment, shell, home, ...ageing });
+  return Object.fromEntries(fields.filter(([, value]) => value !== undefined));
+}
+
+/** Spelled as a user's state spells it: by the first name that its id has here. */
+async function primaryGroup(key: string, host: Host): Promise<string> {
+  const local = localAccount("group", key, host);
+  const gid = String(local?.id ?? (await requireOutside("group", key, host))[2]);
+  return localAccount("group", gid, host)?.name ?? gid;
+}
+
+async function claimSettings(
+  spec: UserSpec,
+  given: Partial<UserState>,
+  host: Host,
+): Promise<Claim<UserWish>[]> {
+  const wishes = new Map<string, UserWish>();
+  for (const [field, value] of Object.entries(given)) {
+    wishes.set(field, { type: "fields", fields: { [field]: value } });
+  }
+  const groups: string[] = [];
+  for (const key of spec.groups ?? []) {
+    const group = localAccount("group", key, host)?.name;
+    if (group === undefined) {
+      await requireOutside("group", key, host);
+      throw notLocal("group", key);
+    }
+    groups.push(group);
+    wishes.set(`member of ${group}`, { type: "membership", group });
+  }
+  if (spec.exactGroups) wishes.set("other groups", { type: "no other groups", groups });
+  if (spec.password !== undefined && spec.updatePassword === "always") {
+    wishes.set("password", { type: "password", hash: spec.password });
+  }
+  if (spec.passwordLocked !== undefined) {
+    wishes.set("passwordLocked", { type: "lock", isLocked: spec.passwordLocked });
+  }
+  return Array.from(wishes, ([part, wish]) => ({ id: spec.name, part, wish }));
+}
+
+/** It holds the identity that the user has now, so that repair brings back the same account. */
+async function initialState(
+  spec: UserSpec,
+  known: Partial<UserState>,
+  host: Host,
+): Promise<UserState> {
+  const { name, system: isSystem } = spec;
+  const { sharedGroup, homes, shell, ageing } = readPolicy();
+  const uid = known.uid ?? (await freeId("passwd", { isSystem }, host));
+  return {
+    uid,
+    group: known.group ?? (sharedGroup ? await primaryGroup(sharedGroup, host) : name),
+    groups: [],
+    comment: known.comment ?? "",
+    home: known.home ?? join(homes, name),
+    shell: known.shell ?? shell,
+    password: spec.password ?? "!",
+    ...(isSystemUid(uid) ? NO_AGEING : ageing),
+  };
+}
+
+async function claimOwnGroup(
+  { name, group }: UserSpec,
+  { uid, group: primary }: UserState,
+  host: Host,
+): Promise<(FacetClaim & { wish: { initial: { gid: number } } }) | undefined> {
+  if (group !== undefined || primary !== name) return undefined;
+  const gid =
+    localAccount("group", name, host)?.id ??
+    (await freeId("group", { isSystem: isSystemUid(uid), preferred: uid }, host));
+  const wish = { initial: { gid } };
+  return { facet: "group", id: name, part: "existence", wish, isImplied: true };
+}
+
+export async function claimNoUser(spec: UserSpec, host: Host): Promise<Claims<UserWish>> {
+  const { name } = spec;
+  const current = userOf(name, host);
+  const claims: Claims<UserWish> = [{ id: name, part: "existence", wish: { type: "absence" } }];
+  if (!current) {
+    if (await outsideEntry("passwd", name, host)) throw notLocal("passwd", name);
+    return claims;
+  }
+  if (name === "root") throw refusal("the host cannot do without root", "Correct the name.");
+
+  const gid = current.group === name ? localAccount("group", name, host)?.id : undefined;
+  if (gid !== undefined && usersIn(name, { gid }, host).every((user) => user === name)) {
+    claims.push({ facet: "group", id: name, part: "existence", wish: null, isImplied: true });
+  }
+  if (spec.removeHome) {
+    const { id } = locateToChange(current.home, host, { follow: false });
+    refuseSharedHome(name, current.home);
+    const wish = { uid: current.uid };
+    claims.push({ facet: "oldHome", id, part: "whole", wish, isImplied: true });
+  }
+  return claims;
+}
+
+function refuseSharedHome(name: string, home: string): void {
+  const [other] =
+    localEntries("passwd").find(
+      (entry) => entry[0] !== name && join(entry[5] ?? "", "/").startsWith(join(home, "/")),
+    ) ?? [];
+  if (other === undefined || home === NO_HOME) return;
+  throw refusal(`${home} holds the home of "${other}" too`, 'Leave out "removeHome".');
+}
+
+function refusal(message: string, remedy: string): Problem {
+  return new Problem({ code: "Refused", message, remedy });
+}

@@ -1,0 +1,114 @@
+// Claims on the files that make a setting last. A module that makes them lists `FILE_FACETS`.
+import type { Claim, Facet, Host } from "../../engine/module/index.ts";
+import { initialAttributes, wantAttributes, type AttributeWish } from "../paths/attributes.ts";
+import { asFile, wantFile } from "../paths/editing.ts";
+import { PATH } from "../paths/kind.ts";
+import { Lines } from "../paths/lines.ts";
+import { locateToChange, type Place } from "../paths/locate.ts";
+import { wrongType, type PathState } from "../paths/state.ts";
+
+export type FacetClaim = Claim & { facet: string };
+export type WholeWish = { content: Buffer; attributes: AttributeWish } | null;
+export type LinkWish = { target: string; uid: number } | null;
+
+/** One line of a file that others write in too. A null line is one that must not be there. */
+export interface EntryWish {
+  key: string;
+  line: string | null;
+  attributes: AttributeWish;
+}
+
+const WHOLE_FILE: Facet<PathState, WholeWish> = {
+  kind: PATH,
+  want(wish, current, id) {
+    const file = asFile(current, id);
+    return wish && wantFile(wish.content, wish.attributes, file);
+  },
+};
+
+const FOLDER: Facet<PathState, AttributeWish> = {
+  kind: PATH,
+  want(wish, current, id) {
+    if (current && current.type !== "directory") throw wrongType(id, current, "directory");
+    return { type: "directory", ...wantAttributes(wish, current, "directory") };
+  },
+};
+
+const LINK: Facet<PathState, LinkWish> = {
+  kind: PATH,
+  want(wish, current, id) {
+    if (current && current.type !== "link") throw wrongType(id, current, "link");
+    return current && current.target === wish?.target ? current : wish && { type: "link", ...wish };
+  },
+};
+
+export const FILE_FACETS = { file: WHOLE_FILE, folder: FOLDER, link: LINK };
+
+/** Keeps one line for each key. `meaningOf` gives the same text for lines that say the same. */
+export function entryFacet(
+  keyOf: (line: string) => string | undefined,
+  meaningOf: (line: string) => string,
+): Facet<PathState, EntryWish> {
+  return {
+    kind: PATH,
+    want({ key, line, attributes }, current, id) {
+      const file = asFile(current, id);
+      if (!file && line === null) return null;
+      const lines = new Lines(file ? file.content : Buffer.alloc(0), id);
+      const found = lines.find((text) => keyOf(text) === key);
+      if (line !== null) {
+        const last = found.pop();
+        const alike = lines.find((text) => meaningOf(text) === meaningOf(line));
+        if (last === undefined) lines.insert(lines.length, line);
+        else if (!alike.includes(last)) lines.replace(last, line);
+      }
+      lines.remove(found);
+      return wantFile(lines.toBuffer(), attributes, file);
+    },
+  };
+}
+
+export function claimParents(place: Place): FacetClaim[] {
+  if (place.missing.length === 0) return [];
+  const wish = { initial: initialAttributes(place, "directory") };
+  return place.missing.map((id) => ({
+    facet: "folder",
+    id,
+    part: "existence",
+    wish,
+    isImplied: true,
+  }));
+}
+
+/** A null text is a file that must not exist. */
+export function claimFile(
+  path: string,
+  text: string | null,
+  host: Host,
+  required: Partial<AttributeWish> = {},
+): FacetClaim[] {
+  const place = locateToChange(path, host, { follow: text !== null });
+  const claim = { facet: "file", id: place.id, part: "whole" };
+  if (text === null) return [{ ...claim, wish: null }];
+  const attributes = { ...required, initial: initialAttributes(place, "file") };
+  return [...claimParents(place), { ...claim, wish: { content: Buffer.from(text), attributes } }];
+}
+
+export function claimLink(path: string, target: string | null, host: Host): FacetClaim[] {
+  const place = locateToChange(path, host, { follow: false });
+  const claim = { facet: "link", id: place.id, part: "whole" };
+  if (target === null) return [{ ...claim, wish: null }];
+  return [...claimParents(place), { ...claim, wish: { target, uid: process.geteuid?.() ?? 0 } }];
+}
+
+/** For a module that has an `entryFacet` under the name `entry`. */
+export function claimEntry(
+  path: string,
+  { key, line }: Pick<EntryWish, "key" | "line">,
+  host: Host,
+): FacetClaim[] {
+  const place = locateToChange(path, host, { follow: true });
+  const wish = { key, line, attributes: { initial: initialAttributes(place, "file") } };
+  const claim = { facet: "entry", id: place.id, part: `entry ${key}`, wish };
+  return line === null ? [claim] : [...claimParents(place), claim];
+}

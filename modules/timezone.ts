@@ -1,0 +1,67 @@
+import { dirname, resolve } from "node:path";
+import { Problem } from "../apis/problem.ts";
+import { matching } from "../apis/schema/fields.ts";
+import { defineResource, type Claims, type Facet, type Host } from "../engine/module/index.ts";
+import { asFile, wantFile } from "./paths/editing.ts";
+import { PATH } from "./paths/kind.ts";
+import { locate } from "./paths/locate.ts";
+import { wrongType, type PathState } from "./paths/state.ts";
+
+const ZONES = "/usr/share/zoneinfo";
+
+/** Older Debian keeps the name in a file too, and others must not gain one. */
+const NAME_FILE: Facet<PathState, string> = {
+  kind: PATH,
+  want(name, current, id) {
+    const file = asFile(current, id);
+    return file && wantFile(Buffer.from(`${name}\n`), { initial: file }, file);
+  },
+};
+
+export const timezone = defineResource({
+  name: "timezone",
+  summary: "The host's time zone.",
+  example: `
+    - timezone: Europe/Berlin
+  `,
+  notes: [
+    "It links `/etc/localtime`, and writes `/etc/timezone` where there is one. A program " +
+      "that is running, such as cron, may keep the old zone until it is restarted.",
+  ],
+  kind: PATH,
+  facets: { name: NAME_FILE },
+  subject: ["name"],
+  shorthand: "name",
+  parameters: {
+    name: matching(/^\w[\w+-]*(?:\/[\w+-]+)*$/, "a time zone", "Write it like Europe/Berlin.", {
+      also: [],
+    }).describe("A zone in `/usr/share/zoneinfo`."),
+  },
+
+  async claims({ name }, host): Promise<Claims<string>> {
+    await requireZone(name, host);
+    const link = locate("/etc/localtime", host, { follow: false });
+    const file = locate("/etc/timezone", host, { follow: true });
+    return [
+      { id: link.id, part: "whole", wish: `${ZONES}/${name}` },
+      { id: file.id, part: "whole", wish: name, facet: "name" },
+    ];
+  },
+
+  want(target: string, current, id): PathState {
+    if (current?.type === "link" && resolve(dirname(id), current.target) === target) return current;
+    if (current?.type === "directory") throw wrongType(id, current, "link");
+    return { type: "link", target, uid: 0 };
+  },
+});
+
+async function requireZone(name: string, host: Host): Promise<void> {
+  const { id } = locate(`${ZONES}/${name}`, host, { follow: true });
+  const zone = host.overlay(PATH).get(id) ?? (await PATH.read(id, host));
+  if (zone?.type === "file" && zone.content?.toString("latin1", 0, 4) === "TZif") return;
+  throw new Problem({
+    code: "NotFound",
+    message: `there is no time zone "${name}"`,
+    remedy: 'Take a name from "timedatectl list-timezones", or install tzdata in an earlier step.',
+  });
+}
