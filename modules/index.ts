@@ -16,8 +16,12 @@ import { line } from "./line.ts";
 import { link } from "./link.ts";
 import { mount } from "./mount.ts";
 import { nftables } from "./nftables.ts";
+import { packageModule } from "./package.ts";
+import { packages } from "./packages.ts";
 import { read } from "./read.ts";
 import { replace } from "./replace.ts";
+import { service } from "./service.ts";
+import { services } from "./services.ts";
 import { shell } from "./shell.ts";
 import { stat } from "./stat.ts";
 import { sysctl } from "./sysctl.ts";
@@ -43,6 +47,10 @@ export const MODULES: readonly Module[] = [
   hostname,
   timezone,
   kernelModule,
+  packageModule,
+  packages,
+  service,
+  services,
   command,
   shell,
   stat,

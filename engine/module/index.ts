@@ -2,6 +2,7 @@
 export { compilePattern, expand, substitute } from "../template/index.ts";
 export * from "./fields.ts";
 export * from "./host.ts";
+export { takeInventory } from "./inventory.ts";
 export * from "./module.ts";
 export { Unknowable, type Overlay } from "./overlay.ts";
 export * from "./query.ts";

@@ -93,7 +93,10 @@ async function write(change: Change<MountState>, host: Host): Promise<void> {
     }
   }
   const listed = mountedAt(id)?.mounted;
-  if (after && listed) return receipts.write(id, { asked: after, listed, made });
+  if (after && listed) {
+    receipts.write(id, { asked: after, listed, made });
+    return;
+  }
   if (!listed) removeFolders(id, made);
   receipts.remove(id);
 }

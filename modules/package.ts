@@ -1,0 +1,66 @@
+import { defineResource } from "../engine/module/index.ts";
+import { claimPackages } from "./packaging/claims.ts";
+import { REMAINS } from "./packaging/dpkg.ts";
+import { PACKAGES } from "./packaging/kind.ts";
+import { HOUR_MS } from "./packaging/lists.ts";
+import { chooseManager } from "./packaging/managers.ts";
+import { PACKAGE_PARAMETERS } from "./packaging/parameters.ts";
+import { guardUpgrade, performUpgrade } from "./packaging/upgrading.ts";
+
+export const packageModule = defineResource({
+  name: "package",
+  summary: "Packages that are installed or absent, through apt or dnf.",
+  example: `
+    - package: { name: [nginx, curl] }
+    - package: { name: postgresql-15, version: "15.*", hold: true }
+    - package: { name: openssl, state: latest }
+    - package: { name: telnet, state: absent, purge: true }
+    - package: { upgrade: security }
+  `,
+  notes: [
+    "A list is one transaction. The step's note names the other packages that it installs or " +
+      "removes. Nothing asks a question, and a settings file that was edited is kept. A package " +
+      "that was left half installed is finished. A virtual name stands for the provider that " +
+      "is installed, or else the only one.",
+    "The package lists are refreshed only when something has to be looked up in them, and they " +
+      "are missing, older than `cacheAge` or than the repositories' files, or lack what is asked " +
+      "for. A plan never refreshes them, and is `unknown` where that would decide. A repository " +
+      "that fails to refresh fails `latest` and `upgrade`, but not an installation from another.",
+    "While another process holds a package lock, the step waits until its time limit, and " +
+      "names that process. A lock is never deleted.",
+    '`latest` is kept as "this version or newer", so repair never downgrades. It and ' +
+      "`upgrade` pass over held packages. With apt, `upgrade` removes nothing, and `security` " +
+      "means the repositories with that word in their address or suite.",
+    "Taking back an installation removes that package, and keeps its settings and its " +
+      "dependencies, except those that came with it and need it in turn. It is refused if " +
+      "another package needs it. Taking back an upgrade needs a repository that still has the " +
+      "old version.",
+    "Tested on throwaway Debian 12 hosts, against apt 2.6.",
+  ],
+  result: { upgraded: "From `upgrade`: the new versions, by package." },
+  subject: ["name", "upgrade"],
+  parameters: PACKAGE_PARAMETERS,
+  exclusive: ["name", "state", "version", "hold", "purge"].map((other) => ["upgrade", other]),
+  needs: [{ anyOf: ["name", "upgrade"] }],
+
+  ...PACKAGES.deb,
+  facets: { ...PACKAGES, remains: { kind: REMAINS, want: () => null } },
+  claims: claimPackages,
+
+  reach({ name = [], manager }) {
+    const { database } = chooseManager(manager);
+    const { kind } = PACKAGES[database.name];
+    return name.map((it) => ({ kind, id: database.idOf(it.replace(/=.*/, "")) }));
+  },
+
+  action: {
+    isAsked: ({ upgrade }) => upgrade !== undefined,
+    isQuery: () => false,
+    describe: ({ upgrade }) =>
+      upgrade === "all" ? "upgrade all packages" : "install security fixes",
+    guard: ({ manager, upgrade = "all", cacheAge = HOUR_MS }, host) =>
+      guardUpgrade(chooseManager(manager), upgrade, cacheAge, host),
+    perform: ({ manager, upgrade = "all" }, host) =>
+      performUpgrade(chooseManager(manager), upgrade, host),
+  },
+});

@@ -1,0 +1,96 @@
+import { Problem } from "../../apis/problem.ts";
+import type { Change, Claim, Host } from "../../engine/module/index.ts";
+import { Catalogue } from "./catalogue.ts";
+import { noteSideEffects, statesOf } from "./effects.ts";
+import { HOUR_MS } from "./lists.ts";
+import { chooseManager } from "./managers.ts";
+import type { Database, PackageState } from "./model.ts";
+import type { PackageSpec } from "./parameters.ts";
+import { requestOf, resolve, type Request, type Resolved } from "./resolve.ts";
+import { wantPackage, type Wish } from "./wish.ts";
+import type { WriteOptions } from "./writing.ts";
+
+type PackageClaim = Claim<Wish, WriteOptions> & { facet: string };
+
+export async function claimPackages(
+  spec: PackageSpec,
+  host: Host,
+): Promise<(Claim & { facet: string })[]> {
+  const manager = chooseManager(spec.manager);
+  const { database } = manager;
+  const requests: Request[] = [];
+  for (const name of new Set(spec.name)) {
+    requests.push(await requestOf(name, spec.version, database, host));
+  }
+  refuseContradictions(spec, requests, database);
+  if (requests.length === 0) return [];
+
+  const options: WriteOptions = { manager: spec.manager, recommends: spec.recommends };
+  let wishes: [id: string, wish: Wish][];
+  if (spec.state === "absent") {
+    options.removesDependents = true;
+    wishes = requests.map(({ id }) => [id, { type: "absent" }]);
+  } else {
+    const wantsLatest = spec.state === "latest";
+    const cacheAgeMs = spec.cacheAge ?? (wantsLatest ? HOUR_MS : 24 * HOUR_MS);
+    const catalogue = new Catalogue(manager, host, { cacheAgeMs, isEssential: wantsLatest });
+    const resolved = await resolve(requests, { database, catalogue, host, wantsLatest });
+    options.pinned = resolved.filter(({ pattern }) => pattern !== undefined).map(({ id }) => id);
+    options.files = Object.fromEntries(
+      resolved.flatMap(({ id, file, version }) => (file ? [[id, { path: file, version }]] : [])),
+    );
+    wishes = resolved.map((it) => [it.id, wishFor(it, spec)]);
+  }
+
+  const claims = wishes.flatMap(([id, wish]): PackageClaim[] => {
+    const common = { id, options, facet: database.name };
+    const main = { ...common, part: "installation", wish };
+    if (spec.hold === undefined) return [main];
+    const hold = { ...common, part: "hold", wish: { type: "hold" as const, isHeld: spec.hold } };
+    return spec.hold ? [main, hold] : [hold, main];
+  });
+  await noteSideEffects(manager, await changesOf(claims, database, host), host, options);
+
+  const purged = spec.purge && database.name === "deb" ? requests : [];
+  return [
+    ...claims,
+    ...purged.map(({ id }) => ({ id, part: "whole", wish: null, facet: "remains" })),
+  ];
+}
+
+function wishFor({ version, pattern }: Resolved, spec: PackageSpec): Wish {
+  if (pattern === undefined)
+    return { type: spec.state === "latest" ? "atLeast" : "present", version };
+  const movesHeld = spec.hold !== undefined;
+  return { type: "pinned", version, pattern, mayDowngrade: spec.allowDowngrade, movesHeld };
+}
+
+async function changesOf(
+  claims: PackageClaim[],
+  database: Database,
+  host: Host,
+): Promise<Change<PackageState>[]> {
+  const ids = [...new Set(claims.map(({ id }) => id))];
+  const states = await statesOf(database, ids, host);
+  return ids.map((id, index) => {
+    const before = states[index] ?? null;
+    const own = claims.filter((claim) => claim.id === id);
+    const after = own.reduce((state, { wish }) => wantPackage(database, wish, state, id), before);
+    return { id, before, after };
+  });
+}
+
+function refuseContradictions(spec: PackageSpec, requests: Request[], database: Database): void {
+  const refuse = (message: string, remedy: string): never => {
+    throw new Problem({ code: "InvalidValue", message, remedy });
+  };
+  const { state, purge, hold } = spec;
+  if (state !== "present" && requests.some((it) => it.pattern !== undefined && !it.file)) {
+    refuse(`a version makes no sense with "state: ${state}"`, "Leave out one or the other.");
+  }
+  if (purge && state !== "absent") refuse("only a removal can purge", 'Add "state: absent".');
+  if (hold && state === "absent") refuse("an absent package cannot be held", 'Leave out "hold".');
+  if (hold && !database.hold) {
+    refuse("only Debian's packages can be held", 'Give a "version" instead.');
+  }
+}

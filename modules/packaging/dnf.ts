@@ -1,0 +1,121 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Host, ProcessResult } from "../../engine/module/index.ts";
+import type { Effect, Manager, Offer, Transaction, UpgradeScope } from "./model.ts";
+import { isRowOf, parseRows, queryInstalled, RPM, type Row } from "./rpm.ts";
+import { attempt, output, toolFailure } from "./running.ts";
+
+const settings = (...all: string[]): string[] => all.map((setting) => `--setopt=${setting}`);
+
+/** When to refresh is decided elsewhere, and who holds a lock is to be told rather than waited for. */
+const DNF_COMMAND = [
+  ...["dnf", "--color=never"],
+  ...settings("exit_on_lock=True", "clean_requirements_on_remove=False"),
+];
+const AS_CACHED = settings("metadata_expire=-1", "*.metadata_expire=-1");
+const FORMAT = "%{name} %{arch} %{evr}\\n";
+
+const OUTDATED =
+  /No match for argument|Unable to find a match|Error downloading packages|No package .* available|Error opening/;
+
+export const DNF: Manager = {
+  name: "dnf",
+  database: RPM,
+  lists: { folder: "/var/cache/dnf", content: /\.solv$/, sources: ["/etc/yum.repos.d"] },
+
+  async refresh(host) {
+    const strictly = settings("*.skip_if_unavailable=False");
+    await output([...DNF_COMMAND, "--assumeyes", ...strictly, "--refresh", "makecache"], host);
+  },
+
+  async offers(ids, host) {
+    const rows = await queryAvailable(["--", ...ids], host);
+    const offers: Offer[] = [];
+    for (const id of ids) {
+      const own = rows.filter((row) => isRowOf(id, row) && row.architecture !== "src");
+      const versions = [...new Set(own.map(({ version }) => version))];
+      const providers = versions.length > 0 ? [] : await findProviders(id, host);
+      offers.push({ candidate: versions[0], versions, providers });
+    }
+    return offers;
+  },
+
+  async simulate(transaction, host) {
+    const effects: Effect[] = [];
+    for (const words of commandsOf(transaction)) effects.push(...(await simulate(words, host)));
+    return effects;
+  },
+
+  async commit(transaction, host) {
+    for (const words of commandsOf(transaction)) await change(words, host);
+  },
+
+  findUpgrades: (scope, host) => simulate(upgradeWords(scope), host),
+  upgrade: (scope, _, host) => change(upgradeWords(scope), host),
+};
+
+/** dnf logs even a question, so its log goes to a folder that is gone afterwards. */
+async function ask(words: string[], host: Host): Promise<ProcessResult> {
+  const scratch = mkdtempSync(join(tmpdir(), "tend-dnf-"));
+  try {
+    const quietly = settings(`logdir=${scratch}`, "*.skip_if_unavailable=True");
+    return await attempt([...DNF_COMMAND, "--cacheonly", "--assumeno", ...quietly, ...words], host);
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+async function queryAvailable(words: string[], host: Host): Promise<Row[]> {
+  const result = await ask(["--quiet", "repoquery", "--queryformat", FORMAT, ...words], host);
+  if (result.rc !== 0) throw toolFailure("dnf", result);
+  return parseRows(result.stdout);
+}
+
+async function findProviders(name: string, host: Host): Promise<string[]> {
+  const words = ["--whatprovides", name];
+  const rows = [...(await queryInstalled(words, host)), ...(await queryAvailable(words, host))];
+  const names = new Set(rows.map((row) => row.name));
+  return names.has(name) ? [] : [...names].sort();
+}
+
+function upgradeWords(scope: UpgradeScope): string[] {
+  return scope === "all" ? ["upgrade"] : ["upgrade", "--security"];
+}
+
+/** Given a version, `install` goes to it from any other. */
+function commandsOf({ install, remove, recommends }: Transaction): string[][] {
+  const weak = recommends === undefined ? [] : settings(`install_weak_deps=${recommends}`);
+  const releases = install.map(({ id, version, file }) => {
+    const [, name = id, architecture = ""] = ARCHITECTURE.exec(id) ?? [];
+    return file ?? `${name}-${version}${architecture}`;
+  });
+  return [
+    ...(remove.length > 0 ? [["remove", "--", ...remove]] : []),
+    ...(releases.length > 0 ? [[...weak, "install", "--", ...releases]] : []),
+  ];
+}
+
+const ARCHITECTURE = /^(.+)(\.(?:noarch|x86_64|i[3-6]86|aarch64|ppc64le|s390x|riscv64))$/;
+
+async function simulate(words: string[], host: Host): Promise<Effect[]> {
+  const result = await ask(words, host);
+  const isDeclined = result.stderr.includes("Operation aborted");
+  if (result.rc !== 0 && !isDeclined) throw toolFailure("dnf", result);
+  return parseTable(result.stdout);
+}
+
+/** A long name has a line to itself, with the rest of its row on the next. */
+function parseTable(text: string): Effect[] {
+  const sections = text.matchAll(/^(Installing|Upgrading|Downgrading|Removing).*:\n((?: .*\n)+)/gm);
+  return Array.from(sections).flatMap(([, verb, rows = ""]) =>
+    Array.from(rows.matchAll(/^ (\S+)\s+\S+\s+(?:0:)?(\S+)/gm), ([, id = "", version]) => {
+      return { id, version: verb === "Removing" ? undefined : version };
+    }),
+  );
+}
+
+async function change(words: string[], host: Host): Promise<void> {
+  const result = await attempt([...DNF_COMMAND, "--assumeyes", ...AS_CACHED, ...words], host);
+  if (result.rc !== 0) throw toolFailure("dnf", result, OUTDATED);
+}

@@ -1,0 +1,82 @@
+// A database says what is installed. A manager knows what else can be had, and installs it.
+import type { Host } from "../../engine/module/index.ts";
+import type { Comparison } from "./versions.ts";
+
+export interface PackageState {
+  version: string;
+  isHeld: boolean;
+  /** Whether its installation was begun and not finished. */
+  isBroken: boolean;
+}
+
+export interface Database {
+  name: "deb" | "rpm";
+  /** These change with every transaction. */
+  files: string[];
+  compare: Comparison;
+  /** The one spelling of a package's name. */
+  idOf(name: string): string;
+  read(ids: string[], host: Host): Promise<(PackageState | null)[]>;
+  inspect(file: string, host: Host): Promise<Release>;
+  /** The other installed packages that cannot do without these. */
+  dependents(ids: string[], host: Host): Promise<string[]>;
+  /** Fails rather than remove a dependent too. */
+  removeAlone(ids: string[], host: Host): Promise<void>;
+  hold?(ids: string[], isHeld: boolean, host: Host): Promise<void>;
+}
+
+export interface Release {
+  id: string;
+  version: string;
+}
+
+/** What the repositories have under one name. */
+export interface Offer {
+  /** The version that would be installed if none were asked for. */
+  candidate: string | undefined;
+  versions: string[];
+  /** If the name is virtual, the packages that stand for it. */
+  providers: string[];
+}
+
+export interface Transaction {
+  install: (Release & { file?: string; from?: PackageState | null })[];
+  remove: string[];
+  /** The default is the host's. */
+  recommends?: boolean;
+}
+
+/** What a transaction does to one package. Without a version, it is removed. */
+export interface Effect {
+  id: string;
+  version: string | undefined;
+}
+
+export type UpgradeScope = "all" | "security";
+
+/** A manager's copy of what its repositories hold. */
+export interface Lists {
+  /** Its time of modification is that of the last refresh. */
+  folder: string;
+  /** Matches a name in the folder once anything has been fetched. */
+  content: RegExp;
+  /** The files, and the folders of files, that name the repositories. */
+  sources: string[];
+}
+
+export type ManagerName = "apt" | "dnf" | "packageKit";
+
+/** Only `refresh`, `commit` and `upgrade` write anything. */
+export interface Manager {
+  name: ManagerName;
+  database: Database;
+  lists: Lists;
+  refresh(host: Host): Promise<void>;
+  /** One for each id, from the lists as they are. */
+  offers(ids: string[], host: Host): Promise<Offer[]>;
+  simulate?(transaction: Transaction, host: Host): Promise<Effect[]>;
+  /** Fails with the code `Expired` if it did nothing because the lists are out of date. */
+  commit(transaction: Transaction, host: Host): Promise<void>;
+  findUpgrades(scope: UpgradeScope, host: Host): Promise<Effect[]>;
+  upgrade(scope: UpgradeScope, found: Effect[], host: Host): Promise<void>;
+}

@@ -1,0 +1,46 @@
+// The action that upgrades whatever can be.
+import { hasCode } from "../../apis/problem.ts";
+import { Unknowable, type Finding, type Host } from "../../engine/module/index.ts";
+import { Catalogue } from "./catalogue.ts";
+import { listEffects, overlayOf } from "./effects.ts";
+import { refreshLists } from "./lists.ts";
+import type { Effect, Manager, UpgradeScope } from "./model.ts";
+
+export async function guardUpgrade(
+  manager: Manager,
+  scope: UpgradeScope,
+  cacheAgeMs: number,
+  host: Host,
+): Promise<Finding | undefined> {
+  await new Catalogue(manager, host, { cacheAgeMs, isEssential: true }).open();
+  const planned = overlayOf(manager.database, host).ids();
+  const found = await manager.findUpgrades(scope, host);
+  if (found.length === 0) return { ...findingOf([]), note: "there is nothing to upgrade" };
+  if (found.every(({ id }) => planned.includes(id))) {
+    throw new Unknowable("earlier steps change all the packages that it would upgrade");
+  }
+  host.note(`installs ${listEffects(found)}`);
+  return undefined;
+}
+
+export async function performUpgrade(
+  manager: Manager,
+  scope: UpgradeScope,
+  host: Host,
+): Promise<Finding> {
+  const upgrade = async (): Promise<Finding> => {
+    const found = await manager.findUpgrades(scope, host);
+    if (found.length > 0) await manager.upgrade(scope, found, host);
+    return findingOf(found);
+  };
+  return upgrade().catch(async (error: unknown) => {
+    if (!hasCode(error, "Expired")) throw error;
+    await refreshLists(manager, host);
+    return upgrade();
+  });
+}
+
+function findingOf(effects: Effect[]): Finding {
+  const upgraded = new Map(effects.map(({ id, version }) => [id, version ?? null]));
+  return { values: new Map([["upgraded", upgraded]]) };
+}

@@ -1,0 +1,62 @@
+// Small Debian packages, in signed repositories.
+import { join } from "node:path";
+import { writeFiles } from "../../support/temporary.ts";
+import { INDEX_PACKAGES } from "./apt-repository.ts";
+import { EXCHANGE, type TestHost } from "./host.ts";
+
+export interface Deb {
+  name: string;
+  version?: string;
+  architecture?: string;
+  /** More lines of its control file. */
+  control?: string;
+  /** By path, without the first slash. Those in `DEBIAN/` are its scripts. */
+  files?: Record<string, string>;
+}
+
+export const KEY = join(EXCHANGE, "key.asc");
+const GPG = "gpg --homedir /run/gnupg --batch --quiet";
+
+/** Makes the key that signs repositories, and gives its fingerprint. */
+export async function makeKey(host: TestHost, algorithm = "ed25519") {
+  const listing = await host.sh(`mkdir -m 700 /run/gnupg
+    ${GPG} --passphrase '' --quick-generate-key 'Test repository' ${algorithm} sign never
+    ${GPG} --armor --export > ${KEY}
+    ${GPG} --with-colons --list-keys`);
+  return /^fpr:+(\w+):/m.exec(listing)![1]!;
+}
+
+/** Adds packages to the flat repository `EXCHANGE/NAME`. */
+export async function publish(host: TestHost, repository: string, debs: Deb[]) {
+  for (const { name, version = "1.0", architecture = "all", control = "", files } of debs) {
+    const fields = `Package: ${name}\nVersion: ${version}\nArchitecture: ${architecture}\n${control}`;
+    writeFiles(join(host.exchange, "build", `${name}_${version}_${architecture}`), {
+      "DEBIAN/control": `${fields.trim()}\nMaintainer: Tests <tests@example.com>\nDescription: A test\n`,
+      ...files,
+    });
+  }
+  await host.sh(`mkdir -p ${EXCHANGE}/${repository} ${EXCHANGE}/build; cd ${EXCHANGE}/${repository}
+    for tree in $(ls ../build); do
+      chmod -R go+rX ../build/$tree; chmod -f 755 ../build/$tree/DEBIAN/{pre,post}* || :
+      dpkg-deb -Znone --build ../build/$tree . > /dev/null
+    done
+    rm -rf ../build InRelease
+    ${INDEX_PACKAGES}
+    ${GPG} --clearsign --output InRelease Release`);
+}
+
+/** Leaves the host with these repositories alone, and no lists. `file:` would link to live ones. */
+export async function useOnly(host: TestHost, ...repositories: string[]) {
+  const lines = repositories.map((it) => `deb [signed-by=${KEY}] copy:${EXCHANGE}/${it} ./\n`);
+  // Container images turn off the caches that a plan must not write.
+  await host.sh(
+    "rm -rf /etc/apt/sources.list.d/* /var/lib/apt/lists/* /etc/apt/apt.conf.d/docker-*",
+  );
+  await host.write("/etc/apt/sources.list", lines.join(""));
+}
+
+/** Such as `1.0 install ok installed`, or nothing. */
+export async function statusOf(host: TestHost, name: string) {
+  return (await host.run(["dpkg-query", "--show", "--showformat=${Version} ${Status}", name]))
+    .stdout;
+}
