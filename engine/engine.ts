@@ -53,7 +53,7 @@ export class Engine {
       const records = { otherFacts, journal, undo, tally, forecast, diffs: new DiffWriter() };
       problem = await runAll(steps, {
         job,
-        options,
+        options: { ...options, stateFolder: this.settings.stateFolder },
         library,
         globals,
         facts,

@@ -27,6 +27,8 @@ export interface Host {
   readonly deadline: number;
   /** Fires when tend is told to stop on this host. */
   readonly signal: AbortSignal;
+  /** Where a kind may keep, in a folder of its own, what the host cannot tell it. */
+  readonly stateFolder: string;
   /** Whether a plan has left earlier changes unmade, and why no overlay may show them all. */
   readonly forecast: { readonly hasChanges: boolean; readonly doubt: string | undefined };
   /** Runs a program, and ends it with all its children at the step's time limit. */

@@ -17,7 +17,7 @@ import { hostOf } from "./host.ts";
 import { resultOf, type Outcome } from "./outcome.ts";
 import { unmetBy, withRetries } from "./retry.ts";
 import type { GlobalVariable, Scope } from "./scope.ts";
-import type { ReadOptions } from "./options.ts";
+import type { HostOptions } from "./options.ts";
 import { judge } from "./verdict.ts";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
@@ -27,10 +27,10 @@ export class Computer {
   /** What each value that was read came to. */
   readonly observations: Observation[] = [];
   private readonly cache: ResultCache;
-  private readonly options: ReadOptions;
+  private readonly options: HostOptions;
   private readonly forecast: Forecast;
 
-  constructor(cache: ResultCache, options: ReadOptions, forecast: Forecast) {
+  constructor(cache: ResultCache, options: HostOptions, forecast: Forecast) {
     this.forecast = forecast;
     this.cache = cache;
     this.options = options;

@@ -1,13 +1,14 @@
 import type { Host } from "../module/host.ts";
 import { runProcess } from "../process/run.ts";
 import { Forecast } from "./forecast.ts";
-import type { ReadOptions } from "./options.ts";
+import type { HostOptions } from "./options.ts";
 
 /** Without a forecast, a module sees the host as it is. */
-export function hostOf(options: ReadOptions, deadline: number, forecast = new Forecast()): Host {
+export function hostOf(options: HostOptions, deadline: number, forecast = new Forecast()): Host {
   return {
     deadline,
     signal: options.signal,
+    stateFolder: options.stateFolder,
     forecast,
     note: () => undefined,
     fillCache: () => Promise.resolve(false),

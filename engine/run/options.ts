@@ -14,6 +14,8 @@ export interface ReadOptions {
   fetchFacts?(node: string, name: string | undefined): Promise<ReadonlyMap<string, ValueMap>>;
 }
 
+export type HostOptions = ReadOptions & { stateFolder: string };
+
 export interface RunOptions extends ReadOptions {
   /** Called as each step starts. */
   onProgress(progress: Progress): void;

@@ -33,7 +33,7 @@ export class Sources {
     const others = job.inputs.nodes.map(({ name }) => name).filter((it) => it !== job.inputs.node);
     this.otherFacts = new OtherFacts(others, options);
     const cache = new ResultCache(stateFolder, { isReadOnly: job.isPlan });
-    this.computer = new Computer(cache, options, this.forecast);
+    this.computer = new Computer(cache, { ...options, stateFolder }, this.forecast);
   }
 
   globalsFor({ vars, library }: CompiledTaskBook): Globals {

@@ -7,7 +7,7 @@ import type { DiffWriter } from "./diff.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Handlers } from "./handlers/handlers.ts";
 import type { HostFacts } from "./host-facts.ts";
-import type { RunOptions } from "./options.ts";
+import type { HostOptions, RunOptions } from "./options.ts";
 import type { OtherFacts } from "./other-facts.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
@@ -17,7 +17,7 @@ import type { Tally } from "./tally.ts";
 /** All that the steps of one run share. */
 export interface RunState {
   job: Job;
-  options: RunOptions;
+  options: RunOptions & HostOptions;
   library: Library;
   globals: Globals;
   facts: HostFacts;
