@@ -35,6 +35,8 @@ export interface Host {
   run(request: ProcessRequest): Promise<ProcessResult>;
   /** Adds to the step's note, once however often it is said. */
   note(text: string): void;
+  /** Tells whoever follows the run what the step is held up by, such as `waiting for process 7`. */
+  showProgress(text: string): void;
   /** Does work that only fills a cache. A plan writes nothing, so there the answer is false. */
   fillCache(work: () => Promise<void>): Promise<boolean>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */

@@ -25,4 +25,11 @@ export class Overlay<State> {
   ids(): string[] {
     return [...this.states.keys()];
   }
+
+  /** By id, without those that are in doubt. */
+  known(): Map<string, State | null> {
+    const known = new Map<string, State | null>();
+    for (const [id, state] of this.states) if (!(state instanceof Unknowable)) known.set(id, state);
+    return known;
+  }
 }

@@ -49,6 +49,7 @@ export class Attempt {
     return {
       ...host,
       note: (text) => void this.notes.add(text),
+      showProgress: (text) => this.run.options.onProgress(this.run.tally.progress(text)),
       fillCache: async (work) => {
         if (!this.run.job.isPlan) await work();
         return !this.run.job.isPlan;

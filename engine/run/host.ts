@@ -11,6 +11,7 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
     stateFolder: options.stateFolder,
     forecast,
     note: () => undefined,
+    showProgress: () => undefined,
     fillCache: () => Promise.resolve(false),
     overlay: (kind) => forecast.overlay(kind),
     run: (request) => runProcess(request, deadline, options),
