@@ -102,6 +102,6 @@ function readOriginal(path: string, host: Host): { content: Buffer; mode: number
   throw new Problem({
     code: "LimitExceeded",
     message: `${path} holds more than 64 MiB`,
-    remedy: 'Copy it with a "download" step, which takes "from" too.',
+    remedy: 'Copy it with cp, in a "command" that has "creates".',
   });
 }

@@ -1,14 +1,17 @@
 import type { Module } from "../engine/module/index.ts";
 import { authorizedKey } from "./authorized-key.ts";
+import { archive } from "./archive.ts";
 import { block } from "./block.ts";
 import { command } from "./command.ts";
 import { cron } from "./cron.ts";
 import { directory } from "./directory.ts";
+import { download } from "./download.ts";
 import { file } from "./file.ts";
 import { find } from "./find.ts";
 import { getent } from "./getent.ts";
 import { group } from "./group.ts";
 import { hostname } from "./hostname.ts";
+import { git } from "./git.ts";
 import { http } from "./http.ts";
 import { ini } from "./ini.ts";
 import { kernelModule } from "./kernel-module.ts";
@@ -37,6 +40,9 @@ export const MODULES: readonly Module[] = [
   block,
   replace,
   ini,
+  download,
+  archive,
+  git,
   user,
   group,
   authorizedKey,

@@ -1,14 +1,12 @@
-import { createHash } from "node:crypto";
 import { hasCode } from "../apis/problem.ts";
 import { flag, oneOf } from "../apis/schema/fields.ts";
 import type { ValueMap } from "../apis/values/value.ts";
 import { absolutePath, defineAction, partlyKnown } from "../engine/module/index.ts";
 import { refuseInDoubt, type Host } from "../engine/module/index.ts";
+import { digestOfFile } from "./paths/digests.ts";
 import { locate } from "./paths/locate.ts";
-import { chunksOf } from "./queries/content.ts";
 import { accessTo, fieldsOf, Survey, unforeseenIn } from "./queries/entry.ts";
 import { ON_PLANNED_PATHS } from "./queries/notes.ts";
-import { pacing } from "./queries/pace.ts";
 
 export const stat = defineAction({
   name: "stat",
@@ -60,7 +58,9 @@ export const stat = defineAction({
       fields.set(name, value);
     }
     if (entry.type === "link") fields.set("lnk_source", endOfLink(id, host));
-    if (entry.type === "file" && checksum) fields.set("checksum", await digest(id, checksum, host));
+    if (entry.type === "file" && checksum) {
+      fields.set("checksum", await digestOfFile(id, host, checksum));
+    }
     const unforeseen = unforeseenIn(entry);
     return { values: new Map(fields).set("stat", partlyKnown(fields, unforeseen)), unforeseen };
   },
@@ -74,14 +74,4 @@ function endOfLink(id: string, host: Host): string {
     if (hasCode(error, "Environment")) return id;
     throw error;
   }
-}
-
-async function digest(id: string, algorithm: string, host: Host): Promise<string> {
-  const hash = createHash(algorithm);
-  const breathe = pacing("the checksum", host);
-  for (const chunk of chunksOf(id, host)) {
-    hash.update(chunk);
-    await breathe();
-  }
-  return hash.digest("hex");
 }

@@ -31,7 +31,7 @@ function bundle(entry, name) {
     format: "cjs",
     mainFields: ["module", "main"],
     // These load native code or their own files by path, or are large and seldom needed.
-    external: ["acorn", "etcd3", "lmdb", "pino", "@napi-rs/xattr"],
+    external: ["acorn", "etcd3", "lmdb", "pino", "tar", "yauzl", "@napi-rs/xattr"],
     plugins: [quietYaml],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { describeType, isMap, Numeral, quoted, textOf, type Value } from "../values/value.ts";
 import type { ValueMap } from "../values/value.ts";
 import { writtenAs, type TextForm } from "./form.ts";
-import { parseDuration } from "./units.ts";
+import { parseDuration, parseSize } from "./units.ts";
 
 export type Schema<Output> = z.ZodType<Output>;
 export type Infer<S extends z.ZodType> = z.output<S>;
@@ -127,6 +127,11 @@ export function matching(
 export function duration(): Schema<number> {
   const remedy = "Write it like 500ms, 30s, 1h30m or 7d.";
   return parsedText("a duration", remedy, parseDuration, { pattern: /^\d\S*[dhms]$/, also: [] });
+}
+
+/** A size, in bytes. */
+export function size(): Schema<number> {
+  return parsedText("a size", "Write it like 512Ki, 128Mi or 2Gi.", parseSize);
 }
 
 export function listOf<Item>(item: Schema<Item>): Schema<Item[]> {

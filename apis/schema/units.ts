@@ -23,3 +23,18 @@ export function formatDuration(milliseconds: number): string {
   }
   return text || "0s";
 }
+
+const BYTES = { Ti: 2 ** 40, Gi: 2 ** 30, Mi: 2 ** 20, Ki: 2 ** 10, "": 1 } as const;
+
+/** Reads `512`, `128Mi` or `1.5Gi` as bytes. */
+export function parseSize(text: string): number | undefined {
+  const [, amount, unit = ""] = /^(\d{1,16}(?:\.\d{1,9})?)([KMGT]i)?$/.exec(text) ?? [];
+  const bytes = Math.round(Number(amount) * BYTES[unit as keyof typeof BYTES]);
+  return Number.isSafeInteger(bytes) ? bytes : undefined;
+}
+
+export function formatSize(bytes: number): string {
+  const fitting = Object.entries(BYTES).find(([, size]) => bytes >= size && bytes % size === 0);
+  const [unit, size] = fitting ?? ["", 1];
+  return `${bytes / size}${unit}`;
+}

@@ -79,7 +79,7 @@ async function start(argv: string[], spec: RunSpec, host: Host): Promise<Process
 }
 
 /** Node can change a child's user, but cannot give it that user's other groups. */
-function becoming(uid: number, gid: number): string[] {
+export function becoming(uid: number, gid: number): string[] {
   const setpriv = ["/usr/bin/setpriv", "/bin/setpriv"].find((path) => existsSync(path));
   if (setpriv) return [setpriv, `--reuid=${uid}`, `--regid=${gid}`, "--init-groups", "--"];
   throw new Problem({

@@ -1,10 +1,11 @@
 // The mode, owner and group that a step asks for.
 import { matching, type Fields } from "../../apis/schema/fields.ts";
-import type { Claim, Host } from "../../engine/module/index.ts";
+import type { Claim, Facet, Host } from "../../engine/module/index.ts";
 import { findId } from "../accounts/lookup.ts";
+import { PATH } from "./kind.ts";
 import { containerOf, type Place } from "./locate.ts";
 import { applyMode, mode, type Mode } from "./mode.ts";
-import { wrongType, type Attributes, type PathState } from "./state.ts";
+import { wrongType, type Attributes, type PathState, type WriteOptions } from "./state.ts";
 
 const SET_GROUP_ID = 0o2000;
 const account = matching(/^[^\0\n:]+$/, "a name or an id", "Write it like www-data or 33.");
@@ -58,6 +59,23 @@ export function wantDirectory(
 export function claimParents(place: Place): Claim<AttributeWish, never>[] {
   const wish = { initial: initialAttributes(place, "directory") };
   return place.missing.map((id) => ({ id, part: "existence", wish, isImplied: true }));
+}
+
+export const DIRECTORY: Facet<PathState, AttributeWish, WriteOptions> = {
+  kind: PATH,
+  want: wantDirectory,
+};
+
+/**
+ * The claims that make the directory which a module fills, for its facet `directory`. One that
+ * exists is left as it is.
+ */
+export function claimDirectory(place: Place, wish: AttributeWish): (Claim & { facet: string })[] {
+  const { id, exists, nearest } = place;
+  if (exists && nearest.state.type !== "directory") throw wrongType(id, nearest.state, "directory");
+  const initial = wantAttributes(wish, null, "directory");
+  const own = { id, part: "existence", wish: { initial } };
+  return [...claimParents(place), own].map((claim) => ({ ...claim, facet: "directory" }));
 }
 
 export function wantAttributes(

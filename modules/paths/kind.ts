@@ -27,6 +27,12 @@ export function readPlanned(id: string, host: Host): PathState | null {
   return planned === undefined ? readPath(id, { withContent: true }) : planned;
 }
 
+/** The same, without the content of a file on the host. */
+export function lookPlanned(id: string, host: Host): PathState | null {
+  const planned = plannedAt(id, host);
+  return planned === undefined ? readPath(id, { withContent: false }) : planned;
+}
+
 /** Undefined where the host itself has the answer. */
 export function plannedAt(id: string, host: Host): PathState | null | undefined {
   const overlay = host.overlay(PATH);

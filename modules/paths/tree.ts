@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change, Facet, Host, ResourceKind } from "../../engine/module/index.ts";
 import { wantAttributes, type AttributeWish } from "./attributes.ts";
-import { PATH, plannedAt } from "./kind.ts";
+import { lookPlanned, PATH, plannedAt } from "./kind.ts";
 import { everythingUnder } from "./locate.ts";
 import { isAmong } from "./members.ts";
 import type { Mode } from "./mode.ts";
@@ -88,9 +88,7 @@ export const THROUGH_TREE: Facet<Tree, TreeWish> = {
 };
 
 function read(root: string, host: Host): Tree | null {
-  const planned = plannedAt(root, host);
-  const top = planned === undefined ? readPath(root, { withContent: false }) : planned;
-  if (top?.type !== "directory") return null;
+  if (lookPlanned(root, host)?.type !== "directory") return null;
 
   const tree: Tree = {};
   let count = 0;

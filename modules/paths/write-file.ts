@@ -13,12 +13,15 @@ import {
   type WriteOptions,
 } from "./state.ts";
 
-interface Rewrite {
+interface Rewrite<Content = Buffer> {
   path: string;
   old: FileState | null;
-  content: Buffer;
+  content: Content;
   attributes: Attributes;
 }
+
+/** Content that is too large to hold, which fills a file itself. */
+type Filler = (descriptor: number) => Promise<void>;
 
 /** Hidden, and with an ending that no `conf.d` takes in. */
 export function temporaryBeside(path: string): string {
@@ -44,14 +47,17 @@ export function setAttributes(descriptor: number, { mode, uid, gid }: Attributes
 }
 
 export async function writeContent(
-  rewrite: Rewrite,
+  rewrite: Rewrite<Buffer | Filler>,
   host: Host,
-  options: WriteOptions,
+  { validate, inPlace }: WriteOptions,
 ): Promise<void> {
-  const { path, old } = rewrite;
-  const { validate, inPlace } = options;
-  if (old && inPlace && !validate) {
-    overwrite(rewrite, old);
+  const { path, old, content } = rewrite;
+  const writeInPlace =
+    old && inPlace && Buffer.isBuffer(content)
+      ? (): void => overwrite({ ...rewrite, content }, old)
+      : undefined;
+  if (writeInPlace && !validate) {
+    writeInPlace();
     return;
   }
 
@@ -59,28 +65,37 @@ export async function writeContent(
   try {
     await writeCandidate(candidate, rewrite);
     if (validate) await runValidation(validate, candidate, path, host);
-    if (old && inPlace) overwrite(rewrite, old);
-    else replace(path, candidate);
+    if (writeInPlace) writeInPlace();
+    else replace(path, candidate, inPlace !== undefined);
   } finally {
     rmSync(candidate, { force: true });
   }
 }
 
-/** The candidate is private until it has its final owner, ACL and mode. */
-async function writeCandidate(candidate: string, rewrite: Rewrite): Promise<void> {
-  const { path, old, content, attributes } = rewrite;
+async function writeCandidate(candidate: string, rewrite: Rewrite<Buffer | Filler>): Promise<void> {
+  const { content } = rewrite;
   const descriptor = openSync(candidate, "wx", 0o600);
   try {
     requireOpenedAt(descriptor, candidate);
-    writeFromStart(descriptor, content);
-    // A change of owner drops file capabilities, so it comes before they are copied.
-    setAttributes(descriptor, { ...attributes, mode: 0o600 });
-    if (old) await copyExtendedAttributes(path, candidate);
-    fchmodSync(descriptor, attributes.mode);
+    if (Buffer.isBuffer(content)) writeFromStart(descriptor, content);
+    else await content(descriptor);
+    await dressCandidate(descriptor, candidate, rewrite);
     fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** A candidate is private until it has its final owner, ACL and mode. */
+export async function dressCandidate(
+  descriptor: number,
+  candidate: string,
+  { path, old, attributes }: Omit<Rewrite, "content">,
+): Promise<void> {
+  // A change of owner drops file capabilities, so it comes before they are copied.
+  setAttributes(descriptor, { ...attributes, mode: 0o600 });
+  if (old) await copyExtendedAttributes(path, candidate);
+  fchmodSync(descriptor, attributes.mode);
 }
 
 async function runValidation(
@@ -94,7 +109,7 @@ async function runValidation(
   throw new Problem(failureOf(`${path} was left as it was: its validation`, result));
 }
 
-function replace(path: string, candidate: string): void {
+export function replace(path: string, candidate: string, hasInPlace = false): void {
   try {
     renameSync(candidate, path);
   } catch (cause) {
@@ -102,7 +117,9 @@ function replace(path: string, candidate: string): void {
     throw new Problem({
       code: "Environment",
       message: `${path} is a mount point, so it cannot be replaced`,
-      remedy: 'Add "inPlace: true" to write into the file itself.',
+      remedy: hasInPlace
+        ? 'Add "inPlace: true" to write into the file itself.'
+        : 'Write another path, and copy that with a "file" step that has "from" and "inPlace".',
       cause,
     });
   }

@@ -24,6 +24,8 @@ export interface WebRequest extends TlsChoices {
   proxy?: string;
   /** The default is true. */
   followRedirects?: boolean;
+  /** How long the server may send nothing. The default is until the deadline. */
+  idleMs?: number;
 }
 
 export interface WebResponse {
@@ -54,7 +56,7 @@ export async function request<Result>(
   };
   try {
     for (let redirects = 0; ; redirects++) {
-      const message = await send(hop, limit.signal).catch(fail);
+      const message = await send(hop, limit.signal, asked.idleMs).catch(fail);
       const { statusCode: status = 0, headers } = message;
       const isFollowed = asked.followRedirects !== false && REDIRECTS.includes(status);
       if (!isFollowed || headers.location === undefined) {

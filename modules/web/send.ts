@@ -2,6 +2,7 @@
 import { once } from "node:events";
 import type { ClientRequest, IncomingMessage, OutgoingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
+import { formatDuration } from "../../apis/schema/units.ts";
 import { tlsOptions, type TlsChoices } from "./tls.ts";
 import { basicAuthorization, withoutCredentials } from "./url.ts";
 
@@ -13,10 +14,16 @@ export interface Hop extends TlsChoices {
   proxy: URL | undefined;
 }
 
-export async function send(hop: Hop, signal: AbortSignal): Promise<IncomingMessage> {
+export async function send(hop: Hop, signal: AbortSignal, idleMs = 0): Promise<IncomingMessage> {
   const outgoing = await open(hop, signal);
+  let answer: IncomingMessage | undefined;
+  const giveUp = (): void => {
+    (answer ?? outgoing).destroy(new Error(`nothing came for ${formatDuration(idleMs)}`));
+  };
+  outgoing.on("socket", (socket) => socket.setTimeout(idleMs, giveUp));
   return new Promise((resolve, reject) => {
     outgoing.on("error", reject).on("response", (message) => {
+      answer = message;
       // Whoever reads the body is told. Nobody may, and an unheard error ends the process.
       resolve(message.on("error", () => undefined));
     });

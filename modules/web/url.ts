@@ -19,13 +19,21 @@ export function withoutCredentials(url: URL): URL {
   return Object.assign(new URL(url), { username: "", password: "" });
 }
 
-/** The header for these credentials, or else for those in the URL, if there are any. */
-export function basicAuthorization(
-  url: URL,
-  given: { username?: string; password?: string } = {},
-): string | undefined {
+interface Credentials {
+  username: string;
+  password: string;
+}
+
+/** Those that are given, or else those in the URL, if there are any. */
+export function credentialsIn(url: URL, given: Partial<Credentials>): Credentials | undefined {
   const { username = unescaped(url.username), password = unescaped(url.password) } = given;
-  if (username === "" && password === "") return undefined;
+  return username === "" && password === "" ? undefined : { username, password };
+}
+
+export function basicAuthorization(url: URL, given: Partial<Credentials> = {}): string | undefined {
+  const credentials = credentialsIn(url, given);
+  if (!credentials) return undefined;
+  const { username, password } = credentials;
   return `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`;
 }
 

@@ -1,19 +1,13 @@
-import { once } from "node:events";
-import { createServer, type RequestListener, type Server } from "node:http";
+import { createServer, type RequestListener } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { connect, type AddressInfo } from "node:net";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
 import type { TLSSocket } from "node:tls";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { createAuthority, issueCredentials } from "../../daemon/identity/certificates.ts";
 import type { Files } from "../engine/support/job.ts";
 import { logsOf, statuses, workbench } from "../engine/support/workbench.ts";
-
-async function listen(server: Server, scheme = "http") {
-  onTestFinished(() => server.close().closeAllConnections());
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  return `${scheme}://127.0.0.1:${(server.address() as AddressInfo).port}`;
-}
+import { listen } from "./support.ts";
 
 /** Answers as its query says, and keeps what it was sent. */
 function recorder() {

@@ -20,6 +20,8 @@ const PAGES = allPages(KINDS, MODULES);
 const COMPANIONS = {
   "templates/web.conf.j2": "port = {{ port }}",
   "steps/site.yaml": "{params: {port: null}, steps: [command: uptime]}",
+  "files/site/index.html": "",
+  "files/site.zip": "",
   "vars/Debian.yaml": "package: web",
 };
 
