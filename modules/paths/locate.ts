@@ -2,7 +2,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Problem } from "../../apis/problem.ts";
-import type { Host, Resource } from "../../engine/module/index.ts";
+import { Unknowable, type Host, type Resource } from "../../engine/module/index.ts";
 import { namesOnHost, PATH } from "./kind.ts";
 import { readPath, wrongType, type Attributes, type PathState } from "./state.ts";
 
@@ -89,7 +89,11 @@ export function locateToChange(path: string, host: Host, options: { follow: bool
 
 export function locateToRemove(path: string, host: Host): Place {
   requireExact(path, "remove");
-  return locateToChange(path, host, { follow: false });
+  const place = locateToChange(path, host, { follow: false });
+  const { doubt } = host.forecast;
+  // A package or a command that a plan has passed over may yet put something there.
+  if (!place.exists && doubt !== undefined) throw new Unknowable(doubt);
+  return place;
 }
 
 /** `/srv/app/{{ name }}` with an empty name is all of `/srv/app`. */

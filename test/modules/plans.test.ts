@@ -45,3 +45,12 @@ test("whatever steps do to files, their plan says the same", async () => {
     { seed: 1, numRuns: 30, examples: [DIRECTORY_BECOMES_FILE, LOOP_BECOMES_DIRECTORY] },
   );
 });
+
+test.each(["file", "link", "directory"])(
+  "a plan does not know whether a %s to remove is still missing after a command",
+  async (module) => {
+    const removal = `{${module}: {path: "{{ root }}/a", state: absent}}`;
+    const { steps } = await workbench().plan(`steps: [${removal}, {command: "true"}, ${removal}]`);
+    expect(steps.map(({ status }) => status)).toEqual(["unchanged", "changed", "unknown"]);
+  },
+);
