@@ -1,5 +1,6 @@
-import { dirname, join } from "node:path";
+import { dirname } from "node:path";
 import { loadManifests, type Manifests } from "../apis/manifests/load.ts";
+import { shownPathOf } from "../apis/manifests/places.ts";
 import { checkSpecs } from "../apis/manifests/spec.ts";
 import { decodeText } from "../apis/manifests/text.ts";
 import type { TendObject } from "../apis/object.ts";
@@ -61,7 +62,8 @@ function isWhole({ files = {} }: TendObject, { contents }: Manifests): boolean {
 function textOfCompanion({ objects, contents }: Manifests, file: string): string | undefined {
   for (const { source, files = {} } of objects) {
     const folder = dirname(source?.file ?? ".");
-    const [, digest] = Object.entries(files).find(([path]) => join(folder, path) === file) ?? [];
+    const [, digest] =
+      Object.entries(files).find(([path]) => shownPathOf(path, folder) === file) ?? [];
     if (digest !== undefined) return textIn(contents.get(digest), file);
   }
   return undefined;

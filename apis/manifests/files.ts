@@ -4,6 +4,12 @@ import { digestOf } from "../digest.ts";
 import { LIMITS } from "../limits.ts";
 import { sourcedSpec, type TendObject } from "../object.ts";
 import { messageOf, Problem, systemCodeOf } from "../problem.ts";
+import {
+  isStandardPlace,
+  STANDARD_TASKBOOKS,
+  standardFileAt,
+  standardPlacesOf,
+} from "../standard-taskbooks.ts";
 import { mayHoldSteps, mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
 import { COMPANION_FOLDERS, EXECUTABLES, folderPlacesOf, isYamlName, placesOf } from "./places.ts";
 import { Wildcard } from "./wildcards.ts";
@@ -37,15 +43,17 @@ export class FileCollector {
     const mentions = new Map<string, Mention>();
     const followed = new Set<string>();
     const note = (mention: Mention): unknown => mentions.set(JSON.stringify(mention), mention);
+    const pathOf = (file: string): string =>
+      isStandardPlace(file) ? standardFileAt(file) : join(folder, file);
     let bytes = 0;
 
     mentionsInSpec(taskBook.spec).forEach(note);
     for (const mention of mentions.values()) {
       if (isTemplate(mention.path)) note({ folder: mention.folder });
-      for (const file of filesMeant(folder, mention)) {
-        if (!files.has(file)) bytes += statSync(join(folder, file)).size;
+      for (const file of [...filesMeant(folder, mention), ...standardFilesMeant(mention)]) {
+        if (!files.has(file)) bytes += statSync(pathOf(file)).size;
         if (bytes > LIMITS.taskBookFileBytes) throw tooLarge(taskBook, file);
-        const digest = this.read(join(folder, file));
+        const digest = this.read(pathOf(file));
         files.set(file, digest);
 
         const use = `${mention.folder}:${file}`;
@@ -56,7 +64,7 @@ export class FileCollector {
     }
 
     const hasTrees = [...mentions.values()].some(({ isTree }) => isTree);
-    const isExecutable = (file: string): boolean => (statSync(join(folder, file)).mode & 0o100) > 0;
+    const isExecutable = (file: string): boolean => (statSync(pathOf(file)).mode & 0o100) > 0;
     const executables = hasTrees ? [...files.keys()].filter(isExecutable).sort() : [];
     if (executables.length > 0) {
       files.set(EXECUTABLES, this.keep(Buffer.from(JSON.stringify(executables))));
@@ -94,7 +102,7 @@ function filesMeant(root: string, { path, folder, beside, isTree }: Mention): st
     const places = isTemplate(path) ? [] : folderPlacesOf(path);
     return places.flatMap((place) => filesUnder(root, place));
   }
-  const places = placesOf(path, folder, beside);
+  const places = placesOf(path, folder, beside).filter((place) => !isStandardPlace(place));
   if (!isTemplate(path)) {
     const there = places.filter((place) => statIfAny(join(root, place))?.isFile());
     // `web.yaml` is often the name of both a manifest and its variables.
@@ -110,6 +118,12 @@ function filesMeant(root: string, { path, folder, beside, isTree }: Mention): st
   const fits = (file: string): boolean =>
     folder !== "steps" || mayHoldSteps(file, readFileSync(join(root, file)));
   return others.flatMap((place) => filesMatching(root, place)).filter(fits);
+}
+
+function standardFilesMeant({ path = "", folder }: Mention): string[] {
+  if (folder !== "steps" || standardPlacesOf(path).length === 0) return [];
+  const wildcard = new Wildcard(path);
+  return STANDARD_TASKBOOKS.filter((name) => wildcard.matches(name)).flatMap(standardPlacesOf);
 }
 
 /** Outside the companion folders a value stands for part of one name, and never for a manifest's. */

@@ -1,5 +1,6 @@
 // Where the files that a TaskBook names are looked for.
 import { posix } from "node:path";
+import { isStandardPlace, standardPlacesOf } from "../standard-taskbooks.ts";
 
 /** Beside a manifest, these hold its TaskBooks' files and no manifests. */
 export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars", "modules"];
@@ -9,13 +10,19 @@ export const EXECUTABLES = ".executables";
 
 /**
  * From the manifest's folder: `beside` the file that names it, the path itself, and in its companion
- * folder. None if the path leads out of the manifest's folder.
+ * folder; for steps, then among the standard TaskBooks. None if the path leads out of that folder.
  */
 export function placesOf(path: string, folder: string, beside?: string): string[] {
   if (path.startsWith("/") || path.includes("\0")) return [];
   const places = staysInside(path) ? [posix.normalize(path), posix.join(folder, path)] : [];
   const near = beside === undefined ? [] : [posix.join(beside, path)].filter(staysInside);
-  return [...new Set([...near, ...places])];
+  const standard = folder === "steps" && staysInside(path) ? standardPlacesOf(path) : [];
+  return [...new Set([...near, ...places, ...standard])];
+}
+
+/** How a TaskBook's file is named to the user, given the folder of its manifest. */
+export function shownPathOf(place: string, manifestFolder: string): string {
+  return isStandardPlace(place) ? place : posix.join(manifestFolder, place);
 }
 
 /** Where the module that a key of a step names would be, if it were the user's own. */

@@ -1,15 +1,16 @@
-import { posix } from "node:path";
 import {
   COMPANION_FOLDERS,
   EXECUTABLES,
   folderPlacesOf,
   placesOf,
+  shownPathOf,
 } from "../../apis/manifests/places.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
 import { Problem } from "../../apis/problem.ts";
-import { nearest } from "../../apis/suggest.ts";
+import { isStandardPlace, STANDARD_TASKBOOKS } from "../../apis/standard-taskbooks.ts";
+import { didYouMean, nearest } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Read, TaskBookFiles } from "../job.ts";
 import type { ShippedFile } from "../module/module.ts";
@@ -53,10 +54,12 @@ export class BookFiles {
 
     const names = this.files.list().map((known) => known.replace(`${folder}/`, ""));
     const guess = nearest(path, names);
+    const isOwn = guess !== undefined && !isStandardPlace(guess);
+    if (!isOwn && placesOf(path, folder).some(isStandardPlace)) throw noStandardTaskBook(path);
     throw new Problem({
       code: "MissingFile",
       message: `there is no file "${path}" beside the manifest or in ${folder}/`,
-      remedy: guess ? `Did you mean "${guess}"?` : `Create ${this.nameOf(`${folder}/${path}`)}.`,
+      remedy: isOwn ? `Did you mean "${guess}"?` : `Create ${this.nameOf(`${folder}/${path}`)}.`,
     });
   }
 
@@ -90,6 +93,7 @@ export class BookFiles {
       : placesOf(template, folder, beside);
     const wildcards = places.map((place) => new Wildcard(place));
     const isElsewhere = (path: string): boolean =>
+      isStandardPlace(path) ||
       COMPANION_FOLDERS.some((other) => other !== folder && path.startsWith(`${other}/`));
     const near = new Set(wildcards.flatMap(({ prefix }) => startingWith(prefix, this.list(reads))));
     const matching = [...near]
@@ -143,7 +147,7 @@ export class BookFiles {
 
   /** As a problem in it is shown. */
   nameOf(path: string): string {
-    return posix.join(this.files.folder, path);
+    return shownPathOf(path, this.files.folder);
   }
 }
 
@@ -156,6 +160,21 @@ function startingWith(prefix: string, sorted: readonly string[]): string[] {
   }
   while (sorted[end]?.startsWith(prefix)) end += 1;
   return sorted.slice(start, end);
+}
+
+function noStandardTaskBook(path: string): Problem {
+  if (STANDARD_TASKBOOKS.includes(path)) {
+    return new Problem({
+      code: "MissingFile",
+      message: `${path} did not travel with this TaskBook, as no include spells out its "tend/"`,
+      remedy: 'Write the path as "tend/{{ name }}".',
+    });
+  }
+  return new Problem({
+    code: "MissingFile",
+    message: `"${path}" is neither a standard TaskBook nor a file beside the manifest or in steps/`,
+    remedy: didYouMean(path.replace(/\.ya?ml$/, ""), STANDARD_TASKBOOKS),
+  });
 }
 
 function outside(path: string, folder: Folder): Problem {

@@ -4,8 +4,12 @@ import { expect, test } from "vitest";
 import { ok, ROOT, tend } from "../support/cli.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
-// Every example keeps what it makes under the variable `root`.
-test.each(readdirSync(join(ROOT, "examples")))("%s converges, and then rests", async (example) => {
+/** These change a whole host, so test/hosts runs them on a throwaway one. */
+const FOR_HOSTS = ["web-server"];
+const OTHERS = readdirSync(join(ROOT, "examples")).filter((name) => !FOR_HOSTS.includes(name));
+
+// Each of these keeps what it makes under the variable `root`.
+test.each(OTHERS)("%s converges, and then rests", async (example) => {
   const folder = temporaryFolder();
   const flags = ["--local", "-f", join(ROOT, "examples", example), "--var", `root=${folder}/root`];
   const state = ["--state-dir", join(folder, "state")];

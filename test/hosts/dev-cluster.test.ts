@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { launch, ok, TEND, tend } from "../support/cli.ts";
 import { useIsolatedCluster } from "./support/cluster.ts";
 import { serveOnLoopback } from "./support/loopback-server.ts";
+import { caller } from "./support/ports.ts";
 import { NO_TRACES, tracesOf } from "./support/traces.ts";
 
 const cluster = useIsolatedCluster();
@@ -19,10 +20,7 @@ function shell(node: string, command: string[], input?: string) {
   return tend(["dev", "shell", node, "--dir", cluster.folder, "--", ...command], { input });
 }
 
-async function reaches(from: string, address: string, port: number) {
-  const connecting = ["timeout", "1", "bash", "-c", `: > /dev/tcp/${address}/${port}`];
-  return (await cluster.host(from).run(connecting)).status === 0;
-}
+const from = (node: string) => caller(cluster.host(node));
 
 test("each node is a host of its own, and the machine stays as it was", async () => {
   await cluster.apply(MOTD);
@@ -46,9 +44,9 @@ test("a host sees neither the administrator's key nor the other nodes' data", as
 
 test("hosts reach each other by name, and nothing of the machine's", async () => {
   const port = await serveOnLoopback("hello");
-  expect(await reaches("n1", "n2", 7420)).toBe(true);
+  expect(await from("n1").reaches("n2", 7420)).toBe(true);
   for (const address of ["127.0.0.1", "10.99.0.1", "10.99.0.2"]) {
-    expect(await reaches("n1", address, port), address).toBe(false);
+    expect(await from("n1").misses(address, port), address).toBe(true);
   }
   const [relay] = cluster.node("n1").network.cgroup.pids();
   const inNetwork = [`--net=/proc/${relay}/ns/net`, "ip", "route"];
@@ -75,7 +73,7 @@ test("dev shell gives a terminal's user a terminal in the host", async () => {
 test("a node that is cut off runs on and is found dead, until it is healed", async () => {
   const pid = cluster.pid("n3");
   await cluster.dev("cut", "n3");
-  expect(await reaches("n3", "n1", 7420)).toBe(false);
+  expect(await from("n3").misses("n1", 7420)).toBe(true);
   const health = () => cluster.health("n3", cluster.client([cluster.endpoint("n1")]));
   await expect.poll(health, { timeout: 60_000, interval: 250 }).toBe("dead");
 
@@ -114,7 +112,7 @@ test("a host that reboots itself comes back as the same node", async () => {
   await cluster.host("n3").reboot();
   await cluster.dev("start", "n3");
   expect(cluster.pid("n3")).not.toBe(pid);
-  expect(await reaches("n1", "n3", 7420)).toBe(true);
+  expect(await from("n1").reaches("n3", 7420)).toBe(true);
 });
 
 test("an up that asks for another shape is refused, and harms nothing", async () => {

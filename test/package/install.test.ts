@@ -63,6 +63,7 @@ async function expectItWorks(tend: string) {
   const apply = ["apply", "-f", join(clone, "examples", "hello"), "--var", `root=${cwd}`];
   await run(tend, [...apply, "--local", "--state-dir", "state"], { cwd });
   expect(readIfAny(join(cwd, "local", "site.conf"))).toContain("Hello from local");
+  await run(tend, ["check", join(clone, "examples", "web-server")], { cwd });
 
   onTestFinished(async () => void (await run(tend, ["dev", "down"], { cwd })));
   await run(tend, ["dev", "up", "--address", loopbackAddress()], {

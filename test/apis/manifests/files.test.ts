@@ -45,6 +45,9 @@ test.each([
     { file: { template: "near.j2" } },
     ["files/logo", "files/unused", "key.pub", "near.j2", "partial.j2", "templates/t"],
   ],
+  [{ include: "tend/ssh" }, ["<tend>/ssh.yaml"]],
+  [{ include: "tend/../../package" }, []],
+  [{ file: { source: "tend/ssh" } }, []],
   [{ include: "../{{ name }}.yaml" }, ["files/logo", "steps/unused.yaml", ...STEPS]],
 ])("%j travels with %j", async (step, paths) => {
   const site = manifest("TaskBook", "site", { steps: [step] });

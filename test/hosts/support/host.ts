@@ -181,7 +181,9 @@ function expectForetold(plan: HostReport, applied: HostReport) {
   for (const { name, status, diff } of plan.steps) {
     const index = unpaired.findIndex((step) => step.name === name);
     const [done] = index < 0 ? [] : unpaired.splice(index, 1);
-    if (status === "unknown") continue;
+    // A plan runs no group's validation.
+    const isUntried = status === "skipped" && name.startsWith("validate ");
+    if (status === "unknown" || isUntried) continue;
     const outcome = { name: done?.name, status: done?.status, diff: done?.diff };
     expect(outcome, "the apply, against the plan").toEqual({ name, status, diff });
   }
