@@ -10,15 +10,25 @@ export function register(program: Command): void {
     "tend schema > .tend.schema.json",
     "tend schema TaskBook",
     "tend schema steps > .tend-steps.schema.json",
-  ]).action(async (name: string | undefined, { output }: OutputOptions) => {
-    await print(output === "yaml" ? "yaml" : "json", await schemaFor(name));
-  });
+    "tend schema --modules site/modules",
+  ])
+    .option("--modules <folder>", "Cover your own modules in this folder too")
+    .action(
+      async (
+        name: string | undefined,
+        { output, modules }: OutputOptions & { modules?: string },
+      ) => {
+        await print(output === "yaml" ? "yaml" : "json", await schemaFor(name, modules));
+      },
+    );
 }
 
-async function schemaFor(name: string | undefined): Promise<JsonSchema> {
+async function schemaFor(name: string | undefined, folder?: string): Promise<JsonSchema> {
   const { KINDS, kindNamed } = await import("../../apis/kinds/index.ts");
   const { MODULES } = await import("../../modules/index.ts");
   const { manifestSchema, stepsFileSchema } = await import("../reference/editor-schema.ts");
-  if (name !== undefined && /^steps?$/i.test(name)) return stepsFileSchema(MODULES);
-  return manifestSchema(name === undefined ? KINDS : [kindNamed(name)], MODULES);
+  const { ownModulesIn } = await import("../../engine/module/own/folder.ts");
+  const modules = [...MODULES, ...(folder === undefined ? [] : ownModulesIn(folder))];
+  if (name !== undefined && /^steps?$/i.test(name)) return stepsFileSchema(modules);
+  return manifestSchema(name === undefined ? KINDS : [kindNamed(name)], modules);
 }

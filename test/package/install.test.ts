@@ -98,6 +98,16 @@ test("the tarball works, with its library, its types and its .proto files", asyn
     client.close();`;
   writeFileSync(join(project, "count.js"), program);
   expect((await run(process.execPath, [join(project, "count.js")], { cwd })).stdout).toBe("3\n");
+
+  const example = join(installed, "examples", "own-module", "modules", "jsonKey.mjs");
+  const text = readFileSync(example, "utf8");
+  writeFileSync(join(project, "right.mjs"), text);
+  writeFileSync(join(project, "wrong.mjs"), text.replace("({ value })", "({ valeu: value })"));
+  const tsc = [join(ROOT, "node_modules", "typescript", "bin", "tsc"), "--noEmit", "--allowJs"];
+  const types = ["--types", "node", "--typeRoots", join(ROOT, "node_modules", "@types")];
+  const words = [...tsc, "--strict", "--module", "nodenext", ...types, "right.mjs", "wrong.mjs"];
+  const { stdout } = await launch(process.execPath, words, { cwd: project }).ended;
+  expect(stdout).toMatch(/^wrong\.mjs.*Property 'valeu' does not exist.*\n$/);
 });
 
 test("a local install from git works", async () => {

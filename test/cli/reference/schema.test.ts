@@ -1,5 +1,5 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
@@ -10,6 +10,8 @@ import { asDocument } from "../../../apis/manifests/print.ts";
 import { mapFromPlain } from "../../../apis/values/plain.ts";
 import { manifestSchema, stepsFileSchema } from "../../../cli/reference/editor-schema.ts";
 import { checkTaskBook } from "../../../engine/check.ts";
+import { loadOwnModule } from "../../../engine/module/own.ts";
+import { ownModulesIn } from "../../../engine/module/own/folder.ts";
 import { MODULES } from "../../../modules/index.ts";
 import { taskBookOf } from "../../engine/support/job.ts";
 import { ok, ROOT, tend } from "../../support/cli.ts";
@@ -190,7 +192,11 @@ function filesIn(folder: string, wanted: RegExp) {
 test.each(filesIn("examples", /^(?!.*\/(files|templates|vars)\/).*\.ya?ml$/))(
   "%s is valid",
   (path) => {
-    const validator = path.includes("/steps/") ? flaggedInSteps : flagged;
+    const own = join(ROOT, dirname(path), "modules");
+    const inManifest = existsSync(own)
+      ? validatorOf(manifestSchema(KINDS, [...MODULES, ...ownModulesIn(own)]))
+      : flagged;
+    const validator = path.includes("/steps/") ? flaggedInSteps : inManifest;
     expect(validator(readFileSync(join(ROOT, path), "utf8"))).toEqual([]);
   },
 );
@@ -199,9 +205,12 @@ test("the manual's manifests and steps are valid", () => {
   const blocks = ["README.md", ...filesIn("docs", /\.md$/)].flatMap((path) =>
     yamlBlocks(readFileSync(join(ROOT, path), "utf8")).map((block) => ({ path, block })),
   );
+  const manual = readFileSync(join(ROOT, "docs", "own-modules.md"), "utf8");
+  const [, text = "", path = ""] = /^```js\n(\/\/ (\S+)\n.*?)^```/ms.exec(manual) ?? [];
+  const inSteps = validatorOf(stepsFileSchema([...MODULES, loadOwnModule({ path, text })]));
   const wrongIn = (block: string) => {
     if (/^ *kind: /m.test(block)) return [flagged(block)];
-    return /^(- |steps:|params:)/m.test(block) ? [flaggedInSteps(block)] : [];
+    return /^(- |steps:|params:)/m.test(block) ? [inSteps(block)] : [];
   };
   const checked = blocks.flatMap((it) => wrongIn(it.block).map((wrong) => ({ ...it, wrong })));
   expect(checked.length).toBeGreaterThan(KINDS.length + MODULES.length);
@@ -264,6 +273,13 @@ describe("tend schema", () => {
     expect(wrong(object("NodeGroup", "{nodes: a}"))).toEqual([]);
     expect(wrong(object("Namespace"))).not.toEqual([]);
     expect(validatorOf(await printed("steps"))("[{command: a}]")).toEqual([]);
+  });
+
+  test("covers a folder of the user's own modules", async () => {
+    const folder = join(ROOT, "examples", "own-module", "modules");
+    const wrong = validatorOf(await printed("steps", "--modules", folder));
+    expect(wrong("[{jsonKey: {path: /a, key: b}}]")).toEqual([]);
+    expect(wrong("[{jsonKey: {path: /a, kye: b}}]")).not.toEqual([]);
   });
 
   test("suggests the kind that was meant", async () => {
