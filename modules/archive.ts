@@ -12,7 +12,7 @@ import { ATTRIBUTE_PARAMETERS, claimDirectory, DIRECTORY } from "./paths/attribu
 import { initialAttributes, wishForAttributes } from "./paths/attributes.ts";
 import { asFile, contentOf } from "./paths/editing.ts";
 import { plannedAt } from "./paths/kind.ts";
-import { locateToChange, reachOfPath } from "./paths/locate.ts";
+import { locateToChange, reachOfPath, requireExact } from "./paths/locate.ts";
 import { memberPaths } from "./paths/members.ts";
 import { mode } from "./paths/mode.ts";
 
@@ -72,6 +72,7 @@ export const archive = defineResource({
   async claims(spec, host, files): Promise<Claims<Wish, Unpacking>> {
     const { from, source: shipped = "", strip, include, exclude = [], keep = [], fileMode } = spec;
     const name = from ?? shipped;
+    if (spec.state === "absent") requireExact(spec.path, "remove");
     const place = locateToChange(spec.path, host, { follow: true });
     const claim = { id: place.id, part: `archive ${name}` };
     if (spec.state === "absent") return [{ ...claim, wish: { name, summary: null } }];

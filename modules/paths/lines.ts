@@ -25,6 +25,13 @@ export class Lines {
       });
     }
     const whole = content.toString("latin1");
+    if (/\r./s.test(whole) && !whole.includes("\n")) {
+      throw new Problem({
+        code: "Refused",
+        message: `the lines of ${path} end in CR alone, so programs on Linux take it for one line`,
+        remedy: 'Convert it with tr, or manage the whole of it with "file".',
+      });
+    }
     this.mark = whole.startsWith(BYTE_ORDER_MARK) ? BYTE_ORDER_MARK : "";
     this.lines = split(whole.slice(this.mark.length));
     this.ending = this.lines[0]?.ending === "\r\n" ? "\r\n" : "\n";

@@ -80,6 +80,15 @@ test("a time limit fails the step, whatever failedWhen says", async () => {
   expect(report.problem?.code).toBe("Timeout");
 });
 
+test("a time limit ends a shell's grandchildren too, and keeps what it printed", async () => {
+  const { apply, read } = workbench();
+  const report = await apply(`steps:
+    - shell: {cwd: "{{ root }}", run: "echo partial; (sleep 60 & echo $! > pid); sleep 60"}
+      timeout: 2s`);
+  expect(report.problem?.message).toMatch(/time limit\npartial$/);
+  expect(isRunning(Number(read("pid")))).toBe(false);
+});
+
 test("output is cut at its limit, and the report says so", async () => {
   const { apply } = workbench();
   const report = await apply(`steps:
