@@ -6,7 +6,7 @@ import { spellCommand, spellVariable } from "./cron/quoting.ts";
 import { FIELDS, schedule, scheduleField } from "./cron/schedule.ts";
 import { parseMode } from "./paths/mode.ts";
 import { locate, reachOfPath, requireParent } from "./paths/locate.ts";
-import { claimFile, FILE_FACETS, type WholeWish } from "./system/files.ts";
+import { claimFile, FILE_FACETS, managedText, type WholeWish } from "./system/files.ts";
 
 const FOLDER = "/etc/cron.d";
 const TIMES = Object.keys(FIELDS);
@@ -75,10 +75,9 @@ export const cron = defineResource({
     const { minute = "*", hour = "*", day = "*", month = "*", weekday = "*" } = spec;
     const times = spec.schedule ?? [minute, hour, day, month, weekday].join(" ");
     const lines = [
-      "# Managed by tend.",
       ...Array.from(spec.env ?? [], ([name, value]) => spellVariable(name, value)),
       `${spec.enabled ? "" : "# "}${times} ${spec.user} ${spellCommand(spec.command ?? "")}`,
     ];
-    return claimFile(path, `${lines.join("\n")}\n`, host, TRUSTED);
+    return claimFile(path, managedText(lines), host, TRUSTED);
   },
 });

@@ -20,6 +20,7 @@ import { link } from "./link.ts";
 import { mount } from "./mount.ts";
 import { nftables } from "./nftables.ts";
 import { packageModule } from "./package.ts";
+import { packageRepository } from "./package-repository.ts";
 import { packages } from "./packages.ts";
 import { read } from "./read.ts";
 import { replace } from "./replace.ts";
@@ -54,6 +55,7 @@ export const MODULES: readonly Module[] = [
   timezone,
   kernelModule,
   packageModule,
+  packageRepository,
   packages,
   service,
   services,

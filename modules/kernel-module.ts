@@ -3,7 +3,7 @@ import { flag, mapOf, matching } from "../apis/schema/fields.ts";
 import { defineResource, presence, type Claims } from "../engine/module/index.ts";
 import { idOfModule, LOADED_MODULE, readModule, requireLoadable } from "./kernel/loaded-module.ts";
 import type { ModuleState } from "./kernel/loaded-module.ts";
-import { claimFile, FILE_FACETS } from "./system/files.ts";
+import { claimFile, FILE_FACETS, managedText } from "./system/files.ts";
 
 const optionName = matching(/^\w[\w.-]*$/, "an option's name", 'Use letters, digits and "_".');
 const optionValue = matching(
@@ -88,5 +88,5 @@ function rulesOf(id: string, options = new Map<string, string>(), isBlacklisted 
 }
 
 function textOf(lines: string[]): string | null {
-  return lines.length > 0 ? `# Managed by tend.\n${lines.join("\n")}\n` : null;
+  return lines.length > 0 ? managedText(lines) : null;
 }

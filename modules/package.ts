@@ -9,7 +9,7 @@ import { guardUpgrade, performUpgrade } from "./packaging/upgrading.ts";
 
 export const packageModule = defineResource({
   name: "package",
-  summary: "Packages that are installed or absent, through apt or dnf.",
+  summary: "Packages that are installed or absent, through apt, dnf or PackageKit.",
   example: `
     - package: { name: [nginx, curl] }
     - package: { name: postgresql-15, version: "15.*", hold: true }
@@ -27,15 +27,19 @@ export const packageModule = defineResource({
       "for. A plan never refreshes them, and is `unknown` where that would decide. A repository " +
       "that fails to refresh fails `latest` and `upgrade`, but not an installation from another.",
     "While another process holds a package lock, the step waits until its time limit, and " +
-      "names that process. A lock is never deleted.",
+      "names that process meanwhile. A lock is never deleted.",
     '`latest` is kept as "this version or newer", so repair never downgrades. It and ' +
       "`upgrade` pass over held packages. With apt, `upgrade` removes nothing, and `security` " +
       "means the repositories with that word in their address or suite.",
-    "Taking back an installation removes that package, and keeps its settings and its " +
-      "dependencies, except those that came with it and need it in turn. It is refused if " +
-      "another package needs it. Taking back an upgrade needs a repository that still has the " +
-      "old version.",
-    "Tested on throwaway Debian 12 hosts, against apt 2.6.",
+    "Revert and prune never downgrade. Taking back an installation removes that package, and " +
+      "keeps its settings and its dependencies, except those that came with it and need it in " +
+      "turn. It is refused if another package needs it.",
+    "PackageKit may offer only a package's newest version, knows no virtual names, and does " +
+      "not tell what an installation brings along. It records each question on the disk, so a " +
+      "plan is `unknown` where it would have to ask.",
+    "Tested on throwaway Debian 12 hosts, with signed repositories: against apt 2.6, against " +
+      "Debian's build of dnf 4.14 and rpm 4.18, and against PackageKit 1.2 with its apt back " +
+      "end. Not tested: dnf 5, a Red Hat system itself, and PackageKit's other back ends.",
   ],
   result: { upgraded: "From `upgrade`: the new versions, by package." },
   subject: ["name", "upgrade"],

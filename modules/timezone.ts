@@ -3,7 +3,7 @@ import { Problem } from "../apis/problem.ts";
 import { matching } from "../apis/schema/fields.ts";
 import { defineResource, type Claims, type Facet, type Host } from "../engine/module/index.ts";
 import { asFile, wantFile } from "./paths/editing.ts";
-import { PATH } from "./paths/kind.ts";
+import { PATH, readPlanned } from "./paths/kind.ts";
 import { locate } from "./paths/locate.ts";
 import { wrongType, type PathState } from "./paths/state.ts";
 
@@ -38,8 +38,8 @@ export const timezone = defineResource({
     }).describe("A zone in `/usr/share/zoneinfo`."),
   },
 
-  async claims({ name }, host): Promise<Claims<string>> {
-    await requireZone(name, host);
+  claims({ name }, host): Claims<string> {
+    requireZone(name, host);
     const link = locate("/etc/localtime", host, { follow: false });
     const file = locate("/etc/timezone", host, { follow: true });
     return [
@@ -55,9 +55,9 @@ export const timezone = defineResource({
   },
 });
 
-async function requireZone(name: string, host: Host): Promise<void> {
+function requireZone(name: string, host: Host): void {
   const { id } = locate(`${ZONES}/${name}`, host, { follow: true });
-  const zone = host.overlay(PATH).get(id) ?? (await PATH.read(id, host));
+  const zone = readPlanned(id, host);
   if (zone?.type === "file" && zone.content?.toString("latin1", 0, 4) === "TZif") return;
   throw new Problem({
     code: "NotFound",

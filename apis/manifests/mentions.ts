@@ -25,6 +25,7 @@ const STEP_FILES = new Map([
 const MODULE_FILES = new Map([
   ["template", "templates"],
   ["source", "files"],
+  ["keySource", "files"],
 ]);
 const STEP_LISTS = ["steps", "rescue", "always", "handlers"];
 /** Maps of a step whose keys the user chooses. */

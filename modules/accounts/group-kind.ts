@@ -43,7 +43,10 @@ export function usersIn(name: string, { gid }: GroupState, host: Host): string[]
 }
 
 async function write({ id, before, after }: Change<GroupState>, host: Host): Promise<void> {
-  if (!after) return runTool(["groupdel", "--", id], host);
+  if (!after) {
+    await runTool(["groupdel", "--", id], host);
+    return;
+  }
   refuseTakenId("group", id, after.gid, host);
-  return runTool([before ? "groupmod" : "groupadd", "--gid", String(after.gid), "--", id], host);
+  await runTool([before ? "groupmod" : "groupadd", "--gid", String(after.gid), "--", id], host);
 }

@@ -1,14 +1,16 @@
 // A home folder: made once from the skeleton, and its user's from then on.
 import { cpSync, existsSync, lchownSync, mkdirSync, readdirSync } from "node:fs";
-import { realpathSync, renameSync, rmSync, statSync } from "node:fs";
+import { renameSync, rmSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change, Facet, Host, ResourceKind } from "../../engine/module/index.ts";
 import { PATH } from "../paths/kind.ts";
+import { look } from "../paths/locate.ts";
 import { formatMode } from "../paths/mode.ts";
 import { readPath, withOpen, type Attributes, type PathState } from "../paths/state.ts";
 import { setAttributes, temporaryBeside } from "../paths/write-file.ts";
+import { changing } from "../paths/write.ts";
 import { runTool } from "../system/tools.ts";
 import { readPolicy } from "./policy.ts";
 
@@ -17,8 +19,7 @@ const NOT_PRISTINE = "it holds more than the skeleton";
 const HOME: ResourceKind<Attributes> = {
   name: "home",
   read(id, host) {
-    const planned = host.overlay(PATH).get(id);
-    const found = planned === undefined ? readPath(id, { withContent: false }) : planned;
+    const found = look(id, host);
     if (!found) return null;
     const { mode = 0, uid, gid = 0 }: Partial<Attributes> & { uid: number } = found;
     return { mode, uid, gid };
@@ -53,14 +54,12 @@ export const OLD_HOME_FACET: Facet<PathState, { uid: number }> = {
 };
 
 async function write({ id, after }: Change<Attributes>, host: Host): Promise<void> {
-  if (realpathSync(dirname(id)) !== dirname(id)) {
-    throw refusal(id, "a link has taken the place of a directory above it");
-  }
-  if (after) {
-    makeHome(id, after);
-    if (existsSync("/sys/fs/selinux/enforce")) await runTool(["restorecon", "-R", id], host);
-  } else if (isPristine(id, host)) rmSync(id, { recursive: true, force: true });
-  else throw refusal(id, NOT_PRISTINE);
+  await changing(id, () => {
+    if (after) makeHome(id, after);
+    else if (isPristine(id, host)) rmSync(id, { recursive: true, force: true });
+    else throw notPristine(id);
+  });
+  if (after && existsSync("/sys/fs/selinux/enforce")) await runTool(["restorecon", "-R", id], host);
 }
 
 /** It is filled while only root can enter it, and appears whole. */
@@ -117,10 +116,10 @@ function* namesUnder(folder: string, prefix = ""): Generator<string> {
   }
 }
 
-function refusal(home: string, reason: string): Problem {
+function notPristine(home: string): Problem {
   return new Problem({
     code: "Refused",
-    message: `${home} was left as it is: ${reason}`,
+    message: `${home} was left as it is: ${NOT_PRISTINE}`,
     remedy: "Look at that path on the node.",
   });
 }

@@ -1,6 +1,6 @@
 // Finds accounts, wherever the host keeps them, and as a plan's earlier steps would leave them.
 import { Problem } from "../../apis/problem.ts";
-import { Unknowable, type Host, type Overlay } from "../../engine/module/index.ts";
+import type { Host, Overlay } from "../../engine/module/index.ts";
 import { tryTool } from "../system/tools.ts";
 import { GROUPS, isId, localEntries, localEntry, USERS, type Database } from "./database.ts";
 import type { GroupState, UserState } from "./database.ts";
@@ -51,7 +51,7 @@ export function localAccount(database: Database, key: string, host: Host): Accou
 /** An account that a plan is unsure of is listed as the host has it. */
 export function localAccounts(database: Database, host: Host): Account[] {
   const ids = new Map(localEntries(database).map(([name = "", , id]) => [name, Number(id)]));
-  for (const [name, state] of knownIn(overlayOf(database, host))) {
+  for (const [name, state] of overlayOf(database, host).known()) {
     if (state) ids.set(name, idOf(state));
     else ids.delete(name);
   }
@@ -60,7 +60,7 @@ export function localAccounts(database: Database, host: Host): Account[] {
 
 /** The local users whose primary group this is. */
 export function usersWithGroup(group: Account, host: Host): string[] {
-  const planned = knownIn(host.overlay(USERS));
+  const planned = host.overlay(USERS).known();
   const onHost = localEntries("passwd")
     .filter(([name = "", , , gid]) => Number(gid) === group.id && !planned.has(name))
     .map(([name = ""]) => name);
@@ -111,16 +111,4 @@ function overlayOf(database: Database, host: Host): Overlay<UserState | GroupSta
 
 function idOf(state: UserState | GroupState): number {
   return "uid" in state ? state.uid : state.gid;
-}
-
-function knownIn<State>(overlay: Overlay<State>): Map<string, State | null> {
-  const known = new Map<string, State | null>();
-  for (const id of overlay.ids()) {
-    try {
-      known.set(id, overlay.get(id) ?? null);
-    } catch (error) {
-      if (!(error instanceof Unknowable)) throw error;
-    }
-  }
-  return known;
 }

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Problem } from "../../apis/problem.ts";
 import type { Claim, Claims, Host } from "../../engine/module/index.ts";
 import { locateToChange } from "../paths/locate.ts";
-import { claimParents, type FacetClaim } from "../system/files.ts";
+import { claimFolders, type FacetClaim } from "../system/files.ts";
 import { localEntries, type UserState } from "./database.ts";
 import { usersIn } from "./group-kind.ts";
 import { findId, localAccount, notLocal, outsideEntry, requireOutside, userOf } from "./lookup.ts";
@@ -42,7 +42,7 @@ export async function claimUser(spec: UserSpec, host: Host): Promise<Claims<User
     const gid = group?.wish.initial.gid ?? (await findId("group", initial.group, host));
     const wish = { mode: readPolicy().homeMode, uid: initial.uid, gid };
     const home = { facet: "home", id: place.id, part: "existence", wish, isImplied: !isHomeAsked };
-    claims.push(...claimParents(place), home);
+    claims.push(...claimFolders(place), home);
   }
   return [...claims, ...settings];
 }

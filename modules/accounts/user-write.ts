@@ -32,7 +32,7 @@ export async function writeUser(change: Change<UserState>, host: Host): Promise<
   if (identity.length > 0) await runTool(["usermod", ...identity, "--", name], host);
   if (after.password !== null && after.password !== before?.password) {
     // Anyone can read a command line.
-    await runTool(["chpasswd", "--encrypted"], host, `${name}:${after.password}\n`);
+    await runTool(["chpasswd", "--encrypted"], host, { stdin: `${name}:${after.password}\n` });
   }
   const ageing = wordsFor(AGEING, before, after);
   if (ageing.length > 0) await runTool(["chage", ...ageing, "--", name], host);

@@ -1,10 +1,9 @@
 // Loads a table at boot, with a unit of its own, so that /etc/nftables.conf stays its owner's.
 import type { Host } from "../../engine/module/index.ts";
-import { claimFile, claimLink, type FacetClaim } from "../system/files.ts";
+import { claimFile, claimLink, managedText, type FacetClaim } from "../system/files.ts";
 import { replacing } from "./script.ts";
 
 const UNITS = "/etc/systemd/system";
-const HEADER = "# Managed by tend.\n";
 
 /** Null rules are a table that is not to be loaded. */
 export function claimBoot(id: string, rules: string | null, host: Host): FacetClaim[] {
@@ -13,8 +12,8 @@ export function claimBoot(id: string, rules: string | null, host: Host): FacetCl
   const unit = `tend-nftables-${name}.service`;
   const ifLoaded = (text: string): string | null => (rules === null ? null : text);
   return [
-    ...claimFile(script, ifLoaded(HEADER + replacing(id, rules)), host),
-    ...claimFile(`${UNITS}/${unit}`, ifLoaded(HEADER + unitOf(id, script)), host),
+    ...claimFile(script, ifLoaded(managedText([replacing(id, rules)])), host),
+    ...claimFile(`${UNITS}/${unit}`, ifLoaded(managedText([unitOf(id, script)])), host),
     ...claimLink(`${UNITS}/sysinit.target.wants/${unit}`, ifLoaded(`${UNITS}/${unit}`), host),
   ];
 }

@@ -55,13 +55,12 @@ async function list(id: string, host: Host): Promise<string | null> {
 async function write({ id, after }: Change<TableState>, host: Host): Promise<void> {
   await submit([], replacing(id, after?.rules ?? null), host);
   const listed = after && (await list(id, host));
-  if (after && listed !== null)
-    receipts.write(id, after.loaded ?? { written: after.rules, listed });
-  else receipts.remove(id);
+  if (!after || listed === null) receipts.remove(id);
+  else receipts.write(id, after.loaded ?? { written: after.rules, listed });
 }
 
 async function submit(options: string[], script: string, host: Host): Promise<void> {
-  const { rc, stderr } = await tryTool(["nft", ...options, "--file", "-"], host, script);
+  const { rc, stderr } = await tryTool(["nft", ...options, "--file", "-"], host, { stdin: script });
   if (rc === 0) return;
   const complaint = placedInRules(stderr).trimEnd().split("\n").slice(0, 12).join("\n");
   throw new Problem({

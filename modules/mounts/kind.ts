@@ -102,10 +102,10 @@ async function write(change: Change<MountState>, host: Host): Promise<void> {
 }
 
 /** Given both source and target, mount does not consult fstab. */
-function mount(path: string, { source, type, options }: Mounted, host: Host): Promise<void> {
+async function mount(path: string, { source, type, options }: Mounted, host: Host): Promise<void> {
   const how = ["--types", isBind(options) ? "none" : type];
   if (options.length > 0) how.push("--options", options.join(","));
-  return runTool(["mount", ...how, "--source", source, "--target", path], host);
+  await runTool(["mount", ...how, "--source", source, "--target", path], host);
 }
 
 function removeFolders(path: string, outermost: string | undefined): void {

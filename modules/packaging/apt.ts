@@ -84,7 +84,7 @@ async function askPolicies(ids: string[], host: Host): Promise<Map<string, Polic
   return parsePolicies(await ask("policy", ids, host));
 }
 
-function wordsOf({ install, remove, recommends }: Transaction): string[] {
+function wordsOf({ install, remove, recommends, movesHeld }: Transaction): string[] {
   const isDowngrade = install.some(({ version, from }) => {
     return from && DPKG.compare(version, from.version) < 0;
   });
@@ -92,7 +92,7 @@ function wordsOf({ install, remove, recommends }: Transaction): string[] {
     "install",
     ...(recommends === undefined ? [] : settings(`APT::Install-Recommends=${recommends}`)),
     ...(isDowngrade ? ["--allow-downgrades"] : []),
-    ...(install.some(({ from }) => from?.isHeld) ? ["--allow-change-held-packages"] : []),
+    ...(movesHeld ? ["--allow-change-held-packages"] : []),
     ...(install.some(({ from }) => from?.isBroken) ? ["--fix-broken"] : []),
     "--",
     ...install.map(({ id, version, file }) => file ?? `${id}=${version}`),

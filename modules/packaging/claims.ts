@@ -22,7 +22,8 @@ export async function claimPackages(
   for (const name of new Set(spec.name)) {
     requests.push(await requestOf(name, spec.version, database, host));
   }
-  refuseContradictions(spec, requests, database);
+  refuseContradictions(spec, requests);
+  if (spec.hold) database.requireHolds?.();
   if (requests.length === 0) return [];
 
   const options: WriteOptions = { manager: spec.manager, recommends: spec.recommends };
@@ -34,7 +35,8 @@ export async function claimPackages(
     const wantsLatest = spec.state === "latest";
     const cacheAgeMs = spec.cacheAge ?? (wantsLatest ? HOUR_MS : 24 * HOUR_MS);
     const catalogue = new Catalogue(manager, host, { cacheAgeMs, isEssential: wantsLatest });
-    const resolved = await resolve(requests, { database, catalogue, host, wantsLatest });
+    const endsHolds = spec.hold === false;
+    const resolved = await resolve(requests, { database, catalogue, host, wantsLatest, endsHolds });
     options.pinned = resolved.filter(({ pattern }) => pattern !== undefined).map(({ id }) => id);
     options.files = Object.fromEntries(
       resolved.flatMap(({ id, file, version }) => (file ? [[id, { path: file, version }]] : [])),
@@ -59,8 +61,8 @@ export async function claimPackages(
 }
 
 function wishFor({ version, pattern }: Resolved, spec: PackageSpec): Wish {
-  if (pattern === undefined)
-    return { type: spec.state === "latest" ? "atLeast" : "present", version };
+  const type = spec.state === "latest" ? "atLeast" : "present";
+  if (pattern === undefined) return { type, version };
   const movesHeld = spec.hold !== undefined;
   return { type: "pinned", version, pattern, mayDowngrade: spec.allowDowngrade, movesHeld };
 }
@@ -80,7 +82,7 @@ async function changesOf(
   });
 }
 
-function refuseContradictions(spec: PackageSpec, requests: Request[], database: Database): void {
+function refuseContradictions(spec: PackageSpec, requests: Request[]): void {
   const refuse = (message: string, remedy: string): never => {
     throw new Problem({ code: "InvalidValue", message, remedy });
   };
@@ -90,7 +92,4 @@ function refuseContradictions(spec: PackageSpec, requests: Request[], database: 
   }
   if (purge && state !== "absent") refuse("only a removal can purge", 'Add "state: absent".');
   if (hold && state === "absent") refuse("an absent package cannot be held", 'Leave out "hold".');
-  if (hold && !database.hold) {
-    refuse("only Debian's packages can be held", 'Give a "version" instead.');
-  }
 }

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import type { Host, ProcessResult } from "../../engine/module/index.ts";
 import type { Effect, Manager, Offer, Transaction, UpgradeScope } from "./model.ts";
 import { isRowOf, parseRows, queryInstalled, RPM, type Row } from "./rpm.ts";
-import { attempt, output, toolFailure } from "./running.ts";
+import { attempt, toolFailure } from "./running.ts";
 
 const settings = (...all: string[]): string[] => all.map((setting) => `--setopt=${setting}`);
 
@@ -13,7 +13,8 @@ const DNF_COMMAND = [
   ...["dnf", "--color=never"],
   ...settings("exit_on_lock=True", "clean_requirements_on_remove=False"),
 ];
-const AS_CACHED = settings("metadata_expire=-1", "*.metadata_expire=-1");
+const LENIENTLY = settings("*.skip_if_unavailable=True");
+const AS_CACHED = [...LENIENTLY, ...settings("metadata_expire=-1", "*.metadata_expire=-1")];
 const FORMAT = "%{name} %{arch} %{evr}\\n";
 
 const OUTDATED =
@@ -22,11 +23,21 @@ const OUTDATED =
 export const DNF: Manager = {
   name: "dnf",
   database: RPM,
-  lists: { folder: "/var/cache/dnf", content: /\.solv$/, sources: ["/etc/yum.repos.d"] },
+  lists: {
+    folder: "/var/cache/dnf",
+    content: /^[^@].*\.solv$/,
+    stamp: "/var/cache/dnf/tend-refreshed",
+    sources: ["/etc/yum.repos.d"],
+  },
 
   async refresh(host) {
+    const command = [...DNF_COMMAND, "--assumeyes", "--refresh"];
     const strictly = settings("*.skip_if_unavailable=False");
-    await output([...DNF_COMMAND, "--assumeyes", ...strictly, "--refresh", "makecache"], host);
+    const result = await attempt([...command, ...strictly, "makecache"], host);
+    if (result.rc === 0) return;
+    // It has stopped at the first repository that failed, and the others may still be of use.
+    await attempt([...command, ...LENIENTLY, "makecache"], host);
+    throw toolFailure("dnf", result);
   },
 
   async offers(ids, host) {
@@ -55,11 +66,11 @@ export const DNF: Manager = {
   upgrade: (scope, _, host) => change(upgradeWords(scope), host),
 };
 
-/** dnf logs even a question, so its log goes to a folder that is gone afterwards. */
+/** Even a question has dnf write its log and its history, so they go to a folder that is gone afterwards. */
 async function ask(words: string[], host: Host): Promise<ProcessResult> {
   const scratch = mkdtempSync(join(tmpdir(), "tend-dnf-"));
   try {
-    const quietly = settings(`logdir=${scratch}`, "*.skip_if_unavailable=True");
+    const quietly = [...LENIENTLY, ...settings(`logdir=${scratch}`, `persistdir=${scratch}`)];
     return await attempt([...DNF_COMMAND, "--cacheonly", "--assumeno", ...quietly, ...words], host);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
@@ -84,15 +95,16 @@ function upgradeWords(scope: UpgradeScope): string[] {
 }
 
 /** Given a version, `install` goes to it from any other. */
-function commandsOf({ install, remove, recommends }: Transaction): string[][] {
+function commandsOf({ install, remove, recommends, movesHeld }: Transaction): string[][] {
   const weak = recommends === undefined ? [] : settings(`install_weak_deps=${recommends}`);
   const releases = install.map(({ id, version, file }) => {
     const [, name = id, architecture = ""] = ARCHITECTURE.exec(id) ?? [];
     return file ?? `${name}-${version}${architecture}`;
   });
+  const unlocked = movesHeld ? ["--disableplugin=versionlock"] : [];
   return [
-    ...(remove.length > 0 ? [["remove", "--", ...remove]] : []),
-    ...(releases.length > 0 ? [[...weak, "install", "--", ...releases]] : []),
+    ...(remove.length > 0 ? [[...unlocked, "remove", "--", ...remove]] : []),
+    ...(releases.length > 0 ? [[...weak, ...unlocked, "install", "--", ...releases]] : []),
   ];
 }
 

@@ -1,6 +1,7 @@
 // dpkg's own record of what is installed, read without starting a process.
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { namesOnHost } from "../paths/kind.ts";
+import { textIfThere } from "../system/text-files.ts";
 
 export const STATUS = "/var/lib/dpkg/status";
 /** Changes that dpkg has not yet folded into its status, because it is running or was killed. */
@@ -35,12 +36,7 @@ export function readStatus(): Status {
 }
 
 function paragraphsIn(file: string): string[] {
-  try {
-    return readFileSync(file, "latin1").split("\n\n");
-  } catch (error) {
-    if (existsSync(file)) throw error;
-    return [];
-  }
+  return textIfThere(file)?.split("\n\n") ?? [];
 }
 
 function parseStatus(paragraphs: string[]): Status {

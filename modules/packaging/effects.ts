@@ -36,9 +36,9 @@ export async function noteSideEffects(
   options: WriteOptions,
 ): Promise<void> {
   const { install, remove } = transactionOf(changes, options);
-  if (!manager.simulate || install.length + remove.length === 0) return;
+  if (install.length + remove.length === 0) return;
 
-  const wanted = plannedStates(overlayOf(manager.database, host));
+  const wanted = overlayOf(manager.database, host).known();
   for (const { id, after } of changes) wanted.set(id, after);
   const ids = [...wanted.keys()];
   const actual = await manager.database.read(ids, host);
@@ -60,18 +60,6 @@ export async function noteSideEffects(
   const [added, removed] = [others.filter((it) => it.version), others.filter((it) => !it.version)];
   if (added.length > 0) host.note(`also installs ${listEffects(added)}`);
   if (removed.length > 0) host.note(`also removes ${listEffects(removed, Infinity)}`);
-}
-
-function plannedStates(overlay: Overlay<PackageState>): Map<string, PackageState | null> {
-  const states = new Map<string, PackageState | null>();
-  for (const id of overlay.ids()) {
-    try {
-      states.set(id, overlay.get(id) ?? null);
-    } catch (error) {
-      if (!(error instanceof Unknowable)) throw error;
-    }
-  }
-  return states;
 }
 
 export function listEffects(effects: Effect[], most = MOST_NAMED): string {

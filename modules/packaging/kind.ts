@@ -1,7 +1,6 @@
 import type { Change, Facet, Host, Overlay, ResourceKind } from "../../engine/module/index.ts";
 import { DPKG } from "./dpkg.ts";
 import { sideEffectsOf } from "./effects.ts";
-import { chooseManager } from "./managers.ts";
 import type { Database, PackageState } from "./model.ts";
 import { RPM } from "./rpm.ts";
 import { wantPackage, type Wish } from "./wish.ts";
@@ -26,7 +25,11 @@ function facetOver(database: Database): Facet<PackageState, Wish, WriteOptions> 
         ? undefined
         : `depends on the package ${id}, which a plan does not ${after ? "install" : "remove"}`,
     watched: () => database.files,
-    undo: { merge, objection: (way, host) => objectTo(database, way, host) },
+    undo: {
+      obstacle: ({ before, after }) => objectToDowngrade(database, after, before),
+      merge,
+      objection: (way, host) => objectTo(database, way, host),
+    },
   };
   return { kind, want: (wish, current, id) => wantPackage(database, wish, current, id) };
 }
@@ -39,8 +42,8 @@ function describe({ compare }: Database, { id, before, after }: Change<PackageSt
     const verb = compare(before.version, after.version) < 0 ? "upgrade" : "downgrade";
     lines.push(`${verb} ${id} ${before.version} -> ${after.version}`);
   } else if (before.isBroken) lines.push(`finish installing ${id} ${after.version}`);
-  if (after.isHeld !== (before?.isHeld ?? false))
-    lines.push(`${after.isHeld ? "hold" : "unhold"} ${id}`);
+  const wasHeld = before?.isHeld ?? false;
+  if (after.isHeld !== wasHeld) lines.push(`${wasHeld ? "unhold" : "hold"} ${id}`);
   return lines;
 }
 
@@ -65,17 +68,22 @@ function merge(
   return isKnown ? { ...current, isHeld, version: before.version } : undefined;
 }
 
+/** The newer version may have migrated its data, or closed a hole. */
+function objectToDowngrade(
+  { compare }: Database,
+  from: PackageState | null,
+  to: PackageState | null,
+): string | undefined {
+  const isDowngrade = from && to && compare(to.version, from.version) < 0;
+  return isDowngrade ? `that would be a downgrade to ${to.version}` : undefined;
+}
+
 async function objectTo(
   database: Database,
   { id, before, after }: Change<PackageState>,
   host: Host,
 ): Promise<string | undefined> {
-  if (!before || before.version === after?.version) return undefined;
-  if (after) {
-    const [offer] = await chooseManager(undefined, database).offers([id], host);
-    const canBeHad = offer?.versions.includes(after.version);
-    return canBeHad ? undefined : `no repository has ${id} ${after.version} any more`;
-  }
+  if (!before || after) return objectToDowngrade(database, before, after);
   const dependents = await database.dependents([id], host);
-  return dependents.length > 0 ? `${id} is needed by ${dependents.join(", ")}` : undefined;
+  return dependents.length > 0 ? `it is needed by ${dependents.join(", ")}` : undefined;
 }

@@ -22,7 +22,9 @@ export interface Database {
   dependents(ids: string[], host: Host): Promise<string[]>;
   /** Fails rather than remove a dependent too. */
   removeAlone(ids: string[], host: Host): Promise<void>;
-  hold?(ids: string[], isHeld: boolean, host: Host): Promise<void>;
+  /** Throws if the host lacks something that holds need. */
+  requireHolds?(): void;
+  hold(ids: string[], isHeld: boolean, host: Host): Promise<void>;
 }
 
 export interface Release {
@@ -42,6 +44,8 @@ export interface Offer {
 export interface Transaction {
   install: (Release & { file?: string; from?: PackageState | null })[];
   remove: string[];
+  /** Whether one of these is held. */
+  movesHeld: boolean;
   /** The default is the host's. */
   recommends?: boolean;
 }
@@ -56,8 +60,10 @@ export type UpgradeScope = "all" | "security";
 
 /** A manager's copy of what its repositories hold. */
 export interface Lists {
-  /** Its time of modification is that of the last refresh. */
+  /** Without a `stamp`, its time of modification is that of the last refresh. */
   folder: string;
+  /** A file of tend's that has that time, where the manager changes the folder at every use. */
+  stamp?: string;
   /** Matches a name in the folder once anything has been fetched. */
   content: RegExp;
   /** The files, and the folders of files, that name the repositories. */
@@ -74,7 +80,7 @@ export interface Manager {
   refresh(host: Host): Promise<void>;
   /** One for each id, from the lists as they are. */
   offers(ids: string[], host: Host): Promise<Offer[]>;
-  simulate?(transaction: Transaction, host: Host): Promise<Effect[]>;
+  simulate(transaction: Transaction, host: Host): Promise<Effect[]>;
   /** Fails with the code `Expired` if it did nothing because the lists are out of date. */
   commit(transaction: Transaction, host: Host): Promise<void>;
   findUpgrades(scope: UpgradeScope, host: Host): Promise<Effect[]>;

@@ -20,7 +20,9 @@ export const PACKAGE_PARAMETERS = {
     .optional()
     .describe("For each name that has none. It may hold `*`, and leave out epoch and revision."),
   allowDowngrade: flag().default(false).describe("Lets a version replace a newer one."),
-  hold: flag().optional().describe("Whether upgrades pass it over. For Debian's packages."),
+  hold: flag()
+    .optional()
+    .describe("Whether upgrades pass it over. dnf needs its versionlock plugin."),
   purge: flag().default(false).describe("A removal also deletes its settings and data, for good."),
   recommends: flag()
     .optional()
@@ -31,7 +33,7 @@ export const PACKAGE_PARAMETERS = {
   upgrade: oneOf("all", "security")
     .optional()
     .describe("An action: upgrades every package, or those with security fixes."),
-  manager: oneOf("apt", "dnf")
+  manager: oneOf("apt", "dnf", "packageKit")
     .optional()
     .describe("The default is the first of these that the host has."),
 };

@@ -26,6 +26,7 @@ export interface Resolver {
   catalogue: Catalogue;
   host: Host;
   wantsLatest: boolean;
+  endsHolds: boolean;
 }
 
 /** Reads `name`, `name=version`, or the path of a package's file. */
@@ -91,14 +92,16 @@ function idsOf(requests: Request[]): string[] {
 function settledVersion(
   { id, pattern, file }: Request,
   state: PackageState | null,
-  { wantsLatest, host }: Resolver,
+  { wantsLatest, endsHolds, host }: Resolver,
 ): string | undefined {
   if (file !== undefined) return pattern;
   if (!state) return undefined;
-  if (pattern !== undefined)
-    return matchesVersion(pattern, state.version) ? state.version : undefined;
-  if (wantsLatest && state.isHeld) host.note(`${id} is held at ${state.version}`);
-  return wantsLatest && !state.isHeld ? undefined : state.version;
+  const { version, isHeld } = state;
+  if (pattern !== undefined) return matchesVersion(pattern, version) ? version : undefined;
+  if (!wantsLatest) return version;
+  if (!isHeld || endsHolds) return undefined;
+  host.note(`${id} is held at ${version}`);
+  return version;
 }
 
 function choose(

@@ -1,6 +1,7 @@
 import type { Host } from "../../engine/module/index.ts";
 import type { Database } from "./model.ts";
 import { attempt, output, toolFailure } from "./running.ts";
+import { LOCK_LIST, readLocks, requireLocking, setLocks } from "./version-locks.ts";
 import { compareRpm } from "./versions.ts";
 
 /** rpm's form of `parseRows`'s input. */
@@ -28,23 +29,25 @@ export function isRowOf(id: string, { name, architecture }: Row): boolean {
 export async function queryInstalled(words: string[], host: Host): Promise<Row[]> {
   const result = await attempt(["rpm", "--query", "--queryformat", FORMAT, ...words], host);
   // Its exit status counts the names that it did not find.
-  if (result.rc !== 0 && /^error:|no program/m.test(result.stderr))
-    throw toolFailure("rpm", result);
+  if (result.rc !== 0 && /^error:/m.test(result.stderr)) throw toolFailure("rpm", result);
   return parseRows(result.stdout);
 }
 
 export const RPM: Database = {
   name: "rpm",
-  files: ["/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/Packages"],
+  files: ["/var/lib/rpm/rpmdb.sqlite", "/var/lib/rpm/Packages", LOCK_LIST],
   compare: compareRpm,
   idOf: (name) => name,
 
   /** Of a package that is installed in several versions, as kernels are, the newest counts. */
   async read(ids, host) {
     const rows = await queryInstalled(["--", ...ids], host);
+    const locks = readLocks();
     return ids.map((id) => {
       const row = rows.find((it) => isRowOf(id, it));
-      return row ? { version: row.version, isHeld: false, isBroken: false } : null;
+      if (!row) return null;
+      const { name, version } = row;
+      return { version, isHeld: locks.has(`${name}-${version}`), isBroken: false };
     });
   },
 
@@ -66,4 +69,7 @@ export const RPM: Database = {
   async removeAlone(ids, host) {
     await output(["rpm", "--erase", "--allmatches", "--", ...ids], host);
   },
+
+  requireHolds: requireLocking,
+  hold: setLocks,
 };

@@ -1,24 +1,13 @@
 // How package tools are run: never asking a question, and waiting for each other.
-import { readFileSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import { failureOf, type Host, type ProcessResult } from "../../engine/module/index.ts";
+import { textIfThere } from "../system/text-files.ts";
+import { tryTool } from "../system/tools.ts";
 
 const RETRY_MS = 500;
 
-export const SYSTEM_FOLDERS = [
-  "/usr/local/sbin",
-  "/usr/local/bin",
-  "/usr/sbin",
-  "/usr/bin",
-  "/sbin",
-  "/bin",
-];
-
 const ENVIRONMENT = {
-  PATH: SYSTEM_FOLDERS.join(":"),
-  LC_ALL: "C.UTF-8",
-  LANGUAGE: "",
   DEBIAN_FRONTEND: "noninteractive",
   APT_LISTBUGS_FRONTEND: "none",
   APT_LISTCHANGES_FRONTEND: "none",
@@ -39,13 +28,13 @@ const HOLDER = /(?:process|pid|by) (\d+)/;
 export async function attempt(argv: string[], host: Host): Promise<ProcessResult> {
   for (;;) {
     const startedAt = performance.now();
-    const result = await host.run({ argv, env: ENVIRONMENT });
-    if (result.stoppedBy) throw new Problem(failureOf(argv[0] ?? "", result));
+    const result = await tryTool(argv, host, { env: ENVIRONMENT });
     const complaint = result.rc === 0 ? undefined : LOCKED.exec(result.stderr + result.stdout)?.[0];
     if (complaint === undefined) return result;
 
     const lock = /\/\S*[^\s.]/.exec(complaint)?.[0] ?? "the package lock";
     const holder = describeHolder(HOLDER.exec(complaint)?.[1]);
+    host.showProgress(`waiting for ${holder}, which holds ${lock}`);
     host.note(`waited for ${holder}, which held ${lock}`);
     // A try that the deadline cut short could not say who was in the way.
     const nextEndsIn = RETRY_MS + Math.max(RETRY_MS, 2 * (performance.now() - startedAt));
@@ -62,11 +51,8 @@ export async function attempt(argv: string[], host: Host): Promise<ProcessResult
 
 function describeHolder(pid: string | undefined): string {
   if (pid === undefined) return "another process";
-  try {
-    return `process ${pid} (${readFileSync(`/proc/${pid}/comm`, "utf8").trim()})`;
-  } catch {
-    return `process ${pid}`;
-  }
+  const name = textIfThere(`/proc/${pid}/comm`)?.trim();
+  return name === undefined ? `process ${pid}` : `process ${pid} (${name})`;
 }
 
 /** What a tool prints. It must succeed. */

@@ -17,15 +17,18 @@ export interface WriteOptions {
 }
 
 export function transactionOf(changes: Change<PackageState>[], options: WriteOptions): Transaction {
-  const install = changes.flatMap(({ id, before, after }) => {
-    if (!after || (before?.version === after.version && (!before.isBroken || after.isBroken)))
-      return [];
+  const moved = changes.filter(({ before, after }) => {
+    return before?.version !== after?.version || (before?.isBroken && !after?.isBroken);
+  });
+  const install = moved.flatMap(({ id, before, after }) => {
+    if (!after) return [];
     const file = options.files?.[id];
     const { version } = after;
     return [{ id, version, from: before, file: file?.version === version ? file.path : undefined }];
   });
-  const remove = changes.filter(({ before, after }) => before && !after).map(({ id }) => id);
-  return { install, remove, recommends: options.recommends };
+  const remove = idsOf(moved.filter(({ after }) => !after));
+  const movesHeld = moved.some(({ before }) => before?.isHeld);
+  return { install, remove, movesHeld, recommends: options.recommends };
 }
 
 export async function writePackages(
@@ -35,7 +38,7 @@ export async function writePackages(
   options: WriteOptions,
 ): Promise<void> {
   const released = changes.filter(({ before, after }) => before?.isHeld && !after?.isHeld);
-  if (released.length > 0) await database.hold?.(idsOf(released), false, host);
+  if (released.length > 0) await database.hold(idsOf(released), false, host);
 
   const transaction = transactionOf(changes, options);
   if (transaction.remove.length > 0 && !options.removesDependents) {
@@ -48,7 +51,7 @@ export async function writePackages(
   // Installing a version of a held package ends its hold.
   const states = await database.read(idsOf(changes), host);
   const held = changes.filter(({ after }, index) => after?.isHeld && !states[index]?.isHeld);
-  if (held.length > 0) await database.hold?.(idsOf(held), true, host);
+  if (held.length > 0) await database.hold(idsOf(held), true, host);
 }
 
 function idsOf(items: { id: string }[]): string[] {
@@ -64,7 +67,7 @@ async function commit(
   try {
     await manager.commit(transaction, host);
   } catch (error) {
-    if (!hasCode(error, "Expired")) throw error;
+    if (!hasCode(error, "Expired") || transaction.install.length === 0) throw error;
     await refreshLists(manager, host).catch((failure: unknown) => {
       // The repository that failed may not be the one that is needed.
       if (!hasCode(failure, "StepFailed")) throw failure;

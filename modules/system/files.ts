@@ -1,6 +1,7 @@
 // Claims on the files that make a setting last. A module that makes them lists `FILE_FACETS`.
 import type { Claim, Facet, Host } from "../../engine/module/index.ts";
-import { initialAttributes, wantAttributes, type AttributeWish } from "../paths/attributes.ts";
+import { claimParents, initialAttributes, wantDirectory } from "../paths/attributes.ts";
+import type { AttributeWish } from "../paths/attributes.ts";
 import { asFile, wantFile } from "../paths/editing.ts";
 import { PATH } from "../paths/kind.ts";
 import { Lines } from "../paths/lines.ts";
@@ -26,13 +27,7 @@ const WHOLE_FILE: Facet<PathState, WholeWish> = {
   },
 };
 
-const FOLDER: Facet<PathState, AttributeWish> = {
-  kind: PATH,
-  want(wish, current, id) {
-    if (current && current.type !== "directory") throw wrongType(id, current, "directory");
-    return { type: "directory", ...wantAttributes(wish, current, "directory") };
-  },
-};
+const FOLDER: Facet<PathState, AttributeWish> = { kind: PATH, want: wantDirectory };
 
 const LINK: Facet<PathState, LinkWish> = {
   kind: PATH,
@@ -68,16 +63,14 @@ export function entryFacet(
   };
 }
 
-export function claimParents(place: Place): FacetClaim[] {
+export function claimFolders(place: Place): FacetClaim[] {
   if (place.missing.length === 0) return [];
-  const wish = { initial: initialAttributes(place, "directory") };
-  return place.missing.map((id) => ({
-    facet: "folder",
-    id,
-    part: "existence",
-    wish,
-    isImplied: true,
-  }));
+  return claimParents(place).map((claim) => ({ ...claim, facet: "folder" }));
+}
+
+/** The text of a file that is all tend's, in a format where `#` starts a comment. */
+export function managedText(lines: string[]): string {
+  return ["# Managed by tend.", ...lines].join("\n").trimEnd() + "\n";
 }
 
 /** A null text is a file that must not exist. */
@@ -91,14 +84,14 @@ export function claimFile(
   const claim = { facet: "file", id: place.id, part: "whole" };
   if (text === null) return [{ ...claim, wish: null }];
   const attributes = { ...required, initial: initialAttributes(place, "file") };
-  return [...claimParents(place), { ...claim, wish: { content: Buffer.from(text), attributes } }];
+  return [...claimFolders(place), { ...claim, wish: { content: Buffer.from(text), attributes } }];
 }
 
 export function claimLink(path: string, target: string | null, host: Host): FacetClaim[] {
   const place = locateToChange(path, host, { follow: false });
   const claim = { facet: "link", id: place.id, part: "whole" };
   if (target === null) return [{ ...claim, wish: null }];
-  return [...claimParents(place), { ...claim, wish: { target, uid: process.geteuid?.() ?? 0 } }];
+  return [...claimFolders(place), { ...claim, wish: { target, uid: process.geteuid?.() ?? 0 } }];
 }
 
 /** For a module that has an `entryFacet` under the name `entry`. */
@@ -110,5 +103,5 @@ export function claimEntry(
   const place = locateToChange(path, host, { follow: true });
   const wish = { key, line, attributes: { initial: initialAttributes(place, "file") } };
   const claim = { facet: "entry", id: place.id, part: `entry ${key}`, wish };
-  return line === null ? [claim] : [...claimParents(place), claim];
+  return line === null ? [claim] : [...claimFolders(place), claim];
 }

@@ -5,7 +5,7 @@ export function textIfThere(path: string): string | undefined {
   try {
     return readFileSync(path, "utf8");
   } catch (error) {
-    if (["ENOENT", "ENOTDIR"].includes(systemCodeOf(error) ?? "")) return undefined;
+    if (["ENOENT", "ENOTDIR", "ESRCH"].includes(systemCodeOf(error) ?? "")) return undefined;
     throw error;
   }
 }

@@ -2,8 +2,9 @@
 import { Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Host } from "../../engine/module/index.ts";
+import { tryTool } from "../system/tools.ts";
 import { isRestarting, isRunning, showUnit } from "./state.ts";
-import { trySystemctl, type Properties } from "./systemctl.ts";
+import { systemctl, type Properties } from "./systemctl.ts";
 
 /** systemd calls a simple service started before its program has so much as read its settings. */
 const SETTLING_MS = 250;
@@ -14,8 +15,8 @@ export type Job = "start" | "restart" | "reload";
 
 export async function runJob(job: Job, unit: string, host: Host): Promise<void> {
   // Otherwise a unit that was started too often of late is refused without being tried.
-  if (job !== "reload") await trySystemctl(["reset-failed", "--", unit], host);
-  const { rc, stderr } = await trySystemctl([job, "--", unit], host);
+  if (job !== "reload") await tryTool(systemctl("reset-failed", "--", unit), host);
+  const { rc, stderr } = await tryTool(systemctl(job, "--", unit), host);
   if (rc !== 0) throw await failure(job, unit, stderr.trim().split("\n")[0] ?? "", host);
 
   let properties = await showUnit(unit, host);
@@ -36,9 +37,9 @@ function troubleAfter(job: Job, properties: Properties): string | undefined {
 
 async function failure(job: Job, unit: string, reason: string, host: Host): Promise<Problem> {
   // journald may not have written the unit's last words yet.
-  await host.run({ argv: ["journalctl", "--sync"] });
+  await tryTool(["journalctl", "--sync"], host);
   const options = ["--boot", "--quiet", "--no-pager", "--output=cat", `--lines=${JOURNAL_LINES}`];
-  const { stdout } = await host.run({ argv: ["journalctl", ...options, `--unit=${unit}`] });
+  const { stdout } = await tryTool(["journalctl", ...options, `--unit=${unit}`], host);
   const journal = stdout.trimEnd().slice(-JOURNAL_CHARACTERS);
   return new Problem({
     code: "StepFailed",

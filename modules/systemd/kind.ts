@@ -1,4 +1,5 @@
 import type { Change, Host, ResourceKind } from "../../engine/module/index.ts";
+import { runTool } from "../system/tools.ts";
 import { runJob } from "./jobs.ts";
 import { reloadIfNeeded } from "./reloading.ts";
 import { IDLE, readUnit, showUnit, type UnitState } from "./state.ts";
@@ -43,7 +44,8 @@ async function write(change: Change<UnitState>, host: Host): Promise<void> {
       await runJob(verb, unit, host);
       continue;
     }
-    if (verb === "unmask") await systemctl([verb, "--runtime", "--no-reload", "--", unit], host);
-    await systemctl([verb, "--", unit], host);
+    if (verb === "unmask")
+      await runTool(systemctl(verb, "--runtime", "--no-reload", "--", unit), host);
+    await runTool(systemctl(verb, "--", unit), host);
   }
 }

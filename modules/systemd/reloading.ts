@@ -3,6 +3,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import type { Host } from "../../engine/module/index.ts";
 import { namesOnHost } from "../paths/kind.ts";
+import { runTool } from "../system/tools.ts";
 import { show, systemctl, type Properties } from "./systemctl.ts";
 import { LOCAL_FOLDERS, UNIT_FOLDERS } from "./unit-files.ts";
 
@@ -10,7 +11,7 @@ import { LOCAL_FOLDERS, UNIT_FOLDERS } from "./unit-files.ts";
 const CLOCK_SLACK_MS = 20;
 
 export async function reloadSystemd(host: Host): Promise<void> {
-  await systemctl(["daemon-reload"], host);
+  await runTool(systemctl("daemon-reload"), host);
 }
 
 /**

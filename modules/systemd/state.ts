@@ -1,5 +1,6 @@
 import { Unknowable, type Host } from "../../engine/module/index.ts";
-import { show, trySystemctl, type Properties } from "./systemctl.ts";
+import { tryTool } from "../system/tools.ts";
+import { show, systemctl, type Properties } from "./systemctl.ts";
 import { findUnitFile, isLinked, isTemplate } from "./unit-files.ts";
 
 export interface UnitState {
@@ -78,5 +79,5 @@ async function readFromSystemd(unit: string, host: Host): Promise<UnitState | nu
 
 /** Unlike the property `UnitFileState`, this sees links that were changed by hand. */
 async function askIfEnabled(unit: string, host: Host): Promise<string> {
-  return (await trySystemctl(["is-enabled", "--", unit], host)).stdout.trim();
+  return (await tryTool(systemctl("is-enabled", "--", unit), host)).stdout.trim();
 }

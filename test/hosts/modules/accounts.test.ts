@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
 import { ED25519, OTHER_ED25519 } from "../../modules/support/keys.ts";
 import { useHost } from "../support/host.ts";
+import { failuresOf, steps } from "../support/steps.ts";
 
 const host = useHost();
 const HASH = "$6$pepper$" + "a1B2".repeat(21) + "xy";
 const OTHER_HASH = HASH.replace("pepper", "nutmeg");
 
-const steps = (...lines: string[]) => `steps:\n${lines.map((line) => `- ${line}`).join("\n")}`;
 const failureOf = async (...lines: string[]) =>
   (await host.apply(steps(...lines))).problem?.message;
 const passwordOf = async (name: string) => (await host.sh(`getent shadow ${name}`)).split(":")[1];
@@ -35,12 +35,14 @@ test("a group, its user, a folder of theirs and a key are planned on a bare host
   await host.sh("pwck -qr; grpck -r");
 });
 
-test("a user who exists is left alone in all that is not given", async () => {
+test("ensuring a user who exists runs no empty usermod, and leaves its groups alone", async () => {
   await host.sh("useradd -M -G adm,mail -s /bin/dash bo");
+  await host.sh("ln -s /bin/false /usr/local/sbin/usermod");
   const written = await host.writesOf(async () => {
     expect(await host.apply(steps("user: {name: bo}"))).toMatchObject({ changed: 0, unchanged: 1 });
   });
   expect(written.filter((path) => /etc|home/.test(path))).toEqual([]);
+  await host.sh("rm /usr/local/sbin/usermod");
 
   const added = await host.converge(steps("user: {name: bo, groups: news}"));
   expect(added.steps[0]?.diff).toBe("groups of bo: adm,mail -> adm,mail,news\n");
@@ -90,18 +92,15 @@ test("removing a user takes its own group, and its home only if told", async () 
 });
 
 test("what would harm other accounts is refused", async () => {
-  const report = await host.apply(
-    steps(
-      ...[
-        "user: {name: hal, uid: 1}",
-        "user: {name: hal, groups: [nowhere]}",
-        "user: {name: root, state: absent}",
-        "user: {name: sync, state: absent, removeHome: true}",
-        "group: {name: daemon, state: absent}",
-      ].map((step) => `{${step}, ignoreErrors: true}`),
-    ),
+  const failures = await failuresOf(
+    host,
+    "user: {name: hal, uid: 1}",
+    "user: {name: hal, groups: [nowhere]}",
+    "user: {name: root, state: absent}",
+    "user: {name: sync, state: absent, removeHome: true}",
+    "group: {name: daemon, state: absent}",
   );
-  expect(report.steps.map((step) => step.problem?.message)).toEqual([
+  expect(failures).toEqual([
     '"hal" cannot have the id 1, which the user "daemon" has',
     'there is no group "nowhere"',
     "the host cannot do without root",
@@ -157,7 +156,7 @@ test("a plan does not guess what getent would say of a user that it has not made
   const { plan, steps: done } = await host.converge(
     steps(
       "user: {name: ned}",
-      "{getent: {database: passwd, key: ned}, register: found}",
+      "getent: {database: passwd, key: ned}, register: found",
       'log: "{{ found.home }}"',
     ),
   );

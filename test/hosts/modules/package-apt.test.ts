@@ -1,10 +1,11 @@
-import { beforeAll, expect, test } from "vitest";
-import { makeKey, publish, statusOf, useOnly } from "../support/debs.ts";
+import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { publish, statusOf, useOnly } from "../support/debs.ts";
 import { EXCHANGE, useHost } from "../support/host.ts";
+import { makeKey } from "../support/signing.ts";
+import { steps } from "../support/steps.ts";
 
 const host = useHost();
 
-const steps = (...all: string[]) => `steps:\n${all.map((step) => `- ${step}`).join("\n")}`;
 const pack = (fields: string) => steps(`package: {${fields}}`);
 const status = (name: string) => statusOf(host, name);
 const installed = (version: string) => `${version} install ok installed`;
@@ -20,7 +21,10 @@ const UNIT = "[Service]\nExecStart=/bin/sleep infinity\n[Install]\nWantedBy=mult
 beforeAll(async () => {
   await makeKey(host);
   await publish(host, "main", [
-    { name: "t-daemon", files: { "lib/systemd/system/t-daemon.service": UNIT } },
+    {
+      name: "t-daemon",
+      files: { "lib/systemd/system/t-daemon.service": UNIT, "etc/t-daemon.conf": "" },
+    },
     { name: "t-app", control: "Depends: t-lib\nRecommends: t-extra" },
     ...["t-lib", "t-extra", "t-c++", "t-wait", "t-late"].map((name) => ({ name })),
     ...versions("t-pin", "1.0-1", "1.5-1", "1:2.0-1"),
@@ -44,13 +48,28 @@ test("with no lists a plan cannot tell, and the run fetches them", async () => {
   expect(await status("t-c++")).toBe(installed("1.0"));
 });
 
-test("a plan shows an installation and the start of its service as pending", async () => {
-  const report = await host.converge(
-    steps("package: {name: t-daemon}", "service: {name: t-daemon, running: true, enabled: true}"),
+test("a dry run of installing, then starting, on a bare host fails nothing and writes nothing", async () => {
+  const { plan } = await host.converge(
+    steps(
+      "directory: {path: /etc/t-daemon}",
+      "file: {path: /etc/t-daemon/main.conf, content: user=root, onlyIfMissing: true}",
+      "line: {path: /etc/t-daemon/main.conf, match: ^user=, line: user=daemon}",
+      "package: {name: t-daemon}",
+      "line: {path: /etc/t-daemon.conf, line: quiet}",
+      "service: {name: t-daemon, running: true, enabled: true}",
+    ),
   );
-  expect(report.plan.steps).toMatchObject([
+  const pending = {
+    status: "unknown",
+    note: expect.stringContaining("depends on the package t-daemon, which a plan does not install"),
+  };
+  expect(plan.steps).toMatchObject([
+    { status: "changed" },
+    { status: "changed" },
+    { status: "changed", diff: expect.stringContaining("+user=daemon") },
     { status: "changed", diff: "install t-daemon 1.0\n" },
-    { status: "unknown", note: expect.stringContaining("depends on the package t-daemon") },
+    pending,
+    pending,
   ]);
   expect(await host.sh("systemctl is-active t-daemon")).toBe("active\n");
 });
@@ -112,7 +131,11 @@ test("versions are pinned, held, and lowered only when that is allowed", async (
   const lowered = await host.apply(pack("name: t-pin=1.0, hold: false, allowDowngrade: true"));
   expect(lowered.steps[0]?.diff).toBe("downgrade t-pin 1:2.0-1 -> 1.0-1\nunhold t-pin\n");
   expect(await status("t-pin")).toBe(installed("1.0-1"));
-  await host.sh("dpkg --purge t-pin");
+
+  await host.sh("apt-mark hold t-pin");
+  expect(await failureOf(pack("name: t-pin, state: absent"))).toBe("t-pin is held at 1.0-1");
+  await host.apply(pack("name: t-pin, state: absent, hold: false"));
+  expect(await status("t-pin")).toBe("");
 });
 
 test("an upgrade keeps edited settings, a removal too, and a purge does not", async () => {
@@ -196,50 +219,60 @@ test("upgrade takes the security fixes, or everything", async () => {
 
   const all = await host.apply(
     steps(
-      "{package: {upgrade: all}, register: done}",
-      "{packages: {}, register: found}",
+      "package: {upgrade: all}, register: done",
+      "packages: {}, register: found",
       `log: "{{ done.upgraded }} {{ found.packages['t-moved'][0].version }}"`,
     ),
   );
   expect(all.steps[2]?.log).toBe("{'t-moved': '1.3'} 1.3");
 });
 
-/** After SIGUSR1, it lets go of the lock once others have come for it twice in vain. */
+/** Prints its id once it has the lock. */
 const HOLD_LOCK = `
-import ctypes, fcntl, os, signal, sys
-signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+import fcntl, os, signal, sys
 lock = open(sys.argv[1], "a")
 fcntl.lockf(lock, fcntl.LOCK_EX)
-with open("/run/holder", "w") as file: file.write(str(os.getpid()))
-signal.sigwait([signal.SIGUSR1])
-libc, IN_CLOSE_WRITE = ctypes.CDLL(None), 8
-events = libc.inotify_init()
-libc.inotify_add_watch(events, sys.argv[1].encode(), IN_CLOSE_WRITE)
-for _ in range(2): os.read(events, 4096)`;
+print(os.getpid(), flush=True)
+signal.pause()`;
+
+async function holdLock(path: string) {
+  const { output, ended } = host.launch(["python3", "-c", HOLD_LOCK, path]);
+  await expect.poll(() => output.stdout).toContain("\n");
+  const pid = output.stdout.trim();
+  const release = () => Promise.all([host.run(["kill", pid]), ended]);
+  onTestFinished(async () => void (await release()));
+  return { name: `process ${pid} (python3)`, release };
+}
 
 test.each([
   ["/var/lib/dpkg/lock-frontend", "name: t-wait"],
   ["/var/lib/dpkg/lock", "name: t-wait, hold: true"],
   ["/var/lib/apt/lists/lock", "name: t-new, state: latest, cacheAge: 0s"],
-])("it waits for whoever holds %s, and names them", async (lock, fields) => {
-  await host.sh("rm -f /run/holder");
-  const holder = host.run(["python3", "-c", HOLD_LOCK, lock]);
-  await expect.poll(async () => (await host.attempt("cat /run/holder")).stdout).not.toBe("");
-  const name = `process ${await host.sh("cat /run/holder")} (python3)`;
-  const inode = await host.sh(`stat -c %i ${lock}`);
+])(
+  "while another process holds %s, it waits, says for whom, and deletes no lock",
+  async (lock, fields) => {
+    const holder = await holdLock(lock);
+    const inode = await host.sh(`stat -c %i ${lock}`);
+    const { output, ended } = host.launchOnTerminal(
+      `tend apply --local -v -f ${host.taskBook(pack(fields))}`,
+    );
+    await expect.poll(() => output.stdout).toContain(`waiting for ${holder.name}`);
+    await holder.release();
+    expect(await ended).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining(`waited for ${holder.name}`),
+    });
+    expect(await host.sh(`stat -c %i ${lock}`)).toBe(inode);
+  },
+);
 
-  const late = await host.apply(steps(`{package: {${fields}}, timeout: 4s}`));
+test("a lock that outlasts the step's time limit fails it, with the holder's name", async () => {
+  const holder = await holdLock("/var/lib/dpkg/lock-frontend");
+  const late = await host.apply(steps("package: {name: t-wait, hold: false}, timeout: 3s"));
   expect(late.steps[0]?.problem).toMatchObject({
     code: "Timeout",
-    message: expect.stringContaining(name),
+    message: expect.stringContaining(holder.name),
   });
-
-  await host.sh("kill -USR1 $(cat /run/holder)");
-  const report = await host.apply(pack(fields));
-  expect(report.status).toBe("succeeded");
-  expect(report.steps[0]?.note).toContain(`waited for ${name}`);
-  expect(await host.sh(`stat -c %i ${lock}`)).toBe(inode);
-  await holder;
 });
 
 test("a broken repository fails what needs the newest, and nothing else", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { useHost } from "../support/host.ts";
+import { steps } from "../support/steps.ts";
 
 const host = useHost();
 
@@ -7,9 +8,8 @@ const INSTALL = "[Install]\nWantedBy=multi-user.target\n";
 const SLEEPER = "[Service]\nExecStart=/bin/sleep infinity\n";
 
 const unitStep = (name: string, content: string) =>
-  `- file: {path: /etc/systemd/system/${name}, content: ${JSON.stringify(content)}}`;
-const steps = (...all: string[]) => `steps:\n${all.join("\n")}`;
-const service = (fields: string) => steps(`- service: {${fields}}`);
+  `file: {path: /etc/systemd/system/${name}, content: ${JSON.stringify(content)}}`;
+const service = (fields: string) => steps(`service: {${fields}}`);
 
 async function addUnit(name: string, content: string) {
   await host.write(`/usr/local/lib/systemd/system/${name}`, content);
@@ -28,7 +28,7 @@ const property = async (unit: string, name: string) =>
 test("a plan knows a unit that an earlier step writes, and the run starts it", async () => {
   const spec = steps(
     unitStep("web.service", SLEEPER + INSTALL),
-    "- service: {name: web, running: true, enabled: true}",
+    "service: {name: web, running: true, enabled: true}",
   );
   const { plan } = await host.converge(spec);
   expect(plan.steps[1]).toMatchObject({
@@ -47,8 +47,8 @@ test("a plan knows a unit that an earlier step writes, and the run starts it", a
 test("a restart takes up a first drop-in, and a file that hides a package's", async () => {
   await addUnit("tuned.service", SLEEPER);
   await host.sh("systemctl start tuned");
-  const restart = "- service: {name: tuned, action: restart}";
-  const folder = "- directory: {path: /etc/systemd/system/tuned.service.d}";
+  const restart = "service: {name: tuned, action: restart}";
+  const folder = "directory: {path: /etc/systemd/system/tuned.service.d}";
   await host.apply(
     steps(folder, unitStep("tuned.service.d/a.conf", "[Service]\nEnvironment=A=1\n"), restart),
   );
@@ -101,9 +101,7 @@ test("aliases, instances, static units, sockets and timers converge", async () =
   await host.sh("systemctl enable real");
   const units = ["other", "many@one", "fixed", "door.socket", "door.timer"];
   const all = (value: boolean) =>
-    steps(
-      ...units.map((name) => `- service: {name: ${name}, running: ${value}, enabled: ${value}}`),
-    );
+    steps(...units.map((name) => `service: {name: ${name}, running: ${value}, enabled: ${value}}`));
   const states = () => Promise.all(units.with(0, "real").map(stateOf));
 
   const report = await host.converge(all(true));
@@ -127,7 +125,7 @@ test("a unit that is starting or restarting is left to it, and can be stopped", 
   await host.sh("systemctl start --no-block slow loop");
   await expect.poll(() => property("loop", "SubState")).toBe("auto-restart");
   const both = (running: boolean) =>
-    steps(...["slow", "loop"].map((name) => `- service: {name: ${name}, running: ${running}}`));
+    steps(...["slow", "loop"].map((name) => `service: {name: ${name}, running: ${running}}`));
   const report = await host.apply(both(true));
   expect(report).toMatchObject({ status: "succeeded", unchanged: 2 });
   expect(report.steps[1]?.note).toContain("systemd is restarting it");
@@ -152,9 +150,9 @@ test("a one-shot service is run by a restart, and never kept running", async () 
 test("services lists them, but not in a plan that would change the list", async () => {
   await addUnit("listed.service", SLEEPER);
   const spec = steps(
-    "- service: {name: listed, running: true}",
-    "- {services: {}, register: found}",
-    `- log: "{{ found.services['listed.service'].state }}"`,
+    "service: {name: listed, running: true}",
+    "services: {}, register: found",
+    `log: "{{ found.services['listed.service'].state }}"`,
   );
   const report = await host.converge(spec);
   expect(report.plan.steps[1]?.status).toBe("unknown");

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { freshHost, useHost } from "../support/host.ts";
+import { failuresOf, steps } from "../support/steps.ts";
 
 const host = useHost();
 const SYSCTL_FILE = "/etc/sysctl.d/99-tend.conf";
 
-const steps = (...lines: string[]) => `steps:\n${lines.map((line) => `- ${line}`).join("\n")}`;
 const failureOf = async (...lines: string[]) =>
   (await host.apply(steps(...lines))).problem?.message;
 
@@ -57,15 +57,22 @@ test("sysctl sets the kernel, and a file that systemd reads alike", async () => 
   expect(await host.sh(`cat ${SYSCTL_FILE}`)).not.toContain("ttl");
 });
 
-test.each([
-  ["net.ipv4.nothing", "1", "there is no kernel parameter net.ipv4.nothing"],
-  ["net.ipv4.conf.all.mc_forwarding", "1", "is read-only on this host"],
-  ["net.ipv4.tcp_syn_retries", "many", 'the kernel refused "many"'],
-  ["net.ipv4.tcp_syn_retries", "0x3", 'as "3"'],
-])("sysctl %s = %s fails and changes nothing", async (name, value, message) => {
+test("a sysctl that the kernel will not take as it is fails, and changes nothing", async () => {
   const state = `cat /proc/sys/net/ipv4/tcp_syn_retries /etc/sysctl.d/*.conf || true`;
   const before = await host.sh(state);
-  expect(await failureOf(`sysctl: {name: ${name}, value: "${value}"}`)).toContain(message);
+  const failures = await failuresOf(
+    host,
+    "sysctl: {name: net.ipv4.nothing, value: 1}",
+    "sysctl: {name: net.ipv4.conf.all.mc_forwarding, value: 1}",
+    "sysctl: {name: net.ipv4.tcp_syn_retries, value: many}",
+    'sysctl: {name: net.ipv4.tcp_syn_retries, value: "0x3"}',
+  );
+  expect(failures).toEqual([
+    "there is no kernel parameter net.ipv4.nothing",
+    "net.ipv4.conf.all.mc_forwarding is read-only on this host",
+    'the kernel refused "many" for net.ipv4.tcp_syn_retries (EINVAL)',
+    'the kernel reads "0x3" for net.ipv4.tcp_syn_retries as "3"',
+  ]);
   expect(await host.sh(state)).toBe(before);
 });
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { writeFiles } from "../../support/temporary.ts";
 import { INDEX_PACKAGES } from "./apt-repository.ts";
 import { EXCHANGE, type TestHost } from "./host.ts";
+import { GPG, KEY } from "./signing.ts";
 
 export interface Deb {
   name: string;
@@ -14,17 +15,8 @@ export interface Deb {
   files?: Record<string, string>;
 }
 
-export const KEY = join(EXCHANGE, "key.asc");
-const GPG = "gpg --homedir /run/gnupg --batch --quiet";
-
-/** Makes the key that signs repositories, and gives its fingerprint. */
-export async function makeKey(host: TestHost, algorithm = "ed25519") {
-  const listing = await host.sh(`mkdir -m 700 /run/gnupg
-    ${GPG} --passphrase '' --quick-generate-key 'Test repository' ${algorithm} sign never
-    ${GPG} --armor --export > ${KEY}
-    ${GPG} --with-colons --list-keys`);
-  return /^fpr:+(\w+):/m.exec(listing)![1]!;
-}
+/** PackageKit knows a security fix by these fields. */
+const AS_SECURITY = "sed -i 's/^Origin:.*/Origin: Debian\\nLabel: Debian-Security/' Release";
 
 /** Adds packages to the flat repository `EXCHANGE/NAME`. */
 export async function publish(host: TestHost, repository: string, debs: Deb[]) {
@@ -42,6 +34,7 @@ export async function publish(host: TestHost, repository: string, debs: Deb[]) {
     done
     rm -rf ../build InRelease
     ${INDEX_PACKAGES}
+    ${repository === "security" ? AS_SECURITY : ""}
     ${GPG} --clearsign --output InRelease Release`);
 }
 

@@ -88,6 +88,12 @@ export class TestHost {
     return launch(program, args, invocation);
   }
 
+  /** Starts a command line on a wide terminal, where tend shows what it is doing. */
+  launchOnTerminal(command: string) {
+    const script = ["script", "--quiet", "--return", "--command", `stty rows 50 cols 200; ${command}`];
+    return this.launch([...script, "/dev/null"], { env: { TERM: "xterm" } });
+  }
+
   run(argv: string[], invocation?: Invocation) {
     return this.launch(argv, invocation).ended;
   }

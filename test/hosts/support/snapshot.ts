@@ -2,8 +2,11 @@ import { lstatSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Disk } from "../../../cli/dev/host/disk.ts";
 
-/** systemd makes and removes these for services that start on demand, such as PackageKit. */
-const NOISE = /^(\/var)?\/tmp\/systemd-private-/;
+/**
+ * systemd makes and removes the first for services that start on demand, such as PackageKit. SQLite
+ * touches the second for whoever reads rpm's database.
+ */
+const NOISE = /^(\/var)?\/tmp\/systemd-private-|\/rpmdb\.sqlite-(shm|wal)$/;
 
 /** Every path in a disk's upper layers, with what any write to it would change. */
 export function snapshot(disk: Disk) {
