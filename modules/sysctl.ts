@@ -10,7 +10,7 @@ interface Wish {
   isOptional: boolean;
 }
 
-const KEY = /^\w[\w-]*(?:[./][\w@:+-]+)+$/;
+const KEY = /^[a-z][\w-]*(?:[./][\w@:+-]+)+$/;
 const SETTING = /^\s*(-?)([^#;=\s]+)\s*=(.*)$/s;
 
 export const sysctl = defineResource({

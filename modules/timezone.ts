@@ -33,9 +33,14 @@ export const timezone = defineResource({
   subject: ["name"],
   shorthand: "name",
   parameters: {
-    name: matching(/^\w[\w+-]*(?:\/[\w+-]+)*$/, "a time zone", "Write it like Europe/Berlin.", {
-      also: [],
-    }).describe("A zone in `/usr/share/zoneinfo`."),
+    name: matching(
+      /^[A-Za-z][\w+-]*(?:\/[\w+-]+)*$/,
+      "a time zone",
+      "Write it like Europe/Berlin.",
+      {
+        also: [],
+      },
+    ).describe("A zone in `/usr/share/zoneinfo`."),
   },
 
   claims({ name }, host): Claims<string> {

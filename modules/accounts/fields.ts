@@ -4,7 +4,6 @@ export const accountName = matching(
   /^(?!\d+$)\w[\w.@-]{0,30}[\w.@$-]?$/,
   "an account's name",
   'Use at most 32 letters, digits, "_", "." and "-", and start with a letter.',
-  { also: [] },
 );
 
 export const accountId = wholeNumber(0, 2 ** 32 - 2);

@@ -161,7 +161,8 @@ describe("the schema and tend's checker", () => {
       fc.array(scalar, { maxLength: 2 }),
       fc.record({ a: scalar }),
     );
-    const change = fc.tuple(fc.constantFrom(...Object.keys(module.parameters)), value);
+    const names = Object.keys(module.parameters);
+    const change = fc.tuple(fc.constantFrom(...(names.length > 0 ? names : ["stray"])), value);
     const written = exampleCalls(module);
     const call = fc
       .tuple(fc.constantFrom(...written), fc.array(change, { maxLength: 2 }))
