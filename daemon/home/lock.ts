@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, mkdirSync, openSync, readdirSync, rmSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readdirSync, rmSync, statSync } from "node:fs";
 import { connect, createServer } from "node:net";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 
@@ -35,6 +35,8 @@ export async function lockFolder(folder: string): Promise<() => void> {
       throw new Problem({ code: "Conflict", message, remedy: "Wait for it to end, or stop it." });
     }
     rmSync(`${shortPath}/${name}`, { force: true });
+    // While the last thing that Node looked at is a socket, its loader stops following links.
+    statSync("/");
   }
   return unlock;
 }
