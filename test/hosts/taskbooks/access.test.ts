@@ -90,6 +90,9 @@ describe("tend/users and tend/ssh", () => {
     expect((await login("ops", "ops.team")).status).toBe(255);
     expect((await login("dev", "ops.team", "sudo -n true")).status).toBe(1);
     expect((await host.attempt("id dev")).status).toBe(1);
+
+    await host.converge(including("users", { users: [{ name: "ops.team", ssh_keys: [] }] }));
+    expect((await login("dev", "ops.team")).status).toBe(255);
   });
 });
 
