@@ -1,13 +1,13 @@
 import { basename } from "node:path";
 import { Problem } from "../apis/problem.ts";
-import { size, text, wholeNumber } from "../apis/schema/fields.ts";
+import { matching, size, text, wholeNumber } from "../apis/schema/fields.ts";
 import { absolutePath, defineResource, presence } from "../engine/module/index.ts";
 import type { Claims, Host } from "../engine/module/index.ts";
 import type { Source } from "./archives/entry.ts";
 import { ARCHIVES, without } from "./archives/kind.ts";
 import { loadReceipts } from "./archives/receipt.ts";
 import { listingFor, recipeOf, summaryOf, type Summary } from "./archives/recipe.ts";
-import { survey, type Unpacking } from "./archives/unpack.ts";
+import { survey, type Unpacking } from "./archives/survey.ts";
 import { ATTRIBUTE_PARAMETERS, claimDirectory, DIRECTORY } from "./paths/attributes.ts";
 import { initialAttributes, wishForAttributes } from "./paths/attributes.ts";
 import { asFile, contentOf } from "./paths/editing.ts";
@@ -17,6 +17,13 @@ import { memberPaths } from "./paths/members.ts";
 import { mode } from "./paths/mode.ts";
 
 const DEFAULT_MAX_SIZE = 8 * 2 ** 30;
+
+const onNode = matching(
+  /^\/[^\0]*$/,
+  "an absolute path",
+  'Fetch a URL in an earlier "download" step. For a file beside the manifest, use "source".',
+  { also: [] },
+);
 
 interface Wish {
   name: string;
@@ -53,7 +60,7 @@ export const archive = defineResource({
   parameters: {
     path: absolutePath().describe("The directory to unpack into."),
     state: presence(),
-    from: absolutePath().optional().describe("An archive on the node, as `download` leaves it."),
+    from: onNode.optional().describe("An archive on the node, as `download` leaves it."),
     source: text().optional().describe("An archive beside the manifest, or in `files/`."),
     strip: wholeNumber(0, 100).default(0).describe("How many leading directories to leave out."),
     include: memberPaths().optional().describe("The only paths to unpack, as `strip` leaves them."),

@@ -36,7 +36,7 @@ export const download = defineResource({
     "Nothing is fetched if the file has the checksum already, and never in a plan or in a check " +
       "for drift. A file with another checksum is replaced once all of the new one has come, and " +
       "is right. If there is no checksum to be had, say `onlyIfMissing`: then a new `url` alone " +
-      "fetches nothing.",
+      "fetches nothing, and a revert or a prune cannot tell whether the file has been edited.",
     "A revert puts back a replaced file of up to 16 MiB. Give larger ones a version in their name.",
     ON_REDIRECTS,
     ON_ATTRIBUTES,

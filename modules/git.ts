@@ -4,9 +4,10 @@ import { absolutePath, defineResource, presence, printable } from "../engine/mod
 import type { Claims } from "../engine/module/index.ts";
 import { findUser } from "./accounts/lookup.ts";
 import { nameOfId } from "./accounts/names.ts";
-import { CHECKOUT, type CheckoutOptions } from "./checkouts/kind.ts";
+import { CHECKOUT } from "./checkouts/kind.ts";
 import { refName, remoteOf, repositoryAddress, resolveRef } from "./checkouts/remote.ts";
 import { changesIn, readCheckout, workIn, type Checkout } from "./checkouts/state.ts";
+import type { CheckoutOptions } from "./checkouts/write.ts";
 import { claimDirectory, DIRECTORY, initialAttributes } from "./paths/attributes.ts";
 import { locateToChange, locateToRemove, reachOfPath } from "./paths/locate.ts";
 
@@ -37,7 +38,7 @@ export const git = defineResource({
       "hash needs no network once it is checked out. Drift repair keeps to the commit of the last " +
       "run. The checkout is on no branch, so branches made in it are never moved.",
     "Local changes stay while the commit does. If it is to move, they fail the step, as do " +
-      "commits made on no branch, unless `force` is given. Files that git does not track are never " +
+      "commits made on no branch, unless `force` is given; only then are edits drift. Files that git does not track are never " +
       "overwritten. A revert or a prune loses none of these, whatever `force` says.",
     "git always runs as the owner of the directory, with that user's configuration and keys. An " +
       "SSH server's key must be known already. A password is given only to the origin in `url`, " +

@@ -14,7 +14,8 @@ import { pacing } from "../queries/pace.ts";
 import { isIntact, loadReceipts, saveReceipts, type Receipts } from "./receipt.ts";
 import { listingFor, recipeOf, summaryOf, type Summary } from "./recipe.ts";
 import { irreplaceable, removeMembers } from "./remove.ts";
-import { survey, unpack, type Unpacking } from "./unpack.ts";
+import { survey, type Unpacking } from "./survey.ts";
+import { unpack } from "./unpack.ts";
 
 export interface Unpacked extends Summary {
   /** The members that are missing, or not as they were unpacked. */
@@ -58,11 +59,9 @@ export const ARCHIVES: ResourceKind<Archives, Unpacking> = {
     },
 
     objection({ id, before, after }, host) {
-      const receipts = loadReceipts(id, host);
-      const staying = among(receipts, after);
-      const lost = [...among(receipts, before)]
-        .filter(([name]) => !staying.has(name))
-        .flatMap(([, receipt]) => irreplaceable(receipt, staying));
+      const lost = [...among(loadReceipts(id, host), before)]
+        .filter(([name]) => after?.[name] === undefined)
+        .flatMap(([, receipt]) => irreplaceable(receipt));
       return lost.length > 0 ? `it replaced files that were not kept: ${some(lost)}` : undefined;
     },
   },

@@ -23,8 +23,8 @@ export interface Member {
   stamp?: string;
   /** What was there before any archive: nothing, the same thing, or something that is now lost. */
   origin: "new" | "found" | "replaced";
-  /** The other archive whose file it took the place of. */
-  displaced?: string;
+  /** Whether it took the place of another archive's file. */
+  displaces?: boolean;
 }
 
 export interface Receipt {

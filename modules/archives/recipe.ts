@@ -6,7 +6,7 @@ import type { Host } from "../../engine/module/index.ts";
 import { digestOfFile } from "../paths/digests.ts";
 import { lookPlanned } from "../paths/kind.ts";
 import { listArchive, type Listing } from "./listing.ts";
-import type { Unpacking } from "./unpack.ts";
+import type { Unpacking } from "./survey.ts";
 
 export interface Summary {
   recipe: string;

@@ -42,8 +42,8 @@ export function removeIfEmpty(path: string): Promise<void> {
 }
 
 /** The members that took the place of something which their removal would not bring back. */
-export function irreplaceable({ members }: Receipt, staying: Receipts): string[] {
+export function irreplaceable({ members }: Receipt): string[] {
   return [...members]
-    .filter(([, { origin, displaced = "" }]) => origin === "replaced" || staying.has(displaced))
+    .filter(([, { origin, displaces }]) => origin === "replaced" || displaces)
     .map(([name]) => name);
 }
