@@ -4,8 +4,8 @@ import { because, flag, matching, oneOrMany, text } from "../apis/schema/fields.
 import { absolutePath, defineResource, presence } from "../engine/module/index.ts";
 import type { Claims, Host } from "../engine/module/index.ts";
 import { nameOrId } from "./accounts/fields.ts";
-import { findUser } from "./accounts/lookup.ts";
-import { fingerprintOf, isRemark, isWellFormed, joinKeyLine } from "./accounts/public-keys.ts";
+import { findUser, localAccount, outsideEntry } from "./accounts/lookup.ts";
+import { ensureKey, fingerprintOf, isRemark, isWellFormed } from "./accounts/public-keys.ts";
 import { OPTIONS, splitKeyLine, type KeyLine } from "./accounts/public-keys.ts";
 import { initialAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { asFile, wantFile } from "./paths/editing.ts";
@@ -20,6 +20,7 @@ type Wish =
   | { type: "absent"; key: string }
   | { type: "no others"; keys: string[] };
 
+const KEY_FILE = ".ssh/authorized_keys";
 /** sshd ignores the keys if others may write to their file or its folder. */
 const CLOSED = parseMode("go-w");
 
@@ -70,20 +71,17 @@ export const authorizedKey = defineResource({
   },
 
   async claims(spec, host): Promise<Claims<Wish>> {
-    const { uid, gid, home } = await findUser(spec.user, host);
-    const path = spec.path ?? join(home, ".ssh/authorized_keys");
-    const place = locateTrusted(path, host);
-    const { id } = place;
     const lines = spec.key.flat().map((line) => ({
       ...line,
       options: spec.options?.join(",") ?? line.options,
       comment: spec.comment?.trim() ?? line.comment,
     }));
-    const partOf = (line: KeyLine): string => `key ${fingerprintOf(line)}`;
-    if (spec.state === "absent") {
-      return lines.map((it) => ({ id, part: partOf(it), wish: { type: "absent", key: it.key } }));
-    }
+    if (spec.state === "absent") return claimAbsence(lines, spec, host);
 
+    const { uid, gid, home } = await findUser(spec.user, host);
+    const path = spec.path ?? join(home, KEY_FILE);
+    const place = locateTrusted(path, host);
+    const { id } = place;
     const claims: Claims<Wish> = [];
     if (spec.path !== undefined) requireParent(place);
     else if (lines.length > 0) {
@@ -121,17 +119,23 @@ export const authorizedKey = defineResource({
   },
 });
 
-function ensureKey(lines: Lines, wanted: KeyLine): void {
-  const comments: string[] = [];
-  const [first, ...copies] = lines.find((text) => {
-    const found = splitKeyLine(text);
-    if (found?.key === wanted.key) comments.push(found.comment);
-    return found?.key === wanted.key;
-  });
-  const line = joinKeyLine({ ...wanted, comment: wanted.comment || (comments[0] ?? "") });
-  if (first === undefined) lines.insert(lines.length, line);
-  else if (lines.find((text) => text === line)[0] !== first) lines.replace(first, line);
-  lines.remove(copies);
+function partOf(line: KeyLine): string {
+  return `key ${fingerprintOf(line)}`;
+}
+
+/** A user who is gone, perhaps by the next step of the last run, has no keys left to remove. */
+async function claimAbsence(
+  lines: KeyLine[],
+  { user, path }: { user: string; path?: string | undefined },
+  host: Host,
+): Promise<Claims<Wish>> {
+  const isGone = !localAccount("passwd", user, host) && !(await outsideEntry("passwd", user, host));
+  if (isGone && path === undefined) {
+    host.note(`there is no user "${user}"`);
+    return [];
+  }
+  const { id } = locateTrusted(path ?? join((await findUser(user, host)).home, KEY_FILE), host);
+  return lines.map((line) => ({ id, part: partOf(line), wish: { type: "absent", key: line.key } }));
 }
 
 function locateTrusted(path: string, host: Host): Place {

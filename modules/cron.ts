@@ -29,8 +29,8 @@ export const cron = defineResource({
   notes: [
     "`command` is a script for `/bin/sh`, in which each `{{ value }}` is text, as in `shell`. " +
       "Write `%` and line breaks as they are: tend escapes them for cron.",
-    "Give `schedule`, or some of `minute`, `hour`, `day`, `month` and `weekday`, of which the " +
-      "others are then `*`. So `hour: 2` alone runs in every minute of that hour.",
+    "Give `schedule`, or `minute` with any of `hour`, `day`, `month` and `weekday`, of which " +
+      "the others are then `*`.",
     "The job runs only if a cron daemon is installed.",
   ],
   ...FILE_FACETS.file,
@@ -62,7 +62,8 @@ export const cron = defineResource({
   exclusive: TIMES.map((field) => ["schedule", field]),
   needs: [
     { anyOf: ["command"], state: "present" },
-    { anyOf: ["schedule", ...TIMES], state: "present" },
+    // An hour alone would run the job in every minute of it.
+    { anyOf: ["schedule", "minute"], state: "present" },
   ],
   reach: ({ name }, host) => reachOfPath({ path: name && `${FOLDER}/${name}` }, host),
 

@@ -21,6 +21,7 @@ export const group = defineResource({
   ],
   ...GROUP_FACET,
   subject: ["name"],
+  shorthand: "name",
   parameters: {
     name: accountName.describe("The group's name."),
     state: presence(),

@@ -1,11 +1,19 @@
+import { Problem } from "../apis/problem.ts";
 import { because, flag, matching, oneOrMany, text, wholeNumber } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, presence, type Claims } from "../engine/module/index.ts";
+import {
+  absolutePath,
+  defineResource,
+  presence,
+  type Claims,
+  type Host,
+} from "../engine/module/index.ts";
 import { FSTAB_ENTRY, lineOf, normalPath } from "./mounts/fstab.ts";
 import { MOUNT, wantMount } from "./mounts/kind.ts";
 import { holdsPassword, liveOptions, splitOptions } from "./mounts/options.ts";
 import { mountedAt, type Mounted } from "./mounts/table.ts";
-import { locateToChange } from "./paths/locate.ts";
+import { locate, locateToChange } from "./paths/locate.ts";
 import { claimEntry, FILE_FACETS } from "./system/files.ts";
+import { ON_RECEIPTS } from "./system/receipts.ts";
 
 const optionList = oneOrMany(text())
   .transform((items) => items.flatMap(splitOptions).map((option) => option.trim()))
@@ -30,6 +38,7 @@ export const mount = defineResource({
       "is unmounted first, which fails while it is in use.",
     "A plan cannot see into a file system that is not mounted yet, so steps under it are " +
       "`unknown`. Revert and prune do not unmount a tmpfs that holds files. For swap, use `line`.",
+    ON_RECEIPTS,
   ],
   kind: MOUNT,
   facets: { folder: FILE_FACETS.folder, entry: FSTAB_ENTRY },
@@ -70,9 +79,20 @@ export const mount = defineResource({
     // Looking at a mount point could hang, if its server is gone.
     const id = mountedAt(path) ? path : locateToChange(path, host, { follow: true }).id;
     const isMounted = isPresent && spec.mounted !== false;
+    if (isMounted && !mountedAt(id)) requireSource(source, host);
     const wish = isMounted ? { source, type, options: liveOptions(options) } : null;
     return [{ id, part: "whole", wish }, ...lasting];
   },
 
   want: wantMount,
 });
+
+/** Of a tag or a share, only mounting it can tell. */
+function requireSource(source: string, host: Host): void {
+  if (!/^\/[^/]/.test(source) || locate(source, host, { follow: true }).exists) return;
+  throw new Problem({
+    code: "NotFound",
+    message: `there is no ${source} to mount`,
+    remedy: 'Correct "source", or add "live: false" to write only the line in fstab.',
+  });
+}

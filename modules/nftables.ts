@@ -4,6 +4,7 @@ import { claimBoot } from "./firewall/boot.ts";
 import { confined } from "./firewall/script.ts";
 import { checkRules, TABLE, type TableState } from "./firewall/table.ts";
 import { FILE_FACETS } from "./system/files.ts";
+import { ON_RECEIPTS } from "./system/receipts.ts";
 
 type Wish = TableState | null;
 
@@ -28,6 +29,7 @@ export const nftables = defineResource({
       "file are refused.",
     "A change made with `nft` is drift. Counters, quotas, and the elements of a set that is " +
       "`dynamic` or has a `timeout` are not, and they start afresh when the table is replaced.",
+    ON_RECEIPTS,
     "A systemd unit, `tend-nftables-FAMILY-TABLE`, loads it at boot before the network is " +
       "up. So write `iifname eth0`, since `iif eth0` fails until that interface exists.",
   ],

@@ -11,6 +11,7 @@ export const packageModule = defineResource({
   name: "package",
   summary: "Packages that are installed or absent, through apt, dnf or PackageKit.",
   example: `
+    - package: chrony
     - package: { name: [nginx, curl] }
     - package: { name: postgresql-15, version: "15.*", hold: true }
     - package: { name: openssl, state: latest }
@@ -43,6 +44,7 @@ export const packageModule = defineResource({
   ],
   result: { upgraded: "From `upgrade`: the new versions, by package." },
   subject: ["name", "upgrade"],
+  shorthand: "name",
   parameters: PACKAGE_PARAMETERS,
   exclusive: ["name", "state", "version", "hold", "purge"].map((other) => ["upgrade", other]),
   needs: [{ anyOf: ["name", "upgrade"] }],

@@ -1,9 +1,10 @@
 import { defineResource } from "../engine/module/index.ts";
 import { GROUP_FACET } from "./accounts/group-kind.ts";
 import { HOME_FACET, OLD_HOME_FACET } from "./accounts/home.ts";
-import { claimNoUser, claimUser } from "./accounts/user-claims.ts";
+import { claimUser } from "./accounts/user-claims.ts";
 import { USER, wantUser } from "./accounts/user-kind.ts";
 import { USER_PARAMETERS } from "./accounts/user-parameters.ts";
+import { claimNoUser } from "./accounts/user-removal.ts";
 import { FILE_FACETS } from "./system/files.ts";
 
 export const user = defineResource({
@@ -34,6 +35,7 @@ export const user = defineResource({
     oldHome: OLD_HOME_FACET,
   },
   subject: ["name"],
+  shorthand: "name",
   parameters: USER_PARAMETERS,
   reach: ({ name }) => (name === undefined ? [] : [{ kind: USER, id: name }]),
   claims: (spec, host) => (spec.state === "absent" ? claimNoUser : claimUser)(spec, host),

@@ -29,6 +29,9 @@ export interface UserState extends Ageing {
   password: string | null;
 }
 
+/** Debian's name for no home, which must never exist. */
+export const NO_HOME = "/nonexistent";
+
 export const USERS = { name: "user", read: readUser };
 export const GROUPS = { name: "group", read: readGroup };
 

@@ -8,4 +8,8 @@ export const accountName = matching(
 
 export const accountId = wholeNumber(0, 2 ** 32 - 2);
 
-export const nameOrId = matching(/^[^\0\n:,]+$/, "a name or an id", "Write it like adm or 4.");
+export const nameOrId = matching(
+  /^[^\0\n:,]+$/,
+  "a name or an id",
+  "Write it like adm or 4, and several as a list.",
+);

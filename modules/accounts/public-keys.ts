@@ -1,5 +1,6 @@
 // The lines of an authorized_keys file.
 import { createHash } from "node:crypto";
+import type { Lines } from "../paths/lines.ts";
 
 export interface KeyLine {
   options: string;
@@ -37,7 +38,7 @@ export function splitKeyLine(line: string): KeyLine | undefined {
   return { options, type, key: Buffer.from(key, "base64").toString("base64"), comment };
 }
 
-export function joinKeyLine({ options, type, key, comment }: KeyLine): string {
+function joinKeyLine({ options, type, key, comment }: KeyLine): string {
   return [options, type, key, comment].filter((part) => part !== "").join(" ");
 }
 
@@ -58,4 +59,18 @@ export function isWellFormed({ options, type, key, comment }: KeyLine): boolean 
 export function fingerprintOf({ key }: KeyLine): string {
   const digest = createHash("sha256").update(key, "base64").digest("base64");
   return `SHA256:${digest.replace(/=+$/, "")}`;
+}
+
+/** Leaves one line for the key, which keeps its comment if it is given none. */
+export function ensureKey(lines: Lines, wanted: KeyLine): void {
+  const comments: string[] = [];
+  const [first, ...copies] = lines.find((text) => {
+    const found = splitKeyLine(text);
+    if (found?.key === wanted.key) comments.push(found.comment);
+    return found?.key === wanted.key;
+  });
+  const line = joinKeyLine({ ...wanted, comment: wanted.comment || (comments[0] ?? "") });
+  if (first === undefined) lines.insert(lines.length, line);
+  else if (lines.find((text) => text === line)[0] !== first) lines.replace(first, line);
+  lines.remove(copies);
 }

@@ -1,18 +1,14 @@
 // What a `user` step asks of the user, of its own group and of its home.
 import { join } from "node:path";
-import { Problem } from "../../apis/problem.ts";
 import type { Claim, Claims, Host } from "../../engine/module/index.ts";
-import { locateToChange } from "../paths/locate.ts";
+import { locate, locateToChange } from "../paths/locate.ts";
 import { claimFolders, type FacetClaim } from "../system/files.ts";
-import { localEntries, type UserState } from "./database.ts";
-import { usersIn } from "./group-kind.ts";
+import { NO_HOME, type UserState } from "./database.ts";
 import { findId, localAccount, notLocal, outsideEntry, requireOutside, userOf } from "./lookup.ts";
 import { freeId, isSystemUid, readPolicy, refuseTakenId } from "./policy.ts";
 import type { UserWish } from "./user-kind.ts";
 import type { UserSpec } from "./user-parameters.ts";
 
-/** Debian's name for no home, which must never exist. */
-const NO_HOME = "/nonexistent";
 const NO_AGEING = {
   expires: null,
   passwordMinDays: null,
@@ -30,6 +26,7 @@ export async function claimUser(spec: UserSpec, host: Host): Promise<Claims<User
     return [];
   }
   if (spec.uid !== undefined) refuseTakenId("passwd", name, spec.uid, host);
+  if (spec.shell !== undefined && spec.shell !== current?.shell) noteMissingShell(spec.shell, host);
 
   const initial = await initialState(spec, { ...current, ...given }, host);
   const group = await claimOwnGroup(spec, initial, host);
@@ -45,6 +42,12 @@ export async function claimUser(spec: UserSpec, host: Host): Promise<Claims<User
     claims.push(...claimFolders(place), home);
   }
   return [...claims, ...settings];
+}
+
+/** It is no error, as a later step may install it. */
+function noteMissingShell(shell: string, host: Host): void {
+  if (host.forecast.doubt !== undefined || locate(shell, host, { follow: true }).exists) return;
+  host.note(`there is no ${shell}, so this user cannot log in`);
 }
 
 async function givenFields(spec: UserSpec, host: Host): Promise<Partial<UserState>> {
@@ -124,40 +127,4 @@ async function claimOwnGroup(
     (await freeId("group", { isSystem: isSystemUid(uid), preferred: uid }, host));
   const wish = { initial: { gid } };
   return { facet: "group", id: name, part: "existence", wish, isImplied: true };
-}
-
-export async function claimNoUser(spec: UserSpec, host: Host): Promise<Claims<UserWish>> {
-  const { name } = spec;
-  const current = userOf(name, host);
-  const claims: Claims<UserWish> = [{ id: name, part: "existence", wish: { type: "absence" } }];
-  if (!current) {
-    if (await outsideEntry("passwd", name, host)) throw notLocal("passwd", name);
-    return claims;
-  }
-  if (name === "root") throw refusal("the host cannot do without root", "Correct the name.");
-
-  const gid = current.group === name ? localAccount("group", name, host)?.id : undefined;
-  if (gid !== undefined && usersIn(name, { gid }, host).every((user) => user === name)) {
-    claims.push({ facet: "group", id: name, part: "existence", wish: null, isImplied: true });
-  }
-  if (spec.removeHome) {
-    const { id } = locateToChange(current.home, host, { follow: false });
-    refuseSharedHome(name, current.home);
-    const wish = { uid: current.uid };
-    claims.push({ facet: "oldHome", id, part: "whole", wish, isImplied: true });
-  }
-  return claims;
-}
-
-function refuseSharedHome(name: string, home: string): void {
-  const [other] =
-    localEntries("passwd").find(
-      (entry) => entry[0] !== name && join(entry[5] ?? "", "/").startsWith(join(home, "/")),
-    ) ?? [];
-  if (other === undefined || home === NO_HOME) return;
-  throw refusal(`${home} holds the home of "${other}" too`, 'Leave out "removeHome".');
-}
-
-function refusal(message: string, remedy: string): Problem {
-  return new Problem({ code: "Refused", message, remedy });
 }

@@ -1,9 +1,8 @@
 // A live nftables table.
 import { Problem } from "../../apis/problem.ts";
-import { failureOf } from "../../engine/module/index.ts";
 import type { Change, ChangeView, Host, ResourceKind } from "../../engine/module/index.ts";
 import { Receipts } from "../system/receipts.ts";
-import { tryTool } from "../system/tools.ts";
+import { failureOfTool, tryTool } from "../system/tools.ts";
 import { placedInRules, replacing, rulesInListing } from "./script.ts";
 
 export interface TableState {
@@ -43,7 +42,7 @@ async function read(id: string, host: Host): Promise<TableState | null> {
 async function list(id: string, host: Host): Promise<string | null> {
   const result = await tryTool(["nft", "--stateless", "list", "table", ...id.split(" ")], host);
   if (result.rc !== 0 && result.stderr.includes("No such file or directory")) return null;
-  if (result.rc !== 0) throw new Problem(failureOf("nft", result));
+  if (result.rc !== 0) throw new Problem(failureOfTool("nft", result));
   if (!result.isCut) return rulesInListing(result.stdout);
   throw new Problem({
     code: "LimitExceeded",
@@ -62,6 +61,13 @@ async function write({ id, after }: Change<TableState>, host: Host): Promise<voi
 async function submit(options: string[], script: string, host: Host): Promise<void> {
   const { rc, stderr } = await tryTool(["nft", ...options, "--file", "-"], host, { stdin: script });
   if (rc === 0) return;
+  if (/^\/dev\/stdin:1:.*syntax error/.test(stderr)) {
+    throw new Problem({
+      code: "InvalidValue",
+      message: "the table's name is a word of nft's own",
+      remedy: "Choose another, such as firewall.",
+    });
+  }
   const complaint = placedInRules(stderr).trimEnd().split("\n").slice(0, 12).join("\n");
   throw new Problem({
     // An interface or a user may yet be made by an earlier step of a plan.

@@ -86,6 +86,9 @@ function write({ id, before, after }: Change<ParameterState>): Promise<void> {
       failure === undefined
         ? `the kernel reads "${after.value}" for ${key} as "${kept ?? ""}"`
         : `the kernel refused "${after.value}" for ${key} (${failure})`,
-    remedy: `Give a value that it takes, written as "sysctl ${key}" would print it.`,
+    remedy:
+      failure === "EACCES"
+        ? "Run tend as root."
+        : `Give a value that it takes, written as "sysctl ${key}" would print it.`,
   });
 }

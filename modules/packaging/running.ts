@@ -1,9 +1,9 @@
 // How package tools are run: never asking a question, and waiting for each other.
 import { Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
-import { failureOf, type Host, type ProcessResult } from "../../engine/module/index.ts";
+import type { Host, ProcessResult } from "../../engine/module/index.ts";
 import { textIfThere } from "../system/text-files.ts";
-import { tryTool } from "../system/tools.ts";
+import { failureOfTool, tryTool } from "../system/tools.ts";
 
 const RETRY_MS = 500;
 
@@ -68,7 +68,7 @@ export async function output(argv: string[], host: Host): Promise<string> {
  */
 export function toolFailure(tool: string, result: ProcessResult, outdated?: RegExp): Problem {
   const stderr = withoutCredentials(`${result.stdout}${result.stderr}`.replaceAll("\r\n", "\n"));
-  const problem = failureOf(tool, { ...result, stdout: "", stderr });
+  const problem = failureOfTool(tool, { ...result, stdout: "", stderr });
   return new Problem(outdated?.test(stderr) ? { ...problem, code: "Expired" } : problem);
 }
 

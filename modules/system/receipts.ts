@@ -9,6 +9,10 @@ import { textIfThere } from "./text-files.ts";
 const FOLDER = "/var/cache/tend-receipts";
 const VERSION = 1;
 
+export const ON_RECEIPTS =
+  `The kernel respells what it is given, so tend keeps both spellings in \`${FOLDER}\`. If ` +
+  "that is lost, the next run may apply the step once more.";
+
 export class Receipts<Receipt> {
   private readonly kind: string;
 

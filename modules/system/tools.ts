@@ -1,6 +1,6 @@
 // Runs the system's own administration programs.
 import { existsSync } from "node:fs";
-import { Problem } from "../../apis/problem.ts";
+import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { failureOf } from "../../engine/module/index.ts";
 import type { Host, ProcessRequest, ProcessResult } from "../../engine/module/index.ts";
 
@@ -38,5 +38,11 @@ export async function tryTool(
 export async function runTool(argv: string[], host: Host, input?: Input): Promise<string> {
   const result = await tryTool(argv, host, input);
   if (result.rc === 0) return result.stdout;
-  throw new Problem(failureOf(argv[0] ?? "", result));
+  throw new Problem(failureOfTool(argv[0] ?? "", result));
+}
+
+/** Few of them say plainly that they need root. */
+export function failureOfTool(program: string, result: ProcessResult): ProblemData {
+  const failure = failureOf(program, result);
+  return process.geteuid?.() === 0 ? failure : { ...failure, remedy: "Run tend as root." };
 }

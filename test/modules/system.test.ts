@@ -8,6 +8,7 @@ import { ED25519 } from "./support/keys.ts";
 const key = (text: string) => `authorizedKey: {user: root, key: ${JSON.stringify(text)}}`;
 const job = (rest: string) => `cron: {name: job, command: "true", ${rest}}`;
 const rules = (text: string) => `nftables: {table: wall, rules: ${JSON.stringify(text)}}`;
+const repository = (rest: string) => `packageRepository: {name: a, suite: b, key: c, ${rest}}`;
 
 async function refusalOf(step: string) {
   const plan = workbench().plan(`steps:\n- ${step}`);
@@ -28,13 +29,14 @@ test.each([
   [key(`command="open ${ED25519}`), "not a whole public key"],
   [key(""), "not a whole public key"],
   [`authorizedKey: {user: root, key: ${ED25519}, options: "a b"}`, "not an sshd option"],
-  ['cron: {name: backup.sh, command: "true", hour: 1}', "not a name that cron reads"],
+  ['cron: {name: backup.sh, command: "true", minute: 1}', "not a name that cron reads"],
   [job('schedule: "* * * *"'), "not a cron schedule"],
   [job('schedule: "60 * * * *"'), "not a cron schedule"],
   [job('schedule: "*/0 * * * *"'), "not a cron schedule"],
   [job('schedule: "* * * * * root id"'), "not a cron schedule"],
-  [job("weekday: fri-mon"), "not a day of the week"],
-  [job("month: smarch"), "not a month"],
+  [job("minute: 0, weekday: fri-mon"), "not a day of the week"],
+  [job("minute: 0, month: smarch"), "not a month"],
+  [job("hour: 2"), '"schedule" or "minute"'],
   ["sysctl: {name: net/../../etc/passwd, value: 1}", "not a kernel parameter's name"],
   [rules("} flush ruleset; table inet wall {"), "line 1 of the rules closes the table"],
   [rules('chain a { comment "{" } # {\n}'), "line 2 of the rules closes the table"],
@@ -43,6 +45,12 @@ test.each([
   [rules('comment "a'), "never closed"],
   [rules("table inet wall {}"), "names a table"],
   ['mount: {path: /a, source: //b/c, type: cifs, options: "password=d"}', "this password"],
+  ["mount: {path: /a, source: /dev/tend-none, type: ext4}", "there is no /dev/tend-none to mount"],
+  ["package: [nginx, curl-]", "not a package's name"],
+  [repository('url: "https://a.example/\\nTrusted: yes"'), "not one URL"],
+  [repository("url: https://a.example, options: {signed-BY: /b}"), "not an option that may be set"],
+  [repository('url: https://a.example, options: {b: "c\\ngpgcheck=0"}'), "must be one line"],
+  [repository("url: https://a.example, fingerprint: 0123456789ABCDEF"), "not a key's fingerprint"],
   ["hostname: under_score", "not a host name"],
   ["timezone: ../../../etc/passwd", "not a time zone"],
   ['kernelModule: {name: a, options: {b: "c\\ninstall a id"}}', "not an option's value"],

@@ -84,7 +84,11 @@ test("locking keeps the hash, and unlocking never leaves an empty password", asy
 test("removing a user takes its own group, and its home only if told", async () => {
   await host.sh("useradd -m fay; useradd -m gus; usermod -aG gus daemon; touch ~fay/a ~gus/a");
   await host.converge(
-    steps("user: {name: fay, state: absent, removeHome: true}", "user: {name: gus, state: absent}"),
+    steps(
+      `authorizedKey: {user: fay, key: ${ED25519}, state: absent}`,
+      "user: {name: fay, state: absent, removeHome: true}",
+      "user: {name: gus, state: absent}",
+    ),
   );
   expect(await host.sh("getent group fay gus | cut -d: -f1; ls -d /home/{fay,gus}/a || true")).toBe(
     "gus\n/home/gus/a\n",
@@ -155,11 +159,12 @@ test("a link that a user left in its home leads nowhere", async () => {
 test("a plan does not guess what getent would say of a user that it has not made", async () => {
   const { plan, steps: done } = await host.converge(
     steps(
-      "user: {name: ned}",
+      "user: {name: ned, shell: /bin/zhs}",
       "getent: {database: passwd, key: ned}, register: found",
       'log: "{{ found.home }}"',
     ),
   );
+  expect(plan.steps[0]?.note).toContain("there is no /bin/zhs");
   expect(plan.steps[1]?.status).toBe("unknown");
   expect(done[2]?.log).toBe("/home/ned");
 });

@@ -58,6 +58,8 @@ test("a plan, and rules that are refused, leave the firewall as it was", async (
   }
   const escape = options("}\nflush ruleset\ntable inet wall {");
   expect((await host.apply(spec(83), escape)).problem?.message).toContain("closes the table");
+  const keyword = await host.plan("steps: [{nftables: {table: counter, rules: ''}}]");
+  expect(keyword.problem?.message).toBe("the table's name is a word of nft's own");
   expect(await ruleset()).toBe(before);
 });
 
