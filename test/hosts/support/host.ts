@@ -90,7 +90,13 @@ export class TestHost {
 
   /** Starts a command line on a wide terminal, where tend shows what it is doing. */
   launchOnTerminal(command: string) {
-    const script = ["script", "--quiet", "--return", "--command", `stty rows 50 cols 200; ${command}`];
+    const script = [
+      "script",
+      "--quiet",
+      "--return",
+      "--command",
+      `stty rows 50 cols 200; ${command}`,
+    ];
     return this.launch([...script, "/dev/null"], { env: { TERM: "xterm" } });
   }
 
