@@ -26,6 +26,19 @@ export interface NodeSummary extends StepCounts {
   status: NodeRunStatus;
   /** Why the node failed or was not reached. */
   problem?: ProblemData;
+  /** Set if nothing was run, because this revision was reverted: the run that had applied it. */
+  heldOff?: string;
+  /** The first hundred. `tend drift` lists all. */
+  orphans?: Orphan[];
+}
+
+/** Something that tend changed for a step which is gone, and that is still as tend left it. */
+export interface Orphan {
+  step: string;
+  kind: string;
+  id: string;
+  /** Why it cannot be pruned. */
+  reason?: string;
 }
 
 export interface NodeReport extends NodeSummary {

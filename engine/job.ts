@@ -78,6 +78,19 @@ export interface Job extends TagSelection {
   inputs: Inputs;
   /** The time limit of a step that sets none. */
   stepTimeoutMs: number;
+  /** Whether someone asked for this very run, so that a reverted revision runs too. */
+  isAsked?: boolean;
+  /** Plans of one series see each other's changes. */
+  series?: string;
+  /** Whether the claims that a TaskBook, as `namespace/name`, last made on this host still stand. */
+  isRival?: (taskBook: string) => boolean;
+}
+
+export interface RevertJob extends Pick<Job, "run" | "journalKey" | "stepTimeoutMs"> {
+  /** As `namespace/name`. */
+  taskBook: string;
+  /** The name of the run to take back. */
+  reverts: string;
 }
 
 /** Something that a run looked up, found or not. A continuous TaskBook runs again when one changes. */

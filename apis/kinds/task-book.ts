@@ -1,7 +1,35 @@
-import { anyMap, fields, oneOf } from "../schema/fields.ts";
+import { anyMap, fields, oneOf, type Fields } from "../schema/fields.ts";
+import type { ValueMap } from "../values/value.ts";
 import { defineKind } from "./kind.ts";
 import { stepList } from "./step.ts";
 import { TARGET } from "./target.ts";
+
+const POLICIES = {
+  mode: oneOf("continuous", "manual")
+    .default("continuous")
+    .describe("Whether it runs on each node whose inputs changed, or only when asked."),
+  drift: oneOf("repair", "report", "ignore")
+    .default("repair")
+    .describe("What a node does when something that it manages has been changed."),
+  prune: oneOf("none", "steps", "all")
+    .default("none")
+    .describe(
+      "`none` lists what dropped steps left behind, and `steps` undoes it. `all` also undoes " +
+        "everything when a node leaves the target or the TaskBook is deleted.",
+    ),
+};
+
+export type Policies = Fields<typeof POLICIES>;
+
+/** From a spec that has been validated, without the cost of reading its steps. */
+export function policiesOf(spec: ValueMap): Policies {
+  const given = (key: string): unknown => spec.get(key) ?? undefined;
+  return {
+    mode: POLICIES.mode.parse(given("mode")),
+    drift: POLICIES.drift.parse(given("drift")),
+    prune: POLICIES.prune.parse(given("prune")),
+  };
+}
 
 export const TaskBook = defineKind({
   name: "TaskBook",
@@ -41,9 +69,7 @@ export const TaskBook = defineKind({
     target: TARGET.optional().describe(
       "Where it runs. Required in a cluster; `--local` ignores it.",
     ),
-    mode: oneOf("continuous", "manual")
-      .default("continuous")
-      .describe("Whether it runs on each node whose inputs changed, or only when asked."),
+    ...POLICIES,
     vars: anyMap().optional().describe("Defaults for its variables."),
     steps: stepList().describe("Run in order on each node."),
     handlers: stepList("handler").optional().describe("Steps that run at the end, if notified."),

@@ -3,7 +3,6 @@ import { dirname, join } from "node:path";
 import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
-import type { TaskBook } from "../job.ts";
 import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
 
 /**
@@ -14,8 +13,8 @@ export class PendingFile {
   private readonly taskBook: string;
   private readonly path: string;
 
-  constructor(stateFolder: string, { namespace, name }: TaskBook) {
-    this.taskBook = `${namespace}/${name}`;
+  constructor(stateFolder: string, taskBook: string) {
+    this.taskBook = taskBook;
     this.path = join(journalFolder(stateFolder), `pending-${digestOf(this.taskBook)}.json`);
   }
 

@@ -13,7 +13,6 @@ export interface Undoable {
   /** The name of its kind of resource. */
   kind: string;
   change: Change;
-  part: string;
   options: unknown;
 }
 

@@ -3,6 +3,7 @@ export { compilePattern, expand, substitute } from "../template/index.ts";
 export * from "./fields.ts";
 export * from "./host.ts";
 export { takeInventory } from "./inventory.ts";
+export { mergeFields } from "./merge-fields.ts";
 export * from "./module.ts";
 export { Unknowable, type Overlay } from "./overlay.ts";
 export * from "./query.ts";

@@ -43,9 +43,11 @@ export interface ResourceKind<State = unknown, Options = unknown> {
   undo?: Undo<State, Options>;
   /**
    * Whether a change does nothing but stay on the disk. If so, a group that fails its `validate`
-   * takes it back, and a state that later steps would alter at once need not be written.
+   * takes it back.
    */
   isInert?: boolean;
+  /** Whether later steps' claims may be folded into this state, so that it is never written itself. */
+  canFold?: (state: State | null) => boolean;
 }
 
 /** How changes are taken back, where swapping the two sides is not enough. */
@@ -56,9 +58,11 @@ export interface Undo<State = unknown, Options = unknown> {
    * Pure. `current` without the change, keeping all else that has become of it since. Undefined if
    * the two cannot be told apart. The default goes field by field.
    */
-  merge?(change: Change<State>, current: State | null): State | null | undefined;
+  merge?(change: Change<State>, current: State | null, part: string): State | null | undefined;
   /** Says why a resource must stay as it is, such as a folder that others have put files in. */
   objection?(way: Change<State>, host: Host): string | undefined | Promise<string | undefined>;
+  /** If the change takes other resources of the kind with it, a test for their ids. */
+  removedWith?(change: Change<State>): ((id: string) => boolean) | undefined;
   /** Writes `before` over `after`. The change may have been made only in part, or not at all. */
   restore?(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
 }

@@ -6,6 +6,7 @@ import type { Intent } from "../journal/journal.ts";
 import type { Host } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
+import { notifiedBy } from "../ownership/model.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
 import { hostOf } from "./host.ts";
 import { oneLine, tryRendering } from "./label.ts";
@@ -117,8 +118,14 @@ export class Attempt {
   private async performCall({ module, parameters }: Call): Promise<Outcome> {
     const { run } = this;
     const { scope, place, label } = this.turn;
+    const { stretch } = run.tenure.passage;
+    const origin = { step: label, trail: place.trail, stretch, notified: this.notified };
+    const isAnswer = place.isInHandler || place.isInRescue;
     return perform(module, {
       label,
+      claimant: run.tenure.claimantFor(origin, { isAnswer }),
+      isHandler: place.isInHandler,
+      catalog: run.catalog,
       spec: await whenReady(() => parameters.render(scope)),
       isPlan: run.job.isPlan,
       host: this.host,
@@ -126,7 +133,10 @@ export class Attempt {
       forecast: run.forecast,
       diffs: run.diffs,
       announce: (intent) => this.announce(intent),
-      onWritten: () => (this.hasWritten = true),
+      onWritten: (move) => {
+        this.hasWritten = true;
+        run.handlers.ledger.add(notifiedBy(move.awaited ?? []));
+      },
       undo: place.isValidated ? run.undo : undefined,
     });
   }
@@ -135,7 +145,8 @@ export class Attempt {
     const { journal, handlers, tally, facts } = this.run;
     journal.record(tally.steps, this.turn.label, intent);
     if (intent.type === "query") return;
-    this.provisional.push(...handlers.ledger.add(this.notified));
+    const awaited = intent.type === "moves" ? intent.moves.flatMap((it) => it.awaited ?? []) : [];
+    this.provisional.push(...handlers.ledger.add([...this.notified, ...notifiedBy(awaited)]));
     facts.forget();
   }
 

@@ -50,6 +50,7 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
   const { run } = runner;
   const { step, scope, place } = turn;
   const before = { ...run.tally.counts };
+  const stakesBefore = run.tenure.holdings.count;
   let inner: Place;
   let contents: Contents;
   try {
@@ -75,6 +76,8 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
       isSelected: true,
       isRetried: place.isRetried,
     };
+    const mayBeUndone = failure && step.body.rescue.length > 0;
+    if (mayBeUndone) run.tenure.holdings.suspend(stakesBefore);
     failure = await recover(runner, step.body, aftermath, failure);
   }
   return (

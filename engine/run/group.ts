@@ -19,9 +19,10 @@ export async function runValidated(
   const { run } = runner;
   const { tally, job, undo } = run;
   const { ledger } = run.handlers;
+  const { holdings } = run.tenure;
   const debt = noteValidation(run, validate, place);
   const owed = new Set([...ledger.ids(), debt]);
-  const before = { steps: tally.steps.length, changes: undo.length };
+  const before = { steps: tally.steps.length, changes: undo.length, stakes: holdings.count };
   const takeBack = async (): Promise<void> => {
     const changed = tally.steps.slice(before.steps).filter(({ status }) => status === "changed");
     const dropped = ledger.ids().filter((id) => !owed.has(id) && isNotification(id));
@@ -29,6 +30,7 @@ export async function runValidated(
     // What a command changed stands, and so does what cannot be restored. Their handlers must hear
     // of that once it is found sound.
     let isWhollyUndone = false;
+    holdings.retract(before.stakes);
     try {
       await restore(run, before.changes);
       isWhollyUndone = changed.every(({ diff }) => diff);
@@ -46,7 +48,7 @@ export async function runValidated(
     failure = await runner.runSteps(steps, { ...place, notified, isValidated: true });
     const isDue = undo.length > before.changes || ledger.get(debt) !== undefined;
     const skip = job.isPlan ? "a plan does not validate" : undefined;
-    const checking = { ...place, skip, isSelected: true, notified: [] };
+    const checking = { ...place, skip, isSelected: true, notified: [], isInHandler: true };
     if (isDue) failure ??= await runner.runSteps([validate.step], checking);
   } catch (error) {
     await takeBack();
@@ -68,17 +70,17 @@ export async function runValidated(
 /** A validation is owed as a handler is, from its group's first change until it has passed. */
 export function noteValidation(
   { handlers }: RunState,
-  { key }: { key: string },
-  { lineage }: Place,
+  { key, step }: NonNullable<Group["validate"]>,
+  place: Place,
 ): string {
-  const debt = idOf({ kind: "validation", key, lineage });
-  handlers.validations.add(debt);
+  const debt = idOf({ kind: "validation", key, lineage: place.lineage });
+  handlers.validations.set(debt, { step, place });
   return debt;
 }
 
 function isNotification(id: string): boolean {
   const { kind } = debtOf(id);
-  return kind !== "validation" && kind !== "parked";
+  return kind !== "validation" && kind !== "parked" && kind !== "recorded";
 }
 
 function settle(ledger: Ledger, validation: string): void {
@@ -104,7 +106,7 @@ export async function recover(
   if (failure && rescue.length > 0) {
     const bound = new Map([["failure", constant(failureResultOf(failure))]]);
     const frame = new Frame(place.frame, bound);
-    failure = await runner.runSteps(rescue, { ...place, frame });
+    failure = await runner.runSteps(rescue, { ...place, frame, isInRescue: true });
     if (!failure) runner.run.tally.remark(failed?.report, "rescued");
   }
   const lastFailure = await runner.runSteps(always, place);

@@ -19,6 +19,12 @@ export interface Outcome extends Omit<StepReport, "name"> {
   isIgnored?: boolean;
 }
 
+export const CANCELLED: ProblemData = {
+  code: "StepFailed",
+  message: "the run ended early, because tend was told to stop on this host",
+  remedy: "Run it again to finish the remaining steps.",
+};
+
 export function outcomeOfError(error: unknown): Outcome {
   if (!(error instanceof Unknowable))
     return { status: "failed", problem: asProblem(error).toData() };

@@ -19,6 +19,8 @@ export interface Place {
   includes: readonly string[];
   /** Tells this inclusion from others of the same file, and is the same in the next run. */
   lineage: string;
+  /** Leads to the step whose place this is, and outlasts edits, which a lineage does not. */
+  trail: string;
   /** The handlers that steps here mean by a name, nearest first. */
   handlers: readonly HandlerList[];
   /** Whether a group around it has `validate`. */
@@ -26,6 +28,7 @@ export interface Place {
   /** Whether a group or include around it has `retry`. */
   isRetried: boolean;
   isInHandler: boolean;
+  isInRescue: boolean;
 }
 
 /** A handler, with the variables that it had where it was defined. */
@@ -53,8 +56,10 @@ export const OUTERMOST: Place = {
   notified: [],
   includes: [],
   lineage: "",
+  trail: "",
   handlers: [],
   isValidated: false,
   isRetried: false,
   isInHandler: false,
+  isInRescue: false,
 };

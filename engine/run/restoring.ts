@@ -38,13 +38,12 @@ async function undoEach(run: RunState, kept: number, isWanted: Decide): Promise<
   const host = hostOf(run.options, performance.now() + job.stepTimeoutMs);
   const troubles: string[] = [];
   for (let index = undo.length - 1; index >= kept; index--) {
-    const { kind: name, change, part, options } = undo.read(index);
-    const { id, before, after } = change;
+    const { kind: name, change, options } = undo.read(index);
+    const { id } = change;
     try {
       const kind = library.kindNamed(name);
       if (!kind?.undo?.restore || !(await isWanted(kind, change))) continue;
-      const changes = [{ id, before: after, after: before, part }];
-      journal.record(tally.steps, `restore ${id}`, { type: "changes", kind: name, changes });
+      journal.record(tally.steps, `restore ${id}`, { type: "restore" });
       await kind.undo.restore(change, host, options);
     } catch (error) {
       troubles.push(`${id} (${messageOf(error)})`);

@@ -2,6 +2,7 @@ import type { CompiledTaskBook } from "../compile/taskbook.ts";
 import type { JobInputs, Read } from "../job.ts";
 import { ResultCache } from "../journal/result-cache.ts";
 import type { Module } from "../module/module.ts";
+import type { EngineSettings } from "../ownership/estate.ts";
 import { builtinsOf } from "./builtins.ts";
 import { Computer } from "./computer.ts";
 import { Forecast } from "./forecast.ts";
@@ -11,22 +12,18 @@ import type { Globals } from "./scope.ts";
 import type { ReadOptions } from "./options.ts";
 import { mergeVariables } from "./variables.ts";
 
-export interface EngineSettings {
-  modules: readonly Module[];
-  stateFolder: string;
-}
-
 /** All that a job's templates can read, and the record of what they have. */
 export class Sources {
   readonly reads = new Set<Read>();
-  readonly forecast = new Forecast();
+  readonly forecast: Forecast;
   readonly facts: HostFacts;
   readonly otherFacts: OtherFacts;
   readonly computer: Computer;
   private readonly job: JobInputs;
   private readonly modules: readonly Module[];
 
-  constructor(job: JobInputs, { modules, stateFolder }: EngineSettings, options: ReadOptions) {
+  constructor(job: JobInputs, { modules, stateFolder }: EngineSettings, options: ReadOptions, forecast = new Forecast()) {
+    this.forecast = forecast;
     this.job = job;
     this.modules = modules;
     this.facts = new HostFacts(options.signal);

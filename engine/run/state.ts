@@ -1,8 +1,10 @@
 import type { Library } from "../compile/library.ts";
 import type { Step } from "../compile/model.ts";
 import type { Job } from "../job.ts";
-import type { RunJournal } from "../journal/journal.ts";
+import type { RunJournal } from "../journal/run-journal.ts";
 import type { UndoLog } from "../journal/undo-log.ts";
+import type { Catalog } from "../ownership/catalog.ts";
+import type { Tenure } from "../ownership/tenure.ts";
 import type { DiffWriter } from "./diff.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Handlers } from "./handlers/handlers.ts";
@@ -19,10 +21,12 @@ export interface RunState {
   job: Job;
   options: RunOptions & HostOptions;
   library: Library;
+  catalog: Catalog;
   globals: Globals;
   facts: HostFacts;
   otherFacts: OtherFacts;
   handlers: Handlers;
+  tenure: Tenure;
   journal: RunJournal;
   undo: UndoLog;
   forecast: Forecast;

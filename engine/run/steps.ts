@@ -1,17 +1,18 @@
 import { setImmediate as letEventsIn } from "node:timers/promises";
 import { LIMITS } from "../../apis/limits.ts";
-import { hasCode, Problem, type ProblemData } from "../../apis/problem.ts";
+import { hasCode, Problem } from "../../apis/problem.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { TOO_MANY_STEPS } from "../compile/includes.ts";
 import { isContainer, type Single, type Step } from "../compile/model.ts";
 import { notAList } from "../compile/step.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
-import { Attempt } from "./attempt.ts";
+import { trailOf } from "../ownership/trail.ts";
+import { Attempt, type Turn } from "./attempt.ts";
 import { runContainer } from "./containers.ts";
 import { Frame } from "./frame.ts";
 import { labelOf, oneLine, tryRendering } from "./label.ts";
-import { endsSteps, loopResultOf, outcomeOfError, resultOf, type Outcome } from "./outcome.ts";
+import { CANCELLED, endsSteps, loopResultOf, outcomeOfError, resultOf, type Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import { constant, failing, Scope } from "./scope.ts";
 import type { Runner, RunState } from "./state.ts";
@@ -23,20 +24,29 @@ const LONGEST_BUSY_MS = 20;
 /** Says why a step is skipped, if it is. It may also end the step by throwing. */
 type Check = (scope: Scope) => string | undefined;
 
+/** Carries out a step that stands for no others. `foregone` is what its condition has settled. */
+type Performer = (turn: Turn<Single>, foregone: Outcome | undefined) => Promise<Outcome>;
+
+const NO_ITEMS = "the loop has no items";
+
 /** Takes a run through steps: their conditions, loops and results. */
 export class StepRunner implements Runner {
   readonly run: RunState;
+  private readonly performer: Performer;
   private pausedAt = performance.now();
   private turns = 0;
 
-  constructor(run: RunState) {
+  constructor(run: RunState, performer?: Performer) {
     this.run = run;
+    this.performer = performer ?? ((turn, foregone) => new Attempt(run, turn).make(foregone));
   }
 
   async runSteps(steps: readonly Step[], place: Place): Promise<Outcome | undefined> {
-    for (const step of steps) {
+    for (const [index, step] of steps.entries()) {
       const failure = await this.runStep(step, place);
-      if (failure) return failure;
+      if (!failure) continue;
+      for (const rest of steps.slice(index)) this.run.tenure.passage.passOver(rest, place.trail);
+      return failure;
     }
     return undefined;
   }
@@ -52,6 +62,7 @@ export class StepRunner implements Runner {
     const { loop } = step;
     if (!loop) return this.runOnce(step, scope, place, check);
 
+    this.run.tenure.passage.noteLoop(step, place.trail);
     let items: Value[];
     try {
       const value = await whenReady(() => loop.items(scope));
@@ -64,7 +75,7 @@ export class StepRunner implements Runner {
       const context = item ? scope.withItem(loop.as, item) : scope;
       return this.runOnce(step, context, place, () => excuseLoop(step, context, error));
     }
-    if (items.length === 0) return this.runOnce(step, scope, place, () => "the loop has no items");
+    if (items.length === 0) return this.runOnce(step, scope, place, () => NO_ITEMS);
 
     const done: [Value, Outcome][] = [];
     for (const item of items) {
@@ -113,10 +124,11 @@ export class StepRunner implements Runner {
     const isPatient = foregone?.status !== "skipped";
     const label = await whenReady(() => labelOf(step, scope, { item, isPatient }));
     options.onProgress(tally.progress(label));
-    const turn = { scope, place, label, item };
+    const turn = { scope, place: { ...place, trail: trailOf(step, place.trail, item) }, label, item };
     const outcome = isContainer(step)
       ? await runContainer(this, { ...turn, step }, foregone)
-      : await new Attempt(this.run, { ...turn, step: step as Step<Single> }).make(foregone);
+      : await this.performer({ ...turn, step: step as Step<Single> }, foregone);
+    this.run.tenure.passage.noteTurn(step, place.trail, item, wasCarriedOut(step, outcome));
     if (!outcome.problem) return outcome;
     if (isCancelled()) throw new Problem(outcome.problem);
 
@@ -125,12 +137,6 @@ export class StepRunner implements Runner {
     return { ...outcome, isIgnored: ignores === true };
   }
 }
-
-const CANCELLED: ProblemData = {
-  code: "StepFailed",
-  message: "the run ended early, because tend was told to stop on this host",
-  remedy: "Run it again to finish the remaining steps.",
-};
 
 /** The outcome of a step that is not to be carried out. */
 async function settleBeforehand(
@@ -145,6 +151,12 @@ async function settleBeforehand(
     if (doubt === undefined) return outcomeOfError(error);
   }
   return doubt === undefined ? undefined : outcomeOfError(new Unknowable(doubt));
+}
+
+/** A loop that has no items has dropped them, and a container's steps speak for themselves. */
+function wasCarriedOut(step: Step, { status, note, report }: Outcome): boolean {
+  if (status === "unknown") return isContainer(step) && !report;
+  return status === "changed" || status === "unchanged" || note === NO_ITEMS;
 }
 
 function mayFail({ written }: Step): boolean {

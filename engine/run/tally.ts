@@ -1,13 +1,16 @@
 import { MiB } from "../../apis/limits.ts";
 import type { ProblemData } from "../../apis/problem.ts";
-import { noSteps, type NodeReport, type Progress, type StepReport } from "../../apis/report.ts";
+import { noSteps, type NodeReport, type Orphan, type Progress, type StepReport } from "../../apis/report.ts";
 
+const MOST_ORPHANS = 100;
 const LOG_CHARACTERS = { ofStep: 64 * 1024, ofReport: 4 * MiB };
 
 /** The report of a run, as it grows. */
 export class Tally {
   readonly steps: StepReport[] = [];
   readonly counts = noSteps();
+  orphans: Orphan[] = [];
+  heldOff: string | undefined;
   private logRoom = LOG_CHARACTERS.ofReport;
 
   add(name: string, { status, diff, note, log, problem }: Omit<StepReport, "name">): StepReport {
@@ -32,9 +35,15 @@ export class Tally {
 
   /** The node has failed if there is a problem. */
   report(problem: ProblemData | undefined): NodeReport {
-    const { counts, steps } = this;
-    if (problem) return { status: "failed", ...counts, problem, steps };
-    return { status: "succeeded", ...counts, steps };
+    const { counts, steps, orphans, heldOff } = this;
+    return {
+      status: problem ? "failed" : "succeeded",
+      ...counts,
+      ...(problem && { problem }),
+      ...(heldOff !== undefined && { heldOff }),
+      ...(orphans.length > 0 && { orphans: orphans.slice(0, MOST_ORPHANS) }),
+      steps,
+    };
   }
 
   private bounded(log: string): string {

@@ -1,7 +1,7 @@
 import { Wildcard } from "../../../apis/manifests/wildcards.ts";
 import { Problem, type ProblemData } from "../../../apis/problem.ts";
 import { handlerOutOfOrder } from "../../compile/handlers.ts";
-import type { Handler, Settings } from "../../compile/model.ts";
+import type { Handler, Settings, Step } from "../../compile/model.ts";
 import type { CompiledTaskBook } from "../../compile/taskbook.ts";
 import type { Place } from "../place.ts";
 import type { Globals } from "../scope.ts";
@@ -15,7 +15,7 @@ export class Handlers {
   /** Those that the flush under way has started, which it is too late to notify. */
   readonly started = new Set<string>();
   /** The debts of the groups with `validate` that this run has reached. */
-  readonly validations = new Set<string>();
+  readonly validations = new Map<string, { step: Step; place: Place }>();
   /** The lineages of the includes and loops that this run has passed over. */
   readonly skipped = new Set<string>();
   private readonly book: CompiledTaskBook;
@@ -135,7 +135,7 @@ export class Handlers {
   }
 
   private canBePaid(debt: Debt): boolean {
-    if (debt.kind === "validation") return true;
+    if (debt.kind === "validation" || debt.kind === "recorded") return true;
     if (debt.kind === "parked") return this.canBePaid(debtOf(debt.id));
     if (debt.kind !== "broadcast") return this.handlerOf(debt) !== undefined;
     const { handlers, topics } = this.book.library.handlerNames;

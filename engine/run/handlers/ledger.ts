@@ -9,7 +9,9 @@ export type Debt =
   /** A group that has changed something, and whose `validate` has yet to pass. */
   | { kind: "validation"; key: string; lineage: string }
   /** The notification of a command in such a group, which waits for that to pass. */
-  | { kind: "parked"; validation: string; id: string };
+  | { kind: "parked"; validation: string; id: string }
+  /** To a handler or a validation as it was recorded, by repair, prune or revert. */
+  | { kind: "recorded"; id: string };
 
 /** A notification for handlers that are not all known yet. */
 export interface Broadcast {

@@ -1,0 +1,114 @@
+import { serialize } from "node:v8";
+import type { StepReport } from "../../apis/report.ts";
+import type { Estate } from "../ownership/estate.ts";
+import { notifiedBy, resourceOf, type BookRecord, type Move } from "../ownership/model.ts";
+import type { Stake } from "../ownership/model.ts";
+import { UnderWay } from "../ownership/under-way.ts";
+import { bytesIn } from "./contents.ts";
+import { FORMAT } from "./folder.ts";
+import { rangeOf, RETENTION, runsIn } from "./journal.ts";
+import type { Database, Entry, Intent, RunRecord } from "./journal.ts";
+
+export type RunName = Pick<RunRecord, "key" | "name" | "taskBook">;
+
+/** One run's part of the journal. It starts with the first change or action. */
+export class RunJournal {
+  /** What its moves have notified. */
+  readonly notified = new Set<string>();
+  hasMoved = false;
+  /** The TaskBook's record as the run found it. */
+  previous: BookRecord | undefined;
+  private readonly estate: Estate;
+  private readonly name: RunName;
+  private readonly underWay: UnderWay;
+  private run: RunRecord | undefined;
+  private entries = 0;
+  private stepsRecorded = 0;
+  private oldBytes = 0;
+
+  constructor(estate: Estate, name: RunName) {
+    this.estate = estate;
+    this.name = name;
+    this.underWay = new UnderWay(estate.records, name.taskBook);
+  }
+
+  get key(): string {
+    return this.name.key;
+  }
+
+  record(steps: readonly StepReport[], step: string, intent: Intent): void {
+    // A query can take long, so it is worth a commit only to say that the change before it ended.
+    if (intent.type === "query" && !this.run) return;
+    if (intent.type !== "moves") return this.append(steps, { next: { step, intent } });
+
+    const moves = intent.moves.map((move) => this.bounded(move));
+    const previous = this.hasMoved ? undefined : this.previous;
+    this.append(steps, { next: { step, intent: { ...intent, moves } }, previous });
+    this.hasMoved = true;
+    const resources = moves.map(({ stakes }) => resourceOf(stakes[0]));
+    this.underWay.mark(this.key, resources);
+    for (const id of notifiedBy(moves.flatMap(({ stakes }) => stakes))) this.notified.add(id);
+  }
+
+  end(steps: readonly StepReport[], rest: Pick<Entry, "problem" | "reactions" | "revision">): void {
+    if (this.run) this.append(steps, rest);
+  }
+
+  /** Once the TaskBook's record says all that the run did. */
+  release(): void {
+    this.underWay.clear();
+  }
+
+  /** A move whose old content is past the limits is only named, and gets that as its obstacle. */
+  private bounded(move: Move): Move {
+    const { stakes, change, undoing } = move;
+    const bytes = bytesIn(change.before);
+    const fits = bytes <= RETENTION.bytesOfContent && this.oldBytes + bytes <= RETENTION.bytesOfRun;
+    if (!fits && bytes > 0) move.obstacle ??= RETENTION.obstacle;
+    const { obstacle } = move;
+    if (obstacle === undefined) {
+      this.oldBytes += bytes;
+      return { stakes, change, undoing };
+    }
+    const bare = stakes.map((stake): Stake => ({ ...stake, wish: null, original: undefined }));
+    const unknown = { id: change.id, before: null, after: null };
+    return { stakes: bare as Move["stakes"], change: unknown, undoing, obstacle };
+  }
+
+  private append(steps: readonly StepReport[], rest: Partial<Entry>): void {
+    const { journal, catalog } = this.estate;
+    this.run = journal.commit((database) => {
+      const run = { ...(this.run ?? beginRun(database, this.name)) };
+      const digests = new Set<string>();
+      const whole: Entry = { finished: steps.slice(this.stepsRecorded), ...rest };
+      const entry = serialize(catalog.contents.stow(whole, digests));
+      for (const digest of digests) {
+        const key = ["content", run.number, digest];
+        if (!database.doesExist(key)) run.bytes += catalog.contents.sizeOf(digest);
+        database.putSync(key, true);
+      }
+      run.bytes += entry.length;
+      database.putSync(["entry", run.number, this.entries], entry);
+      database.putSync(["run", run.number], run);
+      return run;
+    });
+    this.entries += 1;
+    this.stepsRecorded = steps.length;
+  }
+}
+
+/** The latest run is kept whatever its size, since it is the one that is most likely reverted. */
+function beginRun(database: Database, name: RunName): RunRecord {
+  database.putSync("format", FORMAT);
+  const earlier = runsIn(database).reverse();
+  let bytes = 0;
+  for (const [index, { number, bytes: size }] of earlier.entries()) {
+    bytes += size;
+    if (index === 0 || (index + 1 < RETENTION.runs && bytes <= RETENTION.bytes)) continue;
+    for (const part of ["entry", "content", "run"]) {
+      for (const key of [...database.getKeys(rangeOf(part, number))]) database.removeSync(key);
+    }
+  }
+  const number = (earlier[0]?.number ?? 0) + 1;
+  return { ...name, number, startedAt: new Date().toISOString(), bytes: 0 };
+}

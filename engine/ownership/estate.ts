@@ -1,0 +1,33 @@
+import { Contents } from "../journal/contents.ts";
+import { Journal } from "../journal/journal.ts";
+import type { Module } from "../module/module.ts";
+import { Catalog } from "./catalog.ts";
+import { Records } from "./records.ts";
+
+export interface EngineSettings {
+  modules: readonly Module[];
+  stateFolder: string;
+}
+
+/** All that tend keeps about one host. Nothing is opened or made until it is needed. */
+export class Estate {
+  readonly stateFolder: string;
+  readonly catalog: Catalog;
+  readonly records: Records;
+  readonly journal: Journal;
+
+  constructor({ modules, stateFolder }: EngineSettings) {
+    const contents = new Contents(stateFolder);
+    this.stateFolder = stateFolder;
+    this.catalog = new Catalog(modules, contents);
+    this.records = new Records(stateFolder, contents);
+    this.journal = new Journal(stateFolder);
+  }
+
+  /** Removes the contents that nothing names. Only whoever writes the journal may, between runs. */
+  tidy(): void {
+    const { contents } = this.catalog;
+    const recorded = contents.hasGrown ? this.records.digests() : undefined;
+    if (recorded) contents.sweep(new Set([...recorded, ...this.journal.digests()]));
+  }
+}

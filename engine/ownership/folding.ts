@@ -1,0 +1,95 @@
+// Claims of several steps on one resource fold into one wanted state. A `file` followed by a `line`
+// would undo each other at every run, so the first step counts on what the later ones claimed last
+// time. Each of them corrects that at its turn, and what none has renewed is settled at the end.
+import { isDeepStrictEqual } from "node:util";
+import type { Catalog } from "./catalog.ts";
+import { byResource, isHeld, resourceOf, type Move, type Stake, type Stakes } from "./model.ts";
+import type { Passage } from "./passage.ts";
+
+/** A resource that is ahead of the steps. */
+interface Ahead {
+  stakes: Stakes;
+  /** What the steps so far would have left. */
+  base: unknown;
+  /** What is really there. */
+  left: unknown;
+  awaited: Stake[];
+}
+
+export interface Wanted {
+  after: unknown;
+  /** The claims of later steps that have been folded in. */
+  awaited: Stake[];
+}
+
+export class Folding {
+  private readonly earlier: readonly Stake[];
+  private readonly catalog: Catalog;
+  private readonly passage: Passage;
+  private readonly ahead = new Map<string, Ahead>();
+  private recorded: Map<string, Stakes> | undefined;
+
+  constructor(earlier: readonly Stake[], catalog: Catalog, passage: Passage) {
+    this.earlier = earlier;
+    this.catalog = catalog;
+    this.passage = passage;
+  }
+
+  want(stakes: Stakes, before: unknown): Wanted {
+    const resource = resourceOf(stakes[0]);
+    const known = this.ahead.get(resource);
+    const ahead = known && isDeepStrictEqual(known.left, before) ? known : undefined;
+    const base = this.catalog.fold(stakes, ahead ? ahead.base : before);
+    this.ahead.delete(resource);
+
+    const { canFold } = this.catalog.kindOf(stakes[0]);
+    const isNeeded = ahead !== undefined || !isDeepStrictEqual(base, before);
+    if (!isNeeded || !canFold?.(before) || !canFold(base)) return { after: base, awaited: [] };
+
+    let after = base;
+    const awaited: Stake[] = [];
+    for (const stake of this.candidatesAfter(stakes, ahead)) {
+      const next = this.catalog.tryFold([stake], after);
+      if (next === undefined || !canFold(next)) break;
+      after = next;
+      awaited.push(stake);
+    }
+    if (awaited.length > 0) {
+      this.ahead.set(resource, { stakes: ahead?.stakes ?? stakes, base, left: after, awaited });
+    }
+    return { after, awaited };
+  }
+
+  /** After the last step: the changes that take out what was counted on in vain. */
+  unsettled(): { move: Move; awaited: Stake[] }[] {
+    return [...this.ahead.values()]
+      .filter(({ base, left }) => !isDeepStrictEqual(base, left))
+      .map(({ stakes, base, left, awaited }) => ({
+        move: { stakes, change: { id: stakes[0].id, before: left, after: base } },
+        awaited,
+      }));
+  }
+
+  private candidatesAfter(stakes: Stakes, ahead: Ahead | undefined): Stake[] {
+    this.recorded ??= byResource(this.earlier.filter(isHeld));
+    const recorded = this.recorded.get(resourceOf(stakes[0])) ?? [];
+    const isOwn = ({ key }: Stake): boolean => stakes.some((it) => it.key === key);
+    const own = recorded.findLast(isOwn);
+    const later = ahead?.awaited ?? (own ? recorded.slice(recorded.indexOf(own) + 1) : []);
+    const candidates = later.filter(
+      (it) => !isOwn(it) && this.passage.isStillWritten(it) && !isReplaced(it, stakes, own),
+    );
+
+    // A state that is written for a command to see, and overridden after it, must really be there.
+    const { stretch } = own ?? stakes[0];
+    const overrides = ({ part }: Stake): boolean =>
+      part === "whole" || stakes.some((it) => it.part === part);
+    const end = candidates.findIndex((it) => it.stretch !== stretch && overrides(it));
+    return end === -1 ? candidates : candidates.slice(0, end);
+  }
+}
+
+/** Whether it is what this same step claimed last time, under another key. */
+function isReplaced({ trail }: Stake, stakes: Stakes, own: Stake | undefined): boolean {
+  return !own && trail === stakes[0].trail;
+}

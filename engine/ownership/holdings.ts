@@ -1,0 +1,122 @@
+import { isDeepStrictEqual } from "node:util";
+import { bytesIn } from "../journal/contents.ts";
+import { RETENTION } from "../journal/journal.ts";
+import type { Catalog } from "./catalog.ts";
+import type { Move, Original, Stake, Stakes, Standing } from "./model.ts";
+import type { Passage } from "./passage.ts";
+
+/** Loops over what is found on the host could add such stakes for ever. */
+const MOST_LINGERING = 1000;
+
+/** The stakes of one run as it goes, and what becomes of those of the run before. */
+export class Holdings {
+  readonly earlier: ReadonlyMap<string, Stake>;
+  private made: Stake[] = [];
+  private readonly withdrawn = new Set<string>();
+  private readonly catalog: Catalog;
+  private bytes = 0;
+
+  constructor(earlier: readonly Stake[], catalog: Catalog) {
+    this.earlier = new Map(earlier.map((stake) => [stake.key, stake]));
+    this.catalog = catalog;
+    for (const { original } of earlier) this.bytes += original && "bytes" in original ? original.bytes : 0;
+  }
+
+  /** Marks a point that `retract` and `suspend` can go back to. */
+  get count(): number {
+    return this.made.length;
+  }
+
+  /** `inherited` gives the original of another TaskBook's claim, for a step that has moved. */
+  hold(
+    stakes: Stakes,
+    move: Move | undefined,
+    inherited: (stake: Stake) => Original | undefined,
+  ): void {
+    const originals = move ? originalsIn(move, this.catalog) : undefined;
+    const enclosed = move && this.catalog.kindOf(stakes[0]).undo?.removedWith?.(move.change);
+    if (enclosed) this.suspend(0, (it) => it.kind === stakes[0].kind && enclosed(it.id));
+
+    for (const stake of stakes) {
+      const old = this.earlier.get(stake.key);
+      const found = originals?.get(stake.key);
+      const original =
+        old?.original ??
+        inherited(stake) ??
+        (found && !this.isRepair(stake, old) ? this.bounded(found) : undefined);
+      this.made.push(original ? { ...stake, original } : stake);
+    }
+  }
+
+  /** The files of a group have been restored, so what was claimed of them before holds again. */
+  retract(from: number): void {
+    const lasting = this.made.slice(from).filter((it) => !this.catalog.kindOf(it).isInert);
+    this.made = [...this.made.slice(0, from), ...lasting];
+  }
+
+  /** Something may have undone these on purpose, as a `rescue` does, so repair must leave them. */
+  suspend(from: number, isMeant: (stake: Stake) => boolean = () => true): void {
+    this.made = this.made.map((stake, index) =>
+      index >= from && isMeant(stake) ? { ...stake, standing: "idle" } : stake,
+    );
+  }
+
+  /** Gives up claims that another TaskBook holds against this one. */
+  withdraw(stakes: Stakes): void {
+    for (const { key } of stakes) this.withdrawn.add(key);
+  }
+
+  /** All stakes, in order. Only a run that is whole can tell that a step has been dropped. */
+  close(passage: Passage, { isWhole }: { isWhole: boolean }): Stake[] {
+    const made = new Set(this.made.map(({ key }) => key));
+    const standingOf = (old: Stake): Standing => {
+      if (old.lastsWith !== undefined && made.has(old.lastsWith)) return "held";
+      if (old.standing === "orphan") return "orphan";
+      if (isWhole) return passage.wasPassedOver(old) ? "idle" : "orphan";
+      return this.withdrawn.has(old.key) || !passage.isStillWritten(old) ? "idle" : old.standing;
+    };
+
+    // One that was not made again stays before the next that was, and so keeps its place in a fold.
+    const carriedBefore = new Map<string, Stake[]>();
+    let carried: Stake[] = [];
+    for (const old of this.earlier.values()) {
+      if (!made.has(old.key)) carried.push({ ...old, standing: standingOf(old) });
+      else if (carried.length > 0) {
+        carriedBefore.set(old.key, carried);
+        carried = [];
+      }
+    }
+    const all = [...this.made.flatMap((it) => [...(carriedBefore.get(it.key) ?? []), it]), ...carried];
+    const lingering = all.filter((it) => !made.has(it.key) && (it.isImplied || it.standing === "idle"));
+    const spent = new Set(lingering.slice(MOST_LINGERING));
+    return all.filter((it) => (it.standing === "held" || it.original) && !spent.has(it));
+  }
+
+  /** What a run puts right after a hand edit is not what was there before tend. */
+  private isRepair(stake: Stake, old: Stake | undefined): boolean {
+    if (old?.standing !== "held") return false;
+    return isDeepStrictEqual(this.catalog.contents.fetch(old.wish), stake.wish);
+  }
+
+  private bounded(original: Original): Original {
+    if ("obstacle" in original) return original;
+    if (this.bytes + original.bytes > RETENTION.bytesOfRun) return { obstacle: RETENTION.obstacle };
+    this.bytes += original.bytes;
+    return original;
+  }
+}
+
+/** For each claim that had a part in a change, the state that it found. */
+export function originalsIn({ stakes, change, obstacle }: Move, catalog: Catalog): Map<string, Original> {
+  const originals = new Map<string, Original>();
+  let state: unknown = change.before;
+  for (const stake of stakes) {
+    const isSure = stakes.length === 1 || obstacle !== undefined;
+    const next = isSure ? undefined : catalog.tryFold([stake], state);
+    if (isSure || !isDeepStrictEqual(next, state)) {
+      originals.set(stake.key, obstacle === undefined ? { state, bytes: bytesIn(state) } : { obstacle });
+    }
+    if (next !== undefined) state = next;
+  }
+  return originals;
+}

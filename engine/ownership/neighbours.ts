@@ -1,0 +1,70 @@
+import { isDeepStrictEqual } from "node:util";
+import { Problem } from "../../apis/problem.ts";
+import type { Change } from "../module/resource.ts";
+import type { Catalog } from "./catalog.ts";
+import { byResource, isHeld, resourceOf } from "./model.ts";
+import type { BookRecord, Original, Stake, Stakes } from "./model.ts";
+
+interface Neighbour {
+  taskBook: string;
+  stakes: Stakes;
+}
+
+const indexes = new WeakMap<BookRecord, Map<string, Stakes>>();
+
+/** What the host's other TaskBooks have claimed. */
+export class Neighbours {
+  private readonly records: readonly BookRecord[];
+  private readonly catalog: Catalog;
+  private readonly isRival: (taskBook: string) => boolean;
+
+  /** A TaskBook that is about to run again, or has left this node, is no rival. */
+  constructor(
+    records: readonly BookRecord[],
+    catalog: Catalog,
+    isRival: (taskBook: string) => boolean = () => true,
+  ) {
+    this.records = records;
+    this.catalog = catalog;
+    this.isRival = isRival;
+  }
+
+  held(stake: Stake): Stake[] {
+    return this.on(stake).flatMap(({ stakes }) => stakes.filter(isHeld));
+  }
+
+  /** What was there before the same claim of another TaskBook. */
+  originalOf(stake: Stake): Original | undefined {
+    const stakes = this.on(stake).flatMap((neighbour) => neighbour.stakes);
+    return stakes.find(({ key, original }) => key === stake.key && original)?.original;
+  }
+
+  /** Two TaskBooks conflict where each would undo what the other wants. */
+  conflictOver(own: Stakes, { id, before, after }: Change): Problem | undefined {
+    const { catalog } = this;
+    for (const { taskBook, stakes } of this.on(own[0])) {
+      const held = this.isRival(taskBook) ? stakes.filter(isHeld) : [];
+      const theirs = catalog.tryFold(held, after);
+      const isMet =
+        theirs === undefined
+          ? catalog.tryFold(held, before) === undefined
+          : isDeepStrictEqual(theirs, after) || isDeepStrictEqual(catalog.tryFold(own, theirs), theirs);
+      if (isMet) continue;
+      return new Problem({
+        code: "Conflict",
+        message: `the TaskBook ${taskBook} wants something else of ${id}, in "${held.at(-1)?.step}"`,
+        remedy: "Make the two agree, or drop one of the steps. It was left as it is.",
+      });
+    }
+    return undefined;
+  }
+
+  private on(stake: Stake): Neighbour[] {
+    return this.records.flatMap((record) => {
+      const index = indexes.get(record) ?? byResource(record.stakes);
+      indexes.set(record, index);
+      const stakes = index.get(resourceOf(stake));
+      return stakes ? [{ taskBook: record.taskBook, stakes }] : [];
+    });
+  }
+}

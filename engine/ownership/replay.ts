@@ -1,0 +1,113 @@
+// Runs handlers as they were rehearsed, with no TaskBook at hand.
+import { isDeepStrictEqual } from "node:util";
+import { throwIfAny, type ProblemData } from "../../apis/problem.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { Value } from "../../apis/values/value.ts";
+import { BookFiles } from "../compile/files.ts";
+import { Library } from "../compile/library.ts";
+import type { Step } from "../compile/model.ts";
+import { Problems } from "../compile/problems.ts";
+import { NO_FILES } from "../job.ts";
+import type { StepFiles } from "../module/module.ts";
+import { outcomeOfError, type Outcome } from "../run/outcome.ts";
+import { perform } from "../run/perform.ts";
+import { withRetries } from "../run/retry.ts";
+import { Scope } from "../run/scope.ts";
+import { judge } from "../run/verdict.ts";
+import { passerBy } from "./claimant.ts";
+import type { Deed, Reaction } from "./model.ts";
+import { hostAt, stageAt, type Worksite } from "./worksite.ts";
+
+const NO_SUCH_PROGRAM = 127n;
+
+interface Manner {
+  /** After things have been taken back, what a handler works on may rightly be gone. */
+  isAfterUndoing: boolean;
+}
+
+/** Pays what is owed to recorded handlers, each once and in order. It stops at the first failure. */
+export async function replay(site: Worksite, manner: Manner): Promise<ProblemData | undefined> {
+  const { debts, tally } = site;
+  const done: Reaction[] = [];
+  for (let [next] = debts.owed(); next; [next] = debts.owed()) {
+    const reaction = next;
+    const obstacle = debts.isOwedByRun(reaction) ? "a run owes it already" : reaction.obstacle;
+    if (obstacle !== undefined) {
+      tally.add(reaction.name, { status: "skipped", note: `left to the next run: ${obstacle}` });
+      debts.leaveToRun(reaction.id);
+      continue;
+    }
+    // The copies of an included handler run once if they would do the same.
+    const isDone = done.some(({ deeds }) => isDeepStrictEqual(deeds, reaction.deeds));
+    for (const deed of isDone ? [] : reaction.deeds) {
+      const problem = await replayDeed(site.catalog.contents.fetch(deed), site, manner);
+      if (problem) return problem;
+    }
+    done.push(reaction);
+    debts.settle(reaction.id);
+  }
+  return undefined;
+}
+
+async function replayDeed(
+  deed: Deed,
+  site: Worksite,
+  { isAfterUndoing }: Manner,
+): Promise<ProblemData | undefined> {
+  const outcome = await performDeed(deed, site).catch(outcomeOfError);
+  const { problem } = outcome;
+  const isGone = problem?.code === "NotFound" || outcome.values?.get("rc") === NO_SUCH_PROGRAM;
+  if (problem && isGone && isAfterUndoing) {
+    site.tally.add(deed.label, { status: "skipped", note: "what it works on is gone" });
+    return undefined;
+  }
+  const report = site.tally.add(deed.label, outcome);
+  if (outcome.status === "changed") site.debts.owe(deed.notified);
+  if (!problem || !deed.ignoresErrors) return problem;
+  site.tally.remark(report, "ignored");
+  return undefined;
+}
+
+async function performDeed(deed: Deed, site: Worksite): Promise<Outcome> {
+  const { label, spec, notified } = deed;
+  const { catalog, isPlan } = site;
+  const host = hostAt(site, deed.timeoutMs);
+  const task = {
+    ...stageAt(site, label, [], host),
+    label,
+    spec,
+    files: filesOf(deed),
+    claimant: passerBy(catalog, { step: label, trail: "", stretch: 0, notified }),
+    isHandler: true,
+  };
+  const { step, scope } = judgeOf(deed);
+  const patience = { deadline: host.deadline, signal: host.signal, isPlan };
+  return withRetries(step, scope, patience, async () =>
+    judge(step, scope, await perform(catalog.moduleOf(deed), task)),
+  );
+}
+
+function filesOf({ files }: Deed): StepFiles {
+  return {
+    read: (path) => files.get(path)?.content ?? Buffer.alloc(0),
+    render: (path) => files.get(path)?.text ?? "",
+    tree: (path) => files.get(path)?.tree ?? [],
+  };
+}
+
+/** A step with the deed's conditions, which see its result and the variables as they were. */
+function judgeOf({ verdict }: Deed): { step: Step; scope: Scope } {
+  const files = new BookFiles(NO_FILES);
+  const problems = new Problems();
+  const written = new Sourced(new Map<string, Value>([["log", ""], ...verdict.fields]));
+  const step = new Library(files, []).compilation(problems).compileStep(written);
+  throwIfAny(problems.all);
+  const scope = new Scope({
+    builtins: verdict.variables,
+    variables: new Map(),
+    assigned: new Map(),
+    files,
+    reads: new Set(),
+  });
+  return { step: step as Step, scope };
+}

@@ -1,0 +1,79 @@
+import { policiesOf } from "../../apis/kinds/task-book.ts";
+import type { CompiledTaskBook } from "../compile/taskbook.ts";
+import type { Job } from "../job.ts";
+import { passerBy, type Claimant } from "./claimant.ts";
+import type { Estate } from "./estate.ts";
+import { Folding } from "./folding.ts";
+import { Holdings } from "./holdings.ts";
+import { bookIdOf, type BookRecord, type Origin, type Reaction, type Stake } from "./model.ts";
+import { Neighbours } from "./neighbours.ts";
+import { Passage } from "./passage.ts";
+
+/** What one run of a TaskBook comes to own on this host, beside what the others do. */
+export class Tenure {
+  /** A manual TaskBook owns nothing. */
+  readonly isOwning: boolean;
+  readonly previous: BookRecord | undefined;
+  readonly passage: Passage;
+  readonly holdings: Holdings;
+  readonly folding: Folding;
+  readonly neighbours: Neighbours;
+  /** All its stakes, once the steps have ended well and the dropped ones have been seen to. */
+  settled: Stake[] | undefined;
+  private readonly job: Job;
+  private readonly estate: Estate;
+  private readonly turns = new Map<string, number>();
+
+  constructor(job: Job, book: CompiledTaskBook, estate: Estate, records: readonly BookRecord[]) {
+    const { catalog } = estate;
+    const id = bookIdOf(job.taskBook);
+    this.job = job;
+    this.estate = estate;
+    this.isOwning = policiesOf(job.taskBook.spec.value).mode === "continuous";
+    this.previous = records.find(({ taskBook }) => taskBook === id);
+    const earlier = (this.isOwning && this.previous?.stakes) || [];
+    const others = records.filter((record) => record !== this.previous);
+    this.passage = new Passage(book);
+    this.holdings = new Holdings(earlier, catalog);
+    this.folding = new Folding(earlier, catalog, this.passage);
+    this.neighbours = new Neighbours(others, catalog, job.isRival);
+  }
+
+  /** Steps that run only in answer to something, in handlers and `rescue`, own nothing. */
+  claimantFor(origin: Origin, { isAnswer }: { isAnswer: boolean }): Claimant {
+    const { catalog } = this.estate;
+    if (isAnswer || !this.isOwning) return passerBy(catalog, { ...origin, trail: "" });
+
+    const { folding, holdings, neighbours } = this;
+    return {
+      ...passerBy(catalog, origin, this.turns),
+      want(stakes, before) {
+        const wanted = folding.want(stakes, before);
+        const change = { id: stakes[0].id, before, after: wanted.after };
+        const conflict = neighbours.conflictOver(stakes, change);
+        if (!conflict) return wanted;
+        holdings.withdraw(stakes);
+        throw conflict;
+      },
+      hold: (stakes, move) => holdings.hold(stakes, move, (stake) => neighbours.originalOf(stake)),
+    };
+  }
+
+  stakes(): Stake[] {
+    return this.settled ?? this.holdings.close(this.passage, { isWhole: false });
+  }
+
+  recordOf(stakes: Stake[], reactions: Reaction[], changedBy: string | undefined): BookRecord {
+    const { taskBook, stepTimeoutMs } = this.job;
+    const { drift, prune } = policiesOf(taskBook.spec.value);
+    return {
+      taskBook: bookIdOf(taskBook),
+      drift,
+      prune,
+      stepTimeoutMs,
+      stakes,
+      reactions,
+      changedBy: changedBy ?? this.previous?.changedBy,
+    };
+  }
+}

@@ -1,0 +1,75 @@
+import type { Intent } from "../journal/journal.ts";
+import { PendingFile } from "../journal/pending.ts";
+import type { Host } from "../module/host.ts";
+import { DiffWriter } from "../run/diff.ts";
+import type { Stage } from "../run/enact.ts";
+import { Forecast } from "../run/forecast.ts";
+import { Ledger } from "../run/handlers/ledger.ts";
+import { hostOf } from "../run/host.ts";
+import type { ReadOptions } from "../run/options.ts";
+import { Tally } from "../run/tally.ts";
+import type { Catalog } from "./catalog.ts";
+import { Debts } from "./debts.ts";
+import type { Estate } from "./estate.ts";
+import type { BookRecord } from "./model.ts";
+
+/** All that is needed to work on a host from what was recorded, with no TaskBook at hand. */
+export interface Worksite {
+  isPlan: boolean;
+  catalog: Catalog;
+  options: ReadOptions;
+  stepTimeoutMs: number;
+  forecast: Forecast;
+  diffs: DiffWriter;
+  tally: Tally;
+  debts: Debts;
+  /** Makes an intent durable, where there is a journal. */
+  record(label: string, intent: Intent): void;
+}
+
+/** One that keeps no journal. */
+export function worksiteAt(
+  { catalog, stateFolder }: Estate,
+  { taskBook, reactions, stepTimeoutMs }: BookRecord,
+  options: ReadOptions,
+): Worksite {
+  const ledger = new Ledger(new PendingFile(stateFolder, taskBook), false);
+  return {
+    isPlan: false,
+    catalog,
+    options,
+    stepTimeoutMs,
+    forecast: new Forecast(),
+    diffs: new DiffWriter(),
+    tally: new Tally(),
+    debts: new Debts(ledger, reactions),
+    record: () => undefined,
+  };
+}
+
+export function hostAt(site: Worksite, timeoutMs = site.stepTimeoutMs): Host {
+  const host = hostOf(site.options, performance.now() + timeoutMs, site.forecast);
+  return site.isPlan ? host : { ...host, fillCache: (work) => work().then(() => true) };
+}
+
+/** `notified` is owed from just before the host is touched. */
+export function stageAt(
+  site: Worksite,
+  label: string,
+  notified: readonly string[],
+  host = hostAt(site),
+): Stage {
+  const { isPlan, catalog, forecast, diffs, debts } = site;
+  return {
+    isPlan,
+    catalog,
+    host,
+    forecast,
+    diffs,
+    announce(intent) {
+      site.record(label, intent);
+      if (intent.type !== "query") debts.owe(notified);
+    },
+    onWritten: () => debts.owe(notified),
+  };
+}

@@ -1,0 +1,64 @@
+// A step of a resource module: claim, read, want, and change what differs.
+import { isDeepStrictEqual } from "node:util";
+import type { Spec } from "../compile/parameters.ts";
+import type { ResourceModule, StepFiles } from "../module/module.ts";
+import type { ResourceKind } from "../module/resource.ts";
+import { whenReady } from "../not-yet.ts";
+import { readStates } from "../ownership/catalog.ts";
+import type { Claimant } from "../ownership/claimant.ts";
+import { byResource, type Move, type Stakes } from "../ownership/model.ts";
+import { enact, type Stage } from "./enact.ts";
+import type { Outcome } from "./outcome.ts";
+
+export interface Task extends Stage {
+  label: string;
+  spec: Spec;
+  files: StepFiles;
+  claimant: Claimant;
+  isHandler: boolean;
+}
+
+export async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
+  const { claimant } = task;
+  const claims = await whenReady(() => module.claims(task.spec, task.host, task.files));
+  const groups = [...byResource(claimant.stake(module, claims)).values()];
+  const states = await readAll(groups, task);
+
+  const moves = new Map<Stakes, Move>();
+  for (const stakes of groups) {
+    const before = states.get(stakes);
+    const { after, awaited } = claimant.want(stakes, before);
+    const change = { id: stakes[0].id, before, after };
+    if (!isDeepStrictEqual(before, after)) moves.set(stakes, { stakes, change, awaited });
+  }
+
+  const written = new Set<Move>();
+  const onWritten = (move: Move): void => {
+    written.add(move);
+    task.onWritten?.(move);
+  };
+  try {
+    if (moves.size === 0) return { status: "unchanged" };
+    return { status: "changed", diff: await enact([...moves.values()], { ...task, onWritten }) };
+  } finally {
+    for (const stakes of groups) {
+      const move = moves.get(stakes);
+      if (!move || written.has(move)) claimant.hold(stakes, move);
+    }
+  }
+}
+
+async function readAll(groups: Stakes[], { catalog, host }: Task): Promise<Map<Stakes, unknown>> {
+  const byKind = new Map<ResourceKind, Stakes[]>();
+  for (const stakes of groups) {
+    const kind = catalog.kindOf(stakes[0]);
+    byKind.set(kind, byKind.get(kind) ?? []).get(kind)?.push(stakes);
+  }
+
+  const states = new Map<Stakes, unknown>();
+  for (const [kind, own] of byKind) {
+    const read = await readStates(kind, own.map(([{ id }]) => id), host);
+    for (const stakes of own) states.set(stakes, read.get(stakes[0].id));
+  }
+  return states;
+}

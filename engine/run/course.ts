@@ -1,0 +1,114 @@
+// The course of one run: its steps, what they no longer claim, its handlers, and its record.
+import { isDeepStrictEqual } from "node:util";
+import { policiesOf } from "../../apis/kinds/task-book.ts";
+import type { ProblemData } from "../../apis/problem.ts";
+import type { Step } from "../compile/model.ts";
+import { selectsByTags } from "../job.ts";
+import { whenReady } from "../not-yet.ts";
+import { readState } from "../ownership/catalog.ts";
+import { Debts } from "../ownership/debts.ts";
+import { notifiedBy, type Reaction, type Stake } from "../ownership/model.ts";
+import { Pruner } from "../ownership/prune.ts";
+import { replay } from "../ownership/replay.ts";
+import { stageAt, type Worksite } from "../ownership/worksite.ts";
+import { enact } from "./enact.ts";
+import { Flush } from "./handlers/flush.ts";
+import { outcomeOfError } from "./outcome.ts";
+import { rehearse } from "./rehearsal.ts";
+import { restoreLeftovers } from "./restoring.ts";
+import type { RunState } from "./state.ts";
+import { StepRunner } from "./steps.ts";
+
+/** Returns the problem that ended the run, if one did. */
+export async function runCourse(
+  steps: readonly Step[],
+  run: RunState,
+): Promise<ProblemData | undefined> {
+  const { handlers, job } = run;
+  const runner = new StepRunner(run);
+  await restoreLeftovers(run);
+  const failure = await runner.runSteps(steps, handlers.roster.outermost);
+  if (failure) return failure.problem;
+
+  await whenReady(() => handlers.deliver());
+  const isWhole = !selectsByTags(job);
+  const site = worksiteOf(run);
+  const unsettled = isWhole ? await settleFolds(run, site) : undefined;
+  if (unsettled) return unsettled;
+  const pruner = isWhole ? await prune(run, site) : undefined;
+  const failedReplay = await replay(site, { isAfterUndoing: true });
+  site.debts.writeOff();
+  if (failedReplay) return failedReplay;
+
+  handlers.reassignOrphans();
+  const failedHandler = await new Flush(runner).run();
+  const problem = (await pruner?.undoer.insist()) ?? failedHandler?.problem ?? pruner?.problem;
+  if (problem) return problem;
+  handlers.closeBooks({ isWhole });
+  // A plan may not have seen every file that the run would include.
+  return isWhole && run.forecast.doubt === undefined ? handlers.complaint() : undefined;
+}
+
+function worksiteOf(run: RunState): Worksite {
+  const { job, handlers, tenure, tally, facts } = run;
+  const isLive = (id: string): boolean => handlers.roster.byId.has(id);
+  return {
+    ...run,
+    isPlan: job.isPlan,
+    stepTimeoutMs: job.stepTimeoutMs,
+    debts: new Debts(handlers.ledger, tenure.previous?.reactions ?? [], isLive),
+    record(label, intent) {
+      run.journal.record(tally.steps, label, intent);
+      facts.forget();
+    },
+  };
+}
+
+async function settleFolds({ tenure }: RunState, site: Worksite): Promise<ProblemData | undefined> {
+  for (const { move, awaited } of tenure.folding.unsettled()) {
+    const { step } = move.stakes[0];
+    const note = `without "${awaited[0]?.step}"`;
+    const stage = stageAt(site, step, notifiedBy([...move.stakes, ...awaited]));
+    try {
+      const now = await readState(site.catalog.kindOf(move.stakes[0]), move.change.id, stage.host);
+      // A command has had its own way with it.
+      if (!isDeepStrictEqual(now, move.change.before)) continue;
+      site.tally.add(step, { status: "changed", note, diff: await enact([move], stage) });
+    } catch (error) {
+      const { problem } = site.tally.add(step, outcomeOfError(error));
+      if (problem) return problem;
+    }
+  }
+  return undefined;
+}
+
+async function prune({ tenure, job, tally }: RunState, site: Worksite): Promise<Pruner> {
+  const stakes = tenure.holdings.close(tenure.passage, { isWhole: true });
+  const pruner = new Pruner(site, stakes, tenure.neighbours);
+  const pruned = await pruner.run({ undoes: policiesOf(job.taskBook.spec.value).prune !== "none" });
+  tenure.settled = pruned.stakes;
+  tally.orphans = pruned.orphans;
+  return pruner;
+}
+
+/** Rehearses what these stakes and the run's moves notify. What this run has not met stays as it was. */
+export async function reactionsFor(run: RunState, stakes: readonly Stake[]): Promise<Reaction[]> {
+  const notified = new Set([...notifiedBy(stakes), ...run.journal.notified]);
+  const fresh = new Map((await rehearse(run, notified)).map((it) => [it.id, it]));
+  const earlier = run.tenure.previous?.reactions ?? [];
+  // A run that ended early may lack the variables that a handler needs.
+  const isBetter = (old: Reaction): boolean =>
+    !run.tenure.settled && fresh.get(old.id)?.obstacle !== undefined;
+  for (const old of earlier.filter(isBetter)) fresh.set(old.id, old);
+
+  const kept = new Set<Reaction>();
+  for (let count = -1; kept.size > count; ) {
+    count = kept.size;
+    for (const old of earlier) {
+      if (fresh.has(old.id) || !old.hears.some((id) => notified.has(id))) continue;
+      kept.add(old);
+      for (const id of old.deeds.flatMap((deed) => deed.notified)) notified.add(id);
+    }
+  }
+  return [...earlier.filter((old) => kept.has(old)), ...fresh.values()];
+}

@@ -1,0 +1,85 @@
+// Makes changes, or in a plan only expects them. Steps, prune, revert and repair all end here.
+import { Problem } from "../../apis/problem.ts";
+import type { Intent } from "../journal/journal.ts";
+import type { UndoLog } from "../journal/undo-log.ts";
+import type { Host } from "../module/host.ts";
+import type { ResourceKind } from "../module/resource.ts";
+import type { Catalog } from "../ownership/catalog.ts";
+import type { Move } from "../ownership/model.ts";
+import type { DiffWriter } from "./diff.ts";
+import type { Forecast } from "./forecast.ts";
+
+export interface Stage {
+  isPlan: boolean;
+  catalog: Catalog;
+  host: Host;
+  forecast: Forecast;
+  diffs: DiffWriter;
+  /** Makes the intent and its handlers durable. It must return before the host is touched. */
+  announce(intent: Intent): void;
+  /** Says that a resource is no longer as it was, whatever becomes of the rest. */
+  onWritten?(move: Move): void;
+  /** Inside a group with `validate`, where changes are noted before they are made. */
+  undo?: UndoLog;
+}
+
+/** Returns their diff. Each move that could not be taken back gets its `obstacle`. */
+export async function enact(moves: readonly Move[], stage: Stage): Promise<string> {
+  const { catalog, host } = stage;
+  const batches: { kind: ResourceKind; moves: Move[] }[] = [];
+  for (const move of moves) {
+    const kind = catalog.kindOf(move.stakes[0]);
+    const obstacle = kind.undo?.obstacle?.(move.change);
+    if (obstacle !== undefined && kind.isInert && stage.undo) throw lasting(move, obstacle);
+    move.obstacle = obstacle;
+    if (batches.at(-1)?.kind !== kind) batches.push({ kind, moves: [] });
+    batches.at(-1)?.moves.push(move);
+  }
+
+  for (const batch of batches) {
+    if (!stage.isPlan) await write(batch.kind, batch.moves, stage);
+    else {
+      for (const move of batch.moves) {
+        stage.forecast.expect(batch.kind, move.change, host);
+        stage.onWritten?.(move);
+      }
+    }
+  }
+  return diffOf(moves, stage);
+}
+
+export function diffOf(
+  moves: readonly Move[],
+  { catalog, diffs }: Pick<Stage, "catalog" | "diffs">,
+): Promise<string> {
+  return diffs.write(
+    moves.map(({ stakes, change }) => [change.id, catalog.kindOf(stakes[0]).view(change)] as const),
+  );
+}
+
+async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<void> {
+  const { catalog, host } = stage;
+  const optionsOf = (move: Move | undefined): unknown =>
+    catalog.optionsOf([...(move?.stakes ?? []), ...(move?.awaited ?? [])]);
+  stage.announce({ type: "moves", moves });
+  const changes = moves.map(({ change }) => change);
+  await kind.batch?.write(changes, host, optionsOf(moves[0]));
+
+  for (const move of moves) {
+    const { change, undoing } = move;
+    const options = optionsOf(move);
+    if (kind.isInert) stage.undo?.push({ kind: kind.name, change, options });
+    if (undoing === "exactly" && kind.undo?.restore) {
+      await kind.undo.restore({ ...change, before: change.after, after: change.before }, host, options);
+    } else if (!kind.batch) await kind.write(change, host, options);
+    stage.onWritten?.(move);
+  }
+}
+
+function lasting({ change }: Move, obstacle: string): Problem {
+  return new Problem({
+    code: "Refused",
+    message: `${change.id} could not be restored if its group failed "validate": ${obstacle}`,
+    remedy: "Move this step out of the group.",
+  });
+}

@@ -1,0 +1,143 @@
+import { asProblem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
+import { compileTaskBook, type CompiledTaskBook } from "../compile/taskbook.ts";
+import { selectsByTags, type Job, type JobResult } from "../job.ts";
+import { PendingFile } from "../journal/pending.ts";
+import { RunJournal } from "../journal/run-journal.ts";
+import { UndoLog } from "../journal/undo-log.ts";
+import type { Estate } from "../ownership/estate.ts";
+import { blankRecord, bookIdOf, type BookRecord, type Reaction } from "../ownership/model.ts";
+import { recoverRecord } from "../ownership/recovery.ts";
+import { revisionOf } from "../ownership/revision.ts";
+import { Tenure } from "../ownership/tenure.ts";
+import { reactionsFor, runCourse } from "./course.ts";
+import { DiffWriter } from "./diff.ts";
+import type { Forecast } from "./forecast.ts";
+import { Handlers } from "./handlers/handlers.ts";
+import { Ledger } from "./handlers/ledger.ts";
+import type { RunOptions } from "./options.ts";
+import { Sources } from "./sources.ts";
+import type { RunState } from "./state.ts";
+import { Tally } from "./tally.ts";
+
+/** What the plans of one submission pass on to each other. */
+export interface Series {
+  forecast: Forecast;
+  records: Map<string, BookRecord>;
+}
+
+/** One job, from its TaskBook's text to its report and its record. */
+export class JobRun {
+  private readonly job: Job;
+  private readonly estate: Estate;
+  private readonly options: RunOptions;
+  private readonly series: Series;
+  private readonly taskBook: string;
+  private readonly sources: Sources;
+  private readonly journal: RunJournal;
+  private readonly tally = new Tally();
+  private problem: ProblemData | undefined;
+  private heldOff: BookRecord["heldOff"];
+
+  constructor(job: Job, estate: Estate, options: RunOptions, series: Series) {
+    const { run: name, journalKey: key = name } = job;
+    const settings = { modules: estate.catalog.modules, stateFolder: estate.stateFolder };
+    this.job = job;
+    this.estate = estate;
+    this.options = options;
+    this.series = series;
+    this.taskBook = bookIdOf(job.taskBook);
+    this.sources = new Sources(job, settings, options, series.forecast);
+    this.journal = new RunJournal(estate, { key, name, taskBook: this.taskBook });
+  }
+
+  async perform(): Promise<JobResult> {
+    const { job, journal, tally, sources } = this;
+    const reactions = await this.noting(() => this.runUnlessHeldOff());
+    await this.noting(() => {
+      const revision = journal.hasMoved ? revisionOf(job, sources.reads) : undefined;
+      journal.end(tally.steps, { problem: this.problem, reactions, revision });
+      if (!job.isPlan) this.estate.tidy();
+    });
+    return {
+      report: tally.report(this.problem),
+      reads: [...sources.reads].sort(),
+      observations: sources.computer.observations,
+    };
+  }
+
+  private async runUnlessHeldOff(): Promise<Reaction[]> {
+    const { job, estate, taskBook } = this;
+    const { reads } = this.sources;
+    const book = compileTaskBook(job.taskBook, estate.catalog.modules);
+    if (book.problems.length > 0) for (const read of book.library.reads) reads.add(read);
+    throwIfAny(book.problems);
+
+    if (!job.isPlan) recoverRecord(estate, taskBook, blankRecord(taskBook, job.stepTimeoutMs));
+    const { heldOff } = estate.records.read(taskBook) ?? {};
+    if (heldOff && revisionOf(job, heldOff.reads).digest === heldOff.digest) this.heldOff = heldOff;
+    if (this.heldOff && !job.isAsked) {
+      for (const read of this.heldOff.reads) reads.add(read);
+      this.tally.heldOff = this.heldOff.run;
+      return [];
+    }
+
+    const run = this.stateFor(book);
+    await this.noting(async () => (this.problem = await runCourse(book.steps, run)));
+    return this.record(run);
+  }
+
+  private stateFor(book: CompiledTaskBook): RunState {
+    const { job, estate, options, sources, journal, tally } = this;
+    const stored = estate.records.all().map((record) => [record.taskBook, record] as const);
+    const records = new Map([...stored, ...this.series.records]);
+    const tenure = new Tenure(job, book, estate, [...records.values()]);
+    journal.previous = tenure.previous;
+
+    const globals = sources.globalsFor(book);
+    const ledger = new Ledger(new PendingFile(estate.stateFolder, this.taskBook), job.isPlan);
+    return {
+      job,
+      options,
+      library: book.library,
+      catalog: estate.catalog,
+      globals,
+      facts: sources.facts,
+      otherFacts: sources.otherFacts,
+      handlers: new Handlers(book, globals, ledger),
+      tenure,
+      journal,
+      undo: new UndoLog(estate.stateFolder, job.taskBook),
+      forecast: sources.forecast,
+      diffs: new DiffWriter(),
+      tally,
+    };
+  }
+
+  /** Whatever has become of the run, its record says what is on the host. */
+  private async record(run: RunState): Promise<Reaction[]> {
+    const { job, journal } = this;
+    const { tenure } = run;
+    const stakes = tenure.stakes();
+    if (job.isPlan) {
+      this.series.records.set(this.taskBook, tenure.recordOf(stakes, [], undefined));
+      return [];
+    }
+
+    const reactions = (await this.noting(() => reactionsFor(run, stakes))) ?? [];
+    const record = tenure.recordOf(stakes, reactions, journal.hasMoved ? journal.key : undefined);
+    const heldOff = selectsByTags(job) ? this.heldOff : undefined;
+    if (tenure.isOwning) this.estate.records.write({ ...record, heldOff });
+    journal.release();
+    return reactions;
+  }
+
+  /** The first problem is the run's. */
+  private async noting<Result>(work: () => Result | Promise<Result>): Promise<Result | undefined> {
+    try {
+      return await work();
+    } catch (error) {
+      this.problem ??= asProblem(error).toData();
+      return undefined;
+    }
+  }
+}
