@@ -1,8 +1,9 @@
 import { LRUCache } from "lru-cache";
 import type { NodeReport } from "../apis/report.ts";
-import type { Job, JobResult, RevertJob } from "./job.ts";
+import type { DepartureJob, Job, JobResult, RevertJob } from "./job.ts";
+import { depart } from "./ownership/departure.ts";
 import { Estate, type EngineSettings } from "./ownership/estate.ts";
-import { revert } from "./ownership/reverting.ts";
+import { revert } from "./ownership/revert.ts";
 import { Forecast } from "./run/forecast.ts";
 import { JobRun, type Series } from "./run/job-run.ts";
 import type { RunOptions } from "./run/options.ts";
@@ -37,6 +38,10 @@ export class Engine {
   /** Takes back what a run did. Undefined if the journal has nothing of it. */
   revert(job: RevertJob, options: RunOptions): Promise<NodeReport | undefined> {
     return revert(job, this.estate, options);
+  }
+
+  depart(job: DepartureJob, options: RunOptions): Promise<NodeReport> {
+    return depart(job, this.estate, options);
   }
 
   /**

@@ -1,4 +1,5 @@
 // What the engine is given, and what it gives back.
+import type { Policies } from "../apis/kinds/task-book.ts";
 import type { NodeReport } from "../apis/report.ts";
 import type { Sourced } from "../apis/values/source.ts";
 import type { ValueMap } from "../apis/values/value.ts";
@@ -86,11 +87,20 @@ export interface Job extends TagSelection {
   isRival?: (taskBook: string) => boolean;
 }
 
-export interface RevertJob extends Pick<Job, "run" | "journalKey" | "stepTimeoutMs"> {
+/** Work on what a TaskBook has done to this host, which needs only the host's records. */
+export interface Errand extends Pick<Job, "run" | "journalKey" | "stepTimeoutMs"> {
   /** As `namespace/name`. */
   taskBook: string;
+}
+
+export interface RevertJob extends Errand {
   /** The name of the run to take back. */
   reverts: string;
+}
+
+export interface DepartureJob extends Errand {
+  /** What the TaskBook says now. The default is what it said when it last ran here. */
+  prune?: Policies["prune"];
 }
 
 /** Something that a run looked up, found or not. A continuous TaskBook runs again when one changes. */

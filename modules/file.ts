@@ -73,7 +73,7 @@ export const file = defineResource({
     if (spec.from !== undefined) {
       const original = readOriginal(spec.from, host);
       content = original.content;
-      attributes.initial.mode = original.mode & 0o777;
+      if (!place.exists) attributes.initial.mode = original.mode & 0o777;
     }
     const { onlyIfMissing } = spec;
     const part = content ? (onlyIfMissing ? "existence" : "whole") : "attributes";

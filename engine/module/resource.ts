@@ -47,7 +47,7 @@ export interface ResourceKind<State = unknown, Options = unknown> {
    */
   isInert?: boolean;
   /** Whether later steps' claims may be folded into this state, so that it is never written itself. */
-  canFold?: (state: State | null) => boolean;
+  canFold?(state: State | null): boolean;
 }
 
 /** How changes are taken back, where swapping the two sides is not enough. */

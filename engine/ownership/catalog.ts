@@ -31,7 +31,8 @@ export class Catalog {
   /** What these claims, in order, want of a state. */
   fold(stakes: readonly Stake[], state: unknown): unknown {
     return stakes.reduce(
-      (current, stake) => this.facetOf(stake).want(this.contents.fetch(stake.wish), current, stake.id),
+      (current, stake) =>
+        this.facetOf(stake).want(this.contents.fetch(stake.wish), current, stake.id),
       state,
     );
   }
@@ -50,7 +51,9 @@ export class Catalog {
   optionsOf(stakes: readonly Stake[]): unknown {
     const all = stakes.flatMap(({ options }) => options ?? []);
     if (all.length < 2) return this.contents.fetch(all[0]);
-    const given = all.flatMap((it) => Object.entries(it)).filter(([, value]) => value !== undefined);
+    const given = all
+      .flatMap((it) => Object.entries(it))
+      .filter(([, value]) => value !== undefined);
     // A flag that is off has not been asked for.
     const asked = given.filter(([, value]) => value !== false);
     return this.contents.fetch(Object.fromEntries([...given, ...asked.reverse()]));
@@ -59,7 +62,8 @@ export class Catalog {
   private facetOf(stake: ModuleName & Pick<Stake, "facet">): Facet {
     const module = this.moduleOf(stake);
     const facet = stake.facet;
-    const found = module.type === "resource" && (facet === undefined ? module : module.facets?.[facet]);
+    const found =
+      module.type === "resource" && (facet === undefined ? module : module.facets?.[facet]);
     if (found) return found;
     throw unknownModule(stake.module);
   }

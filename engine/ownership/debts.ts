@@ -29,6 +29,11 @@ export class Debts {
     return this.reactions.filter(({ id }) => this.ledger.get(recordedDebt(id)));
   }
 
+  /** Those that anything is owed to, by repair or by a run. */
+  outstanding(): Reaction[] {
+    return this.reactions.filter((it) => this.isOwedByRun(it) || this.owed().includes(it));
+  }
+
   /** Whether a run that failed owes it too, and may have left its work half done. */
   isOwedByRun({ id }: Reaction): boolean {
     return this.ledger.get(id) !== undefined;

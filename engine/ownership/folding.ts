@@ -42,15 +42,16 @@ export class Folding {
     const base = this.catalog.fold(stakes, ahead ? ahead.base : before);
     this.ahead.delete(resource);
 
-    const { canFold } = this.catalog.kindOf(stakes[0]);
+    const kind = this.catalog.kindOf(stakes[0]);
     const isNeeded = ahead !== undefined || !isDeepStrictEqual(base, before);
-    if (!isNeeded || !canFold?.(before) || !canFold(base)) return { after: base, awaited: [] };
+    if (!isNeeded || !kind.canFold?.(before) || !kind.canFold(base))
+      return { after: base, awaited: [] };
 
     let after = base;
     const awaited: Stake[] = [];
     for (const stake of this.candidatesAfter(stakes, ahead)) {
       const next = this.catalog.tryFold([stake], after);
-      if (next === undefined || !canFold(next)) break;
+      if (next === undefined || !kind.canFold(next)) break;
       after = next;
       awaited.push(stake);
     }
@@ -72,7 +73,7 @@ export class Folding {
 
   private candidatesAfter(stakes: Stakes, ahead: Ahead | undefined): Stake[] {
     this.recorded ??= byResource(this.earlier.filter(isHeld));
-    const recorded = this.recorded.get(resourceOf(stakes[0])) ?? [];
+    const recorded: Stake[] = this.recorded.get(resourceOf(stakes[0])) ?? [];
     const isOwn = ({ key }: Stake): boolean => stakes.some((it) => it.key === key);
     const own = recorded.findLast(isOwn);
     const later = ahead?.awaited ?? (own ? recorded.slice(recorded.indexOf(own) + 1) : []);

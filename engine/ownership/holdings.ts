@@ -19,7 +19,8 @@ export class Holdings {
   constructor(earlier: readonly Stake[], catalog: Catalog) {
     this.earlier = new Map(earlier.map((stake) => [stake.key, stake]));
     this.catalog = catalog;
-    for (const { original } of earlier) this.bytes += original && "bytes" in original ? original.bytes : 0;
+    for (const { original } of earlier)
+      this.bytes += original && "bytes" in original ? original.bytes : 0;
   }
 
   /** Marks a point that `retract` and `suspend` can go back to. */
@@ -86,8 +87,13 @@ export class Holdings {
         carried = [];
       }
     }
-    const all = [...this.made.flatMap((it) => [...(carriedBefore.get(it.key) ?? []), it]), ...carried];
-    const lingering = all.filter((it) => !made.has(it.key) && (it.isImplied || it.standing === "idle"));
+    const all = [
+      ...this.made.flatMap((it) => [...(carriedBefore.get(it.key) ?? []), it]),
+      ...carried,
+    ];
+    const lingering = all.filter(
+      (it) => !made.has(it.key) && (it.isImplied || it.standing === "idle"),
+    );
     const spent = new Set(lingering.slice(MOST_LINGERING));
     return all.filter((it) => (it.standing === "held" || it.original) && !spent.has(it));
   }
@@ -107,14 +113,20 @@ export class Holdings {
 }
 
 /** For each claim that had a part in a change, the state that it found. */
-export function originalsIn({ stakes, change, obstacle }: Move, catalog: Catalog): Map<string, Original> {
+export function originalsIn(
+  { stakes, change, obstacle }: Move,
+  catalog: Catalog,
+): Map<string, Original> {
   const originals = new Map<string, Original>();
   let state: unknown = change.before;
   for (const stake of stakes) {
     const isSure = stakes.length === 1 || obstacle !== undefined;
     const next = isSure ? undefined : catalog.tryFold([stake], state);
     if (isSure || !isDeepStrictEqual(next, state)) {
-      originals.set(stake.key, obstacle === undefined ? { state, bytes: bytesIn(state) } : { obstacle });
+      originals.set(
+        stake.key,
+        obstacle === undefined ? { state, bytes: bytesIn(state) } : { obstacle },
+      );
     }
     if (next !== undefined) state = next;
   }

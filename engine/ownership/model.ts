@@ -101,6 +101,8 @@ export interface BookRecord {
   reactions: Reaction[];
   /** The journal's key of the last run that changed a resource. */
   changedBy?: string;
+  /** Whether the TaskBook has left this host, and its claims have been seen to. */
+  hasLeft?: boolean;
   /** The revision that was reverted, and the run that had applied it. */
   heldOff?: Revision & { run: string };
 }

@@ -48,7 +48,8 @@ export class Neighbours {
       const isMet =
         theirs === undefined
           ? catalog.tryFold(held, before) === undefined
-          : isDeepStrictEqual(theirs, after) || isDeepStrictEqual(catalog.tryFold(own, theirs), theirs);
+          : isDeepStrictEqual(theirs, after) ||
+            isDeepStrictEqual(catalog.tryFold(own, theirs), theirs);
       if (isMet) continue;
       return new Problem({
         code: "Conflict",

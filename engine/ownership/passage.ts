@@ -25,7 +25,8 @@ export class Passage {
 
   noteTurn(step: Step, outer: string, item: Value | undefined, wasCarriedOut: boolean): void {
     const { body } = step;
-    const isInert = body.type === "module" && body.module.type === "resource" && body.module.kind.isInert;
+    const isInert =
+      body.type === "module" && body.module.type === "resource" && body.module.kind.isInert;
     if (body.type === "module" && !isInert) this.stretch += 1;
     if (!wasCarriedOut) this.passOver(step, outer, item);
   }

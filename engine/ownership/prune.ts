@@ -8,7 +8,7 @@ import { readState } from "./catalog.ts";
 import { withoutChange } from "./merge.ts";
 import { byResource, isHeld, resourceOf, type Move, type Stake, type Stakes } from "./model.ts";
 import type { Neighbours } from "./neighbours.ts";
-import { Undoer } from "./take-back.ts";
+import { Undoer } from "./undoer.ts";
 import { hostAt, type Worksite } from "./worksite.ts";
 
 const CHANGED_SINCE = "it has been changed since";
@@ -42,7 +42,7 @@ export class Pruner {
   async run({ undoes }: { undoes: boolean }): Promise<Pruned> {
     // What one resource waits for, such as a package that needs it, may go later in the same round.
     let waiting = [...byResource(this.stakes.filter(isOrphan)).values()].reverse();
-    for (let count = Infinity; waiting.length < count; ) {
+    for (let count = Infinity; waiting.length < count;) {
       count = waiting.length;
       const still: Stakes[] = [];
       for (const dropped of waiting) if (!(await this.seeTo(dropped, undoes))) still.push(dropped);
@@ -105,7 +105,11 @@ export class Pruner {
     return { stakes: [earliest, ...rest], change, undoing: isExact ? "exactly" : "merged" };
   }
 
-  private without(stake: Stake, now: unknown, kept: Stake[]): { state: unknown } | { reason: string } {
+  private without(
+    stake: Stake,
+    now: unknown,
+    kept: Stake[],
+  ): { state: unknown } | { reason: string } {
     const { catalog } = this.site;
     const original = catalog.contents.fetch(stake.original);
     const insisted = catalog.tryFold([stake], now);
@@ -117,7 +121,11 @@ export class Pruner {
     if (!original || ("obstacle" in original && isMoot)) return { state: now };
     if ("obstacle" in original) return { reason: original.obstacle };
 
-    const change = { id: stake.id, before: original.state, after: catalog.tryFold([stake], original.state) };
+    const change = {
+      id: stake.id,
+      before: original.state,
+      after: catalog.tryFold([stake], original.state),
+    };
     const isExact = isDeepStrictEqual(withKept(change.after), now);
     if (!isExact && isMoot) return { state: now };
     const merged = isExact

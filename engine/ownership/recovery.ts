@@ -8,7 +8,8 @@ import { UnderWay } from "./under-way.ts";
  * A run that was cut off has not written its record. What it found on the host is taken from the
  * journal, and its claims are idle until a run makes them again.
  */
-export function recoverRecord(estate: Estate, taskBook: string, blank: BookRecord): void {
+export function recoverRecord(estate: Estate, blank: BookRecord): void {
+  const { taskBook } = blank;
   const { records, journal, catalog } = estate;
   const underWay = new UnderWay(records, taskBook);
   const { journalKey } = underWay;

@@ -19,7 +19,8 @@ export function markOf(step: Step): string {
   const { body, written } = step;
   const key = body.type === "module" ? body.module.name : body.type;
   const subject = body.type === "module" ? body.module.subject.slice(0, 1) : [];
-  const named = written.get("name") ?? (key === "steps" ? undefined : written.closest([key, ...subject]));
+  const named =
+    written.get("name") ?? (key === "steps" ? undefined : written.closest([key, ...subject]));
   const mark = `${key} ${encodeValue(named?.value ?? null)}`;
   marks.set(step, mark);
   return mark;

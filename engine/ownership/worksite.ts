@@ -6,7 +6,7 @@ import type { Stage } from "../run/enact.ts";
 import { Forecast } from "../run/forecast.ts";
 import { Ledger } from "../run/handlers/ledger.ts";
 import { hostOf } from "../run/host.ts";
-import type { ReadOptions } from "../run/options.ts";
+import type { HostOptions, ReadOptions } from "../run/options.ts";
 import { Tally } from "../run/tally.ts";
 import type { Catalog } from "./catalog.ts";
 import { Debts } from "./debts.ts";
@@ -17,7 +17,7 @@ import type { BookRecord } from "./model.ts";
 export interface Worksite {
   isPlan: boolean;
   catalog: Catalog;
-  options: ReadOptions;
+  options: HostOptions;
   stepTimeoutMs: number;
   forecast: Forecast;
   diffs: DiffWriter;
@@ -37,7 +37,7 @@ export function worksiteAt(
   return {
     isPlan: false,
     catalog,
-    options,
+    options: { ...options, stateFolder },
     stepTimeoutMs,
     forecast: new Forecast(),
     diffs: new DiffWriter(),

@@ -52,12 +52,19 @@ async function readAll(groups: Stakes[], { catalog, host }: Task): Promise<Map<S
   const byKind = new Map<ResourceKind, Stakes[]>();
   for (const stakes of groups) {
     const kind = catalog.kindOf(stakes[0]);
-    byKind.set(kind, byKind.get(kind) ?? []).get(kind)?.push(stakes);
+    byKind
+      .set(kind, byKind.get(kind) ?? [])
+      .get(kind)
+      ?.push(stakes);
   }
 
   const states = new Map<Stakes, unknown>();
   for (const [kind, own] of byKind) {
-    const read = await readStates(kind, own.map(([{ id }]) => id), host);
+    const read = await readStates(
+      kind,
+      own.map(([{ id }]) => id),
+      host,
+    );
     for (const stakes of own) states.set(stakes, read.get(stakes[0].id));
   }
   return states;

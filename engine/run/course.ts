@@ -102,7 +102,7 @@ export async function reactionsFor(run: RunState, stakes: readonly Stake[]): Pro
   for (const old of earlier.filter(isBetter)) fresh.set(old.id, old);
 
   const kept = new Set<Reaction>();
-  for (let count = -1; kept.size > count; ) {
+  for (let count = -1; kept.size > count;) {
     count = kept.size;
     for (const old of earlier) {
       if (fresh.has(old.id) || !old.hears.some((id) => notified.has(id))) continue;

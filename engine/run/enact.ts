@@ -70,7 +70,11 @@ async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<v
     const options = optionsOf(move);
     if (kind.isInert) stage.undo?.push({ kind: kind.name, change, options });
     if (undoing === "exactly" && kind.undo?.restore) {
-      await kind.undo.restore({ ...change, before: change.after, after: change.before }, host, options);
+      await kind.undo.restore(
+        { ...change, before: change.after, after: change.before },
+        host,
+        options,
+      );
     } else if (!kind.batch) await kind.write(change, host, options);
     stage.onWritten?.(move);
   }

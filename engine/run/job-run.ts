@@ -72,7 +72,7 @@ export class JobRun {
     if (book.problems.length > 0) for (const read of book.library.reads) reads.add(read);
     throwIfAny(book.problems);
 
-    if (!job.isPlan) recoverRecord(estate, taskBook, blankRecord(taskBook, job.stepTimeoutMs));
+    if (!job.isPlan) recoverRecord(estate, blankRecord(taskBook, job.stepTimeoutMs));
     const { heldOff } = estate.records.read(taskBook) ?? {};
     if (heldOff && revisionOf(job, heldOff.reads).digest === heldOff.digest) this.heldOff = heldOff;
     if (this.heldOff && !job.isAsked) {
@@ -97,7 +97,7 @@ export class JobRun {
     const ledger = new Ledger(new PendingFile(estate.stateFolder, this.taskBook), job.isPlan);
     return {
       job,
-      options,
+      options: { ...options, stateFolder: estate.stateFolder },
       library: book.library,
       catalog: estate.catalog,
       globals,

@@ -38,7 +38,7 @@ export async function rehearse(run: RunState, notified: Iterable<string>): Promi
   if (wanted.size === 0) return [];
   const stage = stageFor(run);
   const reactions = new Map<string, Reaction>();
-  for (let count = -1; reactions.size > count; ) {
+  for (let count = -1; reactions.size > count;) {
     count = reactions.size;
     const heard = await whenReady(() => hearingsOf(run, wanted));
     for (const part of partsOf(run)) {

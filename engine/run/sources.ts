@@ -22,7 +22,12 @@ export class Sources {
   private readonly job: JobInputs;
   private readonly modules: readonly Module[];
 
-  constructor(job: JobInputs, { modules, stateFolder }: EngineSettings, options: ReadOptions, forecast = new Forecast()) {
+  constructor(
+    job: JobInputs,
+    { modules, stateFolder }: EngineSettings,
+    options: ReadOptions,
+    forecast = new Forecast(),
+  ) {
     this.forecast = forecast;
     this.job = job;
     this.modules = modules;

@@ -12,7 +12,14 @@ import { Attempt, type Turn } from "./attempt.ts";
 import { runContainer } from "./containers.ts";
 import { Frame } from "./frame.ts";
 import { labelOf, oneLine, tryRendering } from "./label.ts";
-import { CANCELLED, endsSteps, loopResultOf, outcomeOfError, resultOf, type Outcome } from "./outcome.ts";
+import {
+  CANCELLED,
+  endsSteps,
+  loopResultOf,
+  outcomeOfError,
+  resultOf,
+  type Outcome,
+} from "./outcome.ts";
 import type { Place } from "./place.ts";
 import { constant, failing, Scope } from "./scope.ts";
 import type { Runner, RunState } from "./state.ts";
@@ -124,7 +131,12 @@ export class StepRunner implements Runner {
     const isPatient = foregone?.status !== "skipped";
     const label = await whenReady(() => labelOf(step, scope, { item, isPatient }));
     options.onProgress(tally.progress(label));
-    const turn = { scope, place: { ...place, trail: trailOf(step, place.trail, item) }, label, item };
+    const turn = {
+      scope,
+      place: { ...place, trail: trailOf(step, place.trail, item) },
+      label,
+      item,
+    };
     const outcome = isContainer(step)
       ? await runContainer(this, { ...turn, step }, foregone)
       : await this.performer({ ...turn, step: step as Step<Single> }, foregone);

@@ -1,6 +1,12 @@
 import { MiB } from "../../apis/limits.ts";
 import type { ProblemData } from "../../apis/problem.ts";
-import { noSteps, type NodeReport, type Orphan, type Progress, type StepReport } from "../../apis/report.ts";
+import {
+  noSteps,
+  type NodeReport,
+  type Orphan,
+  type Progress,
+  type StepReport,
+} from "../../apis/report.ts";
 
 const MOST_ORPHANS = 100;
 const LOG_CHARACTERS = { ofStep: 64 * 1024, ofReport: 4 * MiB };

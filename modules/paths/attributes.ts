@@ -34,8 +34,14 @@ export async function wishForAttributes(
   return { mode, uid, gid, initial };
 }
 
-/** A directory with the set-group-id bit hands down its group, and to directories that bit. */
+/**
+ * A directory with the set-group-id bit hands down its group, and to directories that bit. What
+ * exists starts from what it has, so that a repair makes a private file private again.
+ */
 export function initialAttributes(place: Place, type: "file" | "directory"): Attributes {
+  const { state } = place.nearest;
+  if (place.exists && state.type === type)
+    return { mode: state.mode, uid: state.uid, gid: state.gid };
   const container = place.exists ? undefined : containerOf(place);
   const inherited = (container?.mode ?? 0) & SET_GROUP_ID;
   return {

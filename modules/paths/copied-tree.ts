@@ -46,7 +46,10 @@ export function claimCopies(
     "directory",
   );
   const inherited = mode & SET_GROUP_ID;
-  const owners = { uid: top.initial.uid, gid: inherited ? gid : (process.getegid?.() ?? 0) };
+  const owners = {
+    uid: process.geteuid?.() ?? 0,
+    gid: inherited ? gid : (process.getegid?.() ?? 0),
+  };
   const folder = { ...top, initial: { ...owners, mode: 0o755 | inherited } };
   const attributes = { ...top, mode: fileMode, initial: { ...owners, mode: 0o644 } };
 

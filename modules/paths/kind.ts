@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { systemCodeOf } from "../../apis/problem.ts";
 import type { Change, ChangeView, Host, Overlay, ResourceKind } from "../../engine/module/index.ts";
 import { foreseeNames, namesOf } from "../accounts/names.ts";
+import { mergePath } from "./merge.ts";
 import { formatMode } from "./mode.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
 import { readPath, type PathState, type WriteOptions } from "./state.ts";
@@ -14,11 +15,20 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
   read: (id, host) =>
     isUnderRemoved(id, host.overlay(PATH)) ? null : readPath(id, { withContent: true }),
   write: (change, host, options = {}) => writePath(change, host, options),
-  undo: { obstacle: obstacleToRestoring, restore: restorePath },
+  undo: {
+    obstacle: obstacleToRestoring,
+    merge: mergePath,
+    objection,
+    restore: restorePath,
+    removedWith: ({ id, before, after }) =>
+      before?.type === "directory" && !after ? (other) => other.startsWith(`${id}/`) : undefined,
+  },
   view,
   foresee,
   watched: (id) => [id],
   isInert: true,
+  // Where a link leads, or whether a path exists, decides what later steps claim.
+  canFold: (state) => state?.type === "file" || state?.type === "directory",
 };
 
 /** What is at a path once a plan's earlier changes are made. */
@@ -44,6 +54,22 @@ function isUnderRemoved(id: string, overlay: Overlay<PathState>): boolean {
   if (overlay.isEmpty || id === "/") return false;
   const parent = overlay.get(dirname(id));
   return parent === undefined ? isUnderRemoved(dirname(id), overlay) : parent?.type !== "directory";
+}
+
+/** What others have put into a directory is not tend's to remove. */
+function objection({ id, before, after }: Change<PathState>, host: Host): string | undefined {
+  const isThere = (path: string): boolean => {
+    const planned = plannedAt(path, host);
+    return (planned === undefined ? readPath(path, { withContent: false }) : planned) !== null;
+  };
+  if (!before) return isThere(dirname(id)) ? undefined : "its directory is gone";
+  if (before.type !== "directory" || after?.type === "directory") return undefined;
+  const planned = host
+    .overlay(PATH)
+    .ids()
+    .filter((other) => dirname(other) === id);
+  const entries = [...namesOnHost(id).map((name) => join(id, name)), ...planned];
+  return entries.some(isThere) ? "it is not empty" : undefined;
 }
 
 /** A new directory is empty, whatever the host has under that name now. */

@@ -68,7 +68,9 @@ function mergeLines(before: string[], after: string[], current: string[]): strin
   let next = 0;
   const isDoneAlready = (hunk: Hunk): boolean => since.some((it) => isSame(it, hunk));
   const all = [...undoing.filter((hunk) => !isDoneAlready(hunk)), ...since];
-  for (const { start, length, lines } of all.sort((a, b) => a.start - b.start || a.length - b.length)) {
+  for (const { start, length, lines } of all.sort(
+    (a, b) => a.start - b.start || a.length - b.length,
+  )) {
     // Lines that were put in among those that go stay where those were.
     if (start < next && length > 0) return undefined;
     merged.push(...after.slice(next, start), ...lines);

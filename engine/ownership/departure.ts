@@ -1,0 +1,33 @@
+import type { NodeReport } from "../../apis/report.ts";
+import type { DepartureJob } from "../job.ts";
+import type { RunOptions } from "../run/options.ts";
+import { runErrand } from "./errand.ts";
+import type { Estate } from "./estate.ts";
+import type { Stake } from "./model.ts";
+import { Neighbours } from "./neighbours.ts";
+import { Pruner } from "./prune.ts";
+import { replay } from "./replay.ts";
+
+/** A TaskBook has left this host, so all that it changed is orphaned, or with `prune: all` undone. */
+export function depart(
+  job: DepartureJob,
+  estate: Estate,
+  options: RunOptions,
+): Promise<NodeReport> {
+  return runErrand(job, estate, options, async ({ record, siteFor }) => {
+    const site = siteFor(record.reactions);
+    const others = estate.records.all().filter(({ taskBook }) => taskBook !== job.taskBook);
+    const orphaned = record.stakes
+      .filter(({ original }) => original)
+      .map((stake): Stake => ({ ...stake, standing: "orphan" }));
+    const pruner = new Pruner(site, orphaned, new Neighbours(others, estate.catalog));
+    const { stakes, orphans } = await pruner.run({ undoes: (job.prune ?? record.prune) === "all" });
+    site.tally.orphans = orphans;
+
+    const failure = await replay(site, { isAfterUndoing: true });
+    site.debts.writeOff();
+    const reactions = stakes.length > 0 ? record.reactions : [];
+    estate.records.write({ ...record, stakes, reactions, heldOff: undefined, hasLeft: true });
+    return (await pruner.undoer.insist()) ?? pruner.problem ?? failure;
+  });
+}

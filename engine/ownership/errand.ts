@@ -1,0 +1,48 @@
+import { asProblem, type ProblemData } from "../../apis/problem.ts";
+import type { NodeReport } from "../../apis/report.ts";
+import type { Errand } from "../job.ts";
+import { RunJournal } from "../journal/run-journal.ts";
+import type { RunOptions } from "../run/options.ts";
+import { Tally } from "../run/tally.ts";
+import type { Estate } from "./estate.ts";
+import { blankRecord, type BookRecord, type Reaction } from "./model.ts";
+import { recoverRecord } from "./recovery.ts";
+import { worksiteAt, type Worksite } from "./worksite.ts";
+
+type Work = (given: {
+  record: BookRecord;
+  siteFor: (reactions: Reaction[]) => Worksite;
+}) => Promise<ProblemData | undefined>;
+
+/** Work on a TaskBook's record, which must write it. It is a run of its own in the journal. */
+export async function runErrand(
+  { run: name, journalKey: key = name, taskBook, stepTimeoutMs }: Errand,
+  estate: Estate,
+  options: RunOptions,
+  work: Work,
+): Promise<NodeReport> {
+  const journal = new RunJournal(estate, { key, name, taskBook });
+  const tally = new Tally();
+  const blank = blankRecord(taskBook, stepTimeoutMs);
+  const siteFor = (reactions: Reaction[]): Worksite => ({
+    ...worksiteAt(estate, { ...blank, reactions }, options),
+    tally,
+    record(label, intent) {
+      options.onProgress(tally.progress(label));
+      journal.record(tally.steps, label, intent);
+    },
+  });
+
+  let problem: ProblemData | undefined;
+  try {
+    recoverRecord(estate, blank);
+    journal.previous = estate.records.read(taskBook);
+    problem = await work({ record: journal.previous ?? blank, siteFor });
+    journal.release();
+    journal.end(tally.steps, { problem });
+    estate.tidy();
+  } catch (error) {
+    problem ??= asProblem(error).toData();
+  }
+  return tally.report(problem);
+}
