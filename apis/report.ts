@@ -26,7 +26,7 @@ export interface NodeSummary extends StepCounts {
   status: NodeRunStatus;
   /** Why the node failed or was not reached. */
   problem?: ProblemData;
-  /** Set if nothing was run, because this revision was reverted: the run that had applied it. */
+  /** The name of a run that was reverted, if that holds its revision off. */
   heldOff?: string;
   /** The first hundred. `tend drift` lists all. */
   orphans?: Orphan[];

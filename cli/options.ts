@@ -2,6 +2,7 @@
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { InvalidArgumentError, Option, type Command } from "commander";
+import { Problem } from "../apis/problem.ts";
 
 export type Format = "text" | "json" | "yaml";
 
@@ -69,6 +70,25 @@ export function labelOption(): Option {
   return new Option("--label <key=value>", "a label of the node; may be repeated").argParser(
     collect,
   );
+}
+
+export interface LocalOptions {
+  local?: boolean;
+  stateDir?: string;
+}
+
+/** For a command that works on a cluster, or with --local on this host. */
+export function withLocalOptions(command: Command): Command {
+  return command
+    .option("--local", "work on this host alone, with no daemon")
+    .addOption(stateDirOption())
+    .addOption(endpointOption().conflicts("local"))
+    .hook("preAction", () => {
+      const { local, stateDir } = command.opts<LocalOptions>();
+      if (stateDir === undefined || local) return;
+      const message = "--state-dir is for --local";
+      throw new Problem({ code: "Usage", message, remedy: "Add --local, or leave it out." });
+    });
 }
 
 export function stateDirOption(): Option {

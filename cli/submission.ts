@@ -4,33 +4,25 @@ import { Problem } from "../apis/problem.ts";
 import type { Client, Submission } from "../client/client.ts";
 import { parseVars } from "./assignments.ts";
 import { checkManifests, readManifests, refuseUnknownTags } from "./manifests.ts";
-import {
-  endpointOption,
-  filesOption,
-  namespaceOption,
-  stateDirOption,
-  varOption,
-} from "./options.ts";
-import { withTagOptions, type NamespacedOptions, type TagOptions } from "./options.ts";
+import { filesOption, namespaceOption, varOption } from "./options.ts";
+import { withLocalOptions, withTagOptions } from "./options.ts";
+import type { LocalOptions, NamespacedOptions, TagOptions } from "./options.ts";
 import type { RunOutputOptions } from "./output/run-printer.ts";
 import { warn } from "./output/terminal.ts";
 
-export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions, TagOptions {
+export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions, TagOptions, LocalOptions {
   filename: string[];
   var?: string[];
-  local?: boolean;
-  stateDir?: string;
+  force?: boolean;
 }
 
 export function withSubmissionOptions(command: Command): Command {
-  return withTagOptions(command)
+  return withLocalOptions(withTagOptions(command))
     .addOption(filesOption().makeOptionMandatory())
     .addOption(namespaceOption())
     .addOption(varOption("overrides a variable of these TaskBooks until their next apply"))
-    .option("--local", "work on this host alone, with no daemon")
-    .addOption(stateDirOption())
-    .option("-v, --verbose", "list unchanged and skipped steps too")
-    .addOption(endpointOption().conflicts("local"));
+    .option("--force", "with --local: run a revision that has been reverted, too")
+    .option("-v, --verbose", "list unchanged and skipped steps too");
 }
 
 /** Reads the manifests, and runs them on this host or has `send` take them to the cluster. */
@@ -39,9 +31,9 @@ export async function submit(
   isPlan: boolean,
   send: (client: Client, submission: Submission) => Promise<void>,
 ): Promise<void> {
-  if (options.stateDir !== undefined && !options.local) {
-    const message = "--state-dir is for --local";
-    throw new Problem({ code: "Usage", message, remedy: "Add --local, or leave it out." });
+  if (options.force && !options.local) {
+    const remedy = 'In a cluster, "tend run" runs a revision that has been reverted.';
+    throw new Problem({ code: "Usage", message: "--force is for --local", remedy });
   }
   const vars = parseVars(options.var);
   const manifests = await readManifests(options.filename, options.namespace);

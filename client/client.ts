@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
+import type { NodeDrift } from "../apis/drift.ts";
 import { Cluster, type StatusResponse } from "../apis/generated/tend/v1alpha/cluster_pb.ts";
+import { Drift } from "../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Files, Objects, type ObjectChange } from "../apis/generated/tend/v1alpha/objects_pb.ts";
 import { Variables } from "../apis/generated/tend/v1alpha/variables_pb.ts";
 import type { Action, Reference, TendObject } from "../apis/object.ts";
 import { hasCode } from "../apis/problem.ts";
 import type { RunReport } from "../apis/report.ts";
+import { nodeDriftFromMessage } from "../apis/rpc/drift.ts";
 import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
 import type { Labels } from "../apis/selector.ts";
@@ -167,6 +170,19 @@ export class Client {
   }): Promise<Explanation> {
     const response = await this.connection.call(Variables.method.explain, request);
     return explanationFromMessage(request, response);
+  }
+
+  /** By node: what is not as its TaskBooks left it. Without a namespace, in all of them. */
+  async drift(query: {
+    namespace?: string;
+    taskBook?: string;
+    nodes?: string[];
+  }): Promise<Record<string, NodeDrift>> {
+    const answers = new Map<string, NodeDrift>();
+    for await (const message of this.connection.stream(Drift.method.list, () => query)) {
+      answers.set(message.node, nodeDriftFromMessage(message));
+    }
+    return Object.fromEntries([...answers].sort(([a], [b]) => (a < b ? -1 : 1)));
   }
 
   status(): Promise<StatusResponse> {

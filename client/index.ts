@@ -1,8 +1,9 @@
 // The package's public API.
+export type { Drift, DriftStatus, NodeDrift } from "../apis/drift.ts";
 export { loadManifests, type Manifests } from "../apis/manifests/load.ts";
 export type { Action, Metadata, Reference, TendObject } from "../apis/object.ts";
 export { Problem, type Location, type ProblemCode, type ProblemData } from "../apis/problem.ts";
-export type { NodeReport, RunReport, StepReport } from "../apis/report.ts";
+export type { NodeReport, Orphan, RunReport, StepReport } from "../apis/report.ts";
 export { fromPlain, mapFromPlain, toPlain, type Plain } from "../apis/values/plain.ts";
 export { Numeral, Verbatim, type Value, type ValueMap } from "../apis/values/value.ts";
 export type { Definition, Explanation } from "../apis/variables/definitions.ts";

@@ -3,6 +3,7 @@ import { Node } from "../apis/kinds/node.ts";
 import { EngineThread } from "./agent/engine-thread.ts";
 import { agentRoutes } from "./api/agent-routes.ts";
 import { clusterRoutes } from "./api/cluster-routes.ts";
+import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
 import { questionRoutes } from "./api/question-routes.ts";
@@ -54,7 +55,8 @@ export async function startControlPeer(
     ...objectRoutes(state, writer, new Intake(state, checker)),
     ...runRoutes(state, hub),
     ...agentRoutes(state, hub, noticeboard),
-    ...questionRoutes(state, new Questions(name, home.credentials, state, noticeboard)),
+    ...questionRoutes(state, questions),
+    ...driftRoutes(state, questions),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
   ];
   keepRoster(state, gossip);

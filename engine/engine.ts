@@ -35,8 +35,8 @@ export class Engine {
     return result;
   }
 
-  /** Takes back what a run did. Undefined if the journal has nothing of it. */
-  revert(job: RevertJob, options: RunOptions): Promise<NodeReport | undefined> {
+  /** Takes back what a run did. */
+  revert(job: RevertJob, options: RunOptions): Promise<NodeReport> {
     return revert(job, this.estate, options);
   }
 

@@ -96,6 +96,8 @@ export interface Errand extends Pick<Job, "run" | "journalKey" | "stepTimeoutMs"
 export interface RevertJob extends Errand {
   /** The name of the run to take back. */
   reverts: string;
+  /** Whether it is known to have changed something here, so that the journal should have it. */
+  hadChanged?: boolean;
 }
 
 export interface DepartureJob extends Errand {

@@ -65,6 +65,13 @@ export const Config = defineKind({
     })
       .prefault({})
       .describe("The limits of runs, and how many are kept."),
+    drift: fields({
+      every: interval(100)
+        .prefault("30s")
+        .describe("How often a node reads all that it manages. Files are also watched."),
+    })
+      .prefault({})
+      .describe("How drift is found."),
     events: fields({
       keep: wholeNumber(1, 100_000).default(1000).describe("Events kept in each namespace."),
       maxAge: interval(1000).prefault("7d").describe("How long an Event is kept."),

@@ -16,6 +16,10 @@ export const Event = defineKind({
     "tend raises `run/succeeded` and `run/failed` in the Run's namespace. In `system` it " +
       "raises `node/joined`, `node/suspect`, `node/dead`, `node/left`, `node/degraded` and " +
       "`node/recovered`.",
+    "Nodes raise `drift/repaired`, `drift/detected`, `drift/contested`, `drift/conflict` and " +
+      "`drift/failed` in the TaskBook's namespace, and when it leaves them `prune/succeeded`, " +
+      "`prune/failed` and `prune/orphaned`. Their `data` has `taskBook`, `at`, `count` and the " +
+      "first 20 `resources`.",
   ],
   spec: fields({
     type: matching(/^[\w.-]+(?:\/[\w.-]+)*$/, "an event type", "Write it like node/dead.").describe(

@@ -34,6 +34,9 @@ export const Run = defineKind({
     reason: oneOf("asked", "applied", "inputsChanged")
       .default("asked")
       .describe("What started it."),
+    reverts: objectName()
+      .optional()
+      .describe("A Run of that TaskBook whose changes it takes back, instead of running steps."),
     nodes: oneOrMany(objectName()).optional().describe("Only these of the TaskBook's targets."),
     vars: mapOf(anyValue(), variableName()).optional().describe("Overrides for this run alone."),
     tags: oneOrMany(text()).optional().describe("Only the steps that have one of these tags."),

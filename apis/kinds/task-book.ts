@@ -59,9 +59,10 @@ export const TaskBook = defineKind({
   ],
   status: {
     conditions:
-      "`Ready`, whose reason is `Converged`, `Running`, `Waiting`, `Failed`, `Manual` or " +
-      "`NoNodes`.",
+      "`Ready`, whose reason is `Converged`, `Running`, `Waiting`, `Failed`, `Partial`, " +
+      "`HeldOff`, `Manual` or `NoNodes`.",
     nodes: "How many are `targeted`, `converged` and `failed`.",
+    orphans: "How many things its dropped steps have left behind, over all nodes.",
     overridden: "The variables that `--var` set at its last apply.",
     observedGeneration: "The generation of the spec that this status is about.",
   } satisfies Record<keyof TaskBookStatus, string>,
@@ -86,6 +87,7 @@ export interface Condition {
 export interface TaskBookStatus {
   observedGeneration: number;
   conditions: Condition[];
+  orphans?: number;
   /** The names that `--var` set at its last apply. */
   overridden?: string[];
   /** Of the targeted nodes, those whose last run had today's inputs and succeeded, or failed. */

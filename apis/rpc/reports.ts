@@ -9,14 +9,18 @@ export type NodeReportMessage = MessageInitShape<typeof wire.NodeReportSchema>;
 
 /** `steps` is the JSON text of the step reports. */
 export function nodeReportToMessage(summary: NodeSummary, steps: string): NodeReportMessage {
-  return { status: summary.status, counts: countsOf(summary), problem: summary.problem, steps };
+  const { status, problem, heldOff, orphans } = summary;
+  return { status, counts: countsOf(summary), problem, heldOff, orphans, steps };
 }
 
 export function nodeSummaryFromMessage(message: wire.NodeReport): NodeSummary {
+  const orphans = message.orphans.map(({ step, kind, id, reason }) => ({ step, kind, id, reason }));
   return {
     status: message.status as NodeRunStatus,
     ...countsOf(message.counts ?? noSteps()),
     problem: message.problem && problemFromMessage(message.problem),
+    heldOff: message.heldOff,
+    orphans: orphans.length > 0 ? orphans : undefined,
   };
 }
 

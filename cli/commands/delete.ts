@@ -1,25 +1,26 @@
 import type { Command } from "commander";
-import { referenceTo, type Reference } from "../../apis/object.ts";
+import { DEFAULT_NAMESPACE, referenceTo, type Reference } from "../../apis/object.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { withClient } from "../connect.ts";
 import { kindAndName } from "../naming.ts";
-import { addCommand, endpointOption, filesOption, namespaceOption } from "../options.ts";
-import type { NamespacedOptions } from "../options.ts";
+import { addCommand, filesOption, namespaceOption, withLocalOptions } from "../options.ts";
+import type { LocalOptions, NamespacedOptions } from "../options.ts";
 import { changeData, formatChange } from "../output/changes.ts";
 import { print } from "../output/data.ts";
 import { showLinesFrom } from "../output/problems.ts";
 
-type Options = NamespacedOptions & { filename?: string[] };
+type Options = NamespacedOptions & LocalOptions & { filename?: string[] };
 
 export function register(program: Command): void {
-  const description = "Delete objects, all or none. What a TaskBook made on its nodes stays";
-  addCommand(program, "delete [kind] [name...]", description, [
+  const description = "Delete objects, all or none. What a TaskBook made stays, unless it says prune: all";
+  const command = addCommand(program, "delete [kind] [name...]", description, [
     "tend delete taskbook web",
     "tend delete -f site/",
-  ])
+    "tend delete taskbook web --local",
+  ]);
+  withLocalOptions(command)
     .addOption(filesOption())
     .addOption(namespaceOption())
-    .addOption(endpointOption())
     .action(remove);
 }
 
@@ -32,9 +33,22 @@ async function remove(kind: string | undefined, names: string[], options: Option
   }
 
   const references = filename ? await definedIn(filename, namespace) : named;
+  if (options.local) {
+    const { deleteLocally } = await import("../local/errands.ts");
+    return deleteLocally(taskBooksAmong(references), options);
+  }
   const changes = await withClient(options, (client) => client.delete(references));
   const data = { objects: changes.map(changeData) };
   await print(options.output, data, () => changes.map((change) => formatChange(change)));
+}
+
+function taskBooksAmong(references: Reference[]): Reference[] {
+  const taskBooks = references.filter(({ kind }) => /^taskbooks?$/i.test(kind));
+  if (taskBooks.length > 0) {
+    return taskBooks.map((it) => ({ ...it, namespace: it.namespace || DEFAULT_NAMESPACE }));
+  }
+  const message = "with --local, only a TaskBook leaves anything to delete";
+  throw new Problem({ code: "Usage", message, remedy: "Name one, or leave out --local." });
 }
 
 function namedIn(first: string, rest: string[], namespace: string): Reference[] {

@@ -2,66 +2,38 @@ import { Config } from "../../apis/kinds/config.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
 import { generatedName } from "../../apis/object.ts";
-import type { RunReport } from "../../apis/report.ts";
+import type { NodeReport } from "../../apis/report.ts";
 import type { Value } from "../../apis/values/value.ts";
 import type { Submission } from "../../client/client.ts";
-import { lockFolder } from "../../daemon/home/lock.ts";
-import { Engine } from "../../engine/engine.ts";
+import type { RunOptions } from "../../engine/engine.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
 import type { Job } from "../../engine/job.ts";
-import { MODULES } from "../../modules/index.ts";
-import { stateFolder } from "../options.ts";
-import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
+import { bookIdOf } from "../../engine/ownership/model.ts";
+import type { LocalOptions } from "../options.ts";
+import type { RunOutputOptions } from "../output/run-printer.ts";
 import { warn } from "../output/terminal.ts";
-import { NODE, ofKind, StandIn } from "./stand-in.ts";
+import { workLocally } from "./session.ts";
+import { ofKind, StandIn } from "./stand-in.ts";
 
 /** Runs or plans the continuous TaskBooks of a submission on this host, in their order. */
-export async function runLocally(
+export function runLocally(
   submission: Submission,
-  options: RunOutputOptions & { stateDir?: string },
+  options: RunOutputOptions & LocalOptions & { force?: boolean },
   isPlan: boolean,
 ): Promise<void> {
   const jobs = jobsOf(submission, isPlan);
-  const folder = options.stateDir ?? stateFolder("local");
-  const unlock = isPlan ? undefined : await lockFolder(folder);
-  const engine = new Engine({ modules: MODULES, stateFolder: folder });
-  const printer = await RunPrinter.open(options, isPlan);
-  const interruption = new AbortController();
-  const interrupt = (): void => interruption.abort();
-  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
-
-  const runs: RunReport[] = [];
-  try {
-    for (const job of jobs) runs.push(await runJob(engine, job, printer, interruption.signal));
-  } finally {
-    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
-    printer.close();
-    await engine.close();
-    unlock?.();
-  }
-  await printer.finish(runs);
-}
-
-async function runJob(
-  engine: Engine,
-  job: Job,
-  printer: RunPrinter,
-  signal: AbortSignal,
-): Promise<RunReport> {
-  const { name: taskBook, namespace } = job.taskBook;
-  const about = { run: job.run, taskBook, node: NODE };
-  const { report } = await engine.run(job, {
-    signal,
-    onProgress: ({ step: currentStep, ...counts }) =>
-      printer.update({
-        ...about,
-        currentStep,
-        report: { status: "running", ...counts, steps: [] },
-      }),
-  });
-  printer.update({ ...about, currentStep: "", report });
-  const status = report.status === "succeeded" ? "succeeded" : "failed";
-  return { name: job.run, namespace, taskBook, status, nodes: { [NODE]: report } };
+  const order = jobs.map(({ taskBook }) => bookIdOf(taskBook));
+  return workLocally(options, isPlan, (engine) =>
+    jobs.map((job, index) => {
+      // One that is yet to run may give up what it had claimed, and meets this one's claims if not.
+      const isRival = (taskBook: string): boolean => order.indexOf(taskBook) < index;
+      const whole = { ...job, isRival, series: "local", isAsked: options.force };
+      const { namespace, name: taskBook } = job.taskBook;
+      const perform = async (given: RunOptions): Promise<NodeReport> =>
+        (await engine.run(whole, given)).report;
+      return { name: job.run, namespace, taskBook, perform };
+    }),
+  );
 }
 
 function jobsOf(submission: Submission, isPlan: boolean): Job[] {

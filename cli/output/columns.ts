@@ -66,7 +66,7 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["STATUS", (run) => (run.status ? word("status", "phase")(run) : "pending")],
     ["SUCCEEDED", share("succeeded")],
     ["CHANGED", field("status", "steps", "changed")],
-    ["REASON", (run) => cellOf(valueAt(run, ["spec", "reason"]) ?? "asked")],
+    ["REASON", reasonOf],
   ],
   Event: [
     ["TYPE", field("spec", "type")],
@@ -95,6 +95,11 @@ function valueAt({ spec, status }: TendObject, [root, ...path]: ValuePath): Valu
   let part: Sourced | undefined = new Sourced((root === "spec" ? spec : status) ?? null);
   for (const key of path) part = part?.get(key);
   return part?.value;
+}
+
+function reasonOf({ spec }: TendObject): string {
+  const reverted = textOf(spec.get("reverts"));
+  return cellOf(reverted === undefined ? (spec.get("reason") ?? "asked") : `reverts ${reverted}`);
 }
 
 function keysOf(value: Value | undefined): string[] {

@@ -6,6 +6,7 @@ import type { Format } from "../options.ts";
 import { changeData, formatChange, type ObjectChange } from "./changes.ts";
 import { print } from "./data.ts";
 import type { LiveProgress } from "./live.ts";
+import { formatPlan } from "./plan-text.ts";
 import { reportProblems } from "./problems.ts";
 import { formatNode, formatVerdict, paintDiff, type RunStyle } from "./run-text.ts";
 import { indent, isLive, say, warn } from "./terminal.ts";
@@ -54,7 +55,8 @@ export class RunPrinter {
     if (this.options.output !== "text" || this.finished.has(`${run} ${node}`)) return;
     this.finished.add(`${run} ${node}`);
     this.live?.finish(update);
-    say(...formatNode(taskBook, node, report, this.style));
+    // Those of a plan are shown at the end, when it is known which are alike.
+    if (!this.style.isPlan) say(...formatNode(taskBook, node, report, this.style));
   };
 
   /** Leaves the terminal as it was found. */
@@ -65,6 +67,9 @@ export class RunPrinter {
   async finish(runs: RunReport[]): Promise<void> {
     this.close();
     const { isPlan } = this.style;
+    if (isPlan && this.options.output === "text") {
+      for (const run of runs) for (const line of formatPlan(run, this.style)) say(line);
+    }
     const problems = runs.flatMap(problemsOf);
     if (problems.length > 0) reportProblems(problems);
     for (const { taskBook, status, nodes } of runs) {

@@ -8,6 +8,8 @@ import {
 import { paintStatus } from "./status-words.ts";
 import { colors, harmless, indent, oneLine } from "./terminal.ts";
 
+const ORPHANS_SHOWN = 10;
+
 export interface RunStyle {
   isPlan: boolean;
   showsDiffs: boolean;
@@ -51,7 +53,23 @@ export function formatNode(
       ? colors.green("planned")
       : paintStatus(report.status);
   const counts = report.status === "unreachable" ? "" : `: ${formatCounts(report, style.isPlan)}`;
-  return [...steps, `${prefix} ${status}${counts}`];
+  const remarks = [...formatOrphans(report), ...formatHold(report)].map((it) => `${prefix} ${it}`);
+  return [...steps, ...remarks, `${prefix} ${status}${counts}`];
+}
+
+function formatOrphans({ orphans = [] }: NodeReport): string[] {
+  const lines = orphans.slice(0, ORPHANS_SHOWN).map(({ step, id, reason }) => {
+    const note = reason === undefined ? "its step is gone" : `not pruned: ${reason}`;
+    const subject = step.includes(id) ? step : `${step}: ${id}`;
+    return `${paintStatus("orphan")} ${oneLine(subject)} ${colors.dim(`(${oneLine(note)})`)}`;
+  });
+  return orphans.length > ORPHANS_SHOWN ? [...lines, 'has more orphans; see "tend drift"'] : lines;
+}
+
+function formatHold({ heldOff }: NodeReport): string[] {
+  if (heldOff === undefined) return [];
+  const note = `run ${heldOff} was reverted, so its revision does not run until the TaskBook changes`;
+  return [`${colors.yellow("held off")} ${colors.dim(`(${note})`)}`];
 }
 
 function formatLog(prefix: string, name: string, log: string): string[] {

@@ -5,6 +5,7 @@ import { decodeMap } from "../../apis/values/codec.ts";
 import { pause } from "../../apis/waiting.ts";
 import { Connection } from "../../client/connection.ts";
 import { rememberedPeers } from "../../client/remembered-peers.ts";
+import { recordsFolder } from "../../engine/journal/folder.ts";
 import type { Peer } from "../gossip/index.ts";
 import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
@@ -12,8 +13,10 @@ import { Answerer } from "./answering.ts";
 import { ComputedWatcher } from "./computed-watch.ts";
 import { ContentFolder } from "./content-folder.ts";
 import { EngineThread, type FetchFacts } from "./engine-thread.ts";
+import { Herald } from "./herald.ts";
 import { Lane } from "./lane.ts";
 import { SelfDescription, type Description } from "./self-description.ts";
+import { Steward } from "./steward.ts";
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 1000;
@@ -40,6 +43,8 @@ export class Agent {
   /** Each starts only when it is needed. */
   private readonly threads: EngineThread[] = [];
   private readonly watcher: ComputedWatcher;
+  private readonly steward: Steward;
+  private readonly herald: Herald;
   private readonly answerer: Answerer;
   private readonly description: SelfDescription;
   private config: string | undefined;
@@ -77,8 +82,18 @@ export class Agent {
       connection,
       threads: Array.from({ length: WATCH_THREADS }, newThread),
     });
+    this.herald = new Herald(connection, log);
+    this.steward = new Steward({
+      thread: newThread(),
+      recordsFolder: recordsFolder(home.engineSettings.stateFolder),
+      herald: this.herald,
+      onDepartures: (taskBooks) =>
+        this.lanes.find(({ isForPlans }) => !isForPlans)?.lane.offerDepartures(taskBooks),
+      log,
+    });
     this.answerer = new Answerer({
       ...inquiries,
+      steward: this.steward,
       credentials: home.credentials,
       factsThread: newThread(),
       inquiryThread: newThread(),
@@ -87,6 +102,8 @@ export class Agent {
       connection,
       contents,
       watcher: this.watcher,
+      steward: this.steward,
+      herald: this.herald,
       fetchFactsFor,
       describe: () => this.description.update(),
       log,
@@ -101,6 +118,8 @@ export class Agent {
     const working = Promise.all([
       ...this.lanes.map(({ lane }) => lane.run(signal)),
       this.watcher.run(signal),
+      this.steward.run(signal),
+      this.herald.run(signal),
       this.description.keepFresh(signal),
     ]);
     await this.stayAttached(signal);
@@ -144,7 +163,8 @@ export class Agent {
     }
   }
 
-  private heed({ controlPeers, config, jobs }: Notice): void {
+  private heed({ controlPeers, config, jobs, taskBooks }: Notice): void {
+    this.steward.order({ assigned: taskBooks });
     for (const { lane, isForPlans } of this.lanes) {
       lane.offer(jobs.filter(({ isPlan }) => isPlan === isForPlans).map(({ id }) => id));
     }
@@ -154,7 +174,9 @@ export class Agent {
 
     this.config = config;
     const settings = Config.spec.safeParse(decodeMap(config));
-    if (settings.success) this.options.onSettings(settings.data);
-    else this.options.log.warn({}, "the Config has settings that this version does not know");
+    if (settings.success) {
+      this.steward.order({ everyMs: settings.data.drift.every });
+      this.options.onSettings(settings.data);
+    } else this.options.log.warn({}, "the Config has settings that this version does not know");
   }
 }

@@ -6,6 +6,7 @@ import type { Log } from "../log.ts";
 import type { Question } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Steward } from "./steward.ts";
 
 const DELIVERY_TIMEOUT_MS = 10_000;
 const MOST_UNANSWERED = 100;
@@ -16,6 +17,7 @@ export interface AnswererParts {
   factsThread: EngineThread;
   inquiryThread: EngineThread;
   fetchFacts: FetchFacts;
+  steward: Steward;
   log: Log;
 }
 
@@ -73,13 +75,15 @@ export class Answerer {
   }
 
   private async answerTo(text: string): Promise<string> {
-    const { factsThread, inquiryThread, fetchFacts } = this.parts;
+    const { factsThread, inquiryThread, fetchFacts, steward } = this.parts;
     const question = parseRecord<Question>(text);
     switch (question.kind) {
       case "fact":
         return factsThread.fact(question.name);
       case "inquiry":
         return JSON.stringify(await inquiryThread.inquire(question, { fetchFacts }));
+      case "drift":
+        return JSON.stringify(await inquiryThread.drift({ ...question, pauses: steward.backingOff }));
       default: {
         const message = "this node's version of tend does not know that question";
         throw new Problem({ code: "Refused", message, remedy: "Upgrade tend on it." });

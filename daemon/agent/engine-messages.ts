@@ -1,8 +1,12 @@
 // What passes between the daemon and the thread in which the engine runs.
+import type { NodeDrift } from "../../apis/drift.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport, Progress } from "../../apis/report.ts";
 import type { Findings } from "../../engine/check.ts";
-import type { JobResult, Observation } from "../../engine/job.ts";
+import type { Orders } from "../../engine/drift/keeper.ts";
+import type { DriftQuery } from "../../engine/drift/listing.ts";
+import type { News } from "../../engine/drift/news.ts";
+import type { DepartureJob, JobResult, Observation } from "../../engine/job.ts";
 import type { PinnedBook } from "../runs/pins.ts";
 import type { Body } from "../state/records.ts";
 
@@ -45,6 +49,9 @@ export interface Answers {
   /** With `inquiry` if the values that it computed are to be watched. */
   run: JobResult & { inquiry?: InquiryRequest };
   interrupted: NodeReport | undefined;
+  depart: NodeReport;
+  drift: NodeDrift;
+  keep: undefined;
   inquiry: {
     /** For each name. A value is JSON text. */
     outcomes: ({ value: string } | { problem: ProblemData })[];
@@ -59,7 +66,25 @@ export type Request =
   | ({ kind: "run" } & RunRequest)
   | { kind: "interrupted"; journalKey: string }
   | ({ kind: "inquiry" } & InquiryRequest)
-  | { kind: "fact"; name: string };
+  | { kind: "fact"; name: string }
+  | ({ kind: "depart" } & DepartureJob)
+  | ({ kind: "drift" } & DriftQuery)
+  /** Repairs drift until it is aborted. */
+  | { kind: "keep" };
+
+export interface OrdersMessage {
+  kind: "orders";
+  number: number;
+  orders: Orders;
+}
+
+export type KeeperMessage =
+  /** It does nothing until it has had its first orders. */
+  | { about: "listening" }
+  | { about: "obeyed"; number: number; departures: string[] }
+  | { about: "news"; news: News }
+  | { about: "pause"; resource: string; until: number }
+  | { about: "trouble"; problem: ProblemData };
 
 /** The reply to `fetchFacts`. */
 export interface FactsMessage {
@@ -68,7 +93,7 @@ export interface FactsMessage {
   reply: { text: string } | { problem: ProblemData };
 }
 
-export type ToThread = Request | FactsMessage | { kind: "abort" };
+export type ToThread = Request | FactsMessage | OrdersMessage | { kind: "abort" };
 
 export type FromThread =
   | { kind: "answer"; answer: Answers[keyof Answers] }
@@ -76,4 +101,5 @@ export type FromThread =
   | { kind: "progress"; progress: Progress }
   | { kind: "process"; pid: number; isRunning: boolean }
   | { kind: "fetchFacts"; id: number; node: string; name: string | undefined }
+  | ({ kind: "keeper" } & KeeperMessage)
   | { kind: "heartbeat" };

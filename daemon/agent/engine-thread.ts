@@ -3,6 +3,8 @@ import { asProblem, Problem } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
+import type { DriftQuery } from "../../engine/drift/listing.ts";
+import type { DepartureJob } from "../../engine/job.ts";
 import { endTree } from "../../engine/process/tree.ts";
 import { builtFile } from "../installation.ts";
 import type * as messages from "./engine-messages.ts";
@@ -22,6 +24,7 @@ export type FetchFacts = (node: string, name: string | undefined) => Promise<str
 interface Services {
   onProgress?: (progress: Progress) => void;
   fetchFacts?: FetchFacts;
+  onKeeper?: (message: messages.KeeperMessage) => void;
 }
 
 /**
@@ -64,6 +67,23 @@ export class EngineThread {
     return this.ask({ kind: "interrupted", journalKey });
   }
 
+  depart(job: DepartureJob): Promise<messages.Answers["depart"]> {
+    return this.ask({ kind: "depart", ...job });
+  }
+
+  drift(query: DriftQuery): Promise<messages.Answers["drift"]> {
+    return this.ask({ ...query, kind: "drift" });
+  }
+
+  /** Takes up the thread for good. */
+  keep(services: Services): Promise<messages.Answers["keep"]> {
+    return this.ask({ kind: "keep" }, services);
+  }
+
+  tell(orders: messages.OrdersMessage): void {
+    this.worker?.postMessage(orders);
+  }
+
   /** Cancels what it is doing, and ends the thread. */
   async close(): Promise<void> {
     this.isClosed = true;
@@ -86,7 +106,7 @@ export class EngineThread {
 
   private async exchange(
     request: messages.Request,
-    { onProgress, fetchFacts }: Services,
+    { onProgress, fetchFacts, onKeeper }: Services,
   ): Promise<unknown> {
     if (this.isClosed) throw stopped("the daemon is shutting down");
     clearTimeout(this.idleTimer);
@@ -103,6 +123,7 @@ export class EngineThread {
         if (message.kind === "progress") onProgress?.(message.progress);
         if (message.kind === "fetchFacts" && fetchFacts)
           void passFacts(worker, message, fetchFacts);
+        if (message.kind === "keeper") onKeeper?.(message);
         if (message.kind === "process") this.track(message.pid, message.isRunning);
       });
       worker.postMessage(request);

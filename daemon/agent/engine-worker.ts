@@ -9,11 +9,13 @@ import { asProblem, throwIfAny } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { checkObjects, unknownTags } from "../../engine/check.ts";
-import { Engine } from "../../engine/engine.ts";
+import { listDrift } from "../../engine/drift/listing.ts";
+import { Engine, type RunOptions } from "../../engine/engine.ts";
 import { sharedFact } from "../../engine/facts/sharing.ts";
 import { inputsOf, taskBookOf } from "../../engine/from-objects.ts";
 import { Inquiry } from "../../engine/inquiry.ts";
 import type { Inputs, TaskBook } from "../../engine/job.ts";
+import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { ReadOptions } from "../../engine/run/options.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/dispatch.ts";
@@ -21,6 +23,7 @@ import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
 import { objectOf, parseRecord } from "../state/records.ts";
 import type * as messages from "./engine-messages.ts";
 import { FactFetcher } from "./fact-fetcher.ts";
+import { KeeperSession } from "./keeper-session.ts";
 
 const HEARTBEAT_EVERY_MS = 1000;
 const PROGRESS_EVERY_MS = 100;
@@ -35,9 +38,11 @@ const taskBooks = new LRUCache<string, { taskBook: TaskBook; pinned: PinnedBook 
   maxSize: 4 * MiB,
 });
 let aborter = new AbortController();
+let keeping: KeeperSession | undefined;
 
 parentPort?.on("message", (message: messages.ToThread) => {
   if (message.kind === "facts") return facts.receive(message);
+  if (message.kind === "orders") return void keeping?.obey(message);
   if (message.kind === "abort") {
     aborter.abort();
     return facts.abandon();
@@ -68,22 +73,40 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       return inquire(request);
     case "fact":
       return encodeValue(await sharedFact(request.name, aborter.signal));
+    case "depart":
+      return engine.depart(request, { ...readOptions(), onProgress: () => undefined });
+    case "drift":
+      return listDrift(engine.estate, request, readOptions());
+    case "keep":
+      keeping = new KeeperSession(settings, readOptions(), (it) => send({ kind: "keeper", ...it }));
+      return keeping.run();
   }
 }
 
 async function run(request: messages.RunRequest): Promise<messages.Answers["run"]> {
-  const { taskBook, pinned } = loadTaskBook(request.taskBook);
-  const assigned = parseRecord<AssignedInputs>(request.inputs);
-  const { tags, skipTags, isAside } = assigned;
-  // Those of an apply may be meant for another of its TaskBooks, and the CLI has checked them.
-  if (isAside) throwIfAny(unknownTags(assigned, [taskBook], MODULES));
-  const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), tags, skipTags };
-
   const progress = new ProgressThrottle();
   const onProgress = (latest: Progress): void => progress.update(latest);
-  const result = await engine
-    .run(job, { ...readOptions(), onProgress })
-    .finally(() => progress.stop());
+  return runJob(request, { ...readOptions(), onProgress }).finally(() => progress.stop());
+}
+
+async function runJob(
+  request: messages.RunRequest,
+  options: RunOptions,
+): Promise<messages.Answers["run"]> {
+  const { taskBook, pinned } = loadTaskBook(request.taskBook);
+  const assigned = parseRecord<AssignedInputs>(request.inputs);
+  const { tags, skipTags, isAside, isAsked, series, rivals, reverts } = assigned;
+  if (reverts) {
+    const { run: name, hadChanged } = reverts;
+    const job = { ...request, taskBook: bookIdOf(taskBook), reverts: name, hadChanged };
+    return { report: await engine.revert(job, options), reads: [], observations: [] };
+  }
+
+  // Those of an apply may be meant for another of its TaskBooks, and the CLI has checked them.
+  if (isAside) throwIfAny(unknownTags(assigned, [taskBook], MODULES));
+  const isRival = (other: string): boolean => rivals?.includes(other) ?? true;
+  const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), isRival };
+  const result = await engine.run({ ...job, tags, skipTags, isAsked, series }, options);
   if (request.isPlan || isAside || result.observations.length === 0) return result;
   const { run: name, inputs } = request;
   const inquiry = { run: name, isPlan: false, book: withoutSteps(pinned), inputs, names: [] };

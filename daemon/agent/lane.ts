@@ -15,8 +15,11 @@ import type { Read } from "../../engine/job.ts";
 import type { Log } from "../log.ts";
 import type { ComputedWatcher } from "./computed-watch.ts";
 import type { ContentFolder } from "./content-folder.ts";
+import { seeOff } from "./departures.ts";
 import type { Answers } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Herald } from "./herald.ts";
+import type { Steward } from "./steward.ts";
 
 /** How long a call is tried through an outage. A result that is not delivered is in the journal. */
 const PATIENCE_MS = 600_000;
@@ -37,6 +40,8 @@ export interface LaneParts {
   engine: EngineThread;
   contents: ContentFolder;
   watcher: ComputedWatcher;
+  steward: Steward;
+  herald: Herald;
   fetchFactsFor(job: string): FetchFacts;
   /** Brings what the cluster knows of this node up to date. */
   describe(): Promise<void>;
@@ -48,6 +53,7 @@ export class Lane {
   private readonly parts: LaneParts;
   private readonly offered = new Notifier();
   private pending: string[] = [];
+  private departures: string[] = [];
   private latestProgress: { job: string; counts: StepCounts; step: string } | undefined;
 
   constructor(parts: LaneParts) {
@@ -60,11 +66,17 @@ export class Lane {
     this.offered.notify();
   }
 
+  /** Replaces the list of TaskBooks that seem to have left. They are seen off between jobs. */
+  offerDepartures(taskBooks: string[]): void {
+    this.departures = taskBooks;
+    this.offered.notify();
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
       const [job] = this.pending;
       if (job === undefined) {
-        await this.offered.until(() => this.pending.length > 0, IDLE_CHECK_MS, signal);
+        await this.idle(signal);
         continue;
       }
       try {
@@ -75,6 +87,19 @@ export class Lane {
         await pause(RETRY_PAUSE_MS, signal);
       }
     }
+  }
+
+  private async idle(signal: AbortSignal): Promise<void> {
+    const hasJobs = (): boolean => this.pending.length > 0;
+    await this.offered.until(() => hasJobs() || this.departures.length > 0, IDLE_CHECK_MS, signal);
+    for (const taskBook of this.departures) {
+      if (hasJobs() || signal.aborted) return;
+      const hasLeft = await seeOff(taskBook, this.parts).catch((error: unknown) => {
+        this.parts.log.debug({ taskBook, reason: messageOf(error) }, "cannot see a TaskBook off");
+      });
+      if (hasLeft) this.departures = this.departures.filter((other) => other !== taskBook);
+    }
+    await this.offered.until(() => hasJobs() || this.departures.length === 0, RETRY_PAUSE_MS, signal);
   }
 
   /** Safe to repeat: a second attempt's claim is never granted. */
@@ -118,20 +143,22 @@ export class Lane {
 
   private async execute(
     job: string,
-    { run, journalKey, taskBook, inputs, stepTimeoutMs }: Assignment,
+    { run, journalKey, taskBook, subject, inputs, stepTimeoutMs }: Assignment,
   ): Promise<Result> {
-    const { connection, contents, engine, isForPlans: isPlan } = this.parts;
+    const { connection, contents, engine, steward, isForPlans: isPlan } = this.parts;
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
+    const perform = (): Promise<Result> =>
+      engine.run(
+        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs },
+        {
+          onProgress: (progress) => this.sendProgress(job, progress),
+          fetchFacts: this.parts.fetchFactsFor(job),
+        },
+      );
     try {
       return await contents.with(taskBook, fetch, () =>
-        engine.run(
-          { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs },
-          {
-            onProgress: (progress) => this.sendProgress(job, progress),
-            fetchFacts: this.parts.fetchFactsFor(job),
-          },
-        ),
+        isPlan ? perform() : steward.standAside(subject, perform),
       );
     } catch (error) {
       const problem = asProblem(error).toData();

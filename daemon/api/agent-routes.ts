@@ -49,6 +49,7 @@ export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeb
       const value = {
         run: splitId(id).name,
         journalKey: claim.journalKey,
+        subject: `${splitId(id).namespace}/${claim.job.taskBook}`,
         taskBook,
         stepTimeoutMs,
         inputs,

@@ -1,3 +1,4 @@
+import type { SpecOf } from "../../apis/kinds/kind.ts";
 import { Run, type RunStatus } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { countsOf, noSteps, type StepCounts } from "../../apis/report.ts";
@@ -5,11 +6,13 @@ import { encodeValue } from "../../apis/values/codec.ts";
 import { selectsByTags } from "../../engine/job.ts";
 import { notFound } from "../objects/admission.ts";
 import { raiseEvent } from "../objects/events.ts";
+import { notHeldOff } from "../runs/assignments.ts";
 import { pinJob, targetsOf } from "../runs/jobs.ts";
-import { jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
-import { referenceOf, type ObjectRecord } from "../state/records.ts";
+import { hasNodeEnded, jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
+import { referenceOf, type JobRecord, type ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
-import { specIn } from "../state/world.ts";
+import { specIn, type World } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
 
 /** Starts each new Run, and ends it once all of its nodes have. Keys are job ids. */
@@ -43,33 +46,62 @@ async function start(leadership: Leadership, id: string, run: ObjectRecord): Pro
   const { state } = leadership;
   const { cache, world } = state;
   const { namespace } = splitId(id);
-  const { taskBook: name, nodes: only, vars, tags, skipTags, reason } = specIn(Run, run);
+  const spec = specIn(Run, run);
   // `world` is always as some change set left it, so a run never pins half of one.
   const guards = [cache.objects.unchanged(runId(id)), cache.statuses.unchanged(runId(id))];
-  const taskBook = world.find(TaskBook, namespace, name);
-  const nodes = (taskBook ? targetsOf(world, taskBook) : []).filter(
-    (node) => only?.includes(node) ?? true,
-  );
+  const { kind, name } =
+    spec.reverts === undefined
+      ? { kind: TaskBook, name: spec.taskBook }
+      : { kind: Run, name: spec.reverts };
+  const taskBook = kind === TaskBook ? world.find(TaskBook, namespace, name) : undefined;
+  const job = taskBook
+    ? await jobOfRun(state, world, taskBook, spec)
+    : jobOfRevert(state, namespace, spec);
   const status: RunStatus = {
     phase: "running",
     taskBookGeneration: taskBook?.metadata.generation,
     startedAt: new Date().toISOString(),
-    nodes: { targeted: nodes.length, succeeded: 0, failed: 0, unreachable: 0 },
+    nodes: { targeted: job?.nodes.length ?? 0, succeeded: 0, failed: 0, unreachable: 0 },
   };
-  if (!taskBook) {
-    const problem = notFound({ kind: TaskBook.name, namespace, name }, []).toData();
+  if (!job) {
+    const problem = notFound({ kind: kind.name, namespace, name }, []).toData();
     return end(leadership, id, run, { ...status, phase: "failed", problem });
   }
+  await leadership.write(guards, [cache.jobs.put(id, job), cache.statuses.put(runId(id), status)]);
+}
 
-  const job = await pinJob(state, world, taskBook, {
+function jobOfRun(
+  state: State,
+  world: World,
+  taskBook: ObjectRecord,
+  { nodes: only, vars, tags, skipTags, reason }: SpecOf<typeof Run>,
+): Promise<JobRecord> {
+  const isAsked = reason === "asked";
+  const nodes = targetsOf(world, taskBook).filter((node) => only?.includes(node) ?? true);
+  return pinJob(state, world, taskBook, {
     isPlan: false,
-    nodes,
+    nodes: isAsked ? nodes : notHeldOff(state.cache, world, taskBook, nodes),
     vars: vars && encodeValue(vars),
     tags,
     skipTags,
-    isAside: (reason === "asked" && selectsByTags({ tags, skipTags })) || undefined,
+    isAsked: isAsked || undefined,
+    isAside: (isAsked && selectsByTags({ tags, skipTags })) || undefined,
   });
-  await leadership.write(guards, [cache.jobs.put(id, job), cache.statuses.put(runId(id), status)]);
+}
+
+/** It goes to the nodes that had started the run, whether or not the TaskBook still targets them. */
+function jobOfRevert(
+  { cache }: State,
+  namespace: string,
+  { reverts, nodes: only }: SpecOf<typeof Run>,
+): JobRecord | undefined {
+  const id = jobId({ namespace, name: reverts ?? "" });
+  const reverted = cache.jobs.get(id);
+  // One that has yet to start it does its jobs in order, and so comes to the revert after it.
+  const hasPart = (node: string): boolean =>
+    !hasNodeEnded(cache, id, node) || cache.results.get(`${id}/${node}`)?.attempt !== undefined;
+  const nodes = reverted?.nodes.filter((node) => (only?.includes(node) ?? true) && hasPart(node));
+  return reverted && { ...reverted, nodes: nodes ?? [], reverts, isAside: true };
 }
 
 async function endIfDone(

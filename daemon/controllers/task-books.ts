@@ -3,6 +3,7 @@ import { TaskBook, type Condition, type TaskBookStatus } from "../../apis/kinds/
 import { referenceTo } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { putObject } from "../objects/edits.ts";
+import { notHeldOff } from "../runs/assignments.ts";
 import { currentlyApplied, targetsOf } from "../runs/jobs.ts";
 import { jobId, newRun, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
@@ -76,10 +77,13 @@ async function converge(
   const applied = new Map(
     idle.map((node) => [node, currentlyApplied(cache, world, taskBook, node)]),
   );
-  const due = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
+  const stale = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
+  const due = notHeldOff(cache, world, taskBook, stale);
   const { overrides } = taskBook.body;
   const { mode } = specIn(TaskBook, taskBook);
-  const records = [...applied.values()].filter((record) => record !== undefined);
+  const current = [...applied.values()].filter((record) => record !== undefined);
+  const records = current.filter(({ isHeldOff }) => !isHeldOff);
+  const heldOff = current.length - records.length;
   const partial = records.filter(({ succeeded, isPartial }) => succeeded && isPartial).length;
   const nodes = {
     targeted: targets.length,
@@ -88,7 +92,8 @@ async function converge(
   };
   const statusWith = (running: number): TaskBookStatus => ({
     observedGeneration: taskBook.metadata.generation,
-    conditions: [readiness(nodes, { running, partial }, mode)],
+    conditions: [readiness(nodes, { running, partial, heldOff }, mode)],
+    orphans: records.reduce((sum, { orphans = 0 }) => sum + orphans, 0) || undefined,
     overridden: overrides === undefined ? undefined : [...decodeMap(overrides).keys()],
     nodes,
   });
@@ -123,7 +128,7 @@ function nodesInRuns({ cache, runsByTaskBook }: State, key: string): Set<string>
 
 function readiness(
   nodes: TaskBookStatus["nodes"],
-  { running, partial }: { running: number; partial: number },
+  { running, partial, heldOff }: Record<"running" | "partial" | "heldOff", number>,
   mode: string,
 ): Condition {
   const { targeted, converged, failed } = nodes;
@@ -136,6 +141,10 @@ function readiness(
 
   if (failed > 0) return condition(false, "Failed", `failed on ${failed} of ${targeted} nodes`);
   if (running > 0) return condition(false, "Running", "a run is under way");
+  if (heldOff > 0) {
+    const message = `reverted on ${heldOff} of ${targeted} nodes, and held off until it changes`;
+    return condition(false, "HeldOff", message);
+  }
   if (targeted === 0) return condition(true, "NoNodes", "its target matches no nodes");
   if (mode === "manual") return condition(true, "Manual", "it runs only when asked");
   if (converged === targeted) return condition(true, "Converged", "every node is up to date");

@@ -19,7 +19,7 @@ const RULES: Record<string, Rule[] | undefined> = {
   Node: [joinedAlready, keepsItsSpec],
   Config: [isTheOneConfig],
   TaskBook: [hasTarget],
-  Run: [isNotEdited, namesItsTargets],
+  Run: [isNotEdited, namesItsTargets, namesWhatItReverts],
   Event: [isNotEdited],
 };
 
@@ -89,7 +89,7 @@ function isNotEdited({ action, record }: Edit): ProblemData | undefined {
 }
 
 function namesItsTargets({ action, record }: Edit, world: World): ProblemData | undefined {
-  if (action !== "created") return undefined;
+  if (action !== "created" || specIn(Run, record).reverts !== undefined) return undefined;
   const { namespace = "" } = record.metadata;
   const { taskBook: name, nodes = [] } = specIn(Run, record);
   const taskBook = world.find(TaskBook, namespace, name);
@@ -103,4 +103,22 @@ function namesItsTargets({ action, record }: Edit, world: World): ProblemData | 
   if (stranger === undefined) return undefined;
   const message = `TaskBook "${name}" does not target a node "${stranger}"`;
   return { code: "InvalidValue", message, remedy: didYouMean(stranger, targets) };
+}
+
+function namesWhatItReverts({ action, record }: Edit, world: World): ProblemData | undefined {
+  const { namespace = "" } = record.metadata;
+  const { taskBook, reverts: name, nodes = [] } = specIn(Run, record);
+  if (action !== "created" || name === undefined) return undefined;
+  const reverted = world.find(Run, namespace, name);
+  if (!reverted || name === record.metadata.name) {
+    return notFound({ kind: Run.name, namespace, name }, world.list(Run, namespace)).toData();
+  }
+  const own = specIn(Run, reverted).taskBook;
+  if (own !== taskBook) {
+    const message = `Run "${name}" is not one of TaskBook "${taskBook}"`;
+    return { code: "InvalidValue", message, remedy: `Write "taskBook: ${own}".` };
+  }
+  const stranger = nodes.find((node) => !world.find(Node, "", node));
+  if (stranger === undefined) return undefined;
+  return notFound({ kind: Node.name, namespace: "", name: stranger }, world.list(Node)).toData();
 }

@@ -1,24 +1,32 @@
 import { Node } from "../../apis/kinds/node.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
-import { countsOf, noSteps, type NodeSummary } from "../../apis/report.ts";
+import { countsOf, noSteps, type NodeSummary, type Orphan } from "../../apis/report.ts";
 import { selectsByTags, type Read } from "../../engine/job.ts";
 import { type AppliedRecord, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
+import { settledOn } from "./assignments.ts";
 import { PinReader } from "./jobs.ts";
 import type { PinnedInputs } from "./pins.ts";
 import { hasNodeEnded, splitId } from "./run-records.ts";
 
 /** Past this, a node's reads are not listed, and any change counts as one to its inputs. */
 const MAX_READS_CHARACTERS = 256 * 1024;
+const MAX_ORPHANS_CHARACTERS = 16 * 1024;
 const LONGEST_MESSAGE = 8192;
 const TRIES = 5;
 
 /** What a node is told about a job, besides the TaskBook. */
 export type AssignedInputs = PinnedInputs &
-  Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside">;
+  Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside" | "isAsked"> & {
+    series?: string;
+    /** The TaskBooks whose claims on the node stand. */
+    rivals?: string[];
+    reverts?: { run: string; hadChanged: boolean };
+  };
 
 export type Claim =
   | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
@@ -60,9 +68,7 @@ export class Dispatcher {
       const journalKey = `${id}@${row.createRevision}`;
       if (result && result.attempt !== attempt) return { kind: "interrupted", journalKey };
 
-      const { vars, tags, skipTags, isAside } = job;
-      const pinned = (await this.pins.inputs(job)).visibleTo(node);
-      const inputs = { ...pinned, vars, tags, skipTags, isAside };
+      const inputs = await this.inputsOf(id, job, node);
       const grant = { kind: "granted", job, journalKey, inputs } as const;
       if (result) return grant;
 
@@ -109,8 +115,15 @@ export class Dispatcher {
     if (!cache.results.row(resultId)) await this.state.sync();
     const steps = await this.state.pin(Buffer.from(stepsText));
     const problem = report.problem && shortened(report.problem);
-    const summary = { status: report.status, ...countsOf(report), problem, steps };
-    const outcome = { succeeded: report.status === "succeeded", reads: bounded(reads) };
+    const { status, heldOff } = report;
+    const orphans = fitting(report.orphans);
+    const summary = { status, ...countsOf(report), problem, heldOff, orphans, steps };
+    const outcome = {
+      succeeded: status === "succeeded",
+      reads: bounded(reads),
+      isHeldOff: heldOff !== undefined || undefined,
+      orphans: report.orphans?.length,
+    };
 
     for (let tries = 0; tries < TRIES; tries++) {
       const job = cache.jobs.get(id);
@@ -123,6 +136,7 @@ export class Dispatcher {
       const guards = [cache.results.unchanged(resultId), cache.applied.unchanged(applied)];
       const isLatestRun = cache.applied.get(applied)?.job === id;
       const operations = isLatestRun ? await this.recordApplied(id, job, node, outcome) : [];
+      if (job.reverts !== undefined) operations.push(...(await this.recordHold(applied, job, outcome)));
       if (result.status === "running") {
         operations.push(cache.results.put(resultId, { ...result, ...summary }));
       }
@@ -155,11 +169,33 @@ export class Dispatcher {
     throw contended(id);
   }
 
+  private async inputsOf(id: string, job: JobRecord, node: string): Promise<AssignedInputs> {
+    const { vars, tags, skipTags, isAside, isAsked, series, reverts: run } = job;
+    const pinned = (await this.pins.inputs(job)).visibleTo(node);
+    const rivals = settledOn(this.state, node).filter((it) => !series?.renewed.includes(it));
+    const reverted = this.state.cache.results.get(`${splitId(id).namespace}/${run}/${node}`);
+    const reverts = run === undefined ? undefined : { run, hadChanged: !!reverted?.changed };
+    return { ...pinned, vars, tags, skipTags, isAside, isAsked, series: series?.id, rivals, reverts };
+  }
+
+  /** A revert holds the node's applied revision off only if that is the one that it took back. */
+  private async recordHold(
+    id: string,
+    job: JobRecord,
+    { isHeldOff }: Pick<AppliedRecord, "isHeldOff">,
+  ): Promise<Operation[]> {
+    const { applied } = this.state.cache;
+    const record = applied.get(id);
+    const [book, inputs] = await Promise.all([this.pins.book(job), this.pins.inputs(job)]);
+    const isSame = record && inputs.fingerprint(book, nameOf(id), record.reads) === record.fingerprint;
+    return isSame ? [applied.put(id, { ...record, isHeldOff })] : [];
+  }
+
   private async recordApplied(
     id: string,
     job: JobRecord,
     node: string,
-    { succeeded, reads }: Pick<AppliedRecord, "succeeded" | "reads">,
+    outcome: Pick<AppliedRecord, "succeeded" | "reads" | "isHeldOff" | "orphans">,
   ): Promise<Operation[]> {
     if (job.isPlan || job.isAside) return [];
     const [book, inputs] = await Promise.all([this.pins.book(job), this.pins.inputs(job)]);
@@ -167,10 +203,9 @@ export class Dispatcher {
       job: id,
       taskBookUuid: job.taskBookUuid,
       nodeUuid: this.state.world.find(Node, "", node)?.metadata.uuid ?? "",
-      succeeded,
+      ...outcome,
       isPartial: selectsByTags(job) || undefined,
-      reads,
-      fingerprint: inputs.fingerprint(book, node, reads),
+      fingerprint: inputs.fingerprint(book, node, outcome.reads),
     };
     return [this.state.cache.applied.put(appliedId(id, job, node), record)];
   }
@@ -182,6 +217,12 @@ function appliedId(id: string, job: JobRecord, node: string): string {
 
 function bounded(reads: Read[] | undefined): AppliedRecord["reads"] {
   return !reads || reads.join().length > MAX_READS_CHARACTERS ? "everything" : reads.toSorted();
+}
+
+/** They are kept in the result's own key, which has to stay small. */
+function fitting(orphans: Orphan[] | undefined): Orphan[] | undefined {
+  let room = MAX_ORPHANS_CHARACTERS;
+  return orphans?.filter((orphan) => (room -= JSON.stringify(orphan).length) >= 0);
 }
 
 /** A message can quote a value of any size. The step's own report has all of it. */

@@ -23,7 +23,7 @@ export async function pinJob(
   state: State,
   world: World,
   taskBook: ObjectRecord,
-  job: Pick<JobRecord, "isPlan" | "nodes" | "vars" | "tags" | "skipTags" | "isAside">,
+  job: Omit<JobRecord, "taskBook" | "taskBookUuid" | "book" | "inputs" | "stepTimeoutMs">,
 ): Promise<JobRecord> {
   const { name, namespace = "", uuid } = taskBook.metadata;
   const inputs = NamespaceInputs.of(world, namespace).bytes;

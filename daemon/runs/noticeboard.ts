@@ -6,6 +6,7 @@ import { Notifier } from "../../apis/waiting.ts";
 import { peersOf } from "../identity/invites.ts";
 import type { State } from "../state/state.ts";
 import { groupOf, nameOf } from "../state/table.ts";
+import { assignedTo, idOfBook } from "./assignments.ts";
 import { hasNodeEnded, unfinishedNodes } from "./run-records.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
@@ -107,6 +108,7 @@ export class Noticeboard {
       controlPeers: peersOf(world),
       config: world.find(Config, "", CONFIG_NAME)?.body.spec ?? "",
       jobs: listed.map(({ id, value }) => ({ id, isPlan: value.isPlan })),
+      taskBooks: assignedTo(world, node).map(idOfBook),
       questions: [...(this.questions.get(node) ?? [])],
     };
   }

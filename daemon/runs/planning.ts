@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { Run } from "../../apis/kinds/run.ts";
 import { referenceTo, type Reference } from "../../apis/object.ts";
 import type { TagSelection } from "../../engine/job.ts";
@@ -5,6 +6,7 @@ import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
+import { idOfBook } from "./assignments.ts";
 import { runsSetOff } from "./consequences.ts";
 import { pinJob, targetsOf } from "./jobs.ts";
 import { jobId } from "./run-records.ts";
@@ -17,13 +19,17 @@ export async function startPlans(
   selection: TagSelection,
 ): Promise<Reference[]> {
   const world = before.with(edits.map(({ record }) => record));
+  const setOff = runsSetOff(state.cache, before, edits);
+  const edited = continuousAmong(edits.filter(({ action }) => action !== "unchanged"));
+  const renewed = [...edited, ...setOff.map(({ taskBook }) => taskBook)].map(idOfBook);
+  const series = { id: randomUUID(), renewed };
   const work = [
     ...continuousAmong(edits).map((taskBook) => ({
       taskBook,
       nodes: targetsOf(world, taskBook),
       ...selection,
     })),
-    ...runsSetOff(state.cache, before, edits),
+    ...setOff,
   ];
 
   const plans: Reference[] = [];
@@ -31,7 +37,7 @@ export async function startPlans(
     const { name, namespace = "" } = taskBook.metadata;
     const stem = { kind: Run.name, namespace, name: `${name}-plan` };
     const plan = referenceTo(generatedObject(state.cache, stem, {}));
-    const job = await pinJob(state, world, taskBook, { isPlan: true, ...rest });
+    const job = await pinJob(state, world, taskBook, { isPlan: true, series, ...rest });
     await state.commit({ guards: [], operations: [state.cache.jobs.put(jobId(plan), job)] });
     plans.push(plan);
   }

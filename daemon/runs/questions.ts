@@ -7,16 +7,17 @@ import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import { Channel } from "../../client/channel.ts";
+import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { InquiryRequest } from "../agent/engine-messages.ts";
 import type { State } from "../state/state.ts";
 import type { Noticeboard } from "./noticeboard.ts";
 
 /** Longer than a computed value takes by default, and shorter than a client waits for a call. */
-const PATIENCE_MS = { fact: 45_000, inquiry: 90_000 };
+const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000 };
 const RELAY_MARGIN_MS = 5000;
 const MOST_OPEN = 10_000;
 
-export type Question = { kind: "fact"; name: string } | ({ kind: "inquiry" } & InquiryRequest);
+export type Question = { kind: "fact"; name: string } | ({ kind: "inquiry" } & InquiryRequest) | ({ kind: "drift" } & DriftQuery);
 
 type Reply = { text: string } | { problem: ProblemData };
 

@@ -72,6 +72,12 @@ export interface JobRecord extends TagSelection {
   vars?: string;
   /** Whether it is a part of the TaskBook that was run by hand, and so does not count as applied. */
   isAside?: boolean;
+  /** Whether someone asked for this very run, so that no revert holds it off. */
+  isAsked?: boolean;
+  /** The name of the Run that it takes back, whose pins it shares. */
+  reverts?: string;
+  /** The plans of one submission, and the TaskBooks that it would have run again. */
+  series?: { id: string; renewed: string[] };
   stepTimeoutMs: number;
 }
 
@@ -90,6 +96,9 @@ export interface AppliedRecord {
   succeeded: boolean;
   /** Whether it left steps out by their tags. */
   isPartial?: boolean;
+  /** Whether it has been reverted, so that the node refuses this revision. */
+  isHeldOff?: boolean;
+  orphans?: number;
   reads: Read[] | "everything";
   /** The digest of the TaskBook and of what those reads saw. Empty once a computed value has changed. */
   fingerprint: string;

@@ -9,6 +9,10 @@ export function journalFolder(stateFolder: string): string {
   return join(stateFolder, "journal");
 }
 
+export function recordsFolder(stateFolder: string): string {
+  return join(journalFolder(stateFolder), "ownership");
+}
+
 /** It holds old contents of files and whole command lines, so it is its owner's alone. */
 export function makePrivate(folder: string): void {
   mkdirSync(folder, { recursive: true, mode: 0o700 });

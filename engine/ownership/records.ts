@@ -6,7 +6,7 @@ import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
 import { asProblem, messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { Contents } from "../journal/contents.ts";
-import { FORMAT, journalFolder, unknownFormat } from "../journal/folder.ts";
+import { FORMAT, recordsFolder, unknownFormat } from "../journal/folder.ts";
 import type { BookRecord } from "./model.ts";
 
 const SUFFIX = ".record";
@@ -25,7 +25,7 @@ export class Records {
   private readonly known = new Map<string, { stamp: string; stored: Stored; digest: string }>();
 
   constructor(stateFolder: string, contents: Contents) {
-    this.folder = join(journalFolder(stateFolder), "ownership");
+    this.folder = recordsFolder(stateFolder);
     this.contents = contents;
   }
 

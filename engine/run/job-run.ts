@@ -1,3 +1,4 @@
+import { policiesOf } from "../../apis/kinds/task-book.ts";
 import { asProblem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import { compileTaskBook, type CompiledTaskBook } from "../compile/taskbook.ts";
 import { selectsByTags, type Job, type JobResult } from "../job.ts";
@@ -54,7 +55,8 @@ export class JobRun {
     const { job, journal, tally, sources } = this;
     const reactions = await this.noting(() => this.runUnlessHeldOff());
     await this.noting(() => {
-      const revision = journal.hasMoved ? revisionOf(job, sources.reads) : undefined;
+      const isContinuous = journal.hasMoved && policiesOf(job.taskBook.spec.value).mode !== "manual";
+      const revision = isContinuous ? revisionOf(job, sources.reads) : undefined;
       journal.end(tally.steps, { problem: this.problem, reactions, revision });
       if (!job.isPlan) this.estate.tidy();
     });
@@ -90,7 +92,9 @@ export class JobRun {
     const { job, estate, options, sources, journal, tally } = this;
     const stored = estate.records.all().map((record) => [record.taskBook, record] as const);
     const records = new Map([...stored, ...this.series.records]);
-    const tenure = new Tenure(job, book, estate, [...records.values()]);
+    const isRival = (other: string): boolean =>
+      this.series.records.has(other) || (job.isRival?.(other) ?? true);
+    const tenure = new Tenure({ ...job, isRival }, book, estate, [...records.values()]);
     journal.previous = tenure.previous;
 
     const globals = sources.globalsFor(book);

@@ -1,0 +1,44 @@
+import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { generatedName } from "../../apis/object.ts";
+import type { NodeReport } from "../../apis/report.ts";
+import type { Connection } from "../../client/connection.ts";
+import { newsOf, type News } from "../../engine/drift/news.ts";
+import type { DepartureJob } from "../../engine/job.ts";
+import { splitId } from "../runs/run-records.ts";
+import type { EngineThread } from "./engine-thread.ts";
+import type { Herald } from "./herald.ts";
+import type { Steward } from "./steward.ts";
+
+export interface DepartureParts {
+  connection: Connection;
+  engine: EngineThread;
+  steward: Steward;
+  herald: Herald;
+}
+
+/**
+ * Orphans or prunes what a TaskBook has left here. A notice may come from a peer that lags, so the
+ * store is asked first. Returns whether it has been seen to.
+ */
+export async function seeOff(taskBook: string, parts: DepartureParts): Promise<boolean> {
+  const { connection, engine, steward, herald } = parts;
+  const { hasLeft, prune, stepTimeoutMs } = await connection.call(Agents.method.leave, { taskBook });
+  if (!hasLeft) return false;
+
+  const run = generatedName(`${splitId(taskBook).name}-prune`);
+  const job = { run, taskBook, stepTimeoutMs, prune: prune as DepartureJob["prune"] };
+  const report = await steward.standAside(taskBook, () => engine.depart(job));
+  for (const news of newsIn(taskBook, report)) herald.raise(news);
+  return true;
+}
+
+function newsIn(taskBook: string, { steps, problem, orphans = [] }: NodeReport): News[] {
+  const pruned = steps.filter(({ diff }) => diff).map(({ name }) => ({ step: name, id: "" }));
+  const left = orphans.map(({ step, id, reason }) => ({ step, id, note: reason }));
+  const failed = problem ? [{ step: "what it managed", id: "", note: problem.message }] : [];
+  return [
+    ...(pruned.length > 0 ? [newsOf(taskBook, "prune/succeeded", "has left:", pruned)] : []),
+    ...(problem ? [newsOf(taskBook, "prune/failed", "has left, and could not prune", failed)] : []),
+    ...(left.length > 0 ? [newsOf(taskBook, "prune/orphaned", "has left, and orphaned", left)] : []),
+  ];
+}
