@@ -10,7 +10,8 @@ import type { LocalOptions, NamespacedOptions, TagOptions } from "./options.ts";
 import type { RunOutputOptions } from "./output/run-printer.ts";
 import { warn } from "./output/terminal.ts";
 
-export interface SubmissionOptions extends NamespacedOptions, RunOutputOptions, TagOptions, LocalOptions {
+export interface SubmissionOptions
+  extends NamespacedOptions, RunOutputOptions, TagOptions, LocalOptions {
   filename: string[];
   var?: string[];
   force?: boolean;

@@ -51,6 +51,7 @@ export async function startControlPeer(
   const writer = new Writer(state);
   const hub = new ProgressHub(name, home.credentials);
   const noticeboard = new Noticeboard(state);
+  const questions = new Questions(name, home.credentials, state, noticeboard);
   const routes = [
     ...objectRoutes(state, writer, new Intake(state, checker)),
     ...runRoutes(state, hub),

@@ -12,16 +12,14 @@ import { showLinesFrom } from "../output/problems.ts";
 type Options = NamespacedOptions & LocalOptions & { filename?: string[] };
 
 export function register(program: Command): void {
-  const description = "Delete objects, all or none. What a TaskBook made stays, unless it says prune: all";
+  const description =
+    "Delete objects, all or none. What a TaskBook made stays, unless it says prune: all";
   const command = addCommand(program, "delete [kind] [name...]", description, [
     "tend delete taskbook web",
     "tend delete -f site/",
     "tend delete taskbook web --local",
   ]);
-  withLocalOptions(command)
-    .addOption(filesOption())
-    .addOption(namespaceOption())
-    .action(remove);
+  withLocalOptions(command).addOption(filesOption()).addOption(namespaceOption()).action(remove);
 }
 
 async function remove(kind: string | undefined, names: string[], options: Options): Promise<void> {

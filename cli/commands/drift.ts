@@ -16,7 +16,8 @@ interface Options extends NamespacedOptions, LocalOptions {
 }
 
 export function register(program: Command): void {
-  const description = "List what is not as its TaskBook left it, and what dropped steps left behind";
+  const description =
+    "List what is not as its TaskBook left it, and what dropped steps left behind";
   const command = addCommand(program, "drift [taskbook]", description, [
     "tend drift",
     "tend drift web --nodes n1 --diff",
@@ -49,12 +50,17 @@ async function drift(taskBook: string | undefined, options: Options): Promise<vo
   }
 }
 
-async function ask(taskBook: string | undefined, options: Options): Promise<Record<string, NodeDrift>> {
+async function ask(
+  taskBook: string | undefined,
+  options: Options,
+): Promise<Record<string, NodeDrift>> {
   const namespace = options.allNamespaces ? undefined : (options.namespace ?? DEFAULT_NAMESPACE);
   if (options.local) {
     const { driftLocally } = await import("../local/errands.ts");
     return driftLocally({ namespace, taskBook }, options);
   }
   const { withClient } = await import("../connect.ts");
-  return withClient(options, (client) => client.drift({ namespace, taskBook, nodes: options.nodes }));
+  return withClient(options, (client) =>
+    client.drift({ namespace, taskBook, nodes: options.nodes }),
+  );
 }

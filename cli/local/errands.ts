@@ -23,7 +23,12 @@ export function revertLocally(reverts: string, options: Options): Promise<void> 
   return workLocally(options, false, (engine) => {
     const runs = engine.estate.journal.runs();
     const taskBook = runs.findLast(({ name }) => name === reverts)?.taskBook;
-    if (taskBook === undefined) throw noSuchRun(reverts, runs.map(({ name }) => name), options);
+    if (taskBook === undefined)
+      throw noSuchRun(
+        reverts,
+        runs.map(({ name }) => name),
+        options,
+      );
 
     const { namespace, name } = splitId(taskBook);
     const job = { run: generatedName(`${name}-revert`), taskBook, reverts, stepTimeoutMs };
@@ -59,7 +64,9 @@ export async function driftLocally(
 
 function noSuchRun(name: string, others: string[], options: LocalOptions): Problem {
   const latest = others.slice(-RUNS_SUGGESTED).reverse().join(", ");
-  const hint = latest ? `The latest runs that changed anything are ${latest}.` : "Check --state-dir.";
+  const hint = latest
+    ? `The latest runs that changed anything are ${latest}.`
+    : "Check --state-dir.";
   return new Problem({
     code: "NotFound",
     message: `the journal in ${localFolder(options)} has no run "${name}" that changed anything`,

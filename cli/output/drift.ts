@@ -9,7 +9,8 @@ export function formatDrift(
   nodesAsked: number,
   style: { showsDiffs: boolean; showsNamespaces: boolean },
 ): string[] {
-  if (items.length === 0) return [`No drift on ${nodesAsked} ${nodesAsked === 1 ? "node" : "nodes"}.`];
+  if (items.length === 0)
+    return [`No drift on ${nodesAsked} ${nodesAsked === 1 ? "node" : "nodes"}.`];
   const rows = items.map(({ node, namespace, taskBook, status, kind, id, step, note }) => [
     node,
     style.showsNamespaces ? `${namespace}/${taskBook}` : taskBook,

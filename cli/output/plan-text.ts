@@ -22,7 +22,9 @@ export function formatPlan({ taskBook, nodes }: RunReport, style: RunStyle): str
     const steps = report.steps.map((step) => {
       const first = step.diff === undefined ? undefined : (shown.get(step.diff) ?? label);
       if (step.diff !== undefined && first !== undefined) shown.set(step.diff, first);
-      return first === undefined || first === label ? step : { ...step, diff: `(the same as on ${first})` };
+      return first === undefined || first === label
+        ? step
+        : { ...step, diff: `(the same as on ${first})` };
     });
     const heading = isLarge ? [`${colors.bold(label)} stands for ${names.join(", ")}`] : [];
     return [...heading, ...formatNode(taskBook, label, { ...report, steps }, style)];

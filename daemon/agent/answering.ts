@@ -83,7 +83,9 @@ export class Answerer {
       case "inquiry":
         return JSON.stringify(await inquiryThread.inquire(question, { fetchFacts }));
       case "drift":
-        return JSON.stringify(await inquiryThread.drift({ ...question, pauses: steward.backingOff }));
+        return JSON.stringify(
+          await inquiryThread.drift({ ...question, pauses: steward.backingOff }),
+        );
       default: {
         const message = "this node's version of tend does not know that question";
         throw new Problem({ code: "Refused", message, remedy: "Upgrade tend on it." });

@@ -22,7 +22,9 @@ export interface DepartureParts {
  */
 export async function seeOff(taskBook: string, parts: DepartureParts): Promise<boolean> {
   const { connection, engine, steward, herald } = parts;
-  const { hasLeft, prune, stepTimeoutMs } = await connection.call(Agents.method.leave, { taskBook });
+  const { hasLeft, prune, stepTimeoutMs } = await connection.call(Agents.method.leave, {
+    taskBook,
+  });
   if (!hasLeft) return false;
 
   const run = generatedName(`${splitId(taskBook).name}-prune`);
@@ -39,6 +41,8 @@ function newsIn(taskBook: string, { steps, problem, orphans = [] }: NodeReport):
   return [
     ...(pruned.length > 0 ? [newsOf(taskBook, "prune/succeeded", "has left:", pruned)] : []),
     ...(problem ? [newsOf(taskBook, "prune/failed", "has left, and could not prune", failed)] : []),
-    ...(left.length > 0 ? [newsOf(taskBook, "prune/orphaned", "has left, and orphaned", left)] : []),
+    ...(left.length > 0
+      ? [newsOf(taskBook, "prune/orphaned", "has left, and orphaned", left)]
+      : []),
   ];
 }

@@ -34,7 +34,9 @@ export class KeeperSession {
   }
 
   async obey({ number, orders }: OrdersMessage): Promise<void> {
-    const departures = await this.keeper.obey(orders).catch((error: unknown) => this.complain(error));
+    const departures = await this.keeper
+      .obey(orders)
+      .catch((error: unknown) => this.complain(error));
     this.send({ about: "obeyed", number, departures: departures ?? [] });
   }
 

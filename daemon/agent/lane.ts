@@ -99,7 +99,11 @@ export class Lane {
       });
       if (hasLeft) this.departures = this.departures.filter((other) => other !== taskBook);
     }
-    await this.offered.until(() => hasJobs() || this.departures.length === 0, RETRY_PAUSE_MS, signal);
+    await this.offered.until(
+      () => hasJobs() || this.departures.length === 0,
+      RETRY_PAUSE_MS,
+      signal,
+    );
   }
 
   /** Safe to repeat: a second attempt's claim is never granted. */

@@ -44,14 +44,16 @@ export class Steward {
 
   /** For each resource whose repair is backing off, until when. */
   get backingOff(): [resource: string, until: number][] {
-    for (const [resource, until] of this.pauses) if (until < Date.now()) this.pauses.delete(resource);
+    for (const [resource, until] of this.pauses)
+      if (until < Date.now()) this.pauses.delete(resource);
     return [...this.pauses];
   }
 
   async run(signal: AbortSignal): Promise<void> {
     const { thread, recordsFolder, log } = this.parts;
     while (!signal.aborted) {
-      if (!(await this.changed.until(() => existsSync(recordsFolder), IDLE_CHECK_MS, signal))) continue;
+      if (!(await this.changed.until(() => existsSync(recordsFolder), IDLE_CHECK_MS, signal)))
+        continue;
       await thread.keep({ onKeeper: (message) => this.hear(message) }).catch((error: unknown) => {
         if (!signal.aborted) log.warn({ reason: messageOf(error) }, "drift repair has stopped");
       });

@@ -63,6 +63,7 @@ export function driftRoutes(state: State, questions: Questions): Route[] {
 function nodesAmong({ world }: State, named: string[]): string[] {
   const all = world.list(Node);
   const stranger = named.find((name) => !world.find(Node, "", name));
-  if (stranger !== undefined) throw notFound({ kind: Node.name, namespace: "", name: stranger }, all);
+  if (stranger !== undefined)
+    throw notFound({ kind: Node.name, namespace: "", name: stranger }, all);
   return named.length > 0 ? [...new Set(named)] : all.map(({ metadata }) => metadata.name);
 }

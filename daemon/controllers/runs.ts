@@ -8,7 +8,14 @@ import { notFound } from "../objects/admission.ts";
 import { raiseEvent } from "../objects/events.ts";
 import { notHeldOff } from "../runs/assignments.ts";
 import { pinJob, targetsOf } from "../runs/jobs.ts";
-import { hasNodeEnded, jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
+import {
+  hasNodeEnded,
+  jobId,
+  runId,
+  runStatus,
+  splitId,
+  unfinishedNodes,
+} from "../runs/run-records.ts";
 import { referenceOf, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";

@@ -1,4 +1,5 @@
 // Which TaskBooks are a node's to keep. They go by `namespace/name`.
+import { Namespace } from "../../apis/kinds/namespace.ts";
 import { TaskBook, type Policies } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
 import type { Cache } from "../state/cache.ts";
@@ -19,7 +20,8 @@ export function assignedTo(world: World, node: string): ObjectRecord[] {
   let byNode = assignments.get(world);
   if (!byNode) {
     byNode = new Map();
-    for (const taskBook of world.list(TaskBook)) {
+    const namespaces = world.list(Namespace).map(({ metadata }) => metadata.name);
+    for (const taskBook of namespaces.flatMap((name) => world.list(TaskBook, name))) {
       if (specIn(TaskBook, taskBook).mode !== "continuous") continue;
       for (const name of targetsOf(world, taskBook)) {
         if (!byNode.has(name)) byNode.set(name, []);
@@ -68,7 +70,6 @@ export async function leaveOf(
   await state.sync();
   const { cache, world } = state;
   const mustWaitFor = (other: ObjectRecord): boolean => {
-    if (idOfBook(other) === id) return true;
     const isDue = !currentlyApplied(cache, world, other, node);
     return isDue && notHeldOff(cache, world, other, [node]).length > 0;
   };
@@ -79,5 +80,6 @@ export async function leaveOf(
   const leave = { hasLeft: true, stepTimeoutMs: world.settings.runs.stepTimeout };
   if (!taskBook) return leave;
   const { mode, prune } = specIn(TaskBook, taskBook);
+  if (mode === "continuous" && targetsOf(world, taskBook).includes(node)) return { hasLeft: false };
   return { ...leave, prune: mode === "manual" ? "none" : prune };
 }

@@ -136,7 +136,8 @@ export class Dispatcher {
       const guards = [cache.results.unchanged(resultId), cache.applied.unchanged(applied)];
       const isLatestRun = cache.applied.get(applied)?.job === id;
       const operations = isLatestRun ? await this.recordApplied(id, job, node, outcome) : [];
-      if (job.reverts !== undefined) operations.push(...(await this.recordHold(applied, job, outcome)));
+      if (job.reverts !== undefined)
+        operations.push(...(await this.recordHold(applied, job, outcome)));
       if (result.status === "running") {
         operations.push(cache.results.put(resultId, { ...result, ...summary }));
       }
@@ -175,7 +176,17 @@ export class Dispatcher {
     const rivals = settledOn(this.state, node).filter((it) => !series?.renewed.includes(it));
     const reverted = this.state.cache.results.get(`${splitId(id).namespace}/${run}/${node}`);
     const reverts = run === undefined ? undefined : { run, hadChanged: !!reverted?.changed };
-    return { ...pinned, vars, tags, skipTags, isAside, isAsked, series: series?.id, rivals, reverts };
+    return {
+      ...pinned,
+      vars,
+      tags,
+      skipTags,
+      isAside,
+      isAsked,
+      series: series?.id,
+      rivals,
+      reverts,
+    };
   }
 
   /** A revert holds the node's applied revision off only if that is the one that it took back. */
@@ -187,7 +198,8 @@ export class Dispatcher {
     const { applied } = this.state.cache;
     const record = applied.get(id);
     const [book, inputs] = await Promise.all([this.pins.book(job), this.pins.inputs(job)]);
-    const isSame = record && inputs.fingerprint(book, nameOf(id), record.reads) === record.fingerprint;
+    const isSame =
+      record && inputs.fingerprint(book, nameOf(id), record.reads) === record.fingerprint;
     return isSame ? [applied.put(id, { ...record, isHeldOff })] : [];
   }
 

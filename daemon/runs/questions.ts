@@ -17,7 +17,10 @@ const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000 };
 const RELAY_MARGIN_MS = 5000;
 const MOST_OPEN = 10_000;
 
-export type Question = { kind: "fact"; name: string } | ({ kind: "inquiry" } & InquiryRequest) | ({ kind: "drift" } & DriftQuery);
+export type Question =
+  | { kind: "fact"; name: string }
+  | ({ kind: "inquiry" } & InquiryRequest)
+  | ({ kind: "drift" } & DriftQuery);
 
 type Reply = { text: string } | { problem: ProblemData };
 

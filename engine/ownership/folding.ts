@@ -77,8 +77,10 @@ export class Folding {
     const isOwn = ({ key }: Stake): boolean => stakes.some((it) => it.key === key);
     const own = recorded.findLast(isOwn);
     const later = ahead?.awaited ?? (own ? recorded.slice(recorded.indexOf(own) + 1) : []);
+    // A step that now claims another part has given up the one that it claimed last time.
+    const replaced = own ? undefined : later.find(({ trail }) => trail === stakes[0].trail);
     const candidates = later.filter(
-      (it) => !isOwn(it) && this.passage.isStillWritten(it) && !isReplaced(it, stakes, own),
+      (it) => !isOwn(it) && it !== replaced && this.passage.isStillWritten(it),
     );
 
     // A state that is written for a command to see, and overridden after it, must really be there.
@@ -88,9 +90,4 @@ export class Folding {
     const end = candidates.findIndex((it) => it.stretch !== stretch && overrides(it));
     return end === -1 ? candidates : candidates.slice(0, end);
   }
-}
-
-/** Whether it is what this same step claimed last time, under another key. */
-function isReplaced({ trail }: Stake, stakes: Stakes, own: Stake | undefined): boolean {
-  return !own && trail === stakes[0].trail;
 }

@@ -77,20 +77,10 @@ export class Holdings {
       return this.withdrawn.has(old.key) || !passage.isStillWritten(old) ? "idle" : old.standing;
     };
 
-    // One that was not made again stays before the next that was, and so keeps its place in a fold.
-    const carriedBefore = new Map<string, Stake[]>();
-    let carried: Stake[] = [];
-    for (const old of this.earlier.values()) {
-      if (!made.has(old.key)) carried.push({ ...old, standing: standingOf(old) });
-      else if (carried.length > 0) {
-        carriedBefore.set(old.key, carried);
-        carried = [];
-      }
-    }
-    const all = [
-      ...this.made.flatMap((it) => [...(carriedBefore.get(it.key) ?? []), it]),
-      ...carried,
-    ];
+    const all = interleaved(this.made, [...this.earlier.values()], (old) => ({
+      ...old,
+      standing: standingOf(old),
+    }));
     const lingering = all.filter(
       (it) => !made.has(it.key) && (it.isImplied || it.standing === "idle"),
     );
@@ -110,6 +100,28 @@ export class Holdings {
     this.bytes += original.bytes;
     return original;
   }
+}
+
+/**
+ * Puts each earlier stake that was not made again before the next that was, so that it keeps its
+ * place in a fold. Among themselves they keep their order, of which pruning takes the reverse.
+ */
+function interleaved(made: Stake[], earlier: Stake[], carry: (old: Stake) => Stake): Stake[] {
+  const places = new Map(made.map(({ key }, index) => [key, index]));
+  const carriedBefore = new Map<number, Stake[]>();
+  let waiting: Stake[] = [];
+  let furthest = 0;
+  for (const old of earlier) {
+    const place = places.get(old.key);
+    if (place === undefined) waiting.push(carry(old));
+    else if (waiting.length > 0) {
+      furthest = Math.max(furthest, place);
+      carriedBefore.set(furthest, [...(carriedBefore.get(furthest) ?? []), ...waiting]);
+      waiting = [];
+    }
+  }
+  if (carriedBefore.size === 0) return [...made, ...waiting];
+  return [...made.flatMap((it, index) => [...(carriedBefore.get(index) ?? []), it]), ...waiting];
 }
 
 /** For each claim that had a part in a change, the state that it found. */

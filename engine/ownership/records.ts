@@ -1,6 +1,7 @@
 // One file for each TaskBook. Not in the journal's database, since plans and repair read them too.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
@@ -22,7 +23,7 @@ interface Stored {
 export class Records {
   readonly folder: string;
   private readonly contents: Contents;
-  private readonly known = new Map<string, { stamp: string; stored: Stored; digest: string }>();
+  private readonly known = new Map<string, { stamp: string; stored: Stored }>();
 
   constructor(stateFolder: string, contents: Contents) {
     this.folder = recordsFolder(stateFolder);
@@ -64,9 +65,8 @@ export class Records {
       if (stakes.length + reactions.length === 0 && !heldOff) return this.remove(taskBook);
       const digests = new Set<string>();
       const stowed = this.contents.stow(record, digests);
-      const bytes = serialize({ format: FORMAT, record: stowed, digests: [...digests] });
-      const isKnown = this.load(path) && this.known.get(path)?.digest === digestOf(bytes);
-      if (!isKnown) writePrivateFile(path, bytes);
+      if (isDeepStrictEqual(this.read(taskBook), stowed)) return;
+      writePrivateFile(path, serialize({ format: FORMAT, record: stowed, digests: [...digests] }));
     } catch (cause) {
       if (cause instanceof Problem) throw cause;
       throw new Problem({
@@ -102,10 +102,9 @@ export class Records {
       const known = this.known.get(path);
       if (known?.stamp === stamp) return known.stored;
 
-      const bytes = readFileSync(path);
-      const stored = deserialize(bytes) as Stored;
+      const stored = deserialize(readFileSync(path)) as Stored;
       if (stored.format !== FORMAT) throw unknownFormat(path, stored.format);
-      this.known.set(path, { stamp, stored, digest: digestOf(bytes) });
+      this.known.set(path, { stamp, stored });
       return stored;
     } catch (cause) {
       this.known.delete(path);

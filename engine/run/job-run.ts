@@ -55,7 +55,8 @@ export class JobRun {
     const { job, journal, tally, sources } = this;
     const reactions = await this.noting(() => this.runUnlessHeldOff());
     await this.noting(() => {
-      const isContinuous = journal.hasMoved && policiesOf(job.taskBook.spec.value).mode !== "manual";
+      const isContinuous =
+        journal.hasMoved && policiesOf(job.taskBook.spec.value).mode !== "manual";
       const revision = isContinuous ? revisionOf(job, sources.reads) : undefined;
       journal.end(tally.steps, { problem: this.problem, reactions, revision });
       if (!job.isPlan) this.estate.tidy();

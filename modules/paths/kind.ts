@@ -6,14 +6,16 @@ import { foreseeNames, namesOf } from "../accounts/names.ts";
 import { mergePath } from "./merge.ts";
 import { formatMode } from "./mode.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
-import { readPath, type PathState, type WriteOptions } from "./state.ts";
+import { isCanonical, readPath, type PathState, type WriteOptions } from "./state.ts";
 import { writePath } from "./write.ts";
 
 /** Its ids are absolute paths with no link among their parents; `locate` gives them. */
 export const PATH: ResourceKind<PathState, WriteOptions> = {
   name: "path",
   read: (id, host) =>
-    isUnderRemoved(id, host.overlay(PATH)) ? null : readPath(id, { withContent: true }),
+    isUnderRemoved(id, host.overlay(PATH)) || !isCanonical(dirname(id))
+      ? null
+      : readPath(id, { withContent: true }),
   write: (change, host, options = {}) => writePath(change, host, options),
   undo: {
     obstacle: obstacleToRestoring,
@@ -58,10 +60,7 @@ function isUnderRemoved(id: string, overlay: Overlay<PathState>): boolean {
 
 /** What others have put into a directory is not tend's to remove. */
 function objection({ id, before, after }: Change<PathState>, host: Host): string | undefined {
-  const isThere = (path: string): boolean => {
-    const planned = plannedAt(path, host);
-    return (planned === undefined ? readPath(path, { withContent: false }) : planned) !== null;
-  };
+  const isThere = (path: string): boolean => lookPlanned(path, host) !== null;
   if (!before) return isThere(dirname(id)) ? undefined : "its directory is gone";
   if (before.type !== "directory" || after?.type === "directory") return undefined;
   const planned = host

@@ -1,10 +1,9 @@
 // Finds where a path leads, through the host's links and through a plan's earlier changes.
-import { realpathSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { Problem } from "../../apis/problem.ts";
 import { Unknowable, type Host, type Resource } from "../../engine/module/index.ts";
 import { namesOnHost, PATH } from "./kind.ts";
-import { readPath, wrongType, type Attributes, type PathState } from "./state.ts";
+import { isCanonical, readPath, wrongType, type Attributes, type PathState } from "./state.ts";
 
 /** The kernel's own limit. */
 const MOST_LINKS = 40;
@@ -63,15 +62,6 @@ export function locate(path: string, host: Host, { follow }: { follow: boolean }
 
 function namesIn(path: string): string[] {
   return path.split("/").filter((name) => name !== "" && name !== ".");
-}
-
-/** One call that spares a look at each parent. */
-function isCanonical(path: string): boolean {
-  try {
-    return realpathSync.native(path) === path;
-  } catch {
-    return false;
-  }
 }
 
 /** Like `locate`, but refuses a link by which its owner could have tend change what is not theirs. */

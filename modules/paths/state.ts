@@ -1,5 +1,6 @@
 // What is at a path. Every module that manages files, directories or links shares this state.
 import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { LIMITS } from "../../apis/limits.ts";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 
@@ -53,6 +54,16 @@ export function readPath(
   if (!stats.isFile()) return { type: "special file", uid };
   const isRead = withContent && stats.size <= LARGEST_CONTENT;
   return { type: "file", mode, uid, gid, content: isRead ? withOpen(path, readWhole) : null };
+}
+
+/** Whether it exists, and is reached through no link. What lies behind one is another resource. */
+export function isCanonical(path: string): boolean {
+  try {
+    return realpathSync.native(path) === path;
+  } catch (error) {
+    if (["ENOENT", "ENOTDIR", "ELOOP"].includes(systemCodeOf(error) ?? "")) return false;
+    throw error;
+  }
 }
 
 function readWhole(descriptor: number): Buffer {

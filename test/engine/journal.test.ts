@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { open } from "lmdb";
 import { expect, test } from "vitest";
@@ -47,11 +47,17 @@ test("after a kill, the step in flight is unknown and the handler is still owed"
   expect(read("restarts")).toBe("\n");
 });
 
-test("a run that changes nothing leaves no trace", async () => {
+test("a run that changes nothing is not journalled, and writes its record only once", async () => {
   const { apply, engine, stateFolder } = workbench({ f: "site-1" });
   expect(statuses(await apply(WRITE))).toBe("unchanged");
   expect(engine.interrupted("site-1")).toBeUndefined();
-  expect(existsSync(stateFolder)).toBe(false);
+  expect(readdirSync(join(stateFolder, "journal"))).toEqual(["ownership"]);
+
+  const folder = join(stateFolder, "journal", "ownership");
+  const inodes = () => readdirSync(folder).map((name) => statSync(join(folder, name)).ino);
+  const before = inodes();
+  await apply(WRITE);
+  expect(inodes()).toEqual(before);
 });
 
 test("nothing is changed that could not be journalled", async () => {
@@ -62,20 +68,16 @@ test("nothing is changed that could not be journalled", async () => {
 });
 
 test("the journal is private, keeps old contents, and forgets old runs", async () => {
-  const { apply, engine, stateFolder } = workbench();
+  const { apply, engine, read, revert, stateFolder } = workbench();
   for (let run = 1; run <= RETENTION.runs; run++) await apply(WRITE, { run: `r${run}` });
   const last = await apply(WRITE, { run: "last" });
 
   expect(engine.interrupted("last")).toEqual(last);
   expect(engine.interrupted("r2")).toBeDefined();
   expect(engine.interrupted("r1")).toBeUndefined();
-  await engine.close();
-
-  const path = join(stateFolder, "journal");
-  expect(statSync(path).mode & 0o777).toBe(0o700);
-  const database = open({ path });
-  expect(database.get(["content", 2, digestOf("r1")])).toEqual(Buffer.from("r1"));
-  await database.close();
+  expect(statSync(join(stateFolder, "journal")).mode & 0o777).toBe(0o700);
+  await revert("last");
+  expect(read("f")).toBe(`r${RETENTION.runs}`);
 });
 
 test("a journal of a newer format is refused untouched", async () => {

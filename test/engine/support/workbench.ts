@@ -1,11 +1,13 @@
 import { spawnSync } from "node:child_process";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import type { NodeReport } from "../../../apis/report.ts";
+import { listDrift } from "../../../engine/drift/listing.ts";
 import { Engine, type RunOptions } from "../../../engine/engine.ts";
-import type { Inputs, TagSelection } from "../../../engine/job.ts";
+import type { Inputs, Job, TagSelection } from "../../../engine/job.ts";
 import { MODULES } from "../../../modules/index.ts";
 import { temporaryFolder, writeFiles } from "../../support/temporary.ts";
 import { jobOf, taskBookOf, type Files } from "./job.ts";
@@ -15,8 +17,12 @@ interface Extras extends Partial<RunOptions>, TagSelection {
   inputs?: Partial<Inputs>;
   run?: string;
   isPlan?: boolean;
+  /** The TaskBook's name. */
+  name?: string;
+  job?: Partial<Job>;
 }
 
+const QUIETLY = { signal: new AbortController().signal, onProgress: () => undefined };
 const CHILD = fileURLToPath(new URL("child.ts", import.meta.url));
 
 /** An engine, and a folder that stands for the host and starts with these files. */
@@ -29,11 +35,17 @@ export function workbench(start: Files = {}) {
   onTestFinished(() => engine.close());
 
   const run = (spec: string, extras: Extras = {}) => {
-    const { files, inputs, run = "site-1", isPlan = false, tags, skipTags, ...options } = extras;
-    const job = { ...jobOf(taskBookOf(spec, files), root, inputs), run, isPlan, tags, skipTags };
-    const signal = new AbortController().signal;
-    return engine.run(job, { signal, onProgress: () => undefined, ...options });
+    const { files, inputs, run = "site-1", isPlan = false, tags, skipTags, ...rest } = extras;
+    const { name = "site", job: more, ...options } = rest;
+    const taskBook = { ...taskBookOf(spec, files), name };
+    const job = { ...jobOf(taskBook, root, inputs), run, isPlan, tags, skipTags, ...more };
+    return engine.run(job, { ...QUIETLY, ...options });
   };
+  const errand = (run: string, name: string) => ({
+    run,
+    taskBook: `default/${name}`,
+    stepTimeoutMs: 60_000,
+  });
   return {
     folder,
     root,
@@ -43,6 +55,11 @@ export function workbench(start: Files = {}) {
     apply: async (spec: string, extras?: Extras) => (await run(spec, extras)).report,
     plan: async (spec: string, extras?: Extras) =>
       (await run(spec, { ...extras, isPlan: true })).report,
+    revert: (reverts: string, name = "site") =>
+      engine.revert({ ...errand(`revert-${reverts}`, name), reverts }, QUIETLY),
+    depart: (name = "site") => engine.depart(errand("departure", name), QUIETLY),
+    drift: async () => (await listDrift(engine.estate, {}, QUIETLY)).items,
+    write: (name: string, text: string) => writeFileSync(join(root, name), text),
     path: (name: string) => join(root, name),
     read: (name: string) => readFileSync(join(root, name), "utf8"),
     /** Applies in a process of its own, started through `wrapper`. */

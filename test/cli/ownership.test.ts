@@ -1,0 +1,54 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ok, tend } from "../support/cli.ts";
+import { readIfAny } from "../support/cluster.ts";
+import { manifest } from "../support/manifests.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+
+function site(spec: object = {}) {
+  const folder = temporaryFolder();
+  const path = join(folder, "out");
+  const local = (args: string[], input = "") =>
+    tend([...args, "--local", "--state-dir", join(folder, "state")], { input });
+  const apply = (steps: object[], ...flags: string[]) =>
+    ok(local(["apply", "-f", "-", ...flags], manifest("TaskBook", "site", { steps, ...spec })));
+  return { path, local, apply, steps: [{ file: { path, content: "new" } }, { command: "true" }] };
+}
+
+test("revert takes a run back, says what it cannot, and only --force runs it again", async () => {
+  const { path, local, apply, steps } = site();
+  const { runs } = JSON.parse((await apply(steps, "-o", "json")).stdout);
+  const missing = await local(["revert", "other"]);
+  expect([missing.status, missing.stderr]).toEqual([2, expect.stringContaining(runs[0].name)]);
+
+  expect((await ok(local(["revert", runs[0].name]))).stdout).toContain(
+    "cannot be undone: run: true",
+  );
+  expect((await apply(steps)).stdout).toContain("held off");
+  expect(readIfAny(path)).toBeUndefined();
+  await apply(steps, "--force");
+  expect(readIfAny(path)).toBe("new");
+});
+
+test("drift lists hand edits and orphans, and only the first set its exit status", async () => {
+  const { path, local, apply, steps } = site();
+  await apply(steps);
+  writeFileSync(path, "edited");
+  const drifted = await local(["drift", "--exit-code", "-o", "json"]);
+  expect([drifted.status, JSON.parse(drifted.stdout).items]).toMatchObject([
+    3,
+    [{ node: "local", taskBook: "site", status: "drifted", id: path }],
+  ]);
+
+  expect((await apply([])).stdout).toContain(`orphan file ${path}`);
+  expect((await ok(local(["drift", "--exit-code"]))).stdout).toMatch(/^local +site +orphan/m);
+});
+
+test("deleting a TaskBook that says prune: all undoes it", async () => {
+  const { path, local, apply, steps } = site({ prune: "all" });
+  await apply(steps);
+  expect((await local(["delete", "taskbook", "sight"])).status).toBe(2);
+  await ok(local(["delete", "taskbook", "site"]));
+  expect(readIfAny(path)).toBeUndefined();
+});
