@@ -98,7 +98,8 @@ function replacing<Data>(data: Data, replace: (part: object) => unknown): Data {
   if (replacement !== undefined) return replacement as Data;
   if (ArrayBuffer.isView(data)) return data;
 
-  const entries: [string, unknown][] = data instanceof Map ? [...data] : Object.entries(data);
+  const entries: [string, unknown][] =
+    data instanceof Map ? [...(data as Map<string, unknown>)] : Object.entries(data);
   let isAltered = false;
   for (const entry of entries) {
     const part = replacing(entry[1], replace);
