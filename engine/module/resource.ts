@@ -52,8 +52,11 @@ export interface ResourceKind<State = unknown, Options = unknown> {
 
 /** How changes are taken back, where swapping the two sides is not enough. */
 export interface Undo<State = unknown, Options = unknown> {
-  /** Says why a change that is about to be made could not be taken back, if it could not. */
-  obstacle?(change: Change<State>): string | undefined;
+  /**
+   * Says why a change that is about to be made could not be taken back, if it could not. `removed`
+   * has the ids that its step removes first, in a way that can be.
+   */
+  obstacle?(change: Change<State>, removed?: ReadonlySet<string>): string | undefined;
   /**
    * Pure. `current` without the change, keeping all else that has become of it since. Undefined if
    * the two cannot be told apart. The default goes field by field.

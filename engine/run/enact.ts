@@ -27,11 +27,13 @@ export interface Stage {
 export async function enact(moves: readonly Move[], stage: Stage): Promise<string> {
   const { catalog, host } = stage;
   const batches: { kind: ResourceKind; moves: Move[] }[] = [];
+  const removed = new Set<string>();
   for (const move of moves) {
     const kind = catalog.kindOf(move.stakes[0]);
-    const obstacle = kind.undo?.obstacle?.(move.change);
+    const obstacle = kind.undo?.obstacle?.(move.change, removed);
     if (obstacle !== undefined && kind.isInert && stage.undo) throw lasting(move, obstacle);
     move.obstacle = obstacle;
+    if (obstacle === undefined && move.change.after === null) removed.add(move.change.id);
     if (batches.at(-1)?.kind !== kind) batches.push({ kind, moves: [] });
     batches.at(-1)?.moves.push(move);
   }

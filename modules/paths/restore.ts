@@ -1,14 +1,17 @@
 import { existsSync, readdirSync, realpathSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
 import { readPath, type PathState, type WriteOptions } from "./state.ts";
 import { writePath } from "./write.ts";
 
-export function obstacleToRestoring({ id, before, after }: Change<PathState>): string | undefined {
+export function obstacleToRestoring(
+  { id, before, after }: Change<PathState>,
+  removed?: ReadonlySet<string>,
+): string | undefined {
   if (before?.type === "special file") return "it is a special file";
-  if (before?.type === "directory" && after?.type !== "directory" && hasEntries(id)) {
+  if (before?.type === "directory" && after?.type !== "directory" && hasEntries(id, removed)) {
     return "it is a directory that is not empty";
   }
   const keepsContent = after?.type === "file" && !after.content;
@@ -44,8 +47,11 @@ export async function restorePath(
   });
 }
 
-function hasEntries(directory: string): boolean {
-  return existsSync(directory) && readdirSync(directory).length > 0;
+function hasEntries(directory: string, removed?: ReadonlySet<string>): boolean {
+  return (
+    existsSync(directory) &&
+    readdirSync(directory).some((name) => !removed?.has(join(directory, name)))
+  );
 }
 
 function refusal(message: string): Problem {
