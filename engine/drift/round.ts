@@ -62,14 +62,21 @@ export class Round {
   private async answer(resource: string, finding: Finding): Promise<void> {
     const { backoff } = this.memory;
     const isReportOnly = this.record.drift === "report";
-    if ("problem" in finding) { this.tellOf(finding, finding.problem); return; }
-    if (isReportOnly) { this.sayOnce("detected", finding); return; }
+    if ("problem" in finding) {
+      this.tellOf(finding, finding.problem);
+      return;
+    }
+    if (isReportOnly) {
+      this.sayOnce("detected", finding);
+      return;
+    }
 
     const waitMs = backoff.waitFor(resource, performance.now());
     if (waitMs > 0) {
       this.memory.retryIn(resource, waitMs);
       const wait = formatDuration(Math.ceil(waitMs / 1000) * 1000);
-      this.sayOnce("contested", finding, `something keeps changing it; next in ${wait}`); return;
+      this.sayOnce("contested", finding, `something keeps changing it; next in ${wait}`);
+      return;
     }
 
     const { move, broken } = finding;
@@ -77,7 +84,8 @@ export class Round {
     try {
       await enact([move], stageAt(this.site, broken[0].step, notifiedBy(broken)));
     } catch (error) {
-      this.tellOf(finding, asProblem(error)); return;
+      this.tellOf(finding, asProblem(error));
+      return;
     }
     this.hasRepaired = true;
     this.memory.said.delete(resource);

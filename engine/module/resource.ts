@@ -38,6 +38,10 @@ export interface ResourceKind<State = unknown, Options = unknown> {
   foresee?(change: Change<State>, overlay: Overlay<State>, host: Host): void;
   /** If the change may create what no overlay shows, says so: `depends on the package nginx`. */
   doubtOf?(change: Change<State>): string | undefined;
+  /** Whether what it installs may bring directories and links of its own, anywhere. */
+  bringsPaths?: boolean;
+  /** Whether a change of such a kind may well have made this one needless, as with a directory. */
+  mayBeBrought?(change: Change<State>): boolean;
   /** The files whose change may mean that it has drifted. This only hastens the next reading. */
   watched?(id: string): string[];
   undo?: Undo<State, Options>;

@@ -39,13 +39,24 @@ export async function converge(module: ResourceModule, task: Task): Promise<Outc
   };
   try {
     if (moves.size === 0) return { status: "unchanged" };
-    return { status: "changed", diff: await enact([...moves.values()], { ...task, onWritten }) };
+    const doubt = doubtOf([...moves.values()], task);
+    const diff = await enact([...moves.values()], { ...task, onWritten });
+    // The state after it is the same either way, so later steps can count on it.
+    if (doubt === undefined) return { status: "changed", diff };
+    return { status: "unknown", diff, note: `it is missing now; that ${doubt}`, unforeseen: doubt };
   } finally {
     for (const stakes of groups) {
       const move = moves.get(stakes);
       if (!move || written.has(move)) claimant.hold(stakes, move);
     }
   }
+}
+
+/** In a plan, why these changes may turn out to be needless. */
+function doubtOf(moves: Move[], { catalog, forecast }: Task): string | undefined {
+  const mayBeBrought = ({ stakes, change }: Move): boolean =>
+    catalog.kindOf(stakes[0]).mayBeBrought?.(change) ?? false;
+  return moves.every(mayBeBrought) ? forecast.doubtOfPaths : undefined;
 }
 
 async function readAll(groups: Stakes[], { catalog, host }: Task): Promise<Map<Stakes, unknown>> {

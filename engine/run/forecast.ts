@@ -6,6 +6,8 @@ import type { Change, Resource, ResourceKind } from "../module/resource.ts";
 export class Forecast {
   /** Why the host may differ in ways that no overlay shows. */
   doubt: string | undefined;
+  /** Why directories and links that are missing now may not be. */
+  doubtOfPaths: string | undefined;
   private readonly overlays = new Map<string, Overlay<unknown>>();
 
   get hasChanges(): boolean {
@@ -22,7 +24,9 @@ export class Forecast {
     const overlay = this.overlay(kind);
     kind.foresee?.(change, overlay, host);
     overlay.set(change.id, change.after);
-    this.doubt = kind.doubtOf?.(change) ?? this.doubt;
+    const doubt = kind.doubtOf?.(change);
+    this.doubt = doubt ?? this.doubt;
+    if (kind.bringsPaths && change.after !== null) this.doubtOfPaths = doubt ?? this.doubtOfPaths;
   }
 
   distrust(resources: Resource[], doubt: string): void {

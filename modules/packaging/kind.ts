@@ -24,6 +24,7 @@ function facetOver(database: Database): Facet<PackageState, Wish, WriteOptions> 
       before?.version === after?.version && !before?.isBroken
         ? undefined
         : `depends on the package ${id}, which a plan does not ${after ? "install" : "remove"}`,
+    bringsPaths: true,
     watched: () => database.files,
     undo: {
       obstacle: ({ before, after }) => objectToDowngrade(database, after, before),

@@ -27,6 +27,7 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
   },
   view,
   foresee,
+  mayBeBrought: ({ before, after }) => before === null && after?.type !== "file",
   watched: (id) => [id],
   isInert: true,
   // Where a link leads, or whether a path exists, decides what later steps claim.

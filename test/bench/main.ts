@@ -5,6 +5,7 @@ import { etcdBinary } from "../support/etcd.ts";
 import { makeFolder, removeFolder } from "../support/temporary.ts";
 import { obtainCfengine } from "./cfengine.ts";
 import { compare } from "./converge.ts";
+import { measureRepair } from "./repair.ts";
 import { measureScaling } from "./scaling.ts";
 import { reportRendering } from "./rendering.ts";
 
@@ -46,5 +47,6 @@ for (const { hosts, resources } of SIZES) {
   }
 }
 
+await measureRepair(cfengine);
 await measureScaling();
 reportRendering();
