@@ -2,9 +2,11 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { digestOf } from "../../apis/digest.ts";
 import type { NodeReport } from "../../apis/report.ts";
+import { Keeper } from "../../engine/drift/keeper.ts";
+import { MODULES } from "../../modules/index.ts";
 import type { Files } from "../engine/support/job.ts";
 import { ROOT } from "../support/cli.ts";
 import { tarOf } from "./archives.ts";
@@ -146,4 +148,27 @@ test("drift is found with no network, and a branch that moves on is none", async
   for (const name of ["f", "a/f", "d/f"]) writeFileSync(path(name), "edited");
   expect((await drift()).map(({ id }) => id).sort()).toEqual(["a", "d", "f"].map(path));
   expect(asked).toHaveLength(1);
+});
+
+test("repair fetches, unpacks and checks out again from what was recorded", async () => {
+  const { run, download, path, tree, read, stateFolder } = await setUp();
+  const unpacking = archive("one").replace("@/d", "@/a");
+  await run("first", download("new"), unpacking, checkout("force: true"));
+  const unpacked = tree("a");
+  for (const name of ["f", "a", "d"]) rmSync(path(name), { recursive: true });
+
+  const troubles: unknown[] = [];
+  const keeper = new Keeper(
+    { modules: MODULES, stateFolder },
+    {
+      signal: new AbortController().signal,
+      onNews: () => undefined,
+      onPause: () => undefined,
+      onTrouble: (error) => troubles.push(error),
+    },
+  );
+  onTestFinished(() => keeper.close());
+  await keeper.obey({ busy: undefined, assigned: undefined, everyMs: 3_600_000 });
+  const now = () => [read("f"), tree("a"), read("d/f"), troubles];
+  await expect.poll(now, { timeout: 20_000 }).toEqual(["new", unpacked, "2", []]);
 });
