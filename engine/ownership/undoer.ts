@@ -25,7 +25,10 @@ export class Undoer {
   async make(label: string, move: Move): Promise<void> {
     const { site } = this;
     const diff = await enact([move], stageAt(site, label, notifiedBy(move.stakes)));
-    site.tally.add(label, { status: "changed", diff });
+    const last = site.tally.steps.at(-1);
+    // A step that changed several resources has one line here too.
+    if (last?.name === label && last.diff) last.diff += diff;
+    else site.tally.add(label, { status: "changed", diff });
     this.done.push(move);
   }
 
