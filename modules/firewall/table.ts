@@ -54,7 +54,8 @@ async function list(id: string, host: Host): Promise<string | null> {
 async function write({ id, after }: Change<TableState>, host: Host): Promise<void> {
   await submit([], replacing(id, after?.rules ?? null), host);
   const listed = after && (await list(id, host));
-  if (!after || listed === null) receipts.remove(id);
+  const readsAsItIs = listed === after?.rules && !after.loaded;
+  if (!after || listed === null || readsAsItIs) receipts.remove(id);
   else receipts.write(id, after.loaded ?? { written: after.rules, listed });
 }
 

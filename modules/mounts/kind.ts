@@ -93,7 +93,8 @@ async function write(change: Change<MountState>, host: Host): Promise<void> {
     }
   }
   const listed = mountedAt(id)?.mounted;
-  if (after && listed) {
+  const readsAsItIs = after?.aliases !== undefined && made === undefined;
+  if (after && listed && !readsAsItIs) {
     receipts.write(id, { asked: after, listed, made });
     return;
   }

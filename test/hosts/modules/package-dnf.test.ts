@@ -55,6 +55,15 @@ test("a list is one transaction, and a plan knows what comes and goes with it", 
   expect(await installed()).toEqual(["t-exim-1.0-1", "t-pin-1.0-1"]);
 });
 
+test("a revert removes a list in any order, and brings back what was removed", async () => {
+  const { run } = await host.apply(
+    steps(pack("name: [t-app, t-lib]"), pack("name: t-exim, state: absent")),
+  );
+  expect(await installed()).toEqual(["t-app-1.0-1", "t-lib-1.0-1", "t-pin-1.0-1"]);
+  await host.report(["revert", run]);
+  expect(await installed()).toEqual(["t-exim-1.0-1", "t-pin-1.0-1"]);
+});
+
 test("versions are held and moved, and lowered only when that is allowed", async () => {
   await host.sh("mv /etc/dnf/plugins{,.away}");
   const [lacking] = await failuresOf(host, pack("name: t-pin, hold: true"));
