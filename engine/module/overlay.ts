@@ -1,6 +1,13 @@
 /** Not a fault: thrown where a plan needs something that only the real run can find out. */
 export class Unknowable extends Error {
   override readonly name = "Unknowable";
+  /** The reason that later steps give, such as `depends on the package nginx`. */
+  readonly doubt: string;
+
+  constructor(message = "", doubt = message) {
+    super(message);
+    this.doubt = doubt;
+  }
 }
 
 /** The states that a plan's earlier steps would have left, for one kind of resource. */

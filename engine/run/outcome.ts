@@ -28,7 +28,7 @@ export const CANCELLED: ProblemData = {
 export function outcomeOfError(error: unknown): Outcome {
   if (!(error instanceof Unknowable))
     return { status: "failed", problem: asProblem(error).toData() };
-  return { status: "unknown", note: error.message, doubt: error.message };
+  return { status: "unknown", note: error.message, doubt: error.doubt };
 }
 
 /** Whether it is a mistake in the TaskBook, which will not go away by waiting. */

@@ -17,7 +17,7 @@ export async function perform(module: Module, task: Task): Promise<Outcome> {
     if (!hasCode(error, "NotFound")) throw error;
     // What is missing now may be there by the time a real run gets this far.
     const { doubt, hasChanges } = task.forecast;
-    if (doubt !== undefined) throw new Unknowable(`${error.message} yet; that ${doubt}`);
+    if (doubt !== undefined) throw new Unknowable(`${error.message} yet; that ${doubt}`, doubt);
     throw !("claims" in way) && hasChanges ? new Unknowable(UNMADE_CHANGES) : error;
   }
 }

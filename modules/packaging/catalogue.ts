@@ -2,7 +2,7 @@
 import { hasCode, Problem } from "../../apis/problem.ts";
 import { Unknowable, type Host } from "../../engine/module/index.ts";
 import { refreshLists, whyOld, whyUnfit } from "./lists.ts";
-import type { Manager, Offer } from "./model.ts";
+import { UNFORESEEN, type Manager, type Offer } from "./model.ts";
 
 const NO_REFRESH = "a plan does not refresh the lists";
 
@@ -31,13 +31,16 @@ export class Catalogue {
     const { manager, host, freshness } = this;
     if (this.isRefreshed) return;
     if (manager.name === "packageKit" && !(await host.fillCache(() => Promise.resolve()))) {
-      throw new Unknowable("PackageKit keeps a record of each question, so a plan asks it none");
+      throw new Unknowable(
+        "PackageKit keeps a record of each question, so a plan asks it none",
+        UNFORESEEN,
+      );
     }
     const unfit = whyUnfit(manager.lists, host);
     const reason = unfit ?? whyOld(manager.lists, freshness.cacheAgeMs);
     if (reason === undefined || (await this.refresh())) return;
     if (unfit !== undefined || freshness.isEssential) {
-      throw new Unknowable(`${reason}, and ${NO_REFRESH}`);
+      throw new Unknowable(`${reason}, and ${NO_REFRESH}`, UNFORESEEN);
     }
     host.note(`${reason}, so a run may find newer versions`);
   }
@@ -60,7 +63,7 @@ export class Catalogue {
         remedy: 'Correct the step, or add a "packageRepository" before it.',
       });
     }
-    if (!(await this.refresh())) throw new Unknowable(`${lacks}, but ${NO_REFRESH}`);
+    if (!(await this.refresh())) throw new Unknowable(`${lacks}, but ${NO_REFRESH}`, UNFORESEEN);
     return this.offers(ids, complain);
   }
 

@@ -1,7 +1,13 @@
 // What else a step's transaction would do, given a plan's earlier ones.
 import { hasCode } from "../../apis/problem.ts";
 import { Unknowable, type Change, type Host, type Overlay } from "../../engine/module/index.ts";
-import type { Database, Effect, Manager, PackageState } from "./model.ts";
+import {
+  UNFORESEEN,
+  type Database,
+  type Effect,
+  type Manager,
+  type PackageState,
+} from "./model.ts";
 import { transactionOf, type WriteOptions } from "./writing.ts";
 
 const MOST_NAMED = 20;
@@ -53,7 +59,10 @@ export async function noteSideEffects(
     .catch((error: unknown) => {
       if (!hasCode(error, "StepFailed") || !host.forecast.hasChanges) throw error;
       // Earlier steps may clear the way, and their transactions may not go together as one.
-      throw new Unknowable(`${manager.name} cannot work this out until earlier changes are made`);
+      throw new Unknowable(
+        `${manager.name} cannot work this out until earlier changes are made`,
+        UNFORESEEN,
+      );
     });
   const others = effects.filter(({ id }) => !wanted.has(id));
   SIDE_EFFECTS.set(host, others);

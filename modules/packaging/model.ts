@@ -2,6 +2,9 @@
 import type { Host } from "../../engine/module/index.ts";
 import type { Comparison } from "./versions.ts";
 
+/** What later steps say of a change to packages that a plan cannot even name. */
+export const UNFORESEEN = "depends on packages that a plan does not install";
+
 export interface PackageState {
   version: string;
   isHeld: boolean;

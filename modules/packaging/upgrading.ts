@@ -4,7 +4,7 @@ import { Unknowable, type Finding, type Host } from "../../engine/module/index.t
 import { Catalogue } from "./catalogue.ts";
 import { listEffects, overlayOf } from "./effects.ts";
 import { refreshLists } from "./lists.ts";
-import type { Effect, Manager, UpgradeScope } from "./model.ts";
+import { UNFORESEEN, type Effect, type Manager, type UpgradeScope } from "./model.ts";
 
 export async function guardUpgrade(
   manager: Manager,
@@ -17,7 +17,7 @@ export async function guardUpgrade(
   const found = await manager.findUpgrades(scope, host);
   if (found.length === 0) return { ...findingOf([]), note: "there is nothing to upgrade" };
   if (found.every(({ id }) => planned.includes(id))) {
-    throw new Unknowable("earlier steps change all the packages that it would upgrade");
+    throw new Unknowable("earlier steps change all the packages that it would upgrade", UNFORESEEN);
   }
   host.note(`installs ${listEffects(found)}`);
   return undefined;

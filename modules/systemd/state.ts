@@ -55,7 +55,7 @@ export async function readUnit(unit: string, host: Host): Promise<UnitState | nu
   }
   const { doubt } = host.forecast;
   if (state || doubt === undefined) return state;
-  throw new Unknowable(`there is no unit ${unit} yet; that ${doubt}`);
+  throw new Unknowable(`there is no unit ${unit} yet; that ${doubt}`, doubt);
 }
 
 async function readFromSystemd(unit: string, host: Host): Promise<UnitState | null> {

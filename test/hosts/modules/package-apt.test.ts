@@ -40,11 +40,19 @@ beforeAll(async () => {
 });
 
 test("with no lists a plan cannot tell, and the run fetches them", async () => {
-  const report = await host.converge(pack("name: t-c++"));
-  expect(report.plan.steps[0]).toMatchObject({
-    status: "unknown",
-    note: "the host has no package lists, and a plan does not refresh the lists",
-  });
+  const { plan } = await host.converge(
+    steps(
+      "package: t-c++",
+      "service: {name: t-c, running: false}",
+      "service: {name: t-d, running: false}",
+    ),
+  );
+  const reason = "that depends on packages that a plan does not install";
+  expect(plan.steps.map(({ status, note }) => `${status}: ${note}`)).toEqual([
+    "unknown: the host has no package lists, and a plan does not refresh the lists",
+    `unknown: there is no unit t-c.service yet; ${reason}`,
+    `unknown: there is no unit t-d.service yet; ${reason}`,
+  ]);
   expect(await status("t-c++")).toBe(installed("1.0"));
 });
 

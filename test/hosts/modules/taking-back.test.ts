@@ -17,7 +17,7 @@ const STATE = `set +e
     /etc/apt/{keyrings,sources.list.d} /var/cache/tend-* -printf '%p %m %u:%g %l\\n' | sort
   cat ~old/.ssh/authorized_keys /etc/{fstab,hostname,timezone} /etc/sysctl.d/*
   hostname; readlink /etc/localtime; cat /proc/sys/net/ipv4/ip_default_ttl
-  findmnt -rno TARGET,OPTIONS | grep ^/srv; nft --stateless list ruleset
+  findmnt -rno TARGET,OPTIONS | grep ^/srv; nft list ruleset | sort
   dpkg-query -Wf '\${Package} \${Version} \${Status}\\n' 't-*' | grep 'ok installed'
   for unit in t-daemon own idle busy; do
     echo $unit $(systemctl is-active $unit) $(systemctl is-enabled $unit)
@@ -127,4 +127,32 @@ describe.each([
     await host.sh(`rm /home/bo/work /srv/cache/a; umount /srv/cache; groupdel club; rm -r /home/bo
       dpkg --remove t-needy t-base; apt-get install -qq --allow-downgrades t-kept=1.0`);
   });
+});
+
+test("drift lists a hand edit to each kind of thing, and the next run puts all of them right", async () => {
+  const drift = async () => {
+    const { stdout } = await host.tend(["drift", "drifting", "--local", "-o", "json"]);
+    return JSON.parse(stdout).items.map(({ kind, id }: Record<string, string>) => `${kind} ${id}`);
+  };
+  const apply = () => host.apply(steps(...everything), { name: "drifting" });
+  await apply();
+  const wanted = await host.sh(STATE);
+  expect(await drift()).toEqual([]);
+
+  await host.sh(`apt-mark unhold t-lib; systemctl stop own; usermod -s /bin/sh old; groupadd spare
+    echo '${OTHER_ED25519}' >> ~old/.ssh/authorized_keys; echo 9 > /proc/sys/net/ipv4/ip_default_ttl
+    umount /srv/new/ram; hostname other; nft flush table inet wall`);
+  expect((await drift()).sort()).toEqual([
+    "deb t-lib",
+    "group spare",
+    "hostname kernel",
+    "mount /srv/new/ram",
+    "nftables inet wall",
+    "path /home/old/.ssh/authorized_keys",
+    "sysctl net/ipv4/ip_default_ttl",
+    "unit own.service",
+    "user old",
+  ]);
+  await apply();
+  expect(await host.sh(STATE)).toBe(wanted);
 });
