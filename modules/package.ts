@@ -34,8 +34,9 @@ export const packageModule = defineResource({
       "means the repositories with that word in their address or suite.",
     "Revert and prune never downgrade. Taking back an installation removes that package, and " +
       "keeps its settings and its dependencies, except those that came with it and need it in " +
-      "turn. It is refused if another package needs it. Taking back a removal installs that " +
-      "package, and not those that went with it.",
+      "turn. It is refused if another package needs it, so two that need each other, and " +
+      "were both named, stay. Taking back a removal installs that package, " +
+      "and not those that went with it.",
     "PackageKit may offer only a package's newest version, knows no virtual names, and does " +
       "not tell what an installation brings along. It records each question on the disk, so a " +
       "plan is `unknown` where it would have to ask.",

@@ -20,7 +20,8 @@ export const user = defineResource({
       "gets a copy of `/etc/skel` as its home, and the group of its own name, which is made if " +
       "it is missing. Removing a user removes that group too, unless others are in it.",
     "Repair gives a deleted user its old id again, and fails if another has taken that id. " +
-      "Revert and prune remove a home only if it holds nothing but the skeleton.",
+      "Revert and prune remove a home only if it holds nothing but the skeleton, and leave a " +
+      "user alone while a process runs as it.",
     "Changing `uid` or `group` passes on the user's files in its home, which a plan does not " +
       "list, and no files elsewhere.",
     "A hash is never shown, nor put on a command line. Give `password_hash` a fixed salt, or " +

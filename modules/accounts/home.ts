@@ -13,6 +13,7 @@ import { setAttributes, temporaryBeside } from "../paths/write-file.ts";
 import { changing } from "../paths/write.ts";
 import { runTool } from "../system/tools.ts";
 import { readPolicy } from "./policy.ts";
+import { objectIfBusy } from "./processes.ts";
 
 const NOT_PRISTINE = "it holds more than the skeleton";
 
@@ -37,7 +38,10 @@ const HOME: ResourceKind<Attributes> = {
   watched: (id) => [id],
   undo: {
     merge: ({ before }) => before,
-    objection: ({ id, after }, host) => (after || isPristine(id, host) ? undefined : NOT_PRISTINE),
+    objection({ id, before, after }, host) {
+      if (!before || after) return undefined;
+      return isPristine(id, host) ? objectIfBusy(before.uid) : NOT_PRISTINE;
+    },
   },
 };
 

@@ -2,6 +2,7 @@ import { Problem } from "../../apis/problem.ts";
 import type { Change, ChangeView, ResourceKind } from "../../engine/module/index.ts";
 import { USERS, type UserState } from "./database.ts";
 import { dateOf } from "./policy.ts";
+import { objectIfBusy } from "./processes.ts";
 import { writeUser } from "./user-write.ts";
 
 export type UserWish =
@@ -18,7 +19,10 @@ export const USER: ResourceKind<UserState> = {
   write: writeUser,
   view,
   watched: () => ["/etc/passwd", "/etc/shadow", "/etc/group"],
-  undo: { merge },
+  undo: {
+    merge,
+    objection: ({ before, after }) => (before && !after ? objectIfBusy(before.uid) : undefined),
+  },
 };
 
 export function wantUser(wish: UserWish, current: UserState | null): UserState | null {

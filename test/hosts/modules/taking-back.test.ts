@@ -113,18 +113,22 @@ describe.each([
       "package: t-base",
       "group: club",
       "user: bo",
+      "user: cy",
       "mount: {path: /srv/cache, source: tmpfs, type: tmpfs}",
     );
     await host.sh("apt-get install -qq t-needy; usermod -aG club old; touch ~bo/work /srv/cache/a");
+    await host.sh("systemd-run --unit=cy --uid=cy --service-type=exec sleep infinity");
     const remarks = remarksOf(await undo()).join("\n");
     expect(remarks).toContain("t-kept stays, since that would be a downgrade to 1.0");
     expect(remarks).toContain("t-base stays, since it is needed by t-needy");
     expect(remarks).toContain("club stays, since the user old is in it");
     expect(remarks).toContain("/srv/cache stays, since it holds files that are only in memory");
+    expect(remarks).toMatch(/^(.* )?cy stays, since process \d+ still runs as that user/m);
     expect(await statusOf(host, "t-kept")).toBe("2.0 install ok installed");
 
     // Each of these fails if what it removes is not there.
     await host.sh(`rm /home/bo/work /srv/cache/a; umount /srv/cache; groupdel club; rm -r /home/bo
+      systemctl stop cy; rm -r /home/cy; userdel cy
       dpkg --remove t-needy t-base; apt-get install -qq --allow-downgrades t-kept=1.0`);
   });
 });
