@@ -93,6 +93,8 @@ test("a revert takes it all back", async () => {
   const server = cluster.host("n2");
   // Debian refuses to remove sudo while root has no password.
   await server.sh("echo root:throwaway | chpasswd");
+  // A user stays while it has processes, and its systemd outlives a login by some seconds.
+  await server.sh("systemctl stop user@$(id -u ops).service");
   await cluster.json(["revert", firstRun, "--nodes", "n2"]);
 
   const added = ["nginx", "nftables", "openssh-server", "sudo", "unattended-upgrades"];
