@@ -85,6 +85,8 @@ export interface Job extends TagSelection {
   series?: string;
   /** Whether the claims that a TaskBook, as `namespace/name`, last made on this host still stand. */
   isRival?: (taskBook: string) => boolean;
+  /** The specs of the TaskBooks that are yet to run here. A step may have moved to one of them. */
+  successors?: ValueMap[];
 }
 
 /** Work on what a TaskBook has done to this host, which needs only the host's records. */
@@ -101,8 +103,10 @@ export interface RevertJob extends Errand {
 }
 
 export interface DepartureJob extends Errand {
-  /** What the TaskBook says now. The default is what it said when it last ran here. */
+  /** What the TaskBook said last. The default is what it said when it last ran here. */
   prune?: Policies["prune"];
+  /** The specs of the TaskBooks that have failed here. A step may have moved to one of them. */
+  successors?: ValueMap[];
 }
 
 /** Something that a run looked up, found or not. A continuous TaskBook runs again when one changes. */

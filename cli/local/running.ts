@@ -27,7 +27,8 @@ export function runLocally(
     jobs.map((job, index) => {
       // One that is yet to run may give up what it had claimed, and meets this one's claims if not.
       const isRival = (taskBook: string): boolean => order.indexOf(taskBook) < index;
-      const whole = { ...job, isRival, series: "local", isAsked: options.force };
+      const successors = jobs.slice(index + 1).map(({ taskBook }) => taskBook.spec.value);
+      const whole = { ...job, isRival, successors, series: "local", isAsked: options.force };
       const { namespace, name: taskBook } = job.taskBook;
       const perform = async (given: RunOptions): Promise<NodeReport> =>
         (await engine.run(whole, given)).report;

@@ -68,7 +68,7 @@ function formatOrphans({ orphans = [] }: NodeReport): string[] {
 
 function formatHold({ heldOff }: NodeReport): string[] {
   if (heldOff === undefined) return [];
-  const note = `run ${heldOff} was reverted, so its revision does not run until the TaskBook changes`;
+  const note = `run ${heldOff} was reverted, so its revision runs only by "tend run", or by --force with --local`;
   return [`${colors.yellow("held off")} ${colors.dim(`(${note})`)}`];
 }
 

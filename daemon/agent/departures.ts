@@ -3,8 +3,8 @@ import { generatedName } from "../../apis/object.ts";
 import type { NodeReport } from "../../apis/report.ts";
 import type { Connection } from "../../client/connection.ts";
 import { newsOf, type News } from "../../engine/drift/news.ts";
-import type { DepartureJob } from "../../engine/job.ts";
 import { splitId } from "../runs/run-records.ts";
+import type { DepartureRequest } from "./engine-messages.ts";
 import type { EngineThread } from "./engine-thread.ts";
 import type { Herald } from "./herald.ts";
 import type { Steward } from "./steward.ts";
@@ -22,13 +22,18 @@ export interface DepartureParts {
  */
 export async function seeOff(taskBook: string, parts: DepartureParts): Promise<boolean> {
   const { connection, engine, steward, herald } = parts;
-  const { hasLeft, prune, stepTimeoutMs } = await connection.call(Agents.method.leave, {
+  const { hasLeft, prune, stepTimeoutMs, successors } = await connection.call(Agents.method.leave, {
     taskBook,
   });
   if (!hasLeft) return false;
 
-  const run = generatedName(`${splitId(taskBook).name}-prune`);
-  const job = { run, taskBook, stepTimeoutMs, prune: prune as DepartureJob["prune"] };
+  const job: DepartureRequest = {
+    run: generatedName(`${splitId(taskBook).name}-prune`),
+    taskBook,
+    stepTimeoutMs,
+    prune: prune === "all" ? "all" : "none",
+    successors,
+  };
   const report = await steward.standAside(taskBook, () => engine.depart(job));
   for (const news of newsIn(taskBook, report)) herald.raise(news);
   return true;

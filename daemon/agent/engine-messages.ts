@@ -44,6 +44,9 @@ export interface InquiryRequest {
   names: string[];
 }
 
+/** Its `successors` are JSON text. */
+export type DepartureRequest = Omit<DepartureJob, "successors"> & { successors: string[] };
+
 export interface Answers {
   check: Findings;
   /** With `inquiry` if the values that it computed are to be watched. */
@@ -67,7 +70,7 @@ export type Request =
   | { kind: "interrupted"; journalKey: string }
   | ({ kind: "inquiry" } & InquiryRequest)
   | { kind: "fact"; name: string }
-  | ({ kind: "depart" } & DepartureJob)
+  | ({ kind: "depart" } & DepartureRequest)
   | ({ kind: "drift" } & DriftQuery)
   /** Repairs drift until it is aborted. */
   | { kind: "keep" };

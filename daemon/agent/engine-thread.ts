@@ -4,7 +4,6 @@ import type { Progress } from "../../apis/report.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
-import type { DepartureJob } from "../../engine/job.ts";
 import { endTree } from "../../engine/process/tree.ts";
 import { builtFile } from "../installation.ts";
 import type * as messages from "./engine-messages.ts";
@@ -67,7 +66,7 @@ export class EngineThread {
     return this.ask({ kind: "interrupted", journalKey });
   }
 
-  depart(job: DepartureJob): Promise<messages.Answers["depart"]> {
+  depart(job: messages.DepartureRequest): Promise<messages.Answers["depart"]> {
     return this.ask({ kind: "depart", ...job });
   }
 

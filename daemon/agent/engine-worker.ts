@@ -18,7 +18,7 @@ import type { Inputs, TaskBook } from "../../engine/job.ts";
 import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { ReadOptions } from "../../engine/run/options.ts";
 import { MODULES } from "../../modules/index.ts";
-import type { AssignedInputs } from "../runs/dispatch.ts";
+import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
 import { objectOf, parseRecord } from "../state/records.ts";
 import type * as messages from "./engine-messages.ts";
@@ -73,8 +73,10 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       return inquire(request);
     case "fact":
       return encodeValue(await sharedFact(request.name, aborter.signal));
-    case "depart":
-      return engine.depart(request, { ...readOptions(), onProgress: () => undefined });
+    case "depart": {
+      const job = { ...request, successors: request.successors.map((it) => decodeMap(it)) };
+      return engine.depart(job, { ...readOptions(), onProgress: () => undefined });
+    }
     case "drift":
       return listDrift(engine.estate, request, readOptions());
     case "keep":
@@ -104,12 +106,19 @@ async function runJob(
 
   // Those of an apply may be meant for another of its TaskBooks, and the CLI has checked them.
   if (isAside) throwIfAny(unknownTags(assigned, [taskBook], MODULES));
+  const successors = assigned.successors?.map((spec) => decodeMap(spec));
   const isRival = (other: string): boolean => rivals?.includes(other) ?? true;
-  const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), isRival };
+  const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), isRival, successors };
   const result = await engine.run({ ...job, tags, skipTags, isAsked, series }, options);
   if (request.isPlan || isAside || result.observations.length === 0) return result;
-  const { run: name, inputs } = request;
-  const inquiry = { run: name, isPlan: false, book: withoutSteps(pinned), inputs, names: [] };
+  const inputs = JSON.stringify({ ...assigned, successors: undefined });
+  const inquiry = {
+    run: request.run,
+    isPlan: false,
+    book: withoutSteps(pinned),
+    inputs,
+    names: [],
+  };
   return { ...result, inquiry };
 }
 

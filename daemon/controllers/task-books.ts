@@ -13,21 +13,28 @@ import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
 import { isListening } from "./jobs.ts";
 
+const WILL_KEPT_MS = 30 * 24 * 3_600_000;
+
 /** Runs each continuous TaskBook where its inputs changed. Keys are `namespace/name`. */
 export function taskBooksController(leadership: Leadership): Controller {
   const { state, gossip } = leadership;
   const { cache } = state;
   const stored = (): string[] =>
     cache.objects.rows(`${TaskBook.name}/`).map(({ id }) => jobId(referenceOf(id)));
+  const keys = (): string[] => [
+    ...stored(),
+    ...cache.applied.groupNames(),
+    ...cache.wills.rows().map(({ id }) => id),
+  ];
 
   return {
     name: "taskBooks",
-    keys: () => [...stored(), ...cache.applied.groupNames()],
+    keys,
     watch: (enqueue) => {
       const enqueueAll = (): void => stored().forEach(enqueue);
       return [
         // Any change set may have changed a Variable, a label or a group.
-        cache.head.subscribe(() => [...stored(), ...cache.applied.groupNames()].forEach(enqueue)),
+        cache.head.subscribe(() => keys().forEach(enqueue)),
         cache.nodes.subscribe(enqueueAll),
         gossip.subscribe(enqueueAll),
         cache.applied.subscribe((id) => enqueue(groupOf(id))),
@@ -44,9 +51,19 @@ export function taskBooksController(leadership: Leadership): Controller {
       await forgetDepartedNodes(leadership, key, taskBook);
       const current = state.world.find(TaskBook, namespace, name);
       if (current) await converge(leadership, key, current);
-      return undefined;
+      return expireWill(leadership, key);
     },
   };
+}
+
+/** A node that comes back later than this keeps what a deleted TaskBook made, as orphans. */
+async function expireWill(leadership: Leadership, key: string): Promise<undefined> {
+  const { wills } = leadership.state.cache;
+  const deletedAt = Date.parse(wills.get(key)?.deletedAt ?? "");
+  if (Date.now() - deletedAt > WILL_KEPT_MS) {
+    await leadership.write([wills.unchanged(key)], [wills.remove(key)]);
+  }
+  return undefined;
 }
 
 /** So that a node which matches again later is run again. */

@@ -1,13 +1,14 @@
 import { Event } from "../../apis/kinds/event.ts";
 import { kindNamed, KINDS } from "../../apis/kinds/index.ts";
 import { Run } from "../../apis/kinds/run.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { DEFAULT_NAMESPACE, describeReference, referenceTo } from "../../apis/object.ts";
 import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
-import { isFinished } from "../runs/run-records.ts";
+import { isFinished, jobId } from "../runs/run-records.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import type { World } from "../state/world.ts";
+import { specIn, type World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { notFound } from "./admission.ts";
 import { removeObject } from "./edits.ts";
@@ -41,10 +42,20 @@ export async function deletionOf(
       throw refusal(reference, "it has not ended", "Wait for it to end.");
     }
     const removal = removeObject(state.cache, reference);
+    if (reference.kind === TaskBook.name) return [...removal, willOf(state, world, reference)];
     return reference.kind === "Node"
       ? [...removal, state.cache.nodes.remove(reference.name)]
       : removal;
   });
+}
+
+/** A node that has been away may have an older `prune`, so it goes by this. */
+function willOf({ cache }: State, world: World, reference: Reference): Operation {
+  const taskBook = world.find(TaskBook, reference.namespace, reference.name);
+  const { mode, prune } = taskBook ? specIn(TaskBook, taskBook) : {};
+  return mode === "continuous" && prune === "all"
+    ? cache.wills.put(jobId(reference), { deletedAt: new Date().toISOString() })
+    : cache.wills.remove(jobId(reference));
 }
 
 function refuseNamespaceInUse(

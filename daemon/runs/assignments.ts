@@ -1,13 +1,16 @@
 // Which TaskBooks are a node's to keep. They go by `namespace/name`.
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { TaskBook, type Policies } from "../../apis/kinds/task-book.ts";
+import { MiB } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
 import type { Cache } from "../state/cache.ts";
-import type { ObjectRecord } from "../state/records.ts";
+import type { Body, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import { currentlyApplied, targetsOf } from "./jobs.ts";
 import { jobId, splitId } from "./run-records.ts";
+
+const MOST_SUCCESSOR_CHARACTERS = 4 * MiB;
 
 const assignments = new WeakMap<World, Map<string, ObjectRecord[]>>();
 
@@ -58,28 +61,44 @@ export function notHeldOff(
   return isHeldOff ? nodes.filter(knows) : nodes;
 }
 
+/** The specs of TaskBooks to which a step may have moved, as many as are worth sending. */
+export function successorsAmong(books: readonly Pick<Body, "spec">[]): string[] {
+  let room = MOST_SUCCESSOR_CHARACTERS;
+  return books.map(({ spec }) => spec).filter((spec) => (room -= spec.length) >= 0);
+}
+
+export interface Leave {
+  hasLeft: boolean;
+  prune?: Policies["prune"];
+  stepTimeoutMs?: number;
+  successors?: string[];
+}
+
 /**
  * Whether a TaskBook has really left a node. What it claimed may be passing to another, as in a
  * rename, so it leaves only when the others have run there.
  */
-export async function leaveOf(
-  state: State,
-  id: string,
-  node: string,
-): Promise<{ hasLeft: boolean; prune?: Policies["prune"]; stepTimeoutMs?: number }> {
+export async function leaveOf(state: State, id: string, node: string): Promise<Leave> {
   await state.sync();
   const { cache, world } = state;
-  const mustWaitFor = (other: ObjectRecord): boolean => {
-    const isDue = !currentlyApplied(cache, world, other, node);
-    return isDue && notHeldOff(cache, world, other, [node]).length > 0;
-  };
-  if (assignedTo(world, node).some(mustWaitFor)) return { hasLeft: false };
-
   const { namespace, name } = splitId(id);
   const taskBook = world.find(TaskBook, namespace, name);
-  const leave = { hasLeft: true, stepTimeoutMs: world.settings.runs.stepTimeout };
-  if (!taskBook) return leave;
-  const { mode, prune } = specIn(TaskBook, taskBook);
-  if (mode === "continuous" && targetsOf(world, taskBook).includes(node)) return { hasLeft: false };
-  return { ...leave, prune: mode === "manual" ? "none" : prune };
+  const spec = taskBook && specIn(TaskBook, taskBook);
+  const isTargeted = taskBook !== undefined && targetsOf(world, taskBook).includes(node);
+  if (isTargeted && spec?.mode === "continuous") return { hasLeft: false };
+
+  const others = assignedTo(world, node).filter(
+    (it) => notHeldOff(cache, world, it, [node]).length > 0,
+  );
+  const applied = others.map((other) => currentlyApplied(cache, world, other, node));
+  if (applied.includes(undefined)) return { hasLeft: false };
+
+  const prunesAll = spec ? spec.mode === "continuous" && spec.prune === "all" : cache.wills.row(id);
+  const failed = others.filter((_, index) => !applied[index]?.succeeded);
+  return {
+    hasLeft: true,
+    prune: prunesAll ? "all" : "none",
+    stepTimeoutMs: world.settings.runs.stepTimeout,
+    successors: successorsAmong(failed.map(({ body }) => body)),
+  };
 }

@@ -8,9 +8,8 @@ import type { State } from "../state/state.ts";
 import { nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
-import { settledOn } from "./assignments.ts";
+import { briefingOf, type AssignedInputs } from "./briefing.ts";
 import { PinReader } from "./jobs.ts";
-import type { PinnedInputs } from "./pins.ts";
 import { hasNodeEnded, splitId } from "./run-records.ts";
 
 /** Past this, a node's reads are not listed, and any change counts as one to its inputs. */
@@ -18,15 +17,6 @@ const MAX_READS_CHARACTERS = 256 * 1024;
 const MAX_ORPHANS_CHARACTERS = 16 * 1024;
 const LONGEST_MESSAGE = 8192;
 const TRIES = 5;
-
-/** What a node is told about a job, besides the TaskBook. */
-export type AssignedInputs = PinnedInputs &
-  Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside" | "isAsked"> & {
-    series?: string;
-    /** The TaskBooks whose claims on the node stand. */
-    rivals?: string[];
-    reverts?: { run: string; hadChanged: boolean };
-  };
 
 export type Claim =
   | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
@@ -68,7 +58,7 @@ export class Dispatcher {
       const journalKey = `${id}@${row.createRevision}`;
       if (result && result.attempt !== attempt) return { kind: "interrupted", journalKey };
 
-      const inputs = await this.inputsOf(id, job, node);
+      const inputs = await briefingOf(this.state, this.pins, { id, job, node });
       const grant = { kind: "granted", job, journalKey, inputs } as const;
       if (result) return grant;
 
@@ -168,25 +158,6 @@ export class Dispatcher {
         return true;
     }
     throw contended(id);
-  }
-
-  private async inputsOf(id: string, job: JobRecord, node: string): Promise<AssignedInputs> {
-    const { vars, tags, skipTags, isAside, isAsked, series, reverts: run } = job;
-    const pinned = (await this.pins.inputs(job)).visibleTo(node);
-    const rivals = settledOn(this.state, node).filter((it) => !series?.renewed.includes(it));
-    const reverted = this.state.cache.results.get(`${splitId(id).namespace}/${run}/${node}`);
-    const reverts = run === undefined ? undefined : { run, hadChanged: !!reverted?.changed };
-    return {
-      ...pinned,
-      vars,
-      tags,
-      skipTags,
-      isAside,
-      isAsked,
-      series: series?.id,
-      rivals,
-      reverts,
-    };
   }
 
   /** A revert holds the node's applied revision off only if that is the one that it took back. */

@@ -87,7 +87,7 @@ export class PinReader {
     this.allInputs = cacheOf((bytes) => new NamespaceInputs(parseRecord(bytes)));
   }
 
-  book(job: JobRecord): Promise<PinnedBook> {
+  book(job: Pick<JobRecord, "book">): Promise<PinnedBook> {
     return this.books.forceFetch(job.book);
   }
 

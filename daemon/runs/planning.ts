@@ -4,11 +4,13 @@ import { referenceTo, type Reference } from "../../apis/object.ts";
 import type { TagSelection } from "../../engine/job.ts";
 import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
+import { serializeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
 import { idOfBook } from "./assignments.ts";
 import { runsSetOff } from "./consequences.ts";
 import { pinJob, targetsOf } from "./jobs.ts";
+import { pinBook } from "./pins.ts";
 import { jobId } from "./run-records.ts";
 
 /** Hands out a plan for each run that these edits would lead to. No object is stored. */
@@ -21,7 +23,10 @@ export async function startPlans(
   const world = before.with(edits.map(({ record }) => record));
   const setOff = runsSetOff(state.cache, before, edits);
   const edited = continuousAmong(edits.filter(({ action }) => action !== "unchanged"));
-  const renewed = [...edited, ...setOff.map(({ taskBook }) => taskBook)].map(idOfBook);
+  const renewed: [string, string][] = [];
+  for (const taskBook of [...edited, ...setOff.map((it) => it.taskBook)]) {
+    renewed.push([idOfBook(taskBook), await state.pin(serializeRecord(pinBook(taskBook)))]);
+  }
   const series = { id: randomUUID(), renewed };
   const work = [
     ...continuousAmong(edits).map((taskBook) => ({

@@ -40,6 +40,7 @@ export class Cache {
   readonly jobs = new Table<records.JobRecord>(`${CACHED}jobs/`);
   readonly results = new Table<records.ResultRecord>(`${CACHED}results/`);
   readonly applied = new Table<records.AppliedRecord>(`${CACHED}applied/`);
+  readonly wills = new Table<records.WillRecord>(`${CACHED}wills/`);
 
   readonly history = new History();
   readonly changed = new Notifier();
@@ -59,6 +60,7 @@ export class Cache {
     this.jobs,
     this.results,
     this.applied,
+    this.wills,
   ];
   private readonly store: Store;
   private readonly blobs: Blobs;

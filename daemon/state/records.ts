@@ -76,8 +76,8 @@ export interface JobRecord extends TagSelection {
   isAsked?: boolean;
   /** The name of the Run that it takes back, whose pins it shares. */
   reverts?: string;
-  /** The plans of one submission, and the TaskBooks that it would have run again. */
-  series?: { id: string; renewed: string[] };
+  /** The plans of one submission, and the TaskBooks that it would have run again, each with its pin. */
+  series?: { id: string; renewed: [taskBook: string, pin: string][] };
   stepTimeoutMs: number;
 }
 
@@ -102,6 +102,11 @@ export interface AppliedRecord {
   reads: Read[] | "everything";
   /** The digest of the TaskBook and of what those reads saw. Empty once a computed value has changed. */
   fingerprint: string;
+}
+
+/** Says that a TaskBook was deleted with `prune: all`. Its id is `namespace/taskBook`. */
+export interface WillRecord {
+  deletedAt: string;
 }
 
 export interface InviteRecord {

@@ -19,11 +19,17 @@ export interface KeeperOptions extends ReadOptions {
   onTrouble(error: unknown): void;
 }
 
+/** What a keeper knows of the host's other TaskBooks. */
+interface Others {
+  isRival: (taskBook: string) => boolean;
+  running: () => string | undefined;
+}
+
 /** Keeps what one TaskBook manages as it left it, one round at a time. */
 export class BookKeeper {
   private readonly estate: Estate;
   private readonly options: KeeperOptions;
-  private readonly isRival: (taskBook: string) => boolean;
+  private readonly others: Others;
   private readonly backoff = new Backoff();
   private readonly said = new Map<string, NewsType>();
   private readonly due = new Set<string>();
@@ -37,10 +43,10 @@ export class BookKeeper {
   private isPaused = true;
   private isFirstRound = true;
 
-  constructor(estate: Estate, options: KeeperOptions, isRival: (taskBook: string) => boolean) {
+  constructor(estate: Estate, options: KeeperOptions, others: Others) {
     this.estate = estate;
     this.options = options;
-    this.isRival = isRival;
+    this.others = others;
   }
 
   /** Goes on by this record. What changed during a pause has been noted, and is seen to now. */
@@ -121,7 +127,7 @@ export class BookKeeper {
     if (new UnderWay(estate.records, record.taskBook).journalKey !== undefined) return;
 
     const others = estate.records.all().filter(({ taskBook }) => taskBook !== record.taskBook);
-    const neighbours = new Neighbours(others, estate.catalog, this.isRival);
+    const neighbours = new Neighbours(others, estate.catalog, this.others.isRival);
     const round = new Round(record, worksiteAt(estate, record, options), neighbours, {
       backoff: this.backoff,
       said: this.said,
@@ -135,7 +141,11 @@ export class BookKeeper {
 
   /** Another TaskBook's run may be taking a resource over, or be in the middle of editing it. */
   private putsOff(resource: string): boolean {
-    const isBusy = this.isPaused || UnderWay.resources(this.estate.records).has(resource);
+    const running = this.others.running();
+    const isBusy =
+      this.isPaused ||
+      (running !== undefined &&
+        new UnderWay(this.estate.records, running).resources.includes(resource));
     if (isBusy) this.putOff.add(resource);
     return isBusy;
   }

@@ -64,7 +64,11 @@ export class Keeper {
 
   private keeperOf(taskBook: string): BookKeeper {
     const keeper =
-      this.books.get(taskBook) ?? new BookKeeper(this.estate, this.options, (it) => this.isOwn(it));
+      this.books.get(taskBook) ??
+      new BookKeeper(this.estate, this.options, {
+        isRival: (it) => this.isOwn(it),
+        running: () => this.orders?.busy,
+      });
     this.books.set(taskBook, keeper);
     return keeper;
   }

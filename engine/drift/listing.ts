@@ -72,13 +72,18 @@ async function itemsOf(
   const items: Item[] = [];
   for (const finding of findings) items.push(await itemOf(finding, site, pauses));
 
-  const { orphans } = await new Pruner(site, record.stakes, neighbours).run({ undoes: false });
+  const pruner = new Pruner(site, record.stakes, neighbours);
+  await pruner.run({ undoes: false });
   return [
     ...items,
     ...site.debts
       .outstanding()
       .map(({ name }): Item => ({ status: "owed", step: name, kind: "", id: "" })),
-    ...orphans.map(({ reason, ...rest }): Item => ({ status: "orphan", ...rest, note: reason })),
+    ...pruner.orphans.map(({ reason, ...rest }): Item => ({
+      status: "orphan",
+      ...rest,
+      note: reason,
+    })),
   ];
 }
 

@@ -52,7 +52,7 @@ export class Round {
     }
 
     const isDue = this.hasRepaired || paysDebts;
-    const problem = isDue ? await replay(this.site, { isAfterUndoing: false }) : undefined;
+    const { problem } = isDue ? await replay(this.site, { isAfterUndoing: false }) : {};
     const { steps } = this.site.tally;
     if (problem)
       this.bulletin.add("failed", { step: steps.at(-1)?.name ?? "", id: "" }, problem.message);

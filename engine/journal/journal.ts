@@ -42,6 +42,8 @@ export interface Entry {
   problem?: ProblemData;
   reactions?: Reaction[];
   revision?: Revision;
+  /** The keys of the claims that the record did not have before. */
+  introduced?: string[];
 }
 
 export interface RunRecord {
@@ -102,7 +104,7 @@ export class Journal {
     if (!run) return undefined;
     const stored = this.open().getRange(rangeOf("entry", run.number));
     const entries = Array.from(stored, ({ value }) => deserialize(value as Buffer) as Entry);
-    const { next, problem, reactions, revision } = entries.at(-1) ?? {};
+    const { next, problem, reactions, revision, introduced } = entries.at(-1) ?? {};
     return {
       ...run,
       finished: entries.flatMap((entry) => entry.finished),
@@ -112,6 +114,7 @@ export class Journal {
       problem,
       reactions,
       revision,
+      introduced,
     };
   }
 

@@ -50,7 +50,7 @@ export class RunJournal {
     for (const id of notifiedBy(moves.flatMap(({ stakes }) => stakes))) this.notified.add(id);
   }
 
-  end(steps: readonly StepReport[], rest: Pick<Entry, "problem" | "reactions" | "revision">): void {
+  end(steps: readonly StepReport[], rest: Omit<Entry, "finished" | "next" | "previous">): void {
     if (this.run) this.append(steps, rest);
   }
 

@@ -42,6 +42,8 @@ export interface ResourceKind<State = unknown, Options = unknown> {
   bringsPaths?: boolean;
   /** Whether a change of such a kind may well have made this one needless, as with a directory. */
   mayBeBrought?(change: Change<State>): boolean;
+  /** The resource of this kind that it is in, and is removed with. */
+  parentOf?(id: string): string | undefined;
   /** The files whose change may mean that it has drifted. This only hastens the next reading. */
   watched?(id: string): string[];
   undo?: Undo<State, Options>;
@@ -68,8 +70,6 @@ export interface Undo<State = unknown, Options = unknown> {
   merge?(change: Change<State>, current: State | null, part: string): State | null | undefined;
   /** Says why a resource must stay as it is, such as a folder that others have put files in. */
   objection?(way: Change<State>, host: Host): string | undefined | Promise<string | undefined>;
-  /** If the change takes other resources of the kind with it, a test for their ids. */
-  removedWith?(change: Change<State>): ((id: string) => boolean) | undefined;
   /** Writes `before` over `after`. The change may have been made only in part, or not at all. */
   restore?(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
 }

@@ -2,7 +2,7 @@ import type { ResourceModule } from "../module/module.ts";
 import type { Claim } from "../module/resource.ts";
 import type { Catalog } from "./catalog.ts";
 import type { Wanted } from "./folding.ts";
-import type { Move, Origin, Stake, Stakes } from "./model.ts";
+import { standingOfMade, type Move, type Origin, type Stake, type Stakes } from "./model.ts";
 
 /** Makes the claims of one step. */
 export interface Claimant {
@@ -27,7 +27,14 @@ export function passerBy(
     const part = [kind, claim.id, claim.part].join("\0");
     const turn = turns.get(part) ?? 0;
     turns.set(part, turn + 1);
-    return { ...claim, ...named, ...origin, kind, key: `${part}\0${turn}`, standing: "held" };
+    return {
+      ...claim,
+      ...named,
+      ...origin,
+      kind,
+      key: `${part}\0${turn}`,
+      standing: standingOfMade(claim),
+    };
   };
   return {
     stake: (module, claims) => tied(claims.map((claim) => stakeOf(module, claim))),

@@ -16,7 +16,7 @@ export class Debts {
     this.ledger = ledger;
     this.reactions = reactions;
     this.isLive = isLive;
-    for (const id of this.recorded()) if (isLive(id)) this.leaveToRun(id);
+    for (const id of recordedIn(ledger)) if (isLive(id)) this.leaveToRun(id);
   }
 
   owe(notified: readonly string[]): void {
@@ -47,18 +47,14 @@ export class Debts {
     this.ledger.add([id], { notifiedAt: 0 });
     this.settle(id);
   }
+}
 
-  /** A run has the last word: what it could not pay, no edit of the TaskBook would mend. */
-  writeOff(): void {
-    this.ledger.remove(this.recorded().map(recordedDebt));
-  }
-
-  private recorded(): string[] {
-    return this.ledger.ids().flatMap((id) => {
-      const debt = debtOf(id);
-      return debt.kind === "recorded" ? [debt.id] : [];
-    });
-  }
+/** The ids of the reactions that a ledger owes. */
+export function recordedIn(ledger: Ledger): string[] {
+  return ledger.ids().flatMap((id) => {
+    const debt = debtOf(id);
+    return debt.kind === "recorded" ? [debt.id] : [];
+  });
 }
 
 function recordedDebt(id: string): string {

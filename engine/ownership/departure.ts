@@ -6,7 +6,6 @@ import type { Estate } from "./estate.ts";
 import type { Stake } from "./model.ts";
 import { Neighbours } from "./neighbours.ts";
 import { Pruner } from "./prune.ts";
-import { replay } from "./replay.ts";
 
 /** A TaskBook has left this host, so all that it changed is orphaned, or with `prune: all` undone. */
 export function depart(
@@ -21,11 +20,11 @@ export function depart(
       .filter(({ original }) => original)
       .map((stake): Stake => ({ ...stake, standing: "orphan" }));
     const pruner = new Pruner(site, orphaned, new Neighbours(others, estate.catalog));
-    const { stakes, orphans } = await pruner.run({ undoes: (job.prune ?? record.prune) === "all" });
-    site.tally.orphans = orphans;
-
-    const failure = await replay(site, { isAfterUndoing: true });
-    site.debts.writeOff();
+    const undoes = (job.prune ?? record.prune) === "all";
+    await pruner.run({ undoes, successors: job.successors });
+    const failure = await pruner.runHandlers();
+    const { stakes } = pruner;
+    site.tally.orphans = pruner.orphans;
     const reactions = stakes.length > 0 ? record.reactions : [];
     estate.records.write({ ...record, stakes, reactions, heldOff: undefined, hasLeft: true });
     return (await pruner.undoer.insist()) ?? pruner.problem ?? failure;

@@ -42,6 +42,12 @@ export class Folding {
     const base = this.catalog.fold(stakes, ahead ? ahead.base : before);
     this.ahead.delete(resource);
 
+    if (ahead && this.isAsAwaited(stakes, ahead)) {
+      const awaited = ahead.awaited.slice(stakes.length);
+      if (awaited.length > 0) this.ahead.set(resource, { ...ahead, base, awaited });
+      return { after: before, awaited };
+    }
+
     const kind = this.catalog.kindOf(stakes[0]);
     const isNeeded = ahead !== undefined || !isDeepStrictEqual(base, before);
     if (!isNeeded || !kind.canFold?.(before) || !kind.canFold(base))
@@ -69,6 +75,14 @@ export class Folding {
         move: { stakes, change: { id: stakes[0].id, before: left, after: base } },
         awaited,
       }));
+  }
+
+  /** If so, the rest need not be folded again, which for many lines of one file would be slow. */
+  private isAsAwaited(stakes: Stakes, { awaited }: Ahead): boolean {
+    return stakes.every(({ key, wish }, index) => {
+      const old = awaited[index];
+      return old?.key === key && isDeepStrictEqual(this.catalog.contents.fetch(old.wish), wish);
+    });
   }
 
   private candidatesAfter(stakes: Stakes, ahead: Ahead | undefined): Stake[] {

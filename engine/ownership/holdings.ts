@@ -1,12 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
+import { LIMITS } from "../../apis/limits.ts";
+import type { Host } from "../module/host.ts";
 import { bytesIn } from "../journal/contents.ts";
 import { RETENTION } from "../journal/journal.ts";
-import type { Catalog } from "./catalog.ts";
+import { readState, type Catalog } from "./catalog.ts";
+import { isHeld, isRemoval, resourceOf, standingOfMade } from "./model.ts";
 import type { Move, Original, Stake, Stakes, Standing } from "./model.ts";
 import type { Passage } from "./passage.ts";
+import { hasItem } from "./trail.ts";
 
-/** Loops over what is found on the host could add such stakes for ever. */
-const MOST_LINGERING = 1000;
+/** Loops over what is found on the host could add idle stakes for ever. */
+const MOST_IDLE = { removals: 1000, all: LIMITS.stepsInRun };
 
 /** The stakes of one run as it goes, and what becomes of those of the run before. */
 export class Holdings {
@@ -35,9 +39,6 @@ export class Holdings {
     inherited: (stake: Stake) => Original | undefined,
   ): void {
     const originals = move ? originalsIn(move, this.catalog) : undefined;
-    const enclosed = move && this.catalog.kindOf(stakes[0]).undo?.removedWith?.(move.change);
-    if (enclosed) this.suspend(0, (it) => it.kind === stakes[0].kind && enclosed(it.id));
-
     for (const stake of stakes) {
       const old = this.earlier.get(stake.key);
       const found = originals?.get(stake.key);
@@ -62,6 +63,26 @@ export class Holdings {
     );
   }
 
+  /**
+   * Repair must not work against the run's own later steps: so it leaves what was inside something
+   * that they removed, and what was removed only to be made again, as by a command.
+   */
+  async suspendOvertaken(host: Host): Promise<void> {
+    const overtaken = new Set<Stake>();
+    const removed = new Set<string>();
+    for (const stake of this.made.some(isRemoval) ? this.made.toReversed() : []) {
+      const kind = this.catalog.kindOf(stake);
+      for (let id = kind.parentOf?.(stake.id); id !== undefined; id = kind.parentOf?.(id)) {
+        if (removed.has(resourceOf({ ...stake, id }))) overtaken.add(stake);
+      }
+      if (!isRemoval(stake) || !isHeld(stake) || !kind.isInert) continue;
+      removed.add(resourceOf(stake));
+      const now = await readState(kind, stake.id, host).catch(() => undefined);
+      if (now !== null) overtaken.add(stake);
+    }
+    this.suspend(0, (stake) => overtaken.has(stake));
+  }
+
   /** Gives up claims that another TaskBook holds against this one. */
   withdraw(stakes: Stakes): void {
     for (const { key } of stakes) this.withdrawn.add(key);
@@ -71,9 +92,11 @@ export class Holdings {
   close(passage: Passage, { isWhole }: { isWhole: boolean }): Stake[] {
     const made = new Set(this.made.map(({ key }) => key));
     const standingOf = (old: Stake): Standing => {
-      if (old.lastsWith !== undefined && made.has(old.lastsWith)) return "held";
+      if (old.lastsWith !== undefined && made.has(old.lastsWith)) return standingOfMade(old);
       if (old.standing === "orphan") return "orphan";
-      if (isWhole) return passage.wasPassedOver(old) ? "idle" : "orphan";
+      // What a loop has removed may be no item next time for that very reason.
+      const isDone = isRemoval(old) && hasItem(old.trail) && passage.isStillWritten(old);
+      if (isWhole) return isDone || passage.wasPassedOver(old) ? "idle" : "orphan";
       return this.withdrawn.has(old.key) || !passage.isStillWritten(old) ? "idle" : old.standing;
     };
 
@@ -81,10 +104,11 @@ export class Holdings {
       ...old,
       standing: standingOf(old),
     }));
-    const lingering = all.filter(
-      (it) => !made.has(it.key) && (it.isImplied || it.standing === "idle"),
-    );
-    const spent = new Set(lingering.slice(MOST_LINGERING));
+    const idle = all.filter((it) => !made.has(it.key) && it.standing === "idle" && it.original);
+    const spent = new Set([
+      ...idle.filter(isRemoval).slice(0, -MOST_IDLE.removals),
+      ...idle.slice(0, -MOST_IDLE.all),
+    ]);
     return all.filter((it) => (it.standing === "held" || it.original) && !spent.has(it));
   }
 

@@ -41,6 +41,8 @@ export interface Stake extends Claim, ModuleName, Origin {
   standing: Standing;
   /** For an implied claim, the key of the one that it lasts as. */
   lastsWith?: string;
+  /** Whether pruning has passed it over once, because another TaskBook was to take it over. */
+  wasSpared?: boolean;
   /** Undefined if it has never had to change anything. */
   original?: Original;
 }
@@ -90,6 +92,8 @@ export interface Revision {
   reads: Read[];
 }
 
+export type Hold = Revision & { run: string };
+
 export interface BookRecord {
   /** As `namespace/name`. */
   taskBook: string;
@@ -103,8 +107,8 @@ export interface BookRecord {
   changedBy?: string;
   /** Whether the TaskBook has left this host, and its claims have been seen to. */
   hasLeft?: boolean;
-  /** The revision that was reverted, and the run that had applied it. */
-  heldOff?: Revision & { run: string };
+  /** The last few revisions that were reverted, each with the run that had applied it. */
+  heldOff?: Hold[];
 }
 
 export function blankRecord(taskBook: string, stepTimeoutMs: number): BookRecord {
@@ -117,6 +121,15 @@ export function bookIdOf({ namespace, name }: { namespace: string; name: string 
 
 export function resourceOf({ kind, id }: Pick<Stake, "kind" | "id">): string {
   return `${kind}\0${id}`;
+}
+
+export function isRemoval({ wish }: Claim): boolean {
+  return wish === null;
+}
+
+/** An implied removal is of what a run happened to find, and says nothing of what comes later. */
+export function standingOfMade(claim: Claim): Standing {
+  return claim.isImplied && isRemoval(claim) ? "idle" : "held";
 }
 
 export function isHeld({ standing }: Stake): boolean {

@@ -3,7 +3,13 @@ import type { Value } from "../../apis/values/value.ts";
 import type { Step } from "../compile/model.ts";
 import type { CompiledTaskBook } from "../compile/taskbook.ts";
 import type { Stake } from "./model.ts";
-import { isPlainGroup, lastMarkOf, markOf, trailOf, trailsTo } from "./trail.ts";
+import { isPlainGroup, markOf, marksOn, trailOf, trailsTo } from "./trail.ts";
+
+interface Turn {
+  step: Step;
+  label: string;
+  item: Value | undefined;
+}
 
 /** Tells a step that a run did not carry out from one that has been dropped. */
 export class Passage {
@@ -11,6 +17,8 @@ export class Passage {
   stretch = 0;
   private readonly book: CompiledTaskBook;
   private readonly passedOver = new Set<string>();
+  /** A step whose subject is respelled while it is skipped still has its label. */
+  private readonly labelsPassedOver = new Set<string>();
   private marks: Set<string> | undefined;
   private registered: Set<string> | undefined;
 
@@ -23,12 +31,14 @@ export class Passage {
     return (this.registered ??= new Set(this.allSteps().flatMap((step) => step.register ?? [])));
   }
 
-  noteTurn(step: Step, outer: string, item: Value | undefined, wasCarriedOut: boolean): void {
+  noteTurn({ step, label, item }: Turn, outer: string, wasCarriedOut: boolean): void {
     const { body } = step;
     const isInert =
       body.type === "module" && body.module.type === "resource" && body.module.kind.isInert;
     if (body.type === "module" && !isInert) this.stretch += 1;
-    if (!wasCarriedOut) this.passOver(step, outer, item);
+    if (wasCarriedOut) return;
+    this.passOver(step, outer, item);
+    this.labelsPassedOver.add(label);
   }
 
   /** Without an item, it stands for all of a loop. */
@@ -45,13 +55,15 @@ export class Passage {
     if (words.some((word) => this.results.has(word))) this.passOver(step, outer);
   }
 
-  wasPassedOver({ trail }: Stake): boolean {
-    return [...trailsTo(trail)].some((it) => this.passedOver.has(it));
+  wasPassedOver({ trail, step }: Stake): boolean {
+    return (
+      this.labelsPassedOver.has(step) || [...trailsTo(trail)].some((it) => this.passedOver.has(it))
+    );
   }
 
   isStillWritten({ trail }: Stake): boolean {
     this.marks ??= new Set(this.allSteps().map(markOf));
-    return this.marks.has(lastMarkOf(trail));
+    return this.marks.has(marksOn(trail).at(-1) ?? "");
   }
 
   private allSteps(): Step[] {

@@ -2,21 +2,24 @@
 import { isDeepStrictEqual } from "node:util";
 import { messageOf, type ProblemData } from "../../apis/problem.ts";
 import type { Orphan } from "../../apis/report.ts";
+import type { Value } from "../../apis/values/value.ts";
 import { oneLine } from "../run/label.ts";
 import { outcomeOfError } from "../run/outcome.ts";
 import { readState } from "./catalog.ts";
-import { withoutChange } from "./merge.ts";
-import { byResource, isHeld, resourceOf, type Move, type Stake, type Stakes } from "./model.ts";
+import { byResource, isHeld, notifiedBy, resourceOf } from "./model.ts";
+import type { Move, Stake, Stakes } from "./model.ts";
 import type { Neighbours } from "./neighbours.ts";
+import { replay } from "./replay.ts";
+import { marksIn, marksOn } from "./trail.ts";
 import { Undoer } from "./undoer.ts";
+import { wayBack } from "./way-back.ts";
 import { hostAt, type Worksite } from "./worksite.ts";
 
-const CHANGED_SINCE = "it has been changed since";
-
-export interface Pruned {
-  /** Without those that are gone. */
-  stakes: Stake[];
-  orphans: Orphan[];
+export interface Pruning {
+  /** Even without it, an orphan of which nothing is left is forgotten. */
+  undoes: boolean;
+  /** The specs of TaskBooks that may be about to take a step over. */
+  successors?: readonly Value[];
 }
 
 export class Pruner {
@@ -25,34 +28,78 @@ export class Pruner {
   problem: ProblemData | undefined;
   private readonly site: Worksite;
   private readonly neighbours: Neighbours;
-  private readonly stakes: readonly Stake[];
+  private readonly all: readonly Stake[];
   private readonly held: Map<string, Stakes>;
   private readonly gone = new Set<Stake>();
+  private readonly spared = new Set<Stake>();
   private readonly reasons = new Map<Stake, string>();
 
   constructor(site: Worksite, stakes: readonly Stake[], neighbours: Neighbours) {
     this.site = site;
     this.undoer = new Undoer(site);
-    this.stakes = stakes;
+    this.all = stakes;
     this.neighbours = neighbours;
     this.held = byResource(stakes.some(isOrphan) ? stakes.filter(isHeld) : []);
   }
 
-  /** Even without `undoes`, an orphan of which nothing is left is forgotten. */
-  async run({ undoes }: { undoes: boolean }): Promise<Pruned> {
+  /** Those that are left. A claim that has taken over a part takes over what was there before, too. */
+  get stakes(): Stake[] {
+    const partOf = (stake: Stake): string => `${resourceOf(stake)}\0${stake.part}`;
+    const originals = new Map([...this.gone].map((stake) => [partOf(stake), stake.original]));
+    return this.left().map((stake) => {
+      if (this.spared.has(stake)) return { ...stake, wasSpared: true };
+      const inherited = originals.size > 0 && !stake.original && originals.get(partOf(stake));
+      return inherited ? { ...stake, original: inherited } : stake;
+    });
+  }
+
+  get orphans(): Orphan[] {
+    const listed = this.left().filter((stake) => isOrphan(stake) && !stake.isImplied);
+    return listed.map((stake) => orphanOf(stake, this.reasons.get(stake)));
+  }
+
+  async run({ undoes, successors = [] }: Pruning): Promise<void> {
+    const orphans = this.all.filter(isOrphan);
+    if (undoes && orphans.length > 0) this.spare(orphans, marksIn(successors));
+
     // What one resource waits for, such as a package that needs it, may go later in the same round.
-    let waiting = [...byResource(this.stakes.filter(isOrphan)).values()].reverse();
+    let waiting = [...byResource(orphans).values()].reverse();
     for (let count = Infinity; waiting.length < count;) {
       count = waiting.length;
       const still: Stakes[] = [];
-      for (const dropped of waiting) if (!(await this.seeTo(dropped, undoes))) still.push(dropped);
+      for (const dropped of waiting) {
+        const isSpared = dropped.some((stake) => this.spared.has(stake));
+        if (!(await this.seeTo(dropped, undoes && !isSpared))) still.push(dropped);
+      }
       waiting = still;
     }
+  }
 
-    const stakes = this.survivors();
-    const listed = stakes.filter((stake) => isOrphan(stake) && !stake.isImplied);
-    const orphans = listed.map((stake) => orphanOf(stake, this.reasons.get(stake)));
-    return { stakes, orphans };
+  /** Runs the recorded handlers. If a group's `validate` fails, its pruned files are put back. */
+  async runHandlers(): Promise<ProblemData | undefined> {
+    const { problem, invalid } = await replay(this.site, { isAfterUndoing: true });
+    if (!invalid) return problem;
+    const isGuarded = ({ stakes }: Move): boolean => notifiedBy(stakes).includes(invalid.id);
+    const restored = await this.undoer.putBack(isGuarded);
+    for (const stake of restored.flatMap(({ stakes }) => stakes)) {
+      this.gone.delete(stake);
+      this.reasons.set(stake, "its group does not pass its validation without it");
+    }
+    if (restored.length > 0) this.site.debts.settle(invalid.id);
+    return problem;
+  }
+
+  private left(): Stake[] {
+    return this.all.filter((stake) => !this.gone.has(stake));
+  }
+
+  /** Only once, since the other TaskBook may turn out to mean something else by that step. */
+  private spare(orphans: readonly Stake[], marks: ReadonlySet<string>): void {
+    for (const stake of orphans) {
+      if (stake.wasSpared || !marksOn(stake.trail).some((mark) => marks.has(mark))) continue;
+      this.spared.add(stake);
+      this.reasons.set(stake, "its step seems to have moved to another TaskBook");
+    }
   }
 
   /** Returns false if the resource objects for now. */
@@ -60,7 +107,12 @@ export class Pruner {
     const label = oneLine(`prune ${dropped.at(-1)?.step}`);
     const explain = (reason: string): void => dropped.forEach((it) => this.reasons.set(it, reason));
     try {
-      const move = await this.wayBack(dropped);
+      const { catalog } = this.site;
+      const [first] = dropped;
+      const now = await readState(catalog.kindOf(first), first.id, hostAt(this.site));
+      const kept = [...(this.held.get(resourceOf(first)) ?? []), ...this.neighbours.held(first)];
+      const { move, refusals } = wayBack({ dropped, kept, now }, catalog);
+      for (const [stake, reason] of refusals) this.reasons.set(stake, reason);
       if (!move) return true;
       if (!isDeepStrictEqual(move.change.before, move.change.after)) {
         if (!undoes) return true;
@@ -79,77 +131,9 @@ export class Pruner {
     }
     return true;
   }
-
-  /** The move that takes back as many of the dropped claims as can be, and keeps all the others. */
-  private async wayBack(dropped: Stakes): Promise<Move | undefined> {
-    const { catalog } = this.site;
-    const [first] = dropped;
-    const before = await readState(catalog.kindOf(first), first.id, hostAt(this.site));
-    const kept = [...(this.held.get(resourceOf(first)) ?? []), ...this.neighbours.held(first)];
-
-    let after = before;
-    const undone: Stake[] = [];
-    for (const stake of dropped.toReversed()) {
-      const way = this.without(stake, after, kept);
-      if ("reason" in way) this.reasons.set(stake, way.reason);
-      else {
-        after = way.state;
-        undone.unshift(stake);
-      }
-    }
-    const [earliest, ...rest] = undone;
-    if (!earliest) return undefined;
-    const original = catalog.contents.fetch(earliest.original);
-    const isExact = original && "state" in original && isDeepStrictEqual(original.state, after);
-    const change = { id: first.id, before, after };
-    return { stakes: [earliest, ...rest], change, undoing: isExact ? "exactly" : "merged" };
-  }
-
-  private without(
-    stake: Stake,
-    now: unknown,
-    kept: Stake[],
-  ): { state: unknown } | { reason: string } {
-    const { catalog } = this.site;
-    const original = catalog.contents.fetch(stake.original);
-    const insisted = catalog.tryFold([stake], now);
-    const holds = isDeepStrictEqual(insisted, now);
-    const withKept = (state: unknown): unknown =>
-      state === undefined ? undefined : catalog.tryFold(kept, state);
-    const isOverridden = kept.length > 0 && isDeepStrictEqual(withKept(insisted), now);
-    const isMoot = !holds && (now === null || isOverridden);
-    if (!original || ("obstacle" in original && isMoot)) return { state: now };
-    if ("obstacle" in original) return { reason: original.obstacle };
-
-    const change = {
-      id: stake.id,
-      before: original.state,
-      after: catalog.tryFold([stake], original.state),
-    };
-    const isExact = isDeepStrictEqual(withKept(change.after), now);
-    if (!isExact && isMoot) return { state: now };
-    const merged = isExact
-      ? original.state
-      : withoutChange(catalog.kindOf(stake), change, stake.part, now);
-    if (isDeepStrictEqual(merged, now)) return { state: now };
-    if (merged === undefined || !(isExact || holds)) return { reason: CHANGED_SINCE };
-    const state = withKept(merged);
-    return state === undefined ? { reason: "other steps still need it" } : { state };
-  }
-
-  /** A claim that has taken over the same part takes over what was there before, too. */
-  private survivors(): Stake[] {
-    const partOf = (stake: Stake): string => `${resourceOf(stake)}\0${stake.part}`;
-    const originals = new Map([...this.gone].map((stake) => [partOf(stake), stake.original]));
-    const survivors = this.stakes.filter((stake) => !this.gone.has(stake));
-    if (originals.size === 0) return survivors;
-    return survivors.map((stake) =>
-      stake.original ? stake : { ...stake, original: originals.get(partOf(stake)) },
-    );
-  }
 }
 
-export function orphanOf({ kind, id, step }: Stake, reason?: string): Orphan {
+function orphanOf({ kind, id, step }: Stake, reason?: string): Orphan {
   return reason === undefined ? { step, kind, id } : { step, kind, id, reason };
 }
 

@@ -9,6 +9,7 @@ import type { Step } from "../compile/model.ts";
 import { Problems } from "../compile/problems.ts";
 import { NO_FILES } from "../job.ts";
 import type { StepFiles } from "../module/module.ts";
+import { debtOf } from "../run/handlers/ledger.ts";
 import { outcomeOfError, type Outcome } from "../run/outcome.ts";
 import { perform } from "../run/perform.ts";
 import { withRetries } from "../run/retry.ts";
@@ -25,26 +26,55 @@ interface Manner {
   isAfterUndoing: boolean;
 }
 
-/** Pays what is owed to recorded handlers, each once and in order. It stops at the first failure. */
-export async function replay(site: Worksite, manner: Manner): Promise<ProblemData | undefined> {
+interface Replayed {
+  problem?: ProblemData;
+  /** The validation that failed. It stays owed, and so do the handlers that it guards. */
+  invalid?: Reaction;
+}
+
+/**
+ * Pays what is owed to recorded handlers, each once and in order. In a repair, a failure leaves the
+ * rest owed. After undoing, the TaskBook may never run again, so the others still have their turn.
+ */
+export async function replay(site: Worksite, manner: Manner): Promise<Replayed> {
   const { debts, tally } = site;
   const done: Reaction[] = [];
+  let firstProblem: ProblemData | undefined;
   for (let [next] = debts.owed(); next; [next] = debts.owed()) {
     const reaction = next;
-    const obstacle = debts.isOwedByRun(reaction) ? "a run owes it already" : reaction.obstacle;
+    const isStuck = debts.isOwedByRun(reaction) && !manner.isAfterUndoing;
+    const obstacle = isStuck ? "a run owes it already" : reaction.obstacle;
     if (obstacle !== undefined) {
       tally.add(reaction.name, { status: "skipped", note: `left to the next run: ${obstacle}` });
       debts.leaveToRun(reaction.id);
       continue;
     }
+
     // The copies of an included handler run once if they would do the same.
     const isDone = done.some(({ deeds }) => isDeepStrictEqual(deeds, reaction.deeds));
-    for (const deed of isDone ? [] : reaction.deeds) {
-      const problem = await replayDeed(site.catalog.contents.fetch(deed), site, manner);
-      if (problem) return problem;
-    }
+    const problem = isDone ? undefined : await replayDeeds(reaction, site, manner);
+    if (problem && isValidation(reaction)) return { problem, invalid: reaction };
+    if (problem && !manner.isAfterUndoing) return { problem };
+    if (problem) debts.leaveToRun(reaction.id);
+    else debts.settle(reaction.id);
     done.push(reaction);
-    debts.settle(reaction.id);
+    firstProblem ??= problem;
+  }
+  return { problem: firstProblem };
+}
+
+export function isValidation({ id }: Reaction): boolean {
+  return debtOf(id).kind === "validation";
+}
+
+async function replayDeeds(
+  { deeds }: Reaction,
+  site: Worksite,
+  manner: Manner,
+): Promise<ProblemData | undefined> {
+  for (const deed of deeds) {
+    const problem = await replayDeed(site.catalog.contents.fetch(deed), site, manner);
+    if (problem) return problem;
   }
   return undefined;
 }

@@ -6,7 +6,7 @@ import { oneLine } from "../run/label.ts";
 import { CANCELLED, outcomeOfError } from "../run/outcome.ts";
 import { readState } from "./catalog.ts";
 import { withoutChange } from "./merge.ts";
-import { resourceOf, type BookRecord, type Move, type Reaction, type Stake } from "./model.ts";
+import { isHeld, resourceOf, type BookRecord, type Move, type Stake } from "./model.ts";
 import { replay } from "./replay.ts";
 import { Undoer } from "./undoer.ts";
 import { hostAt, type Worksite } from "./worksite.ts";
@@ -43,22 +43,26 @@ export class Reversion {
   }
 
   async runHandlers(): Promise<ProblemData | undefined> {
-    const problem = await replay(this.site, { isAfterUndoing: true });
+    const { problem } = await replay(this.site, { isAfterUndoing: true });
     return (await this.undoer.insist()) ?? problem;
   }
 
   /**
-   * The record as it was before the run, if no later run has changed anything. Otherwise only the
-   * claims that were taken back are as they were. Nothing repairs one that was refused.
+   * If no later run has changed anything: the stakes from before the run, but for those that stand
+   * apart from it. Otherwise only the claims that were taken back are as they were.
    */
-  recordAfter(current: BookRecord, reactions: Reaction[]): BookRecord {
-    const { previous, key } = this.past;
-    const [earlier, later] = [previous?.stakes ?? [], current.stakes];
+  recordAfter(current: BookRecord): BookRecord {
+    const { previous, key, introduced } = this.past;
+    const earlier = previous?.stakes ?? [];
     if (current.changedBy !== undefined && current.changedBy !== key) {
-      return { ...current, reactions, stakes: exchanged(later, earlier, this.undone) };
+      return { ...current, stakes: exchanged(current.stakes, earlier, this.undone) };
     }
-    const left = later.map((stake): Stake => ({ ...stake, standing: "idle" }));
-    return { ...current, ...previous, reactions, stakes: exchanged(earlier, left, this.refused) };
+    const own = new Set(introduced ?? current.stakes.map((stake) => stake.key));
+    const apart = current.stakes
+      .filter((it) => isHeld(it) && !own.has(it.key) && !this.firstMoves.has(resourceOf(it)))
+      .map((stake) => stake.key);
+    const stakes = exchanged(earlier, current.stakes, new Set([...apart, ...this.refused]));
+    return { ...current, stakes, changedBy: previous?.changedBy };
   }
 
   private async undoMoves(label: string, moves: Move[]): Promise<void> {
@@ -119,8 +123,7 @@ export class Reversion {
     return isDeepStrictEqual(this.site.catalog.contents.fetch(first.change.before), now);
   }
 
-  private leave(label: string, { stakes, change }: Move, reason: string): void {
-    for (const { key } of stakes) this.refused.add(key);
+  private leave(label: string, { change }: Move, reason: string): void {
     const note = oneLine(`cannot be undone: ${change.id} stays, since ${reason}`);
     this.site.tally.add(label, { status: "skipped", note });
   }

@@ -1,12 +1,14 @@
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport } from "../../apis/report.ts";
 import type { RevertJob } from "../job.ts";
-import { debtOf } from "../run/handlers/ledger.ts";
 import type { RunOptions } from "../run/options.ts";
 import { runErrand } from "./errand.ts";
 import type { Estate } from "./estate.ts";
 import type { Reaction } from "./model.ts";
+import { isValidation } from "./replay.ts";
 import { Reversion } from "./reversion.ts";
+
+const MOST_HELD_OFF = 20;
 
 export function revert(job: RevertJob, estate: Estate, options: RunOptions): Promise<NodeReport> {
   return runErrand(job, estate, options, async ({ record, siteFor }) => {
@@ -20,10 +22,13 @@ export function revert(job: RevertJob, estate: Estate, options: RunOptions): Pro
     const site = siteFor(reactions);
     const reversion = new Reversion(site, past);
     const refusal = await reversion.undo();
-    const restored = reversion.recordAfter(record, reactions);
-    const heldOff = past.revision ? { ...past.revision, run: past.name } : restored.heldOff;
-    estate.records.write({ ...restored, heldOff });
-    site.tally.heldOff = heldOff?.run;
+    const { revision, name: run, previous } = past;
+    // What has no revision, such as a revert, takes back the holds that it had added.
+    const heldOff = revision
+      ? [...(record.heldOff ?? []), { ...revision, run }].slice(-MOST_HELD_OFF)
+      : previous?.heldOff;
+    estate.records.write({ ...reversion.recordAfter(record), reactions, heldOff });
+    if (revision) site.tally.heldOff = run;
     const failure = await reversion.runHandlers();
     return refusal ?? failure;
   });
@@ -42,8 +47,4 @@ function united(...lists: (Reaction[] | undefined)[]): Reaction[] {
   const all = lists.flatMap((list) => list ?? []);
   const reactions = [...new Map(all.map((reaction) => [reaction.id, reaction])).values()];
   return reactions.sort((a, b) => Number(isValidation(b)) - Number(isValidation(a)));
-}
-
-function isValidation({ id }: Reaction): boolean {
-  return debtOf(id).kind === "validation";
 }

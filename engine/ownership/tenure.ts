@@ -8,11 +8,14 @@ import { Holdings } from "./holdings.ts";
 import { bookIdOf, type BookRecord, type Origin, type Reaction, type Stake } from "./model.ts";
 import { Neighbours } from "./neighbours.ts";
 import { Passage } from "./passage.ts";
+import { UnderWay } from "./under-way.ts";
 
 /** What one run of a TaskBook comes to own on this host, beside what the others do. */
 export class Tenure {
   /** A manual TaskBook owns nothing. */
   readonly isOwning: boolean;
+  /** In a plan: whether a run has done things that the record does not say yet. */
+  readonly isBehind: boolean;
   readonly previous: BookRecord | undefined;
   readonly passage: Passage;
   readonly holdings: Holdings;
@@ -30,6 +33,7 @@ export class Tenure {
     this.job = job;
     this.estate = estate;
     this.isOwning = policiesOf(job.taskBook.spec.value).mode === "continuous";
+    this.isBehind = job.isPlan && new UnderWay(estate.records, id).journalKey !== undefined;
     this.previous = records.find(({ taskBook }) => taskBook === id);
     const earlier = (this.isOwning && this.previous?.stakes) || [];
     const others = records.filter((record) => record !== this.previous);

@@ -1,13 +1,14 @@
-// A trail says which step made a claim, in a way that outlasts most edits: by the names, or else the
-// modules and subjects as written, of the includes and loops on the way there, and by their items.
+// A trail says which step made a claim, in a way that outlasts most edits: by the modules and subjects,
+// as written, of the step and of the includes and loops on the way to it, and by their items.
 import { digestOf } from "../../apis/digest.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
-import type { Value } from "../../apis/values/value.ts";
+import { isMap, type Value } from "../../apis/values/value.ts";
 import type { Step } from "../compile/model.ts";
 
 const BEFORE_STEP = "\0";
 const BEFORE_ITEM = "\n";
 const ITEM_LENGTH = 12;
+const STEP_LISTS = ["steps", "always"];
 
 const marks = new WeakMap<Step, string>();
 
@@ -19,11 +20,29 @@ export function markOf(step: Step): string {
   const { body, written } = step;
   const key = body.type === "module" ? body.module.name : body.type;
   const subject = body.type === "module" ? body.module.subject.slice(0, 1) : [];
-  const named =
-    written.get("name") ?? (key === "steps" ? undefined : written.closest([key, ...subject]));
-  const mark = `${key} ${encodeValue(named?.value ?? null)}`;
+  const named = key === "steps" ? written.get("loop") : written.closest([key, ...subject]);
+  const mark = markFor(key, named?.value ?? null);
   marks.set(step, mark);
   return mark;
+}
+
+/** Every mark that a step of these specs could have, without compiling them. */
+export function marksIn(specs: readonly Value[]): Set<string> {
+  const found = new Set<string>();
+  const visit = (value: Value): void => {
+    if (Array.isArray(value)) value.forEach(visit);
+    for (const [key, part] of isMap(value) ? value : []) {
+      const subjects = isMap(part) ? [...part.values()] : [part];
+      if (!STEP_LISTS.includes(key)) for (const it of subjects) found.add(markFor(key, it));
+      visit(part);
+    }
+  };
+  specs.forEach(visit);
+  return found;
+}
+
+function markFor(key: string, subject: Value): string {
+  return `${key} ${encodeValue(subject)}`;
 }
 
 /** A plain group adds nothing, so steps can move into one and out of it. */
@@ -38,9 +57,16 @@ export function trailOf(step: Step, outer: string, item: Value | undefined): str
   return own + BEFORE_ITEM + digestOf(encodeValue(item)).slice(0, ITEM_LENGTH);
 }
 
-/** The mark of the step that a trail ends at. */
-export function lastMarkOf(trail: string): string {
-  return trail.slice(trail.lastIndexOf(BEFORE_STEP) + 1).split(BEFORE_ITEM)[0] ?? "";
+/** Those of the steps on a trail, outermost first. */
+export function marksOn(trail: string): string[] {
+  return trail
+    .split(BEFORE_STEP)
+    .slice(1)
+    .map((part) => part.split(BEFORE_ITEM)[0] ?? "");
+}
+
+export function hasItem(trail: string): boolean {
+  return trail.includes(BEFORE_ITEM);
 }
 
 /** The trail itself, and each that it goes through. */

@@ -1,6 +1,6 @@
 // A TaskBook's record is written when its run ends. Until then a marker says that the record is
 // behind, and lists the resources that the run has come to, so that no repair works against it.
-import { appendFileSync, existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
@@ -17,11 +17,9 @@ export class UnderWay {
     this.path = join(records.folder, digestOf(taskBook) + SUFFIX);
   }
 
-  /** The resources of all runs that are under way, or were cut off. */
-  static resources({ folder }: Records): Set<string> {
-    const names = existsSync(folder) ? readdirSync(folder) : [];
-    const markers = names.filter((name) => name.endsWith(SUFFIX));
-    return new Set(markers.flatMap((name) => linesOf(join(folder, name)).slice(1)));
+  /** Those that the run has come to. */
+  get resources(): string[] {
+    return linesOf(this.path).slice(1);
   }
 
   /** The journal's key of the run that is under way, or was cut off. */

@@ -24,12 +24,34 @@ export class Undoer {
   /** Makes the move as a step of the report, and owes the handlers of its claims. */
   async make(label: string, move: Move): Promise<void> {
     const { site } = this;
-    const diff = await enact([move], stageAt(site, label, notifiedBy(move.stakes)));
+    const notes = new Set<string>();
+    const host = { ...hostAt(site), note: (text: string): void => void notes.add(text) };
+    const diff = await enact([move], stageAt(site, label, notifiedBy(move.stakes), host));
     const last = site.tally.steps.at(-1);
     // A step that changed several resources has one line here too.
-    if (last?.name === label && last.diff) last.diff += diff;
-    else site.tally.add(label, { status: "changed", diff });
+    const report =
+      last?.name === label && last.diff ? last : site.tally.add(label, { status: "changed" });
+    report.diff = (report.diff ?? "") + diff;
+    for (const note of notes) site.tally.remark(report, note);
     this.done.push(move);
+  }
+
+  /** Takes back those of its own moves that only stay on the disk, and returns them. */
+  async putBack(isMeant: (move: Move) => boolean): Promise<Move[]> {
+    const { site } = this;
+    const moves = this.done.filter(
+      (it) => isMeant(it) && site.catalog.kindOf(it.stakes[0]).isInert,
+    );
+    for (const { stakes, change } of moves.toReversed()) {
+      const label = `restore ${change.id}`;
+      const way = { id: change.id, before: change.after, after: change.before };
+      const diff = await enact(
+        [{ stakes, change: way, undoing: "exactly" }],
+        stageAt(site, label, []),
+      );
+      site.tally.add(label, { status: "changed", diff });
+    }
+    return moves;
   }
 
   /** After the handlers: a restart must not bring back a service that has just been stopped. */

@@ -6,13 +6,13 @@ import type { Step } from "../compile/model.ts";
 import { selectsByTags } from "../job.ts";
 import { whenReady } from "../not-yet.ts";
 import { readState } from "../ownership/catalog.ts";
-import { Debts } from "../ownership/debts.ts";
+import { Debts, recordedIn } from "../ownership/debts.ts";
 import { notifiedBy, type Reaction, type Stake } from "../ownership/model.ts";
 import { Pruner } from "../ownership/prune.ts";
-import { replay } from "../ownership/replay.ts";
 import { stageAt, type Worksite } from "../ownership/worksite.ts";
 import { enact } from "./enact.ts";
 import { Flush } from "./handlers/flush.ts";
+import { hostOf } from "./host.ts";
 import { outcomeOfError } from "./outcome.ts";
 import { rehearse } from "./rehearsal.ts";
 import { restoreLeftovers } from "./restoring.ts";
@@ -27,7 +27,11 @@ export async function runCourse(
   const { handlers, job } = run;
   const runner = new StepRunner(run);
   await restoreLeftovers(run);
-  const failure = await runner.runSteps(steps, handlers.roster.outermost);
+  const failure = await runner
+    .runSteps(steps, handlers.roster.outermost)
+    .finally(() =>
+      run.tenure.holdings.suspendOvertaken(hostOf(run.options, Infinity, run.forecast)),
+    );
   if (failure) return failure.problem;
 
   await whenReady(() => handlers.deliver());
@@ -35,14 +39,17 @@ export async function runCourse(
   const site = worksiteOf(run);
   const unsettled = isWhole ? await settleFolds(run, site) : undefined;
   if (unsettled) return unsettled;
-  const pruner = isWhole ? await prune(run, site) : undefined;
-  const failedReplay = await replay(site, { isAfterUndoing: true });
-  site.debts.writeOff();
+  const pruner = await prune(run, site, { isWhole });
+  const failedReplay = await pruner.runHandlers();
+  if (isWhole) {
+    run.tenure.settled = pruner.stakes;
+    run.tally.orphans = pruner.orphans;
+  }
   if (failedReplay) return failedReplay;
 
   handlers.reassignOrphans();
   const failedHandler = await new Flush(runner).run();
-  const problem = (await pruner?.undoer.insist()) ?? failedHandler?.problem ?? pruner?.problem;
+  const problem = (await pruner.undoer.insist()) ?? failedHandler?.problem ?? pruner.problem;
   if (problem) return problem;
   handlers.closeBooks({ isWhole });
   // A plan may not have seen every file that the run would include.
@@ -82,18 +89,30 @@ async function settleFolds({ tenure }: RunState, site: Worksite): Promise<Proble
   return undefined;
 }
 
-async function prune({ tenure, job, tally }: RunState, site: Worksite): Promise<Pruner> {
-  const stakes = tenure.holdings.close(tenure.passage, { isWhole: true });
+/** A run that is not whole cannot tell what has been dropped. */
+async function prune(
+  { tenure, job }: RunState,
+  site: Worksite,
+  { isWhole }: { isWhole: boolean },
+): Promise<Pruner> {
+  const stakes = isWhole ? tenure.holdings.close(tenure.passage, { isWhole }) : [];
   const pruner = new Pruner(site, stakes, tenure.neighbours);
-  const pruned = await pruner.run({ undoes: policiesOf(job.taskBook.spec.value).prune !== "none" });
-  tenure.settled = pruned.stakes;
-  tally.orphans = pruned.orphans;
+  const undoes = policiesOf(job.taskBook.spec.value).prune !== "none";
+  await pruner.run({ undoes, successors: job.successors });
+  if (undoes && isWhole && tenure.isBehind) {
+    const note = "a run is under way or was cut off, and a plan cannot see what that has made";
+    site.tally.add("prune", { status: "unknown", note });
+  }
   return pruner;
 }
 
 /** Rehearses what these stakes and the run's moves notify. What this run has not met stays as it was. */
 export async function reactionsFor(run: RunState, stakes: readonly Stake[]): Promise<Reaction[]> {
-  const notified = new Set([...notifiedBy(stakes), ...run.journal.notified]);
+  const notified = new Set([
+    ...notifiedBy(stakes),
+    ...run.journal.notified,
+    ...recordedIn(run.handlers.ledger),
+  ]);
   const fresh = new Map((await rehearse(run, notified)).map((it) => [it.id, it]));
   const earlier = run.tenure.previous?.reactions ?? [];
   // A run that ended early may lack the variables that a handler needs.

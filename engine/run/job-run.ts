@@ -6,7 +6,13 @@ import { PendingFile } from "../journal/pending.ts";
 import { RunJournal } from "../journal/run-journal.ts";
 import { UndoLog } from "../journal/undo-log.ts";
 import type { Estate } from "../ownership/estate.ts";
-import { blankRecord, bookIdOf, type BookRecord, type Reaction } from "../ownership/model.ts";
+import {
+  blankRecord,
+  bookIdOf,
+  type BookRecord,
+  type Hold,
+  type Reaction,
+} from "../ownership/model.ts";
 import { recoverRecord } from "../ownership/recovery.ts";
 import { revisionOf } from "../ownership/revision.ts";
 import { Tenure } from "../ownership/tenure.ts";
@@ -37,7 +43,7 @@ export class JobRun {
   private readonly journal: RunJournal;
   private readonly tally = new Tally();
   private problem: ProblemData | undefined;
-  private heldOff: BookRecord["heldOff"];
+  private introduced: string[] | undefined;
 
   constructor(job: Job, estate: Estate, options: RunOptions, series: Series) {
     const { run: name, journalKey: key = name } = job;
@@ -58,7 +64,12 @@ export class JobRun {
       const isContinuous =
         journal.hasMoved && policiesOf(job.taskBook.spec.value).mode !== "manual";
       const revision = isContinuous ? revisionOf(job, sources.reads) : undefined;
-      journal.end(tally.steps, { problem: this.problem, reactions, revision });
+      journal.end(tally.steps, {
+        problem: this.problem,
+        reactions,
+        revision,
+        introduced: this.introduced,
+      });
       if (!job.isPlan) this.estate.tidy();
     });
     return {
@@ -76,17 +87,18 @@ export class JobRun {
     throwIfAny(book.problems);
 
     if (!job.isPlan) recoverRecord(estate, blankRecord(taskBook, job.stepTimeoutMs));
-    const { heldOff } = estate.records.read(taskBook) ?? {};
-    if (heldOff && revisionOf(job, heldOff.reads).digest === heldOff.digest) this.heldOff = heldOff;
-    if (this.heldOff && !job.isAsked) {
-      for (const read of this.heldOff.reads) reads.add(read);
-      this.tally.heldOff = this.heldOff.run;
+    const holds = estate.records.read(taskBook)?.heldOff ?? [];
+    const hold = holds.findLast((it) => revisionOf(job, it.reads).digest === it.digest);
+    if (hold && !job.isAsked) {
+      for (const read of hold.reads) reads.add(read);
+      this.tally.heldOff = hold.run;
       return [];
     }
 
     const run = this.stateFor(book);
     await this.noting(async () => (this.problem = await runCourse(book.steps, run)));
-    return this.record(run);
+    // Some of its steps, run by their tags, do not lift a hold on the whole.
+    return this.record(run, hold && selectsByTags(job) ? holds : undefined);
   }
 
   private stateFor(book: CompiledTaskBook): RunState {
@@ -119,7 +131,7 @@ export class JobRun {
   }
 
   /** Whatever has become of the run, its record says what is on the host. */
-  private async record(run: RunState): Promise<Reaction[]> {
+  private async record(run: RunState, heldOff: Hold[] | undefined): Promise<Reaction[]> {
     const { job, journal } = this;
     const { tenure } = run;
     const stakes = tenure.stakes();
@@ -130,7 +142,9 @@ export class JobRun {
 
     const reactions = (await this.noting(() => reactionsFor(run, stakes))) ?? [];
     const record = tenure.recordOf(stakes, reactions, journal.hasMoved ? journal.key : undefined);
-    const heldOff = selectsByTags(job) ? this.heldOff : undefined;
+    const { earlier } = tenure.holdings;
+    if (journal.hasMoved)
+      this.introduced = stakes.map(({ key }) => key).filter((it) => !earlier.has(it));
     if (tenure.isOwning) this.estate.records.write({ ...record, heldOff });
     journal.release();
     return reactions;

@@ -140,7 +140,11 @@ export class StepRunner implements Runner {
     const outcome = isContainer(step)
       ? await runContainer(this, { ...turn, step }, foregone)
       : await this.performer({ ...turn, step: step as Step<Single> }, foregone);
-    this.run.tenure.passage.noteTurn(step, place.trail, item, wasCarriedOut(step, outcome));
+    this.run.tenure.passage.noteTurn(
+      { step, label, item },
+      place.trail,
+      wasCarriedOut(step, outcome),
+    );
     if (!outcome.problem) return outcome;
     if (isCancelled()) throw new Problem(outcome.problem);
 

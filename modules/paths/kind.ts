@@ -22,12 +22,11 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
     merge: mergePath,
     objection,
     restore: restorePath,
-    removedWith: ({ id, before, after }) =>
-      before?.type === "directory" && !after ? (other) => other.startsWith(`${id}/`) : undefined,
   },
   view,
   foresee,
   mayBeBrought: ({ before, after }) => before === null && after?.type !== "file",
+  parentOf: (id) => (id === "/" ? undefined : dirname(id)),
   watched: (id) => [id],
   isInert: true,
   // Where a link leads, or whether a path exists, decides what later steps claim.

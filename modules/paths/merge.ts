@@ -38,7 +38,7 @@ function mergeContent(
   if (current?.equals(after)) return before;
   if (!current || INDIVISIBLE.includes(part)) return undefined;
 
-  const merged = mergeLines(linesOf(before), linesOf(after), linesOf(current));
+  const merged = mergeLines(linesOf(before), linesOf(after), linesOf(current), part);
   const ending = current.includes("\r\n") ? "\r\n" : "\n";
   const ended = merged?.map((line, index) =>
     line.endsWith("\n") || index === merged.length - 1 ? line : line + ending,
@@ -60,14 +60,24 @@ interface Hunk {
 }
 
 /** Unlike in a merge of branches, changes to lines that touch are no conflict. */
-function mergeLines(before: string[], after: string[], current: string[]): string[] | undefined {
+function mergeLines(
+  before: string[],
+  after: string[],
+  current: string[],
+  part: string,
+): string[] | undefined {
   const [undoing, since] = [hunksBetween(after, before), hunksBetween(after, current)];
   if (!undoing || !since) return undefined;
 
   const merged: string[] = [];
   let next = 0;
   const isDoneAlready = (hunk: Hunk): boolean => since.some((it) => isSame(it, hunk));
-  const all = [...undoing.filter((hunk) => !isDoneAlready(hunk)), ...since];
+  const own = undoing.filter((hunk) => !isDoneAlready(hunk));
+  const isSetting = part.startsWith("ini ");
+  const all = [
+    ...own.map((hunk) => (isSetting ? sparingHeader(hunk, after, since) : hunk)),
+    ...since,
+  ];
   for (const { start, length, lines } of all.sort(
     (a, b) => a.start - b.start || a.length - b.length,
   )) {
@@ -77,6 +87,18 @@ function mergeLines(before: string[], after: string[], current: string[]): strin
     next = Math.max(next, start + length);
   }
   return [...merged, ...after.slice(next)];
+}
+
+/** The header of a section that was made for a key stays, if others have put keys under it since. */
+function sparingHeader(hunk: Hunk, after: string[], since: Hunk[]): Hunk {
+  const isHeader = (line: string): boolean => /^\s*\[/.test(line);
+  const end = hunk.start + hunk.length;
+  const body = hunk.start + after.slice(hunk.start, end).findLastIndex(isHeader) + 1;
+  const isInUse = since.some(({ start, lines }) => {
+    const first = lines.find((line) => line.trim() !== "");
+    return start >= body && start <= end && first !== undefined && !isHeader(first);
+  });
+  return body > hunk.start && isInUse ? { ...hunk, start: body, length: end - body } : hunk;
 }
 
 function isSame(a: Hunk, b: Hunk): boolean {

@@ -165,3 +165,33 @@ test("a plan shows nodes with the same diff once, and sees the TaskBooks before 
     "+True",
   ]);
 });
+
+test("a step that moves between TaskBooks is not pruned on the way, nor by a failed rename", async () => {
+  const { apply, events, read, tend, text } = site("move");
+  const prune = "all";
+  await apply(text("a", { prune }));
+  const moving = [text("a", { prune, steps: [] }), text("a", { prune }, "next")];
+  expect((await ok(tend(["plan", "-f", "-"], ...moving))).stdout).not.toContain(
+    "would change prune",
+  );
+  await apply(...moving);
+  expect([read("n1"), read("n1.log")]).toEqual(["a", "a\n"]);
+
+  const failing = text("a", {}, "renamed").replace('"steps":[', '"steps":[{"fail":"early"},');
+  expect((await tend(["apply", "-f", "-"], failing)).status).toBe(1);
+  await ok(tend(["delete", "taskbook", "next"]));
+  await expect.poll(async () => (await events("prune/orphaned")).length).toBeGreaterThan(1);
+  expect([read("n1"), read("n2")]).toEqual(["a", "a"]);
+});
+
+test("a node that was away goes by what a TaskBook said when it was deleted", async () => {
+  const { apply, events, read, tend, text } = site("away");
+  const target = { nodes: ["n3"] };
+  await apply(text("a", { target, prune: "all" }));
+  await cluster.dev("kill", "n3");
+  await ok(tend(["apply", "-f", "-", "--no-wait"], text("a", { target: { nodes: ["n9"] } })));
+  await ok(tend(["delete", "taskbook", "web"]));
+  await cluster.dev("start", "n3");
+  await expect.poll(() => events("prune/")).toMatchObject([{ type: "prune/orphaned" }]);
+  expect(read("n3")).toBe("a");
+});

@@ -1,4 +1,5 @@
-import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, renameSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
@@ -15,7 +16,11 @@ export function removeFolder(folder: string) {
 /** A new folder holding these files, removed when the current test ends. */
 export function temporaryFolder(files: Record<string, string | Uint8Array> = {}) {
   const folder = makeFolder();
-  onTestFinished(() => removeFolder(folder));
+  onTestFinished(() => {
+    // Moved first, or a daemon would repair what it manages there as fast as that is removed.
+    if (existsSync(folder)) renameSync(folder, `${folder}.spent`);
+    removeFolder(`${folder}.spent`);
+  });
   writeFiles(folder, files);
   return folder;
 }

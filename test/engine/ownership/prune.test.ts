@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, rmSync } from "node:fs";
 import { expect, test } from "vitest";
+import { yamlMap } from "../support/job.ts";
 import { statuses, treeOf, workbench } from "../support/workbench.ts";
 import { book, file, line, logging } from "./support.ts";
 
@@ -107,8 +108,9 @@ test("pruning fires a handler as it is now, or as it was if it is gone too", asy
 });
 
 test("what a run did before it was killed is known to the next", async () => {
-  const { applyInChild, apply, drift, read } = workbench({ f: "original" });
+  const { applyInChild, apply, drift, plan, read } = workbench({ f: "original" });
   applyInChild(book([file("f", "new"), '{shell: "kill -KILL $PPID"}']));
+  expect(statuses(await plan(book([], PRUNE)))).toBe("unknown");
   await apply(book([], PRUNE));
   expect([read("f"), await drift()]).toEqual(["original", []]);
 });
@@ -125,4 +127,65 @@ test.each([
   expect((await drift()).map(({ status }) => status)).toEqual(
     Object.keys(left).map(() => "orphan"),
   );
+});
+
+test.each([
+  ["renamed", file("f", "a", "name: new, when: false")],
+  ["respelled", file("{{ 'f' }}", "a", "name: old, when: false")],
+])("a step that is %s while it is skipped is not dropped", async (_, edited) => {
+  const { apply, read } = workbench();
+  await apply(book([file("f", "a", "name: old")], PRUNE));
+  await apply(book([edited], PRUNE));
+  expect(read("f")).toBe("a");
+});
+
+test("what a loop has removed does not come back when it is no item any more", async () => {
+  const { apply, root } = workbench({ old: "" });
+  const removing = (items: string) =>
+    `{file: {path: "@/{{ item }}", state: absent}, loop: ${items}}`;
+  await apply(book([removing("[old]")], PRUNE));
+  await apply(book([removing("[]")], PRUNE));
+  expect(treeOf(root)).toEqual({});
+});
+
+test("a step that moves to a TaskBook which runs later is spared, but only once", async () => {
+  const { apply, root } = workbench();
+  const job = { successors: [yamlMap(book([file("moved", "a")])).value] };
+  await apply(book([file("moved", "a"), file("dropped", "a")], PRUNE));
+  expect((await apply(book([], PRUNE), { job })).orphans?.[0]?.reason).toContain("moved");
+  expect(treeOf(root)).toEqual({ moved: "644 a" });
+  await apply(book([], PRUNE), { job });
+  expect(treeOf(root)).toEqual({});
+});
+
+test("a file that its group cannot do without is put back, and no handler runs without it", async () => {
+  const { apply, read } = workbench();
+  const spec = (...steps: string[]) =>
+    book(
+      [
+        `{steps: [${[file("main", ""), ...steps].join()}], validate: "test -e @/needed", notify: h}`,
+      ],
+      `${PRUNE}\nhandlers: [${logging("h")}]`,
+    );
+  await apply(spec(file("needed", "a")));
+  for (let round = 0; round < 2; round++) {
+    expect(await apply(spec())).toMatchObject({ status: "failed", orphans: [{ kind: "path" }] });
+    expect([read("needed"), read("log")]).toEqual(["a", "h\n"]);
+  }
+});
+
+test("a dropped handler that fails keeps neither the others nor later runs from running", async () => {
+  const { apply, read } = workbench();
+  const handlers = `handlers: [{name: one, command: "test -e @/f"}, ${logging("two")}]`;
+  await apply(book([file("f", "", "notify: [one, two]")], handlers));
+  expect(statuses(await apply(book([], PRUNE)))).toBe("changed failed changed");
+  expect([read("log"), (await apply(book([], PRUNE))).status]).toEqual(["two\ntwo\n", "succeeded"]);
+});
+
+test("a section that tend made stays for the keys that others put in it", async () => {
+  const { apply, path, read } = workbench({ f: "[s]\na = 1\n" });
+  await apply(book(['{ini: {path: "@/f", section: t, key: own, value: 1}}']));
+  appendFileSync(path("f"), "theirs = 2\n");
+  await apply(book([], PRUNE));
+  expect(read("f")).toBe("[s]\na = 1\n\n[t]\ntheirs = 2\n");
 });

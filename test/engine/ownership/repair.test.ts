@@ -253,3 +253,30 @@ test("pauses double up to a limit, and calm ends them", () => {
   expect(waits).toEqual([...Array(10).fill(0), 1, 2, 4, 8, 16, 32, 64, 128, 256, 300, 300]);
   expect(backoff.waitFor("f", now + BACKOFF.calmMs + 1)).toBe(0);
 });
+
+test("what a run removed only to make it again, or found and purged, is not kept away", async () => {
+  const { apply, drift, write } = keptHost({ "build/old": "", "site/stranger": "" });
+  const steps = [
+    '{directory: {path: "@/build", state: absent, recursive: true}}',
+    '{command: "mkdir @/build"}',
+    '{directory: {path: "@/site", purge: true, keep: []}}',
+    '{directory: {path: "@/scratch"}}',
+    file("scratch/f", ""),
+    '{directory: {path: "@/scratch", state: absent, recursive: true}}',
+  ];
+  await apply(book(steps));
+  write("site/stranger", "");
+  expect(await drift()).toEqual([]);
+});
+
+test("another TaskBook's run holds a file's repair up only while it really runs", async () => {
+  const { apply, applyInChild, heard, order, read, settle } = keptHost();
+  await apply(book([file("f", "right")]), { name: "owner" });
+  await order({ busy: "default/site" });
+  applyInChild(book([file("f", "for a while"), '{shell: "kill -KILL $PPID"}'], "mode: manual"));
+  await settle({ busy: "default/site" });
+  expect(read("f")).toBe("for a while");
+  await order();
+  await heard(1);
+  expect(read("f")).toBe("right");
+});

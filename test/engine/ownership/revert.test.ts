@@ -53,7 +53,8 @@ test("a claim that was changed since is refused, and the others are taken back",
   const report = await revert("site-1");
   expect(statuses(report)).toBe("changed changed failed");
   expect(report.problem?.message).toContain("has been changed since");
-  expect([read("f"), read("shared"), await drift()]).toEqual(["by hand", "a\nc\n", []]);
+  expect([read("f"), read("shared")]).toEqual(["by hand", "a\nc\n"]);
+  expect(await drift()).toMatchObject([{ id: path("f"), status: "drifted" }]);
   expect(statSync(path("shared")).mode & 0o777).toBe(0o600);
 });
 
@@ -99,4 +100,30 @@ test("large contents are kept once and privately, and those over the limit not a
   const report = await revert("site-1");
   expect(report.steps[0]?.note).toContain("over the size limit");
   expect([read("a") === large, read("b") === large, read("huge")]).toEqual([true, true, "3"]);
+});
+
+test("each of several reverted revisions is held off, until its revert is reverted", async () => {
+  const { apply, revert } = workbench();
+  const specs = ["one", "two"].map((content) => book([file("f", content)]));
+  for (const [index, spec] of specs.entries()) await apply(spec, { run: `r${index}` });
+  for (const run of ["r1", "r0"]) await revert(run);
+  expect([(await apply(specs[0]!)).heldOff, (await apply(specs[1]!)).heldOff]).toEqual([
+    "r0",
+    "r1",
+  ]);
+
+  await revert("revert-r0");
+  expect((await apply(specs[0]!)).heldOff).toBeUndefined();
+});
+
+test("a revert keeps the policies and the claims of later runs that changed nothing", async () => {
+  const { apply, depart, drift, path, read, revert, write } = workbench({ adopted: "same" });
+  await apply(book([file("f", "one")], "prune: all"));
+  await apply(book([file("f", "two")], "prune: all"), { run: "r2" });
+  await apply(book([file("f", "two"), file("adopted", "same")]), { run: "r3" });
+  await revert("r2");
+  write("adopted", "edited");
+  expect(await drift()).toMatchObject([{ id: path("adopted") }]);
+  await depart();
+  expect(read("f")).toBe("one");
 });

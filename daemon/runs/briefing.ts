@@ -1,0 +1,54 @@
+// What a node is told about a job, besides the TaskBook.
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import type { Body, JobRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
+import { assignedTo, idOfBook, settledOn, successorsAmong } from "./assignments.ts";
+import type { PinReader } from "./jobs.ts";
+import type { PinnedInputs } from "./pins.ts";
+import { splitId } from "./run-records.ts";
+
+export interface AssignedInputs
+  extends PinnedInputs, Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside" | "isAsked"> {
+  series?: string;
+  /** The TaskBooks whose claims on the node stand. */
+  rivals?: string[];
+  /** For one that prunes, the JSON text of the specs of the TaskBooks that are yet to run there. */
+  successors?: string[];
+  reverts?: { run: string; hadChanged: boolean };
+}
+
+export async function briefingOf(
+  state: State,
+  pins: PinReader,
+  { id, job, node }: { id: string; job: JobRecord; node: string },
+): Promise<AssignedInputs> {
+  const { vars, tags, skipTags, isAside, isAsked, series, reverts: run } = job;
+  const { namespace } = splitId(id);
+  const own = `${namespace}/${job.taskBook}`;
+  const renewed = new Map(series?.renewed);
+  const settled = settledOn(state, node);
+
+  const due = async (): Promise<Body[]> => {
+    if (!series) {
+      const others = assignedTo(state.world, node).filter((it) => idOfBook(it) !== own);
+      return others.filter((it) => !settled.includes(idOfBook(it))).map(({ body }) => body);
+    }
+    const later = series.renewed.slice([...renewed.keys()].indexOf(own) + 1);
+    return Promise.all(later.map(([, book]) => pins.book({ book })));
+  };
+  const prunes = specIn(TaskBook, { body: await pins.book(job) }).prune !== "none";
+  const reverted = state.cache.results.get(`${namespace}/${run}/${node}`);
+  return {
+    ...(await pins.inputs(job)).visibleTo(node),
+    vars,
+    tags,
+    skipTags,
+    isAside,
+    isAsked,
+    series: series?.id,
+    rivals: settled.filter((taskBook) => !renewed.has(taskBook)),
+    successors: prunes ? successorsAmong(await due()) : undefined,
+    reverts: run === undefined ? undefined : { run, hadChanged: !!reverted?.changed },
+  };
+}
