@@ -7,7 +7,7 @@ import { generatedObject, type Edit } from "../objects/edits.ts";
 import { serializeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
-import { idOfBook } from "./assignments.ts";
+import { idOfBook, notHeldOff } from "./assignments.ts";
 import { runsSetOff } from "./consequences.ts";
 import { pinJob, targetsOf } from "./jobs.ts";
 import { pinBook } from "./pins.ts";
@@ -38,11 +38,12 @@ export async function startPlans(
   ];
 
   const plans: Reference[] = [];
-  for (const { taskBook, ...rest } of work) {
+  for (const { taskBook, nodes: targets, ...rest } of work) {
+    const nodes = notHeldOff(state.cache, world, taskBook, targets);
     const { name, namespace = "" } = taskBook.metadata;
     const stem = { kind: Run.name, namespace, name: `${name}-plan` };
     const plan = referenceTo(generatedObject(state.cache, stem, {}));
-    const job = await pinJob(state, world, taskBook, { isPlan: true, series, ...rest });
+    const job = await pinJob(state, world, taskBook, { isPlan: true, nodes, series, ...rest });
     await state.commit({ guards: [], operations: [state.cache.jobs.put(jobId(plan), job)] });
     plans.push(plan);
   }

@@ -98,7 +98,7 @@ test("repair waits for its TaskBook's run to end, and others go on meanwhile", a
 });
 
 test("a revert holds its revision off, on new nodes too, until the TaskBook changes", async () => {
-  const { apply, json, path, read, status, text } = site("revert");
+  const { apply, json, path, read, status, tend, text } = site("revert");
   const spec = { target: { selector: "reverting=yes" } };
   for (const node of ["n1", "n2"]) await ok(cluster.tend(["label", "node", node, "reverting=yes"]));
   await apply(text("good", spec));
@@ -112,6 +112,8 @@ test("a revert holds its revision off, on new nodes too, until the TaskBook chan
   await expect.poll(status).toMatchObject({ conditions: [{ reason: "HeldOff" }] });
 
   await ok(cluster.tend(["label", "node", "n3", "reverting=yes"]));
+  const { stdout } = await ok(tend(["plan", "-f", "-"], text("bad", spec)));
+  expect([stdout.includes("held off"), stdout.includes("would change")]).toEqual([true, false]);
   const [again] = await apply(text("bad", spec));
   expect(again.nodes).toMatchObject({ n1: { heldOff: bad.name, changed: 0 } });
   writeFileSync(path("n2"), "edited");
