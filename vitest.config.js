@@ -2,6 +2,10 @@ import { defineConfig } from "vitest/config";
 
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
+const CORE = "test/{apis,engine,modules}/**/*.test.ts";
+/** These replace modules, or the environment of their process. */
+const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
+
 export default defineConfig({
   test: {
     // Deadlines for tests that hang. Limits that the product promises are asserted in the tests.
@@ -13,9 +17,10 @@ export default defineConfig({
     reporters: ["default", "./test/support/strict-reporter.ts"],
     globalSetup: "test/support/global-setup.ts",
     projects: [
+      // These share their workers, which spares loading the engine anew for each file.
+      project("core", { include: [CORE], exclude: ALTERING, isolate: false }),
       project("product", {
-        include: ["test/**/*.test.ts"],
-        exclude: ["test/{ansible,faults,hosts,package}/**"],
+        include: ["test/{cli,client,cluster,daemon,examples}/**/*.test.ts", ...ALTERING],
       }),
       project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
