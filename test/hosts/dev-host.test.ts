@@ -33,6 +33,8 @@ test("a write to the disk is noticed", async () => {
 
 test("a package's service starts, and is back after a reboot and after a power cut", async () => {
   await offerPackages(host, ["cron"]);
+  // The machine has it too, and none of the machine's services run in a host.
+  await host.sh("dpkg --purge --force-depends cron");
   await host.sh("apt-get install -y cron; touch /run/volatile");
   expect(await host.sh("systemctl is-active cron")).toBe("active\n");
 
