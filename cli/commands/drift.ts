@@ -60,7 +60,13 @@ async function ask(
     return driftLocally({ namespace, taskBook }, options);
   }
   const { withClient } = await import("../connect.ts");
-  return withClient(options, (client) =>
-    client.drift({ namespace, taskBook, nodes: options.nodes }),
-  );
+  return withClient(options, async (client) => {
+    const answers = await client.drift({ namespace, taskBook, nodes: options.nodes });
+    // A deleted TaskBook may have orphans. One that never existed must not pass for sound.
+    const isClean = Object.values(answers).every(({ items }) => items.length === 0);
+    if (isClean && taskBook !== undefined && namespace !== undefined) {
+      await client.get({ kind: "TaskBook", namespace, name: taskBook });
+    }
+    return answers;
+  });
 }

@@ -39,13 +39,7 @@ export function revertLocally(reverts: string, options: Options): Promise<void> 
 /** As if these TaskBooks had been deleted in a cluster. */
 export function deleteLocally(references: Reference[], options: Options): Promise<void> {
   return workLocally(options, false, (engine) => {
-    const known = engine.estate.records.all().map(({ taskBook }) => taskBook);
-    const stranger = references.map(bookIdOf).find((id) => !known.includes(id));
-    if (stranger !== undefined) {
-      const message = `no TaskBook ${stranger} manages anything on this host`;
-      const remedy = known.length > 0 ? didYouMean(stranger, known) : "Check --state-dir.";
-      throw new Problem({ code: "NotFound", message, remedy });
-    }
+    requireRecords(engine.estate, references.map(bookIdOf));
     return references.toReversed().map(({ namespace, name }) => {
       const run = generatedName(`${name}-prune`);
       const job = { run, taskBook: bookIdOf({ namespace, name }), stepTimeoutMs };
@@ -59,7 +53,20 @@ export async function driftLocally(
   options: LocalOptions,
 ): Promise<Record<string, NodeDrift>> {
   const estate = new Estate({ modules: MODULES, stateFolder: localFolder(options) });
+  const { namespace, taskBook: name } = query;
+  if (namespace !== undefined && name !== undefined) {
+    requireRecords(estate, [bookIdOf({ namespace, name })]);
+  }
   return { [NODE]: await listDrift(estate, query, { signal: new AbortController().signal }) };
+}
+
+function requireRecords({ records }: Estate, taskBooks: string[]): void {
+  const known = records.all().map(({ taskBook }) => taskBook);
+  const stranger = taskBooks.find((id) => !known.includes(id));
+  if (stranger === undefined) return;
+  const message = `no TaskBook ${stranger} manages anything on this host`;
+  const remedy = known.length > 0 ? didYouMean(stranger, known) : "Check --state-dir.";
+  throw new Problem({ code: "NotFound", message, remedy });
 }
 
 function noSuchRun(name: string, others: string[], options: LocalOptions): Problem {

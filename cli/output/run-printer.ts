@@ -13,6 +13,7 @@ import { indent, isLive, say, warn } from "./terminal.ts";
 
 export interface RunOutputOptions {
   output: Format;
+  local?: boolean;
   diff?: boolean;
   verbose?: boolean;
   /** For a plan: whether changes show in the exit status. */
@@ -29,7 +30,12 @@ export class RunPrinter {
 
   private constructor(options: RunOutputOptions, isPlan: boolean, live?: LiveProgress) {
     this.options = options;
-    this.style = { isPlan, showsDiffs: isPlan || !!options.diff, showsAllSteps: !!options.verbose };
+    this.style = {
+      isPlan,
+      isLocal: !!options.local,
+      showsDiffs: isPlan || !!options.diff,
+      showsAllSteps: !!options.verbose,
+    };
     this.live = live;
   }
 

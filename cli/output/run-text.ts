@@ -12,6 +12,7 @@ const ORPHANS_SHOWN = 10;
 
 export interface RunStyle {
   isPlan: boolean;
+  isLocal: boolean;
   showsDiffs: boolean;
   /** Whether unchanged and skipped steps are listed too. */
   showsAllSteps: boolean;
@@ -53,22 +54,25 @@ export function formatNode(
       ? colors.green("planned")
       : paintStatus(report.status);
   const counts = report.status === "unreachable" ? "" : `: ${formatCounts(report, style.isPlan)}`;
-  const remarks = [...formatOrphans(report), ...formatHold(report)].map((it) => `${prefix} ${it}`);
+  const remarks = [...formatOrphans(report), ...formatHold(report, style)].map(
+    (it) => `${prefix} ${it}`,
+  );
   return [...steps, ...remarks, `${prefix} ${status}${counts}`];
 }
 
 function formatOrphans({ orphans = [] }: NodeReport): string[] {
   const lines = orphans.slice(0, ORPHANS_SHOWN).map(({ step, id, reason }) => {
-    const note = reason === undefined ? "its step is gone" : `not pruned: ${reason}`;
+    const note = reason === undefined ? "no step claims it any more" : `not pruned: ${reason}`;
     const subject = step.includes(id) ? step : `${step}: ${id}`;
     return `${paintStatus("orphan")} ${oneLine(subject)} ${colors.dim(`(${oneLine(note)})`)}`;
   });
   return orphans.length > ORPHANS_SHOWN ? [...lines, 'has more orphans; see "tend drift"'] : lines;
 }
 
-function formatHold({ heldOff }: NodeReport): string[] {
+function formatHold({ heldOff }: NodeReport, { isLocal }: RunStyle): string[] {
   if (heldOff === undefined) return [];
-  const note = `run ${heldOff} was reverted, so its revision runs only by "tend run", or by --force with --local`;
+  const way = isLocal ? "--force" : '"tend run"';
+  const note = `${heldOff} was reverted; change the TaskBook, or insist with ${way}`;
   return [`${colors.yellow("held off")} ${colors.dim(`(${note})`)}`];
 }
 

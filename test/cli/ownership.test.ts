@@ -34,6 +34,7 @@ test("revert takes a run back, says what it cannot, and only --force runs it aga
 test("drift lists hand edits and orphans, and only the first set its exit status", async () => {
   const { path, local, apply, steps } = site();
   await apply(steps);
+  expect((await local(["drift", "sight"])).status).toBe(2);
   writeFileSync(path, "edited");
   const drifted = await local(["drift", "--exit-code", "-o", "json"]);
   expect([drifted.status, JSON.parse(drifted.stdout).items]).toMatchObject([

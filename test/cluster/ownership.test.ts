@@ -74,6 +74,7 @@ test("with report, the edit stays, and tend drift shows it", async () => {
   expect(stdout).toMatch(/^n1 +web +drifted +\S+n1 +conf\n[^]*-wrong/m);
   expect((await tend(["drift", "--nodes", "n2"])).stdout).toBe("No drift on 1 node.\n");
   expect((await tend(["drift", "--nodes", "n9"])).status).toBe(2);
+  expect((await tend(["drift", "wbe"])).status).toBe(2);
 });
 
 test("repair waits for its TaskBook's run to end, and others go on meanwhile", async () => {
