@@ -32,7 +32,7 @@ export class RunPrinter {
     this.options = options;
     this.style = {
       isPlan,
-      isLocal: !!options.local,
+      isLocal: options.local,
       showsDiffs: isPlan || !!options.diff,
       showsAllSteps: !!options.verbose,
     };

@@ -12,7 +12,7 @@ const ORPHANS_SHOWN = 10;
 
 export interface RunStyle {
   isPlan: boolean;
-  isLocal: boolean;
+  isLocal?: boolean;
   showsDiffs: boolean;
   /** Whether unchanged and skipped steps are listed too. */
   showsAllSteps: boolean;
