@@ -49,7 +49,8 @@ export const archive = defineResource({
       "become copies.",
     "tend notes what it unpacked in `archives/` in its state folder. Later runs restore what is " +
       "missing or altered, so leave the archive in place, and list in `keep` what other steps or " +
-      "people edit. If the archive changes, files that it no longer has are removed.",
+      "people edit. If the archive changes, files that it no longer has are removed. One with " +
+      "another name is another archive, and the files of the first stay until it is pruned.",
     "Revert, prune and `state: absent` remove what the archive added, unless it has been altered. " +
       "Files that it replaced are not kept, so unpack each version into a directory of its own.",
     "In a plan, later steps that touch what it would unpack are `unknown`.",
