@@ -90,6 +90,6 @@ async function list(git: Git, host: Host, ...words: string[]): Promise<Map<strin
   } catch (error) {
     // Its key, or the repository itself, may be among those changes.
     if (!hasCode(error, "StepFailed") || !host.forecast.hasChanges) throw error;
-    throw new Unknowable("the repository cannot be reached before the changes above are made");
+    throw new Unknowable("depends on a repository that cannot be reached before the changes above");
   }
 }

@@ -14,6 +14,10 @@ export interface CheckoutOptions {
   submodules: boolean;
 }
 
+const CHECK_OUT = ["checkout", "--quiet", "--detach", "--no-overwrite-ignore"];
+const SYNC_SUBMODULES = ["submodule", "--quiet", "sync", "--recursive"];
+const UPDATE_SUBMODULES = ["submodule", "--quiet", "update", "--recursive", "--checkout"];
+
 export async function checkOut(
   { id, before, after }: Change<Checkout> & { after: Checkout },
   host: Host,
@@ -34,30 +38,42 @@ export async function checkOut(
   if (before?.commit !== commit || discards) {
     try {
       await obtain(git, commit, await depthFor(git, before, options?.depth));
+      await requireCommit(git, commit);
       // Without a ref, git would in time delete the commit that a revert goes back to.
       if (before?.commit) await git.say("update-ref", "refs/tend/previous", before.commit);
       // A checkout with --force would overwrite untracked files too.
       if (discards) await git.say("reset", "--quiet", "--hard");
-      await git.say("checkout", "--quiet", "--detach", "--no-overwrite-ignore", commit, "--");
+      await git.say(...CHECK_OUT, commit, "--");
     } catch (error) {
       if (before?.url && before.url !== url) await setOrigin(before.url);
       throw error;
     }
     await git.say("update-ref", "refs/tend/current", commit);
   }
-  if (options?.submodules) {
-    await git.say("submodule", "--quiet", "sync", "--recursive");
-    const manner = discards ? ["--force"] : [];
-    await git.say(
-      "submodule",
-      "--quiet",
-      "update",
-      "--init",
-      "--recursive",
-      "--checkout",
-      ...manner,
-    );
+  if (!options?.submodules) return;
+  try {
+    await updateSubmodules(git, discards ? ["--force"] : []);
+  } catch (error) {
+    // Otherwise the next run would take the submodules that stayed behind for local changes.
+    if (before?.commit && before.commit !== commit) {
+      if (before.url && before.url !== url) await setOrigin(before.url);
+      await moveBack(git, before.commit);
+    }
+    throw error;
   }
+}
+
+async function updateSubmodules(git: Git, manner: string[]): Promise<void> {
+  await git.say(...SYNC_SUBMODULES);
+  await git.say(...UPDATE_SUBMODULES, "--init", ...manner);
+}
+
+/** As far as it can, since the failure to report is the one that led here. */
+async function moveBack(git: Git, commit: string): Promise<void> {
+  if ((await git.ask(...CHECK_OUT, commit, "--")) === undefined) return;
+  await git.ask("update-ref", "refs/tend/current", commit);
+  await git.ask(...SYNC_SUBMODULES);
+  await git.ask(...UPDATE_SUBMODULES, "--no-fetch");
 }
 
 /** A depth never cuts the history of a checkout that has all of it. */
@@ -84,6 +100,17 @@ async function obtain(git: Git, commit: string, depth: number | undefined): Prom
     code: "StepFailed",
     message: `the repository has no commit ${commit}`,
     remedy: 'Push it, or correct "ref".',
+  });
+}
+
+/** git would check out a tag's commit, whose hash no later run would find to be the one wanted. */
+async function requireCommit(git: Git, hash: string): Promise<void> {
+  const commit = await git.say("rev-parse", "--verify", `${hash}^{commit}`);
+  if (commit === hash) return;
+  throw new Problem({
+    code: "InvalidValue",
+    message: `${hash} is a tag, not a commit`,
+    remedy: `As "ref", give the tag's name, or its commit: ${commit}.`,
   });
 }
 

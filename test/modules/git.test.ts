@@ -137,6 +137,34 @@ test("submodules are checked out and moved", async () => {
   expect(read("d/lib/f")).toBe("1");
 });
 
+test("a move whose submodule cannot be fetched is taken back, and made by the next run", async () => {
+  withEnvironment({ GIT_ALLOW_PROTOCOL: "file" });
+  const { apply, converge, specOf, step, url, read } = setUp();
+  const library = repository().url;
+  git(url, "submodule", "add", library, "lib");
+  commit(url, {});
+  await converge(step("submodules: true"));
+  commit(library, { f: "3" });
+  git(join(url, "lib"), "pull");
+  commit(url, { f: "3" });
+
+  renameSync(join(library, ".git"), join(library, "gone"));
+  const { problem } = await apply(specOf(step("submodules: true")));
+  expect(problem?.message).toMatch("git submodule");
+  expect([read("d/f"), read("d/lib/f")]).toEqual(["2", "2"]);
+
+  renameSync(join(library, "gone"), join(library, ".git"));
+  await converge(step("submodules: true"));
+  expect([read("d/f"), read("d/lib/f")]).toEqual(["3", "3"]);
+});
+
+test("the hash of an annotated tag is refused, and its commit is named", async () => {
+  const { apply, specOf, step, url, first } = setUp();
+  const { problem } = await apply(specOf(step(`ref: "${git(url, "rev-parse", "v1")}"`)));
+  expect(problem?.message).toMatch("is a tag, not a commit");
+  expect(problem?.remedy).toMatch(first);
+});
+
 test("a password reaches the server, and neither the checkout nor the report", async () => {
   const { converge, refusal, url, read } = setUp();
   git(url, "update-server-info");
@@ -170,4 +198,11 @@ test("what a pending checkout holds is unknown in a plan", async () => {
   const report = await plan(spec);
   expect(statuses(report)).toBe("changed unknown changed");
   expect(report.steps[1]?.note).toMatch("depends on the checkout in");
+});
+
+test("a repository that a plan cannot reach is given as a reason that reads well", async () => {
+  const { plan, specOf } = setUp();
+  const unreachable = "git: {path: @/d, url: @/none}";
+  const spec = specOf("directory: {path: @/none}", unreachable, "line: {path: @/x, line: a}");
+  expect((await plan(spec)).steps[2]?.note).toMatch("yet; that depends on a repository");
 });
