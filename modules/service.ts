@@ -40,6 +40,9 @@ export const service = defineResource({
   subject: ["name", "action"],
   parameters: {
     name: unitName().optional().describe("The unit or an alias. The default suffix is `.service`."),
+    state: oneOf("present", "absent")
+      .optional()
+      .describe("`absent` stops and disables it. `present` is the same as leaving this out."),
     running: flag().optional().describe("Whether it runs now."),
     enabled: flag().optional().describe("Whether it starts at boot."),
     masked: flag().optional().describe("Whether nothing can start it. A mask does not stop it."),
@@ -48,7 +51,10 @@ export const service = defineResource({
       .describe("Done every time, as in a handler. `daemonReload` needs no `name`."),
   },
   exclusive: PARTS.map((part) => ["action", part]),
-  needs: [{ anyOf: ["name", "action"] }, { anyOf: ["running", "enabled", "masked", "action"] }],
+  needs: [
+    { anyOf: ["name", "action"] },
+    { anyOf: ["running", "enabled", "masked", "action", "state"] },
+  ],
   reach: ({ name, action }) => (name === undefined || action ? [] : [{ kind: UNIT, id: name }]),
 
   claims(spec, host): Claim<Wish>[] {
@@ -56,8 +62,11 @@ export const service = defineResource({
     if (spec.enabled && findUnitFile(id, host)?.canBeEnabled === false) {
       host.note(`the file of ${id} has no [Install] section to enable it by`);
     }
-    const given = PARTS.filter((part) => spec[part] !== undefined);
-    return given.map((part) => ({ id, part, wish: { [part]: spec[part] } }));
+    const isAbsent = spec.state === "absent";
+    if (isAbsent && (spec.running || spec.enabled)) throw wantedAndAbsent(id);
+    const asked = isAbsent ? { ...spec, running: false, enabled: false } : spec;
+    const given = PARTS.filter((part) => asked[part] !== undefined);
+    return given.map((part) => ({ id, part, wish: { [part]: asked[part] } }));
   },
 
   want({ masked, enabled, running }: Wish, current: UnitState | null, id) {
@@ -110,6 +119,14 @@ function required(name: string | undefined): string {
     code: "InvalidValue",
     message: 'service needs "name"',
     remedy: "Say which unit is meant.",
+  });
+}
+
+function wantedAndAbsent(unit: string): Problem {
+  return new Problem({
+    code: "InvalidValue",
+    message: `${unit} cannot be absent, and also running or enabled`,
+    remedy: 'Leave out "state".',
   });
 }
 

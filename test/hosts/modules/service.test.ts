@@ -158,3 +158,10 @@ test("services lists them, but not in a plan that would change the list", async 
   expect(report.plan.steps[1]?.status).toBe("unknown");
   expect(report.steps[2]?.log).toBe("running");
 });
+
+test("a unit that is to be absent is stopped and disabled", async () => {
+  await addUnit("leaving.service", SLEEPER + INSTALL);
+  await host.converge(service("name: leaving, state: present, running: true, enabled: true"));
+  await host.converge(service("name: leaving, state: absent"));
+  expect(await stateOf("leaving")).toBe("inactive disabled");
+});
