@@ -88,7 +88,9 @@ export function formatVerdict(run: RunReport, isPlan: boolean): string {
   const where = `${succeeded} of ${nodes.length} ${nodes.length === 1 ? "node" : "nodes"}`;
   const steps = changed === 0 ? "nothing" : `${changed} ${changed === 1 ? "step" : "steps"}`;
   const subject = isPlan ? `plan of ${run.taskBook}` : `run ${run.name}`;
-  const what = isPlan ? `${steps} to change` : `${steps} changed`;
+  const unknown = nodes.reduce((sum, node) => sum + node.unknown, 0);
+  const doubt = unknown === 0 ? "" : ` for sure, and ${unknown} unknown`;
+  const what = isPlan ? `${steps} to change${doubt}` : `${steps} changed`;
   if (run.status === "succeeded")
     return `${subject} ${paintStatus(run.status)} on ${where}: ${what}`;
   return `${subject} ${paintStatus(run.status)}: ${where} succeeded, ${what}`;

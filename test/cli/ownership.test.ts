@@ -53,3 +53,10 @@ test("deleting a TaskBook that says prune: all undoes it", async () => {
   await ok(local(["delete", "taskbook", "site"]));
   expect(readIfAny(path)).toBeUndefined();
 });
+
+test("a plan's last line does not hide what it cannot know", async () => {
+  const { local } = site();
+  const steps = [{ command: "true", changedWhen: "result.rc == 0" }];
+  const { stdout } = await ok(local(["plan", "-f", "-"], manifest("TaskBook", "site", { steps })));
+  expect(stdout).toContain("nothing to change for sure, and 1 unknown");
+});
