@@ -3,9 +3,10 @@ import { LIMITS } from "../../apis/limits.ts";
 import type { Host } from "../module/host.ts";
 import { bytesIn } from "../journal/contents.ts";
 import { RETENTION } from "../journal/journal.ts";
-import { readState, type Catalog } from "./catalog.ts";
-import { isHeld, isRemoval, resourceOf, standingOfMade } from "./model.ts";
+import type { Catalog } from "./catalog.ts";
+import { isRemoval, standingOfMade } from "./model.ts";
 import type { Move, Original, Stake, Stakes, Standing } from "./model.ts";
+import { overtakenByEdits, overtakenByRemovals } from "./overtaken.ts";
 import type { Passage } from "./passage.ts";
 import { hasItem } from "./trail.ts";
 
@@ -63,24 +64,12 @@ export class Holdings {
     );
   }
 
-  /**
-   * Repair must not work against the run's own later steps: so it leaves what was inside something
-   * that they removed, and what was removed only to be made again, as by a command.
-   */
-  async suspendOvertaken(host: Host): Promise<void> {
-    const overtaken = new Set<Stake>();
-    const removed = new Set<string>();
-    for (const stake of this.made.some(isRemoval) ? this.made.toReversed() : []) {
-      const kind = this.catalog.kindOf(stake);
-      for (let id = kind.parentOf?.(stake.id); id !== undefined; id = kind.parentOf?.(id)) {
-        if (removed.has(resourceOf({ ...stake, id }))) overtaken.add(stake);
-      }
-      if (!isRemoval(stake) || !isHeld(stake) || !kind.isInert) continue;
-      removed.add(resourceOf(stake));
-      const now = await readState(kind, stake.id, host).catch(() => undefined);
-      if (now !== null) overtaken.add(stake);
-    }
-    this.suspend(0, (stake) => overtaken.has(stake));
+  /** Leaves to repair nothing that later steps overtook. Returns those that they edited. */
+  async suspendOvertaken(host: Host): Promise<Stake[]> {
+    const edited = await overtakenByEdits(this.made, this.catalog, host);
+    const all = new Set([...edited, ...(await overtakenByRemovals(this.made, this.catalog, host))]);
+    if (all.size > 0) this.suspend(0, (stake) => all.has(stake));
+    return edited;
   }
 
   /** Gives up claims that another TaskBook holds against this one. */

@@ -29,9 +29,7 @@ export async function runCourse(
   await restoreLeftovers(run);
   const failure = await runner
     .runSteps(steps, handlers.roster.outermost)
-    .finally(() =>
-      run.tenure.holdings.suspendOvertaken(hostOf(run.options, Infinity, run.forecast)),
-    );
+    .finally(() => suspendOvertaken(run));
   if (failure) return failure.problem;
 
   await whenReady(() => handlers.deliver());
@@ -54,6 +52,18 @@ export async function runCourse(
   handlers.closeBooks({ isWhole });
   // A plan may not have seen every file that the run would include.
   return isWhole && run.forecast.doubt === undefined ? handlers.complaint() : undefined;
+}
+
+async function suspendOvertaken({ job, tenure, options, tally }: RunState): Promise<void> {
+  if (job.isPlan) return;
+  const host = hostOf(options, performance.now() + job.stepTimeoutMs);
+  const edited = new Set((await tenure.holdings.suspendOvertaken(host)).map(({ step }) => step));
+  for (const step of tally.steps.filter(({ name }) => edited.has(name))) {
+    tally.remark(
+      step,
+      "a later step changes its files, so it is redone at each run and never repaired",
+    );
+  }
 }
 
 function worksiteOf(run: RunState): Worksite {

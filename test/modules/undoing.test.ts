@@ -172,3 +172,11 @@ test("repair fetches, unpacks and checks out again from what was recorded", asyn
   const now = () => [read("f"), tree("a"), read("d/f"), troubles];
   await expect.poll(now, { timeout: 20_000 }).toEqual(["new", unpacked, "2", []]);
 });
+
+test("repair does not fight a later step's edit of an archive's file", async () => {
+  const { drift, run, write } = await setUp();
+  const { steps } = await run("r1", archive("one"), "line: {path: @/d/f, line: extra}");
+  expect([steps[0]?.note, await drift()]).toEqual([expect.stringContaining("never repaired"), []]);
+  write("d/f", "edited");
+  expect(await drift()).toMatchObject([{ kind: "path", status: "drifted" }]);
+});
