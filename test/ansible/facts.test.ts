@@ -207,7 +207,8 @@ test("packages is what package_facts gives", async () => {
   // Ansible takes `category` from the repository's index, which may overrule the package's own.
   const withoutCategory = (packages) =>
     JSON.parse(JSON.stringify(packages, (key, part) => (key === "category" ? typeof part : part)));
-  const { packages } = await ansible("package_facts");
+  // Left to choose, it would list the empty database of the rpm that the host tests install.
+  const { packages } = await ansible("package_facts", "manager=apt");
   const ours = await read(lazyFacts(), "packages");
   expect(withoutCategory(ours)).toEqual(withoutCategory(packages));
   expect(ours.dpkg).toEqual(packages.dpkg);
