@@ -10,7 +10,7 @@ const word = fc.constantFrom("a", "b", "c");
 const content = fc.constantFrom("", "a=0\n", "b=0\nc=0", "# x\r\na=0\r\n", "[s]\nb = 0\n\nend\n");
 const fileName = fc.constantFrom("f", "g", "d/f", "d/e/f", "to-f");
 
-/** Each path is only ever wanted as one type of thing, and either present or absent. */
+/** Each path is only ever wanted as one type of thing, present or absent, with one target. */
 const step = fc.tuple(fileName, word, fc.nat(2), content, fc.nat(10)).map((parts) => {
   const [name, key, value, text, choice] = parts;
   const path = `path: "@/${name}"`;
@@ -24,7 +24,7 @@ const step = fc.tuple(fileName, word, fc.nat(2), content, fc.nat(10)).map((parts
     `line: {${path}, match: "^# x", state: absent}`,
     `block: {${path}, content: "in ${key} ${value}", create: true}`,
     `replace: {${path}, match: "^end$", with: fin}`,
-    `link: {path: "@/to-${key}", target: "${value}"}`,
+    `link: {path: "@/to-${key}", target: "${key}"}`,
     `file: {path: "@/old", state: absent}`,
   ];
   return `{${calls[choice]}}`;
