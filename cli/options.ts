@@ -66,6 +66,12 @@ export function withTagOptions(command: Command): Command {
     .option("--skip-tags <tags>", "none of the steps with one of these tags", gather);
 }
 
+export function nodesOption(description = "only on these nodes"): Option {
+  return new Option("--nodes <names>", `${description}, separated by commas`).argParser(
+    commaSeparated,
+  );
+}
+
 export function labelOption(): Option {
   return new Option("--label <key=value>", "a label of the node; may be repeated").argParser(
     collect,

@@ -1,8 +1,8 @@
-import { Option, type Command } from "commander";
+import type { Command } from "commander";
 import type { NodeDrift } from "../../apis/drift.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { EXIT } from "../exit.ts";
-import { addCommand, commaSeparated, namespaceOption, withLocalOptions } from "../options.ts";
+import { addCommand, namespaceOption, nodesOption, withLocalOptions } from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { formatDrift } from "../output/drift.ts";
@@ -23,11 +23,10 @@ export function register(program: Command): void {
     "tend drift web --nodes n1 --diff",
     "tend drift --local --exit-code",
   ]);
-  const nodes = new Option("--nodes <names>", "only these nodes, separated by commas");
   withLocalOptions(command)
     .addOption(namespaceOption())
     .option("-A, --all-namespaces", "in every namespace")
-    .addOption(nodes.argParser(commaSeparated).conflicts("local"))
+    .addOption(nodesOption().conflicts("local"))
     .option("--diff", "show what a repair would change")
     .option("--exit-code", "exit with 3 if anything but an orphan is listed")
     .action(drift);

@@ -1,8 +1,8 @@
-import { Option, type Command } from "commander";
+import type { Command } from "commander";
 import { generatedName, referenceTo } from "../../apis/object.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { textOf } from "../../apis/values/value.ts";
-import { addCommand, commaSeparated, namespaceOption, withLocalOptions } from "../options.ts";
+import { addCommand, namespaceOption, nodesOption, withLocalOptions } from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
 import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
 
@@ -18,10 +18,9 @@ export function register(program: Command): void {
     "tend revert web-7f3a9c --nodes n1 --diff",
     "tend revert --local web-7f3a9c",
   ]);
-  const nodes = new Option("--nodes <names>", "only on these nodes, separated by commas");
   withLocalOptions(command)
     .addOption(namespaceOption())
-    .addOption(nodes.argParser(commaSeparated).conflicts("local"))
+    .addOption(nodesOption().conflicts("local"))
     .option("--diff", "show what each step changed")
     .option("--no-wait", "return once the revert is stored")
     .action(revert);

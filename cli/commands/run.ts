@@ -6,9 +6,9 @@ import { withClient } from "../connect.ts";
 import { followRuns, justStarted } from "../follow.ts";
 import {
   addCommand,
-  commaSeparated,
   endpointOption,
   namespaceOption,
+  nodesOption,
   varOption,
   withTagOptions,
 } from "../options.ts";
@@ -29,7 +29,7 @@ export function register(program: Command): void {
   ]);
   withTagOptions(command)
     .addOption(namespaceOption())
-    .option("--nodes <names>", "only these of its targets, separated by commas", commaSeparated)
+    .addOption(nodesOption("only these of its targets"))
     .addOption(varOption("overrides a variable for this run alone"))
     .option("--diff", "show what each step changed")
     .option("-v, --verbose", "list unchanged and skipped steps too")
