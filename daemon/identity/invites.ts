@@ -9,14 +9,14 @@ import type { Home } from "../home/home.ts";
 import { DEFAULT_PORT, etcdUrls, HOME_FORMAT } from "../home/settings.ts";
 import type { Enrolment, StoreSettings } from "../home/settings.ts";
 import { putObject } from "../objects/edits.ts";
-import { INVITES, KEYRING_KEY, parseRecord, serializeRecord } from "../state/records.ts";
+import { INVITES, parseRecord, serializeRecord } from "../state/records.ts";
 import type { InviteRecord, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Proposal, Writer } from "../state/writer.ts";
 import { issueCredentials } from "./certificates.ts";
 import { enrol, type NodeKeys } from "./enrolment.ts";
-import { openKeyring, type Keyring } from "./keyring.ts";
+import { readKeyring, type Keyring } from "./keyring.ts";
 import { nodeRecordOf } from "./node-record.ts";
 import { encodeToken } from "./token.ts";
 
@@ -135,8 +135,8 @@ export class Invites {
     return { backend: "etcd", endpoints, electionMs: store.electionMs };
   }
 
-  private async keyring(): Promise<Keyring> {
-    return openKeyring((await this.state.store.get(KEYRING_KEY))?.value, this.home.key("root"));
+  private keyring(): Promise<Keyring> {
+    return readKeyring(this.state.store, this.home.key("root"));
   }
 }
 

@@ -1,0 +1,42 @@
+import { randomBytes } from "node:crypto";
+import { expect, test } from "vitest";
+import { createAuthority } from "../../daemon/identity/certificates.ts";
+import { randomKey, sealKeyring } from "../../daemon/identity/keyring.ts";
+import { Sealer } from "../../daemon/identity/sealing.ts";
+import { KEYRING_KEY } from "../../daemon/state/records.ts";
+import { temporaryFolder } from "../support/temporary.ts";
+import { embeddedStore, write } from "./store/fixtures.ts";
+
+const PLAIN = Buffer.from("a join token");
+
+/** Returns a way to make the sealer of one more control peer. */
+async function newCluster() {
+  const [store, rootKey] = [await embeddedStore(temporaryFolder()), randomBytes(32)];
+  const authority = await createAuthority("test");
+  const keyring = { authority, storeAuthority: authority, gossipKey: randomKey() };
+  await write(store, { kind: "put", key: KEYRING_KEY, value: sealKeyring(keyring, rootKey) });
+  return () => new Sealer(store, rootKey);
+}
+
+test("one peer opens what another has sealed, and equal values do not look equal", async () => {
+  const peer = await newCluster();
+
+  const sealed = await peer().seal(PLAIN);
+
+  expect(await peer().open(sealed)).toEqual(PLAIN);
+  expect(sealed.includes(PLAIN)).toBe(false);
+  expect(await peer().seal(PLAIN)).not.toEqual(sealed);
+});
+
+test("a value that is altered, cut short or from another cluster is refused", async () => {
+  const [sealer, stranger] = [(await newCluster())(), (await newCluster())()];
+  const sealed = await sealer.seal(PLAIN);
+  const refusal = { code: "Environment" };
+
+  for (const [index, byte] of sealed.entries()) {
+    const altered = Buffer.from(sealed).fill(byte ^ 1, index, index + 1);
+    await expect(sealer.open(altered)).rejects.toMatchObject(refusal);
+    await expect(sealer.open(sealed.subarray(0, index))).rejects.toMatchObject(refusal);
+  }
+  await expect(stranger.open(sealed)).rejects.toMatchObject(refusal);
+});
