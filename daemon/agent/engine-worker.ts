@@ -15,6 +15,8 @@ import { sharedFact } from "../../engine/facts/sharing.ts";
 import { inputsOf, taskBookOf } from "../../engine/from-objects.ts";
 import { Inquiry } from "../../engine/inquiry.ts";
 import type { Inputs, TaskBook } from "../../engine/job.ts";
+import { withLoggedOutput } from "../../engine/log/logged-modules.ts";
+import { logged } from "../../engine/log/logged-run.ts";
 import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { ReadOptions } from "../../engine/run/options.ts";
 import { MODULES } from "../../modules/index.ts";
@@ -29,7 +31,7 @@ const HEARTBEAT_EVERY_MS = 1000;
 const PROGRESS_EVERY_MS = 100;
 
 const { node, stateFolder, contentFolder } = workerData as messages.ThreadSettings;
-const settings = { modules: MODULES, stateFolder };
+const settings = { modules: MODULES.map(withLoggedOutput), stateFolder };
 const engine = new Engine(settings);
 const facts = new FactFetcher(send);
 /** The engine keeps a TaskBook compiled for as long as it is the same object. */
@@ -88,7 +90,12 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
 async function run(request: messages.RunRequest): Promise<messages.Answers["run"]> {
   const progress = new ProgressThrottle();
   const onProgress = (latest: Progress): void => progress.update(latest);
-  return runJob(request, { ...readOptions(), onProgress }).finally(() => progress.stop());
+  const options = { ...readOptions(), onProgress };
+  const work = (given: RunOptions): Promise<messages.Answers["run"]> => runJob(request, given);
+  const running = request.isPlan
+    ? work(options)
+    : logged({ ...request, stateFolder }, options, work);
+  return running.finally(() => progress.stop());
 }
 
 async function runJob(

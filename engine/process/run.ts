@@ -4,6 +4,7 @@ import { constants } from "node:os";
 import { setImmediate as letEventsIn } from "node:timers/promises";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import { Notifier } from "../../apis/waiting.ts";
+import type { RunLog } from "../log/run-log.ts";
 import type { ProcessRequest, ProcessResult } from "../module/host.ts";
 import { openStreams, type Streams } from "./streams.ts";
 import { endTree } from "./tree.ts";
@@ -15,6 +16,12 @@ const KILLED = 128 + constants.signals.SIGKILL;
 interface Supervision {
   signal: AbortSignal;
   onProcess?(pid: number, isRunning: boolean): void;
+  log?: RunLog;
+}
+
+export interface LoggedRequest extends ProcessRequest {
+  /** Whether its output goes to the run's log. */
+  isLogged?: boolean;
 }
 
 /**
@@ -22,12 +29,13 @@ interface Supervision {
  * It does not wait for what the program leaves running in the background.
  */
 export async function runProcess(
-  request: ProcessRequest,
+  request: LoggedRequest,
   deadline: number,
   supervision: Supervision,
 ): Promise<ProcessResult> {
   refuseImpossible(request);
-  const streams = openStreams(request.stdin);
+  const log = request.isLogged ? supervision.log?.commandStarted() : undefined;
+  const streams = openStreams(request.stdin, (stream, chunk) => log?.add(stream, chunk));
   const { rc, stoppedBy, complaint } = await supervise(
     request,
     streams,
@@ -36,7 +44,10 @@ export async function runProcess(
   ).catch((error: unknown) => failedToStart(request, error));
   const stdout = streams.stdout.finish();
   const stderr = streams.stderr.finish() + (complaint ?? "");
-  return { rc, stdout, stderr, stoppedBy, isCut: streams.stdout.isCut || streams.stderr.isCut };
+  const isCut = streams.stdout.isCut || streams.stderr.isCut;
+  log?.add("stderr", Buffer.from(complaint ?? ""));
+  log?.end({ rc, isCut });
+  return { rc, stdout, stderr, stoppedBy, isCut };
 }
 
 type Ending = Pick<ProcessResult, "rc" | "stoppedBy"> & { complaint?: string };

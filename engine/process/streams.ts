@@ -6,6 +6,7 @@ import { chmodSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { LIMITS } from "../../apis/limits.ts";
+import type { OutputStream } from "../../apis/log.ts";
 import { systemCodeOf } from "../../apis/problem.ts";
 
 const TOOL_ENVIRONMENT = { PATH: `/usr/bin:/bin:${process.env["PATH"] ?? ""}` };
@@ -20,10 +21,12 @@ export class Capture {
   private readonly descriptor: number;
   private readonly scratch = Buffer.allocUnsafe(READ_BYTES);
   private readonly chunks: Buffer[] = [];
+  private readonly onChunk: (chunk: Buffer) => void;
   private size = 0;
   private hasWriters = true;
 
-  constructor(path: string) {
+  constructor(path: string, onChunk: (chunk: Buffer) => void) {
+    this.onChunk = onChunk;
     this.descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   }
 
@@ -58,7 +61,11 @@ export class Capture {
       return false;
     }
     const kept = Math.min(length, LIMITS.capturedOutputBytes - this.size);
-    if (kept > 0) this.chunks.push(Buffer.from(this.scratch.subarray(0, kept)));
+    if (kept > 0) {
+      const chunk = Buffer.from(this.scratch.subarray(0, kept));
+      this.chunks.push(chunk);
+      this.onChunk(chunk);
+    }
     this.size += kept;
     this.isCut ||= kept < length;
     this.hasWriters = length > 0;
@@ -73,7 +80,10 @@ export interface Streams {
   stderr: Capture;
 }
 
-export function openStreams(stdin: string | undefined): Streams {
+export function openStreams(
+  stdin: string | undefined,
+  onOutput: (stream: OutputStream, chunk: Buffer) => void,
+): Streams {
   const folder = mkdtempSync(join(scratchFolder(), "tend-"));
   try {
     const input = stdin === undefined ? "/dev/null" : join(folder, "in");
@@ -85,7 +95,8 @@ export function openStreams(stdin: string | undefined): Streams {
       writeFileSync(input, stdin);
       chmodSync(input, 0o444);
     }
-    const [stdout, stderr] = [new Capture(output), new Capture(errors)];
+    const stdout = new Capture(output, (chunk) => onOutput("stdout", chunk));
+    const stderr = new Capture(errors, (chunk) => onOutput("stderr", chunk));
     const descriptors = [openSync(input, "r"), openSync(output, "w"), openSync(errors, "w")];
     return { descriptors, stdout, stderr };
   } finally {

@@ -1,5 +1,6 @@
 import type { Progress } from "../../apis/report.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
+import type { RunLog } from "../log/run-log.ts";
 
 /** What reading variables needs. */
 export interface ReadOptions {
@@ -7,6 +8,8 @@ export interface ReadOptions {
   signal: AbortSignal;
   /** Called as each command starts and ends. Its pid is also the id of its process group. */
   onProcess?(pid: number, isRunning: boolean): void;
+  /** Where the output of commands goes. A run in a cluster has one. */
+  log?: RunLog;
   /**
    * Fetches a fact of another node, or without a name its basic facts, within a deadline. The
    * answer is by node, and may hold more than was asked for.

@@ -1,0 +1,105 @@
+import { closeSync, fstatSync, writeFileSync } from "node:fs";
+import { MiB } from "../../apis/limits.ts";
+import type { LogContent, OutputStream } from "../../apis/log.ts";
+import type { StepReport } from "../../apis/report.ts";
+import { CommandLog, MOST_CHARACTERS } from "./command-log.ts";
+import { openLogFile } from "./files.ts";
+
+/** Output stops first, so that the log of a chatty run still says how its steps ended. */
+export const LOG_BYTES = { withOutput: 56 * MiB, inAll: 64 * MiB } as const;
+
+/**
+ * Writes the log of one run on this node, after what it had written before a restart. A log that
+ * cannot be written, as on a full disk, never fails its run.
+ */
+export class RunLog {
+  /** All text passes through this before it is written. Output comes in whole lines. */
+  mask: (text: string) => string = (text) => text;
+  private descriptor: number | undefined;
+  private bytes = 0;
+  private withholders = 0;
+
+  constructor(stateFolder: string, journalKey: string) {
+    try {
+      this.descriptor = openLogFile(stateFolder, journalKey);
+      this.bytes = fstatSync(this.descriptor).size;
+    } catch {
+      this.close();
+    }
+    if (this.bytes > 0) this.note("the run goes on after a restart");
+  }
+
+  stepStarted(step: string): void {
+    this.write({ kind: "step", step: this.cleaned(step) });
+  }
+
+  stepEnded({ name, status, note, log, problem }: StepReport): void {
+    // The further lines of a problem repeat the end of the output.
+    const remarks = [log, note, problem?.message.split("\n", 1)[0]].filter(Boolean);
+    const text = remarks.length > 0 ? this.cleaned(remarks.join(": ")) : undefined;
+    this.write({ kind: "outcome", step: this.cleaned(name), status, text });
+  }
+
+  note(text: string): void {
+    this.write({ kind: "note", text: this.cleaned(text) });
+  }
+
+  /** Nothing, while output is withheld. */
+  commandStarted(): CommandLog | undefined {
+    if (this.withholders > 0) return undefined;
+    return new CommandLog({
+      mask: (text) => this.mask(text),
+      output: (kind, text) => this.output(kind, text),
+      note: (text) => this.note(text),
+      exit: (rc) => this.write({ kind: "exit", rc }),
+    });
+  }
+
+  /** Logs no output of the commands that `work` starts, which no mask could know beforehand. */
+  async withholding<Result>(work: () => Promise<Result>): Promise<Result> {
+    this.withholders += 1;
+    try {
+      return await work();
+    } finally {
+      this.withholders -= 1;
+    }
+  }
+
+  close(): void {
+    if (this.descriptor !== undefined) closeSync(this.descriptor);
+    this.descriptor = undefined;
+  }
+
+  private cleaned(text: string): string {
+    const masked = this.mask(text);
+    return masked.length > MOST_CHARACTERS ? `${masked.slice(0, MOST_CHARACTERS)}...` : masked;
+  }
+
+  private output(kind: OutputStream, masked: string): void {
+    if (this.bytes < LOG_BYTES.withOutput) this.write({ kind, text: masked });
+  }
+
+  private write(content: LogContent): void {
+    const before = this.bytes;
+    if (before >= LOG_BYTES.inAll) return;
+    this.append(content);
+    const hasPassed = (limit: number): boolean => before < limit && this.bytes >= limit;
+    if (hasPassed(LOG_BYTES.withOutput)) this.append(full("output"));
+    if (hasPassed(LOG_BYTES.inAll)) this.append(full("steps"));
+  }
+
+  private append(content: LogContent): void {
+    if (this.descriptor === undefined) return;
+    const line = Buffer.from(`${JSON.stringify({ at: new Date(), ...content })}\n`);
+    try {
+      writeFileSync(this.descriptor, line);
+      this.bytes += line.length;
+    } catch {
+      this.close();
+    }
+  }
+}
+
+function full(what: string): LogContent {
+  return { kind: "note", text: `the log is full, and takes no more ${what}` };
+}
