@@ -1,6 +1,15 @@
 // Generates the RPC code and bundles the program. With --types, also the package's declarations.
+// What would come out the same is not touched, so checks that run side by side may each build.
 import { createHash } from "node:crypto";
-import { chmodSync, readFileSync, rmSync } from "node:fs";
+import {
+  chmodSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
 import { ROOT, runTool, TEND } from "./project.mjs";
@@ -21,10 +30,40 @@ const quietYaml = {
   },
 };
 
+function digestOf(paths) {
+  const hash = createHash("sha256");
+  for (const path of paths) hash.update(readFileSync(path));
+  return hash.digest("hex").slice(0, 16);
+}
+
+function holds(path, content) {
+  return existsSync(path) && readFileSync(path).equals(Buffer.from(content));
+}
+
+function generateRpcCode() {
+  const protos = readdirSync(join(ROOT, "apis", "proto"), { recursive: true })
+    .filter((path) => path.endsWith(".proto"))
+    .map((path) => join("apis", "proto", path));
+  const inputs = ["buf.gen.yaml", "package.json", ...protos.sort()];
+  const digest = digestOf(inputs.map((path) => join(ROOT, path)));
+  const stamp = join(ROOT, "apis", "generated", "digest");
+  if (holds(stamp, digest)) return;
+  runTool("buf", ["generate"]);
+  writeFileSync(stamp, digest);
+}
+
+/** Says whether any file changed. */
+async function emit(options) {
+  const { outputFiles } = await build({ ...COMMON, ...options, write: false });
+  const changed = outputFiles.filter(({ path, contents }) => !holds(path, contents));
+  mkdirSync(DIST, { recursive: true });
+  for (const { path, contents } of changed) writeFileSync(path, contents);
+  return changed.length > 0;
+}
+
 /** One CommonJS file, whose parts are set up only when first imported. */
 function bundle(entry, name) {
-  return build({
-    ...COMMON,
+  return emit({
     entryPoints: [entry],
     outfile: join(DIST, name),
     bundle: true,
@@ -44,15 +83,13 @@ function bundle(entry, name) {
   });
 }
 
-runTool("buf", ["generate"]);
-rmSync(join(DIST, "bytecode"), { recursive: true, force: true });
+generateRpcCode();
 
 await Promise.all([
   bundle("cli/main.ts", "program.cjs"),
   bundle("daemon/agent/engine-worker.ts", "engine-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
-  build({
-    ...COMMON,
+  emit({
     entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },
     outdir: DIST,
     bundle: true,
@@ -61,9 +98,13 @@ await Promise.all([
   }),
 ]);
 
-const program = readFileSync(join(DIST, "program.cjs"));
-const BUILD_ID = JSON.stringify(createHash("sha256").update(program).digest("hex").slice(0, 16));
-await build({ ...COMMON, entryPoints: ["cli/launcher.cjs"], outfile: TEND, define: { BUILD_ID } });
+const BUILD_ID = JSON.stringify(digestOf([join(DIST, "program.cjs")]));
+const isNew = await emit({
+  entryPoints: ["cli/launcher.cjs"],
+  outfile: TEND,
+  define: { BUILD_ID },
+});
+if (isNew) rmSync(join(DIST, "bytecode"), { recursive: true, force: true });
 chmodSync(TEND, 0o755);
 
 if (process.argv.includes("--types")) runTool("tsc", ["--project", "tsconfig.types.json"]);

@@ -18,6 +18,13 @@ export function runTool(name, args, options) {
   run(join(ROOT, "node_modules", ".bin", name), args, options);
 }
 
+/** Tests start Node hundreds of times, and reading extra CAs triples what a start costs. */
+export function runTests(args) {
+  const mayUseRegistry = args.includes("package");
+  const env = { ...process.env, ...(!mayUseRegistry && { NODE_EXTRA_CA_CERTS: undefined }) };
+  runTool("vitest", ["run", ...args], { env });
+}
+
 export function hasBuildTools() {
   return existsSync(join(ROOT, "node_modules", "esbuild"));
 }
@@ -26,7 +33,8 @@ export function hasBuildTools() {
 export function install() {
   console.error("Installing dependencies...");
   const local = ["--global=false", "--prefix", ".", "--include=dev", "--dry-run=false"];
-  run("npm", ["ci", ...local, "--ignore-scripts", "--loglevel=error"], { stdio: ["ignore", 2, 2] });
+  const quickly = ["--ignore-scripts", "--no-audit"];
+  run("npm", ["ci", ...local, ...quickly, "--loglevel=error"], { stdio: ["ignore", 2, 2] });
 }
 
 export function build(...flags) {

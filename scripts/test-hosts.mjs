@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ROOT, run, runTool, setUp } from "./project.mjs";
+import { ROOT, run, runTests, setUp } from "./project.mjs";
 
 const LIST = join(ROOT, "test", "hosts", "support", "debian-packages.txt");
 
@@ -27,4 +27,4 @@ if (missing.length > 0) {
 }
 
 setUp();
-runTool("vitest", ["run", "--project", "hosts", ...process.argv.slice(2)]);
+runTests(["--project", "hosts", ...process.argv.slice(2)]);

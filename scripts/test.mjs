@@ -1,4 +1,4 @@
-import { runTool, setUp } from "./project.mjs";
+import { runTests, setUp } from "./project.mjs";
 
 setUp();
-runTool("vitest", ["run", ...process.argv.slice(2)]);
+runTests(process.argv.slice(2));

@@ -18,6 +18,9 @@ function run(program: string, args: string[], invocation: Invocation) {
   );
   const env = {
     ...Object.fromEntries(inherited.map((name) => [name, undefined])),
+    // Or each install would ask the registry about every package again.
+    npm_config_prefer_offline: "true",
+    npm_config_audit: "false",
     TEND_CONFIG: undefined,
     ...invocation.env,
   };
