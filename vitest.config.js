@@ -2,7 +2,9 @@ import { defineConfig } from "vitest/config";
 
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
-const CORE = "test/{apis,engine,modules}/**/*.test.ts";
+const CORE = "test/{apis,cli,client,cluster,daemon,engine,examples,modules}/**/*.test.ts";
+/** These need no root either, but would take `npm test` past its five minutes. */
+const LONG = ["test/cluster/variables.test.ts"];
 /** These replace modules, or the environment of their process. */
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
 
@@ -18,10 +20,14 @@ export default defineConfig({
     globalSetup: "test/support/global-setup.ts",
     projects: [
       // These share their workers, which spares loading the engine anew for each file.
-      project("core", { include: [CORE], exclude: ALTERING, isolate: false }),
-      project("product", {
-        include: ["test/{cli,client,cluster,daemon,examples}/**/*.test.ts", ...ALTERING],
+      project("core", {
+        include: [CORE],
+        exclude: [...ALTERING, ...LONG],
+        isolate: false,
+        setupFiles: "test/support/shared-worker.ts",
       }),
+      project("altering", { include: ALTERING }),
+      project("long", { include: LONG }),
       project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
       project("faults", { include: ["test/faults/*.test.ts"], maxWorkers: 1 }),

@@ -3,8 +3,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { lazyFacts } from "../../engine/facts/index.ts";
 import { DISTRIBUTIONS } from "../engine/facts/distributions.ts";
-import { read, readAll, script } from "../engine/facts/support.ts";
+import { read, readAll } from "../engine/facts/support.ts";
 import { launch, ok } from "../support/cli.ts";
+import { helper } from "../support/helpers.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const PYTHON = "/usr/bin/python3";
@@ -51,7 +52,7 @@ async function ansible(module: string, args = "", { within = [] as string[], env
 }
 
 async function tendWithin([program, ...words]: string[], names: string[], env = {}) {
-  const { ended } = launch(program, [...words, ...script("print.ts"), ...names], { env });
+  const { ended } = launch(program, [...words, ...helper("facts"), ...names], { env });
   return JSON.parse((await ok(ended)).stdout);
 }
 

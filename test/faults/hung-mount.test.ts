@@ -1,15 +1,15 @@
 // Needs to open /dev/fuse, which some machines allow to root alone.
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { script } from "../engine/facts/support.ts";
 import { launch, ok } from "../support/cli.ts";
+import { helper } from "../support/helpers.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 test("a hung mount costs only its own facts, and nothing piles up behind it", async () => {
   const folder = temporaryFolder({ "hung/x": "", "healthy/x": "", "facts/x": "" });
   const [hung, healthy, custom] = ["hung", "healthy", "facts"].map((name) => join(folder, name));
   const alone = ["--map-root-user", "--mount", "--pid", "--kill-child", "--mount-proc"];
-  const words = [...alone, ...script("hung-mount.ts"), hung, healthy, custom];
+  const words = [...alone, ...helper("hung-mount"), hung, healthy, custom];
   const rounds = JSON.parse(
     (await ok(launch("unshare", words, { timeoutMs: 80_000 }).ended)).stdout,
   );

@@ -1,6 +1,7 @@
 import { etcdBinary } from "./etcd.ts";
+import { bundleHelpers } from "./helpers.ts";
 
-/** Fetches etcd once, if need be, before any test's clock runs. */
+/** What is done once, before any test's clock runs. */
 export async function setup() {
-  await etcdBinary();
+  await Promise.all([etcdBinary(), bundleHelpers()]);
 }

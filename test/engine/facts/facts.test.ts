@@ -11,10 +11,11 @@ import { describeResolver } from "../../../engine/facts/resolver.ts";
 import { describeSelinux } from "../../../engine/facts/security.ts";
 import { whenReady } from "../../../engine/not-yet.ts";
 import { launch, ok } from "../../support/cli.ts";
+import { helper } from "../../support/helpers.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { render } from "../template/support.ts";
 import { DISTRIBUTIONS } from "./distributions.ts";
-import { read, script } from "./support.ts";
+import { read } from "./support.ts";
 
 // The real function, with its calls counted.
 vi.mock("node:child_process", async (original) => {
@@ -83,7 +84,7 @@ describe("a fact that cannot be gathered", () => {
     const folder = temporaryFolder({ shadow: "", "nsswitch.conf": "shadow: files\n" });
     const setUp = `for f in shadow nsswitch.conf; do mount --bind "$0/$f" /etc/$f; done; exec "$@"`;
     const within = ["--map-root-user", "--mount", "sh", "-ec", setUp, folder];
-    const { stderr } = await launch("unshare", [...within, ...script("print.ts"), "getent_shadow"])
+    const { stderr } = await launch("unshare", [...within, ...helper("facts"), "getent_shadow"])
       .ended;
     expect(stderr).toContain("this user may not read the shadow database");
   });
@@ -99,9 +100,7 @@ test("mounts has awkward names as they are, and marks binds", async () => {
     exec "$@"`;
   const places = [join(folder, "a b\n$c"), join(folder, "bound")];
   const within = ["--map-root-user", "--mount", "sh", "-ec", setUp, "sh", ...places];
-  const { stdout } = await ok(
-    launch("unshare", [...within, ...script("print.ts"), "mounts"]).ended,
-  );
+  const { stdout } = await ok(launch("unshare", [...within, ...helper("facts"), "mounts"]).ended);
   expect(JSON.parse(stdout).mounts.filter(({ device }) => device === "/disk")).toMatchObject([
     { mount: places[0], size_total: 2 ** 20, options: expect.not.stringContaining("bind") },
     { mount: places[1], size_total: 2 ** 20, options: expect.stringMatching(/,bind$/) },

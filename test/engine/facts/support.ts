@@ -1,13 +1,6 @@
 import { toPlain } from "../../../apis/values/plain.ts";
 import { whenReady } from "../../../engine/not-yet.ts";
 import { LazyMap } from "../../../engine/template/index.ts";
-import { ROOT } from "../../support/cli.ts";
-
-/** Runs a TypeScript file of this folder in a process of its own. */
-export function script(name: string) {
-  const loader = `${ROOT}node_modules/tsx/dist/loader.mjs`;
-  return [process.execPath, "--import", loader, `${ROOT}test/engine/facts/${name}`];
-}
 
 /** A fact as ordinary data. */
 export function read(facts: LazyMap, name: string) {

@@ -2,13 +2,13 @@ import { spawnSync } from "node:child_process";
 import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import type { NodeReport } from "../../../apis/report.ts";
 import { listDrift } from "../../../engine/drift/listing.ts";
 import { Engine, type RunOptions } from "../../../engine/engine.ts";
 import type { Inputs, Job, TagSelection } from "../../../engine/job.ts";
 import { MODULES } from "../../../modules/index.ts";
+import { helper } from "../../support/helpers.ts";
 import { temporaryFolder, writeFiles } from "../../support/temporary.ts";
 import { jobOf, taskBookOf, type Files } from "./job.ts";
 
@@ -23,7 +23,6 @@ interface Extras extends Partial<RunOptions>, TagSelection {
 }
 
 const QUIETLY = { signal: new AbortController().signal, onProgress: () => undefined };
-const CHILD = fileURLToPath(new URL("child.ts", import.meta.url));
 
 /** An engine, and a folder that stands for the host and starts with these files. */
 export function workbench(start: Files = {}) {
@@ -64,7 +63,7 @@ export function workbench(start: Files = {}) {
     read: (name: string) => readFileSync(join(root, name), "utf8"),
     /** Applies in a process of its own, started through `wrapper`. */
     applyInChild(spec: string, wrapper: string[] = []) {
-      const child = [process.execPath, "--import", "tsx", CHILD, spec, root, stateFolder];
+      const child = [...helper("engine"), spec, root, stateFolder];
       const [program = "", ...words] = [...wrapper, ...child];
       return spawnSync(program, words, { encoding: "utf8", timeout: 60_000 });
     },
