@@ -3,7 +3,7 @@ import { duration, flag, size } from "../apis/schema/fields.ts";
 import { absolutePath, defineResource, presence, type Claim } from "../engine/module/index.ts";
 import { checksum } from "./downloads/checksum.ts";
 import { DOWNLOAD, type DownloadOptions } from "./downloads/kind.ts";
-import { ATTRIBUTE_PARAMETERS, initialAttributes, wantAttributes } from "./paths/attributes.ts";
+import { ATTRIBUTE_PARAMETERS, initialOfFile, wantAttributes } from "./paths/attributes.ts";
 import { wishForAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { FILE_PARAMETERS } from "./paths/editing.ts";
 import { locateToChange, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
@@ -79,7 +79,7 @@ export const download = defineResource({
       throw wrongType(place.id, place.nearest.state, "file", "Add the file's name to the path.");
     }
 
-    const attributes = await wishForAttributes(spec, initialAttributes(place, "file"), host);
+    const attributes = await wishForAttributes(spec, initialOfFile(place, "", host), host);
     const request = { ...webRequestOf({ ...spec, url }), idleMs: spec.timeout ?? DEFAULT_IDLE_MS };
     const options = { request, validate, maxSize: spec.maxSize ?? DEFAULT_MAX_SIZE };
     const wish = { url: shownUrl(url), checksum, onlyIfMissing, attributes };

@@ -1,10 +1,11 @@
 import { Problem } from "../apis/problem.ts";
-import { flag, text } from "../apis/schema/fields.ts";
+import { flag, oneOf, text } from "../apis/schema/fields.ts";
 import { absolutePath, defineResource, printable } from "../engine/module/index.ts";
 import type { Claim, Host } from "../engine/module/index.ts";
 import { wantAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { asFile, contentOf, FILE_PARAMETERS, noFile } from "./paths/editing.ts";
 import { prepareEdit, wantFile } from "./paths/editing.ts";
+import { bytesOf } from "./paths/encodings.ts";
 import { PATH, readPlanned } from "./paths/kind.ts";
 import { locateToChange, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
 import { ON_ATTRIBUTES, ON_LINKS, ON_REMOVING, ON_WRITING } from "./paths/notes.ts";
@@ -31,6 +32,7 @@ export const file = defineResource({
         group: www-data
         validate: web --check %s
     - file: { path: /etc/web/local.conf, from: /usr/share/web/example.conf, onlyIfMissing: true }
+    - file: { path: /etc/web/seed, content: AAECAw==, encoding: base64 }
     - file: { path: /etc/crontab, mode: "0600" }
     - file: { path: /etc/web/old.conf, state: absent }
   `,
@@ -47,6 +49,11 @@ export const file = defineResource({
   parameters: {
     ...FILE_PARAMETERS,
     content: printable().optional().describe("The file's text."),
+    encoding: oneOf("utf-8", "latin1", "base64")
+      .optional()
+      .describe(
+        "How `content` or `template` stands for bytes, as in the result of `read`. The default is `utf-8`.",
+      ),
     template: text().optional().describe("A template beside the manifest, or in `templates/`."),
     source: text()
       .optional()
@@ -55,7 +62,7 @@ export const file = defineResource({
     onlyIfMissing: flag().default(false).describe("A file that exists keeps its content."),
   },
   syntax: { path: "path", template: "templateFile", source: "file", validate: "words" },
-  exclusive: [CONTENT],
+  exclusive: [CONTENT, ["encoding", "source", "from"]],
   needs: [{ anyOf: [...CONTENT, "mode", "owner", "group"], state: "present" }],
   reach: reachOfPath,
 
@@ -65,15 +72,15 @@ export const file = defineResource({
     }
     const place = locateToChange(spec.path, host, { follow: true });
     requireParent(place);
-    const { attributes, options } = await prepareEdit(spec, place, host);
-
     const text = spec.template === undefined ? spec.content : files.render(spec.template);
-    let content: Buffer | undefined = text === undefined ? undefined : Buffer.from(text);
+    const { attributes, options } = await prepareEdit(spec, place, text ?? "", host);
+
+    let content = text === undefined ? undefined : bytesOf(text, spec.encoding);
     if (spec.source !== undefined) content = files.read(spec.source);
     if (spec.from !== undefined) {
       const original = readOriginal(spec.from, host);
       content = original.content;
-      if (!place.exists) attributes.initial.mode = original.mode & 0o777;
+      if (!place.exists) attributes.initial.mode = original.mode & keptOf(content, host);
     }
     const { onlyIfMissing } = spec;
     const part = content ? (onlyIfMissing ? "existence" : "whole") : "attributes";
@@ -92,6 +99,11 @@ export const file = defineResource({
     throw noFile(id, 'Give it "content", or make it in an earlier step.');
   },
 });
+
+/** The permissions that a new copy takes over. */
+function keptOf(content: Buffer, host: Host): number {
+  return host.holdsSecret(content.toString()) ? 0o700 : 0o777;
+}
 
 function readOriginal(path: string, host: Host): { content: Buffer; mode: number } {
   const { id } = locateToChange(path, host, { follow: true });

@@ -46,7 +46,8 @@ export async function listDrift(
     );
     const isBehind = new UnderWay(estate.records, record.taskBook).journalKey !== undefined;
     const own = isBehind ? [BEHIND] : await itemsOf(record, site, neighbours, pauses);
-    for (const item of own) items.push({ namespace, taskBook, ...item });
+    for (const item of own)
+      items.push({ namespace, taskBook, ...site.tally.secrets.maskFields(item) });
   }
   return { items: items.slice(0, MOST_ITEMS), problem };
 }

@@ -1,5 +1,6 @@
 import type { Stake } from "../ownership/model.ts";
 import { oneLine } from "../run/label.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 
 const MOST_NAMED = 20;
 
@@ -29,16 +30,18 @@ const VERBS: Record<NewsType, string> = {
 /** One round of repair is one piece of news of each type, however many resources it saw to. */
 export class Bulletin {
   private readonly taskBook: string;
+  private readonly secrets: Secrets;
   private readonly items = new Map<NewsType, Item[]>();
 
-  constructor(taskBook: string) {
+  constructor(taskBook: string, secrets: Secrets) {
     this.taskBook = taskBook;
+    this.secrets = secrets;
   }
 
   add(type: NewsType, { step, id }: Item, note?: string): void {
     const items = this.items.get(type) ?? [];
     this.items.set(type, items);
-    items.push({ step, id, note: note && oneLine(note) });
+    items.push(this.secrets.maskFields({ step, id, note: note && oneLine(note) }));
   }
 
   /** `handlers` are the steps that the repairs set off, each with its status. */

@@ -33,7 +33,7 @@ export class Round {
     this.site = site;
     this.memory = memory;
     this.inspector = new Inspector(site, neighbours);
-    this.bulletin = new Bulletin(record.taskBook);
+    this.bulletin = new Bulletin(record.taskBook, site.tally.secrets);
   }
 
   /** With `paysDebts`, handlers that an earlier round left run even if nothing is repaired. */

@@ -37,6 +37,8 @@ export interface Host {
   note(text: string): void;
   /** Tells whoever follows the run what the step is held up by, such as `waiting for process 7`. */
   showProgress(text: string): void;
+  /** Whether a secret is in this text, so that a new file for it must be private. */
+  holdsSecret(text: string): boolean;
   /** Does work that only fills a cache. A plan writes nothing, so there the answer is false. */
   fillCache(work: () => Promise<void>): Promise<boolean>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */

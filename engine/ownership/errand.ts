@@ -4,6 +4,7 @@ import type { Errand } from "../job.ts";
 import { RunJournal } from "../journal/run-journal.ts";
 import type { RunOptions } from "../run/options.ts";
 import { Tally } from "../run/tally.ts";
+import { secretsOf } from "../secrets/secrets.ts";
 import type { Estate } from "./estate.ts";
 import { blankRecord, type BookRecord, type Reaction } from "./model.ts";
 import { recoverRecord } from "./recovery.ts";
@@ -22,7 +23,7 @@ export async function runErrand(
   work: Work,
 ): Promise<NodeReport> {
   const journal = new RunJournal(estate, { key, name, taskBook });
-  const tally = new Tally();
+  const tally = new Tally(secretsOf(estate.stateFolder, taskBook));
   const blank = blankRecord(taskBook, stepTimeoutMs);
   const siteFor = (reactions: Reaction[]): Worksite => ({
     ...worksiteAt(estate, { ...blank, reactions }, options),

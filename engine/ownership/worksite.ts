@@ -8,6 +8,7 @@ import { Ledger } from "../run/handlers/ledger.ts";
 import { hostOf } from "../run/host.ts";
 import type { HostOptions, ReadOptions } from "../run/options.ts";
 import { Tally } from "../run/tally.ts";
+import { secretsOf } from "../secrets/secrets.ts";
 import type { Catalog } from "./catalog.ts";
 import { Debts } from "./debts.ts";
 import type { Estate } from "./estate.ts";
@@ -34,21 +35,25 @@ export function worksiteAt(
   options: ReadOptions,
 ): Worksite {
   const ledger = new Ledger(new PendingFile(stateFolder, taskBook), false);
+  const secrets = secretsOf(stateFolder, taskBook);
   return {
     isPlan: false,
     catalog,
     options: { ...options, stateFolder },
     stepTimeoutMs,
     forecast: new Forecast(),
-    diffs: new DiffWriter(),
-    tally: new Tally(),
+    diffs: new DiffWriter(secrets),
+    tally: new Tally(secrets),
     debts: new Debts(ledger, reactions),
     record: () => undefined,
   };
 }
 
 export function hostAt(site: Worksite, timeoutMs = site.stepTimeoutMs): Host {
-  const host = hostOf(site.options, performance.now() + timeoutMs, site.forecast);
+  const host: Host = {
+    ...hostOf(site.options, performance.now() + timeoutMs, site.forecast),
+    holdsSecret: (text) => site.tally.secrets.mask(text) !== text,
+  };
   return site.isPlan ? host : { ...host, fillCache: (work) => work().then(() => true) };
 }
 

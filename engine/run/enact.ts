@@ -21,6 +21,8 @@ export interface Stage {
   onWritten?(move: Move): void;
   /** Inside a group with `validate`, where changes are noted before they are made. */
   undo?: UndoLog;
+  /** Under `secret: true`. */
+  isSecret?: boolean;
 }
 
 /** Returns their diff. Each move that could not be taken back gets its `obstacle`. */
@@ -52,10 +54,11 @@ export async function enact(moves: readonly Move[], stage: Stage): Promise<strin
 
 export function diffOf(
   moves: readonly Move[],
-  { catalog, diffs }: Pick<Stage, "catalog" | "diffs">,
+  { catalog, diffs, isSecret }: Pick<Stage, "catalog" | "diffs" | "isSecret">,
 ): Promise<string> {
   return diffs.write(
     moves.map(({ stakes, change }) => [change.id, catalog.kindOf(stakes[0]).view(change)] as const),
+    isSecret,
   );
 }
 

@@ -12,6 +12,7 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
     forecast,
     note: () => undefined,
     showProgress: () => undefined,
+    holdsSecret: () => false,
     fillCache: () => Promise.resolve(false),
     overlay: (kind) => forecast.overlay(kind),
     run: (request) => runProcess(request, deadline, options),

@@ -7,24 +7,32 @@ import {
   type Progress,
   type StepReport,
 } from "../../apis/report.ts";
+import { Secrets } from "../secrets/secrets.ts";
 
 const MOST_ORPHANS = 100;
 const LOG_CHARACTERS = { ofStep: 64 * 1024, ofReport: 4 * MiB };
 
-/** The report of a run, as it grows. */
+/** The report of a run, as it grows. No secret gets into it. */
 export class Tally {
   readonly steps: StepReport[] = [];
   readonly counts = noSteps();
   orphans: Orphan[] = [];
   heldOff: string | undefined;
+  readonly secrets: Secrets;
   private logRoom = LOG_CHARACTERS.ofReport;
 
+  constructor(secrets = new Secrets()) {
+    this.secrets = secrets;
+  }
+
+  /** A diff has been masked by its writer. */
   add(name: string, { status, diff, note, log, problem }: Omit<StepReport, "name">): StepReport {
-    const step: StepReport = { name, status };
+    const { secrets } = this;
+    const step: StepReport = { name: secrets.mask(name), status };
     if (diff) step.diff = diff;
-    if (note) step.note = note;
-    if (log !== undefined) step.log = this.bounded(log);
-    if (problem) step.problem = problem;
+    if (note) step.note = secrets.mask(note);
+    if (log !== undefined) step.log = this.bounded(secrets.mask(log));
+    if (problem) step.problem = secrets.maskFields(problem);
     this.steps.push(step);
     this.counts[status] += 1;
     return step;
@@ -32,22 +40,23 @@ export class Tally {
 
   /** Says what became of a step afterwards. */
   remark(step: StepReport | undefined, remark: string): void {
-    if (step) step.note = step.note ? `${step.note}; ${remark}` : remark;
+    if (step) step.note = this.secrets.mask(step.note ? `${step.note}; ${remark}` : remark);
   }
 
   progress(step: string): Progress {
-    return { step, ...this.counts };
+    return { step: this.secrets.mask(step), ...this.counts };
   }
 
   /** The node has failed if there is a problem. */
   report(problem: ProblemData | undefined): NodeReport {
-    const { counts, steps, orphans, heldOff } = this;
+    const { counts, steps, heldOff, secrets } = this;
+    const orphans = this.orphans.slice(0, MOST_ORPHANS).map((it) => secrets.maskFields(it));
     return {
       status: problem ? "failed" : "succeeded",
       ...counts,
-      ...(problem && { problem }),
+      ...(problem && { problem: secrets.maskFields(problem) }),
       ...(heldOff !== undefined && { heldOff }),
-      ...(orphans.length > 0 && { orphans: orphans.slice(0, MOST_ORPHANS) }),
+      ...(orphans.length > 0 && { orphans }),
       steps,
     };
   }

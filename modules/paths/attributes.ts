@@ -51,6 +51,12 @@ export function initialAttributes(place: Place, type: "file" | "directory"): Att
   };
 }
 
+/** As `initialAttributes`, but a new file is private if a secret is in what is written to it. */
+export function initialOfFile(place: Place, written: string, host: Host): Attributes {
+  const initial = initialAttributes(place, "file");
+  return !place.exists && host.holdsSecret(written) ? { ...initial, mode: 0o600 } : initial;
+}
+
 /** Sets the attributes of a directory that may exist already. */
 export function wantDirectory(
   wish: AttributeWish,

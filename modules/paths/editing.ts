@@ -3,7 +3,7 @@ import { Problem } from "../../apis/problem.ts";
 import { because, flag, type Fields } from "../../apis/schema/fields.ts";
 import { absolutePath, commandLine, presence, Unknowable } from "../../engine/module/index.ts";
 import type { Host } from "../../engine/module/index.ts";
-import { ATTRIBUTE_PARAMETERS, initialAttributes, wantAttributes } from "./attributes.ts";
+import { ATTRIBUTE_PARAMETERS, initialOfFile, wantAttributes } from "./attributes.ts";
 import { wishForAttributes, type AttributeWish } from "./attributes.ts";
 import type { Place } from "./locate.ts";
 import { wrongType, type FileState, type PathState, type WriteOptions } from "./state.ts";
@@ -27,9 +27,10 @@ export const FILE_PARAMETERS = {
 export async function prepareEdit(
   spec: Fields<typeof FILE_PARAMETERS>,
   place: Place,
+  written: string,
   host: Host,
 ): Promise<{ attributes: AttributeWish; options: WriteOptions }> {
-  const attributes = await wishForAttributes(spec, initialAttributes(place, "file"), host);
+  const attributes = await wishForAttributes(spec, initialOfFile(place, written, host), host);
   return { attributes, options: { validate: spec.validate, inPlace: spec.inPlace } };
 }
 

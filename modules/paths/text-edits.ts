@@ -44,7 +44,7 @@ export function filled(schema: Schema<string>): Schema<string> {
   );
 }
 
-export async function claimEdit<Details>(
+export async function claimEdit<Details extends object>(
   spec: Fields<typeof FILE_PARAMETERS> & { create?: boolean },
   host: Host,
   part: string,
@@ -53,7 +53,10 @@ export async function claimEdit<Details>(
   const { state, create } = spec;
   const place = locateToChange(spec.path, host, { follow: true });
   if (state === "present") requireParent(place);
-  const { attributes, options } = await prepareEdit(spec, place, host);
+  const written = Object.values(details)
+    .flat()
+    .filter((it) => typeof it === "string");
+  const { attributes, options } = await prepareEdit(spec, place, written.join("\n"), host);
   return [{ id: place.id, part, wish: { ...details, state, create, attributes }, options }];
 }
 

@@ -1,6 +1,6 @@
 // Claims on the files that make a setting last. A module that makes them lists `FILE_FACETS`.
 import type { Claim, Facet, Host } from "../../engine/module/index.ts";
-import { claimParents, initialAttributes, wantDirectory } from "../paths/attributes.ts";
+import { claimParents, initialOfFile, wantDirectory } from "../paths/attributes.ts";
 import type { AttributeWish } from "../paths/attributes.ts";
 import { asFile, wantFile } from "../paths/editing.ts";
 import { PATH } from "../paths/kind.ts";
@@ -83,7 +83,7 @@ export function claimFile(
   const place = locateToChange(path, host, { follow: text !== null });
   const claim = { facet: "file", id: place.id, part: "whole" };
   if (text === null) return [{ ...claim, wish: null }];
-  const attributes = { ...required, initial: initialAttributes(place, "file") };
+  const attributes = { ...required, initial: initialOfFile(place, text, host) };
   return [...claimFolders(place), { ...claim, wish: { content: Buffer.from(text), attributes } }];
 }
 
@@ -101,7 +101,7 @@ export function claimEntry(
   host: Host,
 ): FacetClaim[] {
   const place = locateToChange(path, host, { follow: true });
-  const wish = { key, line, attributes: { initial: initialAttributes(place, "file") } };
+  const wish = { key, line, attributes: { initial: initialOfFile(place, line ?? "", host) } };
   const claim = { facet: "entry", id: place.id, part: `entry ${key}`, wish };
   return line === null ? [claim] : [...claimFolders(place), claim];
 }

@@ -33,6 +33,33 @@ file comes from a template or a source:
     - file: {path: @/s, source: s}
     - file: {path: @/s2, source: s2}
   end: { t: "644 2\n", s: "644 {{ 1 + 1 }}", s2: "644 beside" }
+file writes what read has read, byte for byte:
+  start: { a: "644 \0\xff\xfe\r\n", b: "644 \xef\xbb\xbf{{ 6*7 }}\r\n\n", c: "644 ", d: "644 0644" }
+  steps: |
+    - loop: [a, b, c, d]
+      steps:
+        - {read: "@/{{ item }}", register: it}
+        - file: {path: "@/{{ item }}2", content: "{{ it.content }}", encoding: "{{ it.encoding }}"}
+  end:
+    a: "644 \0\xff\xfe\r\n"
+    a2: "644 \0\xff\xfe\r\n"
+    b: "644 \xef\xbb\xbf{{ 6*7 }}\r\n\n"
+    b2: "644 \xef\xbb\xbf{{ 6*7 }}\r\n\n"
+    c: "644 "
+    c2: "644 "
+    d: "644 0644"
+    d2: "644 0644"
+file takes base64 in lines, and latin1:
+  steps: |
+    - file: {path: @/f, content: "AP/+\r\nAA==\n", encoding: base64}
+    - file: {path: @/g, content: "é", encoding: latin1}
+  end: { f: "644 \0\xff\xfe\0", g: "644 \xe9" }
+file refuses base64 that is cut short:
+  steps: "- file: {path: @/f, content: AP/+A, encoding: base64}"
+  fails: the content is not base64
+file refuses what latin1 cannot say:
+  steps: "- file: {path: @/f, content: €, encoding: latin1}"
+  fails: the content is not latin1
 file takes no source from outside the TaskBook:
   steps: '- file: {path: @/f, source: "{{ root }}/../x"}'
   fails: outside the TaskBook's folder

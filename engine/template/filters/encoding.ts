@@ -56,7 +56,7 @@ function decodeBase64(text: Item, encoding: Item = "utf-8"): string {
   } catch {
     throw fault(
       "the decoded bytes are not text",
-      "Ship binary content as a file's source instead.",
+      'Give the base64 to a "file" step as it is, with "encoding: base64".',
     );
   }
 }
