@@ -16,6 +16,7 @@ import type { ValueMap } from "../apis/values/value.ts";
 import type { Explanation } from "../apis/variables/definitions.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { followRun, type NodeUpdate } from "./follow.ts";
+import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
 
 export interface Query {
   kind: string;
@@ -159,6 +160,14 @@ export class Client {
     onUpdate?: (update: NodeUpdate) => void,
   ): Promise<RunReport> {
     return followRun(this.connection, run, onUpdate);
+  }
+
+  /** The steps of a run and the output of their commands, which are fetched from its nodes. */
+  logs(
+    run: Pick<Reference, "namespace" | "name">,
+    options: LogOptions = {},
+  ): AsyncGenerator<NodeLog> {
+    return readLogs(this.connection, run, options);
   }
 
   /** What a variable is on a node, where that comes from, and what it overrode. */

@@ -1,5 +1,6 @@
 // The package's public API.
 export type { Drift, DriftStatus, NodeDrift } from "../apis/drift.ts";
+export type { LogEntry } from "../apis/log.ts";
 export { loadManifests, type Manifests } from "../apis/manifests/load.ts";
 export type { Action, Metadata, Reference, TendObject } from "../apis/object.ts";
 export { Problem, type Location, type ProblemCode, type ProblemData } from "../apis/problem.ts";
@@ -12,3 +13,4 @@ export type { Change, Listing, Outcome, Query, Submission, WatchEvent } from "./
 export { readConfig } from "./config.ts";
 export type { ConnectionOptions } from "./connection.ts";
 export type { NodeUpdate } from "./follow.ts";
+export type { LogOptions, NodeLog } from "./logs.ts";

@@ -7,7 +7,7 @@ import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
 import { questionRoutes } from "./api/question-routes.ts";
-import { runRoutes } from "./api/run-routes.ts";
+import { logRoutes, runRoutes } from "./api/run-routes.ts";
 import { serveApi } from "./api/server.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
@@ -55,6 +55,7 @@ export async function startControlPeer(
   const routes = [
     ...objectRoutes(state, writer, new Intake(state, checker)),
     ...runRoutes(state, hub),
+    ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),

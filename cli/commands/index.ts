@@ -10,6 +10,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["render", () => import("./render.ts")],
   ["run", () => import("./run.ts")],
   ["wait", () => import("./wait.ts")],
+  ["logs", () => import("./logs.ts")],
   ["revert", () => import("./revert.ts")],
   ["drift", () => import("./drift.ts")],
   ["get", () => import("./get.ts")],

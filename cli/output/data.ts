@@ -10,7 +10,7 @@ export async function print(
   text: () => string[] = () => [],
 ): Promise<void> {
   if (format === "text") {
-    say(...text());
+    say(text());
     return;
   }
   if (format === "json") {

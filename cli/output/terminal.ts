@@ -16,8 +16,14 @@ export const errorColors = colorsFor(process.stderr.fd);
 
 export const isLive = isTerminal(process.stdout.fd);
 
-export function say(...lines: string[]): void {
-  process.stdout.write(lines.map((line) => `${line}\n`).join(""));
+/** Pass a list that may be long as it is: spreading it could overflow the stack. */
+export function say(...lines: (string | string[])[]): void {
+  process.stdout.write(
+    lines
+      .flat()
+      .map((line) => `${line}\n`)
+      .join(""),
+  );
 }
 
 /** For what is no part of the result, so that `-o json` stays one document. */

@@ -95,6 +95,7 @@ export class Agent {
       ...inquiries,
       steward: this.steward,
       credentials: home.credentials,
+      stateFolder: home.engineSettings.stateFolder,
       factsThread: newThread(),
       inquiryThread: newThread(),
     });

@@ -1,8 +1,9 @@
 import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import type { Credentials } from "../../apis/identity.ts";
 import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
-import { Channel } from "../../client/channel.ts";
+import { readLog } from "../../engine/log/reading.ts";
 import type { Log } from "../log.ts";
+import { ChannelPool } from "../runs/channel-pool.ts";
 import type { Question } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
@@ -13,6 +14,8 @@ const MOST_UNANSWERED = 100;
 
 export interface AnswererParts {
   credentials: Credentials;
+  /** The engine's, which holds the logs of runs. */
+  stateFolder: string;
   /** It asks nothing of other nodes, so two that ask each other cannot both wait. */
   factsThread: EngineThread;
   inquiryThread: EngineThread;
@@ -24,11 +27,13 @@ export interface AnswererParts {
 /** Answers what control peers ask of this node, each question once. */
 export class Answerer {
   private readonly parts: AnswererParts;
+  private readonly peers: ChannelPool;
   private unanswered = 0;
   private seen = new Set<string>();
 
   constructor(parts: AnswererParts) {
     this.parts = parts;
+    this.peers = new ChannelPool(parts.credentials);
   }
 
   /** A question stays in the notices until it has been answered. */
@@ -53,29 +58,25 @@ export class Answerer {
     address: string,
     signal: AbortSignal,
   ): Promise<void> {
-    const reply = await this.answerInTurn(text).then(
+    const reply = await this.answerInTurn(text, signal).then(
       (answer) => ({ id, text: answer }),
       (error: unknown) => ({ id, problem: asProblem(error).toData() }),
     );
-    const channel = new Channel(address, this.parts.credentials);
-    try {
-      await channel.call(Agents.method.answer, reply, DELIVERY_TIMEOUT_MS, signal);
-    } finally {
-      channel.close();
-    }
+    const limits = { timeoutMs: DELIVERY_TIMEOUT_MS, signal };
+    await this.peers.call(address, Agents.method.answer, reply, limits);
   }
 
-  private async answerInTurn(text: string): Promise<string> {
+  private async answerInTurn(text: string, signal: AbortSignal): Promise<string> {
     if (this.unanswered >= MOST_UNANSWERED) {
       const message = "the node has too many questions to answer";
       throw new Problem({ code: "Environment", message, remedy: "Try again later." });
     }
     this.unanswered += 1;
-    return this.answerTo(text).finally(() => (this.unanswered -= 1));
+    return this.answerTo(text, signal).finally(() => (this.unanswered -= 1));
   }
 
-  private async answerTo(text: string): Promise<string> {
-    const { factsThread, inquiryThread, fetchFacts, steward } = this.parts;
+  private async answerTo(text: string, signal: AbortSignal): Promise<string> {
+    const { factsThread, inquiryThread, fetchFacts, steward, stateFolder } = this.parts;
     const question = parseRecord<Question>(text);
     switch (question.kind) {
       case "fact":
@@ -86,6 +87,8 @@ export class Answerer {
         return JSON.stringify(
           await inquiryThread.drift({ ...question, pauses: steward.backingOff }),
         );
+      case "log":
+        return JSON.stringify(await readLog(stateFolder, question, signal));
       default: {
         const message = "this node's version of tend does not know that question";
         throw new Problem({ code: "Refused", message, remedy: "Upgrade tend on it." });

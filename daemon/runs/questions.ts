@@ -6,34 +6,36 @@ import type { Credentials } from "../../apis/identity.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { Notifier } from "../../apis/waiting.ts";
-import { Channel } from "../../client/channel.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
+import type { LogQuery } from "../../engine/log/reading.ts";
 import type { InquiryRequest } from "../agent/engine-messages.ts";
 import type { State } from "../state/state.ts";
+import { ChannelPool } from "./channel-pool.ts";
 import type { Noticeboard } from "./noticeboard.ts";
 
 /** Longer than a computed value takes by default, and shorter than a client waits for a call. */
-const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000 };
+const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000, log: 8000 };
 const RELAY_MARGIN_MS = 5000;
 const MOST_OPEN = 10_000;
 
 export type Question =
   | { kind: "fact"; name: string }
   | ({ kind: "inquiry" } & InquiryRequest)
-  | ({ kind: "drift" } & DriftQuery);
+  | ({ kind: "drift" } & DriftQuery)
+  | ({ kind: "log" } & LogQuery);
 
 type Reply = { text: string } | { problem: ProblemData };
 
 export class Questions {
   private readonly self: string;
-  private readonly credentials: Credentials;
+  private readonly peers: ChannelPool;
   private readonly state: State;
   private readonly noticeboard: Noticeboard;
   private readonly open = new Map<string, { node: string; settle(reply: Reply): void }>();
 
   constructor(self: string, credentials: Credentials, state: State, noticeboard: Noticeboard) {
     this.self = self;
-    this.credentials = credentials;
+    this.peers = new ChannelPool(credentials);
     this.state = state;
     this.noticeboard = noticeboard;
   }
@@ -91,18 +93,21 @@ export class Questions {
     signal: AbortSignal,
   ): Promise<string | undefined> {
     const others = this.state.world.controlPeers.filter(({ name }) => name !== this.self);
-    const channels = others.map(
-      ({ spec }) => new Channel(joinHostPort(spec.address, spec.port), this.credentials),
-    );
-    const relay = async (channel: Channel): Promise<string> => {
+    const endpoints = others.map(({ spec }) => joinHostPort(spec.address, spec.port));
+    const limits = { timeoutMs: patienceMs + RELAY_MARGIN_MS, signal };
+    const relay = async (endpoint: string): Promise<string> => {
       const request = { node, text, patienceMs };
-      const timeoutMs = patienceMs + RELAY_MARGIN_MS;
-      const { answer } = await channel.call(Peers.method.relayQuestion, request, timeoutMs, signal);
+      const { answer } = await this.peers.call(
+        endpoint,
+        Peers.method.relayQuestion,
+        request,
+        limits,
+      );
       if (answer === undefined) throw new RangeError("not attached there");
       return answer;
     };
     try {
-      return await Promise.any(channels.map(relay));
+      return await Promise.any(endpoints.map(relay));
     } catch (error) {
       // A peer that is down, or that lacks the node, says nothing about the node itself.
       const fromNode: unknown = (error as AggregateError).errors.find(
@@ -110,8 +115,6 @@ export class Questions {
       );
       if (fromNode instanceof Problem) throw fromNode;
       return undefined;
-    } finally {
-      for (const channel of channels) channel.close();
     }
   }
 }
