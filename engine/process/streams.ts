@@ -1,16 +1,13 @@
 // A command's standard streams. Node's own are sockets, on which `echo > /dev/stderr` and
 // `cat /dev/stdin` fail, so these are real pipes and a real file, unlinked before the command starts.
-import { execFileSync, spawn } from "node:child_process";
-import { accessSync, closeSync, constants, mkdtempSync, openSync, readSync } from "node:fs";
-import { chmodSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { spawn } from "node:child_process";
+import { chmodSync, closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../../apis/limits.ts";
 import type { OutputStream } from "../../apis/log.ts";
 import { systemCodeOf } from "../../apis/problem.ts";
+import { inScratchFolder, takePipe, TOOL_ENVIRONMENT } from "./pipes.ts";
 
-const TOOL_ENVIRONMENT = { PATH: `/usr/bin:/bin:${process.env["PATH"] ?? ""}` };
-const TOOL_TIMEOUT_MS = 30_000;
 /** Together, the most that a pipe can hold. */
 const READ_BYTES = 64 * 1024;
 const READS_AT_ONCE = 16;
@@ -25,9 +22,9 @@ export class Capture {
   private size = 0;
   private hasWriters = true;
 
-  constructor(path: string, onChunk: (chunk: Buffer) => void) {
+  constructor(descriptor: number, onChunk: (chunk: Buffer) => void) {
     this.onChunk = onChunk;
-    this.descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    this.descriptor = descriptor;
   }
 
   /** Returns whether there was anything to read. */
@@ -84,34 +81,26 @@ export function openStreams(
   stdin: string | undefined,
   onOutput: (stream: OutputStream, chunk: Buffer) => void,
 ): Streams {
-  const folder = mkdtempSync(join(scratchFolder(), "tend-"));
+  const [output, errors] = [takePipe(), takePipe()];
   try {
-    const input = stdin === undefined ? "/dev/null" : join(folder, "in");
-    const [output, errors] = [join(folder, "out"), join(folder, "err")];
-    // The folder is private. The modes let a command of another user open its own streams again.
-    const options = { env: TOOL_ENVIRONMENT, timeout: TOOL_TIMEOUT_MS };
-    execFileSync("mkfifo", ["-m", "622", output, errors], options);
-    if (stdin !== undefined) {
-      writeFileSync(input, stdin);
-      chmodSync(input, 0o444);
-    }
-    const stdout = new Capture(output, (chunk) => onOutput("stdout", chunk));
-    const stderr = new Capture(errors, (chunk) => onOutput("stderr", chunk));
-    const descriptors = [openSync(input, "r"), openSync(output, "w"), openSync(errors, "w")];
-    return { descriptors, stdout, stderr };
-  } finally {
-    rmSync(folder, { recursive: true });
-    // While the last thing that Node looked at is a pipe, its loader stops following links.
-    statSync("/");
+    return {
+      descriptors: [openInput(stdin), output.writer, errors.writer],
+      stdout: new Capture(output.reader, (chunk) => onOutput("stdout", chunk)),
+      stderr: new Capture(errors.reader, (chunk) => onOutput("stderr", chunk)),
+    };
+  } catch (error) {
+    for (const end of [output.reader, output.writer, errors.reader, errors.writer]) closeSync(end);
+    throw error;
   }
 }
 
-/** Memory where there is such a folder, so that commands still run when the disk is full. */
-function scratchFolder(): string {
-  try {
-    accessSync("/dev/shm", constants.W_OK);
-    return "/dev/shm";
-  } catch {
-    return tmpdir();
-  }
+function openInput(stdin: string | undefined): number {
+  if (stdin === undefined) return openSync("/dev/null", "r");
+  return inScratchFolder((folder) => {
+    const path = join(folder, "in");
+    writeFileSync(path, stdin);
+    // So that a command of another user can open it again.
+    chmodSync(path, 0o444);
+    return openSync(path, "r");
+  });
 }
