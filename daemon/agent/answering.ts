@@ -62,8 +62,9 @@ export class Answerer {
       (answer) => ({ id, text: answer }),
       (error: unknown) => ({ id, problem: asProblem(error).toData() }),
     );
-    const limits = { timeoutMs: DELIVERY_TIMEOUT_MS, signal };
-    await this.peers.call(address, Agents.method.answer, reply, limits);
+    await this.peers.use(address, signal, (channel) =>
+      channel.call(Agents.method.answer, reply, DELIVERY_TIMEOUT_MS, signal),
+    );
   }
 
   private async answerInTurn(text: string, signal: AbortSignal): Promise<string> {

@@ -1,5 +1,3 @@
-import type { DescMessage, DescMethodUnary } from "@bufbuild/protobuf";
-import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import { LRUCache } from "lru-cache";
 import type { Credentials } from "../../apis/identity.ts";
 import { hasCode } from "../../apis/problem.ts";
@@ -7,7 +5,7 @@ import { Channel } from "../../client/channel.ts";
 
 const KEPT = { max: 16, ttl: 240_000, ttlAutopurge: true, updateAgeOnGet: true };
 
-/** Calls to particular control peers. A channel that has worked is kept, to spare a handshake. */
+/** Channels to particular control peers. One that has worked is kept, to spare a handshake. */
 export class ChannelPool {
   private readonly credentials: Credentials;
   private readonly channels = new LRUCache<string, Channel>({
@@ -19,18 +17,18 @@ export class ChannelPool {
     this.credentials = credentials;
   }
 
-  async call<I extends DescMessage, O extends DescMessage>(
+  /** `signal` is the one that cancels the work, which says nothing against the channel. */
+  async use<Result>(
     endpoint: string,
-    method: DescMethodUnary<I, O>,
-    request: MessageInitShape<I>,
-    { timeoutMs, signal }: { timeoutMs: number; signal: AbortSignal },
-  ): Promise<MessageShape<O>> {
+    signal: AbortSignal,
+    work: (channel: Channel) => Promise<Result>,
+  ): Promise<Result> {
     const kept = this.channels.get(endpoint);
     const channel = kept ?? new Channel(endpoint, this.credentials);
     try {
-      const response = await channel.call(method, request, timeoutMs, signal);
+      const result = await work(channel);
       if (!kept && !this.channels.has(endpoint)) this.channels.set(endpoint, channel);
-      return response;
+      return result;
     } catch (error) {
       // A channel that has failed backs off, and would fail calls after its peer is back.
       const isBroken = hasCode(error, "Unreachable") && !signal.aborted;

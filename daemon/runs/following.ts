@@ -11,11 +11,13 @@ import type { ResultRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import type { ProgressHub } from "./progress.ts";
-import { runId, runStatus, splitId, unfinishedNodes } from "./run-records.ts";
+import { isFinished, runId, runStatus, splitId, unfinishedNodes } from "./run-records.ts";
 
 const NODES_PER_RESPONSE = 16;
 /** How soon an idle stream notices that this peer has been cut off. */
 const IDLE_CHECK_MS = 1000;
+/** News is gathered for this long after each response, unless the run ends. */
+const GATHER_MS = 80;
 
 type Update = MessageInitShape<typeof FollowResponseSchema>;
 
@@ -51,11 +53,17 @@ export async function* followJob(
   };
   const stateOf = (node: string): NodeState => {
     const result = cache.results.get(`${id}/${node}`);
-    const isOver = result && hasEnded(result.status);
-    return { node, result, live: isOver ? undefined : progress.get(node) };
+    const isDone = result && hasEnded(result.status);
+    return { node, result, live: isDone ? undefined : progress.get(node) };
   };
   const isNews = ({ node, result, live }: NodeState): boolean =>
     !sent.has(node) || sent.get(node)?.result !== result || sent.get(node)?.live !== live;
+  const isOver = (): boolean => {
+    const job = cache.jobs.row(id);
+    return job?.value.isPlan
+      ? unfinishedNodes(cache, job).length === 0
+      : isFinished(cache, splitId(id));
+  };
 
   if (!cache.jobs.row(id)) await state.sync();
   hub.everywhere(id, state.world.controlPeers, signal, (report) => {
@@ -83,6 +91,7 @@ export async function* followJob(
 
       sentStatus = overview.status;
       for (const nodeState of news) sent.set(nodeState.node, nodeState);
+      await woken.until(isOver, GATHER_MS, signal);
       await woken.until(() => wakeUps > seen, IDLE_CHECK_MS, signal);
       state.throwIfCutOff();
     }

@@ -2,8 +2,8 @@ import { joinHostPort } from "../../apis/address.ts";
 import { Peers, type ProgressReport } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import type { Credentials } from "../../apis/identity.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
-import { Channel } from "../../client/channel.ts";
 import type { ControlPeer } from "../state/world.ts";
+import { ChannelPool } from "./channel-pool.ts";
 
 /** Runs that are over sooner than this are not worth a connection to the other peers. */
 const RELAY_AFTER_MS = 200;
@@ -15,11 +15,11 @@ type Listener = (report: ProgressReport) => void;
 export class ProgressHub {
   private readonly listeners = new Map<string, Set<Listener>>();
   private readonly self: string;
-  private readonly credentials: Credentials;
+  private readonly peers: ChannelPool;
 
   constructor(self: string, credentials: Credentials) {
     this.self = self;
-    this.credentials = credentials;
+    this.peers = new ChannelPool(credentials);
   }
 
   publish(report: ProgressReport): void {
@@ -59,14 +59,11 @@ export class ProgressHub {
   ): Promise<void> {
     await pause(RELAY_AFTER_MS, signal);
     if (signal.aborted) return;
-    const channel = new Channel(joinHostPort(spec.address, spec.port), this.credentials);
-    try {
+    await this.peers.use(joinHostPort(spec.address, spec.port), signal, async (channel) => {
       for await (const report of channel.stream(Peers.method.relayProgress, { job }, signal)) {
         listener(report);
       }
-    } finally {
-      channel.close();
-    }
+    });
   }
 
   private listen(job: string, signal: AbortSignal, listener: Listener): void {

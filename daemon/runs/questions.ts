@@ -94,14 +94,11 @@ export class Questions {
   ): Promise<string | undefined> {
     const others = this.state.world.controlPeers.filter(({ name }) => name !== this.self);
     const endpoints = others.map(({ spec }) => joinHostPort(spec.address, spec.port));
-    const limits = { timeoutMs: patienceMs + RELAY_MARGIN_MS, signal };
+    const timeoutMs = patienceMs + RELAY_MARGIN_MS;
     const relay = async (endpoint: string): Promise<string> => {
       const request = { node, text, patienceMs };
-      const { answer } = await this.peers.call(
-        endpoint,
-        Peers.method.relayQuestion,
-        request,
-        limits,
+      const { answer } = await this.peers.use(endpoint, signal, (channel) =>
+        channel.call(Peers.method.relayQuestion, request, timeoutMs, signal),
       );
       if (answer === undefined) throw new RangeError("not attached there");
       return answer;
