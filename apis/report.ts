@@ -20,7 +20,9 @@ export interface StepReport {
   problem?: ProblemData;
 }
 
-export type NodeRunStatus = "pending" | "running" | "succeeded" | "failed" | "unreachable";
+/** `untouched`: the run left it out, for the reason in its `problem`. */
+export type NodeRunStatus =
+  "pending" | "running" | "succeeded" | "failed" | "unreachable" | "untouched";
 
 export interface NodeSummary extends StepCounts {
   status: NodeRunStatus;
@@ -45,7 +47,7 @@ export interface NodeReport extends NodeSummary {
   steps: StepReport[];
 }
 
-export type RunPhase = "pending" | "running" | "succeeded" | "failed";
+export type RunPhase = "pending" | "running" | "succeeded" | "failed" | "cancelled";
 
 export interface RunReport {
   name: string;

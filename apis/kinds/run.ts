@@ -1,9 +1,10 @@
 import type { ProblemData } from "../problem.ts";
 import type { RunPhase, StepCounts } from "../report.ts";
-import { anyValue, fields, mapOf, oneOf, oneOrMany, text } from "../schema/fields.ts";
+import { anyValue, because, fields, mapOf, oneOf, oneOrMany, text } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
-import { variableName } from "./step.ts";
+import { stepList, variableName } from "./step.ts";
+import { TARGET } from "./target.ts";
 
 export const Run = defineKind({
   name: "Run",
@@ -21,27 +22,45 @@ export const Run = defineKind({
     "`tend describe run` and `tend wait` show each node's steps.",
   ],
   status: {
-    phase: "`running`, `succeeded` or `failed`.",
+    phase: "`running`, `succeeded`, `failed` or `cancelled`.",
     taskBookGeneration: "The generation of the TaskBook that it pinned.",
     startedAt: "When it started.",
     endedAt: "When it ended.",
-    nodes: "How many were `targeted`, `succeeded`, `failed` and were `unreachable`.",
+    nodes: "How many were `targeted`, `succeeded`, `failed`, were `unreachable` or `untouched`.",
     steps: "How many steps ended in each way, over all nodes, once it has ended.",
-    problem: "Why it could not start.",
+    batches: "How many there are in `all`, and how many have been `opened`, if it has several.",
+    waitingFor: "What keeps its next nodes from starting.",
+    revertedBy: "The Run that took it back, by `onFailure: revert`.",
+    problem: "Why it could not start, or was halted or cancelled.",
   } satisfies Record<keyof RunStatus, string>,
   spec: fields({
-    taskBook: objectName().describe("The TaskBook to run, in the same namespace."),
-    reason: oneOf("asked", "applied", "inputsChanged")
+    taskBook: objectName().describe(
+      "The TaskBook to run, in the same namespace. With `steps`, only a label.",
+    ),
+    target: TARGET.optional().describe("Where its own `steps` run."),
+    steps: stepList().optional().describe("Steps to run instead of a stored TaskBook."),
+    reason: oneOf("asked", "applied", "inputsChanged", "halted", "caughtUp")
       .default("asked")
       .describe("What started it."),
     reverts: objectName()
       .optional()
       .describe("A Run of that TaskBook whose changes it takes back, instead of running steps."),
+    retries: objectName()
+      .optional()
+      .describe("A Run of that TaskBook which it goes on with, wherever that did not succeed."),
     nodes: oneOrMany(objectName()).optional().describe("Only these of the TaskBook's targets."),
     vars: mapOf(anyValue(), variableName()).optional().describe("Overrides for this run alone."),
     tags: oneOrMany(text()).optional().describe("Only the steps that have one of these tags."),
     skipTags: oneOrMany(text()).optional().describe("No step that has one of these tags."),
-  }),
+  })
+    .refine(
+      ({ target, steps }) => (target === undefined) === (steps === undefined),
+      because('"target" and "steps" go together', "Give both, or neither."),
+    )
+    .refine(
+      ({ steps, reverts, retries }) => [steps, reverts, retries].filter(Boolean).length <= 1,
+      because('it has more than one of "steps", "reverts" and "retries"', "Keep one."),
+    ),
 });
 
 export interface RunStatus {
@@ -50,9 +69,18 @@ export interface RunStatus {
   taskBookGeneration?: number;
   startedAt: string;
   endedAt?: string;
-  nodes: { targeted: number; succeeded: number; failed: number; unreachable: number };
+  nodes: {
+    targeted: number;
+    succeeded: number;
+    failed: number;
+    unreachable: number;
+    untouched?: number;
+  };
   /** Summed over the nodes, once it has ended. */
   steps?: StepCounts;
-  /** Why it could not start. */
+  batches?: { all: number; opened: number };
+  waitingFor?: string;
+  revertedBy?: string;
+  /** Why it could not start, or was halted or cancelled. */
   problem?: ProblemData;
 }

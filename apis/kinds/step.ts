@@ -1,3 +1,4 @@
+import * as z from "zod";
 import {
   anyMap,
   anyValue,
@@ -5,6 +6,7 @@ import {
   fields,
   flag,
   matching,
+  oneOf,
   wholeNumber,
 } from "../schema/fields.ts";
 import { listOf, oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
@@ -49,6 +51,22 @@ export function condition(): Schema<Value> {
 
 const loopItems = writtenAs({ type: "list", item: anyValue() }, anyValue());
 
+const REACH = oneOf("run", "cluster");
+
+/** `true` stands for `run`. */
+const once = writtenAs(
+  {
+    type: "text",
+    what: "run, cluster or a boolean",
+    pattern: /^(?:run|cluster)$/,
+    also: ["boolean"],
+  },
+  z.preprocess((value) => {
+    const isOn = flag().safeParse(value).data;
+    return isOn === undefined ? value : isOn ? "run" : undefined;
+  }, REACH.optional()),
+);
+
 export const RETRY_FIELDS = {
   until: condition().optional().describe("Expressions over `result`. The default is no failure."),
   attempts: wholeNumber(1, 100_000).default(3).describe("The most times that it runs."),
@@ -75,6 +93,13 @@ export const STEP_FIELDS = {
   ignoreErrors: flag().optional().describe("Goes on after this step fails."),
   retry: RETRY.optional().describe("Repeats the step until an expression holds."),
   timeout: duration().optional().describe("A time limit. The default is the Config's, 1h."),
+  secret: flag().optional().describe("Its result is stored and hidden like a Secret."),
+  serial: wholeNumber(1).optional().describe("At most this many nodes are in it at once."),
+  barrier: flag().optional().describe("No node goes on until all of its batch have finished it."),
+  once: once
+    .optional()
+    .describe("One node runs it, and all get the result: in a Run, or for good."),
+  node: text().optional().describe("Runs it on that node, on this node's behalf."),
 };
 
 export type StepFields = Fields<typeof STEP_FIELDS>;

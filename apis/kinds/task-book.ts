@@ -1,6 +1,8 @@
-import { anyMap, fields, oneOf, type Fields } from "../schema/fields.ts";
+import { anyMap, fields, oneOf, oneOrMany, type Fields } from "../schema/fields.ts";
 import type { ValueMap } from "../values/value.ts";
 import { defineKind } from "./kind.ts";
+import { objectName } from "./metadata.ts";
+import { ROLLOUT, type Rollout } from "./rollout.ts";
 import { stepList } from "./step.ts";
 import { TARGET } from "./target.ts";
 
@@ -29,6 +31,18 @@ export function policiesOf(spec: ValueMap): Policies {
     drift: POLICIES.drift.parse(given("drift")),
     prune: POLICIES.prune.parse(given("prune")),
   };
+}
+
+const DEPENDS_ON = oneOrMany(objectName())
+  .optional()
+  .describe("TaskBooks of its namespace that must have succeeded on a node before it runs there.");
+
+export function dependenciesOf(spec: ValueMap): string[] {
+  return DEPENDS_ON.safeParse(spec.get("dependsOn") ?? undefined).data ?? [];
+}
+
+export function rolloutOf(spec: ValueMap): Rollout | undefined {
+  return ROLLOUT.optional().parse(spec.get("rollout") ?? undefined);
 }
 
 export const TaskBook = defineKind({
@@ -60,7 +74,7 @@ export const TaskBook = defineKind({
   status: {
     conditions:
       "`Ready`, whose reason is `Converged`, `Running`, `Waiting`, `Failed`, `Partial`, " +
-      "`HeldOff`, `Manual` or `NoNodes`.",
+      "`HeldOff`, `Halted`, `Paused`, `Manual` or `NoNodes`.",
     nodes: "How many are `targeted`, `converged` and `failed`.",
     orphans: "How many things its dropped steps have left behind, over all nodes.",
     overridden: "The variables that `--var` set at its last apply.",
@@ -71,6 +85,8 @@ export const TaskBook = defineKind({
       "Where it runs. Required in a cluster; `--local` ignores it.",
     ),
     ...POLICIES,
+    dependsOn: DEPENDS_ON,
+    rollout: ROLLOUT.optional().describe("How a run goes over the nodes. The default is at once."),
     vars: anyMap().optional().describe("Defaults for its variables."),
     steps: stepList().describe("Run in order on each node."),
     handlers: stepList("handler").optional().describe("Steps that run at the end, if notified."),

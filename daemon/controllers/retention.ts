@@ -11,7 +11,7 @@ import type { Controller, Leadership } from "./controller.ts";
 const CHECK_EVERY_MS = 60_000;
 /** Changes are gathered for this long, which also lets a CLI finish reading a Run that ended. */
 const GATHER_MS = 2000;
-const OBJECTS_AT_ONCE = 25;
+const OBJECTS_AT_ONCE = 10;
 
 /** Drops old Runs and Events. Keys are `Run/namespace` and `Event/namespace`. */
 export function retentionController(leadership: Leadership): Controller {

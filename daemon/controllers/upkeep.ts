@@ -62,14 +62,18 @@ async function expiredInvites({ store }: State): Promise<string[]> {
 
 export async function referencedBlobs(state: State): Promise<Set<string>> {
   await state.sync();
-  const { objects, jobs, results } = state.cache;
-  const pinningJobs = jobs.rows().map(({ value }) => value);
+  const { objects, jobs, results, shares, rollouts } = state.cache;
+  const pinningJobs = [
+    ...jobs.rows().map(({ value }) => value),
+    ...rollouts.rows().flatMap(({ value }) => value.settled ?? []),
+  ];
   const digests = [
     ...objects
       .rows()
       .flatMap(({ value }) => [value.bodyBlob, ...Object.values(value.body.files ?? {})]),
     ...pinningJobs.flatMap(({ book, inputs }) => [book, inputs]),
     ...results.rows().map(({ value }) => value.steps),
+    ...shares.rows().map(({ value }) => value.result),
   ];
   const referenced = new Set(digests.filter((digest) => digest !== undefined));
 

@@ -69,13 +69,24 @@ export async function putObject({ cache, blobs }: State, record: ObjectRecord): 
 
 export function removeObject(cache: Cache, reference: Reference): Operation[] {
   const id = objectId(reference);
-  const own = [cache.objects.remove(id), cache.statuses.remove(id)];
+  const own = [
+    cache.objects.remove(id),
+    cache.statuses.remove(id),
+    ...(cache.pauses.row(id) ? [cache.pauses.remove(id)] : []),
+    ...(cache.shares.inGroup(id).length > 0 ? [cache.shares.removeGroup(id)] : []),
+  ];
   if (reference.kind !== "Run") return own;
   return [...own, ...removeJob(cache, `${reference.namespace}/${reference.name}`)];
 }
 
 export function removeJob(cache: Cache, job: string): Operation[] {
-  return [cache.jobs.remove(job), cache.results.removeGroup(job)];
+  const meetings = [cache.seats, cache.stands, cache.shares];
+  return [
+    cache.jobs.remove(job),
+    cache.results.removeGroup(job),
+    ...(cache.gates.row(job) ? [cache.gates.remove(job)] : []),
+    ...meetings.filter((it) => it.inGroup(job).length > 0).map((it) => it.removeGroup(job)),
+  ];
 }
 
 /** A new object that a daemon makes, with a name such as `web-7f3a9c`. */

@@ -41,6 +41,13 @@ export class Cache {
   readonly results = new Table<records.ResultRecord>(`${CACHED}results/`);
   readonly applied = new Table<records.AppliedRecord>(`${CACHED}applied/`);
   readonly wills = new Table<records.WillRecord>(`${CACHED}wills/`);
+  readonly gates = new Table<records.GateRecord>(`${CACHED}gates/`);
+  readonly slots = new Table<records.SlotsRecord>(`${CACHED}slots/`);
+  readonly seats = new Table<records.SeatsRecord>(`${CACHED}seats/`);
+  readonly stands = new Table<records.StandRecord>(`${CACHED}stands/`);
+  readonly shares = new Table<records.ShareRecord>(`${CACHED}shares/`);
+  readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);
+  readonly rollouts = new Table<records.RolloutRecord>(`${CACHED}rollouts/`);
 
   readonly history = new History();
   readonly changed = new Notifier();
@@ -50,18 +57,9 @@ export class Cache {
   isRolling = false;
   leader: string | undefined;
 
-  private readonly tables: Table<unknown>[] = [
-    this.cluster,
-    this.head,
-    this.turn,
-    this.objects,
-    this.statuses,
-    this.nodes,
-    this.jobs,
-    this.results,
-    this.applied,
-    this.wills,
-  ];
+  private readonly tables: Table<unknown>[] = Object.values(this).filter(
+    (part): part is Table<unknown> => part instanceof Table,
+  );
   private readonly store: Store;
   private readonly blobs: Blobs;
   private held: DecodedBatch[] = [];

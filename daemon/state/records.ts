@@ -1,5 +1,6 @@
 // Everything that tend keeps in the store. A change to these shapes needs a new STORE_FORMAT.
 import type { Metadata, Reference, TendObject } from "../../apis/object.ts";
+import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeSummary } from "../../apis/report.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import type { Plain } from "../../apis/values/plain.ts";
@@ -79,11 +80,86 @@ export interface JobRecord extends TagSelection {
   /** The plans of one submission, and the TaskBooks that it would have run again, each with its pin. */
   series?: { id: string; renewed: [taskBook: string, pin: string][] };
   stepTimeoutMs: number;
+  /** Its nodes, in the order in which they are let in. Absent if they all go together. */
+  batches?: string[][];
+  /** Whether its nodes wait for one another, so that a batch needs them all at once. */
+  isGang?: boolean;
+  /** How many nodes may fail before it halts. Absent without a `rollout`. */
+  maxFailures?: number;
+  revertsOnFailure?: boolean;
+  /** The names of the Runs that it goes on with, whose pins it shares, latest first. */
+  retries?: string[];
+  /** Whether its steps are the Run's own, and no stored TaskBook's. */
+  isInline?: boolean;
+}
+
+/** Which of a job's nodes may start. Its id is the job's. Without one, all may. */
+export interface GateRecord {
+  /** How many of its batches are open. */
+  opened: number;
+  /** Nodes of an open batch that have to wait yet. */
+  held?: string[];
+  /** Why no more nodes start. With the code `Cancelled`, those that have started are ended too. */
+  stop?: ProblemData;
+}
+
+/** Why a node counts as disrupted. */
+export interface SlotHold {
+  /** A Run's name, or `repair`. */
+  run: string;
+  /** False while it is only kept free, for a node whose batch needs all of its slots at once. */
+  isUsed: boolean;
+  since: string;
+}
+
+/** All that is disrupted: by node, then by `namespace/taskBook`. One row, so one write takes several. */
+export type SlotsRecord = Record<string, Record<string, SlotHold>>;
+
+/** The nodes in a serial step. Its id is `namespace/job/key`. */
+export interface SeatsRecord {
+  holders: string[];
+}
+
+/** The last barrier that a node has come to. Its id is `namespace/job/node`. */
+export interface StandRecord {
+  position: number[];
+  /** The latest of the barriers whose step failed on it. */
+  failures: number[][];
+}
+
+/**
+ * A step that runs once. Its id is `namespace/job/key`, or for one that is kept for good the id of
+ * the object that has it, and the key.
+ */
+export interface ShareRecord {
+  node: string;
+  job: string;
+  /** The blob of its sealed result, once it has one. */
+  result?: string;
+  hasFailed?: boolean;
+}
+
+/** Its id is that of a TaskBook or a Node. */
+export interface PauseRecord {
+  reason: string;
+  by: string;
+  until: string;
+}
+
+/** How a TaskBook's revisions have fared. Its id is `namespace/taskBook`. */
+export interface RolloutRecord {
+  taskBookUuid: string;
+  /** The pins of the last run that went over all nodes without halting. */
+  settled?: Pick<JobRecord, "book" | "inputs">;
+  /** It holds for as long as those reads give that fingerprint on that node. */
+  halt?: { run: string; node: string; reads: Read[]; fingerprint: string };
 }
 
 /** One node's part in a job, from its claim on. Its id is `namespace/job/node`. */
 export interface ResultRecord extends NodeSummary {
   attempt?: string;
+  /** Until when it may be out of touch, as it said before a reboot. */
+  awayUntil?: string;
   /** The blob of its step reports. */
   steps?: string;
 }

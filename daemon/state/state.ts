@@ -21,6 +21,9 @@ const OUTAGE_GRACE_MS = 2500;
 /** A cache that is behind the store, and has not moved for this long, is stuck. */
 const STUCK_AFTER_MS = 10_000;
 
+/** Each try that fails means that another peer's write has succeeded. */
+const TRIES_TO_AMEND = 100;
+
 const BEHIND = new Problem({
   code: "Unreachable",
   message: "this peer has not caught up with the store",
@@ -31,6 +34,11 @@ const STOPPING = new Problem({
   message: "this peer is shutting down",
   remedy: "Ask another.",
 });
+
+/** What to write, if anything, and what to return once that is done. */
+export interface Amendment<Result> extends Partial<Transaction> {
+  result: Result;
+}
 
 export const TICK: Operation = { kind: "put", key: CLOCK_KEY, value: Buffer.alloc(0) };
 
@@ -45,6 +53,8 @@ export class State {
   /** Set while the cache cannot be expected to move, whatever the store does. */
   private standstill: Problem | undefined;
   private outage: { since: number; cause: unknown } | undefined;
+  /** For each subject, the last of the amendments that wait their turn. */
+  private readonly amending = new Map<string, Promise<unknown>>();
   private known: { headRevision: number; world: World } | undefined;
 
   constructor(store: Store) {
@@ -60,6 +70,8 @@ export class State {
     this.blobHolders = [
       new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]),
       new IndexBy(this.cache.results, ({ steps }) => (steps === undefined ? [] : [steps])),
+      new IndexBy(this.cache.shares, ({ result }) => (result === undefined ? [] : [result])),
+      new IndexBy(this.cache.rollouts, ({ settled }) => Object.values(settled ?? {})),
       new IndexBy(this.cache.objects, ({ body }) => Object.values(body.files ?? {})),
     ];
   }
@@ -98,6 +110,29 @@ export class State {
     const outcome = await this.store.commit({ guards, operations: [...operations, TICK] });
     await (outcome.committed ? this.catchUp(outcome.revision) : this.sync());
     return outcome.committed;
+  }
+
+  /**
+   * Makes a guarded write from what is cached, deciding anew whenever a guard fails. On this peer,
+   * those with one subject take turns, so that a crowd of nodes does not mostly collide.
+   */
+  amend<Result>(
+    subject: string,
+    decide: () => Amendment<Result> | Promise<Amendment<Result>>,
+  ): Promise<Result> {
+    const work = async (): Promise<Result> => {
+      for (let tries = 0; tries < TRIES_TO_AMEND; tries++) {
+        const { guards = [], operations = [], result } = await decide();
+        if (operations.length === 0 || (await this.commit({ guards, operations }))) return result;
+      }
+      const message = `too many are writing to ${subject} at once`;
+      throw new Problem({ code: "Conflict", message, remedy: "Try again." });
+    };
+    const turn = (this.amending.get(subject) ?? Promise.resolve()).then(work, work).finally(() => {
+      if (this.amending.get(subject) === turn) this.amending.delete(subject);
+    });
+    this.amending.set(subject, turn);
+    return turn;
   }
 
   /** A blob that a record refers to cannot be collected before the next write refers to it too. */

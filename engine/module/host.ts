@@ -27,6 +27,8 @@ export interface Host {
   readonly deadline: number;
   /** Fires when tend is told to stop on this host. */
   readonly signal: AbortSignal;
+  /** Fires when the daemon is stopping, to resume the run later. A step may then throw `Suspended`. */
+  readonly stopping: AbortSignal | undefined;
   /** Where a kind may keep, in a folder of its own, what the host cannot tell it. */
   readonly stateFolder: string;
   /** Whether a plan has left earlier changes unmade, and why no overlay may show them all. */
@@ -39,6 +41,11 @@ export interface Host {
   showProgress(text: string): void;
   /** Whether a secret is in this text, so that a new file for it must be private. */
   holdsSecret(text: string): boolean;
+  /**
+   * For an action that is about to end the daemon: its `resume` is given the keepsake afterwards, and
+   * the cluster waits that long. The answer is false where nothing would resume the run.
+   */
+  prepareForRestart(restart: { keepsake: string; withinMs: number }): Promise<boolean>;
   /** Does work that only fills a cache. A plan writes nothing, so there the answer is false. */
   fillCache(work: () => Promise<void>): Promise<boolean>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */
@@ -49,6 +56,13 @@ export interface Host {
 }
 
 type Reading<State> = State | null | Promise<State | null>;
+
+/** Leaves a run where it is, neither ended nor reported, for the next daemon to resume. */
+export class Suspended extends Error {
+  constructor() {
+    super("the run is suspended until the daemon starts again");
+  }
+}
 
 const TAIL_LINES = 20;
 const TAIL_CHARACTERS = 2000;

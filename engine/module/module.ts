@@ -116,6 +116,8 @@ export interface Action<Parameters extends Shape = Shape> {
   /** Changes nothing. Returns a finding if there is no need to perform the action. */
   guard?(spec: Fields<Parameters>, host: Host): Promise<Finding | undefined>;
   perform(spec: Fields<Parameters>, host: Host): Promise<Finding>;
+  /** Takes the place of `guard` and `perform` after a restart that `perform` had prepared for. */
+  resume?(spec: Fields<Parameters>, keepsake: string, host: Host): Promise<Finding>;
 }
 
 export interface ActionModule<Parameters extends Shape = Shape>

@@ -8,6 +8,8 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
   return {
     deadline,
     signal: options.signal,
+    stopping: options.stopping,
+    prepareForRestart: () => Promise.resolve(false),
     stateFolder: options.stateFolder,
     forecast,
     note: () => undefined,

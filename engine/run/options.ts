@@ -1,11 +1,16 @@
 import type { Progress } from "../../apis/report.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import type { RunLog } from "../log/run-log.ts";
+import type { Coordinator } from "../coordinator.ts";
 
 /** What reading variables needs. */
 export interface ReadOptions {
   /** Cancels the work, and ends the command that is running with all its children. */
   signal: AbortSignal;
+  /** Fires when the daemon is stopping. A run is then suspended before its next step. */
+  stopping?: AbortSignal;
+  /** Without one, this host is alone. */
+  coordinator?: Coordinator;
   /** Called as each command starts and ends. Its pid is also the id of its process group. */
   onProcess?(pid: number, isRunning: boolean): void;
   /** Where the output of commands goes. A run in a cluster has one. */

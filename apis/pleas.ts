@@ -1,0 +1,73 @@
+// What a run asks of the cluster where nodes have to agree. Each plea is safe to send again.
+import * as z from "zod";
+import { MiB } from "./limits.ts";
+
+export const LARGEST_SHARE = 48 * MiB;
+export const LONGEST_ABSENCE_MS = 24 * 3_600_000;
+
+const key = z.string().regex(/^[\da-f]{64}$/);
+const scope = z.enum(["run", "cluster"]);
+
+export const PLEA = z.discriminatedUnion("kind", [
+  /** To disrupt this node, within the budgets of its groups. */
+  z.object({ kind: z.literal("slot") }),
+  /** Ends a disruption that was no job's. A job's ends with its report. */
+  z.object({ kind: z.literal("unslot") }),
+  /** To be one of the `size` nodes in a serial step. */
+  z.object({ kind: z.literal("seat"), key, size: z.int().min(1) }),
+  z.object({ kind: z.literal("unseat"), key }),
+  /** Says how far this node is, and waits until all of its batch are as far. */
+  z.object({
+    kind: z.literal("barrier"),
+    position: z.array(z.int()).max(1000),
+    hasFailed: z.boolean(),
+  }),
+  /** For the result of a step that runs once, or else to be the node that runs it. */
+  z.object({ kind: z.literal("once"), key, scope }),
+  z.object({
+    kind: z.literal("share"),
+    key,
+    scope,
+    result: z.string().max(LARGEST_SHARE),
+    hasFailed: z.boolean(),
+  }),
+  /** Has the run wait this long for a node that is about to restart. */
+  z.object({ kind: z.literal("away"), withinMs: z.number().min(0).max(LONGEST_ABSENCE_MS) }),
+]);
+
+export type Plea = z.infer<typeof PLEA>;
+export type PleaOf<Kind extends Plea["kind"]> = Extract<Plea, { kind: Kind }>;
+
+export interface Share {
+  /** Where it ran. */
+  node: string;
+  run: string;
+  /** Whether an earlier run made it. */
+  isKept: boolean;
+  result: string;
+}
+
+interface Contents {
+  /** Without a share, it is this node's to run. */
+  once: { share?: Share };
+}
+
+export type AnswerTo<Kind extends Plea["kind"]> = Kind extends keyof Contents
+  ? Contents[Kind]
+  : object;
+
+export interface Hindrance {
+  /** Completes "waiting for ...". It changes only when the others get on. */
+  waitingFor: string;
+  remedy: string;
+}
+
+/** One that can never be granted is refused with a Problem instead. */
+export type Reply<Answer = object> = { answer: Answer } | Hindrance;
+
+/** Orders places in a run. Each number is a step, an item or an attempt within the one before. */
+export function comparePositions(a: readonly number[], b: readonly number[]): number {
+  const index = a.findIndex((part, at) => part !== b[at]);
+  if (index === -1) return a.length - b.length;
+  return (a[index] ?? 0) - (b[index] ?? -1);
+}

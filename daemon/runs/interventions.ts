@@ -1,0 +1,80 @@
+// What operators do to runs that are under way, and to what holds them up.
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { Node } from "../../apis/kinds/node.ts";
+import { Run } from "../../apis/kinds/run.ts";
+import type { Reference } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import { notFound } from "../objects/admission.ts";
+import { ONLY } from "../state/cache.ts";
+import { objectId, type PauseRecord, type SlotHold } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { isFinished, runId, splitId } from "./run-records.ts";
+
+/** No more nodes start, and those that have are ended. Returns false if the run had ended. */
+export async function cancelRun(state: State, job: string, by: string): Promise<boolean> {
+  const { cache } = state;
+  await state.sync();
+  return state.amend(`cancel/${job}`, () => {
+    requireObject(state, { kind: Run.name, ...splitId(job) });
+    const gate = cache.gates.get(job);
+    if (gate?.stop?.code === "Cancelled") return { result: true };
+    if (isFinished(cache, splitId(job))) return { result: false };
+
+    const remedy = `Go on from there with "tend retry ${splitId(job).name}".`;
+    const stop = { code: "Cancelled", message: `${by} cancelled the run`, remedy } as const;
+    return {
+      guards: [cache.gates.unchanged(job), cache.statuses.unchanged(runId(job))],
+      operations: [cache.gates.put(job, { opened: 0, ...gate, stop })],
+      result: true,
+    };
+  });
+}
+
+/** Frees a node's disruption slot. Returns what had held it, by `namespace/taskBook`. */
+export async function releaseNode(state: State, node: string): Promise<Record<string, SlotHold>> {
+  const { slots } = state.cache;
+  await state.sync();
+  requireObject(state, { kind: Node.name, namespace: "", name: node });
+  return state.amend("slots", () => {
+    const { [node]: holds, ...others } = slots.get(ONLY) ?? {};
+    if (!holds) return { result: {} };
+    return {
+      guards: [slots.unchanged(ONLY)],
+      operations: [slots.put(ONLY, others)],
+      result: holds,
+    };
+  });
+}
+
+export async function pauseObject(
+  state: State,
+  reference: Reference,
+  pause: PauseRecord,
+): Promise<void> {
+  if (reference.kind !== "TaskBook" && reference.kind !== Node.name) {
+    const message = `a ${reference.kind} cannot be paused`;
+    throw new Problem({ code: "Usage", message, remedy: "Name a TaskBook or a node." });
+  }
+  const { objects, pauses } = state.cache;
+  const id = objectId(reference);
+  await state.sync();
+  await state.amend(`pause/${id}`, () => {
+    requireObject(state, reference);
+    return { guards: [objects.unchanged(id)], operations: [pauses.put(id, pause)], result: true };
+  });
+}
+
+/** Returns whether it had been paused. */
+export async function resumeObject(state: State, reference: Reference): Promise<boolean> {
+  const { pauses } = state.cache;
+  const id = objectId(reference);
+  await state.sync();
+  requireObject(state, reference);
+  return pauses.row(id) ? state.commit({ guards: [], operations: [pauses.remove(id)] }) : false;
+}
+
+function requireObject({ world }: State, reference: Reference): void {
+  const kind = kindNamed(reference.kind);
+  if (world.find(kind, reference.namespace, reference.name)) return;
+  throw notFound(reference, world.list(kind, reference.namespace));
+}
