@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { Problem } from "../apis/problem.ts";
+import { parseDuration } from "../apis/schema/units.ts";
 
 export type Format = "text" | "json" | "yaml";
 
@@ -120,6 +121,13 @@ export function numberBetween(min: number, max: number): (text: string) => numbe
     if (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max) return Number(text);
     throw new InvalidArgumentError(`Give a whole number from ${min} to ${max}.`);
   };
+}
+
+/** In milliseconds. */
+export function durationValue(text: string): number {
+  const milliseconds = parseDuration(text);
+  if (milliseconds) return milliseconds;
+  throw new InvalidArgumentError("Give a time with its unit, such as 30s, 1h30m or 7d.");
 }
 
 export function commaSeparated(text: string): string[] {

@@ -3,10 +3,11 @@ import type { NodeDrift } from "../apis/drift.ts";
 import { Cluster, type StatusResponse } from "../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Drift } from "../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Files, Objects, type ObjectChange } from "../apis/generated/tend/v1alpha/objects_pb.ts";
+import { Runs } from "../apis/generated/tend/v1alpha/runs_pb.ts";
 import { Variables } from "../apis/generated/tend/v1alpha/variables_pb.ts";
 import type { Action, Reference, TendObject } from "../apis/object.ts";
 import { hasCode } from "../apis/problem.ts";
-import type { RunReport } from "../apis/report.ts";
+import type { Pause, Restraints, Slot } from "../apis/restraints.ts";
 import { nodeDriftFromMessage } from "../apis/rpc/drift.ts";
 import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
@@ -15,8 +16,12 @@ import { encodeValue } from "../apis/values/codec.ts";
 import type { ValueMap } from "../apis/values/value.ts";
 import type { Explanation } from "../apis/variables/definitions.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
-import { followRun, type NodeUpdate } from "./follow.ts";
+import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./follow.ts";
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
+import { pauseFrom, slotFrom } from "./restraints.ts";
+
+/** The namespace is `default` unless it is given. */
+type Named = Omit<Reference, "namespace"> & { namespace?: string };
 
 export interface Query {
   kind: string;
@@ -76,10 +81,7 @@ export class Client {
     this.connection.warmUp();
   }
 
-  async get(
-    reference: Omit<Reference, "namespace"> & { namespace?: string },
-    options: ReadOptions = {},
-  ): Promise<TendObject> {
+  async get(reference: Named, options: ReadOptions = {}): Promise<TendObject> {
     const { object } = await this.read(options, (allowStale) =>
       this.connection.call(Objects.method.get, { ...reference, allowStale }),
     );
@@ -158,8 +160,9 @@ export class Client {
   follow(
     run: Pick<Reference, "namespace" | "name">,
     onUpdate?: (update: NodeUpdate) => void,
-  ): Promise<RunReport> {
-    return followRun(this.connection, run, onUpdate);
+    onRunUpdate?: (update: RunUpdate) => void,
+  ): Promise<FollowedRun> {
+    return followRun(this.connection, run, onUpdate, onRunUpdate);
   }
 
   /** The steps of a run and the output of their commands, which are fetched from its nodes. */
@@ -168,6 +171,32 @@ export class Client {
     options: LogOptions = {},
   ): AsyncGenerator<NodeLog> {
     return readLogs(this.connection, run, options);
+  }
+
+  /** Returns false if the run had ended in another way. `follow` says when its nodes have stopped. */
+  async cancel({ namespace, name }: Pick<Reference, "namespace" | "name">): Promise<boolean> {
+    return (await this.connection.call(Runs.method.cancel, { namespace, name })).isCancelled;
+  }
+
+  /** Frees a node's disruption slot, and returns what had held it. */
+  async release(node: string): Promise<Slot[]> {
+    return (await this.connection.call(Runs.method.release, { node })).released.map(slotFrom);
+  }
+
+  /** Pauses a TaskBook or a Node, by default for a day. */
+  async pause(reference: Named, terms: { reason?: string; forMs?: number } = {}): Promise<Pause> {
+    const request = { ...reference, ...terms };
+    return pauseFrom((await this.connection.call(Runs.method.pause, request)).pause);
+  }
+
+  /** Returns whether it had been paused. */
+  async resume(reference: Named): Promise<boolean> {
+    return (await this.connection.call(Runs.method.resume, reference)).wasPaused;
+  }
+
+  async restraints(): Promise<Restraints> {
+    const { pauses, slots } = await this.connection.call(Runs.method.listRestraints, {});
+    return { pauses: pauses.map(pauseFrom), slots: slots.map(slotFrom) };
   }
 
   /** What a variable is on a node, where that comes from, and what it overrode. */

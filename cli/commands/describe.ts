@@ -9,12 +9,13 @@ import type { Client } from "../../client/client.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
 import { kindAndName } from "../naming.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
-import { ageOf } from "../output/columns.ts";
 import { print } from "../output/data.ts";
-import { formatProblem } from "../output/problems.ts";
-import { formatNode } from "../output/run-text.ts";
+import { formatRestraints } from "../output/restraints.ts";
+import { formatHistory, formatTimings } from "../output/run-history.ts";
 import { formatTable } from "../output/table.ts";
 import { colors, harmless, indent, oneLine, say } from "../output/terminal.ts";
+import { ageOf } from "../output/times.ts";
+import { withRestraints, type Restrained } from "../restrained.ts";
 
 const EVENTS_SHOWN = 10;
 
@@ -39,17 +40,21 @@ async function describe(
     throw new Problem({ code: "Usage", message: `which ${kind}?`, remedy });
   }
   await withClient(options, async (client) => {
-    const object = await client.get({ kind, namespace: options.namespace, name }, WARN_IF_STALE);
+    const found = await client.get({ kind, namespace: options.namespace, name }, WARN_IF_STALE);
+    const [object = found] = await withRestraints(client, [found]);
     if (options.output !== "text") return print(options.output, asDocument(object));
-    say(
-      ...overviewOf(object),
-      ...(await stepsOf(client, object)),
-      ...(await eventsOf(client, object)),
-    );
+    say(overviewOf(object), await nodesOf(client, object), await eventsOf(client, object));
   });
 }
 
-function overviewOf({ kind, metadata, spec, files = {}, status }: TendObject): string[] {
+function overviewOf({
+  kind,
+  metadata,
+  spec,
+  files = {},
+  status,
+  restraints,
+}: Restrained): string[] {
   const pairs = (map: object): string =>
     Object.entries(map)
       .map((pair) => pair.join("="))
@@ -69,21 +74,21 @@ function overviewOf({ kind, metadata, spec, files = {}, status }: TendObject): s
     ...facts.flatMap(([label, text]) =>
       text ? [`${colors.bold(`${label}:`.padEnd(14))}${oneLine(text)}`] : [],
     ),
+    ...(restraints ? formatRestraints(restraints) : []),
     ...section("Spec", spec.size > 0 ? [harmless(printYaml(spec))] : []),
     ...section("Files", Object.keys(files).map(oneLine)),
     ...section("Status", status ? [harmless(printYaml(status))] : []),
   ];
 }
 
-async function stepsOf(client: Client, object: TendObject): Promise<string[]> {
+async function nodesOf(client: Client, object: TendObject): Promise<string[]> {
   if (object.kind !== "Run" || !object.status?.has("endedAt")) return [];
-  const { taskBook, nodes } = await client.follow(referenceTo(object));
-  const style = { isPlan: false, showsDiffs: true, showsAllSteps: false };
-  const lines = Object.entries(nodes).flatMap(([node, report]) => [
-    ...formatNode(taskBook, node, report, style),
-    ...(report.problem ? [indent(formatProblem(report.problem, colors), 4)] : []),
-  ]);
-  return section("Nodes", lines);
+  const run = await client.follow(referenceTo(object));
+  const startedAt = textOf(object.status.get("startedAt"));
+  return [
+    ...section("Nodes", formatHistory(run)),
+    ...section("Timings", formatTimings(run, startedAt)),
+  ];
 }
 
 /** Where an Event names an object of each kind. */

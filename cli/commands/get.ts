@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { asDocument, printJson } from "../../apis/manifests/print.ts";
 import type { TendObject } from "../../apis/object.ts";
+import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { Client, Listing, Query, WatchEvent } from "../../client/client.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
 import { kindAndName } from "../naming.ts";
@@ -9,7 +10,7 @@ import { columnsOf } from "../output/columns.ts";
 import { print } from "../output/data.ts";
 import { columnWidths, formatRow, formatTable } from "../output/table.ts";
 import { remark, say } from "../output/terminal.ts";
-import { mapFromPlain } from "../../apis/values/plain.ts";
+import { withRestraints, type Restrained } from "../restrained.ts";
 
 interface Options extends NamespacedOptions {
   selector?: string;
@@ -38,9 +39,10 @@ async function get(first: string, rest: string[], options: Options): Promise<voi
   const query = { kind, namespace, selector, allNamespaces };
   await withClient(options, async (client) => {
     if (options.watch) return watch(client, query, names, options);
-    const named = await Promise.all(
+    const found = await Promise.all(
       names.map((each) => client.get({ kind, namespace, name: each }, WARN_IF_STALE)),
     );
+    const named = await withRestraints(client, found);
     if (named[0]) {
       const data = named.length === 1 ? asDocument(named[0]) : { items: named.map(asDocument) };
       const { kind: properKind } = named[0];
@@ -48,7 +50,7 @@ async function get(first: string, rest: string[], options: Options): Promise<voi
     }
 
     const listing = await client.list(query, WARN_IF_STALE);
-    const items = inOrder(listing);
+    const items = await withRestraints(client, inOrder(listing));
     if (items.length === 0 && output === "text") {
       remark(`No ${listing.kind}s found.`);
       return;
@@ -65,8 +67,8 @@ function inOrder({ kind, items }: Listing): TendObject[] {
   return items.toSorted((a, b) => timeOf(a) - timeOf(b));
 }
 
-function tableOf(kind: string, objects: TendObject[], withNamespace: boolean): string[] {
-  const columns = columnsOf(kind, withNamespace);
+function tableOf(kind: string, objects: Restrained[], withNamespace: boolean): string[] {
+  const columns = columnsOf(kind, withNamespace, objects);
   return formatTable(
     columns.map(([title]) => title),
     objects.map((object) => columns.map(([, cell]) => cell(object))),
@@ -82,7 +84,7 @@ async function watch(
   const listing = await client.list(query);
   const isWanted = ({ metadata }: TendObject): boolean =>
     names.length === 0 || names.includes(metadata.name);
-  const present = inOrder(listing).filter(isWanted);
+  const present = await withRestraints(client, inOrder(listing).filter(isWanted));
   const columns = columnsOf(listing.kind, allNamespaces);
   const rowOf = (type: string, object: TendObject): string[] => [
     type,
@@ -105,6 +107,8 @@ async function watch(
   for (const object of present) await show({ type: "added", object });
   for await (const event of client.watch({ ...query, resourceVersion: listing.resourceVersion })) {
     if (process.stdout.destroyed) return;
-    if (isWanted(event.object)) await show(event);
+    if (!isWanted(event.object)) continue;
+    for (const object of await withRestraints(client, [event.object]))
+      await show({ ...event, object });
   }
 }

@@ -1,14 +1,10 @@
 import type { Command } from "commander";
-import { generatedName, referenceTo } from "../../apis/object.ts";
-import { mapFromPlain } from "../../apis/values/plain.ts";
-import { textOf } from "../../apis/values/value.ts";
 import { addCommand, namespaceOption, nodesOption, withLocalOptions } from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
-import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
+import type { StartOptions } from "../start-run.ts";
 
-interface Options extends NamespacedOptions, RunOutputOptions, LocalOptions {
+interface Options extends NamespacedOptions, StartOptions, LocalOptions {
   nodes?: string[];
-  wait: boolean;
 }
 
 export function register(program: Command): void {
@@ -35,19 +31,10 @@ async function revert(run: string, given: Options): Promise<void> {
   }
 
   const { withClient } = await import("../connect.ts");
-  const { followRuns, justStarted } = await import("../follow.ts");
+  const { startRun, taskBookOfRun } = await import("../start-run.ts");
   await withClient(options, async (client) => {
-    const { namespace, nodes } = options;
-    const { spec } = await client.get({ kind: "Run", namespace, name: run });
-    const taskBook = textOf(spec.get("taskBook")) ?? "";
-    const name = generatedName(`${taskBook}-revert`);
-    const created = await client.create({
-      kind: "Run",
-      metadata: { name, namespace, labels: {}, annotations: {} },
-      spec: mapFromPlain({ taskBook, reverts: run, nodes }),
-    });
-    const printer = await RunPrinter.open(options);
-    if (options.wait) await followRuns(client, [referenceTo(created)], printer);
-    else await printer.finish([justStarted(referenceTo(created), taskBook)]);
+    const taskBook = await taskBookOfRun(client, options.namespace, run);
+    const spec = { taskBook, reverts: run, nodes: options.nodes };
+    await startRun(client, options, spec, `${taskBook}-revert`);
   });
 }

@@ -1,9 +1,6 @@
 import type { Command } from "commander";
-import { generatedName, referenceTo } from "../../apis/object.ts";
-import { mapFromPlain } from "../../apis/values/plain.ts";
 import { parseVars } from "../assignments.ts";
 import { withClient } from "../connect.ts";
-import { followRuns, justStarted } from "../follow.ts";
 import {
   addCommand,
   endpointOption,
@@ -13,12 +10,11 @@ import {
   withTagOptions,
 } from "../options.ts";
 import type { NamespacedOptions, TagOptions } from "../options.ts";
-import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
+import { startRun, type StartOptions } from "../start-run.ts";
 
-interface Options extends NamespacedOptions, RunOutputOptions, TagOptions {
+interface Options extends NamespacedOptions, StartOptions, TagOptions {
   nodes?: string[];
   var?: string[];
-  wait: boolean;
 }
 
 export function register(program: Command): void {
@@ -39,22 +35,8 @@ export function register(program: Command): void {
 }
 
 async function run(taskBook: string, options: Options): Promise<void> {
+  const { nodes, tags, skipTags } = options;
   const vars = parseVars(options.var);
-  const name = generatedName(taskBook);
-  await withClient(options, async (client) => {
-    const created = await client.create({
-      kind: "Run",
-      metadata: { name, namespace: options.namespace, labels: {}, annotations: {} },
-      spec: mapFromPlain({
-        taskBook,
-        nodes: options.nodes,
-        vars: vars.size > 0 ? vars : undefined,
-        tags: options.tags,
-        skipTags: options.skipTags,
-      }),
-    });
-    const printer = await RunPrinter.open(options);
-    if (options.wait) await followRuns(client, [referenceTo(created)], printer);
-    else await printer.finish([justStarted(referenceTo(created), taskBook)]);
-  });
+  const spec = { taskBook, nodes, vars: vars.size > 0 ? vars : undefined, tags, skipTags };
+  await withClient(options, (client) => startRun(client, options, spec));
 }

@@ -5,12 +5,14 @@ import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
 import { addCommand, endpointOption, type ClusterOptions } from "../options.ts";
 import { print } from "../output/data.ts";
+import { formatRestraints } from "../output/restraints.ts";
 import { paintStatus } from "../output/status-words.ts";
 import { formatTable } from "../output/table.ts";
 import { colors } from "../output/terminal.ts";
 
 export function register(program: Command): void {
-  const description = "Show the store, the leader and each node as one peer sees them now";
+  const description =
+    "Show the store, the leader, each node, pauses and slots as one peer sees them now";
   addCommand(program, "status", description, [
     "tend status",
     "tend status --endpoint 192.0.2.2:7420",
@@ -20,8 +22,11 @@ export function register(program: Command): void {
 }
 
 async function status(options: ClusterOptions): Promise<void> {
-  const response = await withClient(options, (client) => client.status());
-  await print(options.output, dataOf(response), () => textOf(response));
+  const [response, restraints] = await withClient(options, (client) =>
+    Promise.all([client.status(), client.restraints()]),
+  );
+  const data = { ...dataOf(response), ...restraints };
+  await print(options.output, data, () => textOf(response, formatRestraints(restraints)));
   if (!response.store?.hasQuorum) process.exitCode = EXIT.failed;
 }
 
@@ -44,7 +49,10 @@ function dataOf({ answeredBy, version, leader, store, nodes }: StatusResponse): 
   };
 }
 
-function textOf({ answeredBy, version, leader, store, nodes }: StatusResponse): string[] {
+function textOf(
+  { answeredBy, version, leader, store, nodes }: StatusResponse,
+  restraints: string[],
+): string[] {
   const { backend = "", hasQuorum = false, sizeBytes = 0, members = [] } = store ?? {};
   const voters = members.filter(({ isLearner }) => !isLearner);
   const answering = `${voters.filter(({ isReachable }) => isReachable).length} of ${voters.length}`;
@@ -68,6 +76,7 @@ function textOf({ answeredBy, version, leader, store, nodes }: StatusResponse): 
     `Store:   ${backend}, ${quorum}; ${answering} voters answer; ${size}`,
     `Leader:  ${leader || colors.red("none")}`,
     `Asked:   ${answeredBy}, tend ${version}`,
+    ...restraints,
     "",
     ...formatTable(["NAME", "HEALTH", "ROLES", "STORE", "ADDRESS"], rows),
   ];

@@ -1,14 +1,17 @@
 // What `tend get` shows of each kind.
 import type { TendObject } from "../../apis/object.ts";
-import { formatDuration } from "../../apis/schema/units.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf, type Value, type ValuePath } from "../../apis/values/value.ts";
+import type { Restrained } from "../restrained.ts";
+import { formatPause } from "./restraints.ts";
 import { paintStatus } from "./status-words.ts";
-import { oneLine } from "./terminal.ts";
+import { colors, oneLine } from "./terminal.ts";
+import { ageOf, timeBetween } from "./times.ts";
 
 const WIDEST_CELL = 60;
 
-type Column = [title: string, cell: (object: TendObject) => string];
+/** One that is `rare` is shown only if some object has something in it. */
+type Column = [title: string, cell: (object: Restrained) => string, use?: "rare"];
 
 const field =
   (...path: ValuePath): Column[1] =>
@@ -24,6 +27,21 @@ const share =
     object.status
       ? `${field("status", "nodes", part)(object)}/${field("status", "nodes", "targeted")(object)}`
       : "-";
+
+const PAUSED: Column = [
+  "PAUSED",
+  ({ restraints }) => {
+    const [pause] = restraints?.pauses ?? [];
+    return pause ? colors.yellow(cellOf(formatPause(pause))) : "-";
+  },
+  "rare",
+];
+
+function slots(title: string, part: "node" | "run"): Column {
+  const cell: Column[1] = ({ restraints }) =>
+    cellOf(restraints?.slots.map((slot) => slot[part] + (slot.isStuck ? "(stuck)" : "")));
+  return [title, cell, "rare"];
+}
 
 const VARIABLE_COLUMNS: Column[] = [
   ["TARGET", (variable) => cellOf(valueAt(variable, ["spec", "target"]) ?? "all")],
@@ -44,16 +62,22 @@ const COLUMNS: Record<string, Column[] | undefined> = {
       "LABELS",
       ({ metadata }) => cellOf(Object.entries(metadata.labels).map((pair) => pair.join("="))),
     ],
+    slots("SLOT HELD BY", "run"),
+    PAUSED,
   ],
   NodeGroup: [
     ["SELECTOR", field("spec", "selector")],
     ["MEMBERS", field("status", "members")],
+    ["MAX DISRUPTED", field("spec", "maxDisrupted"), "rare"],
+    slots("SLOTS HELD", "node"),
   ],
   TaskBook: [
     ["MODE", (taskBook) => cellOf(valueAt(taskBook, ["spec", "mode"]) ?? "continuous")],
     ["TARGET", field("spec", "target")],
     ["STATE", word("status", "conditions", 0, "reason")],
     ["CONVERGED", share("converged")],
+    slots("SLOTS HELD", "node"),
+    PAUSED,
   ],
   Variable: VARIABLE_COLUMNS,
   ClusterVariable: VARIABLE_COLUMNS,
@@ -63,10 +87,14 @@ const COLUMNS: Record<string, Column[] | undefined> = {
   ],
   Run: [
     ["TASKBOOK", field("spec", "taskBook")],
+    ["REVISION", field("status", "taskBookGeneration")],
     ["STATUS", (run) => (run.status ? word("status", "phase")(run) : "pending")],
     ["SUCCEEDED", share("succeeded")],
     ["CHANGED", field("status", "steps", "changed")],
     ["REASON", reasonOf],
+    ["TOOK", durationOf],
+    ["WAITING FOR", field("status", "waitingFor"), "rare"],
+    slots("SLOTS HELD", "node"),
   ],
   Event: [
     ["TYPE", field("spec", "type")],
@@ -75,20 +103,17 @@ const COLUMNS: Record<string, Column[] | undefined> = {
   ],
 };
 
-export function columnsOf(kind: string, withNamespace: boolean): Column[] {
+/** Without `objects`, for any that may come. */
+export function columnsOf(kind: string, withNamespace: boolean, objects?: Restrained[]): Column[] {
+  const isUsed = ([, cell, use]: Column): boolean =>
+    use !== "rare" || !objects || objects.some((object) => cell(object) !== "-");
   const namespace: Column = ["NAMESPACE", ({ metadata }) => metadata.namespace ?? "-"];
   return [
     ...(withNamespace ? [namespace] : []),
     ["NAME", ({ metadata }) => metadata.name],
-    ...(COLUMNS[kind] ?? []),
+    ...(COLUMNS[kind] ?? []).filter(isUsed),
     ["AGE", ({ metadata }) => ageOf(metadata.createdAt)],
   ];
-}
-
-/** In its largest unit alone: `5m`, `2d`. */
-export function ageOf(time: string | undefined): string {
-  const seconds = Math.floor((Date.now() - Date.parse(time ?? "")) / 1000);
-  return /^\d+[a-z]/.exec(formatDuration(Math.max(0, seconds) * 1000))?.[0] ?? "-";
 }
 
 function valueAt({ spec, status }: TendObject, [root, ...path]: ValuePath): Value | undefined {
@@ -97,9 +122,18 @@ function valueAt({ spec, status }: TendObject, [root, ...path]: ValuePath): Valu
   return part?.value;
 }
 
-function reasonOf({ spec }: TendObject): string {
-  const reverted = textOf(spec.get("reverts"));
-  return cellOf(reverted === undefined ? (spec.get("reason") ?? "asked") : `reverts ${reverted}`);
+function reasonOf(run: TendObject): string {
+  const { spec } = run;
+  const relation = ["reverts", "retries"].find((key) => spec.has(key));
+  if (relation !== undefined) return `${relation} ${cellOf(spec.get(relation))}`;
+  const command = valueAt(run, ["spec", "steps", 0, "command", "argv"]);
+  return cellOf(
+    Array.isArray(command) ? command.map(summaryOf).join(" ") : (spec.get("reason") ?? "asked"),
+  );
+}
+
+function durationOf({ status }: TendObject): string {
+  return timeBetween(textOf(status?.get("startedAt")), textOf(status?.get("endedAt")));
 }
 
 function keysOf(value: Value | undefined): string[] {

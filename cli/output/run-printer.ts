@@ -1,6 +1,6 @@
 import type { ProblemData } from "../../apis/problem.ts";
-import { hasEnded, type RunReport } from "../../apis/report.ts";
-import type { NodeUpdate } from "../../client/follow.ts";
+import { hasEnded, type NodeReport, type RunReport } from "../../apis/report.ts";
+import type { NodeUpdate, RunUpdate } from "../../client/follow.ts";
 import { EXIT } from "../exit.ts";
 import type { Format } from "../options.ts";
 import { changeData, formatChange, type ObjectChange } from "./changes.ts";
@@ -8,8 +8,14 @@ import { print } from "./data.ts";
 import type { LiveProgress } from "./live.ts";
 import { formatPlan } from "./plan-text.ts";
 import { reportProblems } from "./problems.ts";
-import { formatNode, formatVerdict, paintDiff, type RunStyle } from "./run-text.ts";
-import { indent, isLive, say, warn } from "./terminal.ts";
+import {
+  formatNode,
+  formatUntouched,
+  formatVerdict,
+  paintDiff,
+  type RunStyle,
+} from "./run-text.ts";
+import { indent, isLive, oneLine, remark, say, warn } from "./terminal.ts";
 
 export interface RunOutputOptions {
   output: Format;
@@ -18,6 +24,8 @@ export interface RunOutputOptions {
   verbose?: boolean;
   /** For a plan: whether changes show in the exit status. */
   exitCode?: boolean;
+  /** Whether the command shows what the nodes did in a way of its own. */
+  isQuiet?: boolean;
 }
 
 /** Shows runs as they go, and at the end prints their document and sets the exit status. */
@@ -26,6 +34,7 @@ export class RunPrinter {
   private readonly style: RunStyle;
   private readonly live: LiveProgress | undefined;
   private readonly finished = new Set<string>();
+  private readonly announced = new Map<string, RunUpdate>();
   private changes: ObjectChange[] | undefined;
 
   private constructor(options: RunOutputOptions, isPlan: boolean, live?: LiveProgress) {
@@ -45,6 +54,10 @@ export class RunPrinter {
     return new RunPrinter(options, isPlan, new LiveProgress(isPlan));
   }
 
+  get isPlan(): boolean {
+    return this.style.isPlan;
+  }
+
   showChanges(changes: ObjectChange[]): void {
     this.changes = changes;
     if (this.options.output !== "text") return;
@@ -62,7 +75,23 @@ export class RunPrinter {
     this.finished.add(`${run} ${node}`);
     this.live?.finish(update);
     // Those of a plan are shown at the end, when it is known which are alike.
-    if (!this.style.isPlan) say(...formatNode(taskBook, node, report, this.style));
+    // Untouched nodes are listed together, with the reason.
+    if (this.isPlan || this.options.isQuiet || report.status === "untouched") return;
+    say(formatNode(taskBook, node, report, this.style));
+  };
+
+  /** Says why nothing seems to happen, on standard error so that it is seen with `-o json` too. */
+  readonly updateRun = (update: RunUpdate): void => {
+    const { run, batches, waitingFor } = update;
+    const before = this.announced.get(run);
+    this.announced.set(run, update);
+    const isNewBatch = batches && batches.opened > (before?.batches?.opened ?? 0);
+    const isNewWait = waitingFor !== undefined && waitingFor !== before?.waitingFor;
+    if (isNewBatch || isNewWait) this.live?.clear();
+    if (isNewBatch && this.options.output === "text") {
+      say(`run ${run} is at batch ${batches.opened} of ${batches.all}`);
+    }
+    if (isNewWait) remark(`run ${run} waits for ${oneLine(waitingFor)}`);
   };
 
   /** Leaves the terminal as it was found. */
@@ -70,13 +99,14 @@ export class RunPrinter {
     this.live?.stop();
   }
 
-  async finish(runs: RunReport[]): Promise<void> {
+  /** `isExplained` says that a node's problem has been shown already. */
+  async finish(runs: RunReport[], isExplained?: (report: NodeReport) => boolean): Promise<void> {
     this.close();
     const { isPlan } = this.style;
     if (isPlan && this.options.output === "text") {
       for (const run of runs) for (const line of formatPlan(run, this.style)) say(line);
     }
-    const problems = runs.flatMap(problemsOf);
+    const problems = runs.flatMap((run) => problemsOf(run, isExplained));
     if (problems.length > 0) reportProblems(problems);
     for (const { taskBook, status, nodes } of runs) {
       const isEmpty = status === "succeeded" && Object.keys(nodes).length === 0;
@@ -86,9 +116,13 @@ export class RunPrinter {
     const verdictOf = (run: RunReport): string =>
       hasEnded(run.status) ? formatVerdict(run, isPlan) : `run ${run.name} started`;
     const data = { objects: this.changes?.map(changeData), runs };
-    await print(this.options.output, data, () => runs.map(verdictOf));
+    await print(this.options.output, data, () => [
+      ...runs.flatMap(formatUntouched),
+      ...runs.map(verdictOf),
+    ]);
 
-    if (runs.some(({ status }) => status === "failed")) process.exitCode = EXIT.failed;
+    const hasFailed = runs.some(({ status }) => status === "failed" || status === "cancelled");
+    if (hasFailed) process.exitCode = EXIT.failed;
     else if (this.options.exitCode && this.foundChanges(runs)) process.exitCode = EXIT.changesFound;
   }
 
@@ -100,10 +134,11 @@ export class RunPrinter {
 }
 
 /** Nodes that failed alike are reported once. */
-function problemsOf(run: RunReport): ProblemData[] {
+function problemsOf(run: RunReport, isExplained?: (report: NodeReport) => boolean): ProblemData[] {
   const alike = new Map<string, { problem: ProblemData; nodes: string[] }>();
-  for (const [node, { problem }] of Object.entries(run.nodes)) {
-    if (!problem) continue;
+  for (const [node, report] of Object.entries(run.nodes)) {
+    const { problem } = report;
+    if (!problem || report.status === "untouched" || isExplained?.(report)) continue;
     const key = JSON.stringify(problem);
     alike.set(key, { problem, nodes: [...(alike.get(key)?.nodes ?? []), node] });
   }
@@ -111,5 +146,5 @@ function problemsOf(run: RunReport): ProblemData[] {
     if (problem.code === "Unreachable" || nodes.join() === "local") return problem;
     return { ...problem, message: `on ${nodes.join(", ")}: ${problem.message}` };
   });
-  return run.problem ? [run.problem, ...problems] : problems;
+  return run.problem ? [...problems, run.problem] : problems;
 }

@@ -5,6 +5,7 @@ import {
   type StepCounts,
   type StepReport,
 } from "../../apis/report.ts";
+import type { FollowedRun } from "../../client/follow.ts";
 import { paintStatus } from "./status-words.ts";
 import { colors, harmless, indent, oneLine } from "./terminal.ts";
 
@@ -53,7 +54,8 @@ export function formatNode(
     style.isPlan && report.status === "succeeded"
       ? colors.green("planned")
       : paintStatus(report.status);
-  const counts = report.status === "unreachable" ? "" : `: ${formatCounts(report, style.isPlan)}`;
+  const hasCounts = report.status !== "unreachable" && report.status !== "untouched";
+  const counts = !hasCounts ? "" : `: ${formatCounts(report, style.isPlan)}`;
   const remarks = [...formatOrphans(report), ...formatHold(report, style)].map(
     (it) => `${prefix} ${it}`,
   );
@@ -81,7 +83,21 @@ function formatLog(prefix: string, name: string, log: string): string[] {
   return lines.map((line) => `${prefix} ${colors.cyan(`${oneLine(name)}:`)} ${line}`);
 }
 
-export function formatVerdict(run: RunReport, isPlan: boolean): string {
+/** The nodes that a run left out, on one line for each reason. */
+export function formatUntouched({ taskBook, nodes }: RunReport): string[] {
+  const byReason = new Map<string, string[]>();
+  for (const [node, { status, problem }] of Object.entries(nodes)) {
+    if (status !== "untouched") continue;
+    const reason = oneLine(problem?.message ?? "");
+    byReason.set(reason, [...(byReason.get(reason) ?? []), node]);
+  }
+  return Array.from(byReason, ([reason, names]) => {
+    const prefix = `${colors.bold(names.join(", "))} ${colors.dim(taskBook)}`;
+    return `${prefix} ${paintStatus("untouched")}: ${reason}`;
+  });
+}
+
+export function formatVerdict(run: FollowedRun, isPlan: boolean): string {
   const nodes = Object.values(run.nodes);
   const succeeded = nodes.filter(({ status }) => status === "succeeded").length;
   const changed = nodes.reduce((sum, node) => sum + node.changed, 0);
@@ -91,9 +107,13 @@ export function formatVerdict(run: RunReport, isPlan: boolean): string {
   const unknown = nodes.reduce((sum, node) => sum + node.unknown, 0);
   const doubt = unknown === 0 ? "" : ` for sure, and ${unknown} unknown`;
   const what = isPlan ? `${steps} to change${doubt}` : `${steps} changed`;
+  const untouched = nodes.filter(({ status }) => status === "untouched").length;
+  const rest = untouched === 0 ? "" : `, ${untouched} untouched`;
   if (run.status === "succeeded")
-    return `${subject} ${paintStatus(run.status)} on ${where}: ${what}`;
-  return `${subject} ${paintStatus(run.status)}: ${where} succeeded, ${what}`;
+    return `${subject} ${paintStatus(run.status)} on ${where}${rest}: ${what}`;
+  const status = paintStatus(run.status) + (run.problem?.code === "Halted" ? " and halted" : "");
+  const revert = run.revertedBy === undefined ? "" : `; ${run.revertedBy} takes it back`;
+  return `${subject} ${status}: ${where} succeeded${rest}, ${what}${revert}`;
 }
 
 export function paintDiff(diff: string): string {

@@ -2,8 +2,11 @@ import { colors } from "./terminal.ts";
 
 const PAINTS: [RegExp, (text: string) => string][] = [
   [/^(alive|succeeded|converged|created)\b/i, colors.green],
-  [/^(changed|configured|suspect|unknown|waiting|drifted|owed|orphan|heldoff)\b/i, colors.yellow],
-  [/^(failed|dead|unreachable|deleted|contested|conflict|blocked)\b/i, colors.red],
+  [
+    /^(changed|configured|suspect|unknown|waiting|drifted|owed|orphan|heldoff|untouched|paused)\b/i,
+    colors.yellow,
+  ],
+  [/^(failed|dead|unreachable|deleted|contested|conflict|blocked|cancelled|halted)\b/i, colors.red],
   [/^(unchanged|skipped|pending|left)\b/i, colors.dim],
 ];
 

@@ -1,13 +1,16 @@
 import { Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Runs } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
+import { resolveReference } from "../objects/reading.ts";
 import { followJob } from "../runs/following.ts";
+import { cancelRun, pauseObject, releaseNode, resumeObject } from "../runs/interventions.ts";
 import { readLogs } from "../runs/logs.ts";
 import type { ProgressHub } from "../runs/progress.ts";
 import type { Questions } from "../runs/questions.ts";
+import { newPause, restraintsIn, slotsOf } from "../runs/restraints.ts";
 import { jobId } from "../runs/run-records.ts";
 import type { State } from "../state/state.ts";
-import { streaming, type Route } from "./route.ts";
+import { streaming, unary, type Route } from "./route.ts";
 
 export function runRoutes(state: State, hub: ProgressHub): Route[] {
   return [
@@ -17,6 +20,7 @@ export function runRoutes(state: State, hub: ProgressHub): Route[] {
     streaming(Peers.method.relayProgress, "controlPeers", ({ job }, { signal }) =>
       hub.local(job, signal),
     ),
+    ...interventionRoutes(state),
   ];
 }
 
@@ -24,6 +28,33 @@ export function logRoutes(state: State, questions: Questions): Route[] {
   return [
     streaming(Runs.method.logs, "operators", (request, { signal }) =>
       readLogs(state, questions, { ...request, job: jobOf(request) }, signal),
+    ),
+  ];
+}
+
+function interventionRoutes(state: State): Route[] {
+  return [
+    unary(Runs.method.cancel, "operators", async (request, { caller }) => ({
+      isCancelled: await cancelRun(state, jobOf(request), caller.name),
+    })),
+
+    unary(Runs.method.release, "operators", async ({ node }) => ({
+      released: slotsOf(state.cache, node, await releaseNode(state, node)),
+    })),
+
+    unary(Runs.method.pause, "operators", async (request, { caller }) => {
+      const reference = resolveReference(request);
+      const pause = newPause(caller.name, request.reason, request.forMs);
+      await pauseObject(state, reference, pause);
+      return { pause: { ...reference, ...pause } };
+    }),
+
+    unary(Runs.method.resume, "operators", async (request) => ({
+      wasPaused: await resumeObject(state, resolveReference(request)),
+    })),
+
+    unary(Runs.method.listRestraints, "operators", () =>
+      Promise.resolve(restraintsIn(state.cache)),
     ),
   ];
 }

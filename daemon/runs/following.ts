@@ -1,8 +1,7 @@
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { ProgressReport } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import type { FollowResponseSchema } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
-import { Run } from "../../apis/kinds/run.ts";
-import type { ProblemData } from "../../apis/problem.ts";
+import { Run, type RunStatus } from "../../apis/kinds/run.ts";
 import { hasEnded, noSteps, type RunPhase } from "../../apis/report.ts";
 import { nodeReportToMessage, type NodeReportMessage } from "../../apis/rpc/reports.ts";
 import { Notifier } from "../../apis/waiting.ts";
@@ -12,6 +11,7 @@ import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import type { ProgressHub } from "./progress.ts";
 import { isFinished, runId, runStatus, splitId, unfinishedNodes } from "./run-records.ts";
+import { timingOf } from "./timing.ts";
 
 const NODES_PER_RESPONSE = 16;
 /** How soon an idle stream notices that this peer has been cut off. */
@@ -21,10 +21,9 @@ const GATHER_MS = 80;
 
 type Update = MessageInitShape<typeof FollowResponseSchema>;
 
-interface Overview {
+interface Overview extends Pick<RunStatus, "problem" | "waitingFor" | "revertedBy" | "batches"> {
   taskBook: string;
   status: RunPhase;
-  problem?: ProblemData;
 }
 
 interface NodeState {
@@ -45,7 +44,7 @@ export async function* followJob(
   const progress = new Map<string, ProgressReport>();
   const sent = new Map<string, NodeState>();
   const woken = new Notifier();
-  let sentStatus: RunPhase | undefined;
+  let sentOverview = "";
   let wakeUps = 0;
   const wake = (): void => {
     wakeUps += 1;
@@ -85,11 +84,11 @@ export async function* followJob(
       const seen = wakeUps;
       const overview = overviewOf(state, id);
       const news = (cache.jobs.get(id)?.nodes ?? []).map(stateOf).filter(isNews);
-      if (news.length > 0 || overview.status !== sentStatus)
+      if (news.length > 0 || JSON.stringify(overview) !== sentOverview)
         yield* updatesOf(state, overview, news);
       if (hasEnded(overview.status)) return;
 
-      sentStatus = overview.status;
+      sentOverview = JSON.stringify(overview);
       for (const nodeState of news) sent.set(nodeState.node, nodeState);
       await woken.until(isOver, GATHER_MS, signal);
       await woken.until(() => wakeUps > seen, IDLE_CHECK_MS, signal);
@@ -119,8 +118,21 @@ async function* updatesOf(
 function overviewOf({ cache, world }: State, id: string): Overview {
   const run = cache.objects.get(runId(id));
   if (run) {
-    const { phase = "pending", problem } = runStatus(cache, splitId(id)) ?? {};
-    return { taskBook: specIn(Run, run).taskBook, status: phase, problem };
+    const {
+      phase: status = "pending",
+      problem,
+      waitingFor,
+      revertedBy,
+      batches,
+    } = runStatus(cache, splitId(id)) ?? {};
+    return {
+      taskBook: specIn(Run, run).taskBook,
+      status,
+      problem,
+      waitingFor,
+      revertedBy,
+      batches,
+    };
   }
 
   const plan = cache.jobs.row(id);
@@ -136,5 +148,5 @@ async function reportOf({ blobs }: State, { result, live }: NodeState): Promise<
   if (live) return { status: "running", counts: live.counts, currentStep: live.step };
   if (!result) return { status: "pending", counts: noSteps() };
   const steps = result.steps === undefined ? "" : (await blobs.get(result.steps)).toString();
-  return nodeReportToMessage(result, steps);
+  return Object.assign(nodeReportToMessage(result, steps), timingOf(result));
 }

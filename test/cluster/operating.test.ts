@@ -54,3 +54,28 @@ test("logs shows output while a command runs, and the same again afterwards", as
   expect(stranger).toMatchObject({ status: 2, stderr: expect.stringContaining('a node "n9"') });
   expect((await cluster.tend(["logs", "nothing"])).status).toBe(2);
 });
+
+test("a pause shows in get, describe and status, until it is lifted or runs out", async () => {
+  const reason = "new \u001b[2Jdisk";
+  const pause = await cluster.json(["pause", "node", "n2", "--reason", reason]);
+  expect(pause).toMatchObject({ kind: "Node", name: "n2", by: "admin", reason });
+  expect((Date.parse(pause.until) - Date.now()) / 3_600_000).toBeCloseTo(24, 1);
+
+  const views = [["get", "nodes"], ["describe", "node", "n2"], ["status"]];
+  for (const { stdout } of await Promise.all(views.map((args) => cluster.tend(args)))) {
+    expect(stdout).toMatch(/n2.* by admin, for another (1d|23h\d+m): new \\u001b\[2Jdisk/);
+  }
+  expect(await cluster.json(["resume", "node/n2"])).toEqual({ wasPaused: true });
+  await cluster.api.pause({ kind: "nodes", name: "n3" }, { forMs: 1 });
+  await expect.poll(async () => (await cluster.api.restraints()).pauses).toEqual([]);
+
+  const refusals = [
+    cluster.api.pause({ kind: "Node", name: "n9" }),
+    cluster.api.pause({ kind: "Namespace", name: "default" }),
+    cluster.api.pause({ kind: "Node", name: "n1" }, { forMs: Infinity }),
+    cluster.api.pause({ kind: "Node", name: "n1" }, { reason: "x".repeat(2000) }),
+  ];
+  expect(await Promise.all(refusals.map((it) => it.catch(({ code }) => code)))).toEqual([
+    ...["NotFound", "Usage", "InvalidValue", "LimitExceeded"],
+  ]);
+});

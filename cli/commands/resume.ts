@@ -1,0 +1,28 @@
+import type { Command } from "commander";
+import { withClient } from "../connect.ts";
+import { pausable } from "../naming.ts";
+import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+
+export function register(program: Command): void {
+  addCommand(program, "resume <kind> [name]", "End the pause of a TaskBook or a node", [
+    "tend resume node n2",
+    "tend resume taskbook web",
+  ])
+    .addOption(namespaceOption())
+    .addOption(endpointOption())
+    .action(resume);
+}
+
+async function resume(
+  first: string,
+  second: string | undefined,
+  options: NamespacedOptions,
+): Promise<void> {
+  const { kind, name } = pausable(first, second);
+  const { namespace } = options;
+  const wasPaused = await withClient(options, (client) => client.resume({ kind, namespace, name }));
+  await print(options.output, { wasPaused }, () => [
+    `${kind.toLowerCase()} ${name} ${wasPaused ? "resumed" : "was not paused"}`,
+  ]);
+}
