@@ -1,12 +1,17 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { launch, ok, ROOT, TEND } from "../support/cli.ts";
-import { writeFiles } from "../support/temporary.ts";
+import { makeFolder, removeFolder, writeFiles } from "../support/temporary.ts";
 import type { Cfengine } from "./cfengine.ts";
 import { race, type Contender } from "./measure.ts";
 import { forCfengine, forTend, workloadOf } from "./workload.ts";
 
 const ROUNDS = 7;
+const SIZES = [
+  { hosts: 3, resources: 100 },
+  { hosts: 1, resources: 100 },
+  { hosts: 1, resources: 1000 },
+];
 
 /** Runs a program with nothing of this shell's environment, which can slow Node's start. */
 function run(program: string, args: string[], env: Record<string, string> = {}) {
@@ -14,13 +19,30 @@ function run(program: string, args: string[], env: Record<string, string> = {}) 
   return ok(launch(program, args, { env: { ...cleared, PATH: process.env.PATH, ...env } }).ended);
 }
 
+export async function measureConverging(cfengine: Cfengine) {
+  console.log(
+    "\n| Hosts × resources | Command | First run, s | Nothing to do, s | Of CFEngine's time |",
+  );
+  console.log("| --- | --- | --- | --- | --- |");
+  for (const { hosts, resources } of SIZES) {
+    const folder = makeFolder();
+    try {
+      const results = await compare(folder, cfengine, hosts, resources);
+      const peer = results.find(({ name }) => name === "CFEngine")!;
+      for (const { name, first, noOp } of results) {
+        const ratios = `${(first / peer.first).toFixed(2)}, ${(noOp / peer.noOp).toFixed(2)}`;
+        console.log(
+          `| ${hosts} × ${resources} | ${name} | ${first.toFixed(2)} | ${noOp.toFixed(2)} | ${ratios} |`,
+        );
+      }
+    } finally {
+      removeFolder(folder);
+    }
+  }
+}
+
 /** Times tend, CFEngine and the floor on the same work. With one host, tend runs without a daemon. */
-export async function compare(
-  folder: string,
-  cfengine: Cfengine,
-  hostCount: number,
-  resources: number,
-) {
+async function compare(folder: string, cfengine: Cfengine, hostCount: number, resources: number) {
   const workload = workloadOf(resources);
   const hosts = Array.from({ length: hostCount }, (_, index) => `n${index + 1}`);
   const at = (...parts: string[]) => join(folder, ...parts);

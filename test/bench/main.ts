@@ -1,21 +1,32 @@
-// `npm run bench`: tend beside CFEngine and the floor, as a Markdown table.
+// `npm run bench [-- NAME...]`: tend beside its peers, as Markdown tables.
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { etcdBinary } from "../support/etcd.ts";
-import { makeFolder, removeFolder } from "../support/temporary.ts";
 import { obtainCfengine } from "./cfengine.ts";
-import { compare } from "./converge.ts";
+import { measureConverging } from "./converge.ts";
+import { measureBarrier, measureExec, measureWrites } from "./fleet.ts";
+import { reportRendering } from "./rendering.ts";
 import { measureRepair } from "./repair.ts";
 import { measureScaling } from "./scaling.ts";
-import { reportRendering } from "./rendering.ts";
+import { obtainSshd } from "./sshd.ts";
 
-const SIZES = [
-  { hosts: 3, resources: 100 },
-  { hosts: 1, resources: 100 },
-  { hosts: 1, resources: 1000 },
-];
+/** Each fetches the peer that it needs, and returns what measures. */
+const BENCHMARKS: Record<string, () => () => unknown> = {
+  converge: () => measureConverging.bind(null, obtainCfengine()),
+  repair: () => measureRepair.bind(null, obtainCfengine()),
+  scaling: () => measureScaling,
+  rendering: () => reportRendering,
+  exec: () => measureExec.bind(null, obtainSshd()),
+  barrier: () => measureBarrier,
+  writes: () => measureWrites,
+};
 
-const cfengine = obtainCfengine();
+const [asked, all] = [process.argv.slice(2), Object.keys(BENCHMARKS)];
+if (asked.some((name) => !all.includes(name))) {
+  console.error(`Name some of these, or none for all: ${all.join(", ")}.`);
+  process.exit(2);
+}
+const chosen = (asked.length > 0 ? asked : all).map((name) => BENCHMARKS[name]!());
 await etcdBinary();
 
 // CFEngine looks its own host up, so where Linux allows it the race has a network of its own.
@@ -26,27 +37,5 @@ if (!process.env.BENCH_IS_ALONE && spawnSync("unshare", [...ALONE, "true"]).stat
   process.exit(spawnSync("unshare", [...ALONE, ...again], { stdio: "inherit", env }).status ?? 1);
 }
 
-console.log(
-  `${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}. Median seconds.\n`,
-);
-console.log("| Hosts × resources | Command | First run | Nothing to do | Of CFEngine's time |");
-console.log("| --- | --- | --- | --- | --- |");
-for (const { hosts, resources } of SIZES) {
-  const folder = makeFolder();
-  try {
-    const results = await compare(folder, cfengine, hosts, resources);
-    const peer = results.find(({ name }) => name === "CFEngine")!;
-    for (const { name, first, noOp } of results) {
-      const ratios = `${(first / peer.first).toFixed(2)}, ${(noOp / peer.noOp).toFixed(2)}`;
-      console.log(
-        `| ${hosts} × ${resources} | ${name} | ${first.toFixed(2)} | ${noOp.toFixed(2)} | ${ratios} |`,
-      );
-    }
-  } finally {
-    removeFolder(folder);
-  }
-}
-
-await measureRepair(cfengine);
-await measureScaling();
-reportRendering();
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}. Medians.`);
+for (const measure of chosen) await measure();
