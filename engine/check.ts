@@ -1,4 +1,6 @@
 // Checks that need no host. The CLI loads this at each apply, so it imports nothing that runs steps.
+import { dependencyCycle } from "../apis/dependencies.ts";
+import { dependenciesOf } from "../apis/kinds/task-book.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
 import { didYouMean } from "../apis/suggest.ts";
@@ -32,12 +34,28 @@ export function checkObjects(
     return isVariableKind(kind) ? [checkVariable(sourcedSpec(object), modules)] : [];
   });
   return {
-    problems: all.flatMap(({ problems }) => problems),
+    problems: [...all.flatMap(({ problems }) => problems), ...cyclesAmong(objects)],
     warnings: [
       ...all.flatMap(({ warnings }) => warnings),
       ...misusedLookalikes(objects, [...contents.values()]),
     ],
   };
+}
+
+/** A cluster also looks for those that go through its stored TaskBooks. */
+function cyclesAmong(objects: readonly TendObject[]): ProblemData[] {
+  const idOf = ({ metadata }: TendObject, name = metadata.name): string =>
+    `${metadata.namespace ?? ""}/${name}`;
+  const books = objects.filter(({ kind, spec }) => kind === "TaskBook" && spec.has("dependsOn"));
+  const dependencies = new Map(books.map((book) => [idOf(book), dependenciesOf(book.spec)]));
+  for (const book of books) {
+    const cycle = dependencyCycle(
+      book.metadata.name,
+      (it) => dependencies.get(idOf(book, it)) ?? [],
+    );
+    if (cycle) return [{ ...cycle, at: sourcedSpec(book).get("dependsOn")?.at }];
+  }
+  return [];
 }
 
 /** Its `vars`, `steps` and `handlers`, and the files that they name. */

@@ -1,13 +1,14 @@
 import { LRUCache } from "lru-cache";
 import type { NodeReport } from "../apis/report.ts";
 import type { DepartureJob, Job, JobResult, RevertJob } from "./job.ts";
+import type { Past } from "./journal/journal.ts";
+import { isOver, reportOf } from "./journal/resumption.ts";
 import { depart } from "./ownership/departure.ts";
 import { Estate, type EngineSettings } from "./ownership/estate.ts";
 import { revert } from "./ownership/revert.ts";
 import { Forecast } from "./run/forecast.ts";
 import { JobRun, type Series } from "./run/job-run.ts";
 import type { RunOptions } from "./run/options.ts";
-import { Tally } from "./run/tally.ts";
 
 export type { RunOptions };
 
@@ -26,18 +27,22 @@ export class Engine {
     this.estate = new Estate(settings);
   }
 
-  /** A failure is reported in the result, never thrown. */
+  /** A failure is reported in the result. Only `Suspended` is thrown. */
   async run(job: Job, options: RunOptions): Promise<JobResult> {
+    const past = job.isResumable ? this.pastOf(job.journalKey ?? job.run) : undefined;
+    if (past && isOver(past)) return resultOf(past);
+
     const id = job.isPlan ? job.series : undefined;
     const series = this.series.get(id ?? "") ?? { forecast: new Forecast(), records: new Map() };
-    const result = await new JobRun(job, this.estate, options, series).perform();
+    const result = await new JobRun(job, this.estate, options, { series, past }).perform();
     if (id !== undefined) this.series.set(id, series);
     return result;
   }
 
   /** Takes back what a run did. */
-  revert(job: RevertJob, options: RunOptions): Promise<NodeReport> {
-    return revert(job, this.estate, options);
+  async revert(job: RevertJob, options: RunOptions): Promise<NodeReport> {
+    const past = job.journalKey === undefined ? undefined : this.pastOf(job.journalKey);
+    return past && isOver(past) ? reportOf(past) : revert(job, this.estate, options);
   }
 
   depart(job: DepartureJob, options: RunOptions): Promise<NodeReport> {
@@ -48,24 +53,21 @@ export class Engine {
    * What a run that was cut off had done, with the step in flight `unknown`. For one that ended
    * before it could be reported, its true report. Undefined if the run had not touched the host.
    */
-  interrupted(journalKey: string): NodeReport | undefined {
-    const past = this.estate.journal.find(({ key }) => key === journalKey);
-    if (!past) return undefined;
-
-    const tally = new Tally();
-    for (const step of past.finished) tally.add(step.name, step);
-    if (past.hasEnded) return tally.report(past.problem);
-
-    const name = past.intents.at(-1)?.step ?? "";
-    tally.add(name, { status: "unknown", note: "tend was stopped before it recorded the outcome" });
-    return tally.report({
-      code: "StepFailed",
-      message: `the run was cut off at "${name}", which may or may not have taken effect`,
-      remedy: "Check what that step did on this node, then run the TaskBook again.",
-    });
+  interrupted(journalKey: string): JobResult | undefined {
+    const past = this.pastOf(journalKey);
+    return past && resultOf(past);
   }
 
   close(): Promise<void> {
     return this.estate.journal.close();
   }
+
+  private pastOf(journalKey: string): Past | undefined {
+    return this.estate.journal.find(({ key }) => key === journalKey);
+  }
+}
+
+function resultOf(past: Past): JobResult {
+  const { reads, observations } = past;
+  return { report: reportOf(past), reads: [...new Set(reads)].sort(), observations };
 }

@@ -81,6 +81,10 @@ export interface Job extends TagSelection {
   stepTimeoutMs: number;
   /** Whether someone asked for this very run, so that a reverted revision runs too. */
   isAsked?: boolean;
+  /** Whether it keeps a transcript, and goes on from that if the journal has its key. */
+  isResumable?: boolean;
+  /** The names of the runs that it may go on with, from the step at which they failed. */
+  retries?: readonly string[];
   /** Plans of one series see each other's changes. */
   series?: string;
   /** Whether the claims that a TaskBook, as `namespace/name`, last made on this host still stand. */

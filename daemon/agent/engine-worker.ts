@@ -70,7 +70,7 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
     case "run":
       return run(request);
     case "interrupted":
-      return engine.interrupted(request.journalKey);
+      return engine.interrupted(request.journalKey)?.report;
     case "inquiry":
       return inquire(request);
     case "fact":

@@ -13,9 +13,6 @@ import { Parameters } from "./parameters.ts";
 import { refuseMisplacedValues, strayShellOperator } from "./shell-words.ts";
 import { isTemplated } from "./value.ts";
 
-/** Parts of the TaskBook language that this version does not have. They are never guessed at. */
-const UNSUPPORTED = new Set(["secret", "serial", "barrier", "once", "node"]);
-
 /** What people bring from Ansible, and what it is here. */
 const ANSIBLE_KEYS = new Map([
   ["template", '"file: {path, template}"'],
@@ -31,6 +28,10 @@ const ANSIBLE_KEYS = new Map([
   ["meta", '"flushHandlers: true"'],
   ["with_items", '"loop"'],
   ["loop_control", '"as"'],
+  ["run_once", '"once"'],
+  ["delegate_to", '"node"'],
+  ["throttle", '"serial"'],
+  ["no_log", '"secret"'],
   ...["until", "retries", "delay"].map(
     (key) => [key, '"retry: {until, attempts, every}"'] as const,
   ),
@@ -84,9 +85,6 @@ function explainKey(
   verb: string | undefined,
   modules: ReadonlyMap<string, Module>,
 ): { message: string; remedy: string } {
-  if (UNSUPPORTED.has(key)) {
-    return { message: `this version of tend does not support "${key}"`, remedy: "Remove it." };
-  }
   const noField = `a step has no field "${key}"`;
   if (Object.hasOwn(modules.get(verb ?? "")?.parameters ?? {}, key)) {
     return { message: noField, remedy: `Move it inside "${verb ?? ""}".` };

@@ -26,6 +26,8 @@ export interface Compilation {
   names: HandlerNames;
   /** How many of its groups so far have each `validate`. */
   validations: Map<string, number>;
+  /** How many of its steps so far have each identity. */
+  identities: Map<string, number>;
   /** The folder of that file, if it is an included one. */
   beside?: string;
   /** Has the files that a path may name checked too, and returns them. */

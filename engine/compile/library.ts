@@ -103,6 +103,7 @@ export class Library {
       problems,
       names: this.handlerNames,
       validations: new Map(),
+      identities: new Map(),
       beside,
       refer: (use, path, isTemplate, at) => {
         const near = use === "include" ? beside : undefined;

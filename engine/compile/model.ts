@@ -21,9 +21,19 @@ export interface Step<Does extends Body = Body> {
   changedWhen: Condition | undefined;
   failedWhen: Condition | undefined;
   retry: Retry | undefined;
+  once: StepFields["once"];
+  isSerial: boolean;
+  isBarrier: boolean;
+  isSecret: boolean;
+  /** Whether it has `node`. */
+  isDelegated: boolean;
+  identity: string;
 }
 
-export type Settings = Pick<StepFields, "name" | "notify" | "ignoreErrors" | "timeout">;
+export type Settings = Pick<
+  StepFields,
+  "name" | "notify" | "ignoreErrors" | "timeout" | "serial" | "node"
+>;
 
 export interface Retry {
   /** Renders to its `attempts` and `every`. */

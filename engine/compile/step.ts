@@ -9,13 +9,17 @@ import type { Signature } from "../module/module.ts";
 import { compileBody } from "./body.ts";
 import { givenIn, regrouped, type Compilation } from "./compilation.ts";
 import { compileCondition } from "./condition.ts";
+import { identityOf } from "./identity.ts";
 import type { Retry, Step } from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import { Problems } from "./problems.ts";
 import { compileValue, compileVariables, isTemplated, refuseReserved } from "./value.ts";
 
-const { name, notify, ignoreErrors, timeout } = STEP_FIELDS;
-const SETTINGS: Signature = { name: "step", parameters: { name, notify, ignoreErrors, timeout } };
+const { name, notify, ignoreErrors, timeout, serial, node } = STEP_FIELDS;
+const SETTINGS: Signature = {
+  name: "step",
+  parameters: { name, notify, ignoreErrors, timeout, serial, node },
+};
 const NO_SETTINGS = new Parameters(SETTINGS, new Sourced(new Map()), new Problems());
 
 const { attempts, every } = RETRY_FIELDS;
@@ -46,7 +50,7 @@ export function compileStep(
 
   const entries = written.entries();
   const given = new Map(entries.filter(([, part]) => part.value !== null));
-  const literal = <Key extends "as" | "register" | "vars" | "tags">(key: Key): StepFields[Key] => {
+  const literal = <Key extends keyof StepFields>(key: Key): StepFields[Key] => {
     const part = given.get(key);
     return (part && problems.attempt(part.at, () => parseLiteral(key, part))) as StepFields[Key];
   };
@@ -68,6 +72,11 @@ export function compileStep(
     changedWhen: compileCondition(given.get("changedWhen"), problems),
     failedWhen: compileCondition(given.get("failedWhen"), problems),
     retry: compileRetry(given.get("retry"), problems),
+    once: literal("once"),
+    isSerial: given.has("serial"),
+    isBarrier: literal("barrier") ?? false,
+    isSecret: literal("secret") ?? false,
+    isDelegated: given.has("node"),
   };
   const rest = entries.filter(
     ([key]) => !Object.hasOwn(STEP_FIELDS, key) && !otherFields.includes(key),
@@ -76,7 +85,10 @@ export function compileStep(
     for (const [key] of entries) compilation.ownModules.take(key);
     return compileBody(written, rest, compilation);
   });
-  return body && { ...envelope, body };
+  if (!body) return undefined;
+  const step = { ...envelope, body, identity: "" };
+  step.identity = identityOf(step, compilation.identities);
+  return step;
 }
 
 function parseLiteral(key: keyof StepFields, part: Sourced): unknown {
@@ -87,8 +99,12 @@ function parseLiteral(key: keyof StepFields, part: Sourced): unknown {
       remedy: 'Write the tag out, and use "when" for what depends on a variable.',
     });
   }
+  if (["once", "barrier", "secret"].includes(key) && isTemplated(part.value)) {
+    const message = `"${key}" cannot be a template, since all nodes must agree on it`;
+    throw new Problem({ code: "InvalidValue", message, remedy: "Write it out." });
+  }
   const value = parseWith<unknown>(STEP_FIELDS[key], part, `step ${key}`);
-  if (typeof value === "string") refuseReserved(value);
+  if (typeof value === "string" && key !== "once") refuseReserved(value);
   return value;
 }
 

@@ -1,16 +1,19 @@
 import type { ProblemData } from "../../apis/problem.ts";
 import type { TaskBook } from "../job.ts";
 import type { Module } from "../module/module.ts";
+import { checkBarriers, checkVerification } from "./coordination.ts";
 import { BookFiles } from "./files.ts";
 import { checkIncludes } from "./includes.ts";
 import { Library } from "./library.ts";
-import type { Script } from "./model.ts";
+import type { Script, Step } from "./model.ts";
 import { Problems } from "./problems.ts";
 import { overwrittenResults } from "./registers.ts";
 import { compileVariables, type Variables } from "./value.ts";
 
 export interface CompiledTaskBook extends Script {
   vars: Variables;
+  /** The steps of `rollout.verify`. */
+  verify: Step[];
   library: Library;
   /** If there are any, it must not be run. */
   problems: ProblemData[];
@@ -33,12 +36,15 @@ function compile({ spec, files }: TaskBook, modules: readonly Module[]): Compile
   const library = new Library(new BookFiles(files), modules);
   const vars = compileVariables(spec.get("vars"), problems);
   const script = library.compileScript(spec, problems);
+  const verify = library.compilation(problems).compileSteps(spec.get("rollout")?.get("verify"));
   library.checkReferences(problems);
 
   const { includedFiles, handlerNames } = library;
   checkIncludes(script, includedFiles, problems);
   problems.add(...handlerNames.unknown());
   const scripts = [script, ...includedFiles.values()];
+  checkBarriers(scripts, library, problems);
+  checkVerification(verify, library, problems);
   const warnings = [...problems.warnings, ...scripts.flatMap((it) => overwrittenResults(it.steps))];
-  return { ...script, vars, library, problems: problems.all, warnings };
+  return { ...script, vars, verify, library, problems: problems.all, warnings };
 }

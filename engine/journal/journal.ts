@@ -11,8 +11,10 @@ import type * as Lmdb from "lmdb";
 import { MiB } from "../../apis/limits.ts";
 import { messageOf, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
+import type { Observation, Read } from "../job.ts";
 import type { BookRecord, Move, Reaction, Revision } from "../ownership/model.ts";
 import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
+import type { Moment } from "./transcript.ts";
 
 export const RETENTION = {
   runs: 100,
@@ -26,14 +28,22 @@ export const RETENTION = {
 
 export type Intent =
   | { type: "moves"; moves: Move[] }
-  | { type: "action"; description: string; isHandler: boolean }
+  /** With a keepsake, the one before is about to end the daemon, and can be resumed. */
+  | { type: "action"; description: string; isHandler: boolean; keepsake?: string }
   /** Puts back what a group had changed. */
   | { type: "restore" }
+  /** Changes nothing. It says that what came before has ended. */
   | { type: "query" };
 
 export interface Entry {
   /** The steps that ended since the entry before. */
   finished: StepReport[];
+  /** In the first entry after a resumption, whose `finished` has all steps so far. */
+  isResumed?: boolean;
+  /** What has been added to the transcript, and been read, since the entry before. */
+  moments?: Moment[];
+  reads?: Read[];
+  observations?: Observation[];
   /** What comes now. The entry that ends a run has none. */
   next?: { step: string; intent: Intent };
   /** With the first moves: the TaskBook's record as the run found it. */
@@ -56,8 +66,11 @@ export interface RunRecord {
 }
 
 /** What the journal has of one run. Its states and wishes are stowed. */
-export interface Past extends RunRecord, Omit<Entry, "finished" | "next"> {
-  finished: StepReport[];
+export interface Past extends RunRecord, Omit<Entry, "next"> {
+  entries: number;
+  moments: Moment[];
+  reads: Read[];
+  observations: Observation[];
   intents: NonNullable<Entry["next"]>[];
   hasEnded: boolean;
 }
@@ -105,9 +118,14 @@ export class Journal {
     const stored = this.open().getRange(rangeOf("entry", run.number));
     const entries = Array.from(stored, ({ value }) => deserialize(value as Buffer) as Entry);
     const { next, problem, reactions, revision, introduced } = entries.at(-1) ?? {};
+    const resumedAt = entries.findLastIndex((entry) => entry.isResumed);
     return {
       ...run,
-      finished: entries.flatMap((entry) => entry.finished),
+      entries: entries.length,
+      finished: entries.slice(Math.max(0, resumedAt)).flatMap((entry) => entry.finished),
+      moments: entries.flatMap((entry) => entry.moments ?? []),
+      reads: entries.flatMap((entry) => entry.reads ?? []),
+      observations: entries.flatMap((entry) => entry.observations ?? []),
       intents: entries.flatMap((entry) => entry.next ?? []),
       previous: entries.find((entry) => entry.previous)?.previous,
       hasEnded: next === undefined,

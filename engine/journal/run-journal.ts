@@ -1,15 +1,24 @@
 import { serialize } from "node:v8";
 import type { StepReport } from "../../apis/report.ts";
+import type { Observation, Read } from "../job.ts";
 import type { Estate } from "../ownership/estate.ts";
 import { notifiedBy, resourceOf, type BookRecord, type Move } from "../ownership/model.ts";
 import type { Stake } from "../ownership/model.ts";
 import { UnderWay } from "../ownership/under-way.ts";
 import { bytesIn } from "./contents.ts";
 import { FORMAT } from "./folder.ts";
-import { rangeOf, RETENTION, runsIn } from "./journal.ts";
-import type { Database, Entry, Intent, RunRecord } from "./journal.ts";
+import { movesOf, rangeOf, RETENTION, runsIn } from "./journal.ts";
+import type { Database, Entry, Intent, Past, RunRecord } from "./journal.ts";
+import type { Transcript } from "./transcript.ts";
 
 export type RunName = Pick<RunRecord, "key" | "name" | "taskBook">;
+
+/** What a run needs, besides its changes, in order to be resumed. */
+export interface Recollections {
+  transcript: Transcript;
+  reads: ReadonlySet<Read>;
+  observations: readonly Observation[];
+}
 
 /** One run's part of the journal. It starts with the first change or action. */
 export class RunJournal {
@@ -25,8 +34,14 @@ export class RunJournal {
   private entries = 0;
   private stepsRecorded = 0;
   private oldBytes = 0;
+  private readonly recollections: Recollections | undefined;
+  private recalled = { reads: 0, observations: 0 };
+  private isResumed: true | undefined;
+  private isActing = false;
+  private cutOff: Entry["next"];
 
-  constructor(estate: Estate, name: RunName) {
+  constructor(estate: Estate, name: RunName, recollections?: Recollections) {
+    this.recollections = recollections;
     this.estate = estate;
     this.name = name;
     this.underWay = new UnderWay(estate.records, name.taskBook);
@@ -36,18 +51,47 @@ export class RunJournal {
     return this.name.key;
   }
 
+  /** Goes on with the entries of a run that was cut off. */
+  resume(past: Past): void {
+    const { number, startedAt, bytes } = past;
+    this.run = { ...this.name, number, startedAt, bytes };
+    this.entries = past.entries;
+    this.isResumed = true;
+    this.cutOff = past.intents.at(-1);
+    const moves = movesOf(past);
+    if (moves.length > 0) this.noteMoves(moves);
+  }
+
+  /** What a resumed run was doing in this step when it was cut off. Only its first step is told. */
+  takeCutOff(step: string): Intent | undefined {
+    const { cutOff } = this;
+    this.cutOff = undefined;
+    this.isActing = cutOff?.intent.type === "action";
+    return cutOff?.step === step ? cutOff.intent : undefined;
+  }
+
   record(steps: readonly StepReport[], step: string, intent: Intent): void {
     // A query can take long, so it is worth a commit only to say that the change before it ended.
     if (intent.type === "query" && !this.run) return;
+    this.isActing = intent.type === "action";
     if (intent.type !== "moves") return this.append(steps, { next: { step, intent } });
 
     const moves = intent.moves.map((move) => this.bounded(move));
     const previous = this.hasMoved ? undefined : this.previous;
     this.append(steps, { next: { step, intent: { ...intent, moves } }, previous });
+    this.noteMoves(moves);
+  }
+
+  private noteMoves(moves: Move[]): void {
     this.hasMoved = true;
     const resources = moves.map(({ stakes }) => resourceOf(stakes[0]));
     this.underWay.mark(this.key, resources);
     for (const id of notifiedBy(moves.flatMap(({ stakes }) => stakes))) this.notified.add(id);
+  }
+
+  /** Saves the transcript of a run that is suspended, unless it is in the middle of an action. */
+  suspend(steps: readonly StepReport[]): void {
+    if (!this.isActing && !this.cutOff) this.record(steps, "", { type: "query" });
   }
 
   end(steps: readonly StepReport[], rest: Omit<Entry, "finished" | "next" | "previous">): void {
@@ -76,11 +120,23 @@ export class RunJournal {
   }
 
   private append(steps: readonly StepReport[], rest: Partial<Entry>): void {
+    if (!this.recollections) return this.write(steps, rest);
+    const { transcript, reads, observations } = this.recollections;
+    const news = {
+      reads: reads.size > this.recalled.reads ? [...reads].slice(this.recalled.reads) : [],
+      observations: observations.slice(this.recalled.observations),
+    };
+    transcript.save((moments) => this.write(steps, { ...rest, ...news, moments }));
+    this.recalled = { reads: reads.size, observations: observations.length };
+  }
+
+  private write(steps: readonly StepReport[], rest: Partial<Entry>): void {
+    const { isResumed } = this;
     const { journal, catalog } = this.estate;
     this.run = journal.commit((database) => {
       const run = { ...(this.run ?? beginRun(database, this.name)) };
       const digests = new Set<string>();
-      const whole: Entry = { finished: steps.slice(this.stepsRecorded), ...rest };
+      const whole: Entry = { finished: steps.slice(this.stepsRecorded), isResumed, ...rest };
       const entry = serialize(catalog.contents.stow(whole, digests));
       for (const digest of digests) {
         const key = ["content", run.number, digest];
@@ -93,6 +149,7 @@ export class RunJournal {
       return run;
     });
     this.entries += 1;
+    this.isResumed = undefined;
     this.stepsRecorded = steps.length;
   }
 }

@@ -21,6 +21,11 @@ export interface ProcessResult {
   stoppedBy?: "timeout" | "cancel";
 }
 
+export interface Restart {
+  keepsake: string;
+  withinMs: number;
+}
+
 /** What a module is given to reach the host, for the length of one step. */
 export interface Host {
   /** The step's time limit, on the clock of `performance.now()`. */
@@ -45,7 +50,7 @@ export interface Host {
    * For an action that is about to end the daemon: its `resume` is given the keepsake afterwards, and
    * the cluster waits that long. The answer is false where nothing would resume the run.
    */
-  prepareForRestart(restart: { keepsake: string; withinMs: number }): Promise<boolean>;
+  prepareForRestart(restart: Restart): Promise<boolean>;
   /** Does work that only fills a cache. A plan writes nothing, so there the answer is false. */
   fillCache(work: () => Promise<void>): Promise<boolean>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */

@@ -2,6 +2,8 @@ import { asProblem, type ProblemData } from "../../apis/problem.ts";
 import type { NodeReport } from "../../apis/report.ts";
 import type { Errand } from "../job.ts";
 import { RunJournal } from "../journal/run-journal.ts";
+import { Suspended } from "../module/host.ts";
+import { Slot } from "../run/fleet/slot.ts";
 import type { RunOptions } from "../run/options.ts";
 import { Tally } from "../run/tally.ts";
 import { secretsOf } from "../secrets/secrets.ts";
@@ -24,10 +26,13 @@ export async function runErrand(
 ): Promise<NodeReport> {
   const journal = new RunJournal(estate, { key, name, taskBook });
   const tally = new Tally(secretsOf(estate.stateFolder, taskBook));
+  const slot = new Slot(options);
   const blank = blankRecord(taskBook, stepTimeoutMs);
   const siteFor = (reactions: Reaction[]): Worksite => ({
     ...worksiteAt(estate, { ...blank, reactions }, options),
     tally,
+    slot,
+    onWaiting: (text) => options.onProgress(tally.progress(text)),
     record(label, intent) {
       options.onProgress(tally.progress(label));
       journal.record(tally.steps, label, intent);
@@ -43,6 +48,7 @@ export async function runErrand(
     journal.end(tally.steps, { problem });
     estate.tidy();
   } catch (error) {
+    if (error instanceof Suspended) throw error;
     problem ??= asProblem(error).toData();
   }
   return tally.report(problem);

@@ -105,6 +105,8 @@ export interface BookRecord {
   reactions: Reaction[];
   /** The journal's key of the last run that changed a resource. */
   changedBy?: string;
+  /** Whether that run was cut off, and so may have been resumed and changed more. */
+  isRecovered?: boolean;
   /** Whether the TaskBook has left this host, and its claims have been seen to. */
   hasLeft?: boolean;
   /** The last few revisions that were reverted, each with the run that had applied it. */

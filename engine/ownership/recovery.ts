@@ -18,7 +18,8 @@ export function recoverRecord(estate: Estate, blank: BookRecord): void {
   const past = journal.find(({ key }) => key === journalKey);
   const record = records.read(taskBook) ?? blank;
   const stakes = new Map(record.stakes.map((stake) => [stake.key, stake]));
-  const moves = past && record.changedBy !== journalKey ? movesOf(past) : [];
+  const moves =
+    past && (record.changedBy !== journalKey || record.isRecovered) ? movesOf(past) : [];
   for (const move of moves.map((it) => catalog.contents.fetch(it))) {
     const originals = originalsIn(move, catalog);
     for (const stake of move.stakes) {
@@ -29,6 +30,11 @@ export function recoverRecord(estate: Estate, blank: BookRecord): void {
       if (latest?.standing === "held") stakes.set(stake.key, { ...latest, standing: "idle" });
     }
   }
-  records.write({ ...record, stakes: [...stakes.values()], changedBy: journalKey });
+  records.write({
+    ...record,
+    stakes: [...stakes.values()],
+    changedBy: journalKey,
+    isRecovered: true,
+  });
   underWay.clear();
 }

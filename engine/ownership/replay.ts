@@ -57,6 +57,8 @@ export async function replay(site: Worksite, manner: Manner): Promise<Replayed> 
     if (problem && !manner.isAfterUndoing) return { problem };
     if (problem) debts.leaveToRun(reaction.id);
     else debts.settle(reaction.id);
+    // Says that its commands have ended, so that a kill from here on leaves nothing unknown.
+    site.record(reaction.name, { type: "query" });
     done.push(reaction);
     firstProblem ??= problem;
   }

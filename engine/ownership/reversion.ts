@@ -35,7 +35,7 @@ export class Reversion {
       if (this.site.options.signal.aborted) return CANCELLED;
       const label = oneLine(`revert ${step}`);
       if (intent.type === "moves") await this.undoMoves(label, intent.moves.toReversed());
-      if (intent.type !== "action" || intent.isHandler) continue;
+      if (intent.type !== "action" || intent.isHandler || intent.keepsake !== undefined) continue;
       const note = oneLine(`cannot be undone: ${intent.description}`);
       this.site.tally.add(label, { status: "skipped", note });
     }

@@ -3,6 +3,7 @@
 import { digestOf } from "../../apis/digest.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { isMap, type Value } from "../../apis/values/value.ts";
+import { subjectOf } from "../compile/identity.ts";
 import type { Step } from "../compile/model.ts";
 
 const BEFORE_STEP = "\0";
@@ -17,11 +18,7 @@ export function markOf(step: Step): string {
   const known = marks.get(step);
   if (known !== undefined) return known;
 
-  const { body, written } = step;
-  const key = body.type === "module" ? body.module.name : body.type;
-  const subject = body.type === "module" ? body.module.subject.slice(0, 1) : [];
-  const named = key === "steps" ? written.get("loop") : written.closest([key, ...subject]);
-  const mark = markFor(key, named?.value ?? null);
+  const mark = subjectOf(step).join(" ");
   marks.set(step, mark);
   return mark;
 }

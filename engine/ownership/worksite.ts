@@ -3,6 +3,7 @@ import { PendingFile } from "../journal/pending.ts";
 import type { Host } from "../module/host.ts";
 import { DiffWriter } from "../run/diff.ts";
 import type { Stage } from "../run/enact.ts";
+import type { Slot } from "../run/fleet/slot.ts";
 import { Forecast } from "../run/forecast.ts";
 import { Ledger } from "../run/handlers/ledger.ts";
 import { hostOf } from "../run/host.ts";
@@ -24,6 +25,9 @@ export interface Worksite {
   diffs: DiffWriter;
   tally: Tally;
   debts: Debts;
+  /** Repair has none, since only its handlers need one. */
+  slot?: Slot;
+  onWaiting?(text: string): void;
   /** Makes an intent durable, where there is a journal. */
   record(label: string, intent: Intent): void;
 }
@@ -71,6 +75,10 @@ export function stageAt(
     host,
     forecast,
     diffs,
+    async makeWay() {
+      const onWaiting = (text: string): void => site.onWaiting?.(text);
+      return (await site.slot?.take({ timeoutMs: site.stepTimeoutMs, onWaiting })) ?? false;
+    },
     announce(intent) {
       site.record(label, intent);
       if (intent.type !== "query") debts.owe(notified);

@@ -1,18 +1,24 @@
+import { LONGEST_ABSENCE_MS } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Value } from "../../apis/values/value.ts";
+import { AS_QUERY } from "../compile/computed.ts";
 import { placed } from "../compile/problems.ts";
 import type { Call, Single, Step } from "../compile/model.ts";
 import type { Intent } from "../journal/journal.ts";
-import type { Host } from "../module/host.ts";
+import type { Host, Restart } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { notifiedBy } from "../ownership/model.ts";
+import { secretPartOf, withoutOutput } from "../secrets/secret-step.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
+import { ask } from "./fleet/asking.ts";
+import { takeSeats } from "./fleet/serial.ts";
 import { hostOf } from "./host.ts";
 import { oneLine, tryRendering } from "./label.ts";
 import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
 import { perform } from "./perform.ts";
 import type { Place } from "./place.ts";
+import { claimantOf, noting, recollect, remember, type Claimed } from "./recollection.ts";
 import { NOT_RETRIED, withRetries } from "./retry.ts";
 import type { Scope } from "./scope.ts";
 import { renderSettings } from "./settings.ts";
@@ -37,6 +43,10 @@ export class Attempt {
   /** The handlers that became pending only because this step was about to change something. */
   private readonly provisional: string[] = [];
   private readonly notes = new Set<string>();
+  private readonly claimed: Claimed[] = [];
+  /** What it was doing when the run was cut off. */
+  private cutOff: Intent | undefined;
+  private action: (Intent & { type: "action" }) | undefined;
   private hasWritten = false;
   private hasRunProcess = false;
 
@@ -46,30 +56,51 @@ export class Attempt {
   }
 
   private get host(): Host {
-    const host = hostOf(this.run.options, this.deadline, this.run.forecast);
+    const { options, forecast, job, secrets } = this.run;
+    // A wait for other nodes moves the deadline.
+    const current = (): Host => hostOf(options, this.deadline, forecast);
     return {
-      ...host,
+      ...current(),
+      get deadline() {
+        return current().deadline;
+      },
       note: (text) => void this.notes.add(text),
-      showProgress: (text) => this.run.options.onProgress(this.run.tally.progress(text)),
+      showProgress: (text) => this.showProgress(text),
+      holdsSecret: (text) => this.turn.place.isSecret || secrets.isIn(text),
+      prepareForRestart: (restart) => this.prepareForRestart(restart),
       fillCache: async (work) => {
-        if (!this.run.job.isPlan) await work();
-        return !this.run.job.isPlan;
+        if (!job.isPlan) await work();
+        return !job.isPlan;
       },
       run: (request) => {
         this.hasRunProcess = true;
-        return host.run(request);
+        return current().run(request);
       },
     };
   }
 
   /** `foregone` is the outcome of a step that its condition has settled already. */
   async make(foregone: Outcome | undefined): Promise<Outcome> {
+    const { run, turn } = this;
+    const isRecalled = !foregone && run.transcript.isReplaying;
+    const outcome = isRecalled ? recollect(run, turn) : await this.conclude(foregone);
+    if (turn.place.isSecret && outcome.values) run.secrets.learn(secretPartOf(outcome.values));
+    const report = run.tally.add(turn.label, outcome);
+    if (foregone || isRecalled) return { ...outcome, report };
+
+    remember(run, turn, outcome, { claimed: this.claimed, notified: this.notified });
+    if (!outcome.problem && !turn.place.isGuarded) run.transcript.markWaypoint();
+    if (run.transcript.isKept) this.endAction();
+    return { ...outcome, report };
+  }
+
+  private async conclude(foregone: Outcome | undefined): Promise<Outcome> {
     const outcome = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
     if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
     await this.settleHandlers(outcome);
     if (this.notes.size > 0) outcome.note = [outcome.note ?? [], ...this.notes].flat().join("; ");
     outcome.problem &&= placed(outcome.problem, this.turn.step.at);
-    return { ...outcome, report: this.run.tally.add(this.turn.label, outcome) };
+    return this.turn.place.isSecret ? withoutOutput(outcome) : outcome;
   }
 
   /** What fails now may pass when its group is tried again, which a plan does not wait for. */
@@ -83,6 +114,8 @@ export class Attempt {
   private async perform(): Promise<Outcome> {
     const { run } = this;
     const { step, scope, place } = this.turn;
+    this.cutOff = run.journal.takeCutOff(this.turn.label);
+    if (place.seats.length > 0) await takeSeats(run, place);
     const { deadline, notified } = await whenReady(() => renderSettings(run, step, scope, place));
     this.deadline = deadline ?? performance.now() + run.job.stepTimeoutMs;
     this.notified = notified;
@@ -91,6 +124,7 @@ export class Attempt {
     const { signal } = run.options;
     const onRetry = ({ status }: Outcome): void => {
       this.hasWritten ||= status === "changed";
+      this.endAction();
       run.facts.forget();
       run.otherFacts.forget();
     };
@@ -118,20 +152,24 @@ export class Attempt {
   private async performCall({ module, parameters }: Call): Promise<Outcome> {
     const { run } = this;
     const { scope, place, label } = this.turn;
-    const { stretch } = run.tenure.passage;
-    const origin = { step: label, trail: place.trail, stretch, notified: this.notified };
-    const isAnswer = place.isInHandler || place.isInRescue;
-    return perform(module, {
+    const { cutOff } = this;
+    this.cutOff = undefined;
+    if (cutOff?.type === "action") this.action = cutOff;
+    const spec = await whenReady(() => parameters.render(scope));
+    const outcome = await perform(module, {
       label,
-      claimant: run.tenure.claimantFor(origin, { isAnswer }),
+      claimant: noting(claimantOf(run, this.turn, this.notified), this.claimed),
       isHandler: place.isInHandler,
       catalog: run.catalog,
-      spec: await whenReady(() => parameters.render(scope)),
+      spec: place.isVerifying ? { ...spec, ...AS_QUERY } : spec,
+      keepsake: this.action?.keepsake,
+      isSecret: place.isSecret,
       isPlan: run.job.isPlan,
       host: this.host,
       files: scope.files,
       forecast: run.forecast,
       diffs: run.diffs,
+      makeWay: () => this.makeWay(),
       announce: (intent) => this.announce(intent),
       onWritten: (move) => {
         this.hasWritten = true;
@@ -139,12 +177,45 @@ export class Attempt {
       },
       undo: place.isValidated ? run.undo : undefined,
     });
+    const wasMade = cutOff?.type === "moves" && outcome.status === "unchanged";
+    return wasMade ? { status: "changed", note: "just before tend was stopped" } : outcome;
+  }
+
+  private async makeWay(): Promise<boolean> {
+    const startedAt = performance.now();
+    const wasAsked = await this.run.slot.take({
+      timeoutMs: this.deadline - startedAt,
+      onWaiting: (text) => this.showProgress(text),
+    });
+    this.deadline += performance.now() - startedAt;
+    return wasAsked;
+  }
+
+  private showProgress(text: string): void {
+    this.run.options.onProgress(this.run.tally.progress(text));
+  }
+
+  private async prepareForRestart({ keepsake, withinMs }: Restart): Promise<boolean> {
+    const { run, action } = this;
+    if (!action || !run.transcript.isKept) return false;
+    await ask(run, { kind: "away", withinMs: Math.min(withinMs, LONGEST_ABSENCE_MS) });
+    run.journal.record(run.tally.steps, this.turn.label, { ...action, keepsake });
+    return true;
+  }
+
+  /** Until the journal says that an action has ended, a kill leaves its outcome unknown. */
+  private endAction(): void {
+    const { journal, tally } = this.run;
+    if (this.action) journal.record(tally.steps, this.turn.label, { type: "query" });
+    this.action = undefined;
   }
 
   private announce(intent: Intent): void {
     const { journal, handlers, tally, facts } = this.run;
+    if (this.turn.place.isVerifying) return;
     journal.record(tally.steps, this.turn.label, intent);
     if (intent.type === "query") return;
+    if (intent.type === "action") this.action = intent;
     const awaited = intent.type === "moves" ? intent.moves.flatMap((it) => it.awaited ?? []) : [];
     this.provisional.push(...handlers.ledger.add([...this.notified, ...notifiedBy(awaited)]));
     facts.forget();

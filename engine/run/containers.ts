@@ -13,13 +13,13 @@ import { Flush } from "./handlers/flush.ts";
 import { enterInclude } from "./include.ts";
 import { lineageWithin } from "./lineage.ts";
 import { outcomeOfError, type Outcome } from "./outcome.ts";
-import type { Place } from "./place.ts";
+import { STAGES, within, type Place } from "./place.ts";
 import { withRetries } from "./retry.ts";
 import { renderSettings } from "./settings.ts";
 import type { Runner } from "./state.ts";
 
 /** Runs the steps that a container stands for, and returns the failure that ended them. */
-type Contents = () => Promise<Outcome | undefined>;
+type Contents = (attempt: number) => Promise<Outcome | undefined>;
 
 /**
  * `foregone` is the outcome that its condition has settled already. A container has a line of its
@@ -39,8 +39,11 @@ export async function runContainer(
   if (isSkipped && body.type === "steps") {
     if (body.validate) noteValidation(runner.run, body.validate, place);
     // Each is reported, and registers its result, as a step that is skipped by itself does.
-    await runner.runSteps([...body.steps, ...body.always], { ...place, skip: foregone.note });
-    return foregone;
+    const skipped = { ...place, skip: foregone.note };
+    const failure = await runner.runSteps(body.steps, within(skipped, 0));
+    const lastFailure = await runner.runSteps(body.always, within(skipped, STAGES.always));
+    // A barrier holds for a node that skips its step too.
+    return failure ?? lastFailure ?? foregone;
   }
   const isSettled = foregone && foregone.status !== "unknown";
   return isSettled ? reported(runner, turn, foregone) : enter(runner, { ...turn, place });
@@ -55,7 +58,8 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
   let contents: Contents;
   try {
     const settings = await whenReady(() => renderSettings(run, step, scope, place));
-    inner = { ...place, ...settings, isRetried: place.isRetried || step.retry !== undefined };
+    const isRetried = place.isRetried || step.retry !== undefined;
+    inner = { ...place, ...settings, isRetried, isGuarded: place.isGuarded || isGuard(step) };
     contents = await contentsOf(runner, { ...turn, place: inner });
   } catch (error) {
     const outcome = outcomeOfError(place.doubt === undefined ? error : new Unknowable(place.doubt));
@@ -85,16 +89,24 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
   );
 }
 
+/** Whether it does something about a failure of its steps, which may undo those before it. */
+function isGuard({ body, retry }: Step): boolean {
+  if (retry) return true;
+  if (body.type !== "steps") return false;
+  return body.validate !== undefined || body.rescue.length + body.always.length > 0;
+}
+
 async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Contents> {
   const { step, scope, place } = turn;
   const { body } = step;
-  if (body.type === "steps") return () => runValidated(runner, body, place);
+  if (body.type === "steps") return (attempt) => runValidated(runner, body, within(place, attempt));
   if (body.type === "include") {
     const { steps, inside } = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
-    return async () => tracedTo(step, await runner.runSteps(steps, inside));
+    return async (attempt) => tracedTo(step, await runner.runSteps(steps, within(inside, attempt)));
   }
 
-  if (!(await whenReady(() => body.isOn(scope)))) return () => Promise.resolve(undefined);
+  const isOn = (): Promise<boolean> => whenReady(() => body.isOn(scope));
+  if (!(await runner.run.transcript.decide("flush", isOn))) return () => Promise.resolve(undefined);
   if (place.isInHandler || place.isValidated) {
     throw new Problem(misplacedFlush(place.isInHandler ? "handler" : "validate"));
   }
@@ -115,11 +127,12 @@ function tracedTo({ at }: Step, failure: Outcome | undefined): Outcome | undefin
 }
 
 async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents): Promise<Outcome> {
-  const { job, options, tally, facts, otherFacts } = runner.run;
+  const { job, options, tally, facts, otherFacts, transcript } = runner.run;
   const { step, scope, place } = turn;
+  let attempts = 0;
   const attempt = async (): Promise<Outcome> => {
     const before = { ...tally.counts };
-    return (await contents()) ?? summarize(before, tally.counts);
+    return (await contents(attempts++)) ?? summarize(before, tally.counts);
   };
   if (!step.retry) return attempt();
 
@@ -127,6 +140,7 @@ async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents)
     deadline: place.deadline ?? Infinity,
     signal: options.signal,
     isPlan: job.isPlan,
+    transcript,
     onRetry: ({ report }: Outcome) => {
       tally.remark(report, "retried");
       facts.forget();

@@ -3,10 +3,11 @@ import type { ProblemData } from "../../apis/problem.ts";
 import { namesAssignedBy } from "../compile/assigned-names.ts";
 import type { Control, Step } from "../compile/model.ts";
 import type { Variables } from "../compile/value.ts";
+import type { NamedData } from "../journal/transcript.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { OMIT } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
-import type { Outcome } from "./outcome.ts";
+import type { Assignments, Outcome } from "./outcome.ts";
 import { constant, failing, type Scope } from "./scope.ts";
 import type { RunState } from "./state.ts";
 
@@ -14,10 +15,12 @@ import type { RunState } from "./state.ts";
 export function performControl(control: Control, scope: Scope, run: RunState): Outcome {
   switch (control.type) {
     case "set":
-      return set(control.values, scope);
+      return set(control.values, scope, run);
     case "loadVars": {
-      for (const [name, variable] of load(control, scope, run)) scope.assign(name, variable);
-      return { status: "unchanged" };
+      const { library, globals } = run;
+      const loaded = library.files.require(control.path.render(scope), "vars", globals.reads);
+      assignAll({ loaded }, scope, run);
+      return { status: "unchanged", assignments: { loaded } };
     }
     case "assert": {
       const clause = control.that?.(scope);
@@ -38,26 +41,29 @@ export function performControl(control: Control, scope: Scope, run: RunState): O
 }
 
 /** All values are worked out before any name gets its own. */
-function set(values: Variables, scope: Scope): Outcome {
+function set(values: Variables, scope: Scope, run: RunState): Outcome {
   let doubt: string | undefined;
-  const assignments = [...values].map(([name, variable]) => {
+  const assignments = { set: new Map() as NamedData };
+  for (const [name, variable] of values) {
     try {
-      return { name, variable: constant(variable.evaluate(scope)) };
+      assignments.set.set(name, variable.evaluate(scope));
     } catch (error) {
       if (!(error instanceof Unknowable)) throw error;
       doubt = error.message;
-      return { name, variable: failing(error) };
+      assignments.set.set(name, error);
     }
-  });
-  for (const { name, variable } of assignments) scope.assign(name, variable);
-  return doubt === undefined ? { status: "unchanged" } : { status: "unknown", note: doubt };
+  }
+  assignAll(assignments, scope, run);
+  if (doubt !== undefined) return { status: "unknown", note: doubt };
+  return { status: "unchanged", assignments };
 }
 
-function load(control: Control & { type: "loadVars" }, scope: Scope, run: RunState): Variables {
-  const { library, globals } = run;
-  return library.variables(
-    library.files.require(control.path.render(scope), "vars", globals.reads),
-  );
+export function assignAll({ set, loaded }: Assignments, scope: Scope, run: RunState): void {
+  for (const [name, data] of set ?? []) {
+    scope.assign(name, data instanceof Error ? failing(data) : constant(data));
+  }
+  if (loaded === undefined) return;
+  for (const [name, variable] of run.library.variables(loaded)) scope.assign(name, variable);
 }
 
 /** A plan cannot tell whether this step would run, so nor what the names that it gives would hold. */

@@ -16,20 +16,28 @@ export interface Task extends Stage {
   files: StepFiles;
   claimant: Claimant;
   isHandler: boolean;
+  /** What its action kept before the restart that the run has now come back from. */
+  keepsake?: string;
 }
 
 export async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
   const { claimant } = task;
   const claims = await whenReady(() => module.claims(task.spec, task.host, task.files));
   const groups = [...byResource(claimant.stake(module, claims)).values()];
-  const states = await readAll(groups, task);
-
   const moves = new Map<Stakes, Move>();
-  for (const stakes of groups) {
-    const before = states.get(stakes);
+  const consider = (stakes: Stakes, before: unknown): void => {
     const { after, awaited } = claimant.want(stakes, before);
     const change = { id: stakes[0].id, before, after };
-    if (!isDeepStrictEqual(before, after)) moves.set(stakes, { stakes, change, awaited });
+    if (isDeepStrictEqual(before, after)) moves.delete(stakes);
+    else moves.set(stakes, { stakes, change, awaited });
+  };
+  const states = await readAll(groups, task);
+  for (const stakes of groups) consider(stakes, states.get(stakes));
+  if (moves.size > 0 && !task.isPlan && (await task.makeWay())) {
+    // What was read before the wait must not be written over what has happened since.
+    for (const [stakes, now] of await readAll(groups, task)) {
+      if (!isDeepStrictEqual(now, states.get(stakes))) consider(stakes, now);
+    }
   }
 
   const written = new Set<Move>();

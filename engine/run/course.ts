@@ -1,8 +1,8 @@
-// The course of one run: its steps, what they no longer claim, its handlers, and its record.
+// The course of one run: its steps, what they no longer claim, its handlers, and `verify`.
 import { isDeepStrictEqual } from "node:util";
-import { policiesOf } from "../../apis/kinds/task-book.ts";
+import { policiesOf, rolloutOf } from "../../apis/kinds/task-book.ts";
 import type { ProblemData } from "../../apis/problem.ts";
-import type { Step } from "../compile/model.ts";
+import type { CompiledTaskBook } from "../compile/taskbook.ts";
 import { selectsByTags } from "../job.ts";
 import { whenReady } from "../not-yet.ts";
 import { readState } from "../ownership/catalog.ts";
@@ -18,40 +18,60 @@ import { rehearse } from "./rehearsal.ts";
 import { restoreLeftovers } from "./restoring.ts";
 import type { RunState } from "./state.ts";
 import { StepRunner } from "./steps.ts";
+import { verify } from "./verification.ts";
 
 /** Returns the problem that ended the run, if one did. */
 export async function runCourse(
-  steps: readonly Step[],
+  { steps, verify: checks }: CompiledTaskBook,
   run: RunState,
+  { isResumed }: { isResumed: boolean },
 ): Promise<ProblemData | undefined> {
-  const { handlers, job } = run;
+  const { handlers, job, transcript } = run;
   const runner = new StepRunner(run);
-  await restoreLeftovers(run);
+  if (!isResumed) await restoreLeftovers(run);
   const failure = await runner
     .runSteps(steps, handlers.roster.outermost)
     .finally(() => suspendOvertaken(run));
   if (failure) return failure.problem;
 
+  transcript.markWaypoint();
   await whenReady(() => handlers.deliver());
   const isWhole = !selectsByTags(job);
   const site = worksiteOf(run);
-  const unsettled = isWhole ? await settleFolds(run, site) : undefined;
+  const stepsBefore = run.tally.steps.length;
+  const unsettled = isWhole && !transcript.isReplaying ? await settleFolds(run, site) : undefined;
   if (unsettled) return unsettled;
   const pruner = await prune(run, site, { isWhole });
-  const failedReplay = await pruner.runHandlers();
+  const failedReplay = transcript.isReplaying ? undefined : await pruner.runHandlers();
   if (isWhole) {
     run.tenure.settled = pruner.stakes;
     run.tally.orphans = pruner.orphans;
   }
   if (failedReplay) return failedReplay;
+  await reportTidying(run, stepsBefore);
 
   handlers.reassignOrphans();
   const failedHandler = await new Flush(runner).run();
   const problem = (await pruner.undoer.insist()) ?? failedHandler?.problem ?? pruner.problem;
   if (problem) return problem;
+  transcript.markWaypoint();
   handlers.closeBooks({ isWhole });
   // A plan may not have seen every file that the run would include.
-  return isWhole && run.forecast.doubt === undefined ? handlers.complaint() : undefined;
+  const complaint = isWhole && run.forecast.doubt === undefined ? handlers.complaint() : undefined;
+  if (complaint || job.isPlan || checks.length === 0) return complaint;
+
+  // Whatever has been done stands by now, however long this takes.
+  run.journal.record(run.tally.steps, "verify", { type: "query" });
+  return verify(checks, rolloutOf(job.taskBook.spec.value)?.verifyTimeout ?? 0, run);
+}
+
+/** A resumed run finds nothing left to prune, but has to report what it had pruned. */
+async function reportTidying({ transcript, tally }: RunState, from: number): Promise<void> {
+  const wasReplaying = transcript.isReplaying;
+  const changes = await transcript.decide("pruned", () =>
+    tally.steps.slice(from).filter(({ status }) => status === "changed"),
+  );
+  if (wasReplaying) for (const step of changes) tally.add(step.name, step);
 }
 
 async function suspendOvertaken({ job, tenure, options, tally }: RunState): Promise<void> {
@@ -74,9 +94,10 @@ function worksiteOf(run: RunState): Worksite {
     isPlan: job.isPlan,
     stepTimeoutMs: job.stepTimeoutMs,
     debts: new Debts(handlers.ledger, tenure.previous?.reactions ?? [], isLive),
+    onWaiting: (text) => run.options.onProgress(tally.progress(text)),
     record(label, intent) {
       run.journal.record(tally.steps, label, intent);
-      facts.forget();
+      if (intent.type !== "query") facts.forget();
     },
   };
 }

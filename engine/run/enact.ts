@@ -15,6 +15,8 @@ export interface Stage {
   host: Host;
   forecast: Forecast;
   diffs: DiffWriter;
+  /** Waits until the node may be disrupted. Returns whether time has passed. */
+  makeWay(): Promise<boolean>;
   /** Makes the intent and its handlers durable. It must return before the host is touched. */
   announce(intent: Intent): void;
   /** Says that a resource is no longer as it was, whatever becomes of the rest. */
@@ -40,6 +42,7 @@ export async function enact(moves: readonly Move[], stage: Stage): Promise<strin
     batches.at(-1)?.moves.push(move);
   }
 
+  if (!stage.isPlan) await stage.makeWay();
   for (const batch of batches) {
     if (!stage.isPlan) await write(batch.kind, batch.moves, stage);
     else {

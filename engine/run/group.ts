@@ -1,9 +1,10 @@
 // A group's `validate`, `rescue` and `always`.
 import type { Group } from "../compile/model.ts";
+import { Suspended } from "../module/host.ts";
 import { Frame } from "./frame.ts";
 import { debtOf, idOf, type Ledger } from "./handlers/ledger.ts";
 import { failureResultOf, type Outcome } from "./outcome.ts";
-import type { Place } from "./place.ts";
+import { STAGES, within, type Place } from "./place.ts";
 import { restore } from "./restoring.ts";
 import { constant } from "./scope.ts";
 import type { Runner, RunState } from "./state.ts";
@@ -17,12 +18,16 @@ export async function runValidated(
   if (!validate) return runner.runSteps(steps, place);
 
   const { run } = runner;
-  const { tally, job, undo } = run;
+  const { tally, job, undo, transcript } = run;
   const { ledger } = run.handlers;
   const { holdings } = run.tenure;
   const debt = noteValidation(run, validate, place);
-  const owed = new Set([...ledger.ids(), debt]);
-  const before = { steps: tally.steps.length, changes: undo.length, stakes: holdings.count };
+  const found = await transcript.decide("validated", () => ({
+    ids: ledger.ids(),
+    changes: undo.length,
+  }));
+  const owed = new Set([...found.ids, debt]);
+  const before = { steps: tally.steps.length, changes: found.changes, stakes: holdings.count };
   const takeBack = async (): Promise<void> => {
     const changed = tally.steps.slice(before.steps).filter(({ status }) => status === "changed");
     const dropped = ledger.ids().filter((id) => !owed.has(id) && isNotification(id));
@@ -32,7 +37,7 @@ export async function runValidated(
     let isWhollyUndone = false;
     holdings.retract(before.stakes);
     try {
-      await restore(run, before.changes);
+      if (!transcript.isReplaying) await restore(run, before.changes);
       isWhollyUndone = changed.every(({ diff }) => diff);
     } finally {
       const parked = dropped.map((id) => idOf({ kind: "parked", validation: debt, id }));
@@ -46,16 +51,20 @@ export async function runValidated(
   try {
     const notified = [...place.notified, debt];
     failure = await runner.runSteps(steps, { ...place, notified, isValidated: true });
-    const isDue = undo.length > before.changes || ledger.get(debt) !== undefined;
+    const isDue = await transcript.decide(
+      "validate",
+      () => undo.length > before.changes || ledger.get(debt) !== undefined,
+    );
     const skip = job.isPlan ? "a plan does not validate" : undefined;
     const checking = { ...place, skip, isSelected: true, notified: [], isInHandler: true };
-    if (isDue) failure ??= await runner.runSteps([validate.step], checking);
+    if (isDue)
+      failure ??= await runner.runSteps([validate.step], within(checking, STAGES.validate));
   } catch (error) {
-    await takeBack();
+    if (!(error instanceof Suspended)) await takeBack();
     throw error;
   }
   if (!failure?.problem) {
-    if (!place.isValidated && !job.isPlan) undo.clear();
+    if (!place.isValidated && !job.isPlan && !transcript.isReplaying) undo.clear();
     settle(ledger, debt);
     return undefined;
   }
@@ -106,9 +115,13 @@ export async function recover(
   if (failure && rescue.length > 0) {
     const bound = new Map([["failure", constant(failureResultOf(failure))]]);
     const frame = new Frame(place.frame, bound);
-    failure = await runner.runSteps(rescue, { ...place, frame, isInRescue: true });
+    failure = await runner.runSteps(rescue, {
+      ...within(place, STAGES.rescue),
+      frame,
+      isInRescue: true,
+    });
     if (!failure) runner.run.tally.remark(failed?.report, "rescued");
   }
-  const lastFailure = await runner.runSteps(always, place);
+  const lastFailure = await runner.runSteps(always, within(place, STAGES.always));
   return failure ?? lastFailure;
 }

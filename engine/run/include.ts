@@ -17,11 +17,11 @@ import type { RunState } from "./state.ts";
 
 /** Finds the file, gives it its params, and adds its handlers to the run's. */
 export async function enterInclude(
-  { library, globals, handlers }: RunState,
+  { library, globals, handlers, transcript }: RunState,
   { step, scope, place }: Turn<Include>,
 ): Promise<{ steps: Step[]; inside: Place }> {
   const { path, beside } = step.body;
-  const name = await whenReady(() => path.render(scope));
+  const name = await transcript.decide("include", () => whenReady(() => path.render(scope)));
   let found: string;
   try {
     found = library.files.require(name, "steps", globals.reads, beside);
@@ -36,8 +36,8 @@ export async function enterInclude(
 
   const file = library.included(found);
   const names = [...step.vars.keys()];
-  const values = await whenReady(
-    () => new Map<string, Data | Error>(names.map((it) => [it, valueNow(it, scope)])),
+  const values = await transcript.decideValues("params", () =>
+    whenReady(() => new Map(names.map((it) => [it, valueNow(it, scope)]))),
   );
   const { defaults = new Map<string, Variable>(), required = [] } = file.params ?? {};
   const params = new Set([...defaults.keys(), ...required]);
@@ -53,7 +53,13 @@ export async function enterInclude(
   const lineage = extended(place.lineage, plainly(values));
   return {
     steps: file.steps,
-    inside: handlers.roster.adopt(file, { ...place, frame, includes, lineage }),
+    inside: handlers.roster.adopt(file, {
+      ...place,
+      frame,
+      includes,
+      lineage,
+      path: place.path + found,
+    }),
   };
 }
 

@@ -2,9 +2,12 @@ import { policiesOf } from "../../apis/kinds/task-book.ts";
 import { asProblem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import { compileTaskBook, type CompiledTaskBook } from "../compile/taskbook.ts";
 import { selectsByTags, type Job, type JobResult } from "../job.ts";
+import { movesOf, type Past } from "../journal/journal.ts";
 import { PendingFile } from "../journal/pending.ts";
+import { startOf, type Start } from "../journal/resumption.ts";
 import { RunJournal } from "../journal/run-journal.ts";
 import { UndoLog } from "../journal/undo-log.ts";
+import { Suspended } from "../module/host.ts";
 import type { Estate } from "../ownership/estate.ts";
 import {
   blankRecord,
@@ -16,8 +19,11 @@ import {
 import { recoverRecord } from "../ownership/recovery.ts";
 import { revisionOf } from "../ownership/revision.ts";
 import { Tenure } from "../ownership/tenure.ts";
+import { secretsOf } from "../secrets/secrets.ts";
 import { reactionsFor, runCourse } from "./course.ts";
 import { DiffWriter } from "./diff.ts";
+import { alone } from "./fleet/alone.ts";
+import { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
 import { Handlers } from "./handlers/handlers.ts";
 import { Ledger } from "./handlers/ledger.ts";
@@ -32,6 +38,12 @@ export interface Series {
   records: Map<string, BookRecord>;
 }
 
+interface Precedents {
+  series: Series;
+  /** What the journal has of this very job. */
+  past: Past | undefined;
+}
+
 /** One job, from its TaskBook's text to its report and its record. */
 export class JobRun {
   private readonly job: Job;
@@ -41,11 +53,12 @@ export class JobRun {
   private readonly taskBook: string;
   private readonly sources: Sources;
   private readonly journal: RunJournal;
-  private readonly tally = new Tally();
+  private readonly tally: Tally;
+  private readonly start: Start;
   private problem: ProblemData | undefined;
   private introduced: string[] | undefined;
 
-  constructor(job: Job, estate: Estate, options: RunOptions, series: Series) {
+  constructor(job: Job, estate: Estate, options: RunOptions, { series, past }: Precedents) {
     const { run: name, journalKey: key = name } = job;
     const settings = { modules: estate.catalog.modules, stateFolder: estate.stateFolder };
     this.job = job;
@@ -54,12 +67,25 @@ export class JobRun {
     this.series = series;
     this.taskBook = bookIdOf(job.taskBook);
     this.sources = new Sources(job, settings, options, series.forecast);
-    this.journal = new RunJournal(estate, { key, name, taskBook: this.taskBook });
+    this.tally = new Tally(secretsOf(estate.stateFolder, this.taskBook, job.isPlan));
+    this.start = startOf(job, this.taskBook, past, estate);
+
+    const { transcript, past: earlier } = this.start;
+    const { reads, computer } = this.sources;
+    const { observations } = computer;
+    // The steps that are replayed read nothing anew.
+    for (const read of earlier?.reads ?? []) reads.add(read);
+    observations.push(...(earlier?.observations ?? []));
+    const recollections = transcript.isKept ? { transcript, reads, observations } : undefined;
+    this.journal = new RunJournal(estate, { key, name, taskBook: this.taskBook }, recollections);
   }
 
   async perform(): Promise<JobResult> {
     const { job, journal, tally, sources } = this;
-    const reactions = await this.noting(() => this.runUnlessHeldOff());
+    const reactions = await this.noting(() => this.runUnlessHeldOff()).catch((error: unknown) => {
+      journal.suspend(tally.steps);
+      throw error;
+    });
     await this.noting(() => {
       const isContinuous =
         journal.hasMoved && policiesOf(job.taskBook.spec.value).mode !== "manual";
@@ -75,7 +101,7 @@ export class JobRun {
     return {
       report: tally.report(this.problem),
       reads: [...sources.reads].sort(),
-      observations: sources.computer.observations,
+      observations: [...new Map(sources.computer.observations.map((it) => [it.id, it])).values()],
     };
   }
 
@@ -87,16 +113,18 @@ export class JobRun {
     throwIfAny(book.problems);
 
     if (!job.isPlan) recoverRecord(estate, blankRecord(taskBook, job.stepTimeoutMs));
+    const { past, isResumed } = this.start;
+    if (past && isResumed) this.journal.resume(past);
     const holds = estate.records.read(taskBook)?.heldOff ?? [];
     const hold = holds.findLast((it) => revisionOf(job, it.reads).digest === it.digest);
-    if (hold && !job.isAsked) {
+    if (hold && !job.isAsked && !isResumed) {
       for (const read of hold.reads) reads.add(read);
       this.tally.heldOff = hold.run;
       return [];
     }
 
     const run = this.stateFor(book);
-    await this.noting(async () => (this.problem = await runCourse(book.steps, run)));
+    await this.noting(async () => (this.problem = await runCourse(book, run, { isResumed })));
     // Some of its steps, run by their tags, do not lift a hold on the whole.
     return this.record(run, hold && selectsByTags(job) ? holds : undefined);
   }
@@ -111,7 +139,9 @@ export class JobRun {
     journal.previous = tenure.previous;
 
     const globals = sources.globalsFor(book);
-    const ledger = new Ledger(new PendingFile(estate.stateFolder, this.taskBook), job.isPlan);
+    const { transcript } = this.start;
+    const pending = new PendingFile(estate.stateFolder, this.taskBook);
+    const ledger = new Ledger(pending, job.isPlan, () => transcript.isReplaying);
     return {
       job,
       options: { ...options, stateFolder: estate.stateFolder },
@@ -125,8 +155,12 @@ export class JobRun {
       journal,
       undo: new UndoLog(estate.stateFolder, job.taskBook),
       forecast: sources.forecast,
-      diffs: new DiffWriter(),
+      diffs: new DiffWriter(tally.secrets),
       tally,
+      secrets: tally.secrets,
+      transcript,
+      coordinator: options.coordinator ?? alone(job, estate.stateFolder),
+      slot: new Slot(options),
     };
   }
 
@@ -142,7 +176,11 @@ export class JobRun {
 
     const reactions = (await this.noting(() => reactionsFor(run, stakes))) ?? [];
     const record = tenure.recordOf(stakes, reactions, journal.hasMoved ? journal.key : undefined);
-    const { earlier } = tenure.holdings;
+    const { past, isResumed } = this.start;
+    // A resumed run has found its own first claims in the record.
+    const wasMoving = isResumed && past !== undefined && movesOf(past).length > 0;
+    const before = wasMoving ? past.previous?.stakes : tenure.holdings.earlier.values();
+    const earlier = new Set(Array.from(before ?? [], ({ key }) => key));
     if (journal.hasMoved)
       this.introduced = stakes.map(({ key }) => key).filter((it) => !earlier.has(it));
     if (tenure.isOwning) this.estate.records.write({ ...record, heldOff });
@@ -155,6 +193,7 @@ export class JobRun {
     try {
       return await work();
     } catch (error) {
+      if (error instanceof Suspended) throw error;
       this.problem ??= asProblem(error).toData();
       return undefined;
     }

@@ -1,6 +1,8 @@
 import { asProblem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
+import type { NamedData } from "../journal/transcript.ts";
+import { Suspended } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { partlyKnown } from "../module/query.ts";
 import type { Data } from "../template/contract.ts";
@@ -17,6 +19,14 @@ export interface Outcome extends Omit<StepReport, "name"> {
   report?: StepReport;
   /** Whether the run goes on although it failed. */
   isIgnored?: boolean;
+  assignments?: Assignments;
+}
+
+/** What a control step has given to variables. */
+export interface Assignments {
+  set?: NamedData;
+  /** The path of a file of them. */
+  loaded?: string;
 }
 
 export const CANCELLED: ProblemData = {
@@ -26,6 +36,7 @@ export const CANCELLED: ProblemData = {
 };
 
 export function outcomeOfError(error: unknown): Outcome {
+  if (error instanceof Suspended) throw error;
   if (!(error instanceof Unknowable))
     return { status: "failed", problem: asProblem(error).toData() };
   return { status: "unknown", note: error.message, doubt: error.doubt };

@@ -23,7 +23,10 @@ export async function perform(module: Module, task: Task): Promise<Outcome> {
 }
 
 async function act(module: Action, task: Task): Promise<Outcome> {
-  const { spec, host } = task;
+  const { spec, host, keepsake } = task;
+  if (keepsake !== undefined && module.resume) {
+    return outcomeOf(await module.resume(spec, keepsake, host), "changed");
+  }
   const needless = await module.guard?.(spec, host);
   if (needless) return outcomeOf(needless, "unchanged");
 
@@ -41,6 +44,8 @@ async function act(module: Action, task: Task): Promise<Outcome> {
     const doubt = `depends on "${task.label}", which a plan does not run`;
     return { status: "changed", note: oneLine(`would ${description}`), doubt };
   }
+  const isNeedlessNow = (await task.makeWay()) && (await module.guard?.(spec, host));
+  if (isNeedlessNow) return outcomeOf(isNeedlessNow, "unchanged");
   task.announce({ type: "action", description, isHandler: task.isHandler });
   return outcomeOf(await module.perform(spec, host), "changed");
 }

@@ -1,4 +1,5 @@
-import type { Handler } from "../compile/model.ts";
+import type { Handler, Step } from "../compile/model.ts";
+import type { Seat } from "./fleet/serial.ts";
 import type { Frame } from "./frame.ts";
 
 /** What a step inherits from the groups and includes around it. */
@@ -29,6 +30,36 @@ export interface Place {
   isRetried: boolean;
   isInHandler: boolean;
   isInRescue: boolean;
+  isVerifying: boolean;
+  /** Whether something around it answers a failure, so that a retry has to start there. */
+  isGuarded: boolean;
+  /** Says how far a node has got, in a way that can be compared with other nodes. */
+  position: readonly number[];
+  /** Names this turn of a step alike on all nodes, whichever other steps and items they have had. */
+  path: string;
+  /** Those of the serial steps that it is in, outermost first. */
+  seats: readonly Seat[];
+  /** Whether this node runs it for all. */
+  isOnce: boolean;
+  isSecret: boolean;
+  /** The node that carries out steps here, by `node`. */
+  delegate?: string;
+}
+
+/** In a position, these come after every step, item and attempt of what they belong to. */
+export const STAGES = { validate: 2 ** 30, rescue: 2 ** 30 + 1, always: 2 ** 30 + 2, end: 2 ** 31 };
+
+export function within(place: Place, part: number): Place {
+  return { ...place, position: [...place.position, part] };
+}
+
+/** The place of a list's step, with what the step itself adds. */
+export function placeOf(step: Step, index: number, outer: Place): Place {
+  const place = within(outer, index);
+  if (step.tags.length > 0) place.tags = [...outer.tags, ...step.tags];
+  place.path += step.identity;
+  place.isSecret ||= step.isSecret;
+  return place;
 }
 
 /** A handler, with the variables that it had where it was defined. */
@@ -62,4 +93,11 @@ export const OUTERMOST: Place = {
   isRetried: false,
   isInHandler: false,
   isInRescue: false,
+  isVerifying: false,
+  isGuarded: false,
+  position: [],
+  path: "",
+  seats: [],
+  isOnce: false,
+  isSecret: false,
 };

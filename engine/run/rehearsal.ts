@@ -5,6 +5,7 @@ import type { Value, ValueMap } from "../../apis/values/value.ts";
 import type { Call, Single, Step } from "../compile/model.ts";
 import type { Spec } from "../compile/parameters.ts";
 import type { Variable } from "../compile/value.ts";
+import { Transcript } from "../journal/transcript.ts";
 import type { Module } from "../module/module.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
@@ -57,7 +58,14 @@ function partsOf({ handlers }: RunState): Part[] {
     id,
     name: "validate",
     step,
-    place: { ...place, skip: undefined, doubt: undefined, deadline: undefined, notified: [] },
+    place: {
+      ...place,
+      seats: [],
+      skip: undefined,
+      doubt: undefined,
+      deadline: undefined,
+      notified: [],
+    },
   }));
   const bound = handlers.roster.inOrder().map(({ id, handler, place }) => ({
     id,
@@ -94,6 +102,7 @@ function stageFor(run: RunState): RunState {
     options: { ...run.options, onProgress: () => undefined },
     globals: { ...run.globals, assigned },
     forecast: new Forecast(),
+    transcript: Transcript.none(),
   };
 }
 
@@ -113,7 +122,7 @@ function withoutChanged(name: string, result: Variable): Variable {
 }
 
 async function rehearseOne(stage: RunState, { id, name, step, place }: Part): Promise<Reaction> {
-  const run = { ...stage, tally: new Tally() };
+  const run = { ...stage, tally: new Tally(stage.secrets) };
   const deeds: Deed[] = [];
   const takeTurn = async (turn: Turn<Single>, foregone: Outcome | undefined): Promise<Outcome> => {
     const { body } = turn.step;
@@ -139,7 +148,8 @@ async function rehearseOne(stage: RunState, { id, name, step, place }: Part): Pr
   }
 }
 
-function refuseBranching({ body, retry }: Step): void {
+function refuseBranching({ body, retry, once, isDelegated }: Step): void {
+  if (once || isDelegated) throw new Unknowable("involves other nodes");
   const isGroup = body.type === "steps";
   const branches = isGroup && (body.validate || body.rescue.length + body.always.length > 0);
   if (branches || (retry && (isGroup || body.type === "include"))) {

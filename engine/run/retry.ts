@@ -3,6 +3,7 @@ import { hasCode, type ProblemData } from "../../apis/problem.ts";
 import type { Fields } from "../../apis/schema/fields.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Retry, Step } from "../compile/model.ts";
+import { Transcript } from "../journal/transcript.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { oneLine } from "./label.ts";
@@ -20,6 +21,8 @@ export interface Patience {
   signal: AbortSignal;
   /** A plan tries once. */
   isPlan?: boolean;
+  /** Of a container, whose attempts are made of steps that a resumed run goes through again. */
+  transcript?: Transcript;
   /** Called with each outcome that another attempt is to follow. */
   onRetry?(outcome: Outcome): void;
 }
@@ -35,7 +38,7 @@ export async function withRetries(
   if (!retry) return attempt();
   const pace = (await whenReady(() => retry.pace.render(scope))) as Fields<typeof RETRY_FIELDS>;
   const { attempts, every = DEFAULT_PAUSE_MS } = pace;
-  const { deadline, signal, isPlan } = patience;
+  const { signal, isPlan, transcript = Transcript.none() } = patience;
 
   let hasChanged = false;
   for (let count = 1; ; count++) {
@@ -43,7 +46,10 @@ export async function withRetries(
     if (outcome.status === "unknown" || (outcome.problem && isLasting(outcome.problem)))
       return outcome;
     hasChanged ||= outcome.status === "changed";
-    const unmet = await whenReady(() => unmetBy(outcome, retry, step, scope));
+    const { unmet, isLate } = await transcript.decide("retry", async () => ({
+      unmet: await whenReady(() => unmetBy(outcome, retry, step, scope)),
+      isLate: performance.now() + every >= patience.deadline,
+    }));
     if (!unmet) {
       return hasChanged && outcome.status === "unchanged"
         ? { ...outcome, status: "changed" }
@@ -51,7 +57,6 @@ export async function withRetries(
     }
     if (isPlan && attempts > 1) throw new Unknowable(NOT_RETRIED);
 
-    const isLate = performance.now() + every >= deadline;
     if (count >= attempts || isLate || signal.aborted) {
       const tries = `${count} ${count === 1 ? "attempt" : "attempts"}`;
       const when = count < attempts && isLate ? `in ${tries} within its time limit` : `in ${tries}`;
@@ -62,7 +67,7 @@ export async function withRetries(
       };
     }
     patience.onRetry?.(outcome);
-    await pause(every, signal);
+    if (!transcript.isReplaying) await pause(every, signal);
   }
 }
 

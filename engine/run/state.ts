@@ -1,11 +1,15 @@
 import type { Library } from "../compile/library.ts";
 import type { Step } from "../compile/model.ts";
+import type { Coordinator } from "../coordinator.ts";
 import type { Job } from "../job.ts";
 import type { RunJournal } from "../journal/run-journal.ts";
+import type { Transcript } from "../journal/transcript.ts";
 import type { UndoLog } from "../journal/undo-log.ts";
 import type { Catalog } from "../ownership/catalog.ts";
 import type { Tenure } from "../ownership/tenure.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import type { DiffWriter } from "./diff.ts";
+import type { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Handlers } from "./handlers/handlers.ts";
 import type { HostFacts } from "./host-facts.ts";
@@ -32,6 +36,10 @@ export interface RunState {
   forecast: Forecast;
   diffs: DiffWriter;
   tally: Tally;
+  secrets: Secrets;
+  transcript: Transcript;
+  coordinator: Coordinator;
+  slot: Slot;
 }
 
 export interface Runner {

@@ -1,26 +1,24 @@
 import { setImmediate as letEventsIn } from "node:timers/promises";
 import { LIMITS } from "../../apis/limits.ts";
-import { hasCode, Problem } from "../../apis/problem.ts";
+import { Problem } from "../../apis/problem.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { TOO_MANY_STEPS } from "../compile/includes.ts";
 import { isContainer, type Single, type Step } from "../compile/model.ts";
-import { notAList } from "../compile/step.ts";
+import { Suspended } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { trailOf } from "../ownership/trail.ts";
 import { Attempt, type Turn } from "./attempt.ts";
+import { preliminariesOf, reasonToSkip, type Check } from "./condition.ts";
 import { runContainer } from "./containers.ts";
+import { passBarrier } from "./fleet/barrier.ts";
+import { runOnOneNode } from "./fleet/once.ts";
+import { seated } from "./fleet/serial.ts";
 import { Frame } from "./frame.ts";
-import { labelOf, oneLine, tryRendering } from "./label.ts";
-import {
-  CANCELLED,
-  endsSteps,
-  loopResultOf,
-  outcomeOfError,
-  resultOf,
-  type Outcome,
-} from "./outcome.ts";
-import type { Place } from "./place.ts";
+import { tryRendering } from "./label.ts";
+import { excuseLoop, itemsOf, nameOfItem, NO_ITEMS } from "./loop.ts";
+import { CANCELLED, endsSteps, loopResultOf, resultOf, type Outcome } from "./outcome.ts";
+import { placeOf, type Place } from "./place.ts";
 import { constant, failing, Scope } from "./scope.ts";
 import type { Runner, RunState } from "./state.ts";
 import { reasonToLeaveOut } from "./tags.ts";
@@ -28,13 +26,8 @@ import { reasonToLeaveOut } from "./tags.ts";
 /** Steps use synchronous I/O, so a cancellation is heard only when they pause. */
 const LONGEST_BUSY_MS = 20;
 
-/** Says why a step is skipped, if it is. It may also end the step by throwing. */
-type Check = (scope: Scope) => string | undefined;
-
 /** Carries out a step that stands for no others. `foregone` is what its condition has settled. */
 type Performer = (turn: Turn<Single>, foregone: Outcome | undefined) => Promise<Outcome>;
-
-const NO_ITEMS = "the loop has no items";
 
 /** Takes a run through steps: their conditions, loops and results. */
 export class StepRunner implements Runner {
@@ -50,7 +43,7 @@ export class StepRunner implements Runner {
 
   async runSteps(steps: readonly Step[], place: Place): Promise<Outcome | undefined> {
     for (const [index, step] of steps.entries()) {
-      const failure = await this.runStep(step, place);
+      const failure = await this.runStep(step, placeOf(step, index, place));
       if (!failure) continue;
       for (const rest of steps.slice(index)) this.run.tenure.passage.passOver(rest, place.trail);
       return failure;
@@ -58,36 +51,47 @@ export class StepRunner implements Runner {
     return undefined;
   }
 
-  private async runStep(step: Step, outer: Place): Promise<Outcome | undefined> {
-    const { globals, job, library } = this.run;
-    const scope = new Scope(globals, new Frame(outer.frame, step.vars));
-    const place = step.tags.length > 0 ? { ...outer, tags: [...outer.tags, ...step.tags] } : outer;
+  /** `serial` and `barrier` are about a whole step, with all the items of its loop. */
+  private async runStep(step: Step, place: Place): Promise<Outcome | undefined> {
+    const { run } = this;
+    const scope = new Scope(run.globals, new Frame(place.frame, step.vars));
+    if (!place.isGuarded) run.transcript.markWaypoint();
+    if (run.job.isPlan) return this.runItems(step, scope, place);
+
+    const work = (where: Place): Promise<Outcome | undefined> => this.runItems(step, scope, where);
+    const failure = await (step.isSerial ? seated(run, { step, scope, place }, work) : work(place));
+    return step.isBarrier ? passBarrier(run, { step, scope, place }, failure) : failure;
+  }
+
+  private async runItems(step: Step, scope: Scope, place: Place): Promise<Outcome | undefined> {
+    const { job, library, transcript } = this.run;
     const skip = place.skip ?? reasonToLeaveOut(step, place, job, library);
-    if (skip !== undefined) return this.runOnce(step, scope, place, () => skip);
+    if (skip !== undefined) return this.runWhole(step, scope, place, () => skip);
 
     const check: Check = (context) => reasonToSkip(step, context);
     const { loop } = step;
-    if (!loop) return this.runOnce(step, scope, place, check);
+    if (!loop) return this.runWhole(step, scope, place, check);
 
     this.run.tenure.passage.noteLoop(step, place.trail);
     let items: Value[];
     try {
-      const value = await whenReady(() => loop.items(scope));
-      if (!Array.isArray(value)) throw new Problem(notAList(value, loop.at));
-      if (value.length > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY_STEPS, at: loop.at });
-      items = value;
+      items = await transcript.decide("loop", () => itemsOf(loop, scope));
     } catch (error) {
       const doubt = error instanceof Unknowable ? error.message : place.doubt;
       const item = doubt === undefined ? undefined : failing(new Unknowable(doubt));
       const context = item ? scope.withItem(loop.as, item) : scope;
-      return this.runOnce(step, context, place, () => excuseLoop(step, context, error));
+      return this.runWhole(step, context, place, () => excuseLoop(step, context, error));
     }
-    if (items.length === 0) return this.runOnce(step, scope, place, () => NO_ITEMS);
+    if (items.length === 0) return this.runWhole(step, scope, place, () => NO_ITEMS);
 
     const done: [Value, Outcome][] = [];
-    for (const item of items) {
+    const seen = new Map<string, number>();
+    for (const [index, item] of items.entries()) {
+      if (!place.isGuarded) transcript.markWaypoint();
       const context = scope.withItem(loop.as, constant(item));
-      const outcome = await this.takeTurn(step, context, place, check, item);
+      const path = step.once || isContainer(step) ? place.path + nameOfItem(item, seen) : "";
+      const own = { ...place, path, position: [...place.position, index] };
+      const outcome = await this.takeTurn(step, context, own, check, item);
       done.push([item, outcome]);
       if (endsSteps(outcome)) break;
     }
@@ -97,13 +101,16 @@ export class StepRunner implements Runner {
     return done.map(([, outcome]) => outcome).find(endsSteps);
   }
 
-  private async runOnce(
+  /** A step that has no items to go through. */
+  private async runWhole(
     step: Step,
     scope: Scope,
     place: Place,
     check: Check,
   ): Promise<Outcome | undefined> {
-    const outcome = await this.takeTurn(step, scope, place, check);
+    // The steps of a skipped loop stand where those of its first item would.
+    const own = step.loop ? { ...place, position: [...place.position, 0] } : place;
+    const outcome = await this.takeTurn(step, scope, own, check);
     if (step.register !== undefined) {
       if (step.loop && outcome.status === "skipped") outcome.values = new Map([["results", []]]);
       scope.assign(step.register, constant(resultOf(outcome, mayFail(step))));
@@ -118,55 +125,42 @@ export class StepRunner implements Runner {
     check: Check,
     item?: Value,
   ): Promise<Outcome> {
-    const { options, tally } = this.run;
-    if (performance.now() - this.pausedAt > LONGEST_BUSY_MS) {
-      await letEventsIn();
-      this.pausedAt = performance.now();
-    }
-    const isCancelled = (): boolean => options.signal.aborted;
-    if (isCancelled()) throw new Problem(CANCELLED);
-    if (++this.turns > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY_STEPS, at: step.at });
-
-    const foregone = await settleBeforehand(check, scope, place);
-    const isPatient = foregone?.status !== "skipped";
-    const label = await whenReady(() => labelOf(step, scope, { item, isPatient }));
-    options.onProgress(tally.progress(label));
-    const turn = {
-      scope,
-      place: { ...place, trail: trailOf(step, place.trail, item) },
-      label,
-      item,
-    };
-    const outcome = isContainer(step)
-      ? await runContainer(this, { ...turn, step }, foregone)
-      : await this.performer({ ...turn, step: step as Step<Single> }, foregone);
-    this.run.tenure.passage.noteTurn(
-      { step, label, item },
-      place.trail,
-      wasCarriedOut(step, outcome),
+    const { options, tally, transcript, tenure } = this.run;
+    await this.mayGoOn(step);
+    const { label, foregone, delegate } = await transcript.decide("turn", () =>
+      preliminariesOf({ step, scope, place, item }, check),
     );
+    options.onProgress(tally.progress(label));
+
+    const trail = trailOf(step, place.trail, item);
+    const turn = { step, scope, place: { ...place, trail, delegate }, label, item };
+    const perform = (given: Turn): Promise<Outcome> =>
+      isContainer(step)
+        ? runContainer(this, { ...given, step }, foregone)
+        : this.performer(given as Turn<Single>, foregone && { ...foregone });
+    const isShared = step.once !== undefined && !foregone;
+    const outcome = await (isShared ? runOnOneNode(this.run, turn, perform) : perform(turn));
+    tenure.passage.noteTurn({ step, label, item }, place.trail, wasCarriedOut(step, outcome));
     if (!outcome.problem) return outcome;
-    if (isCancelled()) throw new Problem(outcome.problem);
+    if (options.signal.aborted) throw new Problem(outcome.problem);
 
     const ignores = await whenReady(() => tryRendering(step.settings, "ignoreErrors", scope));
     if (ignores === true) tally.remark(outcome.report, "ignored");
     return { ...outcome, isIgnored: ignores === true };
   }
-}
 
-/** The outcome of a step that is not to be carried out. */
-async function settleBeforehand(
-  check: Check,
-  scope: Scope,
-  { doubt }: Place,
-): Promise<Outcome | undefined> {
-  try {
-    const note = await whenReady(() => check(scope));
-    if (note !== undefined) return { status: "skipped", note };
-  } catch (error) {
-    if (doubt === undefined) return outcomeOfError(error);
+  private async mayGoOn({ at }: Step): Promise<void> {
+    const { options, transcript } = this.run;
+    if (performance.now() - this.pausedAt > LONGEST_BUSY_MS) {
+      await letEventsIn();
+      this.pausedAt = performance.now();
+    }
+    // What has been done belongs in the report and the record, however the run ends.
+    if (transcript.isReplaying) return;
+    if (options.signal.aborted) throw new Problem(CANCELLED);
+    if (options.stopping?.aborted && transcript.isKept) throw new Suspended();
+    if (++this.turns > LIMITS.stepsInRun) throw new Problem({ ...TOO_MANY_STEPS, at });
   }
-  return doubt === undefined ? undefined : outcomeOfError(new Unknowable(doubt));
 }
 
 /** A loop that has no items has dropped them, and a container's steps speak for themselves. */
@@ -177,21 +171,4 @@ function wasCarriedOut(step: Step, { status, note, report }: Outcome): boolean {
 
 function mayFail({ written }: Step): boolean {
   return Boolean(written.get("ignoreErrors")?.value);
-}
-
-function reasonToSkip({ when }: Step, scope: Scope): string | undefined {
-  const clause = when?.(scope);
-  return clause === undefined ? undefined : oneLine(`does not hold: ${clause}`);
-}
-
-/** `when: users is defined` excuses `loop: "{{ users }}"`. Otherwise the loop's error stands. */
-function excuseLoop(step: Step, scope: Scope, loopError: unknown): string {
-  try {
-    const reason = reasonToSkip(step, scope);
-    if (reason !== undefined) return reason;
-  } catch (error) {
-    // The condition may speak of the item, and there is none.
-    if (!hasCode(error, "Undefined")) throw error;
-  }
-  throw loopError;
 }

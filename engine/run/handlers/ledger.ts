@@ -50,8 +50,11 @@ export class Ledger {
   readonly broadcasts = new Map<string, Broadcast>();
   private readonly entries = new Map<string, Entry>();
   private readonly file: PendingFile | undefined;
+  private readonly isReplaying: () => boolean;
 
-  constructor(file: PendingFile, isPlan: boolean) {
+  /** While a run replays, the file says already what its steps have come to owe and to pay. */
+  constructor(file: PendingFile, isPlan: boolean, isReplaying = (): boolean => false) {
+    this.isReplaying = isReplaying;
     this.file = isPlan ? undefined : file;
     for (const id of file.read()) this.enter(id, { notifiedAt: 0 });
   }
@@ -65,7 +68,8 @@ export class Ledger {
   }
 
   /** Returns those that were not owed already. A doubt never weakens what is sure. */
-  add(ids: readonly string[], { doubt, notifiedAt = ++this.clock }: Partial<Entry> = {}): string[] {
+  add(all: readonly string[], { doubt, notifiedAt = ++this.clock }: Partial<Entry> = {}): string[] {
+    const ids = this.isReplaying() ? all.filter((id) => this.entries.has(id)) : all;
     const added = [...new Set(ids)].filter((id) => !this.entries.has(id));
     if (added.length > 0) this.file?.write([...this.ids(), ...added]);
     for (const id of ids) {
@@ -79,6 +83,7 @@ export class Ledger {
   }
 
   remove(ids: readonly string[]): void {
+    if (this.isReplaying()) return;
     for (const id of ids) this.broadcasts.delete(id);
     const removed = ids.filter((id) => this.entries.delete(id));
     if (removed.length > 0) this.file?.write(this.ids());

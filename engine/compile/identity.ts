@@ -1,0 +1,26 @@
+import { encodeValue } from "../../apis/values/codec.ts";
+import type { Step } from "./model.ts";
+
+/** What a step does and to what, as written. */
+export function subjectOf({ body, written }: Pick<Step, "body" | "written">): [string, string] {
+  const key = body.type === "module" ? body.module.name : body.type;
+  const subject = body.type === "module" ? body.module.subject.slice(0, 1) : [];
+  const named = key === "steps" ? written.get("loop") : written.closest([key, ...subject]);
+  return [key, encodeValue(named?.value ?? null)];
+}
+
+/**
+ * Tells a step from the others of its file: on every node, and after most edits. Only those that
+ * nodes agree on, or that lead to such steps more than once, have one. `counts` is the file's.
+ */
+export function identityOf(step: Omit<Step, "identity">, counts: Map<string, number>): string {
+  const { once, isSerial, loop, body, written } = step;
+  const isRepeating = body.type === "include" || (body.type === "steps" && loop !== undefined);
+  if (!once && !isSerial && !isRepeating) return "";
+
+  const name = written.get("name")?.value ?? null;
+  const mark = JSON.stringify(name === null ? subjectOf(step) : [encodeValue(name)]);
+  const count = counts.get(mark) ?? 0;
+  counts.set(mark, count + 1);
+  return `${mark}#${count}`;
+}

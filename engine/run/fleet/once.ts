@@ -1,0 +1,126 @@
+// `once`. The first node that comes to the step runs it, and the others are given its result.
+import { digestOf } from "../../../apis/digest.ts";
+import { LARGEST_SHARE, type PleaOf, type Share } from "../../../apis/pleas.ts";
+import { Problem } from "../../../apis/problem.ts";
+import { isMap, type ValueMap } from "../../../apis/values/value.ts";
+import { placed } from "../../compile/problems.ts";
+import type { Variable } from "../../compile/value.ts";
+import { whenReady } from "../../not-yet.ts";
+import { secretPartOf } from "../../secrets/secret-step.ts";
+import { LazyMap, OMIT } from "../../template/contract.ts";
+import type { Turn } from "../attempt.ts";
+import { outcomeOfError, type Outcome } from "../outcome.ts";
+import { constant, Scope } from "../scope.ts";
+import { renderSettings } from "../settings.ts";
+import type { RunState } from "../state.ts";
+import { ask } from "./asking.ts";
+import { takeSeats } from "./serial.ts";
+import { decodeResult, encodeResult } from "./shared-result.ts";
+import { timeLimitOf } from "./time-limit.ts";
+
+type Subject = Pick<PleaOf<"once">, "key" | "scope">;
+
+export async function runOnOneNode(
+  run: RunState,
+  turn: Turn,
+  perform: (turn: Turn) => Promise<Outcome>,
+): Promise<Outcome> {
+  const { step, scope, place, label } = turn;
+  const { transcript, job, tally, globals } = run;
+  const subject: Subject = { key: digestOf(place.path), scope: step.once ?? "run" };
+  const fail = (error: unknown): Outcome => {
+    const outcome = outcomeOfError(error);
+    outcome.problem &&= placed(outcome.problem, step.at);
+    return { ...outcome, report: tally.add(label, outcome) };
+  };
+
+  try {
+    const { share } = await transcript.decide("once", async () => {
+      await takeSeats(run, place);
+      return ask(run, { kind: "once", ...subject }, await timeLimitOf(step, scope));
+    });
+    if (share) return await receive(run, turn, share);
+  } catch (error) {
+    return fail(error);
+  }
+
+  const before = new Map(globals.assigned);
+  const outcome = await perform({ ...turn, place: { ...place, isOnce: true, isGuarded: true } });
+  if (job.isPlan) {
+    tally.remark(outcome.report, "on one node only");
+    return outcome;
+  }
+  try {
+    await transcript.decide("shared", async () =>
+      publish(run, subject, outcome, await assignedSince(before, run, turn)),
+    );
+    return outcome;
+  } catch (error) {
+    return fail(error);
+  }
+}
+
+async function publish(
+  run: RunState,
+  subject: Subject,
+  { status, problem, values = new Map() }: Outcome,
+  assigned: ValueMap,
+): Promise<void> {
+  const result = encodeResult({ status, problem, values, assigned });
+  if (result.length <= LARGEST_SHARE) {
+    await ask(run, { kind: "share", ...subject, result, hasFailed: problem !== undefined });
+    return;
+  }
+  const refusal = new Problem({
+    code: "LimitExceeded",
+    message: "its result is over 48 MiB, which is too much to share",
+    remedy: "Have the nodes fetch large files.",
+  });
+  await publish(run, subject, outcomeOfError(refusal), new Map());
+  throw refusal;
+}
+
+async function assignedSince(
+  before: ReadonlyMap<string, Variable>,
+  { globals }: RunState,
+  { place }: Turn,
+): Promise<ValueMap> {
+  const assigned: ValueMap = new Map();
+  for (const [name, variable] of [...globals.assigned]) {
+    if (before.get(name) === variable) continue;
+    const data = await whenReady(() => variable.evaluate(new Scope(globals, place.frame)));
+    if (data !== OMIT && !(data instanceof LazyMap)) assigned.set(name, data);
+  }
+  return assigned;
+}
+
+async function receive(run: RunState, turn: Turn, share: Share): Promise<Outcome> {
+  const { step, scope, place, label } = turn;
+  const { node, isKept } = share;
+  const { status, problem: theirs, values, assigned } = decodeResult(share.result);
+  if (place.isSecret || [...run.library.stepsWithin([step])].some((it) => it.isSecret)) {
+    run.secrets.learn([
+      secretPartOf(values),
+      ...[...assigned.values()].map((it) => (isMap(it) ? secretPartOf(it) : it)),
+    ]);
+  }
+  for (const [name, value] of assigned) scope.assign(name, constant(value));
+
+  const problem = theirs && {
+    ...theirs,
+    message: `${node} ran this step for all: ${theirs.message}`,
+  };
+  const hasChanged = status === "changed" && !isKept;
+  if (hasChanged) {
+    const { notified } = await whenReady(() => renderSettings(run, step, scope, place));
+    run.handlers.ledger.add(notified);
+  }
+  const note = isKept ? `kept from ${share.run}, on ${node}` : `ran on ${node}`;
+  // Nothing has changed on this node, whatever the registered result says.
+  const report = run.tally.add(
+    label,
+    problem ? { status, problem } : { status: "unchanged", note },
+  );
+  const own = hasChanged ? "changed" : "unchanged";
+  return { status: problem ? "failed" : own, problem, values, report };
+}
