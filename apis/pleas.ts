@@ -48,6 +48,8 @@ export interface Share {
 }
 
 interface Contents {
+  /** A node that is in no group with a budget is told so at once, without the cluster. */
+  slot: { isNeedless?: boolean };
   /** Without a share, it is this node's to run. */
   once: { share?: Share };
 }

@@ -33,7 +33,7 @@ test("after a kill, the step in flight is unknown and the handler is still owed"
   const { applyInChild, apply, engine, read } = workbench();
   expect(applyInChild(withRestart("kill -KILL $PPID")).signal).toBe("SIGKILL");
 
-  expect(engine.interrupted("site-1")).toMatchObject({
+  expect(engine.interrupted("site-1")?.report).toMatchObject({
     status: "failed",
     changed: 1,
     unknown: 1,
@@ -72,7 +72,7 @@ test("the journal is private, keeps old contents, and forgets old runs", async (
   for (let run = 1; run <= RETENTION.runs; run++) await apply(WRITE, { run: `r${run}` });
   const last = await apply(WRITE, { run: "last" });
 
-  expect(engine.interrupted("last")).toEqual(last);
+  expect(engine.interrupted("last")?.report).toEqual(last);
   expect(engine.interrupted("r2")).toBeDefined();
   expect(engine.interrupted("r1")).toBeUndefined();
   expect(statSync(join(stateFolder, "journal")).mode & 0o777).toBe(0o700);
