@@ -62,6 +62,8 @@ export interface Hindrance {
   /** Completes "waiting for ...". It changes only when the others get on. */
   waitingFor: string;
   remedy: string;
+  /** Whether it is only that no control peer answers. */
+  isOutage?: boolean;
 }
 
 /** One that can never be granted is refused with a Problem instead. */

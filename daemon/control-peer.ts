@@ -3,6 +3,7 @@ import { Node } from "../apis/kinds/node.ts";
 import { EngineThread } from "./agent/engine-thread.ts";
 import { agentRoutes } from "./api/agent-routes.ts";
 import { clusterRoutes } from "./api/cluster-routes.ts";
+import { coordinationRoutes } from "./api/coordination-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
@@ -15,6 +16,7 @@ import type { Gossip } from "./gossip/index.ts";
 import type { Home } from "./home/home.ts";
 import { markAsVoter, openStore } from "./home/store.ts";
 import { Invites } from "./identity/invites.ts";
+import { Sealer } from "./identity/sealing.ts";
 import type { Log } from "./log.ts";
 import { Intake } from "./objects/intake.ts";
 import { Noticeboard } from "./runs/noticeboard.ts";
@@ -57,6 +59,7 @@ export async function startControlPeer(
     ...runRoutes(state, hub),
     ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard),
+    ...coordinationRoutes(state, new Sealer(store, home.key("root"))),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),

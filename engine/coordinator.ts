@@ -6,6 +6,8 @@ import { Suspended } from "./module/host.ts";
 
 /** However well the others get on. */
 const LONGEST_WAIT_MS = 24 * 3_600_000;
+/** A step's short time limit must not fail a run that a failover holds up. */
+const OUTAGE_BORNE_MS = 600_000;
 
 export interface Coordinator {
   /** Replies as soon as it can grant the plea, and otherwise within a few seconds. */
@@ -44,7 +46,8 @@ export async function plead<Asked extends Plea>(
       last = { waitingFor, since: last ? now : startedAt };
       patience.onWaiting?.(`waiting for ${waitingFor}`);
     }
-    if (now - last.since >= timeoutMs || now - startedAt >= LONGEST_WAIT_MS) {
+    const limitMs = reply.isOutage ? Math.max(timeoutMs, OUTAGE_BORNE_MS) : timeoutMs;
+    if (now - last.since >= limitMs || now - startedAt >= LONGEST_WAIT_MS) {
       const waited = formatDuration(Math.round((now - startedAt) / 1000) * 1000);
       const message = `gave up after ${waited} of waiting for ${waitingFor}`;
       throw new Problem({ code: "Timeout", message, remedy });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Config, type Settings } from "../../apis/kinds/config.ts";
 import { asProblem } from "../../apis/problem.ts";
@@ -16,11 +17,14 @@ import { EngineThread, type FetchFacts } from "./engine-thread.ts";
 import { Herald } from "./herald.ts";
 import { Lane } from "./lane.ts";
 import { SelfDescription, type Description } from "./self-description.ts";
+import { Spokesman } from "./spokesman.ts";
+import { Standing } from "./standing.ts";
 import { Steward } from "./steward.ts";
+import { Stragglers } from "./stragglers.ts";
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 1000;
-/** How long a stopping daemon has to report the run that it had to cancel. */
+/** How long a stopping daemon has to report a run that has just ended. */
 const LAST_REPORT_MS = 2000;
 /** How long an outage may hold up a step that reads another node's facts. */
 const FACTS_PATIENCE_MS = 60_000;
@@ -45,6 +49,9 @@ export class Agent {
   private readonly watcher: ComputedWatcher;
   private readonly steward: Steward;
   private readonly herald: Herald;
+  private readonly standing: Standing;
+  /** The thread in which runs are made, which is suspended and not cancelled when the daemon stops. */
+  private readonly runner: EngineThread;
   private readonly answerer: Answerer;
   private readonly description: SelfDescription;
   private config: string | undefined;
@@ -83,7 +90,10 @@ export class Agent {
       threads: Array.from({ length: WATCH_THREADS }, newThread),
     });
     this.herald = new Herald(connection, log);
+    this.standing = new Standing(join(home.engineSettings.stateFolder, "standing.json"));
+    const spokesman = new Spokesman(connection, this.standing);
     this.steward = new Steward({
+      spokesman,
       thread: newThread(),
       recordsFolder: recordsFolder(home.engineSettings.stateFolder),
       herald: this.herald,
@@ -91,6 +101,7 @@ export class Agent {
         this.lanes.find(({ isForPlans }) => !isForPlans)?.lane.offerDepartures(taskBooks),
       log,
     });
+    this.steward.order({ paused: this.standing.pausedTaskBooks });
     this.answerer = new Answerer({
       ...inquiries,
       steward: this.steward,
@@ -105,12 +116,15 @@ export class Agent {
       watcher: this.watcher,
       steward: this.steward,
       herald: this.herald,
+      spokesman,
+      stragglers: new Stragglers(join(home.engineSettings.stateFolder, "command.pid")),
       fetchFactsFor,
       describe: () => this.description.update(),
       log,
     };
+    this.runner = newThread();
     this.lanes = [false, true].map((isForPlans) => ({
-      lane: new Lane({ ...shared, isForPlans, engine: newThread() }),
+      lane: new Lane({ ...shared, isForPlans, engine: isForPlans ? newThread() : this.runner }),
       isForPlans,
     }));
   }
@@ -125,7 +139,9 @@ export class Agent {
     ]);
     await this.stayAttached(signal);
 
-    await Promise.all(this.threads.map((thread) => thread.close()));
+    await Promise.all(
+      this.threads.map((thread) => thread.close(thread === this.runner ? "suspend" : "abort")),
+    );
     const grace = new AbortController();
     await Promise.race([working, pause(LAST_REPORT_MS, grace.signal)]);
     grace.abort();
@@ -164,10 +180,12 @@ export class Agent {
     }
   }
 
-  private heed({ controlPeers, config, jobs, taskBooks }: Notice): void {
-    this.steward.order({ assigned: taskBooks });
+  private heed(notice: Notice): void {
+    const { controlPeers, config, jobs, taskBooks, pausedTaskBooks } = notice;
+    this.standing.update(notice);
+    this.steward.order({ assigned: taskBooks, paused: pausedTaskBooks });
     for (const { lane, isForPlans } of this.lanes) {
-      lane.offer(jobs.filter(({ isPlan }) => isPlan === isForPlans).map(({ id }) => id));
+      lane.offer(jobs.filter(({ isPlan }) => isPlan === isForPlans));
     }
     this.connection.learn(controlPeers.map(({ address }) => address));
     this.options.onPeers(controlPeers);

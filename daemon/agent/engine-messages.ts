@@ -1,5 +1,6 @@
 // What passes between the daemon and the thread in which the engine runs.
 import type { NodeDrift } from "../../apis/drift.ts";
+import type { Plea } from "../../apis/pleas.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport, Progress } from "../../apis/report.ts";
 import type { Findings } from "../../engine/check.ts";
@@ -51,7 +52,7 @@ export interface Answers {
   check: Findings;
   /** With `inquiry` if the values that it computed are to be watched. */
   run: JobResult & { inquiry?: InquiryRequest };
-  interrupted: NodeReport | undefined;
+  interrupted: JobResult | undefined;
   depart: NodeReport;
   drift: NodeDrift;
   keep: undefined;
@@ -89,20 +90,26 @@ export type KeeperMessage =
   | { about: "pause"; resource: string; until: number }
   | { about: "trouble"; problem: ProblemData };
 
-/** The reply to `fetchFacts`. */
-export interface FactsMessage {
-  kind: "facts";
+/** What the thread has the daemon ask of the cluster. */
+export type Errand =
+  | { about: "facts"; node: string; name: string | undefined }
+  | { about: "plea"; plea: Plea; taskBook: string | undefined };
+
+export interface ReplyMessage {
+  kind: "reply";
   id: number;
-  reply: { text: string } | { problem: ProblemData };
+  reply: { value: unknown } | { problem: ProblemData };
 }
 
-export type ToThread = Request | FactsMessage | OrdersMessage | { kind: "abort" };
+/** `abort` ends the work, and `suspend` has a run leave off where it can be resumed. */
+export type ToThread =
+  Request | ReplyMessage | OrdersMessage | { kind: "abort" } | { kind: "suspend" };
 
 export type FromThread =
   | { kind: "answer"; answer: Answers[keyof Answers] }
   | { kind: "problem"; problem: ProblemData }
   | { kind: "progress"; progress: Progress }
   | { kind: "process"; pid: number; isRunning: boolean }
-  | { kind: "fetchFacts"; id: number; node: string; name: string | undefined }
+  | { kind: "call"; id: number; errand: Errand }
   | ({ kind: "keeper" } & KeeperMessage)
   | { kind: "heartbeat" };

@@ -1,4 +1,5 @@
 import { Worker } from "node:worker_threads";
+import type { Plea, Reply } from "../../apis/pleas.ts";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
@@ -14,6 +15,8 @@ const SILENCE_LIMIT_MS = 120_000;
 const IDLE_LIMIT_MS = 300_000;
 /** How long the engine has to stop a command and close its journal. */
 const ABORT_GRACE_MS = 5000;
+/** How long a stopping daemon gives the step in flight. After that it is as if it were killed. */
+const SUSPEND_GRACE_MS = 10_000;
 const HEAP_LIMIT_MB = 2048;
 
 /** Returns the JSON text of facts by node. */
@@ -23,6 +26,10 @@ export type FetchFacts = (node: string, name: string | undefined) => Promise<str
 interface Services {
   onProgress?: (progress: Progress) => void;
   fetchFacts?: FetchFacts;
+  ask?: (plea: Plea, taskBook: string | undefined) => Promise<Reply>;
+  onProcess?: (pid: number) => void;
+  /** Ends the work, with its commands. */
+  cancel?: AbortSignal;
   onKeeper?: (message: messages.KeeperMessage) => void;
 }
 
@@ -66,8 +73,8 @@ export class EngineThread {
     return this.ask({ kind: "interrupted", journalKey });
   }
 
-  depart(job: messages.DepartureRequest): Promise<messages.Answers["depart"]> {
-    return this.ask({ kind: "depart", ...job });
+  depart(job: messages.DepartureRequest, services: Services): Promise<messages.Answers["depart"]> {
+    return this.ask({ kind: "depart", ...job }, services);
   }
 
   drift(query: DriftQuery): Promise<messages.Answers["drift"]> {
@@ -83,12 +90,13 @@ export class EngineThread {
     this.worker?.postMessage(orders);
   }
 
-  /** Cancels what it is doing, and ends the thread. */
-  async close(): Promise<void> {
+  /** Cancels or suspends what it is doing, and ends the thread. */
+  async close(kind: "abort" | "suspend" = "abort"): Promise<void> {
     this.isClosed = true;
-    this.worker?.postMessage({ kind: "abort" } satisfies messages.ToThread);
+    this.worker?.postMessage({ kind } satisfies messages.ToThread);
+    const graceMs = kind === "abort" ? ABORT_GRACE_MS : SUSPEND_GRACE_MS;
     const grace = new AbortController();
-    await Promise.race([this.queue, pause(ABORT_GRACE_MS, grace.signal)]);
+    await Promise.race([this.queue, pause(graceMs, grace.signal)]);
     grace.abort();
     this.abandonRequest?.(stopped("the daemon is shutting down"));
     await this.end();
@@ -103,13 +111,12 @@ export class EngineThread {
     return turn as Promise<messages.Answers[Request["kind"]]>;
   }
 
-  private async exchange(
-    request: messages.Request,
-    { onProgress, fetchFacts, onKeeper }: Services,
-  ): Promise<unknown> {
+  private async exchange(request: messages.Request, services: Services): Promise<unknown> {
+    const { onProgress, onKeeper, onProcess, cancel } = services;
     if (this.isClosed) throw stopped("the daemon is shutting down");
     clearTimeout(this.idleTimer);
     const worker = (this.worker ??= this.start());
+    const abort = (): void => worker.postMessage({ kind: "abort" } satisfies messages.ToThread);
     let silence: NodeJS.Timeout | undefined;
     const outcome = await new Promise<messages.FromThread | Problem>((settle) => {
       const stuck = stopped(`it was stuck in one step for ${formatDuration(SILENCE_LIMIT_MS)}`);
@@ -120,13 +127,16 @@ export class EngineThread {
         silence?.refresh();
         if (message.kind === "answer" || message.kind === "problem") settle(message);
         if (message.kind === "progress") onProgress?.(message.progress);
-        if (message.kind === "fetchFacts" && fetchFacts)
-          void passFacts(worker, message, fetchFacts);
+        if (message.kind === "call") void serve(worker, message, services);
         if (message.kind === "keeper") onKeeper?.(message);
         if (message.kind === "process") this.track(message.pid, message.isRunning);
+        if (message.kind === "process" && message.isRunning) onProcess?.(message.pid);
       });
       worker.postMessage(request);
+      if (cancel?.aborted) abort();
+      cancel?.addEventListener("abort", abort);
     });
+    cancel?.removeEventListener("abort", abort);
     clearTimeout(silence);
     worker.removeAllListeners("message").removeAllListeners("error");
     worker.on("error", () => void this.end());
@@ -164,16 +174,22 @@ export class EngineThread {
   }
 }
 
-async function passFacts(
+async function serve(
   worker: Worker,
-  { id, node, name }: messages.FromThread & { kind: "fetchFacts" },
-  fetchFacts: FetchFacts,
+  { id, errand }: messages.FromThread & { kind: "call" },
+  { fetchFacts, ask }: Services,
 ): Promise<void> {
-  const reply = await fetchFacts(node, name).then(
-    (text) => ({ text }),
+  const work =
+    errand.about === "facts"
+      ? fetchFacts?.(errand.node, errand.name)
+      : ask?.(errand.plea, errand.taskBook);
+  const reply = await (
+    work ?? Promise.reject(stopped("it cannot reach the cluster from here"))
+  ).then(
+    (value: unknown) => ({ value }),
     (error: unknown) => ({ problem: asProblem(error).toData() }),
   );
-  worker.postMessage({ kind: "facts", id, reply } satisfies messages.ToThread);
+  worker.postMessage({ kind: "reply", id, reply } satisfies messages.ToThread);
 }
 
 function stopped(reason: string): Problem {

@@ -5,6 +5,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { LRUCache } from "lru-cache";
 import { Fleet } from "../../apis/fleet.ts";
 import { MiB } from "../../apis/limits.ts";
+import type { Plea, Reply } from "../../apis/pleas.ts";
 import { asProblem, throwIfAny } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
@@ -23,8 +24,8 @@ import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
 import { objectOf, parseRecord } from "../state/records.ts";
+import { DaemonLink } from "./daemon-link.ts";
 import type * as messages from "./engine-messages.ts";
-import { FactFetcher } from "./fact-fetcher.ts";
 import { KeeperSession } from "./keeper-session.ts";
 
 const HEARTBEAT_EVERY_MS = 1000;
@@ -33,21 +34,23 @@ const PROGRESS_EVERY_MS = 100;
 const { node, stateFolder, contentFolder } = workerData as messages.ThreadSettings;
 const settings = { modules: MODULES.map(withLoggedOutput), stateFolder };
 const engine = new Engine(settings);
-const facts = new FactFetcher(send);
+const daemon = new DaemonLink(send);
 /** The engine keeps a TaskBook compiled for as long as it is the same object. */
 const taskBooks = new LRUCache<string, { taskBook: TaskBook; pinned: PinnedBook }>({
   max: 50,
   maxSize: 4 * MiB,
 });
 let aborter = new AbortController();
+const stopper = new AbortController();
 let keeping: KeeperSession | undefined;
 
 parentPort?.on("message", (message: messages.ToThread) => {
-  if (message.kind === "facts") return facts.receive(message);
+  if (message.kind === "reply") return daemon.receive(message);
+  if (message.kind === "suspend") return stopper.abort();
   if (message.kind === "orders") return void keeping?.obey(message);
   if (message.kind === "abort") {
     aborter.abort();
-    return facts.abandon();
+    return daemon.abandon();
   }
   aborter = new AbortController();
   const heartbeat = setInterval(send, HEARTBEAT_EVERY_MS, { kind: "heartbeat" });
@@ -56,6 +59,10 @@ parentPort?.on("message", (message: messages.ToThread) => {
     .catch((error: unknown) => send({ kind: "problem", problem: asProblem(error).toData() }))
     .finally(() => clearInterval(heartbeat));
 });
+
+function askFor(taskBook: string, plea: Plea): Promise<Reply> {
+  return daemon.ask(plea, taskBook);
+}
 
 function send(message: messages.FromThread): void {
   parentPort?.postMessage(message);
@@ -70,7 +77,7 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
     case "run":
       return run(request);
     case "interrupted":
-      return engine.interrupted(request.journalKey)?.report;
+      return engine.interrupted(request.journalKey);
     case "inquiry":
       return inquire(request);
     case "fact":
@@ -82,7 +89,9 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
     case "drift":
       return listDrift(engine.estate, request, readOptions());
     case "keep":
-      keeping = new KeeperSession(settings, readOptions(), (it) => send({ kind: "keeper", ...it }));
+      keeping = new KeeperSession(settings, { ...readOptions(), askFor }, (it) =>
+        send({ kind: "keeper", ...it }),
+      );
       return keeping.run();
   }
 }
@@ -104,7 +113,7 @@ async function runJob(
 ): Promise<messages.Answers["run"]> {
   const { taskBook, pinned } = loadTaskBook(request.taskBook);
   const assigned = parseRecord<AssignedInputs>(request.inputs);
-  const { tags, skipTags, isAside, isAsked, series, rivals, reverts } = assigned;
+  const { tags, skipTags, isAside, isAsked, retries, series, rivals, reverts } = assigned;
   if (reverts) {
     const { run: name, hadChanged } = reverts;
     const job = { ...request, taskBook: bookIdOf(taskBook), reverts: name, hadChanged };
@@ -116,7 +125,10 @@ async function runJob(
   const successors = assigned.successors?.map((spec) => decodeMap(spec));
   const isRival = (other: string): boolean => rivals?.includes(other) ?? true;
   const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), isRival, successors };
-  const result = await engine.run({ ...job, tags, skipTags, isAsked, series }, options);
+  const result = await engine.run(
+    { ...job, tags, skipTags, isAsked, retries, series, isResumable: !request.isPlan },
+    options,
+  );
   if (request.isPlan || isAside || result.observations.length === 0) return result;
   const inputs = JSON.stringify({ ...assigned, successors: undefined });
   const inquiry = {
@@ -149,7 +161,9 @@ function readOptions(): ReadOptions {
   return {
     signal: aborter.signal,
     onProcess: (pid, isRunning) => send({ kind: "process", pid, isRunning }),
-    fetchFacts: facts.fetch,
+    fetchFacts: daemon.fetchFacts,
+    stopping: stopper.signal,
+    coordinator: daemon,
   };
 }
 

@@ -1,6 +1,7 @@
 // The engine thread's side of drift repair: one request that lasts until it is aborted.
 import { once } from "node:events";
 import { asProblem } from "../../apis/problem.ts";
+import type { KeeperOptions } from "../../engine/drift/book-keeper.ts";
 import { Keeper } from "../../engine/drift/keeper.ts";
 import type { EngineSettings } from "../../engine/ownership/estate.ts";
 import type { ReadOptions } from "../../engine/run/options.ts";
@@ -13,7 +14,7 @@ export class KeeperSession {
 
   constructor(
     settings: EngineSettings,
-    options: ReadOptions,
+    options: ReadOptions & Pick<KeeperOptions, "askFor">,
     send: (message: KeeperMessage) => void,
   ) {
     this.signal = options.signal;

@@ -1,5 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { Agents, type Assignment } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import {
+  Agents,
+  type Assignment,
+  type PendingJob,
+} from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { asProblem, messageOf, type ProblemData } from "../../apis/problem.ts";
 import {
   countsOf,
@@ -19,7 +23,9 @@ import { seeOff } from "./departures.ts";
 import type { Answers } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
 import type { Herald } from "./herald.ts";
+import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
+import type { Stragglers } from "./stragglers.ts";
 
 /** How long a call is tried through an outage. A result that is not delivered is in the journal. */
 const PATIENCE_MS = 600_000;
@@ -34,6 +40,11 @@ const CUT_OFF: ProblemData = {
 
 type Result = Pick<Answers["run"], "report"> & Partial<Answers["run"]>;
 
+interface Signals {
+  cancel: AbortSignal;
+  stopping: AbortSignal;
+}
+
 export interface LaneParts {
   isForPlans: boolean;
   connection: Connection;
@@ -42,6 +53,8 @@ export interface LaneParts {
   watcher: ComputedWatcher;
   steward: Steward;
   herald: Herald;
+  spokesman: Spokesman;
+  stragglers: Stragglers;
   fetchFactsFor(job: string): FetchFacts;
   /** Brings what the cluster knows of this node up to date. */
   describe(): Promise<void>;
@@ -54,6 +67,7 @@ export class Lane {
   private readonly offered = new Notifier();
   private pending: string[] = [];
   private departures: string[] = [];
+  private current: { job: string; cancellation: AbortController } | undefined;
   private latestProgress: { job: string; counts: StepCounts; step: string } | undefined;
 
   constructor(parts: LaneParts) {
@@ -61,8 +75,12 @@ export class Lane {
   }
 
   /** Replaces the list of jobs that wait for this node. */
-  offer(jobs: string[]): void {
-    this.pending = jobs;
+  offer(jobs: PendingJob[]): void {
+    const { current } = this;
+    this.pending = jobs.map(({ id }) => id);
+    if (jobs.some(({ id, isCancelled }) => isCancelled && id === current?.job)) {
+      current?.cancellation.abort();
+    }
     this.offered.notify();
   }
 
@@ -80,9 +98,11 @@ export class Lane {
         continue;
       }
       try {
-        await this.work(job);
+        this.current = { job, cancellation: new AbortController() };
+        await this.work(job, { cancel: this.current.cancellation.signal, stopping: signal });
         this.pending = this.pending.filter((other) => other !== job);
       } catch (error) {
+        if (signal.aborted) return;
         this.parts.log.warn({ job, reason: messageOf(error) }, "cannot get on with a job");
         await pause(RETRY_PAUSE_MS, signal);
       }
@@ -94,7 +114,7 @@ export class Lane {
     await this.offered.until(() => hasJobs() || this.departures.length > 0, IDLE_CHECK_MS, signal);
     for (const taskBook of this.departures) {
       if (hasJobs() || signal.aborted) return;
-      const hasLeft = await seeOff(taskBook, this.parts).catch((error: unknown) => {
+      const hasLeft = await seeOff(taskBook, this.parts, signal).catch((error: unknown) => {
         this.parts.log.debug({ taskBook, reason: messageOf(error) }, "cannot see a TaskBook off");
       });
       if (hasLeft) this.departures = this.departures.filter((other) => other !== taskBook);
@@ -106,18 +126,19 @@ export class Lane {
     );
   }
 
-  /** Safe to repeat: a second attempt's claim is never granted. */
-  private async work(job: string): Promise<void> {
-    const { connection, log } = this.parts;
+  /** Safe to repeat: the engine goes on from its journal, or only reports what that says. */
+  private async work(job: string, signals: Signals): Promise<void> {
+    const { connection, stragglers, log } = this.parts;
     const claim = { job, attempt: randomUUID() };
     const { outcome } = await connection.call(Agents.method.claim, claim, PATIENCE_MS);
     if (outcome.case === undefined) return;
 
     const result: Result =
       outcome.case === "assignment"
-        ? await this.execute(job, outcome.value)
-        : { report: await this.recollect(outcome.value, CUT_OFF) };
+        ? await this.execute(job, outcome.value, signals)
+        : await this.recollect(outcome.value, CUT_OFF);
     const { report, reads } = result;
+    if (report.unknown > 0 && !this.parts.isForPlans) await stragglers.end();
     const startWatching = this.keepWatch(job, result);
     // So that a run which follows this one sees a hostname or an address that this one changed.
     if (report.changed > 0 && !this.parts.isForPlans) await this.parts.describe();
@@ -148,8 +169,17 @@ export class Lane {
   private async execute(
     job: string,
     { run, journalKey, taskBook, subject, inputs, stepTimeoutMs }: Assignment,
+    { cancel, stopping }: Signals,
   ): Promise<Result> {
-    const { connection, contents, engine, steward, isForPlans: isPlan } = this.parts;
+    const {
+      connection,
+      contents,
+      engine,
+      steward,
+      spokesman,
+      stragglers,
+      isForPlans: isPlan,
+    } = this.parts;
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
     const perform = (): Promise<Result> =>
@@ -158,6 +188,9 @@ export class Lane {
         {
           onProgress: (progress) => this.sendProgress(job, progress),
           fetchFacts: this.parts.fetchFactsFor(job),
+          ask: (plea) => spokesman.ask(plea, { job }),
+          onProcess: isPlan ? undefined : (pid) => stragglers.note(pid),
+          cancel,
         },
       );
     try {
@@ -165,19 +198,20 @@ export class Lane {
         isPlan ? perform() : steward.standAside(subject, perform),
       );
     } catch (error) {
+      // The next daemon resumes it.
+      if (stopping.aborted && !isPlan) throw error;
       const problem = asProblem(error).toData();
-      return {
-        report: { ...(await this.recollect(journalKey, problem)), status: "failed", problem },
-      };
+      const result = await this.recollect(journalKey, problem);
+      return { ...result, report: { ...result.report, status: "failed", problem } };
     }
   }
 
   /** What the journal knows of a run that did not come to a proper end. */
-  private async recollect(journalKey: string, problem: ProblemData): Promise<NodeReport> {
+  private async recollect(journalKey: string, problem: ProblemData): Promise<Result> {
     try {
-      return (await this.parts.engine.interrupted(journalKey)) ?? failure(problem);
+      return (await this.parts.engine.interrupted(journalKey)) ?? { report: failure(problem) };
     } catch (error) {
-      return failure(asProblem(error).toData());
+      return { report: failure(asProblem(error).toData()) };
     }
   }
 

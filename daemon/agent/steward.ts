@@ -7,6 +7,7 @@ import type { Log } from "../log.ts";
 import type { KeeperMessage } from "./engine-messages.ts";
 import type { EngineThread } from "./engine-thread.ts";
 import type { Herald } from "./herald.ts";
+import type { Spokesman } from "./spokesman.ts";
 
 const RESTART_PAUSE_MS = 5000;
 const IDLE_CHECK_MS = 3_600_000;
@@ -18,6 +19,7 @@ export interface StewardParts {
   /** The keeper's thread starts only once this exists. */
   recordsFolder: string;
   herald: Herald;
+  spokesman: Spokesman;
   /** Some TaskBooks that have a record here seem to be no longer this node's. */
   onDepartures(taskBooks: string[]): void;
   log: Log;
@@ -31,6 +33,7 @@ export class Steward {
   private orders: Orders = {
     busy: undefined,
     assigned: undefined,
+    paused: [],
     everyMs: Config.spec.parse(new Map()).drift.every,
   };
   private isListening = false;
@@ -50,11 +53,15 @@ export class Steward {
   }
 
   async run(signal: AbortSignal): Promise<void> {
-    const { thread, recordsFolder, log } = this.parts;
+    const { thread, recordsFolder, spokesman, log } = this.parts;
     while (!signal.aborted) {
       if (!(await this.changed.until(() => existsSync(recordsFolder), IDLE_CHECK_MS, signal)))
         continue;
-      await thread.keep({ onKeeper: (message) => this.hear(message) }).catch((error: unknown) => {
+      const keeping = thread.keep({
+        onKeeper: (message) => this.hear(message),
+        ask: (plea, taskBook = "") => spokesman.ask(plea, { taskBook }),
+      });
+      await keeping.catch((error: unknown) => {
         if (!signal.aborted) log.warn({ reason: messageOf(error) }, "drift repair has stopped");
       });
       this.isListening = false;

@@ -5,6 +5,7 @@ import { runController, type Leadership } from "./controller.ts";
 import { jobsController } from "./jobs.ts";
 import { nodeGroupsController } from "./node-groups.ts";
 import { nodesController } from "./nodes.ts";
+import { pausesController } from "./pauses.ts";
 import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
 import { taskBooksController } from "./task-books.ts";
@@ -14,6 +15,7 @@ const CONTROLLERS = [
   runsController,
   jobsController,
   taskBooksController,
+  pausesController,
   nodesController,
   nodeGroupsController,
   retentionController,

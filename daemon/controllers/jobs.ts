@@ -3,13 +3,18 @@ import type { ProblemData } from "../../apis/problem.ts";
 import { noSteps } from "../../apis/report.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { removeJob } from "../objects/edits.ts";
-import { unfinishedNodes } from "../runs/run-records.ts";
-import { groupOf } from "../state/table.ts";
+import { frontOf, isAdmitted } from "../runs/gates.ts";
+import { pauseOfBook } from "../runs/pauses.ts";
+import { splitId, unfinishedNodes } from "../runs/run-records.ts";
+import type { JobRecord } from "../state/records.ts";
+import { groupOf, type Row } from "../state/table.ts";
 import type { Controller, Leadership } from "./controller.ts";
 
 const CHECK_EVERY_MS = 500;
 /** Long enough for a CLI to fail over and read the plan from another peer. */
 const PLAN_KEPT_MS = 120_000;
+/** What a node that is dead is given to come back, where its absence would halt others. */
+const RESTART_GRACE_MS = 20_000;
 
 /** Gives up on nodes that a job cannot reach, and forgets old plans. Keys are job ids. */
 export function jobsController(leadership: Leadership): Controller {
@@ -18,18 +23,30 @@ export function jobsController(leadership: Leadership): Controller {
   /** For each job, since when each of its nodes has been quiet. */
   const silences = new Map<string, Map<string, number>>();
   const planEndings = new Map<string, number>();
+  const { revision: termStart } = cache;
 
-  async function giveUpOnAbsent(id: string, nodes: string[]): Promise<void> {
+  async function giveUpOnAbsent(job: Row<JobRecord>, nodes: string[]): Promise<void> {
+    const { id, value, createRevision } = job;
     const before = silences.get(id);
     const quiet = nodes.filter((node) => !isListening(leadership, node));
     const since = new Map(quiet.map((node) => [node, before?.get(node) ?? performance.now()]));
     silences.set(id, since);
+    if (since.size === 0) return;
 
+    const isPaused = pauseOfBook(cache, `${splitId(id).namespace}/${value.taskBook}`) !== undefined;
+    const front = new Set(isPaused ? [] : frontOf(cache, id, value));
+    // After a failover, the peers that have just restarted may still be taken for dead.
+    const isPatient =
+      value.batches !== undefined || value.isGang === true || createRevision <= termStart;
     for (const [node, start] of since) {
       const resultId = `${id}/${node}`;
       const claim = cache.results.get(resultId);
-      if (claim && claim.status !== "running") continue;
-      const problem = absenceOf(leadership, node, claim !== undefined, performance.now() - start);
+      const isItsTurn = claim
+        ? claim.status === "running"
+        : front.has(node) || isAdmitted(cache, id, node);
+      if (!isItsTurn || Date.parse(claim?.awayUntil ?? "") > Date.now()) continue;
+      const quietMs = performance.now() - start;
+      const problem = absenceOf(leadership, node, { hasStarted: !!claim, isPatient, quietMs });
       if (!problem) continue;
       const result = { ...(claim ?? noSteps()), status: "unreachable", problem } as const;
       await leadership.write(
@@ -59,8 +76,8 @@ export function jobsController(leadership: Leadership): Controller {
     reconcile: async (id) => {
       const job = cache.jobs.row(id);
       const awaited = job ? unfinishedNodes(cache, job) : [];
-      if (awaited.length > 0) {
-        await giveUpOnAbsent(id, awaited);
+      if (job && awaited.length > 0) {
+        await giveUpOnAbsent(job, awaited);
         return CHECK_EVERY_MS;
       }
       silences.delete(id);
@@ -75,12 +92,11 @@ export function isListening({ gossip, state }: Leadership, node: string): boolea
   return member?.health === "alive" && member.parts["agent"] !== false;
 }
 
-/** A node that has not started is given up at once when it is dead. One that has gets longer. */
+/** A node that has not started is given up soon when it is dead. One that has gets longer. */
 function absenceOf(
   { gossip, state }: Leadership,
   node: string,
-  hasStarted: boolean,
-  quietMs: number,
+  { hasStarted, isPatient, quietMs }: { hasStarted: boolean; isPatient: boolean; quietMs: number },
 ): ProblemData | undefined {
   const { unreachableAfter } = state.world.settings.runs;
   const health = gossip.member(node)?.health;
@@ -97,10 +113,13 @@ function absenceOf(
   const silence = `has been out of touch for ${formatDuration(unreachableAfter)}`;
   if (hasStarted) {
     const message = `${node} ${silence} in mid-run, so how far it got is unknown`;
-    return isOverdue ? problem(message, "Look at the host, then run it again.") : undefined;
+    return isOverdue
+      ? problem(message, "Look at the host. It goes on when its daemon is back.")
+      : undefined;
   }
 
   const remedy = "Start its daemon. It then runs the continuous TaskBooks whose inputs changed.";
+  if (isPatient && !isOverdue && quietMs < RESTART_GRACE_MS) return undefined;
   if (health === "dead" || health === "left") {
     return problem(`${node} ${health === "dead" ? "is dead" : "has left"}`, remedy);
   }

@@ -1,30 +1,30 @@
-import type { SpecOf } from "../../apis/kinds/kind.ts";
 import { Run, type RunStatus } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
-import { countsOf, noSteps, type StepCounts } from "../../apis/report.ts";
-import { encodeValue } from "../../apis/values/codec.ts";
-import { selectsByTags } from "../../engine/job.ts";
-import { notFound } from "../objects/admission.ts";
-import { raiseEvent } from "../objects/events.ts";
-import { notHeldOff } from "../runs/assignments.ts";
-import { pinJob, targetsOf } from "../runs/jobs.ts";
-import {
-  hasNodeEnded,
-  jobId,
-  runId,
-  runStatus,
-  splitId,
-  unfinishedNodes,
-} from "../runs/run-records.ts";
+import { hasCode, type ProblemData } from "../../apis/problem.ts";
+import { noSteps } from "../../apis/report.ts";
+import { ruleOn, type Ruling } from "../runs/gatekeeping.ts";
+import { batchesOf, isAdmitted } from "../runs/gates.ts";
+import { PinReader } from "../runs/jobs.ts";
+import { jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
+import { jobOfRun } from "../runs/starting.ts";
 import { referenceOf, type JobRecord, type ObjectRecord } from "../state/records.ts";
-import type { State } from "../state/state.ts";
-import { groupOf } from "../state/table.ts";
-import { specIn, type World } from "../state/world.ts";
+import { groupOf, type Row } from "../state/table.ts";
+import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
+import { conclude, end, recount } from "./run-endings.ts";
 
-/** Starts each new Run, and ends it once all of its nodes have. Keys are job ids. */
+const DISMISSED_AT_ONCE = 50;
+/** What a run waits for has deadlines of its own. This one is the last resort. */
+const LONGEST_WAIT_MS = 24 * 3_600_000;
+
+/** Starts each new Run, lets its nodes in, and ends it once they all have. Keys are job ids. */
 export function runsController(leadership: Leadership): Controller {
-  const { cache } = leadership.state;
+  const { state } = leadership;
+  const { cache } = state;
+  const pins = new PinReader(state.blobs);
+  /** The runs that wait for something other than their own nodes, and since when. */
+  const waiting = new Map<string, number>();
+
   return {
     name: "runs",
     keys: () =>
@@ -37,122 +37,118 @@ export function runsController(leadership: Leadership): Controller {
         if (referenceOf(id).kind === Run.name) enqueue(jobId(referenceOf(id)));
       }),
       cache.jobs.subscribe(enqueue),
+      cache.gates.subscribe(enqueue),
       cache.results.subscribe((id) => enqueue(groupOf(id))),
+      cache.changed.subscribe(() => waiting.forEach((_, id) => enqueue(id))),
     ],
     reconcile: async (id) => {
+      const since = waiting.get(id) ?? performance.now();
       const run = cache.objects.get(runId(id));
       const status = runStatus(cache, splitId(id));
-      if (run && !status) await start(leadership, id, run);
-      if (run && status?.phase === "running") await endIfDone(leadership, id, run, status);
+      const job = cache.jobs.row(id);
+      let isWaiting = false;
+      if (run && !status) await start(leadership, pins, id, run);
+      else if (run && job && status?.phase === "running") {
+        const ruling = rulingFor(leadership, job, performance.now() - since > LONGEST_WAIT_MS);
+        const isDone = !(await enforce(leadership, job, status, ruling));
+        isWaiting = ruling.waitingFor !== undefined;
+        if (isDone && unfinishedNodes(cache, job).length === 0) {
+          isWaiting = !(await conclude(leadership, pins, { run, job, status }));
+        }
+      } else if (job && status) await recount(leadership, job, status);
+
+      if (isWaiting) waiting.set(id, since);
+      else waiting.delete(id);
       return undefined;
     },
   };
 }
 
-async function start(leadership: Leadership, id: string, run: ObjectRecord): Promise<void> {
+async function start(
+  leadership: Leadership,
+  pins: PinReader,
+  id: string,
+  run: ObjectRecord,
+): Promise<void> {
   const { state } = leadership;
   const { cache, world } = state;
-  const { namespace } = splitId(id);
-  const spec = specIn(Run, run);
-  // `world` is always as some change set left it, so a run never pins half of one.
+  const { taskBook, steps, reverts, retries } = specIn(Run, run);
+  const isStored = !steps && reverts === undefined && retries === undefined;
+  const stored = isStored ? world.find(TaskBook, splitId(id).namespace, taskBook) : undefined;
   const guards = [cache.objects.unchanged(runId(id)), cache.statuses.unchanged(runId(id))];
-  const { kind, name } =
-    spec.reverts === undefined
-      ? { kind: TaskBook, name: spec.taskBook }
-      : { kind: Run, name: spec.reverts };
-  const taskBook = kind === TaskBook ? world.find(TaskBook, namespace, name) : undefined;
-  const job = taskBook
-    ? await jobOfRun(state, world, taskBook, spec)
-    : jobOfRevert(state, namespace, spec);
   const status: RunStatus = {
     phase: "running",
-    taskBookGeneration: taskBook?.metadata.generation,
+    taskBookGeneration: stored?.metadata.generation,
     startedAt: new Date().toISOString(),
-    nodes: { targeted: job?.nodes.length ?? 0, succeeded: 0, failed: 0, unreachable: 0 },
+    nodes: { targeted: 0, succeeded: 0, failed: 0, unreachable: 0 },
   };
-  if (!job) {
-    const problem = notFound({ kind: kind.name, namespace, name }, []).toData();
-    return end(leadership, id, run, { ...status, phase: "failed", problem });
+
+  let job: JobRecord;
+  try {
+    job = await jobOfRun(state, pins, run);
+  } catch (error) {
+    if (!hasCode(error, "NotFound", "Refused")) throw error;
+    return end(leadership, run, { ...status, phase: "failed", problem: error.toData() });
   }
-  await leadership.write(guards, [cache.jobs.put(id, job), cache.statuses.put(runId(id), status)]);
+  status.nodes.targeted = job.nodes.length;
+
+  // Most runs are open to all their nodes from this first write, and never have a gate.
+  const shut = cache.gates.get(id) ?? { opened: 0 };
+  const ruling = ruleOn(state, { id, value: job, createRevision: Infinity }, shut);
+  const gate = ruling.dismissals.size > 0 ? shut : ruling.gate;
+  const isOpen = gate.opened === batchesOf(job).length && !gate.held && !gate.stop;
+  await leadership.write(
+    [...guards, cache.gates.unchanged(id)],
+    [
+      cache.jobs.put(id, job),
+      cache.statuses.put(runId(id), status),
+      ...(isOpen ? [] : [cache.gates.put(id, gate)]),
+    ],
+  );
 }
 
-function jobOfRun(
-  state: State,
-  world: World,
-  taskBook: ObjectRecord,
-  { nodes: only, vars, tags, skipTags, reason }: SpecOf<typeof Run>,
-): Promise<JobRecord> {
-  const isAsked = reason === "asked";
-  const nodes = targetsOf(world, taskBook).filter((node) => only?.includes(node) ?? true);
-  return pinJob(state, world, taskBook, {
-    isPlan: false,
-    nodes: isAsked ? nodes : notHeldOff(state.cache, world, taskBook, nodes),
-    vars: vars && encodeValue(vars),
-    tags,
-    skipTags,
-    isAsked: isAsked || undefined,
-    isAside: (isAsked && selectsByTags({ tags, skipTags })) || undefined,
-  });
-}
-
-/** It goes to the nodes that had started the run, whether or not the TaskBook still targets them. */
-function jobOfRevert(
-  { cache }: State,
-  namespace: string,
-  { reverts, nodes: only }: SpecOf<typeof Run>,
-): JobRecord | undefined {
-  const id = jobId({ namespace, name: reverts ?? "" });
-  const reverted = cache.jobs.get(id);
-  // One that has yet to start it does its jobs in order, and so comes to the revert after it.
-  const hasPart = (node: string): boolean =>
-    !hasNodeEnded(cache, id, node) || cache.results.get(`${id}/${node}`)?.attempt !== undefined;
-  const nodes = reverted?.nodes.filter((node) => (only?.includes(node) ?? true) && hasPart(node));
-  return reverted && { ...reverted, nodes: nodes ?? [], reverts, isAside: true };
-}
-
-async function endIfDone(
-  leadership: Leadership,
-  id: string,
-  run: ObjectRecord,
-  status: RunStatus,
-): Promise<void> {
-  const { cache } = leadership.state;
-  const job = cache.jobs.row(id);
-  if (!job || unfinishedNodes(cache, job).length > 0) return;
-
-  const results = cache.results.inGroup(id).map(({ value }) => value);
-  const count = (wanted: string): number => results.filter((one) => one.status === wanted).length;
-  const nodes = {
-    targeted: job.value.nodes.length,
-    succeeded: count("succeeded"),
-    failed: count("failed"),
-    unreachable: count("unreachable"),
+function rulingFor({ state }: Leadership, job: Row<JobRecord>, isOverdue: boolean): Ruling {
+  const { cache } = state;
+  const gate = cache.gates.get(job.id) ?? { opened: batchesOf(job.value).length };
+  const ruling = ruleOn(state, job, gate);
+  if (!isOverdue || ruling.waitingFor === undefined) return ruling;
+  const stop: ProblemData = {
+    code: "Halted",
+    message: `the run halted after a day of waiting for ${ruling.waitingFor}`,
+    remedy: `Go on with "tend retry ${splitId(job.id).name}".`,
   };
-  const phase = nodes.succeeded === nodes.targeted ? "succeeded" : "failed";
-  await end(leadership, id, run, { ...status, phase, nodes, steps: sumOf(results) });
+  const shutOut = unfinishedNodes(cache, job).filter((node) => !isAdmitted(cache, job.id, node));
+  return { gate: { ...gate, stop }, dismissals: new Map(shutOut.map((node) => [node, stop])) };
 }
 
-async function end(
+/** Returns whether it has written anything, after which the run is looked at again. */
+async function enforce(
   leadership: Leadership,
-  id: string,
-  run: ObjectRecord,
+  { id, value: job }: Row<JobRecord>,
   status: RunStatus,
-): Promise<void> {
-  const { namespace, name } = splitId(id);
-  const { succeeded, targeted } = status.nodes;
-  const event = raiseEvent(leadership.state.cache, namespace, {
-    type: `run/${status.phase}`,
-    summary: `${name} ${status.phase}; ${succeeded} of ${targeted} nodes succeeded`,
-    data: { run: name, taskBook: specIn(Run, run).taskBook },
-  });
-  await leadership.setStatus(runId(id), { ...status, endedAt: new Date().toISOString() }, [event]);
-}
-
-function sumOf(results: StepCounts[]): StepCounts {
-  const sum = noSteps();
-  for (const [status, count] of results.flatMap((result) => Object.entries(countsOf(result)))) {
-    sum[status as keyof StepCounts] += count;
+  { gate, dismissals, waitingFor }: Ruling,
+): Promise<boolean> {
+  const { results, gates, statuses } = leadership.state.cache;
+  const guards = [gates.unchanged(id)];
+  const before = gates.get(id) ?? { opened: batchesOf(job).length };
+  if (dismissals.size > 0) {
+    const rows = [...dismissals].slice(0, DISMISSED_AT_ONCE).map(([node, problem]) => ({
+      row: `${id}/${node}`,
+      result: { status: "untouched", ...noSteps(), problem } as const,
+    }));
+    await leadership.write(
+      [...guards, ...rows.map(({ row }) => results.unchanged(row))],
+      rows.map(({ row, result }) => results.put(row, result)),
+    );
+    return true;
   }
-  return sum;
+
+  const batches = job.batches && { all: job.batches.length, opened: gate.opened };
+  const next = { ...status, batches, waitingFor };
+  if (JSON.stringify(gate) === JSON.stringify(before)) {
+    await leadership.setStatus(runId(id), next);
+    return false;
+  }
+  await leadership.write(guards, [gates.put(id, gate), statuses.put(runId(id), next)]);
+  return true;
 }

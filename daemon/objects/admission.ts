@@ -1,5 +1,6 @@
 // The rules that an object's own schema cannot know, because they concern the other objects.
 import { isDeepStrictEqual } from "node:util";
+import { dependencyCycle } from "../../apis/dependencies.ts";
 import { CONFIG_NAME } from "../../apis/kinds/config.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { Node } from "../../apis/kinds/node.ts";
@@ -18,8 +19,8 @@ type Rule = (edit: Edit, world: World) => ProblemData | undefined;
 const RULES: Record<string, Rule[] | undefined> = {
   Node: [joinedAlready, keepsItsSpec],
   Config: [isTheOneConfig],
-  TaskBook: [hasTarget],
-  Run: [isNotEdited, namesItsTargets, namesWhatItReverts],
+  TaskBook: [hasTarget, dependsNotOnItself],
+  Run: [isNotEdited, namesItsTargets, namesItsPredecessor],
   Event: [isNotEdited],
 };
 
@@ -82,6 +83,14 @@ function hasTarget({ record }: Edit): ProblemData | undefined {
   return { code: "InvalidValue", message, remedy: 'Add "target: {all: true}", or use --local.' };
 }
 
+function dependsNotOnItself({ record }: Edit, world: World): ProblemData | undefined {
+  const { namespace, name } = referenceTo(record);
+  return dependencyCycle(name, (other) => {
+    const taskBook = world.find(TaskBook, namespace, other);
+    return (taskBook && specIn(TaskBook, taskBook).dependsOn) ?? [];
+  });
+}
+
 function isNotEdited({ action, record }: Edit): ProblemData | undefined {
   if (action !== "configured") return undefined;
   const message = `${describeReference(referenceTo(record))} is a record, and cannot be edited`;
@@ -89,7 +98,8 @@ function isNotEdited({ action, record }: Edit): ProblemData | undefined {
 }
 
 function namesItsTargets({ action, record }: Edit, world: World): ProblemData | undefined {
-  if (action !== "created" || specIn(Run, record).reverts !== undefined) return undefined;
+  const { reverts, retries, steps } = specIn(Run, record);
+  if (action !== "created" || (reverts ?? retries ?? steps) !== undefined) return undefined;
   const { namespace = "" } = record.metadata;
   const { taskBook: name, nodes = [] } = specIn(Run, record);
   const taskBook = world.find(TaskBook, namespace, name);
@@ -105,9 +115,10 @@ function namesItsTargets({ action, record }: Edit, world: World): ProblemData | 
   return { code: "InvalidValue", message, remedy: didYouMean(stranger, targets) };
 }
 
-function namesWhatItReverts({ action, record }: Edit, world: World): ProblemData | undefined {
+function namesItsPredecessor({ action, record }: Edit, world: World): ProblemData | undefined {
   const { namespace = "" } = record.metadata;
-  const { taskBook, reverts: name, nodes = [] } = specIn(Run, record);
+  const { taskBook, reverts, retries, nodes = [] } = specIn(Run, record);
+  const name = reverts ?? retries;
   if (action !== "created" || name === undefined) return undefined;
   const reverted = world.find(Run, namespace, name);
   if (!reverted || name === record.metadata.name) {

@@ -1,3 +1,4 @@
+import { inDependencyOrder } from "../../apis/dependencies.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
@@ -38,10 +39,14 @@ export function editsOfApply(
 
 /** Apply runs each continuous TaskBook that it is given, changed or not. */
 export function continuousAmong(edits: readonly Edit[]): ObjectRecord[] {
-  return edits
+  const taskBooks = edits
     .map(({ record }) => record)
     .filter((record) => record.kind === TaskBook.name)
     .filter((record) => specIn(TaskBook, record).mode === "continuous");
+  return inDependencyOrder(taskBooks, (record) => ({
+    ...referenceTo(record),
+    dependsOn: specIn(TaskBook, record).dependsOn ?? [],
+  }));
 }
 
 export async function proposeApply(

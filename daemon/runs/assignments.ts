@@ -8,6 +8,7 @@ import type { Body, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import { currentlyApplied, targetsOf } from "./jobs.ts";
+import { pauseOfBook, pauseOfNode } from "./pauses.ts";
 import { jobId, splitId } from "./run-records.ts";
 
 const MOST_SUCCESSOR_CHARACTERS = 4 * MiB;
@@ -86,6 +87,8 @@ export async function leaveOf(state: State, id: string, node: string): Promise<L
   const spec = taskBook && specIn(TaskBook, taskBook);
   const isTargeted = taskBook !== undefined && targetsOf(world, taskBook).includes(node);
   if (isTargeted && spec?.mode === "continuous") return { hasLeft: false };
+
+  if (pauseOfNode(cache, node) ?? pauseOfBook(cache, id)) return { hasLeft: false };
 
   const others = assignedTo(world, node).filter(
     (it) => notHeldOff(cache, world, it, [node]).length > 0,

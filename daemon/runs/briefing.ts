@@ -9,7 +9,9 @@ import type { PinnedInputs } from "./pins.ts";
 import { splitId } from "./run-records.ts";
 
 export interface AssignedInputs
-  extends PinnedInputs, Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside" | "isAsked"> {
+  extends
+    PinnedInputs,
+    Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside" | "isAsked" | "retries"> {
   series?: string;
   /** The TaskBooks whose claims on the node stand. */
   rivals?: string[];
@@ -23,7 +25,7 @@ export async function briefingOf(
   pins: PinReader,
   { id, job, node }: { id: string; job: JobRecord; node: string },
 ): Promise<AssignedInputs> {
-  const { vars, tags, skipTags, isAside, isAsked, series, reverts: run } = job;
+  const { vars, tags, skipTags, isAside, isAsked, retries, series, reverts: run } = job;
   const { namespace } = splitId(id);
   const own = `${namespace}/${job.taskBook}`;
   const renewed = new Map(series?.renewed);
@@ -46,6 +48,7 @@ export async function briefingOf(
     skipTags,
     isAside,
     isAsked,
+    retries,
     series: series?.id,
     rivals: settled.filter((taskBook) => !renewed.has(taskBook)),
     successors: prunes ? successorsAmong(await due()) : undefined,

@@ -3,20 +3,25 @@ import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { countsOf, noSteps, type NodeSummary, type Orphan } from "../../apis/report.ts";
 import { selectsByTags, type Read } from "../../engine/job.ts";
-import { type AppliedRecord, type JobRecord } from "../state/records.ts";
+import { isBudgeted } from "../coordination/budgets.ts";
+import { freeing, holdsOn } from "../coordination/slots.ts";
+import { ONLY } from "../state/cache.ts";
+import type { AppliedRecord, JobRecord, SlotHold } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { nameOf } from "../state/table.ts";
+import { groupOf, nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { briefingOf, type AssignedInputs } from "./briefing.ts";
+import { isWorthResuming } from "./claims.ts";
+import { isOwed } from "./gates.ts";
 import { PinReader } from "./jobs.ts";
-import { hasNodeEnded, splitId } from "./run-records.ts";
+import { splitId } from "./run-records.ts";
 
 /** Past this, a node's reads are not listed, and any change counts as one to its inputs. */
 const MAX_READS_CHARACTERS = 256 * 1024;
 const MAX_ORPHANS_CHARACTERS = 16 * 1024;
 const LONGEST_MESSAGE = 8192;
-const TRIES = 5;
+const TRIES = 20;
 
 export type Claim =
   | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
@@ -35,28 +40,32 @@ export class Dispatcher {
 
   /** Whether a job is waiting for this node. */
   awaits(id: string, node: string): boolean {
-    const { cache } = this.state;
-    return (cache.jobs.get(id)?.nodes.includes(node) ?? false) && !hasNodeEnded(cache, id, node);
+    return isOwed(this.state.cache, id, node);
   }
 
   /**
-   * Grants a job to one attempt of one node, for good. The claim is stored before any step runs,
-   * so neither a restart nor a new leader can start the same work again.
+   * Grants a job to a node. The claim is stored before any step runs, so a later daemon on that node
+   * goes on from its journal, and never starts afresh.
    */
   async claim(id: string, node: string, attempt: string): Promise<Claim> {
     const { cache } = this.state;
     const resultId = `${id}/${node}`;
-    if (!cache.jobs.row(id) || cache.results.row(resultId)) await this.state.sync();
+    if (!this.awaits(id, node) || cache.results.row(resultId)) await this.state.sync();
 
     for (let tries = 0; tries < TRIES; tries++) {
       const row = cache.jobs.row(id);
       const result = cache.results.get(resultId);
-      const guards = [cache.jobs.unchanged(id), cache.results.unchanged(resultId)];
+      const guards = [
+        cache.jobs.unchanged(id),
+        cache.gates.unchanged(id),
+        cache.results.unchanged(resultId),
+      ];
       if (!row || !this.awaits(id, node)) return { kind: "over" };
       const job = row.value;
       // A name can be used again once its Run is deleted.
       const journalKey = `${id}@${row.createRevision}`;
-      if (result && result.attempt !== attempt) return { kind: "interrupted", journalKey };
+      if (result && !isWorthResuming(this.state, row, node))
+        return { kind: "interrupted", journalKey };
 
       const inputs = await briefingOf(this.state, this.pins, { id, job, node });
       const grant = { kind: "granted", job, journalKey, inputs } as const;
@@ -86,8 +95,8 @@ export class Dispatcher {
   }
 
   /**
-   * Stores a node's result. If the job gave up on the node meanwhile, its report stands, and only
-   * the record of what the node has applied is corrected.
+   * Stores a node's result, also if the job has given up on the node meanwhile, and frees its slot
+   * unless it has been left disrupted.
    */
   async report(
     id: string,
@@ -115,25 +124,33 @@ export class Dispatcher {
       orphans: report.orphans?.length,
     };
 
-    for (let tries = 0; tries < TRIES; tries++) {
+    const holds = holdsOn(cache.slots.get(ONLY) ?? {}, node);
+    const subject = Object.keys(holds).length > 0 ? "slots" : resultId;
+    await this.state.amend(subject, async () => {
       const job = cache.jobs.get(id);
       const result = cache.results.get(resultId);
-      const wasClaimed = result?.attempt !== undefined;
-      const wasReported = result?.steps !== undefined;
-      if (!job || !wasClaimed || wasReported) return;
+      if (!job || !result || !this.awaits(id, node)) return { result: undefined };
 
       const applied = appliedId(id, job, node);
-      const guards = [cache.results.unchanged(resultId), cache.applied.unchanged(applied)];
+      const slot = freeing(cache, node, groupOf(applied), (hold) =>
+        endsHold(hold, id, job, report),
+      );
+      const guards = [
+        cache.results.unchanged(resultId),
+        cache.applied.unchanged(applied),
+        // This peer may not have heard of the node's slot yet.
+        ...(isBudgeted(this.state.world, node) ? [cache.slots.unchanged(ONLY)] : slot.guards),
+      ];
       const isLatestRun = cache.applied.get(applied)?.job === id;
-      const operations = isLatestRun ? await this.recordApplied(id, job, node, outcome) : [];
-      if (job.reverts !== undefined)
-        operations.push(...(await this.recordHold(applied, job, outcome)));
-      if (result.status === "running") {
-        operations.push(cache.results.put(resultId, { ...result, ...summary }));
-      }
-      if (await this.state.commit({ guards, operations })) return;
-    }
-    throw contended(id);
+      const lateness = result.status === "unreachable" ? reportedLate(node) : undefined;
+      const operations = [
+        ...slot.operations,
+        ...(isLatestRun ? await this.recordApplied(id, job, node, outcome) : []),
+        ...(job.reverts === undefined ? [] : await this.recordHold(applied, job, outcome)),
+        cache.results.put(resultId, { ...result, ...summary, problem: problem ?? lateness }),
+      ];
+      return { guards, operations, result: undefined };
+    });
   }
 
   /**
@@ -196,6 +213,20 @@ export class Dispatcher {
 
 function appliedId(id: string, job: JobRecord, node: string): string {
   return `${splitId(id).namespace}/${job.taskBook}/${node}`;
+}
+
+/** Success ends the run's own disruption. One that an earlier run left takes a whole run to mend. */
+function endsHold(hold: SlotHold, id: string, job: JobRecord, report: NodeSummary): boolean {
+  if (job.isPlan) return false;
+  const isOwn = hold.run === splitId(id).name;
+  if (report.status !== "succeeded") return isOwn && !hold.isUsed;
+  const isWhole = !selectsByTags(job) && report.heldOff === undefined;
+  return isOwn || isWhole || job.reverts !== undefined;
+}
+
+function reportedLate(node: string): ProblemData {
+  const message = `${node} was out of touch for too long, and finished after the run had given it up`;
+  return { code: "Unreachable", message, remedy: "Nothing needs doing on that node." };
 }
 
 function bounded(reads: Read[] | undefined): AppliedRecord["reads"] {

@@ -91,7 +91,7 @@ export class PinReader {
     return this.books.forceFetch(job.book);
   }
 
-  inputs(job: JobRecord): Promise<NamespaceInputs> {
+  inputs(job: Pick<JobRecord, "inputs">): Promise<NamespaceInputs> {
     return this.allInputs.forceFetch(job.inputs);
   }
 }

@@ -3,10 +3,14 @@ import type { NoticeSchema } from "../../apis/generated/tend/v1alpha/nodes_pb.ts
 import { Config, CONFIG_NAME } from "../../apis/kinds/config.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Notifier } from "../../apis/waiting.ts";
+import { isBudgeted } from "../coordination/budgets.ts";
 import { peersOf } from "../identity/invites.ts";
+import type { JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { groupOf, nameOf } from "../state/table.ts";
+import { groupOf, nameOf, type Row } from "../state/table.ts";
 import { assignedTo, idOfBook } from "./assignments.ts";
+import { isCancelled, isOwed } from "./gates.ts";
+import { pauseOfBook, pauseOfNode } from "./pauses.ts";
 import { hasNodeEnded, unfinishedNodes } from "./run-records.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
@@ -37,13 +41,15 @@ export class Noticeboard {
   constructor(state: State) {
     const { cache } = state;
     this.state = state;
-    cache.head.subscribe(() => {
-      for (const node of this.readers.keys()) this.wake(node);
-    });
-    cache.jobs.subscribe((id) => {
+    const wakeAll = (): void => this.readers.forEach((_, node) => this.wake(node));
+    const wakeNodesOf = (id: string): void => {
       const job = cache.jobs.row(id);
       for (const node of job ? unfinishedNodes(cache, job) : []) this.wake(node, id);
-    });
+    };
+    cache.head.subscribe(wakeAll);
+    cache.pauses.subscribe(wakeAll);
+    cache.jobs.subscribe(wakeNodesOf);
+    cache.gates.subscribe(wakeNodesOf);
     cache.results.subscribe((id) => {
       if (hasNodeEnded(cache, groupOf(id), nameOf(id))) this.wake(nameOf(id));
     });
@@ -97,18 +103,31 @@ export class Noticeboard {
 
   private noticeOf(node: string, reader: Reader): Notice {
     const { cache, world } = this.state;
-    const jobs = [...reader.jobs]
-      .flatMap((id) => (hasNodeEnded(cache, id, node) ? [] : (cache.jobs.row(id) ?? [])))
-      .sort((a, b) => a.createRevision - b.createRevision);
-    reader.jobs = new Set(jobs.map(({ id }) => id));
+    const isOver = (id: string): boolean =>
+      hasNodeEnded(cache, id, node) && !isOwed(cache, id, node);
+    const known = [...reader.jobs].flatMap((id) => (isOver(id) ? [] : (cache.jobs.row(id) ?? [])));
+    reader.jobs = new Set(known.map(({ id }) => id));
+    // One that it has started is resumed before any other can touch the host.
+    const rank = ({ id, createRevision }: Row<JobRecord>): number =>
+      cache.results.row(`${id}/${node}`) ? -1 / createRevision : createRevision;
+    const jobs = known
+      .filter(({ id }) => isOwed(cache, id, node))
+      .sort((a, b) => rank(a) - rank(b));
+    const taskBooks = assignedTo(world, node).map(idOfBook);
     const listed = [false, true].flatMap((isPlan) =>
       jobs.filter(({ value }) => value.isPlan === isPlan).slice(0, JOBS_LISTED),
     );
     return {
       controlPeers: peersOf(world),
       config: world.find(Config, "", CONFIG_NAME)?.body.spec ?? "",
-      jobs: listed.map(({ id, value }) => ({ id, isPlan: value.isPlan })),
-      taskBooks: assignedTo(world, node).map(idOfBook),
+      jobs: listed.map(({ id, value }) => ({
+        id,
+        isPlan: value.isPlan,
+        isCancelled: isCancelled(cache.gates.get(id)),
+      })),
+      taskBooks,
+      pausedTaskBooks: taskBooks.filter((id) => pauseOfNode(cache, node) ?? pauseOfBook(cache, id)),
+      isBudgeted: isBudgeted(world, node),
       questions: [...(this.questions.get(node) ?? [])],
     };
   }

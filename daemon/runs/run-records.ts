@@ -1,11 +1,12 @@
 import type { SpecOf } from "../../apis/kinds/kind.ts";
 import { Run, type RunStatus } from "../../apis/kinds/run.ts";
-import type { Reference } from "../../apis/object.ts";
+import { referenceTo, type Reference } from "../../apis/object.ts";
 import { hasEnded } from "../../apis/report.ts";
 import type { TagSelection } from "../../engine/job.ts";
 import { generatedObject } from "../objects/edits.ts";
 import type { Cache } from "../state/cache.ts";
 import { objectId, type JobRecord, type ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
 import type { Row } from "../state/table.ts";
 
 type Named = Pick<Reference, "namespace" | "name">;
@@ -48,4 +49,19 @@ export function hasNodeEnded(cache: Cache, job: string, node: string): boolean {
 /** The nodes that a job still waits for. */
 export function unfinishedNodes(cache: Cache, { id, value }: Row<JobRecord>): string[] {
   return value.nodes.filter((node) => !hasNodeEnded(cache, id, node));
+}
+
+/** The nodes that runs of a TaskBook still wait for; unknown while one has yet to start. */
+export function nodesInRuns(
+  { cache, runsByTaskBook }: State,
+  taskBook: string,
+): Set<string> | "unknown" {
+  const nodes = new Set<string>();
+  for (const { value } of runsByTaskBook.rows(taskBook)) {
+    const status = runStatus(cache, referenceTo(value));
+    if (!status) return "unknown";
+    const job = status.phase === "running" && cache.jobs.row(jobId(referenceTo(value)));
+    if (job && !job.value.isInline) for (const node of unfinishedNodes(cache, job)) nodes.add(node);
+  }
+  return nodes;
 }

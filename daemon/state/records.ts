@@ -84,6 +84,7 @@ export interface JobRecord extends TagSelection {
   batches?: string[][];
   /** Whether its nodes wait for one another, so that a batch needs them all at once. */
   isGang?: boolean;
+  dependsOn?: string[];
   /** How many nodes may fail before it halts. Absent without a `rollout`. */
   maxFailures?: number;
   revertsOnFailure?: boolean;
@@ -115,9 +116,10 @@ export interface SlotHold {
 /** All that is disrupted: by node, then by `namespace/taskBook`. One row, so one write takes several. */
 export type SlotsRecord = Record<string, Record<string, SlotHold>>;
 
-/** The nodes in a serial step. Its id is `namespace/job/key`. */
+/** The nodes in a serial step, under `namespace/job/key`, or one node's last plea about any. */
 export interface SeatsRecord {
-  holders: string[];
+  holders?: string[];
+  lastPlea?: { sender: string; number: number };
 }
 
 /** The last barrier that a node has come to. Its id is `namespace/job/node`. */
@@ -146,13 +148,13 @@ export interface PauseRecord {
   until: string;
 }
 
-/** How a TaskBook's revisions have fared. Its id is `namespace/taskBook`. */
+/** How a TaskBook's revisions have fared. Its id is `namespace/taskBook`, and a `revision` a job's. */
 export interface RolloutRecord {
   taskBookUuid: string;
   /** The pins of the last run that went over all nodes without halting. */
-  settled?: Pick<JobRecord, "book" | "inputs">;
+  settled?: Pick<JobRecord, "book" | "inputs"> & { revision: number };
   /** It holds for as long as those reads give that fingerprint on that node. */
-  halt?: { run: string; node: string; reads: Read[]; fingerprint: string };
+  halt?: { run: string; revision: number; node: string; reads: Read[]; fingerprint: string };
 }
 
 /** One node's part in a job, from its claim on. Its id is `namespace/job/node`. */

@@ -71,7 +71,9 @@ export class State {
       new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]),
       new IndexBy(this.cache.results, ({ steps }) => (steps === undefined ? [] : [steps])),
       new IndexBy(this.cache.shares, ({ result }) => (result === undefined ? [] : [result])),
-      new IndexBy(this.cache.rollouts, ({ settled }) => Object.values(settled ?? {})),
+      new IndexBy(this.cache.rollouts, ({ settled }) =>
+        settled ? [settled.book, settled.inputs] : [],
+      ),
       new IndexBy(this.cache.objects, ({ body }) => Object.values(body.files ?? {})),
     ];
   }

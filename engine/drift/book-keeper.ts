@@ -1,3 +1,4 @@
+import type { Plea, Reply } from "../../apis/pleas.ts";
 import { byResource, isHeld, type BookRecord, type Stakes } from "../ownership/model.ts";
 import type { Estate } from "../ownership/estate.ts";
 import { Neighbours } from "../ownership/neighbours.ts";
@@ -7,16 +8,21 @@ import type { ReadOptions } from "../run/options.ts";
 import { Backoff } from "./backoff.ts";
 import type { News, NewsType } from "./news.ts";
 import { PathWatcher } from "./path-watcher.ts";
+import { RepairSlot } from "./repair-slot.ts";
 import { Round } from "./round.ts";
 
 /** An editor saves in several moves, and the file is not looked at between them. */
 const SETTLE_MS = 20;
+/** Wakes a round that is only for the handlers. */
+const NO_RESOURCE = "";
 
 export interface KeeperOptions extends ReadOptions {
   onNews(news: News): void;
   /** The repair of a resource waits until then, on the wall clock. */
   onPause(resource: string, until: number): void;
   onTrouble(error: unknown): void;
+  /** Asks the cluster, if there is one, on behalf of a TaskBook. */
+  askFor?(taskBook: string, plea: Plea): Promise<Reply>;
 }
 
 /** What a keeper knows of the host's other TaskBooks. */
@@ -41,12 +47,21 @@ export class BookKeeper {
   private timer: NodeJS.Timeout | undefined;
   private round: Promise<void> | undefined;
   private isPaused = true;
-  private isFirstRound = true;
+  /** Whether handlers may be owed that have not had their try: at first, and while they wait. */
+  private paysDebts = true;
+  private readonly slot: RepairSlot;
 
   constructor(estate: Estate, options: KeeperOptions, others: Others) {
     this.estate = estate;
     this.options = options;
     this.others = others;
+    this.slot = new RepairSlot(
+      (plea) => options.askFor?.(this.record?.taskBook ?? "", plea),
+      () => {
+        this.paysDebts = true;
+        this.wake(NO_RESOURCE);
+      },
+    );
   }
 
   /** Goes on by this record. What changed during a pause has been noted, and is seen to now. */
@@ -73,6 +88,7 @@ export class BookKeeper {
   async close(): Promise<void> {
     this.watcher?.close();
     await this.pause();
+    this.slot.close();
     for (const timer of [this.timer, ...this.retries.values()]) clearTimeout(timer);
   }
 
@@ -133,9 +149,10 @@ export class BookKeeper {
       said: this.said,
       putsOff: (resource) => this.putsOff(resource),
       retryIn: (resource, waitMs) => this.retryIn(resource, waitMs),
+      slot: this.slot,
     });
-    const paysDebts = this.isFirstRound;
-    this.isFirstRound = false;
+    const { paysDebts } = this;
+    this.paysDebts = false;
     for (const news of await round.run(groups, { paysDebts })) options.onNews(news);
   }
 

@@ -8,6 +8,8 @@ export interface Orders {
   busy: string | undefined;
   /** Those that the cluster has for this node. Undefined until it has said: then all are kept. */
   assigned: string[] | undefined;
+  /** Those that an operator has paused. */
+  paused?: string[];
   /** How often everything is read. */
   everyMs: number;
 }
@@ -47,6 +49,7 @@ export class Keeper {
     for (const record of kept) {
       const keeper = this.keeperOf(record.taskBook);
       if (record.taskBook === orders.busy) stopping.push(keeper.pause());
+      else if (orders.paused?.includes(record.taskBook)) void keeper.pause();
       else keeper.resume(record);
     }
     await Promise.all(stopping);

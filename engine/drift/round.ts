@@ -7,6 +7,7 @@ import { replay } from "../ownership/replay.ts";
 import { stageAt, type Worksite } from "../ownership/worksite.ts";
 import { enact } from "../run/enact.ts";
 import type { Backoff } from "./backoff.ts";
+import type { RepairSlot } from "./repair-slot.ts";
 import { Inspector, type Finding } from "./inspect.ts";
 import { Bulletin, type News, type NewsType } from "./news.ts";
 
@@ -18,6 +19,7 @@ export interface Memory {
   /** Whether a resource is, for now, not this round's to touch. It is looked at again later. */
   putsOff(resource: string): boolean;
   retryIn(resource: string, waitMs: number): void;
+  slot: RepairSlot;
 }
 
 export class Round {
@@ -52,11 +54,20 @@ export class Round {
     }
 
     const isDue = this.hasRepaired || paysDebts;
-    const { problem } = isDue ? await replay(this.site, { isAfterUndoing: false }) : {};
+    const { problem } = isDue ? await this.runHandlers() : {};
     const { steps } = this.site.tally;
     if (problem)
       this.bulletin.add("failed", { step: steps.at(-1)?.name ?? "", id: "" }, problem.message);
     return this.bulletin.news(steps.map(({ name, status, note }) => ({ name, status, note })));
+  }
+
+  /** Handlers that fail stay owed, and the node keeps its slot. */
+  private async runHandlers(): Promise<{ problem?: ProblemData }> {
+    const { slot } = this.memory;
+    if (this.site.debts.owed().length > 0 && !(await slot.take())) return {};
+    const replayed = await replay(this.site, { isAfterUndoing: false });
+    if (!replayed.problem) await slot.free();
+    return replayed;
   }
 
   private async answer(resource: string, finding: Finding): Promise<void> {

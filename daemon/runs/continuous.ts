@@ -1,0 +1,72 @@
+// Which nodes a continuous TaskBook is run on without being asked.
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { referenceTo } from "../../apis/object.ts";
+import type { ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
+import { idOfBook, notHeldOff } from "./assignments.ts";
+import { Dependencies } from "./dependencies.ts";
+import { isOwed } from "./gates.ts";
+import type { PinReader } from "./jobs.ts";
+import { pauseOfBook, pauseOfNode } from "./pauses.ts";
+import { haltOf, missing, settledOf } from "./rollouts.ts";
+import { isFinished, jobId } from "./run-records.ts";
+
+export interface Due {
+  nodes: string[];
+  reason: "inputsChanged" | "caughtUp";
+  /** Why the first of the others is left alone. */
+  obstacle?: string;
+}
+
+/** `stale` are the nodes that can be reached, and do not have its present revision. */
+export async function dueAmong(
+  state: State,
+  pins: PinReader,
+  taskBook: ObjectRecord,
+  stale: string[],
+): Promise<Due> {
+  const { cache, world } = state;
+  const { mode, dependsOn = [] } = specIn(TaskBook, taskBook);
+  const id = idOfBook(taskBook);
+  if (
+    stale.length === 0 ||
+    mode !== "continuous" ||
+    pauseOfBook(cache, id) ||
+    isRollingOut(state, id)
+  ) {
+    return { nodes: [], reason: "inputsChanged" };
+  }
+
+  const dependencies = new Dependencies(state, referenceTo(taskBook).namespace);
+  const obstacleOn = (node: string): string | undefined => {
+    const last = cache.applied.get(`${id}/${node}`)?.job;
+    // It resumes that run first. A new one could repeat what that has done.
+    if (last !== undefined && isOwed(cache, last, node)) return `it has yet to report on ${last}`;
+    const unmet = dependencies.obstacleTo(dependsOn, node);
+    return (pauseOfNode(cache, node) ?? (unmet && "problem" in unmet ? unmet.problem : undefined))
+      ?.message;
+  };
+  const obstacles = stale.map((node) => ({ node, text: obstacleOn(node) }));
+  const free = obstacles.filter(({ text }) => text === undefined).map(({ node }) => node);
+  const first = obstacles.find(({ text }) => text !== undefined);
+  const obstacle = first && `${first.node}: ${first.text}`;
+
+  if (haltOf(state, taskBook) === undefined) {
+    return { nodes: notHeldOff(cache, world, taskBook, free), reason: "inputsChanged", obstacle };
+  }
+  const settled = await settledOf(state, pins, taskBook);
+  const nodes = settled ? missing(state, taskBook, settled, free) : [];
+  return { nodes, reason: "caughtUp", obstacle };
+}
+
+/** Until a rollout has ended, nobody knows whether its revision may go any further. */
+function isRollingOut({ cache, runsByTaskBook }: State, taskBook: string): boolean {
+  return runsByTaskBook.rows(taskBook).some(({ value }) => {
+    const run = referenceTo(value);
+    const job = isFinished(cache, run) ? undefined : cache.jobs.get(jobId(run));
+    if (!job || job.isInline) return false;
+    const isStaged = job.batches !== undefined || job.maxFailures !== undefined;
+    return isStaged || cache.gates.get(jobId(run))?.stop !== undefined;
+  });
+}

@@ -1,0 +1,183 @@
+// The job that a new Run stands for.
+import type { SpecOf } from "../../apis/kinds/kind.ts";
+import { amountOf } from "../../apis/kinds/rollout.ts";
+import { Run } from "../../apis/kinds/run.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { isYamlName } from "../../apis/manifests/places.ts";
+import { referenceTo } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { Value } from "../../apis/values/value.ts";
+import { selectsByTags } from "../../engine/job.ts";
+import { budgetsIn } from "../coordination/budgets.ts";
+import { slotsIn } from "../coordination/slots.ts";
+import { notFound } from "../objects/admission.ts";
+import { serializeRecord, type Body, type JobRecord, type ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
+import { notHeldOff } from "./assignments.ts";
+import { batchesFor } from "./batches.ts";
+import { pinJob, targetsOf, type PinReader } from "./jobs.ts";
+import { pauseOfNode } from "./pauses.ts";
+import { settledOf } from "./rollouts.ts";
+import { hasNodeEnded, isFinished, jobId } from "./run-records.ts";
+
+type RunSpec = SpecOf<typeof Run>;
+
+/** The leader compiles no steps. Taking a TaskBook for one that coordinates is only slower. */
+const COORDINATES = /(?:^|[\s{,])["']?(?:serial|barrier|once)["']?\s*:/;
+const RETRIES_KEPT = 20;
+
+const coordinating = new WeakMap<Body, boolean>();
+
+/** Throws if what the Run names is gone, or cannot be retried yet. */
+export async function jobOfRun(
+  state: State,
+  pins: PinReader,
+  run: ObjectRecord,
+): Promise<JobRecord> {
+  const spec = specIn(Run, run);
+  const { namespace } = referenceTo(run);
+  const isSequel = spec.reverts !== undefined || spec.retries !== undefined;
+  const job = isSequel ? sequelOf(state, namespace, spec) : await freshJob(state, pins, run);
+  return arranged(state, pins, namespace, job);
+}
+
+async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promise<JobRecord> {
+  // `world` is always as some change set left it, so a run never pins half of one.
+  const { cache, world } = state;
+  const { taskBook: name, steps, nodes: only, vars, tags, skipTags, reason } = specIn(Run, run);
+  const { namespace } = referenceTo(run);
+  const taskBook = steps ? inlineTaskBook(run) : world.find(TaskBook, namespace, name);
+  if (!taskBook) throw notFound({ kind: TaskBook.name, namespace, name }, []);
+
+  const isAsked = reason === "asked";
+  const settled = reason === "caughtUp" ? await settledOf(state, pins, taskBook) : undefined;
+  const nodes = targetsOf(world, taskBook).filter((node) => only?.includes(node) ?? true);
+  const job = await pinJob(state, world, taskBook, {
+    isPlan: false,
+    nodes: isAsked || settled ? nodes : notHeldOff(cache, world, taskBook, nodes),
+    vars: vars && encodeValue(vars),
+    tags,
+    skipTags,
+    isAsked: isAsked || undefined,
+    isInline: steps && true,
+    isAside: steps !== undefined || (isAsked && selectsByTags({ tags, skipTags })) || undefined,
+  });
+  if (!settled) return job;
+  const inputs = await state.pin(serializeRecord(settled.inputs.pinned));
+  return { ...job, book: settled.record.book, inputs };
+}
+
+/** A Run's own steps are a manual TaskBook that is stored nowhere. */
+function inlineTaskBook(run: ObjectRecord): ObjectRecord {
+  const written = new Sourced(decodeMap(run.body.spec), run.body.source);
+  const [steps, target] = [written.get("steps"), written.get("target")];
+  const parts: [string, Value][] = [
+    ["steps", steps?.value ?? []],
+    ["target", target?.value ?? null],
+    ["mode", "manual"],
+  ];
+  const { file = "", positions } = steps?.source ?? {};
+  const source: Body["source"] = positions && { file, positions: [1, 1, [1, 1], positions] };
+  return {
+    kind: TaskBook.name,
+    metadata: { ...run.metadata, name: specIn(Run, run).taskBook },
+    body: { spec: encodeValue(new Map(parts)), files: run.body.files, source },
+  };
+}
+
+/** A revert or a retry has the pins of the earlier Run, whatever the TaskBook says by now. */
+function sequelOf({ cache }: State, namespace: string, spec: RunSpec): JobRecord {
+  const { reverts, retries, nodes: only } = spec;
+  const name = reverts ?? retries ?? "";
+  const id = jobId({ namespace, name });
+  const earlier = cache.jobs.get(id);
+  if (!earlier) throw notFound({ kind: Run.name, namespace, name }, []);
+
+  const resultOn = (node: string): { status?: string; attempt?: string } =>
+    cache.results.get(`${id}/${node}`) ?? {};
+  const named = earlier.nodes.filter((node) => only?.includes(node) ?? true);
+  if (reverts !== undefined) {
+    // One that has yet to start it does its jobs in order, and so comes to the revert after it.
+    const hasPart = (node: string): boolean =>
+      !hasNodeEnded(cache, id, node) || resultOn(node).attempt !== undefined;
+    return { ...earlier, nodes: named.filter(hasPart), reverts, retries: undefined, isAside: true };
+  }
+
+  if (!isFinished(cache, { namespace, name })) {
+    const remedy = "Wait for it to end, or cancel it.";
+    throw new Problem({ code: "Refused", message: `Run "${name}" has not ended`, remedy });
+  }
+  // What has been taken back has to be done again, where it had succeeded too.
+  const wasReverted = cache.jobs
+    .inGroup(namespace)
+    .some(({ value }) => value.reverts === name && value.retries === undefined);
+  return {
+    ...earlier,
+    nodes: named.filter((node) => wasReverted || resultOn(node).status !== "succeeded"),
+    retries: [name, ...(earlier.retries ?? [])].slice(0, RETRIES_KEPT),
+    isAsked: true,
+  };
+}
+
+/** Adds how the job goes over its nodes. A revert is bound only by the budgets. */
+async function arranged(
+  state: State,
+  pins: PinReader,
+  namespace: string,
+  job: JobRecord,
+): Promise<JobRecord> {
+  const { cache, world } = state;
+  const stored = job.isInline ? undefined : world.find(TaskBook, namespace, job.taskBook);
+  const pinned = await pins.book(job);
+  const body = stored?.body.spec === pinned.spec ? stored.body : pinned;
+  const isRevert = job.reverts !== undefined;
+  const { rollout: written, target = {}, dependsOn } = specIn(TaskBook, { body });
+  const rollout = isRevert ? undefined : written;
+  const targets = Math.max(world.fleet.resolve(target).length, job.nodes.length);
+
+  const disrupts = !job.isInline || !onlyReads(body);
+  const holders = Object.entries(disrupts ? slotsIn(cache) : {})
+    .filter(([, holds]) => holds[`${namespace}/${job.taskBook}`])
+    .map(([node]) => node);
+  const batches = batchesFor({
+    nodes: job.nodes,
+    targets,
+    rollout,
+    fleet: world.fleet,
+    budgets: disrupts ? budgetsIn(world) : [],
+    disrupted: new Set(holders),
+    paused: new Set(job.nodes.filter((node) => pauseOfNode(cache, node))),
+  });
+  return {
+    ...job,
+    batches: batches.length > 1 ? batches : undefined,
+    isGang: (!isRevert && (await coordinates(state, pinned))) || undefined,
+    dependsOn: isRevert ? undefined : dependsOn,
+    maxFailures: rollout && amountOf(rollout.maxFailures, targets),
+    revertsOnFailure: rollout?.onFailure === "revert" || undefined,
+  };
+}
+
+/** Whether all of its steps are commands that say so. */
+function onlyReads(body: Body): boolean {
+  const isQuery = (step: Value): boolean => {
+    const written = new Sourced(step);
+    return (written.get("command") ?? written.get("shell"))?.get("readOnly")?.value === true;
+  };
+  return specIn(TaskBook, { body }).steps.every(isQuery);
+}
+
+async function coordinates({ blobs }: State, book: Body): Promise<boolean> {
+  let verdict = coordinating.get(book) ?? COORDINATES.test(book.spec);
+  if (!coordinating.has(book) && book.spec.includes('"include"')) {
+    for (const [path, digest] of Object.entries(book.files ?? {})) {
+      if (!isYamlName(path) && !path.startsWith("steps/")) continue;
+      verdict ||= COORDINATES.test((await blobs.get(digest)).toString().replaceAll("\0", ""));
+    }
+  }
+  coordinating.set(book, verdict);
+  return verdict;
+}
