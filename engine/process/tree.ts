@@ -28,6 +28,11 @@ export async function endTree(leader: number): Promise<void> {
   }
 }
 
+/** It starts with the pid, and differs for a later process that has the same. */
+export function identityOfProcess(pid: number): string | undefined {
+  return readProcess(String(pid))[0]?.identity;
+}
+
 /** Members are remembered, since one that left the session is lost when its parent ends. */
 function findMembers(leader: number, seen: Set<string>): number[] {
   const all = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? readProcess(name) : []));

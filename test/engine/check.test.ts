@@ -45,7 +45,7 @@ test.each([
   ["{command: a, register: facts}", "no variable can have it"],
   ["{command: a, timeout: soon}", "is not a duration"],
   ["{command: a, notify: restart}", ':2:24 there is no handler named "restart"'],
-  ["{command: a, serial: 2}", 'does not support "serial"'],
+  ["{command: a, serial: 0}", "serial"],
   ['file: {path: ["{{ a }}"], content: a}', "expected an absolute path, found a list"],
   ['file: {path: /a, content: {a: "{{ a }}"}}', "expected text, found a map"],
   ["{steps: [], validate: {run: a}}", "found a map"],
