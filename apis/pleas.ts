@@ -1,12 +1,16 @@
 // What a run asks of the cluster where nodes have to agree. Each plea is safe to send again.
 import * as z from "zod";
 import { MiB } from "./limits.ts";
+import type { ProblemData } from "./problem.ts";
 
 export const LARGEST_SHARE = 48 * MiB;
 export const LONGEST_ABSENCE_MS = 24 * 3_600_000;
 
 const key = z.string().regex(/^[\da-f]{64}$/);
 const scope = z.enum(["run", "cluster"]);
+const name = z.string().max(253);
+/** The Variable or ClusterVariable of a computed value, and the namespace that reads it. */
+const variable = z.object({ kind: name, namespace: name, name });
 
 export const PLEA = z.discriminatedUnion("kind", [
   /** To disrupt this node, within the budgets of its groups. */
@@ -23,20 +27,34 @@ export const PLEA = z.discriminatedUnion("kind", [
     hasFailed: z.boolean(),
   }),
   /** For the result of a step that runs once, or else to be the node that runs it. */
-  z.object({ kind: z.literal("once"), key, scope }),
+  z.object({ kind: z.literal("once"), key, scope, variable: variable.optional() }),
   z.object({
     kind: z.literal("share"),
     key,
     scope,
+    variable: variable.optional(),
     result: z.string().max(LARGEST_SHARE),
     hasFailed: z.boolean(),
   }),
+  /** For a computed value that has been made for good. */
+  z.object({ kind: z.literal("kept"), key, variable }),
+  /** To have another node perform a step. */
+  z.object({
+    kind: z.literal("delegate"),
+    key,
+    node: name,
+    commission: z.string().max(LARGEST_SHARE),
+  }),
+  /** For how that ended. It can be withdrawn until the other node has begun. */
+  z.object({ kind: z.literal("collect"), key, withdraws: z.boolean() }),
   /** Has the run wait this long for a node that is about to restart. */
   z.object({ kind: z.literal("away"), withinMs: z.number().min(0).max(LONGEST_ABSENCE_MS) }),
 ]);
 
 export type Plea = z.infer<typeof PLEA>;
 export type PleaOf<Kind extends Plea["kind"]> = Extract<Plea, { kind: Kind }>;
+
+export type Owner = z.infer<typeof variable>;
 
 export interface Share {
   /** Where it ran. */
@@ -52,6 +70,9 @@ interface Contents {
   slot: { isNeedless?: boolean };
   /** Without a share, it is this node's to run. */
   once: { share?: Share };
+  kept: { result?: string };
+  /** Without a verdict, `loss` says why there will be none. */
+  collect: { verdict?: string; loss?: ProblemData; hasStarted: boolean };
 }
 
 export type AnswerTo<Kind extends Plea["kind"]> = Kind extends keyof Contents

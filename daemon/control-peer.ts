@@ -4,6 +4,7 @@ import { EngineThread } from "./agent/engine-thread.ts";
 import { agentRoutes } from "./api/agent-routes.ts";
 import { clusterRoutes } from "./api/cluster-routes.ts";
 import { coordinationRoutes } from "./api/coordination-routes.ts";
+import { delegationRoutes } from "./api/delegation-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
@@ -54,12 +55,14 @@ export async function startControlPeer(
   const hub = new ProgressHub(name, home.credentials);
   const noticeboard = new Noticeboard(state);
   const questions = new Questions(name, home.credentials, state, noticeboard);
+  const sealer = new Sealer(store, home.key("root"));
   const routes = [
     ...objectRoutes(state, writer, new Intake(state, checker)),
     ...runRoutes(state, hub),
     ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard),
-    ...coordinationRoutes(state, new Sealer(store, home.key("root"))),
+    ...coordinationRoutes(state, sealer),
+    ...delegationRoutes(state, sealer),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),

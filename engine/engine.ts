@@ -30,7 +30,7 @@ export class Engine {
   /** A failure is reported in the result. Only `Suspended` is thrown. */
   async run(job: Job, options: RunOptions): Promise<JobResult> {
     const past = job.isResumable ? this.pastOf(job.journalKey ?? job.run) : undefined;
-    if (past && isOver(past)) return resultOf(past);
+    if (past && isOver(past)) return resultOf(past, this.estate);
 
     const id = job.isPlan ? job.series : undefined;
     const series = this.series.get(id ?? "") ?? { forecast: new Forecast(), records: new Map() };
@@ -42,7 +42,7 @@ export class Engine {
   /** Takes back what a run did. */
   async revert(job: RevertJob, options: RunOptions): Promise<NodeReport> {
     const past = job.journalKey === undefined ? undefined : this.pastOf(job.journalKey);
-    return past && isOver(past) ? reportOf(past) : revert(job, this.estate, options);
+    return past && isOver(past) ? reportOf(past, this.estate) : revert(job, this.estate, options);
   }
 
   depart(job: DepartureJob, options: RunOptions): Promise<NodeReport> {
@@ -55,7 +55,7 @@ export class Engine {
    */
   interrupted(journalKey: string): JobResult | undefined {
     const past = this.pastOf(journalKey);
-    return past && resultOf(past);
+    return past && resultOf(past, this.estate);
   }
 
   close(): Promise<void> {
@@ -67,7 +67,7 @@ export class Engine {
   }
 }
 
-function resultOf(past: Past): JobResult {
+function resultOf(past: Past, estate: Estate): JobResult {
   const { reads, observations } = past;
-  return { report: reportOf(past), reads: [...new Set(reads)].sort(), observations };
+  return { report: reportOf(past, estate), reads: [...new Set(reads)].sort(), observations };
 }

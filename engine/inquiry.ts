@@ -8,12 +8,14 @@ import { Scope } from "./run/scope.ts";
 import type { EngineSettings } from "./ownership/estate.ts";
 import { Sources } from "./run/sources.ts";
 import type { ReadOptions } from "./run/options.ts";
+import { HIDDEN, Secrets } from "./secrets/secrets.ts";
 import { LazyMap, OMIT, type Data } from "./template/contract.ts";
 import { compileExpression } from "./template/index.ts";
 
 export class Inquiry {
   private readonly sources: Sources;
   private readonly scope: Scope;
+  private readonly secrets = new Secrets();
 
   /** `pretence` has entries of `facts`, `node` and the like, which stand in for the true ones. */
   constructor(
@@ -24,7 +26,7 @@ export class Inquiry {
   ) {
     const book = compileTaskBook(job.taskBook, settings.modules);
     throwIfAny(book.problems);
-    this.sources = new Sources(job, settings, options);
+    this.sources = new Sources(job, settings, options, { secrets: this.secrets, isInquiry: true });
     const globals = this.sources.globalsFor(book);
     const builtins = new Map(globals.builtins);
     for (const [name, value] of pretence) builtins.set(name, overlaid(builtins.get(name), value));
@@ -40,11 +42,12 @@ export class Inquiry {
     try {
       const expression = compileExpression(name, { at: undefined, isFile: false });
       const value = await whenReady(() => expression.evaluate(this.scope));
-      if (value !== OMIT) return { value };
+      // A template can turn a secret into anything.
+      if (value !== OMIT) return { value: this.sources.computer.hasReadSecret ? HIDDEN : value };
       const remedy = "A parameter that is given it counts as not given.";
       throw new Problem({ code: "Undefined", message: `"${name}" is omit`, remedy });
     } catch (error) {
-      return { problem: asProblem(error).toData() };
+      return { problem: this.secrets.maskFields(asProblem(error).toData()) };
     }
   }
 

@@ -8,6 +8,8 @@ import { TARGET } from "./target.ts";
 export const COMPUTED_FIELDS = {
   value: anyValue().optional().describe("A template over `result`. The default is its output."),
   refresh: duration().optional().describe("How long a node keeps the value. The default is 10m."),
+  once: STEP_FIELDS.once.describe("One node works it out for all: in a Run, or for good."),
+  secret: STEP_FIELDS.secret,
   vars: STEP_FIELDS.vars,
   failedWhen: STEP_FIELDS.failedWhen,
   retry: STEP_FIELDS.retry,
@@ -41,6 +43,7 @@ export const Variable = defineKind({
       computed:
         kernel: { command: uname -r, refresh: 1h }
         machine_id: { read: /etc/machine-id }
+        site_id: { command: openssl rand -hex 8, once: cluster }
   `,
   notes: [
     "A node is sent only the Variables that target it.",

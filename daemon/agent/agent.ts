@@ -14,6 +14,8 @@ import { Answerer } from "./answering.ts";
 import { ComputedWatcher } from "./computed-watch.ts";
 import { ContentFolder } from "./content-folder.ts";
 import { EngineThread, type FetchFacts } from "./engine-thread.ts";
+import { Floor } from "./floor.ts";
+import { GuestLane } from "./guest-lane.ts";
 import { Herald } from "./herald.ts";
 import { Lane } from "./lane.ts";
 import { SelfDescription, type Description } from "./self-description.ts";
@@ -44,14 +46,15 @@ export class Agent {
   private readonly options: AgentOptions;
   private readonly connection: Connection;
   private readonly lanes: { lane: Lane; isForPlans: boolean }[];
+  private readonly guests: { ofRuns: GuestLane; ofPlans: GuestLane };
   /** Each starts only when it is needed. */
   private readonly threads: EngineThread[] = [];
   private readonly watcher: ComputedWatcher;
   private readonly steward: Steward;
   private readonly herald: Herald;
   private readonly standing: Standing;
-  /** The thread in which runs are made, which is suspended and not cancelled when the daemon stops. */
-  private readonly runner: EngineThread;
+  /** The threads that change the host, whose step in flight may end when the daemon stops. */
+  private readonly runners: EngineThread[];
   private readonly answerer: Answerer;
   private readonly description: SelfDescription;
   private config: string | undefined;
@@ -78,7 +81,9 @@ export class Agent {
       async (node, name) =>
         (await connection.call(Agents.method.readFacts, { job, node, name }, FACTS_PATIENCE_MS))
           .facts;
-    const inquiries = { fetchFacts: fetchFactsFor(""), log };
+    this.standing = new Standing(join(home.engineSettings.stateFolder, "standing.json"));
+    const spokesman = new Spokesman(connection, this.standing);
+    const inquiries = { fetchFacts: fetchFactsFor(""), spokesman, log };
 
     this.options = options;
     this.connection = connection;
@@ -90,8 +95,6 @@ export class Agent {
       threads: Array.from({ length: WATCH_THREADS }, newThread),
     });
     this.herald = new Herald(connection, log);
-    this.standing = new Standing(join(home.engineSettings.stateFolder, "standing.json"));
-    const spokesman = new Spokesman(connection, this.standing);
     this.steward = new Steward({
       spokesman,
       thread: newThread(),
@@ -118,13 +121,26 @@ export class Agent {
       herald: this.herald,
       spokesman,
       stragglers: new Stragglers(join(home.engineSettings.stateFolder, "command.pid")),
+      floor: new Floor(),
       fetchFactsFor,
       describe: () => this.description.update(),
       log,
     };
-    this.runner = newThread();
+    const stragglers = new Stragglers(join(home.engineSettings.stateFolder, "guest.pid"));
+    const [runner, guestRunner] = [newThread(), newThread()];
+    this.runners = [runner, guestRunner];
+    this.guests = {
+      ofRuns: new GuestLane({ ...shared, stragglers, engine: guestRunner }),
+      ofPlans: new GuestLane({
+        connection,
+        contents,
+        log,
+        floor: new Floor(),
+        engine: newThread(),
+      }),
+    };
     this.lanes = [false, true].map((isForPlans) => ({
-      lane: new Lane({ ...shared, isForPlans, engine: isForPlans ? newThread() : this.runner }),
+      lane: new Lane({ ...shared, isForPlans, engine: isForPlans ? newThread() : runner }),
       isForPlans,
     }));
   }
@@ -132,6 +148,7 @@ export class Agent {
   async run(signal: AbortSignal): Promise<void> {
     const working = Promise.all([
       ...this.lanes.map(({ lane }) => lane.run(signal)),
+      ...Object.values(this.guests).map((lane) => lane.run(signal)),
       this.watcher.run(signal),
       this.steward.run(signal),
       this.herald.run(signal),
@@ -140,7 +157,9 @@ export class Agent {
     await this.stayAttached(signal);
 
     await Promise.all(
-      this.threads.map((thread) => thread.close(thread === this.runner ? "suspend" : "abort")),
+      this.threads.map((thread) =>
+        thread.close(this.runners.includes(thread) ? "suspend" : "abort"),
+      ),
     );
     const grace = new AbortController();
     await Promise.race([working, pause(LAST_REPORT_MS, grace.signal)]);
@@ -187,6 +206,8 @@ export class Agent {
     for (const { lane, isForPlans } of this.lanes) {
       lane.offer(jobs.filter(({ isPlan }) => isPlan === isForPlans));
     }
+    this.guests.ofRuns.offer(notice.delegations.filter(({ isPlan }) => !isPlan));
+    this.guests.ofPlans.offer(notice.delegations.filter(({ isPlan }) => isPlan));
     this.connection.learn(controlPeers.map(({ address }) => address));
     this.options.onPeers(controlPeers);
     if (config === this.config) return;

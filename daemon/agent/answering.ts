@@ -7,6 +7,7 @@ import { ChannelPool } from "../runs/channel-pool.ts";
 import type { Question } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
 
 const DELIVERY_TIMEOUT_MS = 10_000;
@@ -20,6 +21,7 @@ export interface AnswererParts {
   factsThread: EngineThread;
   inquiryThread: EngineThread;
   fetchFacts: FetchFacts;
+  spokesman: Spokesman;
   steward: Steward;
   log: Log;
 }
@@ -83,7 +85,9 @@ export class Answerer {
       case "fact":
         return factsThread.fact(question.name);
       case "inquiry":
-        return JSON.stringify(await inquiryThread.inquire(question, { fetchFacts }));
+        return JSON.stringify(
+          await inquiryThread.inquire(question, { fetchFacts, ask: this.parts.spokesman.inquire }),
+        );
       case "drift":
         return JSON.stringify(
           await inquiryThread.drift({ ...question, pauses: steward.backingOff }),

@@ -12,6 +12,7 @@ import type { Log } from "../log.ts";
 import { parseRecord } from "../state/records.ts";
 import type { InquiryRequest } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Spokesman } from "./spokesman.ts";
 
 const FORMAT = 1;
 /** However short a `refresh` is, a node does not spin. */
@@ -37,6 +38,7 @@ export interface WatcherParts {
   /** As many watches are checked at once as there are threads. */
   threads: EngineThread[];
   fetchFacts: FetchFacts;
+  spokesman: Spokesman;
   log: Log;
 }
 
@@ -126,7 +128,10 @@ export class ComputedWatcher {
 
     const due = watch.observations.filter((it) => timeOf(it) <= Date.now());
     const names = due.map(({ name }) => name);
-    const answer = await thread.inquire({ ...watch.inquiry, names }, { fetchFacts });
+    const answer = await thread.inquire(
+      { ...watch.inquiry, names },
+      { fetchFacts, ask: this.parts.spokesman.inquire },
+    );
     // A command that was ended because the daemon is stopping says nothing about its value.
     if (signal.aborted) return;
     const latest = new Map(answer.observations.map((it) => [it.id, it]));

@@ -8,6 +8,7 @@ import { newsOf, type News } from "../../engine/drift/news.ts";
 import { splitId } from "../runs/run-records.ts";
 import type { DepartureRequest } from "./engine-messages.ts";
 import type { EngineThread } from "./engine-thread.ts";
+import type { Floor } from "./floor.ts";
 import type { Herald } from "./herald.ts";
 import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
@@ -18,6 +19,7 @@ export interface DepartureParts {
   steward: Steward;
   herald: Herald;
   spokesman: Spokesman;
+  floor: Floor;
 }
 
 /**
@@ -45,7 +47,9 @@ export async function seeOff(
     prune: prune === "all" ? "all" : "none",
     successors,
   };
-  const report = await steward.standAside(taskBook, () => engine.depart(job, { ask }));
+  const report = await steward.standAside(taskBook, () =>
+    parts.floor.holding(() => engine.depart(job, { ask })),
+  );
   const patience = { timeoutMs: 0, signal };
   if (!report.problem) await plead({ ask }, { kind: "unslot" }, patience);
   for (const news of newsIn(taskBook, report)) herald.raise(news);

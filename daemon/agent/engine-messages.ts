@@ -4,10 +4,12 @@ import type { Plea } from "../../apis/pleas.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport, Progress } from "../../apis/report.ts";
 import type { Findings } from "../../engine/check.ts";
+import type { Verdict } from "../../engine/delegation/messages.ts";
 import type { Orders } from "../../engine/drift/keeper.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { News } from "../../engine/drift/news.ts";
 import type { DepartureJob, JobResult, Observation } from "../../engine/job.ts";
+import type { Visit } from "../delegation/reception.ts";
 import type { PinnedBook } from "../runs/pins.ts";
 import type { Body } from "../state/records.ts";
 
@@ -53,6 +55,7 @@ export interface Answers {
   /** With `inquiry` if the values that it computed are to be watched. */
   run: JobResult & { inquiry?: InquiryRequest };
   interrupted: JobResult | undefined;
+  serve: Verdict;
   depart: NodeReport;
   drift: NodeDrift;
   keep: undefined;
@@ -70,6 +73,7 @@ export type Request =
   | ({ kind: "run" } & RunRequest)
   | { kind: "interrupted"; journalKey: string }
   | ({ kind: "inquiry" } & InquiryRequest)
+  | ({ kind: "serve" } & Visit)
   | { kind: "fact"; name: string }
   | ({ kind: "depart" } & DepartureRequest)
   | ({ kind: "drift" } & DriftQuery)

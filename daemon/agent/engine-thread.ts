@@ -6,6 +6,7 @@ import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import { endTree } from "../../engine/process/tree.ts";
+import type { Visit } from "../delegation/reception.ts";
 import { builtFile } from "../installation.ts";
 import type * as messages from "./engine-messages.ts";
 
@@ -63,6 +64,10 @@ export class EngineThread {
     services: Services,
   ): Promise<messages.Answers["inquiry"]> {
     return this.ask({ ...request, kind: "inquiry" }, services);
+  }
+
+  serve(visit: Visit, services: Services): Promise<messages.Answers["serve"]> {
+    return this.ask({ ...visit, kind: "serve" }, services);
   }
 
   fact(name: string): Promise<messages.Answers["fact"]> {

@@ -10,6 +10,7 @@ import { asProblem, throwIfAny } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { checkObjects, unknownTags } from "../../engine/check.ts";
+import { serve } from "../../engine/delegation/guest.ts";
 import { listDrift } from "../../engine/drift/listing.ts";
 import { Engine, type RunOptions } from "../../engine/engine.ts";
 import { sharedFact } from "../../engine/facts/sharing.ts";
@@ -80,6 +81,18 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       return engine.interrupted(request.journalKey);
     case "inquiry":
       return inquire(request);
+    case "serve": {
+      const { job, from, isPlan, groups, commission } = request;
+      const { taskBook } = loadTaskBook(request.taskBook);
+      const guest = {
+        node,
+        series: `${job}/${from}`,
+        isPlan,
+        taskBook,
+        groups: Object.fromEntries(groups),
+      };
+      return serve({ ...guest, commission: parseRecord(commission) }, engine.estate, readOptions());
+    }
     case "fact":
       return encodeValue(await sharedFact(request.name, aborter.signal));
     case "depart": {

@@ -22,6 +22,7 @@ import type { ContentFolder } from "./content-folder.ts";
 import { seeOff } from "./departures.ts";
 import type { Answers } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Floor, Yielding } from "./floor.ts";
 import type { Herald } from "./herald.ts";
 import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
@@ -55,6 +56,7 @@ export interface LaneParts {
   herald: Herald;
   spokesman: Spokesman;
   stragglers: Stragglers;
+  floor: Floor;
   fetchFactsFor(job: string): FetchFacts;
   /** Brings what the cluster knows of this node up to date. */
   describe(): Promise<void>;
@@ -182,20 +184,20 @@ export class Lane {
     } = this.parts;
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
-    const perform = (): Promise<Result> =>
+    const perform = (yielding?: Yielding): Promise<Result> =>
       engine.run(
         { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs },
         {
           onProgress: (progress) => this.sendProgress(job, progress),
           fetchFacts: this.parts.fetchFactsFor(job),
-          ask: (plea) => spokesman.ask(plea, { job }),
+          ask: (plea) => spokesman.ask(plea, { job }, yielding),
           onProcess: isPlan ? undefined : (pid) => stragglers.note(pid),
           cancel,
         },
       );
     try {
       return await contents.with(taskBook, fetch, () =>
-        isPlan ? perform() : steward.standAside(subject, perform),
+        isPlan ? perform() : steward.standAside(subject, () => this.parts.floor.holding(perform)),
       );
     } catch (error) {
       // The next daemon resumes it.

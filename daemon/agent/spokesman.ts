@@ -4,9 +4,11 @@ import type { Plea, Reply } from "../../apis/pleas.ts";
 import { hasCode } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Connection } from "../../client/connection.ts";
+import type { Yielding } from "./floor.ts";
 import type { Standing } from "./standing.ts";
 
 const OUTAGE_PAUSE_MS = 200;
+const WAITS_FOR_OTHERS: Plea["kind"][] = ["slot", "seat", "barrier", "once", "collect"];
 
 const OUTAGE: Reply = {
   waitingFor: "the cluster to answer",
@@ -30,10 +32,17 @@ export class Spokesman {
   }
 
   /** An outage is something to wait for like any other. A refusal is thrown. */
-  async ask(plea: Plea, cause: Cause): Promise<Reply> {
+  async ask(plea: Plea, cause: Cause, yielding?: Yielding): Promise<Reply> {
     const isAboutSlot = plea.kind === "slot" || plea.kind === "unslot";
     if (isAboutSlot && !this.standing.isBudgeted) return { answer: { isNeedless: true } };
+    const send = (): Promise<Reply> => this.send(plea, cause);
+    return yielding && WAITS_FOR_OTHERS.includes(plea.kind) ? yielding(send) : send();
+  }
 
+  /** For inquiries, which belong to no job and ask only for what is kept. */
+  readonly inquire = (plea: Plea): Promise<Reply> => this.ask(plea, { taskBook: "" });
+
+  private async send(plea: Plea, cause: Cause): Promise<Reply> {
     const request = {
       ...cause,
       plea: JSON.stringify(plea),

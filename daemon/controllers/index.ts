@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Log } from "../log.ts";
 import { rollForward } from "../state/change-set.ts";
 import { runController, type Leadership } from "./controller.ts";
+import { delegationsController } from "./delegations.ts";
 import { jobsController } from "./jobs.ts";
 import { nodeGroupsController } from "./node-groups.ts";
 import { nodesController } from "./nodes.ts";
@@ -14,6 +15,7 @@ import { upkeepController } from "./upkeep.ts";
 const CONTROLLERS = [
   runsController,
   jobsController,
+  delegationsController,
   taskBooksController,
   pausesController,
   nodesController,

@@ -62,7 +62,7 @@ async function expiredInvites({ store }: State): Promise<string[]> {
 
 export async function referencedBlobs(state: State): Promise<Set<string>> {
   await state.sync();
-  const { objects, jobs, results, shares, rollouts } = state.cache;
+  const { objects, jobs, results, shares, rollouts, delegations } = state.cache;
   const pinningJobs = [
     ...jobs.rows().map(({ value }) => value),
     ...rollouts.rows().flatMap(({ value }) => value.settled ?? []),
@@ -73,6 +73,7 @@ export async function referencedBlobs(state: State): Promise<Set<string>> {
       .flatMap(({ value }) => [value.bodyBlob, ...Object.values(value.body.files ?? {})]),
     ...pinningJobs.flatMap(({ book, inputs }) => [book, inputs]),
     ...results.rows().map(({ value }) => value.steps),
+    ...delegations.rows().flatMap(({ value }) => [value.commission, value.reply]),
     ...shares.rows().map(({ value }) => value.result),
   ];
   const referenced = new Set(digests.filter((digest) => digest !== undefined));

@@ -4,6 +4,8 @@ import { PLEA, type Plea, type Reply } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
 import { hearAway } from "./absence.ts";
 import { hearBarrier } from "./barriers.ts";
+import { hearCollect, hearDelegate } from "./delegations.ts";
+import { hearKept } from "./kept-values.ts";
 import type { Hearing, Petition } from "./petition.ts";
 import { hearSeat, hearUnseat } from "./seats.ts";
 import { hearOnce, hearShare } from "./shares.ts";
@@ -20,6 +22,9 @@ const HEARINGS: { [Kind in Plea["kind"]]: Hearing<Kind> } = {
   barrier: hearBarrier,
   once: hearOnce,
   share: hearShare,
+  kept: hearKept,
+  delegate: hearDelegate,
+  collect: hearCollect,
   away: hearAway,
 };
 

@@ -6,20 +6,23 @@ import { Problem } from "../../apis/problem.ts";
 import { hasNodeEnded, jobId, splitId } from "../runs/run-records.ts";
 import { objectId, type JobRecord, type ShareRecord } from "../state/records.ts";
 import type { Amendment } from "../state/state.ts";
+import { keptId, requireFor } from "./kept-values.ts";
 import { GRANTED, jobOf, type Hearing, type Petition } from "./petition.ts";
 
-type Subject = Pick<PleaOf<"once">, "key" | "scope">;
+type Subject = Pick<PleaOf<"once">, "key" | "scope" | "variable">;
 
 export const hearOnce: Hearing<"once"> = async (plea, petition) => {
   const { state, sealer, job: id } = petition;
   const { shares } = state.cache;
   const job = jobOf(petition);
-  const [own = "", ...earlier] = rowsOf(plea, id, job);
+  const [own = "", ...earlier] = rowsOf(plea, petition);
 
   const standing = await state.amend(`share/${own}`, (): Amendment<ShareRecord | undefined> => {
     jobOf(petition);
     const known = [own, ...earlier].map((it) => shares.get(it)).find(Boolean);
-    if (known && !isOpen(known, petition, job)) return { result: known };
+    // A computed value only reads, so one whose maker is lost can be made again.
+    const isForsaken = plea.variable && known && !known.result && !isAtWork(known, petition);
+    if (known && !isForsaken && !isOpen(known, petition, job)) return { result: known };
     if (job.isPlan) return { result: undefined };
     const claim = { node: petition.node, job: id };
     const guards = [state.cache.jobs.unchanged(id), shares.unchanged(own)];
@@ -37,7 +40,7 @@ export const hearOnce: Hearing<"once"> = async (plea, petition) => {
 export const hearShare: Hearing<"share"> = async (plea, petition) => {
   const { state, sealer, job, node } = petition;
   const { shares } = state.cache;
-  const [own = ""] = rowsOf(plea, job, jobOf(petition));
+  const [own = ""] = rowsOf(plea, petition);
   const result = await state.blobs.put(await sealer.seal(Buffer.from(plea.result)));
   return state.amend(`share/${own}`, () => {
     const claim = shares.get(own);
@@ -53,7 +56,10 @@ export const hearShare: Hearing<"share"> = async (plea, petition) => {
 };
 
 /** The row that this job writes, then those of the runs that it goes on with. */
-function rowsOf({ key, scope }: Subject, id: string, job: JobRecord): string[] {
+function rowsOf({ key, scope, variable }: Subject, petition: Petition): string[] {
+  const [id, job] = [petition.job, jobOf(petition)];
+  if (variable) requireFor(variable, petition);
+  if (variable && scope === "cluster") return [keptId(variable, key)];
   const { namespace } = splitId(id);
   if (scope === "cluster" && !job.isInline) {
     return [`${objectId({ kind: TaskBook.name, namespace, name: job.taskBook })}/${key}`];

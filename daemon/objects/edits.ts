@@ -80,7 +80,7 @@ export function removeObject(cache: Cache, reference: Reference): Operation[] {
 }
 
 export function removeJob(cache: Cache, job: string): Operation[] {
-  const meetings = [cache.seats, cache.stands, cache.shares];
+  const meetings = [cache.seats, cache.stands, cache.shares, cache.delegations];
   return [
     cache.jobs.remove(job),
     cache.results.removeGroup(job),

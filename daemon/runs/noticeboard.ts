@@ -4,6 +4,7 @@ import { Config, CONFIG_NAME } from "../../apis/kinds/config.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import { isBudgeted } from "../coordination/budgets.ts";
+import { Offers } from "../delegation/offers.ts";
 import { peersOf } from "../identity/invites.ts";
 import type { JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -35,12 +36,14 @@ interface Reader {
 /** Tells each attached node what waits for it. A change wakes only the nodes that it concerns. */
 export class Noticeboard {
   private readonly state: State;
+  private readonly offers: Offers;
   private readonly readers = new Map<string, Set<Reader>>();
   private readonly questions = new Map<string, Set<Posted>>();
 
   constructor(state: State) {
     const { cache } = state;
     this.state = state;
+    this.offers = new Offers(cache, (node) => this.wake(node));
     const wakeAll = (): void => this.readers.forEach((_, node) => this.wake(node));
     const wakeNodesOf = (id: string): void => {
       const job = cache.jobs.row(id);
@@ -128,6 +131,7 @@ export class Noticeboard {
       taskBooks,
       pausedTaskBooks: taskBooks.filter((id) => pauseOfNode(cache, node) ?? pauseOfBook(cache, id)),
       isBudgeted: isBudgeted(world, node),
+      delegations: this.offers.to(node),
       questions: [...(this.questions.get(node) ?? [])],
     };
   }

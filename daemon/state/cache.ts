@@ -46,6 +46,7 @@ export class Cache {
   readonly seats = new Table<records.SeatsRecord>(`${CACHED}seats/`);
   readonly stands = new Table<records.StandRecord>(`${CACHED}stands/`);
   readonly shares = new Table<records.ShareRecord>(`${CACHED}shares/`);
+  readonly delegations = new Table<records.DelegationRecord>(`${CACHED}delegations/`);
   readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);
   readonly rollouts = new Table<records.RolloutRecord>(`${CACHED}rollouts/`);
 

@@ -141,6 +141,19 @@ export interface ShareRecord {
   hasFailed?: boolean;
 }
 
+/** A step that one node has another perform. Its id is `namespace/job/key`. */
+export interface DelegationRecord {
+  from: string;
+  node: string;
+  /** The blob of what it is to be given, sealed, until it is over. */
+  commission?: string;
+  attempt?: string;
+  /** The blob of how it ended, sealed. */
+  reply?: string;
+  /** Why it will have no reply. */
+  loss?: ProblemData;
+}
+
 /** Its id is that of a TaskBook or a Node. */
 export interface PauseRecord {
   reason: string;

@@ -75,6 +75,10 @@ function compileComputed(
   }
 
   const [value, refresh] = [given.get("value"), given.get("refresh")];
+  if (refresh && step?.once) {
+    const message = 'a value that is made "once" is never refreshed';
+    problems.add({ code: "InvalidValue", at: refresh.keyAt, message, remedy: 'Remove "refresh".' });
+  }
   const parseRefresh = (): number | undefined =>
     refresh && parseWith(COMPUTED_FIELDS.refresh, refresh, "refresh");
   const rest = {

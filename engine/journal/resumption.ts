@@ -3,6 +3,7 @@ import type { NodeReport } from "../../apis/report.ts";
 import type { Job } from "../job.ts";
 import type { Estate } from "../ownership/estate.ts";
 import { Tally } from "../run/tally.ts";
+import { secretsOf } from "../secrets/secrets.ts";
 import type { Past } from "./journal.ts";
 import { Transcript } from "./transcript.ts";
 
@@ -37,8 +38,8 @@ export function isOver({ hasEnded, intents }: Past): boolean {
 }
 
 /** The report of a run that is not to go on. The step that was in flight is `unknown`. */
-export function reportOf(past: Past): NodeReport {
-  const tally = new Tally();
+export function reportOf(past: Past, { stateFolder }: Estate): NodeReport {
+  const tally = new Tally(secretsOf(stateFolder, past.taskBook));
   for (const step of past.finished) tally.add(step.name, step);
   if (past.hasEnded) return tally.report(past.problem);
 

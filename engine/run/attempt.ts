@@ -4,12 +4,13 @@ import type { Value } from "../../apis/values/value.ts";
 import { AS_QUERY } from "../compile/computed.ts";
 import { placed } from "../compile/problems.ts";
 import type { Call, Single, Step } from "../compile/model.ts";
+import { Delegation, otherNodeOf } from "../delegation/delegation.ts";
 import type { Intent } from "../journal/journal.ts";
 import type { Host, Restart } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { notifiedBy } from "../ownership/model.ts";
-import { secretPartOf, withoutOutput } from "../secrets/secret-step.ts";
+import { secretsIn, withoutOutput } from "../secrets/secret-step.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
 import { ask } from "./fleet/asking.ts";
 import { takeSeats } from "./fleet/serial.ts";
@@ -49,6 +50,7 @@ export class Attempt {
   private action: (Intent & { type: "action" }) | undefined;
   private hasWritten = false;
   private hasRunProcess = false;
+  private tries = 0;
 
   constructor(run: RunState, turn: Turn<Single>) {
     this.run = run;
@@ -84,7 +86,7 @@ export class Attempt {
     const { run, turn } = this;
     const isRecalled = !foregone && run.transcript.isReplaying;
     const outcome = isRecalled ? recollect(run, turn) : await this.conclude(foregone);
-    if (turn.place.isSecret && outcome.values) run.secrets.learn(secretPartOf(outcome.values));
+    if (turn.place.isSecret) run.secrets.learn(secretsIn(outcome, run.library));
     const report = run.tally.add(turn.label, outcome);
     if (foregone || isRecalled) return { ...outcome, report };
 
@@ -121,7 +123,7 @@ export class Attempt {
     this.notified = notified;
     if (performance.now() >= (place.deadline ?? Infinity)) throw outOfTime();
 
-    const { signal } = run.options;
+    const { signal, log } = run.options;
     const onRetry = ({ status }: Outcome): void => {
       this.hasWritten ||= status === "changed";
       this.endAction();
@@ -129,7 +131,9 @@ export class Attempt {
       run.otherFacts.forget();
     };
     const patience = { deadline: this.deadline, signal, isPlan: run.job.isPlan, onRetry };
-    return withRetries(step, scope, patience, () => this.performOnce());
+    const work = (): Promise<Outcome> =>
+      withRetries(step, scope, patience, () => this.performOnce());
+    return place.isSecret && log ? log.withholding(work) : work();
   }
 
   private async performOnce(): Promise<Outcome> {
@@ -155,6 +159,9 @@ export class Attempt {
     const { cutOff } = this;
     this.cutOff = undefined;
     if (cutOff?.type === "action") this.action = cutOff;
+    const node = otherNodeOf(run, place);
+    if (node !== undefined) return this.delegate(node);
+
     const spec = await whenReady(() => parameters.render(scope));
     const outcome = await perform(module, {
       label,
@@ -179,6 +186,16 @@ export class Attempt {
     });
     const wasMade = cutOff?.type === "moves" && outcome.status === "unchanged";
     return wasMade ? { status: "changed", note: "just before tend was stopped" } : outcome;
+  }
+
+  private delegate(node: string): Promise<Outcome> {
+    return new Delegation(this.run, this.turn as Turn<Call>, node, {
+      number: ++this.tries,
+      host: this.host,
+      makeWay: () => this.makeWay(),
+      announce: (intent) => this.announce(intent),
+      onWritten: () => (this.hasWritten = true),
+    }).perform();
   }
 
   private async makeWay(): Promise<boolean> {
@@ -245,13 +262,7 @@ export class Attempt {
     const spec = await whenReady(() =>
       Object.fromEntries(names.map((name) => [name, tryRendering(parameters, name, scope)])),
     );
-    const { forecast } = this.run;
-    try {
-      forecast.distrust(module.reach?.(spec, this.host) ?? [], doubt);
-    } catch {
-      // The way to what it reaches is itself unknown or closed, so later steps stop there too.
-      forecast.distrust([], doubt);
-    }
+    this.run.forecast.distrustReach(() => module.reach?.(spec, this.host) ?? [], doubt);
   }
 }
 

@@ -28,7 +28,7 @@ export async function preliminariesOf(
   { step, scope, place, item }: { step: Step; scope: Scope; place: Place; item: Value | undefined },
   check: Check,
 ): Promise<Preliminaries> {
-  const { doubt } = place;
+  const { doubt, isSecret } = place;
   let foregone = doubt === undefined ? undefined : outcomeOfError(new Unknowable(doubt));
   let delegate: Settings["node"];
   try {
@@ -41,6 +41,6 @@ export async function preliminariesOf(
     foregone ??= outcomeOfError(error);
   }
   const isPatient = foregone?.status !== "skipped";
-  const label = await whenReady(() => labelOf(step, scope, { item, isPatient }));
+  const label = await whenReady(() => labelOf(step, scope, { item, isPatient, isSecret }));
   return { label, foregone, delegate: delegate ?? place.delegate };
 }

@@ -29,6 +29,15 @@ export class Forecast {
     if (kind.bringsPaths && change.after !== null) this.doubtOfPaths = doubt ?? this.doubtOfPaths;
   }
 
+  distrustReach(reach: () => Resource[], doubt: string): void {
+    try {
+      this.distrust(reach(), doubt);
+    } catch {
+      // The way to what it reaches is itself unknown or closed, so later steps stop there too.
+      this.distrust([], doubt);
+    }
+  }
+
   distrust(resources: Resource[], doubt: string): void {
     this.doubt = doubt;
     for (const { kind, id } of resources) this.overlay(kind).set(id, new Unknowable(doubt));

@@ -22,7 +22,6 @@ import { Tenure } from "../ownership/tenure.ts";
 import { secretsOf } from "../secrets/secrets.ts";
 import { reactionsFor, runCourse } from "./course.ts";
 import { DiffWriter } from "./diff.ts";
-import { alone } from "./fleet/alone.ts";
 import { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
 import { Handlers } from "./handlers/handlers.ts";
@@ -66,8 +65,10 @@ export class JobRun {
     this.options = options;
     this.series = series;
     this.taskBook = bookIdOf(job.taskBook);
-    this.sources = new Sources(job, settings, options, series.forecast);
-    this.tally = new Tally(secretsOf(estate.stateFolder, this.taskBook, job.isPlan));
+    const secrets = secretsOf(estate.stateFolder, this.taskBook, job.isPlan);
+    if (options.log) options.log.mask = (text) => secrets.mask(text);
+    this.sources = new Sources(job, settings, options, { forecast: series.forecast, secrets });
+    this.tally = new Tally(secrets);
     this.start = startOf(job, this.taskBook, past, estate);
 
     const { transcript, past: earlier } = this.start;
@@ -159,7 +160,7 @@ export class JobRun {
       tally,
       secrets: tally.secrets,
       transcript,
-      coordinator: options.coordinator ?? alone(job, estate.stateFolder),
+      coordinator: sources.coordinator,
       slot: new Slot(options),
     };
   }

@@ -5,6 +5,7 @@ import type { Parameters, StepContext } from "../compile/parameters.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { joinWords } from "../module/words.ts";
 import { NotYet } from "../not-yet.ts";
+import { HIDDEN } from "../secrets/secrets.ts";
 import { toText } from "../template/index.ts";
 
 const LONGEST_LINE = 500;
@@ -13,12 +14,14 @@ interface LabelOptions {
   item: Value | undefined;
   /** Whether it is worth waiting for a fact or a computed value. */
   isPatient: boolean;
+  /** If so, no value is shown but those that its name asks for. */
+  isSecret?: boolean;
 }
 
 /** A step's name, else its module and subject. What cannot be rendered is shown as written. */
 export function labelOf(step: Step, context: StepContext, options: LabelOptions): string {
   const { body, settings, written } = step;
-  const { item, isPatient } = options;
+  const { item, isPatient, isSecret = step.isSecret } = options;
   const rendered = (render: () => unknown): unknown => {
     try {
       return render();
@@ -28,7 +31,7 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
     }
   };
   const withItem = (name: string): string =>
-    oneLine(item === undefined ? name : `${name} (${toText(item)})`);
+    oneLine(item === undefined ? name : `${name} (${isSecret ? HIDDEN : toText(item)})`);
 
   const writtenName = textOf(written.get("name")?.value) || undefined;
   if (writtenName !== undefined) {
@@ -45,7 +48,7 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
   const { module, parameters } = body;
   const withSubject = (text = ""): string =>
     oneLine(`${module.name} ${module.showSubject?.(text) ?? text}`);
-  for (const key of module.subject) {
+  for (const key of isSecret ? [] : module.subject) {
     const subject = rendered(() => parameters.renderOne(key, context));
     if (subject === undefined) continue;
     if (Array.isArray(subject)) return withSubject(joinWords(subject.map(String)));

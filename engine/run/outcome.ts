@@ -1,4 +1,4 @@
-import { asProblem, type ProblemData } from "../../apis/problem.ts";
+import { asProblem, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
 import type { NamedData } from "../journal/transcript.ts";
@@ -35,8 +35,11 @@ export const CANCELLED: ProblemData = {
   remedy: "Run it again to finish the remaining steps.",
 };
 
+/** Ends a run past any `retry`, `rescue` or `ignoreErrors`: nobody knows what a step has done. */
+export class Abandoned extends Problem {}
+
 export function outcomeOfError(error: unknown): Outcome {
-  if (error instanceof Suspended) throw error;
+  if (error instanceof Suspended || error instanceof Abandoned) throw error;
   if (!(error instanceof Unknowable))
     return { status: "failed", problem: asProblem(error).toData() };
   return { status: "unknown", note: error.message, doubt: error.doubt };

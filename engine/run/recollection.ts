@@ -75,7 +75,8 @@ export function recollect(run: RunState, turn: Turn<Single>): Outcome {
     "outcome",
   ) as Recollection;
   const { body } = turn.step;
-  assignAll({ set: set && revived(set), loaded }, turn.scope, run);
+  const assignments = { set: set && revived(set), loaded };
+  assignAll(assignments, turn.scope, run);
   if (outcome.status === "changed") run.handlers.ledger.add(notified);
 
   const module = body.type === "module" ? body.module : undefined;
@@ -87,5 +88,5 @@ export function recollect(run: RunState, turn: Turn<Single>): Outcome {
       if (keys.has(stakes[0].key)) claimant.hold(stakes, undefined);
     }
   }
-  return outcome;
+  return { ...outcome, assignments };
 }

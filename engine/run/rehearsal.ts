@@ -134,6 +134,7 @@ async function rehearseOne(stage: RunState, { id, name, step, place }: Part): Pr
   };
 
   try {
+    if (place.delegate !== undefined) throw new Unknowable("involves other nodes");
     for (const inner of run.library.stepsWithin([step])) refuseBranching(inner);
     const failure = await new StepRunner(run, takeTurn).runSteps([step], place);
     if (failure?.problem) throw new Problem(failure.problem);

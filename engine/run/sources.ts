@@ -1,16 +1,26 @@
 import type { CompiledTaskBook } from "../compile/taskbook.ts";
+import type { Coordinator } from "../coordinator.ts";
 import type { JobInputs, Read } from "../job.ts";
 import { ResultCache } from "../journal/result-cache.ts";
 import type { Module } from "../module/module.ts";
 import type { EngineSettings } from "../ownership/estate.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { builtinsOf } from "./builtins.ts";
 import { Computer } from "./computer.ts";
+import { alone } from "./fleet/alone.ts";
 import { Forecast } from "./forecast.ts";
 import { HostFacts } from "./host-facts.ts";
 import { OtherFacts } from "./other-facts.ts";
 import type { Globals } from "./scope.ts";
 import type { ReadOptions } from "./options.ts";
 import { mergeVariables } from "./variables.ts";
+
+interface Circumstances {
+  secrets: Secrets;
+  forecast?: Forecast;
+  /** Whether no steps are run. */
+  isInquiry?: boolean;
+}
 
 /** All that a job's templates can read, and the record of what they have. */
 export class Sources {
@@ -19,6 +29,7 @@ export class Sources {
   readonly facts: HostFacts;
   readonly otherFacts: OtherFacts;
   readonly computer: Computer;
+  readonly coordinator: Coordinator;
   private readonly job: JobInputs;
   private readonly modules: readonly Module[];
 
@@ -26,7 +37,7 @@ export class Sources {
     job: JobInputs,
     { modules, stateFolder }: EngineSettings,
     options: ReadOptions,
-    forecast = new Forecast(),
+    { forecast = new Forecast(), secrets, isInquiry = false }: Circumstances,
   ) {
     this.forecast = forecast;
     this.job = job;
@@ -35,7 +46,9 @@ export class Sources {
     const others = job.inputs.nodes.map(({ name }) => name).filter((it) => it !== job.inputs.node);
     this.otherFacts = new OtherFacts(others, options);
     const cache = new ResultCache(stateFolder, { isReadOnly: job.isPlan });
-    this.computer = new Computer(cache, { ...options, stateFolder }, this.forecast);
+    const coordinator = (this.coordinator = options.coordinator ?? alone(job, stateFolder));
+    const parts = { job, cache, coordinator, forecast, secrets, isInquiry };
+    this.computer = new Computer({ ...parts, options: { ...options, stateFolder } });
   }
 
   globalsFor({ vars, library }: CompiledTaskBook): Globals {

@@ -1,7 +1,10 @@
 // What `secret: true` means for the step that has it.
-import type { Value, ValueMap } from "../../apis/values/value.ts";
-import { isMap } from "../../apis/values/value.ts";
+import { isMap, type Value, type ValueMap } from "../../apis/values/value.ts";
+import { namesAssignedBy } from "../compile/assigned-names.ts";
+import type { Library } from "../compile/library.ts";
+import type { Step } from "../compile/model.ts";
 import type { Outcome } from "../run/outcome.ts";
+import { LazyMap, OMIT } from "../template/contract.ts";
 import { HIDDEN } from "./secrets.ts";
 
 /** These say how a result came about, or repeat another field line by line. */
@@ -25,14 +28,42 @@ export function secretPartOf(result: ValueMap): Value {
   });
 }
 
-/** Without anything that the step printed, however short. That follows a problem's first line. */
+/** All that a secret step has found, set or loaded. */
+export function secretsIn({ values, assignments }: Outcome, { files }: Library): Value {
+  const { set = [], loaded } = assignments ?? {};
+  const given = [...set].map(([, data]) =>
+    data instanceof Error || data instanceof LazyMap || data === OMIT ? null : data,
+  );
+  const read = loaded === undefined ? undefined : files.yaml(loaded)?.value;
+  return [values ? secretPartOf(values) : null, given, read ?? null];
+}
+
+/** Of the variables that a step gave values on another node, those that came from secret steps. */
+export function secretsAmong(assigned: ValueMap, secretSteps: Step[], library: Library): Value {
+  const steps = [...library.stepsWithin(secretSteps)];
+  const names = new Set(
+    secretSteps.flatMap((step) => [step.register ?? "", ...namesAssignedBy(step, library)]),
+  );
+  return [...names].map((name) => {
+    const value = assigned.get(name) ?? null;
+    const source = steps.find(({ register }) => register === name);
+    if (!source || !isMap(value)) return value;
+    const results = source.loop ? value.get("results") : [value];
+    return (Array.isArray(results) ? results.filter(isMap) : []).map((result) =>
+      secretPartOf(new Map([...result].filter(([key]) => key !== source.loop?.as))),
+    );
+  });
+}
+
+/** Without what the step printed, which follows a problem's first line, or what it would run. */
 export function withoutOutput(outcome: Outcome): Outcome {
-  const { log, problem } = outcome;
+  const { log, note, problem } = outcome;
   const [headline, ...output] = problem?.message.split("\n") ?? [];
   const message = `${headline} (its output is secret)`;
   return {
     ...outcome,
     log: log === undefined ? undefined : HIDDEN,
+    note: note?.replace(/^(would \w+:?) .*/, `$1 ${HIDDEN}`),
     problem: problem && output.length > 0 ? { ...problem, message } : problem,
   };
 }

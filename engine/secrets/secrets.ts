@@ -38,6 +38,15 @@ export class Secrets {
     return this.learned.isIn(text);
   }
 
+  /** The secrets that a value holds, for another node that is to be given it. */
+  within(value: Value): string[] {
+    const texts = leavesOf(value).filter((text) => this.isIn(text));
+    const found = texts.flatMap((text) =>
+      merged(this.learned.spansIn(text)).map(([start, end]) => text.slice(start, end)),
+    );
+    return [...new Set(found)];
+  }
+
   mask(text: string): string {
     return masked(text, [this.learned, this.earlier]);
   }

@@ -135,3 +135,49 @@ test.each([
   const { problems } = checkVariable(yamlMap(`computed:\n  a: ${step}`), MODULES);
   expect(problems).toMatchObject([{ message: expect.stringContaining(message), at: { line: 2 } }]);
 });
+
+test("one that is made once for good outlasts runs, but a plan does not make it", async () => {
+  const { run, say, apply } = withComputed(
+    `{n: {${COUNT}, once: cluster}, fresh: {${COUNT}, once: run}}`,
+  );
+  const planned = await run('[{log: "{{ n }}"}]', true);
+  expect(planned.report.steps[0]).toMatchObject({
+    status: "unknown",
+    note: 'depends on "n", which the first run makes',
+  });
+
+  expect(await say("{{ n }} {{ fresh }}")).toBe("1 2");
+  expect(await say("{{ n }} {{ fresh }}")).toBe("1 3");
+  expect(await say("{{ n }}", true)).toBe("1");
+  expect((await run('[{log: "{{ n }}"}]')).observations).toEqual([]);
+
+  const edited = (computed: string) => ({
+    name: "other",
+    inputs: { variables: [layerOf("site", `computed: {n: {${computed}, once: cluster}}`)] },
+  });
+  const spec = 'steps: [{log: "{{ n }}"}]';
+  expect(logsOf(await apply(spec, edited(`${COUNT}, timeout: 5s`)))).toEqual(["1"]);
+  expect(logsOf(await apply(spec, edited("command: echo new")))).toEqual(["new"]);
+});
+
+test("a failure is not kept for good", async () => {
+  const { say, write } = withComputed('{n: {command: "cat {{ root }}/n", once: cluster}}');
+  expect(await say("{{ n }}")).toContain('cannot compute "n"');
+  write("n", "7");
+  expect(await say("{{ n }}")).toBe("7");
+});
+
+test("a secret one is hidden, and so is the output of its failure", async () => {
+  const { say } = withComputed(
+    '{a: {command: echo swordfish, secret: true}, b: {shell: "echo q7; false", secret: true}}',
+  );
+  expect(await say("<{{ a }}>")).toBe("<[secret]>");
+  expect(await say("{{ b }}")).toBe(
+    'cannot compute "b": the command exited with status 1 (its output is secret)',
+  );
+});
+
+test("one that is made once takes no refresh", async () => {
+  const { say } = withComputed("{n: {command: date, once: cluster, refresh: 1h}}");
+  expect(await say("{{ n }}")).toBe('a value that is made "once" is never refreshed');
+});

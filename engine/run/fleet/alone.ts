@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { digestOf } from "../../../apis/digest.ts";
-import type { Plea, Reply, Share } from "../../../apis/pleas.ts";
+import type { Owner, Plea, Reply, Share } from "../../../apis/pleas.ts";
 import { writePrivateFile } from "../../../apis/private-file.ts";
 import type { Coordinator } from "../../coordinator.ts";
 import type { JobInputs } from "../../job.ts";
@@ -10,16 +10,23 @@ import { bookIdOf } from "../../ownership/model.ts";
 
 /** For a host that is in no cluster. It waits for nobody, and keeps what is made once for good. */
 export function alone({ run, taskBook, inputs }: JobInputs, stateFolder: string): Coordinator {
-  const pathOf = (key: string): string =>
-    join(journalFolder(stateFolder), "kept", `${digestOf(bookIdOf(taskBook) + key)}.json`);
+  const pathOf = ({ key, variable }: { key: string; variable?: Owner }): string => {
+    const owner = variable
+      ? variable.kind === "Variable"
+        ? variable.namespace
+        : ""
+      : bookIdOf(taskBook);
+    return join(journalFolder(stateFolder), "kept", `${digestOf(owner + key)}.json`);
+  };
 
   const reply = (plea: Plea): Reply => {
+    if (plea.kind === "kept") return { answer: { result: readShare(pathOf(plea))?.result } };
     if (plea.kind === "once" && plea.scope === "cluster") {
-      return { answer: { share: readShare(pathOf(plea.key)) } };
+      return { answer: { share: readShare(pathOf(plea)) } };
     }
     if (plea.kind === "share" && plea.scope === "cluster" && !plea.hasFailed) {
       const share: Share = { node: inputs.node, run, isKept: true, result: plea.result };
-      writePrivateFile(pathOf(plea.key), JSON.stringify({ format: FORMAT, share }));
+      writePrivateFile(pathOf(plea), JSON.stringify({ format: FORMAT, share }));
     }
     return { answer: {} };
   };

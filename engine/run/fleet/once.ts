@@ -2,11 +2,11 @@
 import { digestOf } from "../../../apis/digest.ts";
 import { LARGEST_SHARE, type PleaOf, type Share } from "../../../apis/pleas.ts";
 import { Problem } from "../../../apis/problem.ts";
-import { isMap, type ValueMap } from "../../../apis/values/value.ts";
+import type { ValueMap } from "../../../apis/values/value.ts";
 import { placed } from "../../compile/problems.ts";
 import type { Variable } from "../../compile/value.ts";
 import { whenReady } from "../../not-yet.ts";
-import { secretPartOf } from "../../secrets/secret-step.ts";
+import { secretPartOf, secretsAmong } from "../../secrets/secret-step.ts";
 import { LazyMap, OMIT } from "../../template/contract.ts";
 import type { Turn } from "../attempt.ts";
 import { outcomeOfError, type Outcome } from "../outcome.ts";
@@ -66,7 +66,12 @@ async function publish(
   { status, problem, values = new Map() }: Outcome,
   assigned: ValueMap,
 ): Promise<void> {
-  const result = encodeResult({ status, problem, values, assigned });
+  const result = encodeResult({
+    status,
+    problem: problem && run.secrets.maskFields(problem),
+    values,
+    assigned,
+  });
   if (result.length <= LARGEST_SHARE) {
     await ask(run, { kind: "share", ...subject, result, hasFailed: problem !== undefined });
     return;
@@ -98,12 +103,11 @@ async function receive(run: RunState, turn: Turn, share: Share): Promise<Outcome
   const { step, scope, place, label } = turn;
   const { node, isKept } = share;
   const { status, problem: theirs, values, assigned } = decodeResult(share.result);
-  if (place.isSecret || [...run.library.stepsWithin([step])].some((it) => it.isSecret)) {
-    run.secrets.learn([
-      secretPartOf(values),
-      ...[...assigned.values()].map((it) => (isMap(it) ? secretPartOf(it) : it)),
-    ]);
-  }
+  const secretSteps = [...run.library.stepsWithin([step])].filter(
+    (it) => place.isSecret || it.isSecret,
+  );
+  run.secrets.learn(secretsAmong(assigned, secretSteps, run.library));
+  if (place.isSecret) run.secrets.learn(secretPartOf(values));
   for (const [name, value] of assigned) scope.assign(name, constant(value));
 
   const problem = theirs && {

@@ -41,9 +41,17 @@ export class Roster {
     const repeats = this.lineages.get(path + place.lineage) ?? 0;
     this.lineages.set(path + place.lineage, repeats + 1);
 
-    const { frame, includes } = place;
+    const { frame, includes, delegate, isSecret } = place;
     const lineage = repeats === 0 ? place.lineage : `${place.lineage}/${repeats}`;
-    const theirs = { ...AS_HANDLER, frame, includes, lineage, handlers: place.handlers };
+    const theirs = {
+      ...AS_HANDLER,
+      frame,
+      includes,
+      lineage,
+      delegate,
+      isSecret,
+      handlers: place.handlers,
+    };
     const list = this.enrol(handlers, theirs, ({ name }) =>
       idOf({ kind: "included", path, name, lineage }),
     );

@@ -43,7 +43,7 @@ export class Twins {
     return undefined;
   }
 
-  /** Only the names of its own inclusion can differ from copy to copy. */
+  /** Only the names of its own inclusion, and the node that it is for, can differ from copy to copy. */
   private viewOf(bound: BoundHandler, names: string): string {
     const scope = this.roster.scopeOf(bound);
     const local = new Set(scope.frame.names());
@@ -57,6 +57,7 @@ export class Twins {
         throw error;
       }
     };
-    return JSON.stringify(names.split(",").map((name) => (local.has(name) ? spell(name) : "")));
+    const values = names.split(",").map((name) => (local.has(name) ? spell(name) : ""));
+    return JSON.stringify([bound.place.delegate, values]);
   }
 }

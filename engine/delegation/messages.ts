@@ -1,0 +1,34 @@
+// What passes between a node and the one that it delegates a step to. All of it is JSON.
+import type { ProblemData } from "../../apis/problem.ts";
+import type { Outcome } from "../run/outcome.ts";
+import type { Copy } from "./copies.ts";
+
+/** Names a step of the pinned TaskBook. Nothing in it is ever rendered or run. */
+export interface Commission {
+  /** Its place among the TaskBook's delegated steps. */
+  step: number;
+  /** Its module and subject as written, which shows that both nodes count alike. */
+  mark: string;
+  label: string;
+  variables: [name: string, copy: Copy][];
+  /** The secrets that are in those values. */
+  secrets: string[];
+  isSecret: boolean;
+  isVerifying: boolean;
+  /** False until the asking node is disrupted. */
+  mayChange: boolean;
+  timeoutMs: number;
+}
+
+export type Verdict =
+  /** Nothing was done, because the step would change something and was not to. */
+  | { kind: "wouldChange" }
+  | {
+      kind: "outcome";
+      outcome: Omit<Outcome, "values" | "report">;
+      values?: Copy;
+      isLogged: boolean;
+    }
+  /** The step broke off, so its conditions have no result to judge. */
+  | { kind: "problem"; problem: ProblemData; hasWritten: boolean }
+  | { kind: "unknowable"; message: string; doubt: string };

@@ -1,0 +1,29 @@
+import type { BookFiles } from "../compile/files.ts";
+import type { Read } from "../job.ts";
+import { Scope } from "../run/scope.ts";
+import type { Data } from "../template/contract.ts";
+
+/** Sees a TaskBook's files, and whatever names a function gives it. */
+export class NarrowScope extends Scope {
+  private readonly read: (name: string) => Data | undefined;
+  private readonly listNames: () => Iterable<string>;
+
+  constructor(
+    files: BookFiles,
+    reads: Set<Read>,
+    read: (name: string) => Data | undefined,
+    names: () => Iterable<string> = () => [],
+  ) {
+    super({ builtins: new Map(), variables: new Map(), assigned: new Map(), files, reads });
+    this.read = read;
+    this.listNames = names;
+  }
+
+  override names(): Iterable<string> {
+    return this.listNames();
+  }
+
+  override lookup(name: string): Data | undefined {
+    return this.read(name);
+  }
+}
