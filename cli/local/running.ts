@@ -1,8 +1,9 @@
+import { inDependencyOrder } from "../../apis/dependencies.ts";
 import { Config } from "../../apis/kinds/config.ts";
-import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { dependenciesOf, rolloutOf, TaskBook } from "../../apis/kinds/task-book.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
-import { generatedName } from "../../apis/object.ts";
-import type { NodeReport } from "../../apis/report.ts";
+import { generatedName, referenceTo } from "../../apis/object.ts";
+import { noSteps, type NodeReport } from "../../apis/report.ts";
 import type { Value } from "../../apis/values/value.ts";
 import type { Submission } from "../../client/client.ts";
 import type { RunOptions } from "../../engine/engine.ts";
@@ -15,7 +16,7 @@ import { warn } from "../output/terminal.ts";
 import { workLocally } from "./session.ts";
 import { ofKind, StandIn } from "./stand-in.ts";
 
-/** Runs or plans the continuous TaskBooks of a submission on this host, in their order. */
+/** Runs or plans the continuous TaskBooks of a submission on this host, in their order but for `dependsOn`. */
 export function runLocally(
   submission: Submission,
   options: RunOutputOptions & LocalOptions & { force?: boolean },
@@ -23,18 +24,39 @@ export function runLocally(
 ): Promise<void> {
   const jobs = jobsOf(submission, isPlan);
   const order = jobs.map(({ taskBook }) => bookIdOf(taskBook));
-  return workLocally(options, isPlan, (engine) =>
-    jobs.map((job, index) => {
+  const failed = new Set<string>();
+  return workLocally(options, isPlan, function* (engine) {
+    for (const [index, job] of jobs.entries()) {
       // One that is yet to run may give up what it had claimed, and meets this one's claims if not.
       const isRival = (taskBook: string): boolean => order.indexOf(taskBook) < index;
       const successors = jobs.slice(index + 1).map(({ taskBook }) => taskBook.spec.value);
       const whole = { ...job, isRival, successors, series: "local", isAsked: options.force };
-      const { namespace, name: taskBook } = job.taskBook;
-      const perform = async (given: RunOptions): Promise<NodeReport> =>
-        (await engine.run(whole, given)).report;
-      return { name: job.run, namespace, taskBook, perform };
-    }),
-  );
+      const { namespace, name: taskBook, spec } = job.taskBook;
+      const id = bookIdOf(job.taskBook);
+      const unmet = dependenciesOf(spec.value).find((name) =>
+        failed.has(bookIdOf({ namespace, name })),
+      );
+      const perform = async (given: RunOptions): Promise<NodeReport> => {
+        const report =
+          unmet === undefined ? (await engine.run(whole, given)).report : leftOut(unmet);
+        if (report.status !== "succeeded") failed.add(id);
+        return report;
+      };
+      yield { name: job.run, namespace, taskBook, perform };
+
+      const hasFailed = failed.has(id) && unmet === undefined && !isPlan;
+      if (!hasFailed || rolloutOf(spec.value)?.onFailure !== "revert") continue;
+      const run = generatedName(`${taskBook}-revert`);
+      const revert = { run, taskBook: id, reverts: job.run, stepTimeoutMs: job.stepTimeoutMs };
+      yield { name: run, namespace, taskBook, perform: (given) => engine.revert(revert, given) };
+    }
+  });
+}
+
+function leftOut(dependency: string): NodeReport {
+  const message = `it depends on the TaskBook ${dependency}, which has failed here`;
+  const problem = { code: "Conflict", message, remedy: "Put that right first." } as const;
+  return { status: "untouched", ...noSteps(), problem, steps: [] };
 }
 
 function jobsOf(submission: Submission, isPlan: boolean): Job[] {
@@ -46,7 +68,11 @@ function jobsOf(submission: Submission, isPlan: boolean): Job[] {
   );
   if (taskBooks.length === 0) warn("these files hold no continuous TaskBook, so nothing runs");
 
-  return taskBooks.map((taskBook) => {
+  const ordered = inDependencyOrder(taskBooks, (book) => ({
+    ...referenceTo(book),
+    dependsOn: dependenciesOf(book.spec),
+  }));
+  return ordered.map((taskBook) => {
     const { name, namespace = "" } = taskBook.metadata;
     const standIn = new StandIn(objects, namespace, specOf(TaskBook, taskBook).target);
     return {

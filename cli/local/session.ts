@@ -19,7 +19,7 @@ export function localFolder({ stateDir }: LocalOptions): string {
 export async function workLocally(
   options: RunOutputOptions & LocalOptions,
   isPlan: boolean,
-  workOf: (engine: Engine) => Work[],
+  workOf: (engine: Engine) => Iterable<Work>,
 ): Promise<void> {
   const folder = localFolder(options);
   const unlock = isPlan ? undefined : await lockFolder(folder);
