@@ -67,7 +67,8 @@ export class Flush {
     }
     started.add(bound.id);
 
-    const twin = transcript.isReplaying ? undefined : await whenReady(() => this.twins.find(bound));
+    const wasReplaying = transcript.isReplaying;
+    const twin = wasReplaying ? undefined : await whenReady(() => this.twins.find(bound));
     if (twin && (twin.doubt === undefined || doubt !== undefined)) {
       this.notifyLike(twin, bound);
       ledger.remove([bound.id]);
@@ -89,8 +90,8 @@ export class Flush {
     }
     if (failure) return failure;
 
-    if (transcript.isReplaying) return undefined;
-    await whenReady(() => this.twins.note({ bound, startedAt, doubt }, lookups));
+    // A replay has not looked anything up, so it cannot say which copies would do the same.
+    if (!wasReplaying) await whenReady(() => this.twins.note({ bound, startedAt, doubt }, lookups));
     ledger.remove([bound.id]);
     if (ledger.clock > startedAt || roster.byId.size > known) await this.deliver();
     return undefined;
