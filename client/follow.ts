@@ -15,7 +15,7 @@ export interface NodeUpdate {
 }
 
 /** How a run stands as a whole. */
-export interface RunUpdate extends Pick<RunStatus, "waitingFor" | "batches"> {
+export interface RunUpdate extends Pick<RunStatus, "waitingFor" | "batches" | "revertedBy"> {
   run: string;
 }
 
@@ -48,10 +48,11 @@ export async function followRun(
       nodes.set(node, report);
       onUpdate?.({ run: name, taskBook: run.taskBook, node, report, currentStep });
     }
-    const { waitingFor, batches } = response;
+    const { waitingFor, batches, revertedBy } = response;
     onRunUpdate?.({
       run: name,
       waitingFor,
+      revertedBy,
       batches: batches && { all: batches.all, opened: batches.opened },
     });
   }

@@ -16,6 +16,10 @@ export const Event = defineKind({
     "tend raises `run/succeeded` and `run/failed` in the Run's namespace. In `system` it " +
       "raises `node/joined`, `node/suspect`, `node/dead`, `node/left`, `node/degraded` and " +
       "`node/recovered`.",
+    "As a run ends, tend also raises one `step/changed` if any of its steps changed something, and " +
+      "one `step/failed` if any failed, even if that was ignored. Their `data` has `run`, " +
+      "`taskBook`, `nodes`, the `count` of such steps, and `steps`: the `name` and `nodes` of " +
+      "as many as fit in 32 KiB. `node` is set if there is only one.",
     "Nodes raise `drift/repaired`, `drift/detected`, `drift/contested`, `drift/conflict` and " +
       "`drift/failed` in the TaskBook's namespace, and when it leaves them `prune/succeeded`, " +
       "`prune/failed` and `prune/orphaned`. Their `data` has `taskBook`, `at`, `count` and the " +

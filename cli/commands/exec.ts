@@ -60,6 +60,8 @@ async function exec(words: string[], options: Options): Promise<void> {
   };
   const spec = { taskBook: LABEL, target: targetOf(options), steps: [step] };
   await withClient(options, async (client) => {
+    // A misspelt name would match nothing, and the command would run on the others all the same.
+    await Promise.all((options.nodes ?? []).map((name) => client.get({ kind: "Node", name })));
     const run = await createRun(client, options.namespace, spec);
     const printer = await RunPrinter.open({ ...options, isQuiet: true });
     if (!options.wait) return printer.finish([justStarted(run, LABEL)]);

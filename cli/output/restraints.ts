@@ -13,7 +13,7 @@ export function subjectOf(reference: Reference): string {
 }
 
 export function formatPause({ by, until, reason }: Pause): string {
-  return oneLine(`by ${by}, for another ${timeLeft(until)}${reason === "" ? "" : `: ${reason}`}`);
+  return oneLine(`by ${by}, for another ${timeLeft(until)}: ${reason}`);
 }
 
 export function holderOf({ run, namespace, taskBook }: Slot): string {

@@ -82,16 +82,17 @@ export class RunPrinter {
 
   /** Says why nothing seems to happen, on standard error so that it is seen with `-o json` too. */
   readonly updateRun = (update: RunUpdate): void => {
-    const { run, batches, waitingFor } = update;
+    const { run, batches } = update;
     const before = this.announced.get(run);
     this.announced.set(run, update);
     const isNewBatch = batches && batches.opened > (before?.batches?.opened ?? 0);
-    const isNewWait = waitingFor !== undefined && waitingFor !== before?.waitingFor;
+    const awaited = awaitedBy(update);
+    const isNewWait = awaited !== undefined && awaited !== awaitedBy(before);
     if (isNewBatch || isNewWait) this.live?.clear();
     if (isNewBatch && this.options.output === "text") {
       say(`run ${run} is at batch ${batches.opened} of ${batches.all}`);
     }
-    if (isNewWait) remark(`run ${run} waits for ${oneLine(waitingFor)}`);
+    if (isNewWait) remark(`run ${run} waits for ${oneLine(awaited)}`);
   };
 
   /** Leaves the terminal as it was found. */
@@ -131,6 +132,11 @@ export class RunPrinter {
     const editsObjects = this.changes?.some(({ action }) => action !== "unchanged") ?? false;
     return editsObjects || nodes.some(({ changed, unknown }) => changed + unknown > 0);
   }
+}
+
+function awaitedBy(update: RunUpdate | undefined): string | undefined {
+  const { waitingFor, revertedBy } = update ?? {};
+  return revertedBy === undefined ? waitingFor : `${revertedBy} to take it back`;
 }
 
 /** Nodes that failed alike are reported once. */

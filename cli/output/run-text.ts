@@ -112,7 +112,7 @@ export function formatVerdict(run: FollowedRun, isPlan: boolean): string {
   if (run.status === "succeeded")
     return `${subject} ${paintStatus(run.status)} on ${where}${rest}: ${what}`;
   const status = paintStatus(run.status) + (run.problem?.code === "Halted" ? " and halted" : "");
-  const revert = run.revertedBy === undefined ? "" : `; ${run.revertedBy} takes it back`;
+  const revert = run.revertedBy === undefined ? "" : `; reverted by ${run.revertedBy}`;
   return `${subject} ${status}: ${where} succeeded${rest}, ${what}${revert}`;
 }
 

@@ -8,6 +8,7 @@ import { isCancelled } from "../runs/gates.ts";
 import type { PinReader } from "../runs/jobs.ts";
 import { verdictOn } from "../runs/rollouts.ts";
 import { isFinished, jobId, runId, splitId } from "../runs/run-records.ts";
+import { stepEventsOf } from "../runs/step-events.ts";
 import type { Cache } from "../state/cache.ts";
 import type { JobRecord, ObjectRecord, ResultRecord } from "../state/records.ts";
 import { nameOf, type Row } from "../state/table.ts";
@@ -87,7 +88,9 @@ export async function end(
     data: { run: name, taskBook: specIn(Run, run).taskBook },
   });
   const ended = { ...status, endedAt: new Date().toISOString() };
-  await leadership.setStatus(runId(jobId({ namespace, name })), ended, [event, ...also]);
+  const id = jobId({ namespace, name });
+  const ofSteps = await stepEventsOf(leadership.state, id, specIn(Run, run).taskBook);
+  await leadership.setStatus(runId(id), ended, [...ofSteps, event, ...also]);
 }
 
 function mayHaveChanged({ attempt, status, changed }: ResultRecord): boolean {

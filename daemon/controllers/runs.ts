@@ -76,9 +76,10 @@ async function start(
   const isStored = !steps && reverts === undefined && retries === undefined;
   const stored = isStored ? world.find(TaskBook, splitId(id).namespace, taskBook) : undefined;
   const guards = [cache.objects.unchanged(runId(id)), cache.statuses.unchanged(runId(id))];
+  const earlier = runStatus(cache, { ...splitId(id), name: reverts ?? retries ?? "" });
   const status: RunStatus = {
     phase: "running",
-    taskBookGeneration: stored?.metadata.generation,
+    taskBookGeneration: stored?.metadata.generation ?? earlier?.taskBookGeneration,
     startedAt: new Date().toISOString(),
     nodes: { targeted: 0, succeeded: 0, failed: 0, unreachable: 0 },
   };

@@ -16,6 +16,7 @@ import { isWorthResuming } from "./claims.ts";
 import { isOwed } from "./gates.ts";
 import { PinReader } from "./jobs.ts";
 import { splitId } from "./run-records.ts";
+import { stamp } from "./timing.ts";
 
 /** Past this, a node's reads are not listed, and any change counts as one to its inputs. */
 const MAX_READS_CHARACTERS = 256 * 1024;
@@ -73,7 +74,12 @@ export class Dispatcher {
 
       // Until the node reports, it counts as having failed, and as having read everything.
       const operations = [
-        cache.results.put(resultId, { status: "running", ...noSteps(), attempt }),
+        cache.results.put(resultId, {
+          status: "running",
+          ...noSteps(),
+          attempt,
+          ...stamp("startedAt"),
+        }),
         ...(await this.recordApplied(id, job, node, { succeeded: false, reads: "everything" })),
       ];
       if (await this.state.commit({ guards, operations })) return grant;
@@ -116,7 +122,15 @@ export class Dispatcher {
     const problem = report.problem && shortened(report.problem);
     const { status, heldOff } = report;
     const orphans = fitting(report.orphans);
-    const summary = { status, ...countsOf(report), problem, heldOff, orphans, steps };
+    const summary = {
+      status,
+      ...countsOf(report),
+      problem,
+      heldOff,
+      orphans,
+      steps,
+      ...stamp("endedAt"),
+    };
     const outcome = {
       succeeded: status === "succeeded",
       reads: bounded(reads),

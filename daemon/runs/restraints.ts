@@ -39,5 +39,6 @@ export function newPause(by: string, reason: string, forMs = PAUSE_MS.byDefault)
     const message = `a reason may have at most ${LONGEST_REASON} characters`;
     throw new Problem({ code: "LimitExceeded", message, remedy: "Shorten it." });
   }
-  return { reason, by, until: new Date(Date.now() + forMs).toISOString() };
+  const until = new Date(Date.now() + forMs).toISOString();
+  return { reason: reason || "no reason given", by, until };
 }

@@ -1,8 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { useCluster } from "../support/cluster.ts";
-import { manifest } from "../support/manifests.ts";
+import { toPlain } from "../../apis/values/plain.ts";
+import { readIfAny, useCluster } from "../support/cluster.ts";
+import { documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const cluster = useCluster("--store", "embedded");
@@ -41,8 +42,8 @@ test("logs shows output while a command runs, and the same again afterwards", as
 
   const { status, stdout } = await following.ended;
   expect(status).toBe(0);
-  expect(linesOf("n3", stdout).slice(0, 4)).toEqual([
-    ...["n3 > talk", "n3 | I am n3\\u001b[2J", "n3 ! late", "n3 changed talk"],
+  expect(linesOf("n3", stdout).slice(0, 3)).toEqual([
+    ...["n3 > talk", "n3 | I am n3\\u001b[2J", "n3 ! late"],
   ]);
   const { items } = await cluster.json(["logs", run]);
   expect(items.filter(({ kind }: { kind: string }) => kind === "stdout")).toMatchObject(
@@ -77,5 +78,146 @@ test("a pause shows in get, describe and status, until it is lifted or runs out"
   ];
   expect(await Promise.all(refusals.map((it) => it.catch(({ code }) => code)))).toEqual([
     ...["NotFound", "Usage", "InvalidValue", "LimitExceeded"],
+  ]);
+});
+
+test("exec passes its words as they are, and groups what nodes answer alike", async () => {
+  const words = ["{{ node.name }}", "$HOME; id", "{% if", "0644", "-o", ""];
+  const [run] = JSON.parse(
+    (await cluster.tend(["exec", "-o", "json", "--all", "--", "printf", "<%s>", ...words])).stdout,
+  ).runs;
+  const stdout = words.map((word) => `<${word}>`).join("");
+  const each = { status: "succeeded", changed: 1, rc: 0, stdout, stderr: "" };
+  expect(run).toMatchObject({ status: "succeeded", nodes: { n1: each, n2: each, n3: each } });
+
+  const script = `echo same; [ $PPID != ${cluster.pid("n1")} ] || { echo odd >&2; exit 3; }`;
+  const mixed = await cluster.tend(["exec", "--all", "--read-only", "--", "sh", "-c", script]);
+  expect(mixed).toMatchObject({ status: 1, stderr: "" });
+  expect(mixed.stdout.replace(/exec-\w+/, "RUN").split("\n")).toEqual([
+    ...["== n2, n3 (2 nodes) succeeded", "same"],
+    ...["== n1 failed with exit status 3", "same", "! odd"],
+    ...["run RUN failed: 2 of 3 nodes succeeded, nothing changed", ""],
+  ]);
+});
+
+test("exec runs nowhere unless it is told where, and ends a command at its time limit", async () => {
+  const mark = join(temporaryFolder(), "mark");
+  const exec = (...flags: string[]) => cluster.tend(["exec", ...flags, "--", "touch", mark]);
+  const [slow, ...refused] = await Promise.all([
+    cluster.tend([
+      "exec",
+      "--nodes",
+      "n1",
+      "--timeout",
+      "200ms",
+      "--",
+      "sh",
+      "-c",
+      "echo up; exec sleep 60",
+    ]),
+    exec(),
+    exec("-l", ""),
+    exec("--nodes", "n1,n9"),
+  ]);
+  expect(refused.map(({ status }) => status)).toEqual([2, 2, 2]);
+  expect(existsSync(mark)).toBe(false);
+  expect(slow).toMatchObject({ status: 1, stderr: expect.stringContaining("time limit") });
+  expect(slow.stdout).toContain("== n1 failed\nup\n");
+});
+
+test("Ctrl-C leaves a run going, and cancel ends its processes and keeps their output", async () => {
+  const pidFile = join(temporaryFolder(), "pid");
+  const script = `echo so far; sleep 60 & echo $! > ${pidFile}; wait`;
+  const exec = cluster.launch(["exec", "--nodes", "n2", "--", "sh", "-c", script]);
+  await expect.poll(() => readIfAny(pidFile)).toMatch(/\n/);
+  const isAlive = () =>
+    /\(sleep\) [^Z]/.test(readIfAny(`/proc/${Number(readIfAny(pidFile))}/stat`) ?? "");
+  exec.child.kill("SIGINT");
+  const { status, stderr } = await exec.ended;
+  const run = /tend cancel (\S+)/.exec(stderr)![1]!;
+  expect([status, isAlive()]).toEqual([130, true]);
+
+  const cancelled = await cluster.json(["cancel", run]);
+  expect(cancelled.runs[0]).toMatchObject({
+    status: "cancelled",
+    problem: { message: "admin cancelled the run" },
+  });
+  expect(isAlive()).toBe(false);
+  const [waited, logs] = await Promise.all([
+    cluster.tend(["wait", run]),
+    cluster.tend(["logs", run]),
+  ]);
+  expect(waited.status).toBe(1);
+  expect(logs.stdout).toContain("n2 | so far\n");
+});
+
+test("a halt names the untouched nodes and the slot, and retry goes on after release", async () => {
+  const mended = join(temporaryFolder(), "mended");
+  const steps = [
+    { name: "prepare", command: "true" },
+    { name: "upgrade", command: `test -e ${mended}` },
+  ];
+  const input = documents(
+    manifest("NodeGroup", "few", { nodes: ["n1", "n2", "n3"], maxDisrupted: 1 }),
+    manifest("TaskBook", "roll", { target: { all: true }, rollout: { batches: [1] }, steps }),
+  );
+  const halted = await cluster.tend(["apply", "-f", "-"], { input });
+  expect(halted.status).toBe(1);
+  expect(halted.stdout).toMatch(/^n2, n3 roll untouched: the rollout halted after failing on n1/m);
+  expect(halted.stderr).toContain('"tend release n1"');
+  const run = /run (\S+) failed and halted: 0 of 3 nodes succeeded, 2 untouched/.exec(
+    halted.stdout,
+  )![1]!;
+  expect((await cluster.tend(["get", "nodes"])).stdout).toContain(`${run}(stuck)`);
+
+  expect(await cluster.json(["release", "n1"])).toMatchObject({ released: [{ run }] });
+  writeFileSync(mended, "");
+  const [retry] = (await cluster.json(["retry", run])).runs;
+  const { n1, n2 } = retry.nodes;
+  expect([n1.startedAt, n1.endedAt, n2.startedAt]).toSatisfy((times: string[]) =>
+    times.every((time, index) => time >= (times[index - 1] ?? "")),
+  );
+  const [history, described] = await Promise.all([
+    cluster.tend(["get", "runs", retry.name]),
+    cluster.tend(["describe", "run", retry.name]),
+  ]);
+  expect(history.stdout).toMatch(
+    new RegExp(`roll +1 +succeeded +3/3 .* retries ${run} +[\\d.]+m?s`),
+  );
+  expect(described.stdout).toMatch(/^ +n3 +succeeded +[\d.]+m?s +[\d.]+m?s$/m);
+  await cluster.api.delete([{ kind: "NodeGroup", namespace: "", name: "few" }]);
+});
+
+test("a run raises one Event for all its changed steps and one for the failed", async () => {
+  const steps = [
+    { name: "everywhere", command: "true" },
+    { name: "item", command: "true", loop: [1, 2], when: "node.name != 'n1'" },
+    { name: "break", fail: "no", when: "node.name == 'n3'" },
+  ];
+  const run = await start("events", { steps });
+  await cluster.api.follow({ namespace: "default", name: run });
+
+  const { items } = await cluster.api.list({ kind: "Event" });
+  const events = items
+    .map(({ spec }) => toPlain(spec))
+    .filter((it) => JSON.stringify(it).includes(run));
+  const [all, some] = [
+    ["n1", "n2", "n3"],
+    ["n2", "n3"],
+  ];
+  expect(events).toMatchObject([
+    { type: "run/failed" },
+    {
+      type: "step/changed",
+      data: {
+        ...{ run, taskBook: "events", nodes: all, count: 3 },
+        steps: [
+          { name: "everywhere", nodes: all },
+          { name: "item (1)", nodes: some },
+          { name: "item (2)", nodes: some },
+        ],
+      },
+    },
+    { type: "step/failed", node: "n3", summary: `"break" of ${run} failed on n3` },
   ]);
 });
