@@ -1,3 +1,4 @@
+import { isIPv4 } from "node:net";
 import type { DescMessage, DescMethodServerStreaming, DescMethodUnary } from "@bufbuild/protobuf";
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import { Client, Metadata } from "@grpc/grpc-js";
@@ -42,7 +43,9 @@ export class Channel {
   constructor(endpoint: string, credentials: Credentials) {
     this.endpoint = endpoint;
     const tls = abortableTls(credentials, this.closing.signal);
-    this.client = new Client(`dns:${endpoint}`, tls, CHANNEL_OPTIONS);
+    // A resolver takes milliseconds to set up, which every command would pay.
+    const scheme = isIPv4(endpoint.split(":")[0] ?? "") ? "ipv4" : "dns";
+    this.client = new Client(`${scheme}:${endpoint}`, tls, CHANNEL_OPTIONS);
   }
 
   async probe(timeoutMs: number, signal: AbortSignal): Promise<Probe> {

@@ -30,7 +30,7 @@ import type * as messages from "./engine-messages.ts";
 import { KeeperSession } from "./keeper-session.ts";
 
 const HEARTBEAT_EVERY_MS = 1000;
-const PROGRESS_EVERY_MS = 100;
+const PROGRESS_EVERY_MS = 250;
 
 const { node, stateFolder, contentFolder } = workerData as messages.ThreadSettings;
 const settings = { modules: MODULES.map(withLoggedOutput), stateFolder };
