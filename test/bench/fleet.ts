@@ -11,8 +11,8 @@ import { median } from "./measure.ts";
 import { startSshd, type Sshd } from "./sshd.ts";
 
 const NODES = 10;
-const WARM_UPS = 3;
-const ROUNDS = { exec: 11, barrier: 5 };
+const WARM_UPS = 2;
+const ROUNDS = { exec: 9, barrier: 5 };
 const BARRIERS = 50;
 const SIZES = { nodes: [1, 3, NODES], steps: [1, 10, 100] };
 
@@ -67,21 +67,25 @@ export function measureExec(sshd: Sshd) {
     const addresses = Array.from({ length: NODES }, (_, index) => `127.0.0.${11 + index}`);
     const ssh = await startSshd(sshd, join(folder, "ssh"), addresses);
     try {
-      const times = await timeInTurns(
-        ROUNDS.exec,
-        () => exec("true"),
-        () => ssh.runOnAll("true"),
+      console.log(
+        `\n| On ${NODES} nodes | \`tend exec\` | ssh, all at once | Ratio | First \`exec\` |`,
       );
+      console.log("| --- | --- | --- | --- | --- |");
+      // One prints nothing, and one does.
+      for (const command of ["true", "uname"]) {
+        const [own, peer] = await timeInTurns(
+          ROUNDS.exec,
+          () => exec(command),
+          () => ssh.runOnAll(command),
+        );
+        const [usual, theirs, first] = [own!.usual, peer!.usual, own!.first].map(
+          (it) => `${it.toFixed(0)} ms`,
+        );
+        const ratio = (own!.usual / peer!.usual).toFixed(2);
+        console.log(`| \`${command}\` | ${usual} | ${theirs} | ${ratio} | ${first} |`);
+      }
       const { stdout } = await exec("echo", "here");
       if (!stdout.includes(`(${NODES} nodes) succeeded\nhere\n`)) throw new Error(stdout);
-
-      console.log(`\n| \`true\` on ${NODES} nodes | First time | Median | Of ssh's time |`);
-      console.log("| --- | --- | --- | --- |");
-      for (const [index, name] of ["`tend exec`", "ssh, all at once"].entries()) {
-        const { first, usual } = times[index]!;
-        const share = (usual / times[1]!.usual).toFixed(2);
-        console.log(`| ${name} | ${first.toFixed(0)} ms | ${usual.toFixed(0)} ms | ${share} |`);
-      }
     } finally {
       await ssh.stop();
     }

@@ -130,8 +130,7 @@ test("Ctrl-C leaves a run going, and cancel ends its processes and keeps their o
   const script = `echo so far; sleep 60 & echo $! > ${pidFile}; wait`;
   const exec = cluster.launch(["exec", "--nodes", "n2", "--", "sh", "-c", script]);
   await expect.poll(() => readIfAny(pidFile)).toMatch(/\n/);
-  const isAlive = () =>
-    /\(sleep\) [^Z]/.test(readIfAny(`/proc/${Number(readIfAny(pidFile))}/stat`) ?? "");
+  const isAlive = () => /\) [^Z]/.test(readIfAny(`/proc/${Number(readIfAny(pidFile))}/stat`) ?? "");
   exec.child.kill("SIGINT");
   const { status, stderr } = await exec.ended;
   const run = /tend cancel (\S+)/.exec(stderr)![1]!;
