@@ -18,7 +18,7 @@ export const Run = defineKind({
   `,
   notes: [
     "Creating one starts it. It pins the TaskBook, its files and its inputs when it starts. A " +
-      "node does its runs one at a time, oldest first.",
+      "node does its runs one at a time, oldest first, as they open to it.",
     "`tend describe run` and `tend wait` show each node's steps.",
   ],
   status: {

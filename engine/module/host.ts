@@ -30,7 +30,7 @@ export interface Restart {
 export interface Host {
   /** The step's time limit, on the clock of `performance.now()`. */
   readonly deadline: number;
-  /** Fires when tend is told to stop on this host. */
+  /** Fires when the run is cancelled. */
   readonly signal: AbortSignal;
   /** Fires when the daemon is stopping, to resume the run later. A step may then throw `Suspended`. */
   readonly stopping: AbortSignal | undefined;
@@ -91,7 +91,7 @@ export function failureOf(what: string, result: ProcessResult): ProblemData {
       }
     : {
         code: "StepFailed",
-        message: `${what} was ended because tend was told to stop on this host${output}`,
+        message: `${what} was ended because the run was cancelled${output}`,
         remedy: "Check what it left half done before running again.",
       };
 }

@@ -31,7 +31,7 @@ export interface Assignments {
 
 export const CANCELLED: ProblemData = {
   code: "StepFailed",
-  message: "the run ended early, because tend was told to stop on this host",
+  message: "the run ended early, because it was cancelled",
   remedy: "Run it again to finish the remaining steps.",
 };
 

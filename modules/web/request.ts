@@ -140,7 +140,7 @@ function interrupted(url: string, cancellation: AbortSignal): Problem {
     cancellation.aborted
       ? {
           code: "StepFailed",
-          message: `the request to ${url} was ended because tend was told to stop on this host`,
+          message: `the request to ${url} was ended because the run was cancelled`,
           remedy: "Run again.",
         }
       : {

@@ -1,7 +1,9 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { cpSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import type { NodeReport } from "../../apis/report.ts";
 import { Suspended } from "../../engine/module/host.ts";
+import { temporaryFolder } from "../support/temporary.ts";
 import { logsOf, statuses, treeOf, workbench } from "./support/workbench.ts";
 
 const RESUMABLE = { job: { isResumable: true } };
@@ -53,21 +55,29 @@ const outline = ({ status, steps }: NodeReport) => [status, ...steps.map((it) =>
 const linesOf = (path: string) =>
   existsSync(path) ? readFileSync(path, "utf8").trim().split("\n") : [];
 
-/** As a kill would: the journal takes nothing more, from just before or after its nth commit. */
-async function cutOff(bench: ReturnType<typeof workbench>, nth: number, isAfter: boolean) {
-  const { journal } = bench.engine.estate;
+/** Leaves the host and the journal as a kill would, just before or after the nth commit. */
+async function cutOff(
+  { engine, apply, folder }: ReturnType<typeof workbench>,
+  nth: number,
+  isAfter: boolean,
+) {
+  const { journal } = engine.estate;
   const commit = journal.commit.bind(journal);
+  const snapshot = join(temporaryFolder(), "snapshot");
   let count = 0;
   const spy = vi.spyOn(journal, "commit").mockImplementation((work) => {
     if (++count < nth) return commit(work);
     if (count === nth && isAfter) commit(work);
+    if (count === nth) cpSync(folder, snapshot, { recursive: true });
     throw new Suspended();
   });
-  await bench.apply(EVERYTHING, { files, ...RESUMABLE }).catch((error) => {
-    if (!(error instanceof Suspended)) throw error;
-  });
+  await apply(EVERYTHING, { files, ...RESUMABLE }).catch(() => undefined);
   spy.mockRestore();
-  return count >= nth;
+  if (count < nth) return false;
+  await engine.close();
+  rmSync(folder, { recursive: true });
+  renameSync(snapshot, folder);
+  return true;
 }
 
 async function undisturbed() {
@@ -103,7 +113,8 @@ test("a run that is cut off at any commit resumes to the same end, or says what 
     expect(Object.keys(treeOf(bench.root)), `at ${point}`).toEqual(["log", "made"]);
   }
   expect(endings.resumed).toBeGreaterThan(20);
-  expect(endings.unknown).toBeGreaterThan(20);
+  // Just after the entry that announces a command, and just before the one that ends it.
+  expect(endings.unknown).toBe(2 * whole.log.length);
 });
 
 test("a run that is suspended at every step gets to the end, and repeats nothing", async () => {

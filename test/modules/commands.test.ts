@@ -69,7 +69,7 @@ test("cancelling ends the whole tree, and keeps the output", async () => {
 
   const report = await running;
   expect(statuses(report)).toBe("failed");
-  expect(report.problem?.message).toMatch(/told to stop.*\npartial$/);
+  expect(report.problem?.message).toMatch(/was cancelled.*\npartial$/);
   expect(pids().filter(isRunning)).toEqual([]);
   expect(events).toEqual([true, false]);
 });

@@ -178,5 +178,5 @@ test("a wait ends at the step's time limit, and when the run is cancelled", asyn
   const cancelled = await apply(specOf("waitFor: {path: @/a}"), {
     signal: AbortSignal.timeout(100),
   });
-  expect(cancelled.problem?.message).toMatch("told to stop");
+  expect(cancelled.problem?.message).toMatch("was cancelled");
 });
