@@ -6,6 +6,7 @@ const RUN = 12;
 /** Of a longer text only some runs are indexed, and a match must be longer to include one. */
 const MOST_RUNS_OF_ONE = 16 * 1024;
 const MOST_RUNS = 1_000_000;
+const HASHES = 1 << 18;
 
 export type Span = [start: number, end: number];
 
@@ -19,7 +20,7 @@ export class Finder {
 
   add(needle: string): void {
     if (needle.length < SHORTEST_SECRET) return;
-    const starts = (this.starts ??= new Uint8Array(2 ** 18));
+    const starts = (this.starts ??= new Uint8Array(HASHES));
     if (needle.length < RUN) {
       this.short.add(needle);
       this.lengths.add(needle.length);
@@ -82,7 +83,7 @@ export function merged(spans: readonly Span[]): Span[] {
 function hashAt(text: string, at: number): number {
   let hash = 0;
   for (let index = 0; index < SHORTEST_SECRET; index++) {
-    hash = (hash * 131 + text.charCodeAt(at + index)) % 2 ** 18;
+    hash = (hash * 131 + text.charCodeAt(at + index)) & (HASHES - 1);
   }
   return hash;
 }

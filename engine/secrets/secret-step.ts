@@ -63,7 +63,7 @@ export function withoutOutput(outcome: Outcome): Outcome {
   return {
     ...outcome,
     log: log === undefined ? undefined : HIDDEN,
-    note: note?.replace(/^(would \w+:?) .*/, `$1 ${HIDDEN}`),
+    note: note?.replace(/^(would \w+:?) .*?(; on [\w.-]+)?$/, `$1 ${HIDDEN}$2`),
     problem: problem && output.length > 0 ? { ...problem, message } : problem,
   };
 }

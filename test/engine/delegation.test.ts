@@ -155,6 +155,12 @@ steps:
   expect(report.steps[1]?.diff).toContain("+pass=[secret]");
 });
 
+test("a secret step's plan says where it would run, but not what", async () => {
+  const spec = 'steps: [{command: "login q7", name: in, node: n2, secret: true}]';
+  const report = await pair().apply(spec, { isPlan: true });
+  expect(report.steps[0]?.note).toBe("would run: [secret]; on n2");
+});
+
 test.each<[string, string, Circumstances]>([
   ["is for another node", "n2", { host: "n3" }],
   ["is for a member of another group", "{{ groups.db[0] }}", { host: "n3" }],

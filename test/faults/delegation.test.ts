@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ok } from "../support/cli.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { manifest } from "../support/manifests.ts";
+import { documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const cluster = useCluster();
@@ -63,6 +63,29 @@ test("one that was in flight when the other node died is unknown, until it is re
   expect(starts()).toHaveLength(1);
   await ok(cluster.tend(["retry", run]));
   expect(starts()).toHaveLength(2);
+});
+
+test("a computed value whose maker dies is made by another, and the first is given that", async () => {
+  const root = temporaryFolder();
+  const maker = (await cluster.leader()) === "n3" ? "n2" : "n3";
+  const shell = `touch ${root}/{{ node.name }}; until [ -e ${root}/gate ]; do sleep 0.02; done; echo {{ node.name }}`;
+  const steps = [
+    { waitFor: { path: `${root}/${maker}` }, when: "node.name == 'n1'" },
+    { file: { path: `${root}/{{ node.name }}.id`, content: "{{ id }}" } },
+  ];
+  const manifests = documents(
+    manifest("Config", "default", { runs: { unreachableAfter: "1s" } }),
+    manifest("Variable", "id", { computed: { id: { shell, once: "cluster" } } }),
+    manifest("TaskBook", "id", { target: { nodes: ["n1", maker] }, steps }),
+  );
+  await cluster.apply(manifests, "--no-wait");
+  await expect.poll(() => readIfAny(join(root, maker))).toBe("");
+
+  await cluster.dev("kill", maker);
+  writeFileSync(join(root, "gate"), "");
+  await expect.poll(() => readIfAny(join(root, "n1.id"))).toBe("n1");
+  await cluster.dev("start", maker);
+  await expect.poll(() => readIfAny(join(root, `${maker}.id`))).toBe("n1");
 });
 
 test("a node that stays away is given up, whether or not it had begun", async () => {
