@@ -4,6 +4,7 @@ import { VERSION } from "../daemon/installation.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { EXIT } from "./exit.ts";
 import { reportProblems } from "./output/problems.ts";
+import { tolerateClosedOutput } from "./output/terminal.ts";
 
 /** Options that may stand before the command's name, as in kubectl. Each takes a value. */
 const LEADING_OPTIONS = ["-o", "--output", "-n", "--namespace", "--endpoint"];
@@ -62,8 +63,5 @@ async function exitOnceFlushed(): Promise<void> {
   process.exit();
 }
 
-// As in `tend get nodes | head -1`. The command still runs to its end.
-process.stdout.on("error", (error: NodeJS.ErrnoException) => {
-  if (error.code !== "EPIPE") throw error;
-});
+tolerateClosedOutput();
 void main(process.argv.slice(2)).catch(report).then(exitOnceFlushed);

@@ -53,6 +53,7 @@ export function register(program: Command): void {
 }
 
 async function exec(words: string[], options: Options): Promise<void> {
+  requireDashes(words);
   const { readOnly, timeout } = options;
   const step = {
     command: { argv: words.map((word) => new Verbatim(word)), readOnly },
@@ -73,6 +74,13 @@ async function exec(words: string[], options: Options): Promise<void> {
       await warnOfStuckSlots(client, [report]);
     }
   });
+}
+
+/** Without them, tend would take such words as `-l` and `-n` out of the command for itself. */
+function requireDashes(words: string[]): void {
+  if (process.argv.at(-words.length - 1) === "--") return;
+  const remedy = 'Write it like "tend exec --all -- ls -l".';
+  throw new Problem({ code: "Usage", message: "the command must follow --", remedy });
 }
 
 function targetOf({ all, selector, nodes }: Options): object {

@@ -9,7 +9,7 @@ import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } f
 import { columnsOf } from "../output/columns.ts";
 import { print } from "../output/data.ts";
 import { columnWidths, formatRow, formatTable } from "../output/table.ts";
-import { remark, say } from "../output/terminal.ts";
+import { outputClosed, remark, say } from "../output/terminal.ts";
 import { withRestraints, type Restrained } from "../restrained.ts";
 
 interface Options extends NamespacedOptions {
@@ -105,8 +105,8 @@ async function watch(
 
   if (output === "text") say(formatRow(header, widths));
   for (const object of present) await show({ type: "added", object });
-  for await (const event of client.watch({ ...query, resourceVersion: listing.resourceVersion })) {
-    if (process.stdout.destroyed) return;
+  const { resourceVersion } = listing;
+  for await (const event of client.watch({ ...query, resourceVersion }, outputClosed)) {
     if (!isWanted(event.object)) continue;
     for (const object of await withRestraints(client, [event.object]))
       await show({ ...event, object });

@@ -8,7 +8,7 @@ import { addCommand, endpointOption, namespaceOption, nodesOption } from "../opt
 import type { NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { formatLog } from "../output/log-text.ts";
-import { say, warn } from "../output/terminal.ts";
+import { outputClosed, say, warn } from "../output/terminal.ts";
 
 interface Options extends NamespacedOptions {
   follow?: boolean;
@@ -35,8 +35,10 @@ async function logs(name: string, options: Options): Promise<void> {
   const gathered: NodeLog[] = [];
   const incomplete = new Set<string>();
   await withClient(options, async (client) => {
-    for await (const log of client.logs({ namespace, name }, { nodes, follow })) {
-      if (process.stdout.destroyed) return;
+    for await (const log of client.logs(
+      { namespace, name },
+      { nodes, follow, signal: outputClosed },
+    )) {
       if (log.problem) incomplete.add(log.node);
       else incomplete.delete(log.node);
       if (isOneDocument) gathered.push(log);

@@ -14,6 +14,8 @@ export interface CommandReport extends NodeReport {
 export function formatOutputs(nodes: Record<string, CommandReport>): string[] {
   const groups = new Map<string, { names: string[]; report: CommandReport }>();
   for (const [name, report] of Object.entries(nodes)) {
+    // These are listed with the reason, as in any run.
+    if (report.status === "untouched") continue;
     const key = JSON.stringify([report.status, report.rc, report.stdout, report.stderr]);
     const group = groups.get(key) ?? { names: [], report };
     groups.set(key, group);

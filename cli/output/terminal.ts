@@ -16,6 +16,19 @@ export const errorColors = colorsFor(process.stderr.fd);
 
 export const isLive = isTerminal(process.stdout.fd);
 
+const closing = new AbortController();
+
+/** Fires when nobody reads standard output any more. A command that only shows things may stop. */
+export const outputClosed = closing.signal;
+
+/** As in `tend apply -f site/ | head -1`, which must still run to its end. */
+export function tolerateClosedOutput(): void {
+  process.stdout.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") throw error;
+    closing.abort();
+  });
+}
+
 /** Pass a list that may be long as it is: spreading it could overflow the stack. */
 export function say(...lines: (string | string[])[]): void {
   process.stdout.write(

@@ -26,7 +26,7 @@ export class RunLog {
     } catch {
       this.close();
     }
-    if (this.bytes > 0) this.note("the run goes on after a restart");
+    if (this.bytes > 0) this.note("tend was restarted on this node");
   }
 
   stepStarted(step: string): void {

@@ -38,6 +38,9 @@ test("logs shows output while a command runs, and the same again afterwards", as
   await expect.poll(() => following.output.stdout.match(/I am/g)?.length).toBe(3);
   const soFar = await cluster.tend(["logs", run, "--nodes", "n2"]);
   expect(soFar.stdout).toBe("n2 > talk\nn2 | I am n2\\u001b[2J\n");
+  const unread = cluster.launch(["logs", run, "-f"]);
+  unread.child.stdout.destroy();
+  expect(await unread.ended).toMatchObject({ status: 0, stderr: "" });
   open();
 
   const { status, stdout } = await following.ended;
@@ -116,10 +119,11 @@ test("exec runs nowhere unless it is told where, and ends a command at its time 
       "echo up; exec sleep 60",
     ]),
     exec(),
+    cluster.tend(["exec", "--all", "touch", "-n", "default", mark]),
     exec("-l", ""),
     exec("--nodes", "n1,n9"),
   ]);
-  expect(refused.map(({ status }) => status)).toEqual([2, 2, 2]);
+  expect(refused.map(({ status }) => status)).toEqual([2, 2, 2, 2]);
   expect(existsSync(mark)).toBe(false);
   expect(slow).toMatchObject({ status: 1, stderr: expect.stringContaining("time limit") });
   expect(slow.stdout).toContain("== n1 failed\nup\n");

@@ -89,7 +89,7 @@ test("a resumed run appends, after a line that a kill cut short", async () => {
   }
   expect(await linesIn(folder)).toEqual([
     "step first",
-    "note the run goes on after a restart",
+    "note tend was restarted on this node",
     "step second",
   ]);
 });
