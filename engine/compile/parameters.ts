@@ -53,6 +53,7 @@ function outlineOf(signature: Signature): Outline {
 export class Parameters {
   /** The defaults, and the parameters that hold no template. */
   readonly literal: Spec;
+  private readonly writtenNames: ReadonlySet<string>;
   private readonly templated = new Map<string, Templated>();
   private readonly signature: Signature;
   private readonly at: Location | undefined;
@@ -76,6 +77,8 @@ export class Parameters {
       }
     }
 
+    this.writtenNames = new Set(given.keys());
+
     // The schema costs more than all the rest, and is needed only to explain a mistake.
     const hasRightNames =
       isMap(written.value) &&
@@ -98,7 +101,9 @@ export class Parameters {
     for (const name of this.templated.keys()) spec[name] = this.renderOne(name, context);
 
     const isGiven = (name: string): boolean => spec[name] !== undefined;
-    throwIfAny(this.brokenRules(spec["state"], isGiven, isGiven));
+    // A default excludes nothing.
+    const isChosen = (name: string): boolean => isGiven(name) && this.writtenNames.has(name);
+    throwIfAny(this.brokenRules(spec["state"], isChosen, isGiven));
     if (spec["state"] === "absent") {
       for (const [name, { written }] of this.templated) {
         if (this.signature.syntax?.[name] === "path") refuseEmptyValues(written, context);
