@@ -109,7 +109,10 @@ test("kill is a power cut, and start a boot from the same disk", async () => {
 
 test("a host that reboots itself comes back as the same node", async () => {
   const pid = cluster.pid("n3");
+  const bootId = () => cluster.host("n3").sh("cat /proc/sys/kernel/random/boot_id");
+  const before = await bootId();
   await cluster.host("n3").reboot();
+  expect(await bootId()).not.toBe(before);
   await cluster.dev("start", "n3");
   expect(cluster.pid("n3")).not.toBe(pid);
   expect(await from("n1").reaches("n3", 7420)).toBe(true);

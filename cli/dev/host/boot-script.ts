@@ -101,7 +101,10 @@ for path in acpi bus fs irq scsi sys sysrq-trigger; do
   [ ! -e root/proc/$path ] || mount --rbind -o ro root/proc/$path root/proc/$path
 done
 mount -t sysfs -o ro,nosuid,nodev,noexec sysfs root/sys
-mount -t tmpfs -o mode=755,nosuid,nodev tmpfs root/run`;
+mount -t tmpfs -o mode=755,nosuid,nodev tmpfs root/run
+# The kernel's own would stay the same across the host's boots.
+cat /proc/sys/kernel/random/uuid > root/run/tend-boot-id
+mount --bind -o ro root/run/tend-boot-id root/proc/sys/kernel/random/boot_id`;
 
 const DEVICES = `
 mount -t tmpfs -o mode=755,nosuid tmpfs root/dev
