@@ -1,7 +1,7 @@
 import { because, listOf } from "../apis/schema/fields.ts";
 import { commandLine, defineAction, joinWords, printable } from "../engine/module/index.ts";
 import { RUN_NOTES, RUN_RESULT } from "./commands/notes.ts";
-import { guardRun, performRun, reachOfRun, RUN_PARAMETERS } from "./commands/running.ts";
+import { guardRun, performRun, reachOfRun, resumeRun, RUN_PARAMETERS } from "./commands/running.ts";
 
 export const command = defineAction({
   name: "command",
@@ -41,6 +41,7 @@ export const command = defineAction({
   guardedBy: ["creates", "removes", "unless"],
   guard: (spec, host) => guardRun(spec, spec.unless, host),
   perform: (spec, host) => performRun(wordsOf(spec), spec, host),
+  resume: (_spec, _keepsake, host) => resumeRun(host),
 });
 
 function wordsOf({ run, argv }: { run?: string[]; argv?: string[] }): string[] {

@@ -5,7 +5,7 @@ import { PACKAGES } from "./packaging/kind.ts";
 import { HOUR_MS } from "./packaging/lists.ts";
 import { chooseManager } from "./packaging/managers.ts";
 import { PACKAGE_PARAMETERS } from "./packaging/parameters.ts";
-import { guardUpgrade, performUpgrade } from "./packaging/upgrading.ts";
+import { guardUpgrade, performUpgrade, resumeUpgrade } from "./packaging/upgrading.ts";
 
 export const packageModule = defineResource({
   name: "package",
@@ -70,5 +70,7 @@ export const packageModule = defineResource({
       guardUpgrade(chooseManager(manager), upgrade, cacheAge, host),
     perform: ({ manager, upgrade = "all" }, host) =>
       performUpgrade(chooseManager(manager), upgrade, host),
+    resume: ({ manager, upgrade = "all" }, keepsake, host) =>
+      resumeUpgrade(chooseManager(manager), upgrade, keepsake, host),
   },
 });

@@ -1,7 +1,13 @@
 import { Problem } from "../apis/problem.ts";
 import { flag, oneOf } from "../apis/schema/fields.ts";
-import { defineResource, type Claim, type Host } from "../engine/module/index.ts";
-import { runJob } from "./systemd/jobs.ts";
+import {
+  defineResource,
+  finishHandedOver,
+  ownUnit,
+  type Claim,
+  type Host,
+} from "../engine/module/index.ts";
+import { restartOwn, runJob } from "./systemd/jobs.ts";
 import { UNIT } from "./systemd/kind.ts";
 import { reloadIfNeeded, reloadSystemd } from "./systemd/reloading.ts";
 import { IDLE, showUnit, type UnitState } from "./systemd/state.ts";
@@ -32,6 +38,7 @@ export const service = defineResource({
       "end of its journal. One that is starting, or that systemd keeps restarting, counts as " +
       "running. `restart` also starts a stopped unit, and is the way to run a one-shot service. " +
       "`reload` leaves a stopped unit alone.",
+    "It may [restart tend itself](../../restarts.md#restarting-tend).",
     "A plan knows a unit whose file an earlier step writes. One that a package may bring is " +
       "`unknown`.",
     "Tested against systemd 252 as the first process of a throwaway host.",
@@ -100,9 +107,17 @@ export const service = defineResource({
     async perform({ action, name }, host) {
       if (action === "restart" || action === "reload") {
         const unit = required(name);
-        await reloadIfNeeded(await showUnit(unit, host), host);
-        await runJob(action, unit, host);
+        const properties = await showUnit(unit, host);
+        await reloadIfNeeded(properties, host);
+        const { Id = unit } = properties;
+        const isOwn = action === "restart" && Id === ownUnit();
+        await (isOwn ? restartOwn(Id, host) : runJob(action, unit, host));
       } else await reloadSystemd(host);
+      return { values: new Map() };
+    },
+
+    async resume(_spec, _keepsake, host) {
+      await finishHandedOver(host);
       return { values: new Map() };
     },
   },

@@ -1,7 +1,7 @@
 import { listOf, text } from "../apis/schema/fields.ts";
 import { defineAction, printable, quote } from "../engine/module/index.ts";
 import { RUN_NOTES, RUN_RESULT } from "./commands/notes.ts";
-import { guardRun, performRun, reachOfRun, RUN_PARAMETERS } from "./commands/running.ts";
+import { guardRun, performRun, reachOfRun, resumeRun, RUN_PARAMETERS } from "./commands/running.ts";
 
 export const shell = defineAction({
   name: "shell",
@@ -43,6 +43,7 @@ export const shell = defineAction({
   guard: (spec, host) =>
     guardRun(spec, spec.unless === undefined ? undefined : inShell(spec.unless), host),
   perform: (spec, host) => performRun(inShell(scriptOf(spec)), spec, host),
+  resume: (_spec, _keepsake, host) => resumeRun(host),
 });
 
 function scriptOf({ run, argv = [] }: { run?: string; argv?: string[] }): string {

@@ -51,6 +51,8 @@ export interface Host {
    * the cluster waits that long. The answer is false where nothing would resume the run.
    */
   prepareForRestart(restart: Restart): Promise<boolean>;
+  /** After a restart, waits for the command that the step had handed over, if its end can be known. */
+  rejoin(): Promise<ProcessResult | undefined>;
   /** Does work that only fills a cache. A plan writes nothing, so there the answer is false. */
   fillCache(work: () => Promise<void>): Promise<boolean>;
   /** Earlier changes that are not on the host. Whoever reads a resource looks here first. */

@@ -1,6 +1,8 @@
 // All that a module may use of the engine.
+export { ownUnit } from "../process/own-unit.ts";
 export { compilePattern, expand, substitute } from "../template/index.ts";
 export * from "./fields.ts";
+export * from "./handed-over.ts";
 export * from "./host.ts";
 export { takeInventory } from "./inventory.ts";
 export { mergeFields } from "./merge-fields.ts";

@@ -8,6 +8,7 @@ import { Library } from "../compile/library.ts";
 import type { Step } from "../compile/model.ts";
 import { Problems } from "../compile/problems.ts";
 import { NO_FILES } from "../job.ts";
+import { LEFT_RUNNING } from "../module/handed-over.ts";
 import type { StepFiles } from "../module/module.ts";
 import { debtOf } from "../run/handlers/ledger.ts";
 import { outcomeOfError, type Outcome } from "../run/outcome.ts";
@@ -91,6 +92,11 @@ async function replayDeed(
   const isGone = problem?.code === "NotFound" || outcome.values?.get("rc") === NO_SUCH_PROGRAM;
   if (problem && isGone && isAfterUndoing) {
     site.tally.add(deed.label, { status: "skipped", note: "what it works on is gone" });
+    return undefined;
+  }
+  // Left owed, it would restart each daemon that came to pay it.
+  if (problem?.message === LEFT_RUNNING.message) {
+    site.tally.add(deed.label, { status: "unknown", note: problem.message });
     return undefined;
   }
   const report = site.tally.add(deed.label, outcome);

@@ -3,18 +3,27 @@ import { closeSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import { setImmediate as letEventsIn } from "node:timers/promises";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
-import { Notifier } from "../../apis/waiting.ts";
+import { Notifier, pause } from "../../apis/waiting.ts";
 import type { RunLog } from "../log/run-log.ts";
+import { HandedOver, LEFT_RUNNING } from "../module/handed-over.ts";
 import type { ProcessRequest, ProcessResult } from "../module/host.ts";
+import { handOver } from "./handover.ts";
+import { asksOnlyForStop, waitsForStop } from "./own-unit.ts";
 import { openStreams, type Streams } from "./streams.ts";
-import { endTree } from "./tree.ts";
+import { commandsInTree, endTree, KILLED } from "./tree.ts";
 
 /** Output is looked for at once while it flows, and ever less often while there is none. */
 const LONGEST_POLL_MS = 50;
-const KILLED = 128 + constants.signals.SIGKILL;
+const TERMINATED = 128 + constants.signals.SIGTERM;
+/** How much later than a command the engine may hear of a signal that both were sent. */
+const SIGNAL_LAG_MS = 2000;
 
-interface Supervision {
+export interface Supervision {
   signal: AbortSignal;
+  /** Only a daemon has one. */
+  stopping?: AbortSignal;
+  /** By this the next daemon finds a command that outlives this one. Unset if none would look. */
+  handoverKey?: string;
   onProcess?(pid: number, isRunning: boolean): void;
   log?: RunLog;
 }
@@ -36,12 +45,11 @@ export async function runProcess(
   refuseImpossible(request);
   const log = request.isLogged ? supervision.log?.commandStarted() : undefined;
   const streams = openStreams(request.stdin, (stream, chunk) => log?.add(stream, chunk));
-  const { rc, stoppedBy, complaint } = await supervise(
-    request,
-    streams,
-    deadline,
-    supervision,
-  ).catch((error: unknown) => failedToStart(request, error));
+  const ending = await supervise(request, streams, deadline, supervision).catch((error: unknown) =>
+    failedToStart(request, error),
+  );
+  const { rc, stoppedBy, complaint } =
+    "waiter" in ending ? leave(ending.waiter, request, streams, supervision) : ending;
   const stdout = streams.stdout.finish();
   const stderr = streams.stderr.finish() + (complaint ?? "");
   const isCut = streams.stdout.isCut || streams.stderr.isCut;
@@ -52,13 +60,37 @@ export async function runProcess(
 
 type Ending = Pick<ProcessResult, "rc" | "stoppedBy"> & { complaint?: string };
 
+/** Lets go of a command that cannot end before the daemon has. */
+function leave(
+  pid: number,
+  { argv, isLogged = false }: LoggedRequest,
+  streams: Streams,
+  { handoverKey }: Supervision,
+): Ending {
+  const isProven = asksOnlyForStop(argv);
+  if (handoverKey !== undefined) {
+    handOver(handoverKey, { pid, streams, isLogged, isProven });
+    throw new HandedOver();
+  }
+  if (isProven) return { rc: 0 };
+  streams.stdout.finish();
+  streams.stderr.finish();
+  throw new Problem(LEFT_RUNNING);
+}
+
+/** Work that no daemon will resume, such as a repair, is cancelled when the daemon stops. */
+function isStopping({ stopping, signal, handoverKey }: Supervision): boolean {
+  if (!stopping) return false;
+  return stopping.aborted || (signal.aborted && handoverKey === undefined);
+}
+
 async function supervise(
   request: ProcessRequest,
   streams: Streams,
   deadline: number,
   supervision: Supervision,
-): Promise<Ending> {
-  const { signal } = supervision;
+): Promise<Ending | { waiter: number }> {
+  const { signal, stopping } = supervision;
   const exit = new Notifier();
   let rc: number | undefined;
   const pid = await start(request, streams.descriptors, (status) => {
@@ -68,13 +100,22 @@ async function supervise(
 
   supervision.onProcess?.(pid, true);
   try {
+    const holdsUpStop = (): boolean =>
+      isStopping(supervision) && commandsInTree(pid).some((argv) => waitsForStop(argv));
     let pollMs = 0;
     while (rc === undefined && !signal.aborted && performance.now() < deadline) {
+      if (holdsUpStop()) return { waiter: pid };
       const isFlowing = [streams.stdout.drain(), streams.stderr.drain()].includes(true);
       pollMs = isFlowing ? 0 : Math.min(2 * pollMs + 1, LONGEST_POLL_MS);
       await (isFlowing ? letEventsIn() : exit.until(() => rc !== undefined, pollMs, signal));
     }
+    if (rc === TERMINATED && stopping && asksOnlyForStop(request.argv)) {
+      // By default, systemd signals all of a unit's processes at once.
+      await pause(SIGNAL_LAG_MS, AbortSignal.any([stopping, signal]));
+      if (isStopping(supervision)) return { waiter: pid };
+    }
     if (rc !== undefined) return { rc };
+    if (holdsUpStop()) return { waiter: pid };
     const stoppedBy = signal.aborted ? "cancel" : "timeout";
     await endTree(pid);
     return { rc: KILLED, stoppedBy };

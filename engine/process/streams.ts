@@ -12,6 +12,13 @@ import { inScratchFolder, takePipe, TOOL_ENVIRONMENT } from "./pipes.ts";
 const READ_BYTES = 64 * 1024;
 const READS_AT_ONCE = 16;
 
+export const OUTPUT_STREAMS = ["stdout", "stderr"] as const;
+/** Added to a diverted stream's path, this names a file that appears when the stream has ended. */
+export const DIVERSION_ENDED = ".ended";
+/** `ulimit` counts in blocks. What is past the limit is read and dropped. */
+const DIVERSION = `trap '' XFSZ; ulimit -f ${LIMITS.capturedOutputBytes / 512}
+cat >> "$1" || cat; : > "$1${DIVERSION_ENDED}"`;
+
 /** Collects what is written to a pipe, without ever blocking. */
 export class Capture {
   isCut = false;
@@ -38,14 +45,32 @@ export class Capture {
   finish(): string {
     this.drain();
     // What the command left running would be killed by its next write to a pipe with no reader.
-    if (this.hasWriters) {
-      const options = { cwd: "/", detached: true, env: TOOL_ENVIRONMENT };
-      spawn("cat", [], { ...options, stdio: [this.descriptor, "ignore", "ignore"] })
-        .on("error", () => undefined)
-        .unref();
-    }
+    if (this.hasWriters) this.leaveTo("cat", []);
     closeSync(this.descriptor);
     return Buffer.concat(this.chunks).toString();
+  }
+
+  /**
+   * Closes the pipe, and has a file take all that came through it and all that is yet to come.
+   * Returns the length of the whole lines so far.
+   */
+  divert(path: string): number {
+    const content = Buffer.concat(this.chunks);
+    try {
+      writeFileSync(path, content);
+    } catch {
+      // The pipe needs a reader all the same.
+    }
+    this.leaveTo("sh", ["-c", DIVERSION, "sh", path]);
+    closeSync(this.descriptor);
+    return content.lastIndexOf("\n") + 1;
+  }
+
+  private leaveTo(program: string, words: string[]): void {
+    const options = { cwd: "/", detached: true, env: TOOL_ENVIRONMENT };
+    spawn(program, words, { ...options, stdio: [this.descriptor, "ignore", "ignore"] })
+      .on("error", () => undefined)
+      .unref();
   }
 
   private read(): boolean {

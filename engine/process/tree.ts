@@ -1,6 +1,9 @@
 import { readdirSync, readFileSync } from "node:fs";
+import { constants } from "node:os";
 import { pause } from "../../apis/waiting.ts";
 
+/** The exit status of what was ended here. */
+export const KILLED = 128 + constants.signals.SIGKILL;
 const GRACE_MS = 2000;
 const POLL_MS = 20;
 
@@ -26,6 +29,17 @@ export async function endTree(leader: number): Promise<void> {
     }
     if (members.length === 0) return;
   }
+}
+
+/** The command lines of a session's leader and all that came from it. */
+export function commandsInTree(leader: number): string[][] {
+  return findMembers(leader, new Set()).map((pid) => {
+    try {
+      return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
+    } catch {
+      return [];
+    }
+  });
 }
 
 /** It starts with the pid, and differs for a later process that has the same. */

@@ -6,6 +6,7 @@ import { placed } from "../compile/problems.ts";
 import type { Call, Single, Step } from "../compile/model.ts";
 import { Delegation, otherNodeOf } from "../delegation/delegation.ts";
 import type { Intent } from "../journal/journal.ts";
+import { finishHandedOver } from "../module/handed-over.ts";
 import type { Host, Restart } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
@@ -48,6 +49,8 @@ export class Attempt {
   /** What it was doing when the run was cut off. */
   private cutOff: Intent | undefined;
   private action: (Intent & { type: "action" }) | undefined;
+  /** Only what changes the host may leave a command to the next daemon. A query would run it again. */
+  private handoverKey: string | undefined;
   private hasWritten = false;
   private hasRunProcess = false;
   private tries = 0;
@@ -60,7 +63,8 @@ export class Attempt {
   private get host(): Host {
     const { options, forecast, job, secrets } = this.run;
     // A wait for other nodes moves the deadline.
-    const current = (): Host => hostOf(options, this.deadline, forecast);
+    const current = (): Host =>
+      hostOf({ ...options, handoverKey: this.handoverKey }, this.deadline, forecast);
     return {
       ...current(),
       get deadline() {
@@ -69,6 +73,7 @@ export class Attempt {
       note: (text) => void this.notes.add(text),
       showProgress: (text) => this.showProgress(text),
       holdsSecret: (text) => this.turn.place.isSecret || secrets.isIn(text),
+      rejoin: () => current().rejoin(),
       prepareForRestart: (restart) => this.prepareForRestart(restart),
       fillCache: async (work) => {
         if (!job.isPlan) await work();
@@ -162,6 +167,8 @@ export class Attempt {
     const node = otherNodeOf(run, place);
     if (node !== undefined) return this.delegate(node);
 
+    if (cutOff && cutOff.type !== "query") this.allowHandover();
+    if (cutOff?.type === "moves") await finishHandedOver(this.host);
     const spec = await whenReady(() => parameters.render(scope));
     const outcome = await perform(module, {
       label,
@@ -215,9 +222,15 @@ export class Attempt {
   private async prepareForRestart({ keepsake, withinMs }: Restart): Promise<boolean> {
     const { run, action } = this;
     if (!action || !run.transcript.isKept) return false;
-    await ask(run, { kind: "away", withinMs: Math.min(withinMs, LONGEST_ABSENCE_MS) });
+    // First, since a daemon that is stopping already may not get its answer.
     run.journal.record(run.tally.steps, this.turn.label, { ...action, keepsake });
+    await ask(run, { kind: "away", withinMs: Math.min(withinMs, LONGEST_ABSENCE_MS) });
     return true;
+  }
+
+  private allowHandover(): void {
+    const { job, transcript } = this.run;
+    if (transcript.isKept) this.handoverKey = `${job.journalKey ?? job.run} ${this.turn.label}`;
   }
 
   /** Until the journal says that an action has ended, a kill leaves its outcome unknown. */
@@ -233,6 +246,7 @@ export class Attempt {
     journal.record(tally.steps, this.turn.label, intent);
     if (intent.type === "query") return;
     if (intent.type === "action") this.action = intent;
+    this.allowHandover();
     const awaited = intent.type === "moves" ? intent.moves.flatMap((it) => it.awaited ?? []) : [];
     this.provisional.push(...handlers.ledger.add([...this.notified, ...notifiedBy(awaited)]));
     facts.forget();

@@ -1,4 +1,5 @@
 import type { Host } from "../module/host.ts";
+import { rejoin } from "../process/rejoin.ts";
 import { runProcess } from "../process/run.ts";
 import { Forecast } from "./forecast.ts";
 import type { HostOptions } from "./options.ts";
@@ -17,6 +18,7 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
     holdsSecret: () => false,
     fillCache: () => Promise.resolve(false),
     overlay: (kind) => forecast.overlay(kind),
+    rejoin: () => rejoin(deadline, options),
     run: (request) => runProcess(request, deadline, options),
   };
 }

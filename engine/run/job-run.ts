@@ -7,6 +7,7 @@ import { PendingFile } from "../journal/pending.ts";
 import { startOf, type Start } from "../journal/resumption.ts";
 import { RunJournal } from "../journal/run-journal.ts";
 import { UndoLog } from "../journal/undo-log.ts";
+import { HandedOver } from "../module/handed-over.ts";
 import { Suspended } from "../module/host.ts";
 import type { Estate } from "../ownership/estate.ts";
 import {
@@ -84,7 +85,8 @@ export class JobRun {
   async perform(): Promise<JobResult> {
     const { job, journal, tally, sources } = this;
     const reactions = await this.noting(() => this.runUnlessHeldOff()).catch((error: unknown) => {
-      journal.suspend(tally.steps);
+      // The next daemon must find the step of a command that goes on still in flight.
+      if (!(error instanceof HandedOver)) journal.suspend(tally.steps);
       throw error;
     });
     await this.noting(() => {

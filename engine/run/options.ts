@@ -22,7 +22,7 @@ export interface ReadOptions {
   fetchFacts?(node: string, name: string | undefined): Promise<ReadonlyMap<string, ValueMap>>;
 }
 
-export type HostOptions = ReadOptions & { stateFolder: string };
+export type HostOptions = ReadOptions & { stateFolder: string; handoverKey?: string };
 
 export interface RunOptions extends ReadOptions {
   /** Called as each step starts. */

@@ -6,6 +6,7 @@ export const RUN_NOTES = [
   "The step ends when the command exits, and what that left in the background lives on. At " +
     "a timeout or a cancellation, the command and its descendants get SIGTERM, then SIGKILL " +
     "two seconds later.",
+  "A command may [restart tend itself](../../restarts.md#restarting-tend).",
   "`creates` and `removes` take no wildcards. A plan runs `unless` too. `user` needs " +
     "util-linux's `setpriv`.",
 ];

@@ -6,6 +6,7 @@ import { flag, mapOf, matching, text, type Fields } from "../../apis/schema/fiel
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { absolutePath, failureOf, printable } from "../../engine/module/index.ts";
+import { acrossRestart, endOfHandedOver } from "../../engine/module/index.ts";
 import type { Finding, Host, ProcessResult, Resource } from "../../engine/module/index.ts";
 import { findUser } from "../accounts/lookup.ts";
 import { locate, reachOfPath } from "../paths/locate.ts";
@@ -49,7 +50,14 @@ export async function guardRun(
 }
 
 export async function performRun(argv: string[], spec: RunSpec, host: Host): Promise<Finding> {
-  const result = await start(argv, spec, host);
+  return findingOf(await acrossRestart(host, "", () => start(argv, spec, host)));
+}
+
+export async function resumeRun(host: Host): Promise<Finding> {
+  return findingOf(await endOfHandedOver(host));
+}
+
+function findingOf(result: ProcessResult): Finding {
   const { rc, stdout, stderr, isCut } = result;
   return {
     values: valuesOf(rc, stdout, stderr),

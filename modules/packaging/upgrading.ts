@@ -1,10 +1,12 @@
 // The action that upgrades whatever can be.
 import { hasCode } from "../../apis/problem.ts";
+import { acrossRestart, endOfHandedOver } from "../../engine/module/index.ts";
 import { Unknowable, type Finding, type Host } from "../../engine/module/index.ts";
 import { Catalogue } from "./catalogue.ts";
 import { listEffects, overlayOf } from "./effects.ts";
 import { refreshLists } from "./lists.ts";
 import { UNFORESEEN, type Effect, type Manager, type UpgradeScope } from "./model.ts";
+import { toolFailure } from "./running.ts";
 
 export async function guardUpgrade(
   manager: Manager,
@@ -30,7 +32,10 @@ export async function performUpgrade(
 ): Promise<Finding> {
   const upgrade = async (): Promise<Finding> => {
     const found = await manager.findUpgrades(scope, host);
-    if (found.length > 0) await manager.upgrade(scope, found, host);
+    const keepsake = JSON.stringify(found.map(({ id, version }) => ({ id, version })));
+    if (found.length > 0) {
+      await acrossRestart(host, keepsake, () => manager.upgrade(scope, found, host));
+    }
     return findingOf(found);
   };
   return upgrade().catch(async (error: unknown) => {
@@ -40,7 +45,23 @@ export async function performUpgrade(
   });
 }
 
-function findingOf(effects: Effect[]): Finding {
+/** A package's script has restarted tend, and the package manager has gone on meanwhile. */
+export async function resumeUpgrade(
+  manager: Manager,
+  scope: UpgradeScope,
+  keepsake: string,
+  host: Host,
+): Promise<Finding> {
+  const result = await endOfHandedOver(host);
+  if (result.rc !== 0) throw toolFailure(manager.name, result);
+  // That command may have been only the repair of an earlier, interrupted one.
+  await performUpgrade(manager, scope, host);
+  return findingOf(JSON.parse(keepsake) as Upgrade[]);
+}
+
+type Upgrade = Pick<Effect, "id" | "version">;
+
+function findingOf(effects: Upgrade[]): Finding {
   const upgraded = new Map(effects.map(({ id, version }) => [id, version ?? null]));
   return { values: new Map([["upgraded", upgraded]]) };
 }

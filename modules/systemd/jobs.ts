@@ -1,8 +1,8 @@
 // Starting, restarting and reloading a unit, and saying why that failed.
 import { Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
-import type { Host } from "../../engine/module/index.ts";
-import { tryTool } from "../system/tools.ts";
+import { acrossRestart, type Host } from "../../engine/module/index.ts";
+import { runTool, tryTool } from "../system/tools.ts";
 import { isRestarting, isRunning, showUnit } from "./state.ts";
 import { systemctl, type Properties } from "./systemctl.ts";
 
@@ -26,6 +26,12 @@ export async function runJob(job: Job, unit: string, host: Host): Promise<void> 
   }
   const trouble = troubleAfter(job, properties);
   if (trouble !== undefined) throw await failure(job, unit, trouble, host);
+}
+
+/** Whether it came up again is for the next daemon to show. */
+export async function restartOwn(unit: string, host: Host): Promise<void> {
+  await tryTool(systemctl("reset-failed", "--", unit), host);
+  await acrossRestart(host, "", () => runTool(systemctl("restart", "--", unit), host));
 }
 
 function troubleAfter(job: Job, properties: Properties): string | undefined {

@@ -18,7 +18,7 @@ Type=exec
 ExecStart=${LAUNCHER} daemon --data-dir ${DATA_FOLDER}
 Environment=HOME=/root TEND_ETCD=${ETCD}
 StandardOutput=append:${DATA_FOLDER}/daemon.log
-KillMode=mixed
+KillMode=process
 Restart=always
 RestartSec=1
 `;
