@@ -23,6 +23,7 @@ import { packageModule } from "./package.ts";
 import { packageRepository } from "./package-repository.ts";
 import { packages } from "./packages.ts";
 import { read } from "./read.ts";
+import { reboot } from "./reboot.ts";
 import { replace } from "./replace.ts";
 import { service } from "./service.ts";
 import { services } from "./services.ts";
@@ -59,6 +60,7 @@ export const MODULES: readonly Module[] = [
   packages,
   service,
   services,
+  reboot,
   command,
   shell,
   stat,

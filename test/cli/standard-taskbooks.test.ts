@@ -59,6 +59,7 @@ test.each([
   ["nginx-site", { site: "../shop" }, "site is a name"],
   ["nginx-site", { site: "shop", proxy_to: "http://app; root /" }, "only extra_config"],
   ["nginx-site", { site: "shop", certificate: "/etc/shop.crt" }, "give both"],
+  ["patch", { reboot: true }, "if_required, always or never"],
   ["service", { service: "app", command: "app --serve" }, "command is a list"],
   ["service", { service: "app", command: ["app"], description: "a\nUser=root" }, "one line"],
 ])("tend/%s refuses %j in its first steps", async (name, vars, message) => {

@@ -5,7 +5,7 @@ import { ok, ROOT, tend } from "../support/cli.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 /** These change a whole host, so test/hosts runs them on a throwaway one. */
-const FOR_HOSTS = ["web-server"];
+const FOR_HOSTS = ["patching", "web-server"];
 const OTHERS = readdirSync(join(ROOT, "examples")).filter((name) => !FOR_HOSTS.includes(name));
 
 // Each of these keeps what it makes under the variable `root`.
