@@ -97,9 +97,30 @@ describe("a step that restarts tend", () => {
     expect((await cluster.tend(["drift"])).stdout).not.toContain("owed");
     expect([await host.sh(`cat ${path}`), startsOf("n1")]).toEqual(["right", before + 1]);
   });
+
+  test("all by itself also works where systemd signals the whole unit", async () => {
+    const [host, dropIn] = [cluster.host("n2"), "/run/systemd/system/tend.service.d/kill.conf"];
+    await host.write(dropIn, "[Service]\nKillMode=control-group\n");
+    onTestFinished(async () => void (await host.sh(`rm ${dropIn}; systemctl daemon-reload`)));
+    const steps = [{ command: "systemctl daemon-reload" }, { command: RESTART }];
+    expect(await runOn("n2", "whole", { steps })).toMatchObject({
+      status: "succeeded",
+      changed: 2,
+    });
+  });
 });
 
 describe("reboot", () => {
+  test("is refused on a node whose daemon would not start again", async () => {
+    const host = cluster.host("n2");
+    const link = "/usr/local/lib/systemd/system/multi-user.target.wants/tend.service";
+    const move = (from: string, to: string) => host.sh(`mv ${from} ${to}; systemctl daemon-reload`);
+    await move(link, "/root/link");
+    onTestFinished(async () => void (await move("/root/link", link)));
+    const { problem } = await runOn("n2", "disabled", { steps: [{ reboot: {} }] });
+    expect(problem.message).toContain("tend.service does not start at boot");
+  });
+
   test("knows a mark, a new kernel and a new core rpm, and a plan writes nothing", async () => {
     const host = cluster.host("n3");
     const noteAfter = async (script: string) => {
