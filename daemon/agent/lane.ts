@@ -104,8 +104,9 @@ export class Lane {
         await this.work(job, { cancel: this.current.cancellation.signal, stopping: signal });
         this.pending = this.pending.filter((other) => other !== job);
       } catch (error) {
-        if (signal.aborted) return;
-        this.parts.log.warn({ job, reason: messageOf(error) }, "cannot get on with a job");
+        const isStopping = (): boolean => signal.aborted;
+        const text = isStopping() ? "a job is left to the next start" : "cannot get on with a job";
+        this.parts.log.warn({ job, reason: messageOf(error) }, text);
         await pause(RETRY_PAUSE_MS, signal);
       }
     }

@@ -4,9 +4,12 @@ import { nodeSummaryFromMessage } from "../../apis/rpc/reports.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Read } from "../../engine/job.ts";
+import { revisit } from "../runs/applied.ts";
 import { Dispatcher } from "../runs/dispatch.ts";
+import { PinReader } from "../runs/jobs.ts";
 import type { Noticeboard } from "../runs/noticeboard.ts";
 import type { ProgressHub } from "../runs/progress.ts";
+import { storeReport } from "../runs/reporting.ts";
 import { splitId } from "../runs/run-records.ts";
 import type { NodeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -17,7 +20,8 @@ const LARGEST_REPORT_CHARACTERS = 64 * 1024;
 
 /** Every call is about the caller's own node, whose name comes from its certificate alone. */
 export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeboard): Route[] {
-  const dispatcher = new Dispatcher(state);
+  const pins = new PinReader(state.blobs);
+  const dispatcher = new Dispatcher(state, pins);
 
   return [
     streaming(Agents.method.attach, "nodes", async function* (request, { caller, signal }) {
@@ -35,7 +39,7 @@ export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeb
     }),
 
     unary(Agents.method.revisit, "nodes", async ({ job, taskBook, hasChanged }, { caller }) => ({
-      isCurrent: await dispatcher.revisit(job, taskBook, caller.name, hasChanged),
+      isCurrent: await revisit(state, { id: job, taskBook, node: caller.name, hasChanged }),
     })),
 
     unary(Agents.method.claim, "nodes", async ({ job: id, attempt }, { caller }) => {
@@ -69,13 +73,13 @@ export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeb
     unary(Agents.method.reportResult, "nodes", async ({ job, report, reads }, { caller }) => {
       const names = reads?.names as Read[] | undefined;
       if (!report) return {};
-      await dispatcher.report(
-        job,
-        caller.name,
-        nodeSummaryFromMessage(report),
-        report.steps,
-        names,
-      );
+      await storeReport(state, pins, {
+        id: job,
+        node: caller.name,
+        report: nodeSummaryFromMessage(report),
+        stepsText: report.steps,
+        reads: names,
+      });
       return {};
     }),
   ];

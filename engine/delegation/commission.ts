@@ -1,28 +1,20 @@
 import { decodeValue } from "../../apis/values/codec.ts";
 import type { Value } from "../../apis/values/value.ts";
-import type { Call, Step } from "../compile/model.ts";
+import type { Call } from "../compile/model.ts";
 import { compileTaskBook } from "../compile/taskbook.ts";
 import { whenReady } from "../not-yet.ts";
 import { markOf } from "../ownership/trail.ts";
-import type { Place } from "../run/place.ts";
-import type { Scope } from "../run/scope.ts";
 import type { RunState } from "../run/state.ts";
+import type { Turn } from "../run/turn.ts";
 import { recording, type Copy } from "./copies.ts";
 import { delegatedSteps } from "./delegated-steps.ts";
 import type { Commission } from "./messages.ts";
 import { NarrowScope } from "./narrow-scope.ts";
 
-export interface DelegatedTurn {
-  step: Step<Call>;
-  scope: Scope;
-  place: Place;
-  label: string;
-}
-
 /** Renders the step's parameters and templates, only to see what they read. */
 export async function commissionOf(
   { job, catalog, globals, secrets }: RunState,
-  { step, scope, place, label }: DelegatedTurn,
+  { step, scope, place, label }: Turn<Call>,
 ): Promise<Omit<Commission, "mayChange" | "timeoutMs">> {
   const { module, parameters } = step.body;
   const variables: Commission["variables"] = [];

@@ -11,7 +11,9 @@ import { ask } from "../run/fleet/asking.ts";
 import { Abandoned, type Outcome } from "../run/outcome.ts";
 import type { Place } from "../run/place.ts";
 import type { RunState } from "../run/state.ts";
-import { commissionOf, type DelegatedTurn } from "./commission.ts";
+import type { Turn } from "../run/turn.ts";
+import type { Call } from "../compile/model.ts";
+import { commissionOf } from "./commission.ts";
 import type { Commission, Verdict } from "./messages.ts";
 import { outcomeIn } from "./verdicts.ts";
 
@@ -40,11 +42,11 @@ export function otherNodeOf({ job, options }: RunState, { delegate }: Place): st
 /** One try of a step on another node. */
 export class Delegation {
   private readonly run: RunState;
-  private readonly turn: DelegatedTurn;
+  private readonly turn: Turn<Call>;
   private readonly node: string;
   private readonly asker: Asker;
 
-  constructor(run: RunState, turn: DelegatedTurn, node: string, asker: Asker) {
+  constructor(run: RunState, turn: Turn<Call>, node: string, asker: Asker) {
     this.run = run;
     this.turn = turn;
     this.node = node;

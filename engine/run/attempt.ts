@@ -1,40 +1,28 @@
-import { LONGEST_ABSENCE_MS } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
-import type { Value } from "../../apis/values/value.ts";
 import { AS_QUERY } from "../compile/computed.ts";
 import { placed } from "../compile/problems.ts";
-import type { Call, Single, Step } from "../compile/model.ts";
+import type { Call, Single } from "../compile/model.ts";
 import { Delegation, otherNodeOf } from "../delegation/delegation.ts";
 import type { Intent } from "../journal/journal.ts";
 import { finishHandedOver } from "../module/handed-over.ts";
-import type { Host, Restart } from "../module/host.ts";
+import type { Host } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { notifiedBy } from "../ownership/model.ts";
 import { secretsIn, withoutOutput } from "../secrets/secret-step.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
-import { ask } from "./fleet/asking.ts";
 import { takeSeats } from "./fleet/serial.ts";
 import { hostOf } from "./host.ts";
 import { oneLine, tryRendering } from "./label.ts";
 import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
 import { perform } from "./perform.ts";
-import type { Place } from "./place.ts";
 import { claimantOf, noting, recollect, remember, type Claimed } from "./recollection.ts";
 import { NOT_RETRIED, withRetries } from "./retry.ts";
-import type { Scope } from "./scope.ts";
 import { renderSettings } from "./settings.ts";
 import type { RunState } from "./state.ts";
+import { StepEntries } from "./step-entries.ts";
+import type { Turn } from "./turn.ts";
 import { judge } from "./verdict.ts";
-
-/** A step, or one item of its loop, about to be carried out. */
-export interface Turn<Does extends Step["body"] = Step["body"]> {
-  step: Step<Does>;
-  scope: Scope;
-  place: Place;
-  label: string;
-  item: Value | undefined;
-}
 
 /** One performance of a step that stands for no others, with its retries. */
 export class Attempt {
@@ -46,11 +34,7 @@ export class Attempt {
   private readonly provisional: string[] = [];
   private readonly notes = new Set<string>();
   private readonly claimed: Claimed[] = [];
-  /** What it was doing when the run was cut off. */
-  private cutOff: Intent | undefined;
-  private action: (Intent & { type: "action" }) | undefined;
-  /** Only what changes the host may leave a command to the next daemon. A query would run it again. */
-  private handoverKey: string | undefined;
+  private readonly entries: StepEntries;
   private hasWritten = false;
   private hasRunProcess = false;
   private tries = 0;
@@ -58,13 +42,14 @@ export class Attempt {
   constructor(run: RunState, turn: Turn<Single>) {
     this.run = run;
     this.turn = turn;
+    this.entries = new StepEntries(run, turn.label);
   }
 
   private get host(): Host {
     const { options, forecast, job, secrets } = this.run;
     // A wait for other nodes moves the deadline.
     const current = (): Host =>
-      hostOf({ ...options, handoverKey: this.handoverKey }, this.deadline, forecast);
+      hostOf({ ...options, handoverKey: this.entries.handoverKey }, this.deadline, forecast);
     return {
       ...current(),
       get deadline() {
@@ -74,7 +59,7 @@ export class Attempt {
       showProgress: (text) => this.showProgress(text),
       holdsSecret: (text) => this.turn.place.isSecret || secrets.isIn(text),
       rejoin: () => current().rejoin(),
-      prepareForRestart: (restart) => this.prepareForRestart(restart),
+      prepareForRestart: (restart) => this.entries.prepareForRestart(restart),
       fillCache: async (work) => {
         if (!job.isPlan) await work();
         return !job.isPlan;
@@ -97,7 +82,7 @@ export class Attempt {
 
     remember(run, turn, outcome, { claimed: this.claimed, notified: this.notified });
     if (!outcome.problem && !turn.place.isGuarded) run.transcript.markWaypoint();
-    if (run.transcript.isKept) this.endAction();
+    this.entries.endAction();
     return { ...outcome, report };
   }
 
@@ -121,7 +106,7 @@ export class Attempt {
   private async perform(): Promise<Outcome> {
     const { run } = this;
     const { step, scope, place } = this.turn;
-    this.cutOff = run.journal.takeCutOff(this.turn.label);
+    this.entries.open();
     if (place.seats.length > 0) await takeSeats(run, place);
     const { deadline, notified } = await whenReady(() => renderSettings(run, step, scope, place));
     this.deadline = deadline ?? performance.now() + run.job.stepTimeoutMs;
@@ -131,7 +116,7 @@ export class Attempt {
     const { signal, log } = run.options;
     const onRetry = ({ status }: Outcome): void => {
       this.hasWritten ||= status === "changed";
-      this.endAction();
+      this.entries.endAction();
       run.facts.forget();
       run.otherFacts.forget();
     };
@@ -161,14 +146,11 @@ export class Attempt {
   private async performCall({ module, parameters }: Call): Promise<Outcome> {
     const { run } = this;
     const { scope, place, label } = this.turn;
-    const { cutOff } = this;
-    this.cutOff = undefined;
-    if (cutOff?.type === "action") this.action = cutOff;
+    const wasMoving = this.entries.takeWasMoving();
     const node = otherNodeOf(run, place);
     if (node !== undefined) return this.delegate(node);
 
-    if (cutOff && cutOff.type !== "query") this.allowHandover();
-    if (cutOff?.type === "moves") await finishHandedOver(this.host);
+    if (wasMoving) await finishHandedOver(this.host);
     const spec = await whenReady(() => parameters.render(scope));
     const outcome = await perform(module, {
       label,
@@ -176,7 +158,7 @@ export class Attempt {
       isHandler: place.isInHandler,
       catalog: run.catalog,
       spec: place.isVerifying ? { ...spec, ...AS_QUERY } : spec,
-      keepsake: this.action?.keepsake,
+      keepsake: this.entries.keepsake,
       isSecret: place.isSecret,
       isPlan: run.job.isPlan,
       host: this.host,
@@ -191,7 +173,7 @@ export class Attempt {
       },
       undo: place.isValidated ? run.undo : undefined,
     });
-    const wasMade = cutOff?.type === "moves" && outcome.status === "unchanged";
+    const wasMade = wasMoving && outcome.status === "unchanged";
     return wasMade ? { status: "changed", note: "just before tend was stopped" } : outcome;
   }
 
@@ -219,34 +201,11 @@ export class Attempt {
     this.run.options.onProgress(this.run.tally.progress(text));
   }
 
-  private async prepareForRestart({ keepsake, withinMs }: Restart): Promise<boolean> {
-    const { run, action } = this;
-    if (!action || !run.transcript.isKept) return false;
-    // First, since a daemon that is stopping already may not get its answer.
-    run.journal.record(run.tally.steps, this.turn.label, { ...action, keepsake });
-    await ask(run, { kind: "away", withinMs: Math.min(withinMs, LONGEST_ABSENCE_MS) });
-    return true;
-  }
-
-  private allowHandover(): void {
-    const { job, transcript } = this.run;
-    if (transcript.isKept) this.handoverKey = `${job.journalKey ?? job.run} ${this.turn.label}`;
-  }
-
-  /** Until the journal says that an action has ended, a kill leaves its outcome unknown. */
-  private endAction(): void {
-    const { journal, tally } = this.run;
-    if (this.action) journal.record(tally.steps, this.turn.label, { type: "query" });
-    this.action = undefined;
-  }
-
   private announce(intent: Intent): void {
-    const { journal, handlers, tally, facts } = this.run;
+    const { handlers, facts } = this.run;
     if (this.turn.place.isVerifying) return;
-    journal.record(tally.steps, this.turn.label, intent);
+    this.entries.record(intent);
     if (intent.type === "query") return;
-    if (intent.type === "action") this.action = intent;
-    this.allowHandover();
     const awaited = intent.type === "moves" ? intent.moves.flatMap((it) => it.awaited ?? []) : [];
     this.provisional.push(...handlers.ledger.add([...this.notified, ...notifiedBy(awaited)]));
     facts.forget();

@@ -6,7 +6,6 @@ import type { Container, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
-import type { Turn } from "./attempt.ts";
 import { doubtAssignments } from "./controls.ts";
 import { noteValidation, recover, runValidated } from "./group.ts";
 import { Flush } from "./handlers/flush.ts";
@@ -17,6 +16,7 @@ import { STAGES, within, type Place } from "./place.ts";
 import { withRetries } from "./retry.ts";
 import { renderSettings } from "./settings.ts";
 import type { Runner } from "./state.ts";
+import type { Turn } from "./turn.ts";
 
 /** Runs the steps that a container stands for, and returns the failure that ended them. */
 type Contents = (attempt: number) => Promise<Outcome | undefined>;

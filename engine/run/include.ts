@@ -7,13 +7,13 @@ import type { Variable } from "../compile/value.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { LazyMap, OMIT, type Data } from "../template/contract.ts";
-import type { Turn } from "./attempt.ts";
 import { Frame } from "./frame.ts";
 import { cannotBeRendered } from "./label.ts";
 import { extended } from "./lineage.ts";
 import type { Place } from "./place.ts";
 import { constant, failing, type Scope } from "./scope.ts";
 import type { RunState } from "./state.ts";
+import type { Turn } from "./turn.ts";
 
 /** Finds the file, gives it its params, and adds its handlers to the run's. */
 export async function enterInclude(

@@ -1,6 +1,6 @@
 import type { Handler, Step } from "../compile/model.ts";
-import type { Seat } from "./fleet/serial.ts";
 import type { Frame } from "./frame.ts";
+import type { Scope } from "./scope.ts";
 
 /** What a step inherits from the groups and includes around it. */
 export interface Place {
@@ -44,6 +44,14 @@ export interface Place {
   isSecret: boolean;
   /** The node that carries out steps here, by `node`. */
   delegate?: string;
+}
+
+/** A node's turn in a serial step. */
+export interface Seat {
+  key: string;
+  step: Step;
+  scope: Scope;
+  isTaken: boolean;
 }
 
 /** In a position, these come after every step, item and attempt of what they belong to. */

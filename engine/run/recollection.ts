@@ -4,10 +4,10 @@ import { preserved, revived, type PreservedData } from "../journal/transcript.ts
 import type { Claim } from "../module/resource.ts";
 import type { Claimant } from "../ownership/claimant.ts";
 import { byResource } from "../ownership/model.ts";
-import type { Turn } from "./attempt.ts";
 import { assignAll } from "./controls.ts";
 import type { Outcome } from "./outcome.ts";
 import type { RunState } from "./state.ts";
+import type { Turn } from "./turn.ts";
 
 /** The claims of one try of a step, and the keys of those that came to be held. */
 export interface Claimed {

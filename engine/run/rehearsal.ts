@@ -11,7 +11,6 @@ import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import type { Deed, Reaction } from "../ownership/model.ts";
 import { LazyMap, OMIT } from "../template/contract.ts";
-import type { Turn } from "./attempt.ts";
 import { performControl } from "./controls.ts";
 import { Forecast } from "./forecast.ts";
 import { debtOf } from "./handlers/ledger.ts";
@@ -23,6 +22,7 @@ import { renderSettings } from "./settings.ts";
 import type { RunState } from "./state.ts";
 import { StepRunner } from "./steps.ts";
 import { Tally } from "./tally.ts";
+import type { Turn } from "./turn.ts";
 
 const VERDICT_FIELDS = ["changedWhen", "failedWhen", "retry", "register"];
 

@@ -8,7 +8,7 @@ import { Suspended } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { trailOf } from "../ownership/trail.ts";
-import { Attempt, type Turn } from "./attempt.ts";
+import { Attempt } from "./attempt.ts";
 import { preliminariesOf, reasonToSkip, type Check } from "./condition.ts";
 import { runContainer } from "./containers.ts";
 import { passBarrier } from "./fleet/barrier.ts";
@@ -22,6 +22,7 @@ import { placeOf, type Place } from "./place.ts";
 import { constant, failing, Scope } from "./scope.ts";
 import type { Runner, RunState } from "./state.ts";
 import { reasonToLeaveOut } from "./tags.ts";
+import type { Turn } from "./turn.ts";
 
 /** Steps use synchronous I/O, so a cancellation is heard only when they pause. */
 const LONGEST_BUSY_MS = 20;

@@ -3,18 +3,11 @@
 import { digestOf } from "../../../apis/digest.ts";
 import type { Settings, Step } from "../../compile/model.ts";
 import { whenReady } from "../../not-yet.ts";
-import type { Place } from "../place.ts";
+import type { Place, Seat } from "../place.ts";
 import type { Scope } from "../scope.ts";
 import type { RunState } from "../state.ts";
 import { ask } from "./asking.ts";
 import { timeLimitOf } from "./time-limit.ts";
-
-export interface Seat {
-  key: string;
-  step: Step;
-  scope: Scope;
-  isTaken: boolean;
-}
 
 /** Does `work` at a place that has this step's seat, and gives the seat up afterwards. */
 export async function seated<Result>(
