@@ -21,8 +21,12 @@ export const hearBarrier: Hearing<"barrier"> = async (plea, petition) => {
     const stand = stands.get(`${id}/${other}`);
     const status = results.get(`${id}/${other}`)?.status ?? "pending";
     if (stand && comparePositions(stand.position, position) >= 0) {
-      const hasFailed = stand.failures.some((it) => comparePositions(it, position) === 0);
-      if (hasFailed) failures.push(`${other} failed this step`);
+      const failure = stand.failures.find(
+        ({ after, until }) =>
+          comparePositions(after, position) < 0 && comparePositions(position, until) <= 0,
+      );
+      const isHere = failure && comparePositions(position, failure.until) === 0;
+      if (failure) failures.push(`${other} failed ${isHere ? "this step" : "before it"}`);
     } else if (status === "failed") failures.push(`${other} failed before it`);
     else if (status === "unreachable") failures.push(`${other} is unreachable`);
     else if (status === "pending" || status === "running") behind.push(other);
@@ -49,7 +53,10 @@ function arrive({ position, hasFailed }: PleaOf<"barrier">, petition: Petition):
     jobOf(petition);
     const stand = stands.get(id);
     if (stand && comparePositions(stand.position, position) >= 0) return { result: undefined };
-    const failures = [...(stand?.failures ?? []), ...(hasFailed ? [position] : [])];
+    const failures = [
+      ...(stand?.failures ?? []),
+      ...(hasFailed ? [{ after: stand?.position ?? [], until: position }] : []),
+    ];
     return {
       guards: [jobs.unchanged(job), stands.unchanged(id)],
       operations: [stands.put(id, { position, failures: failures.slice(-FAILURES_KEPT) })],

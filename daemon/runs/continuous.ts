@@ -60,13 +60,17 @@ export async function dueAmong(
   return { nodes, reason: "caughtUp", obstacle };
 }
 
-/** Until a rollout has ended, nobody knows whether its revision may go any further. */
+/**
+ * Until a rollout has ended, nobody knows whether its revision may go any further. A second run
+ * would also have turns of its own in a serial step.
+ */
 function isRollingOut({ cache, runsByTaskBook }: State, taskBook: string): boolean {
   return runsByTaskBook.rows(taskBook).some(({ value }) => {
     const run = referenceTo(value);
     const job = isFinished(cache, run) ? undefined : cache.jobs.get(jobId(run));
     if (!job || job.isInline) return false;
-    const isStaged = job.batches !== undefined || job.maxFailures !== undefined;
+    const isStaged =
+      job.batches !== undefined || job.maxFailures !== undefined || job.isGang === true;
     return isStaged || cache.gates.get(jobId(run))?.stop !== undefined;
   });
 }

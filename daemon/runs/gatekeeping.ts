@@ -62,13 +62,7 @@ function admitting(state: State, job: Job, nodes: string[], opened: number): Rul
   const obstacleOn = (node: string): Obstacle | undefined => {
     const problem = pauseOfNode(state.cache, node);
     if (problem) return { problem };
-    // A node takes the jobs that are open to it in order. One that is not would come too late.
-    const elder = elders.find(
-      ({ id, value }) =>
-        !isAdmitted(state.cache, id, node) &&
-        !hasNodeEnded(state.cache, id, node) &&
-        value.nodes.includes(node),
-    );
+    const elder = elders.find((it) => comesFirst(state, it, node, job.value));
     if (elder) return { waitingFor: `the earlier run ${nameOf(elder.id)}` };
     return dependencies.obstacleTo(job.value.dependsOn ?? [], node);
   };
@@ -81,6 +75,22 @@ function admitting(state: State, job: Job, nodes: string[], opened: number): Rul
     }
   }
   return { gate: { opened, held: held.length > 0 ? held : undefined }, dismissals, waitingFor };
+}
+
+/**
+ * A node takes the jobs that are open to it in order, so only one that is not would come too late.
+ * So would the revert that a run may end with, which in turn waits for no run but that one.
+ */
+function comesFirst(
+  { cache }: State,
+  { id, value }: Job,
+  node: string,
+  { reverts }: JobRecord,
+): boolean {
+  if (reverts !== undefined && reverts !== nameOf(id)) return false;
+  if (!value.nodes.includes(node)) return false;
+  if (value.revertsOnFailure && reverts === undefined) return true;
+  return !isAdmitted(cache, id, node) && !hasNodeEnded(cache, id, node);
 }
 
 function bookOf({ id, value }: Job): string {

@@ -94,6 +94,8 @@ function endsHold(hold: SlotHold, id: string, job: JobRecord, report: NodeSummar
   if (job.isPlan) return false;
   const isOwn = hold.run === splitId(id).name;
   if (report.status !== "succeeded") return isOwn && !hold.isUsed;
+  // One command is no sign that another's harm has been mended.
+  if (job.isInline) return isOwn || (job.retries?.includes(hold.run) ?? false);
   const isWhole = !selectsByTags(job) && report.heldOff === undefined;
   return isOwn || isWhole || job.reverts !== undefined;
 }

@@ -3,17 +3,20 @@ import type { SpecOf } from "../../apis/kinds/kind.ts";
 import type { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import type { Read } from "../../engine/job.ts";
-import type { JobRecord, ObjectRecord, RolloutRecord } from "../state/records.ts";
+import type { Body, JobRecord, ObjectRecord, RolloutRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf, type Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { idOfBook } from "./assignments.ts";
+import { isCancelled } from "./gates.ts";
 import { currentlyApplied, targetsOf, type PinReader } from "./jobs.ts";
 import { NamespaceInputs, type PinnedBook } from "./pins.ts";
 import { splitId } from "./run-records.ts";
 
-type Halt = NonNullable<RolloutRecord["halt"]>;
+type Halt = NonNullable<RolloutRecord["halts"]>[number];
+
+const HALTS_KEPT = 10;
 
 function recordOf({ cache }: State, taskBook: ObjectRecord): RolloutRecord | undefined {
   const record = cache.rollouts.get(idOfBook(taskBook));
@@ -22,19 +25,22 @@ function recordOf({ cache }: State, taskBook: ObjectRecord): RolloutRecord | und
 
 /** The name of the run that halted, if the TaskBook's revision is still that one. */
 export function haltOf(state: State, taskBook: ObjectRecord): string | undefined {
-  const { halt } = recordOf(state, taskBook) ?? {};
-  if (!halt) return undefined;
+  const { halts = [] } = recordOf(state, taskBook) ?? {};
+  if (halts.length === 0) return undefined;
   const inputs = NamespaceInputs.of(state.world, taskBook.metadata.namespace ?? "");
-  const isSame = inputs.fingerprint(taskBook.body, halt.node, halt.reads) === halt.fingerprint;
-  return isSame ? halt.run : undefined;
+  return halts.findLast((halt) => isOf(halt, taskBook.body, inputs))?.run;
 }
 
-/** The writes that note how a run has ended for its revision. */
+function isOf({ node, reads, fingerprint }: Halt, book: Body, inputs: NamespaceInputs): boolean {
+  return inputs.fingerprint(book, node, reads) === fingerprint;
+}
+
+/** The writes that note how a run has ended for its revision. Runs do not end in order. */
 export async function verdictOn(
   state: State,
   pins: PinReader,
   row: Row<JobRecord>,
-  { reason, nodes, vars }: SpecOf<typeof Run>,
+  { reason }: SpecOf<typeof Run>,
 ): Promise<Operation[]> {
   const { cache, world } = state;
   const { id, value: job } = row;
@@ -43,34 +49,56 @@ export async function verdictOn(
   if (reason === "caughtUp" || specIn(TaskBook, taskBook).mode !== "continuous") return [];
 
   const before = recordOf(state, taskBook);
-  const write = (changes: Partial<RolloutRecord>): Operation[] => [
-    cache.rollouts.put(idOfBook(taskBook), {
-      ...before,
-      taskBookUuid: job.taskBookUuid,
-      ...changes,
-    }),
-  ];
-  const results = cache.results.inGroup(id).map(({ value }) => value);
-  const stop = cache.gates.get(id)?.stop;
-  if (stop) {
-    const wouldSpread =
-      results.some(({ status }) => status === "untouched") ||
-      job.nodes.length >= targetsOf(world, taskBook).length;
-    // One that only its dependencies have stopped has not been tried.
-    const isToBlame =
-      stop.code === "Cancelled" ||
-      results.some(({ status }) => ["failed", "unreachable"].includes(status));
-    return wouldSpread && isToBlame ? write({ halt: await haltAt(state, pins, row) }) : [];
-  }
+  const changes = cache.gates.get(id)?.stop
+    ? await afterStop(state, pins, row, taskBook)
+    : await afterEnd(state, pins, row, before);
+  const record = { ...before, taskBookUuid: job.taskBookUuid, ...changes };
+  return changes ? [cache.rollouts.put(idOfBook(taskBook), record)] : [];
+}
 
-  const isTrial = reason === "asked" && (nodes !== undefined || vars !== undefined);
-  const isSound =
-    results.some((it) => it.status === "succeeded") && !results.some((it) => it.heldOff);
-  if (isTrial || !isSound || (!before && job.maxFailures === undefined)) return [];
-  if ((before?.settled?.revision ?? 0) > row.createRevision) return [];
-  const isLater = row.createRevision > (before?.halt?.revision ?? 0);
-  const settled = { book: job.book, inputs: job.inputs, revision: row.createRevision };
-  return write({ settled, halt: isLater ? undefined : before?.halt });
+async function afterStop(
+  state: State,
+  pins: PinReader,
+  row: Row<JobRecord>,
+  taskBook: ObjectRecord,
+): Promise<Partial<RolloutRecord> | undefined> {
+  const { cache, world } = state;
+  const statuses = new Set(cache.results.inGroup(row.id).map(({ value }) => value.status));
+  // One that only its dependencies have stopped has not been tried.
+  const hasFailed = statuses.has("failed") || statuses.has("unreachable");
+  if (!hasFailed && !isCancelled(cache.gates.get(row.id))) return undefined;
+
+  const halt = await haltAt(state, pins, row);
+  const settled = await settledOf(state, pins, taskBook);
+  // One node's trouble with a revision that the others are known to have taken is its own.
+  const isProven = settled
+    ? isOf(halt, settled.book, settled.inputs)
+    : row.value.isTrial === true &&
+      targetsOf(world, taskBook).every((node) => currentlyApplied(cache, world, taskBook, node));
+  if (isProven && !statuses.has("untouched")) return undefined;
+  return { halts: [...(recordOf(state, taskBook)?.halts ?? []), halt].slice(-HALTS_KEPT) };
+}
+
+async function afterEnd(
+  { cache }: State,
+  pins: PinReader,
+  { id, value: job, createRevision }: Row<JobRecord>,
+  before: RolloutRecord | undefined,
+): Promise<Partial<RolloutRecord> | undefined> {
+  const results = cache.results.inGroup(id).map(({ value }) => value);
+  const isTried = results.some(({ status }) => status === "succeeded") || job.retries !== undefined;
+  const isSound = isTried && !job.isTrial && !results.some(({ heldOff }) => heldOff);
+  if (!isSound || (!before && job.maxFailures === undefined)) return undefined;
+
+  const [book, inputs] = await Promise.all([pins.book(job), pins.inputs(job)]);
+  const revision = job.pinnedAt ?? createRevision;
+  const stands = (halt: Halt): boolean =>
+    isOf(halt, book, inputs) ? halt.revision > createRevision : halt.revision > revision;
+  const isLatest = revision >= (before?.settled?.revision ?? 0);
+  return {
+    settled: isLatest ? { book: job.book, inputs: job.inputs, revision } : before?.settled,
+    halts: before?.halts?.filter(stands),
+  };
 }
 
 /** Only the TaskBook, its files and its variables make a revision. A node that joins does not. */

@@ -1,11 +1,9 @@
 // The job that a new Run stands for.
-import type { SpecOf } from "../../apis/kinds/kind.ts";
 import { amountOf } from "../../apis/kinds/rollout.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { isYamlName } from "../../apis/manifests/places.ts";
 import { referenceTo } from "../../apis/object.ts";
-import { Problem } from "../../apis/problem.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
@@ -21,13 +19,10 @@ import { batchesFor } from "./batches.ts";
 import { pinJob, targetsOf, type PinReader } from "./jobs.ts";
 import { pauseOfNode } from "./pauses.ts";
 import { settledOf } from "./rollouts.ts";
-import { hasNodeEnded, isFinished, jobId } from "./run-records.ts";
-
-type RunSpec = SpecOf<typeof Run>;
+import { sequelOf } from "./sequels.ts";
 
 /** The leader compiles no steps. Taking a TaskBook for one that coordinates is only slower. */
 const COORDINATES = /(?:^|[\s{,])["']?(?:serial|barrier|once)["']?\s*:/;
-const RETRIES_KEPT = 20;
 
 const coordinating = new WeakMap<Body, boolean>();
 
@@ -40,7 +35,7 @@ export async function jobOfRun(
   const spec = specIn(Run, run);
   const { namespace } = referenceTo(run);
   const isSequel = spec.reverts !== undefined || spec.retries !== undefined;
-  const job = isSequel ? sequelOf(state, namespace, spec) : await freshJob(state, pins, run);
+  const job = isSequel ? sequelOf(state.cache, namespace, spec) : await freshJob(state, pins, run);
   return arranged(state, pins, namespace, job);
 }
 
@@ -62,6 +57,7 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
     tags,
     skipTags,
     isAsked: isAsked || undefined,
+    isTrial: (isAsked && (only !== undefined || vars !== undefined)) || undefined,
     isInline: steps && true,
     isAside: steps !== undefined || (isAsked && selectsByTags({ tags, skipTags })) || undefined,
   });
@@ -85,40 +81,6 @@ function inlineTaskBook(run: ObjectRecord): ObjectRecord {
     kind: TaskBook.name,
     metadata: { ...run.metadata, name: specIn(Run, run).taskBook },
     body: { spec: encodeValue(new Map(parts)), files: run.body.files, source },
-  };
-}
-
-/** A revert or a retry has the pins of the earlier Run, whatever the TaskBook says by now. */
-function sequelOf({ cache }: State, namespace: string, spec: RunSpec): JobRecord {
-  const { reverts, retries, nodes: only } = spec;
-  const name = reverts ?? retries ?? "";
-  const id = jobId({ namespace, name });
-  const earlier = cache.jobs.get(id);
-  if (!earlier) throw notFound({ kind: Run.name, namespace, name }, []);
-
-  const resultOn = (node: string): { status?: string; attempt?: string } =>
-    cache.results.get(`${id}/${node}`) ?? {};
-  const named = earlier.nodes.filter((node) => only?.includes(node) ?? true);
-  if (reverts !== undefined) {
-    // One that has yet to start it does its jobs in order, and so comes to the revert after it.
-    const hasPart = (node: string): boolean =>
-      !hasNodeEnded(cache, id, node) || resultOn(node).attempt !== undefined;
-    return { ...earlier, nodes: named.filter(hasPart), reverts, retries: undefined, isAside: true };
-  }
-
-  if (!isFinished(cache, { namespace, name })) {
-    const remedy = "Wait for it to end, or cancel it.";
-    throw new Problem({ code: "Refused", message: `Run "${name}" has not ended`, remedy });
-  }
-  // What has been taken back has to be done again, where it had succeeded too.
-  const wasReverted = cache.jobs
-    .inGroup(namespace)
-    .some(({ value }) => value.reverts === name && value.retries === undefined);
-  return {
-    ...earlier,
-    nodes: named.filter((node) => wasReverted || resultOn(node).status !== "succeeded"),
-    retries: [name, ...(earlier.retries ?? [])].slice(0, RETRIES_KEPT),
-    isAsked: true,
   };
 }
 

@@ -90,6 +90,10 @@ export interface JobRecord extends TagSelection {
   revertsOnFailure?: boolean;
   /** The names of the Runs that it goes on with, whose pins it shares, latest first. */
   retries?: string[];
+  /** For a retry, the store's revision when the first of those was made. */
+  pinnedAt?: number;
+  /** Whether it was asked for on some nodes or with variables, and so proves no revision sound. */
+  isTrial?: boolean;
   /** Whether its steps are the Run's own, and no stored TaskBook's. */
   isInline?: boolean;
 }
@@ -125,8 +129,8 @@ export interface SeatsRecord {
 /** The last barrier that a node has come to. Its id is `namespace/job/node`. */
 export interface StandRecord {
   position: number[];
-  /** The latest of the barriers whose step failed on it. */
-  failures: number[][];
+  /** The latest stretches that a failure has kept it from passing. `after` is not part of one. */
+  failures: { after: number[]; until: number[] }[];
 }
 
 /**
@@ -166,8 +170,8 @@ export interface RolloutRecord {
   taskBookUuid: string;
   /** The pins of the last run that went over all nodes without halting. */
   settled?: Pick<JobRecord, "book" | "inputs"> & { revision: number };
-  /** It holds for as long as those reads give that fingerprint on that node. */
-  halt?: { run: string; revision: number; node: string; reads: Read[]; fingerprint: string };
+  /** Each holds whenever those reads give that fingerprint on that node. */
+  halts?: { run: string; revision: number; node: string; reads: Read[]; fingerprint: string }[];
 }
 
 /** One node's part in a job, from its claim on. Its id is `namespace/job/node`. */

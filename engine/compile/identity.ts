@@ -15,7 +15,8 @@ export function subjectOf({ body, written }: Pick<Step, "body" | "written">): [s
  */
 export function identityOf(step: Omit<Step, "identity">, counts: Map<string, number>): string {
   const { once, isSerial, loop, body, written } = step;
-  const isRepeating = body.type === "include" || (body.type === "steps" && loop !== undefined);
+  const isRepeating =
+    body.type === "steps" ? loop !== undefined : ["include", "flushHandlers"].includes(body.type);
   if (!once && !isSerial && !isRepeating) return "";
 
   const name = written.get("name")?.value ?? null;

@@ -28,6 +28,7 @@ import { judge } from "./verdict.ts";
 export class Attempt {
   private readonly run: RunState;
   private readonly turn: Turn<Single>;
+  /** On the working clock. */
   private deadline = Infinity;
   private notified: readonly string[] = [];
   /** The handlers that became pending only because this step was about to change something. */
@@ -46,10 +47,14 @@ export class Attempt {
   }
 
   private get host(): Host {
-    const { options, forecast, job, secrets } = this.run;
+    const { options, forecast, job, secrets, clock } = this.run;
     // A wait for other nodes moves the deadline.
     const current = (): Host =>
-      hostOf({ ...options, handoverKey: this.entries.handoverKey }, this.deadline, forecast);
+      hostOf(
+        { ...options, handoverKey: this.entries.handoverKey },
+        clock.realTimeOf(this.deadline),
+        forecast,
+      );
     return {
       ...current(),
       get deadline() {
@@ -109,9 +114,9 @@ export class Attempt {
     this.entries.open();
     if (place.seats.length > 0) await takeSeats(run, place);
     const { deadline, notified } = await whenReady(() => renderSettings(run, step, scope, place));
-    this.deadline = deadline ?? performance.now() + run.job.stepTimeoutMs;
+    this.deadline = deadline ?? run.clock.now() + run.job.stepTimeoutMs;
     this.notified = notified;
-    if (performance.now() >= (place.deadline ?? Infinity)) throw outOfTime();
+    if (run.clock.now() >= (place.deadline ?? Infinity)) throw outOfTime();
 
     const { signal, log } = run.options;
     const onRetry = ({ status }: Outcome): void => {
@@ -120,7 +125,12 @@ export class Attempt {
       run.facts.forget();
       run.otherFacts.forget();
     };
-    const patience = { deadline: this.deadline, signal, isPlan: run.job.isPlan, onRetry };
+    const patience = {
+      deadline: run.clock.realTimeOf(this.deadline),
+      signal,
+      isPlan: run.job.isPlan,
+      onRetry,
+    };
     const work = (): Promise<Outcome> =>
       withRetries(step, scope, patience, () => this.performOnce());
     return place.isSecret && log ? log.withholding(work) : work();
@@ -187,14 +197,10 @@ export class Attempt {
     }).perform();
   }
 
-  private async makeWay(): Promise<boolean> {
-    const startedAt = performance.now();
-    const wasAsked = await this.run.slot.take({
-      timeoutMs: this.deadline - startedAt,
-      onWaiting: (text) => this.showProgress(text),
-    });
-    this.deadline += performance.now() - startedAt;
-    return wasAsked;
+  private makeWay(): Promise<boolean> {
+    const { slot, clock } = this.run;
+    const timeoutMs = this.deadline - clock.now();
+    return clock.waitFor(slot.take({ timeoutMs, onWaiting: (text) => this.showProgress(text) }));
   }
 
   private showProgress(text: string): void {

@@ -99,10 +99,12 @@ function isGuard({ body, retry }: Step): boolean {
 async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Contents> {
   const { step, scope, place } = turn;
   const { body } = step;
-  if (body.type === "steps") return (attempt) => runValidated(runner, body, within(place, attempt));
+  if (body.type === "steps")
+    return (attempt) => runValidated(runner, body, inAttempt(place, attempt));
   if (body.type === "include") {
     const { steps, inside } = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
-    return async (attempt) => tracedTo(step, await runner.runSteps(steps, within(inside, attempt)));
+    return async (attempt) =>
+      tracedTo(step, await runner.runSteps(steps, inAttempt(inside, attempt)));
   }
 
   const isOn = (): Promise<boolean> => whenReady(() => body.isOn(scope));
@@ -115,6 +117,12 @@ async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Conten
       if (runner.run.options.signal.aborted) throw error;
       return reported(runner, turn, outcomeOfError(error));
     });
+}
+
+function inAttempt(place: Place, attempt: number): Place {
+  const inner = within(place, attempt);
+  if (attempt > 0) inner.round += `/${place.position.length}:${attempt}`;
+  return inner;
 }
 
 /** The failed step's own line does not say which of a file's inclusions it was in. */
@@ -137,7 +145,9 @@ async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents)
   if (!step.retry) return attempt();
 
   const patience = {
-    deadline: place.deadline ?? Infinity,
+    get deadline() {
+      return runner.run.clock.realTimeOf(place.deadline ?? Infinity);
+    },
     signal: options.signal,
     isPlan: job.isPlan,
     transcript,

@@ -21,6 +21,7 @@ import { recoverRecord } from "../ownership/recovery.ts";
 import { revisionOf } from "../ownership/revision.ts";
 import { Tenure } from "../ownership/tenure.ts";
 import { secretsOf } from "../secrets/secrets.ts";
+import { WorkingClock } from "./clock.ts";
 import { reactionsFor, runCourse } from "./course.ts";
 import { DiffWriter } from "./diff.ts";
 import { Slot } from "./fleet/slot.ts";
@@ -164,6 +165,7 @@ export class JobRun {
       transcript,
       coordinator: sources.coordinator,
       slot: new Slot(options),
+      clock: new WorkingClock(),
     };
   }
 

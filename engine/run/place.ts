@@ -12,7 +12,7 @@ export interface Place {
   skip?: string;
   /** Why a plan cannot tell whether steps here would be reached. */
   doubt?: string;
-  /** On the monotonic clock. */
+  /** On the run's working clock. */
   deadline?: number;
   /** The ids of the handlers that a change here notifies. */
   notified: readonly string[];
@@ -37,6 +37,8 @@ export interface Place {
   position: readonly number[];
   /** Names this turn of a step alike on all nodes, whichever other steps and items they have had. */
   path: string;
+  /** Tells the times apart that one run comes to a path: by a flush, or by a group's `retry`. */
+  round: string;
   /** Those of the serial steps that it is in, outermost first. */
   seats: readonly Seat[];
   /** Whether this node runs it for all. */
@@ -105,6 +107,7 @@ export const OUTERMOST: Place = {
   isGuarded: false,
   position: [],
   path: "",
+  round: "",
   seats: [],
   isOnce: false,
   isSecret: false,

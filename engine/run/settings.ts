@@ -5,7 +5,7 @@ import type { RunState } from "./state.ts";
 
 /** A step's time limit and handlers, together with those of the groups around it. */
 export function renderSettings(
-  { handlers }: RunState,
+  { handlers, clock }: RunState,
   { settings }: Step,
   scope: Scope,
   place: Place,
@@ -18,6 +18,6 @@ export function renderSettings(
   const deadline =
     timeout === undefined
       ? place.deadline
-      : Math.min(performance.now() + timeout, place.deadline ?? Infinity);
+      : Math.min(clock.now() + timeout, place.deadline ?? Infinity);
   return { deadline, notified: own.length === 0 ? place.notified : [...place.notified, ...own] };
 }

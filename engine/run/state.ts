@@ -8,6 +8,7 @@ import type { UndoLog } from "../journal/undo-log.ts";
 import type { Catalog } from "../ownership/catalog.ts";
 import type { Tenure } from "../ownership/tenure.ts";
 import type { Secrets } from "../secrets/secrets.ts";
+import type { WorkingClock } from "./clock.ts";
 import type { DiffWriter } from "./diff.ts";
 import type { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
@@ -40,6 +41,7 @@ export interface RunState {
   transcript: Transcript;
   coordinator: Coordinator;
   slot: Slot;
+  clock: WorkingClock;
 }
 
 export interface Runner {

@@ -11,7 +11,7 @@ import { trailOf } from "../ownership/trail.ts";
 import { Attempt } from "./attempt.ts";
 import { preliminariesOf, reasonToSkip, type Check } from "./condition.ts";
 import { runContainer } from "./containers.ts";
-import { passBarrier } from "./fleet/barrier.ts";
+import { forfeitBarriers, passBarrier } from "./fleet/barrier.ts";
 import { runOnOneNode } from "./fleet/once.ts";
 import { seated } from "./fleet/serial.ts";
 import { Frame } from "./frame.ts";
@@ -47,6 +47,7 @@ export class StepRunner implements Runner {
       const failure = await this.runStep(step, placeOf(step, index, place));
       if (!failure) continue;
       for (const rest of steps.slice(index)) this.run.tenure.passage.passOver(rest, place.trail);
+      await forfeitBarriers(this.run, steps.slice(index), place);
       return failure;
     }
     return undefined;

@@ -19,7 +19,7 @@ export async function verify(
   run: RunState,
 ): Promise<ProblemData | undefined> {
   const { options, handlers, facts, otherFacts } = run;
-  const deadline = performance.now() + timeoutMs;
+  const deadline = run.clock.now() + timeoutMs;
   const place = { ...handlers.roster.outermost, isSelected: true, isVerifying: true, deadline };
   const onProgress = ({ step }: { step: string }): void =>
     options.onProgress(run.tally.progress(`verify: ${step}`));
@@ -33,7 +33,7 @@ export async function verify(
       options: { ...options, onProgress },
     };
     const { problem } = (await new StepRunner(trial).runSteps(steps, place)) ?? {};
-    const hasTime = performance.now() + 2 * pauseMs < deadline;
+    const hasTime = run.clock.now() + 2 * pauseMs < deadline;
     if (problem && hasTime && !isLasting(problem)) {
       await pause(pauseMs, options.signal);
       facts.forget();

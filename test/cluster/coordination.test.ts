@@ -297,3 +297,110 @@ test("a cancelled rollout ends its waits, and continuous mode does not start it 
   await cluster.settle();
   expect(log.who("in")).toHaveLength(1);
 });
+
+test("once runs again at each flush and in each attempt of a group", async () => {
+  const log = diary();
+  const flaky = `${log.note("try")}; test $(grep -c try ${log.folder}/diary) = 2`;
+  const steps = [
+    { command: "true", notify: "reload" },
+    { flushHandlers: true },
+    { steps: [{ shell: flaky, once: true }], retry: { every: "1ms" }, notify: "reload" },
+  ];
+  const handlers = [{ name: "reload", shell: log.note("reload"), once: true }];
+  expect(statusesOf(await apply(book("again", { steps, handlers })))).toBe(ALL_WELL);
+  expect([log.who("try").length, log.who("reload").length]).toEqual([2, 2]);
+});
+
+test("a node that is rescued, or goes on to `always`, has not passed the barriers that it left out", async () => {
+  const log = diary();
+  const group = {
+    steps: [
+      { fail: "no", when: "node.name == 'n2'" },
+      { log: "ready", barrier: true },
+      { shell: log.note("cutover") },
+    ],
+    rescue: [{ log: "rescued" }],
+    always: [{ log: "done", barrier: true }],
+  };
+  expect(statusesOf(await apply(book("rescued", { steps: [group] })))).toBe(ALL_WELL);
+  expect(log.lines()).toEqual([]);
+});
+
+test("a node that becomes a target waits for a serial run that is under way", async () => {
+  const log = diary();
+  const members = (...nodes: string[]) => manifest("NodeGroup", "some", { nodes });
+  const steps = [{ shell: `${log.note("in")}; ${log.latch("go")}; ${log.note("out")}`, serial: 1 }];
+  await start(members("n1"), book("joined", { target: { groups: ["some"] }, steps }));
+  await expect.poll(() => log.who("in")).toEqual(["n1"]);
+  await start(members("n1", "n2"));
+  await cluster.settle("n3");
+  log.open("go");
+  await expect.poll(() => log.who("out")).toEqual(["n1", "n2"]);
+  expect(log.mostBetween("in", "out")).toBe(1);
+});
+
+test("a run that is retried twice repeats nothing that had succeeded", async () => {
+  const log = diary();
+  const steps = [{ shell: log.note("migrate") }, { command: `test -e ${log.folder}/fixed` }];
+  const { name } = await apply(book("twice", { steps }));
+  await command("retry", name);
+  log.open("fixed");
+  await command("retry", name, "--nodes", "n1");
+  expect(Object.keys((await command("retry", name)).nodes)).toEqual(["n2", "n3", "n4"]);
+  expect(log.who("migrate")).toHaveLength(4);
+});
+
+test("a revision stays halted when older runs end after it, and for a node that was away", async () => {
+  const log = diary();
+  const version = (value: string) => manifest("Variable", "version", { values: { value } });
+  const work = `${log.note("{{ value }}")}; ${log.latch("{{ value }}")}; test {{ value }} != bad`;
+  const spec = { target: { nodes: ["n2", "n3"] }, rollout: {}, steps: [{ shell: work }] };
+  const [older = ""] = await start(book("halts", spec), version("one"));
+  await expect.poll(() => log.who("one")).toHaveLength(2);
+  const [newer = ""] = await start(book("halts", spec), version("two"));
+  for (const name of [newer, older]) await cluster.tend(["cancel", name]);
+  await Promise.all([older, newer].map(follow));
+  await cluster.settle();
+  await cluster.settle("n2");
+  expect(log.who("two")).toEqual([]);
+
+  log.open("bad");
+  await cluster.json(["pause", "node", "n3", "--reason", "away"]);
+  await start(version("bad"));
+  await expect.poll(() => log.who("bad")).toEqual(["n2"]);
+  await expect.poll(() => readiness("halts")).toBe("Halted");
+  await cluster.json(["resume", "node", "n3"]);
+  await cluster.settle("n3");
+  expect(log.who("bad")).toEqual(["n2"]);
+});
+
+test("the next revision waits for the revert of the one before", async () => {
+  const log = diary();
+  const revision = (a: string, b: string) =>
+    book("overtaking", {
+      target: { nodes: ["n1"] },
+      rollout: { onFailure: "revert" },
+      steps: [
+        { file: { path: `${log.folder}/b`, content: b } },
+        { shell: `${log.note(a)}; ${log.latch("go")}; test ${a} = good` },
+      ],
+    });
+  await start(revision("bad", "new"));
+  await expect.poll(() => log.who("bad")).toEqual(["n1"]);
+  const [name = ""] = await start(revision("good", "new"));
+  log.open("go");
+  expect((await follow(name)).nodes["n1"]).toMatchObject({ status: "succeeded", changed: 2 });
+  expect(log.has("b")).toBe(true);
+});
+
+test("only its retry frees the slot of a command that failed", async () => {
+  const log = diary();
+  await start(group("all", ["n1", "n2"], 1));
+  const failed = await command("exec", "--nodes", "n1", "--", "test", "-e", `${log.folder}/fixed`);
+  await command("exec", "--nodes", "n1", "--", "true");
+  const { name } = await command("exec", "--nodes", "n2", "--no-wait", "--", "true");
+  await at(name, /held by n1/);
+  log.open("fixed");
+  await command("retry", failed.name);
+  expect(statusesOf(await follow(name))).toBe("succeeded");
+});

@@ -1,6 +1,6 @@
 import { cpSync, existsSync, readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test, vi } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import type { NodeReport } from "../../apis/report.ts";
 import { Suspended } from "../../engine/module/host.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -209,4 +209,13 @@ ${before}
     .split(" ");
   expect(logsOf(await bench.apply(spec("- {shell: 'true', once: run}")))).toEqual([`${id} False`]);
   expect(bench.read("log")).toBe("made\n");
+});
+
+test("waiting for a turn and for a slot uses up none of a group's time limit", async () => {
+  let now = performance.now();
+  const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+  onTestFinished(() => clock.mockRestore());
+  const ask = async () => ((now += 3_600_000), { answer: {} });
+  const spec = `steps: [{serial: 1, timeout: 1m, steps: [{command: "true"}, {command: "true"}]}]`;
+  expect(statuses(await workbench().apply(spec, { coordinator: { ask } }))).toBe("changed changed");
 });

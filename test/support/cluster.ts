@@ -125,11 +125,11 @@ export class TestCluster extends Operator {
   }
 
   /** By the time that a later change has run, the leader has looked at every earlier one. */
-  async settle() {
+  async settle(node = "n1") {
     const marker = join(temporaryFolder(), "marker");
     const steps = [{ file: { path: marker, content: "" } }];
     await this.api.create(
-      object("TaskBook", `settle-${Date.now()}`, { target: { nodes: ["n1"] }, steps }),
+      object("TaskBook", `settle-${Date.now()}`, { target: { nodes: [node] }, steps }),
     );
     await expect.poll(() => readIfAny(marker)).toBe("");
   }

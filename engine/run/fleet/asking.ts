@@ -4,11 +4,11 @@ import type { RunState } from "../state.ts";
 
 /** Shows what it waits for as the run's progress. The default limit is that of a step. */
 export function ask<Asked extends Plea>(
-  { coordinator, options, tally, job }: RunState,
+  { coordinator, options, tally, job, clock }: RunState,
   plea: Asked,
   timeoutMs = job.stepTimeoutMs,
 ): Promise<AnswerTo<Asked["kind"]>> {
   const { signal, stopping } = options;
   const onWaiting = (text: string): void => options.onProgress(tally.progress(text));
-  return plead(coordinator, plea, { timeoutMs, signal, stopping, onWaiting });
+  return clock.waitFor(plead(coordinator, plea, { timeoutMs, signal, stopping, onWaiting }));
 }

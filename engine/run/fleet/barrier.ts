@@ -40,3 +40,18 @@ export async function passBarrier(
     return { ...outcome, report };
   }
 }
+
+/**
+ * After a failure that leaves out these steps. The node may go on, in a `rescue` or `always`, and
+ * must not be taken for having passed their barriers.
+ */
+export async function forfeitBarriers(
+  run: RunState,
+  rest: readonly Step[],
+  place: Place,
+): Promise<void> {
+  // At the top the node's report says it.
+  if (run.job.isPlan || run.transcript.isReplaying || place.position.length === 0) return;
+  if (![...run.library.stepsWithin(rest)].some(({ isBarrier }) => isBarrier)) return;
+  await ask(run, { kind: "barrier", position: [...place.position, STAGES.end], hasFailed: true });
+}

@@ -27,7 +27,10 @@ export async function runOnOneNode(
 ): Promise<Outcome> {
   const { step, scope, place, label } = turn;
   const { transcript, job, tally, globals } = run;
-  const subject: Subject = { key: digestOf(place.path), scope: step.once ?? "run" };
+  const subject: Subject =
+    step.once === "cluster"
+      ? { key: digestOf(place.path), scope: "cluster" }
+      : { key: digestOf(place.path + place.round), scope: "run" };
   const fail = (error: unknown): Outcome => {
     const outcome = outcomeOfError(error);
     outcome.problem &&= placed(outcome.problem, step.at);

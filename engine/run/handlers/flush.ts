@@ -100,7 +100,16 @@ export class Flush {
   /** A handler keeps its own variables, and is as far on in the run as the flush is. */
   private placeOf({ id, number, place }: BoundHandler): Place {
     const { deadline, position = [STAGES.end], seats = [], isGuarded = false } = this.from ?? {};
-    return { ...place, deadline, seats, isGuarded, position: [...position, number], path: id };
+    const round = this.from ? this.from.path + this.from.round : "";
+    return {
+      ...place,
+      deadline,
+      seats,
+      isGuarded,
+      round,
+      position: [...position, number],
+      path: id,
+    };
   }
 
   /** The twin notified its own inclusion's handlers, and this copy would have notified its own. */
