@@ -3,7 +3,7 @@ import { TaskBook, type TaskBookStatus } from "../../apis/kinds/task-book.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { putObject } from "../objects/edits.ts";
 import { idOfBook } from "../runs/assignments.ts";
-import { dueAmong } from "../runs/continuous.ts";
+import { dueAmong, unreverted } from "../runs/continuous.ts";
 import { currentlyApplied, PinReader, targetsOf } from "../runs/jobs.ts";
 import { pauseOfBook } from "../runs/pauses.ts";
 import { haltOf } from "../runs/rollouts.ts";
@@ -106,10 +106,16 @@ async function converge(
   const applied = new Map(
     idle.map((node) => [node, currentlyApplied(cache, world, taskBook, node)]),
   );
-  const stale = idle.filter((node) => !applied.get(node) && isListening(leadership, node));
+  const listening = idle.filter((node) => isListening(leadership, node));
+  const stale = listening.filter((node) => !applied.get(node));
   // The status is guarded and written with the Run, so that a late copy cannot make a second.
   const guards = [cache.objects.unchanged(id), cache.statuses.unchanged(id)];
-  const { nodes: due, reason, obstacle } = await dueAmong(state, pins, taskBook, stale);
+  const {
+    nodes: due,
+    reason,
+    reverts,
+    obstacle,
+  } = unreverted(state, taskBook, listening) ?? (await dueAmong(state, pins, taskBook, stale));
   const restraints = { halt: haltOf(state, taskBook), pause: pauseOfBook(cache, key), obstacle };
   const { overrides } = taskBook.body;
   const { mode } = specIn(TaskBook, taskBook);
@@ -131,7 +137,7 @@ async function converge(
   });
 
   if (due.length > 0) {
-    const run = await putObject(state, newRun(cache, taskBook, { reason, nodes: due }));
+    const run = await putObject(state, newRun(cache, taskBook, { reason, reverts, nodes: due }));
     return leadership.write(guards, [run, cache.statuses.put(id, statusWith(due.length))]);
   }
 

@@ -19,7 +19,8 @@ export const hearOnce: Hearing<"once"> = async (plea, petition) => {
 
   const standing = await state.amend(`share/${own}`, (): Amendment<ShareRecord | undefined> => {
     jobOf(petition);
-    const known = [own, ...earlier].map((it) => shares.get(it)).find(Boolean);
+    const known =
+      [own, ...earlier].map((it) => shares.get(it)).find(Boolean) ?? inDoubt(plea, petition, job);
     // A computed value only reads, so one whose maker is lost can be made again.
     const isForsaken = plea.variable && known && !known.result && !isAtWork(known, petition);
     if (known && !isForsaken && !isOpen(known, petition, job)) return { result: known };
@@ -66,6 +67,22 @@ function rowsOf({ key, scope, variable }: Subject, petition: Petition): string[]
   }
   const retried = (job.retries ?? []).map((name) => jobId({ namespace, name }));
   return [id, ...retried].map((it) => `${it}/${key}`);
+}
+
+/** A run that nobody has asked for must not repeat a step that the one before it may have done. */
+function inDoubt(
+  { key }: Subject,
+  { state, job: id }: Petition,
+  job: JobRecord,
+): ShareRecord | undefined {
+  if (!job.isUnbidden) return undefined;
+  const { jobs, shares } = state.cache;
+  const [latest] = jobs
+    .inGroup(splitId(id).namespace)
+    .filter(({ value }) => value.taskBookUuid === job.taskBookUuid)
+    .flatMap((row) => shares.row(`${row.id}/${key}`) ?? [])
+    .sort((a, b) => b.createRevision - a.createRevision);
+  return latest?.value.result === undefined ? latest?.value : undefined;
 }
 
 /** Whether another run's go at the step leaves it to this one. */

@@ -19,13 +19,26 @@ const MOST_HOLDS_OF_NODE = 100;
 export function slotsIn(cache: Cache): SlotsRecord {
   const slots: SlotsRecord = {};
   for (const [node, holds] of Object.entries(cache.slots.get(ONLY) ?? {})) {
-    const standing = Object.entries(holds).filter(([taskBook, hold]) => {
-      const job = jobOfHold(taskBook, hold);
-      return hold.isUsed || (cache.jobs.row(job) && !hasNodeEnded(cache, job, node));
-    });
+    const standing = Object.entries(holds).filter(
+      ([taskBook, hold]) => hold.isUsed || isAtWork(cache, node, taskBook, hold),
+    );
     if (standing.length > 0) slots[node] = Object.fromEntries(standing);
   }
   return slots;
+}
+
+/** The nodes whose slots no run that is under way will free. */
+export function leftDisrupted(cache: Cache): string[] {
+  return Object.entries(slotsIn(cache))
+    .filter(([node, holds]) =>
+      Object.entries(holds).some((hold) => !isAtWork(cache, node, ...hold)),
+    )
+    .map(([node]) => node);
+}
+
+function isAtWork(cache: Cache, node: string, taskBook: string, hold: SlotHold): boolean {
+  const job = jobOfHold(taskBook, hold);
+  return cache.jobs.row(job) !== undefined && !hasNodeEnded(cache, job, node);
 }
 
 /** A node may be called `constructor`. */
@@ -126,10 +139,8 @@ function hindranceIn(
 function reasonsOf(node: string, slots: SlotsRecord, cache: Cache): string[] {
   return Object.entries(holdsOn(slots, node)).map(([taskBook, hold]) => {
     if (hold.run === REPAIR) return `repair of ${splitId(taskBook).name}`;
-    const job = jobOfHold(taskBook, hold);
-    const isAtWork = cache.jobs.row(job) && !hasNodeEnded(cache, job, node);
-    if (isAtWork) return `in ${hold.run}`;
-    return isOwed(cache, job, node) ? `lost in ${hold.run}` : `failed in ${hold.run}`;
+    if (isAtWork(cache, node, taskBook, hold)) return `in ${hold.run}`;
+    return `${isOwed(cache, jobOfHold(taskBook, hold), node) ? "lost" : "failed"} in ${hold.run}`;
   });
 }
 

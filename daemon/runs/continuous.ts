@@ -14,7 +14,8 @@ import { isFinished, jobId } from "./run-records.ts";
 
 export interface Due {
   nodes: string[];
-  reason: "inputsChanged" | "caughtUp";
+  reason: "inputsChanged" | "caughtUp" | "halted";
+  reverts?: string;
   /** Why the first of the others is left alone. */
   obstacle?: string;
 }
@@ -58,6 +59,32 @@ export async function dueAmong(
   const settled = await settledOf(state, pins, taskBook);
   const nodes = settled ? missing(state, taskBook, settled, free) : [];
   return { nodes, reason: "caughtUp", obstacle };
+}
+
+/** The nodes that the revert of a halted run could not reach, and that are back. */
+export function unreverted(
+  state: State,
+  taskBook: ObjectRecord,
+  listening: string[],
+): Due | undefined {
+  const { cache } = state;
+  const reverts = haltOf(state, taskBook);
+  if (reverts === undefined) return undefined;
+  const { namespace, name } = referenceTo(taskBook);
+  const jobs = cache.jobs
+    .inGroup(namespace)
+    .filter(({ value }) => value.taskBook === name && !value.isPlan && !value.isInline)
+    .sort((a, b) => b.createRevision - a.createRevision);
+  if (!jobs.some(({ value }) => value.reverts === reverts)) return undefined;
+
+  const nodes = listening.filter((node) => {
+    const last = jobs.find(({ value }) => value.nodes.includes(node));
+    const result =
+      last?.value.reverts === reverts ? cache.results.get(`${last.id}/${node}`) : undefined;
+    return result?.status === "unreachable" && !result.attempt && !pauseOfNode(cache, node);
+  });
+  const isKept = cache.jobs.row(jobId({ namespace, name: reverts })) !== undefined;
+  return isKept && nodes.length > 0 ? { nodes, reason: "halted", reverts } : undefined;
 }
 
 /**

@@ -87,6 +87,11 @@ export class NamespaceInputs {
     return (this.knownBytes ??= serializeRecord(this.pinned));
   }
 
+  /** Those that its Variables give. */
+  names(): string[] {
+    return [...(this.knownGivers ??= giversByName(this.pinned.variables)).keys()];
+  }
+
   /** Leaves out the Variables that are meant for other nodes. */
   visibleTo(node: string): PinnedInputs {
     const isVisible = (variable: PinnedVariable): boolean =>

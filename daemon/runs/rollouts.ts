@@ -109,10 +109,15 @@ async function haltAt({ cache }: State, pins: PinReader, row: Row<JobRecord>): P
   const applied = cache.applied.inGroup(`${namespace}/${job.taskBook}`);
   const witness = applied.find(({ value }) => value.job === id && !value.succeeded);
   const node = witness ? nameOf(witness.id) : (job.nodes[0] ?? "");
+  const known = applied.flatMap(({ value: { reads: own } }) => (own === "everything" ? [] : own));
+  const hasReported = applied.some(({ value }) => value.job === id && value.reads !== "everything");
+  // If no node has said what it reads, that may be any variable that it could name.
+  const guessed = inputs
+    .names()
+    .filter((name) => book.files !== undefined || book.spec.includes(name));
   const reads = new Set<Read>([
-    ...applied.flatMap(({ value: { reads: own } }) =>
-      own === "everything" ? [] : own.filter((read) => read.startsWith("var:")),
-    ),
+    ...known.filter((read) => read.startsWith("var:")),
+    ...(hasReported ? [] : guessed.map((name) => `var:${name}` as const)),
     ...Object.keys(book.files ?? {}).map((path) => `file:${path}` as const),
   ]);
   const fingerprint = inputs.fingerprint(book, node, [...reads]);

@@ -58,5 +58,6 @@ function retryOf(cache: Cache, named: Row<JobRecord>): JobRecord {
     retries: [...[...names].slice(0, RETRIES_KEPT), originOf(named)],
     pinnedAt: first.pinnedAt ?? createRevision,
     isAsked: true,
+    isUnbidden: undefined,
   };
 }

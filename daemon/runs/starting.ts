@@ -9,7 +9,7 @@ import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { selectsByTags } from "../../engine/job.ts";
 import { budgetsIn } from "../coordination/budgets.ts";
-import { slotsIn } from "../coordination/slots.ts";
+import { leftDisrupted } from "../coordination/slots.ts";
 import { notFound } from "../objects/admission.ts";
 import { serializeRecord, type Body, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -58,6 +58,7 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
     skipTags,
     isAsked: isAsked || undefined,
     isTrial: (isAsked && (only !== undefined || vars !== undefined)) || undefined,
+    isUnbidden: reason === "inputsChanged" || reason === "caughtUp" || undefined,
     isInline: steps && true,
     isAside: steps !== undefined || (isAsked && selectsByTags({ tags, skipTags })) || undefined,
   });
@@ -101,9 +102,7 @@ async function arranged(
   const targets = Math.max(world.fleet.resolve(target).length, job.nodes.length);
 
   const disrupts = !job.isInline || !onlyReads(body);
-  const holders = Object.entries(disrupts ? slotsIn(cache) : {})
-    .filter(([, holds]) => holds[`${namespace}/${job.taskBook}`])
-    .map(([node]) => node);
+  const holders = disrupts ? leftDisrupted(cache) : [];
   const batches = batchesFor({
     nodes: job.nodes,
     targets,

@@ -75,6 +75,8 @@ export interface JobRecord extends TagSelection {
   isAside?: boolean;
   /** Whether someone asked for this very run, so that no revert holds it off. */
   isAsked?: boolean;
+  /** Whether continuous mode made it, with nobody's word. */
+  isUnbidden?: boolean;
   /** The name of the Run that it takes back, whose pins it shares. */
   reverts?: string;
   /** The plans of one submission, and the TaskBooks that it would have run again, each with its pin. */

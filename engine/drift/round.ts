@@ -64,7 +64,10 @@ export class Round {
   /** Handlers that fail stay owed, and the node keeps its slot. */
   private async runHandlers(): Promise<{ problem?: ProblemData }> {
     const { slot } = this.memory;
-    if (this.site.debts.owed().length > 0 && !(await slot.take())) return {};
+    const { debts } = this.site;
+    // One that was cut off is left to a run, and may have left the node disrupted.
+    if (debts.owed().length === 0 && debts.outstanding().length > 0) return {};
+    if (debts.owed().length > 0 && !(await slot.take())) return {};
     const replayed = await replay(this.site, { isAfterUndoing: false });
     if (!replayed.problem) await slot.free();
     return replayed;

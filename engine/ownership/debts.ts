@@ -43,6 +43,20 @@ export class Debts {
     this.ledger.remove([recordedDebt(id)]);
   }
 
+  /** Does `work` so that, if it is cut off, only a run does it again. */
+  async atMostOnce<Result>(
+    id: string,
+    work: () => Promise<Result>,
+    isCutOff: () => boolean,
+  ): Promise<Result> {
+    this.leaveToRun(id);
+    const result = await work();
+    if (isCutOff()) return result;
+    this.ledger.add([recordedDebt(id)]);
+    this.ledger.remove([id]);
+    return result;
+  }
+
   leaveToRun(id: string): void {
     this.ledger.add([id], { notifiedAt: 0 });
     this.settle(id);

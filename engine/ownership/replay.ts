@@ -53,7 +53,7 @@ export async function replay(site: Worksite, manner: Manner): Promise<Replayed> 
 
     // The copies of an included handler run once if they would do the same.
     const isDone = done.some(({ deeds }) => isDeepStrictEqual(deeds, reaction.deeds));
-    const problem = isDone ? undefined : await replayDeeds(reaction, site, manner);
+    const problem = isDone ? undefined : await replayOnce(reaction, site, manner);
     if (problem && isValidation(reaction)) return { problem, invalid: reaction };
     if (problem && !manner.isAfterUndoing) return { problem };
     if (problem) debts.leaveToRun(reaction.id);
@@ -68,6 +68,17 @@ export async function replay(site: Worksite, manner: Manner): Promise<Replayed> 
 
 export function isValidation({ id }: Reaction): boolean {
   return debtOf(id).kind === "validation";
+}
+
+/** A repair has no journal, so the ledger has to say that a handler was begun. */
+function replayOnce(
+  reaction: Reaction,
+  site: Worksite,
+  manner: Manner,
+): Promise<ProblemData | undefined> {
+  const work = (): Promise<ProblemData | undefined> => replayDeeds(reaction, site, manner);
+  if (manner.isAfterUndoing || isValidation(reaction)) return work();
+  return site.debts.atMostOnce(reaction.id, work, () => site.options.signal.aborted);
 }
 
 async function replayDeeds(

@@ -200,7 +200,9 @@ export class Attempt {
   private makeWay(): Promise<boolean> {
     const { slot, clock } = this.run;
     const timeoutMs = this.deadline - clock.now();
-    return clock.waitFor(slot.take({ timeoutMs, onWaiting: (text) => this.showProgress(text) }));
+    return clock.waitFor(() =>
+      slot.take({ timeoutMs, onWaiting: (text) => this.showProgress(text) }),
+    );
   }
 
   private showProgress(text: string): void {

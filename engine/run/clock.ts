@@ -11,10 +11,10 @@ export class WorkingClock {
     return time + this.waitedMs;
   }
 
-  async waitFor<Result>(wait: Promise<Result>): Promise<Result> {
+  async waitFor<Result>(wait: () => Promise<Result>): Promise<Result> {
     const startedAt = performance.now();
     try {
-      return await wait;
+      return await wait();
     } finally {
       this.waitedMs += performance.now() - startedAt;
     }

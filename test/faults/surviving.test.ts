@@ -109,3 +109,21 @@ test("a node that is offline halts a strict rollout, fails a barrier, and catche
   await cluster.settle();
   expect(log.who("strict")).toEqual([]);
 });
+
+test("a canary that goes down under a bad revision is reverted when it returns", async () => {
+  await givingUpAfter("2s");
+  const log = diary();
+  const victim = await follower();
+  const path = `${log.folder}/conf`;
+  const verify = [{ shell: `${log.note("verify")}; ${log.latch("go")}` }];
+  const spec = { target: { nodes: [victim] }, rollout: { verify, onFailure: "revert" } };
+  const [name = ""] = await start(
+    book("down", { ...spec, steps: [{ file: { path, content: "bad" } }] }),
+  );
+  await expect.poll(() => log.who("verify")).toEqual([victim]);
+  await cluster.dev("kill", victim);
+  log.open("go");
+  expect(statusesOf(await follow(name))).toBe("unreachable");
+  await cluster.dev("start", victim);
+  await expect.poll(() => existsSync(path), PATIENTLY).toBe(false);
+});

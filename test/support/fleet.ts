@@ -43,6 +43,12 @@ export function book(name: string, spec: object) {
   return manifest("TaskBook", name, { target: { all: true }, ...spec });
 }
 
+export function group(name: string, nodes: string[], maxDisrupted: number) {
+  return manifest("NodeGroup", name, { nodes, maxDisrupted });
+}
+
+export const ALL_WELL = "succeeded succeeded succeeded succeeded";
+
 export function statusesOf({ nodes }: RunReport) {
   return Object.values(nodes)
     .map(({ status }) => status)
@@ -78,6 +84,13 @@ export function runsOf(cluster: TestCluster) {
       following.catch(() => undefined);
       await expect.poll(() => seen).toMatch(step);
       return seen;
+    },
+    async clear() {
+      for (const kind of ["TaskBook", "NodeGroup", "Variable"]) {
+        const { items } = await cluster.api.list({ kind });
+        const references = items.map(({ metadata: { name } }) => ({ kind, name }));
+        if (references.length > 0) await cluster.api.delete(references);
+      }
     },
     readiness: async (name: string) => (await status("taskbook", name)).conditions[0].reason,
   };
