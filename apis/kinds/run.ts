@@ -42,6 +42,9 @@ export const Run = defineKind({
     reason: oneOf("asked", "applied", "inputsChanged", "halted", "caughtUp")
       .default("asked")
       .describe("What started it."),
+    startedBy: text()
+      .optional()
+      .describe("Set by the cluster: the user whose certificate started it, if one did."),
     reverts: objectName()
       .optional()
       .describe("A Run of that TaskBook whose changes it takes back, instead of running steps."),

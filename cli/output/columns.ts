@@ -92,6 +92,7 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["SUCCEEDED", share("succeeded")],
     ["CHANGED", field("status", "steps", "changed")],
     ["REASON", reasonOf],
+    ["BY", (run) => cellOf(run.spec.get("startedBy") ?? "tend")],
     ["TOOK", durationOf],
     ["WAITING FOR", field("status", "waitingFor"), "rare"],
     slots("SLOTS HELD", "node"),

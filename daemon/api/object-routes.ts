@@ -66,23 +66,33 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
       watchObjects(state, filterOf(request), request.resourceVersion, signal),
     ),
 
-    unary(Objects.method.create, "operators", async (request) => {
+    unary(Objects.method.create, "operators", async (request, { caller }) => {
       const object = await intake.acceptOne(request.object);
-      await writer.write(request.requestId, (world) => proposeCreate(state, world, object));
+      await writer.write(request.requestId, (world) =>
+        proposeCreate(state, world, object, caller.name),
+      );
       return { object: read(referenceTo(object)) };
     }),
 
-    unary(Objects.method.update, "operators", async (request) => {
+    unary(Objects.method.update, "operators", async (request, { caller }) => {
       const object = await intake.acceptOne(request.object);
-      await writer.write(request.requestId, (world) => proposeUpdate(state, world, object));
+      await writer.write(request.requestId, (world) =>
+        proposeUpdate(state, world, object, caller.name),
+      );
       return { object: read(referenceTo(object)) };
     }),
 
-    unary(Objects.method.apply, "operators", async (request) => {
+    unary(Objects.method.apply, "operators", async (request, { caller }) => {
       const overrides = overridesIn(request.vars);
       const { objects, warnings } = await intake.accept(request.objects);
       const { actions, ...answer } = await writer.write(request.requestId, (world) =>
-        proposeApply(state, world, editsOfApply(world, objects, overrides), selectionIn(request)),
+        proposeApply(
+          state,
+          world,
+          editsOfApply(world, objects, overrides, caller.name),
+          selectionIn(request),
+          caller.name,
+        ),
       );
       const changes = objects.map((object, index) => ({
         object: referenceTo(object),
@@ -91,11 +101,11 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
       return { changes, ...answer, warnings: [...warnings, ...answer.warnings] };
     }),
 
-    unary(Objects.method.plan, "operators", async (request) => {
+    unary(Objects.method.plan, "operators", async (request, { caller }) => {
       const overrides = overridesIn(request.vars);
       const { objects, warnings } = await intake.accept(request.objects);
       await state.sync();
-      const edits = editsOfApply(state.world, objects, overrides);
+      const edits = editsOfApply(state.world, objects, overrides, caller.name);
       return {
         changes: edits.map(plannedChange),
         warnings: [...warnings, ...unknownTargets(state.world, edits)],

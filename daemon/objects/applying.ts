@@ -1,5 +1,6 @@
 import { inDependencyOrder } from "../../apis/dependencies.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
+import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
 import type { Action, Reference, TendObject } from "../../apis/object.ts";
@@ -29,9 +30,10 @@ export function editsOfApply(
   world: World,
   objects: readonly TendObject[],
   overrides: string | undefined,
+  user: string,
 ): Edit[] {
   const edits = objects.map((object) =>
-    editIn(world, object, object.kind === TaskBook.name ? overrides : undefined),
+    editIn(world, object, object.kind === TaskBook.name ? overrides : undefined, user),
   );
   admit(edits, world.with(edits.map(({ record }) => record)));
   return edits;
@@ -54,11 +56,12 @@ export async function proposeApply(
   world: World,
   edits: Edit[],
   selection: TagSelection,
+  user: string,
 ): Promise<Proposal<Applied>> {
   const warnings = unknownTargets(world, edits);
   const setOff = runsSetOff(state.cache, world, edits).map(({ taskBook }) => referenceTo(taskBook));
   const runs = continuousAmong(edits).map((taskBook) =>
-    newRun(state.cache, taskBook, { reason: "applied", ...selection }),
+    newRun(state.cache, taskBook, { reason: "applied", startedBy: user, ...selection }),
   );
   const records = [...edits.filter(needsWriting).map(({ record }) => record), ...runs];
   const operations: Operation[] = [];
@@ -71,8 +74,9 @@ export async function proposeCreate(
   state: State,
   world: World,
   object: TendObject,
+  user: string,
 ): Promise<Proposal<object>> {
-  const edit = editIn(world, object, undefined);
+  const edit = editIn(world, object, undefined, user);
   if (edit.previous) {
     const message = `${describeReference(referenceTo(object))} exists already`;
     throw new Problem({ code: "AlreadyExists", message, remedy: "Apply or update it instead." });
@@ -85,6 +89,7 @@ export async function proposeUpdate(
   state: State,
   world: World,
   object: TendObject,
+  user: string,
 ): Promise<Proposal<object>> {
   const reference = referenceTo(object);
   const stored = state.cache.objects.row(objectId(reference));
@@ -101,7 +106,7 @@ export async function proposeUpdate(
     throw new Problem({ code: "Conflict", message, remedy: "Get it again, and redo the change." });
   }
 
-  const edit = editIn(world, object, stored.value.body.overrides);
+  const edit = editIn(world, object, stored.value.body.overrides, user);
   admit([edit], world.with([edit.record]));
   return {
     operations: needsWriting(edit) ? [await putObject(state, edit.record)] : [],
@@ -109,11 +114,26 @@ export async function proposeUpdate(
   };
 }
 
-function editIn(world: World, object: TendObject, overrides: string | undefined): Edit {
+function editIn(
+  world: World,
+  object: TendObject,
+  overrides: string | undefined,
+  user: string,
+): Edit {
   const { namespace, name } = referenceTo(object);
   const previous = world.find(kindNamed(object.kind), namespace, name);
+  if (object.kind === Run.name) return editOf(signed(object, previous, user), previous);
   // A Node's manifest may give only its labels.
   const keepsSpec = previous && object.kind === "Node" && object.spec.size === 0;
   const given = keepsSpec ? { ...object, spec: decodeMap(previous.body.spec) } : object;
   return editOf(given, previous, overrides);
+}
+
+/** Whatever its manifest says, a Run was started by the user who first stored it. */
+function signed(run: TendObject, previous: ObjectRecord | undefined, user: string): TendObject {
+  const startedBy = previous ? specIn(Run, previous).startedBy : user;
+  const spec = new Map(run.spec);
+  if (startedBy === undefined) spec.delete("startedBy");
+  else spec.set("startedBy", startedBy);
+  return { ...run, spec };
 }

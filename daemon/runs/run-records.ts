@@ -14,7 +14,7 @@ type Named = Pick<Reference, "namespace" | "name">;
 export function newRun(
   cache: Cache,
   taskBook: ObjectRecord,
-  spec: Pick<SpecOf<typeof Run>, "reason" | "reverts" | "nodes"> & TagSelection,
+  spec: Pick<SpecOf<typeof Run>, "reason" | "reverts" | "nodes" | "startedBy"> & TagSelection,
 ): ObjectRecord {
   const { name, namespace = "" } = taskBook.metadata;
   return generatedObject(cache, { kind: Run.name, namespace, name }, { taskBook: name, ...spec });

@@ -185,7 +185,7 @@ test("a halt names the untouched nodes and the slot, and retry goes on after rel
     cluster.tend(["describe", "run", retry.name]),
   ]);
   expect(history.stdout).toMatch(
-    new RegExp(`roll +1 +succeeded +3/3 .* retries ${run} +[\\d.]+m?s`),
+    new RegExp(`roll +1 +succeeded +3/3 .* retries ${run} +admin +[\\d.]+m?s`),
   );
   expect(described.stdout).toMatch(/^ +n3 +succeeded +[\d.]+m?s +[\d.]+m?s$/m);
   await cluster.api.delete([{ kind: "NodeGroup", namespace: "", name: "few" }]);
@@ -223,4 +223,14 @@ test("a run raises one Event for all its changed steps and one for the failed", 
     },
     { type: "step/failed", node: "n3", summary: `"break" of ${run} failed on n3` },
   ]);
+});
+
+test("a Run names the user whose certificate started it, whatever its manifest says", async () => {
+  const applied = await start("signed", { steps: [{ log: "hello" }] });
+  const forged = manifest("Run", "forged", { taskBook: "signed", startedBy: "someone-else" });
+  await cluster.apply(forged);
+  for (const name of [applied, "forged"]) {
+    expect((await cluster.api.get({ kind: "Run", name })).spec.get("startedBy")).toBe("admin");
+  }
+  expect((await cluster.apply(forged)).objects).toMatchObject([{ action: "unchanged" }]);
 });
