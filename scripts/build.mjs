@@ -52,9 +52,19 @@ function generateRpcCode() {
   writeFileSync(stamp, digest);
 }
 
+/** esbuild leaves these in regular expressions, and one is enough to make a file slow to read. */
+function escaped(text) {
+  const escape = (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return text.replace(/[\u0080-\uffff]/g, escape);
+}
+
 /** Says whether any file changed. */
 async function emit(options) {
-  const { outputFiles } = await build({ ...COMMON, ...options, write: false });
+  const built = await build({ ...COMMON, ...options, write: false });
+  const outputFiles = built.outputFiles.map(({ path, text }) => ({
+    path,
+    contents: escaped(text),
+  }));
   const changed = outputFiles.filter(({ path, contents }) => !holds(path, contents));
   mkdirSync(DIST, { recursive: true });
   for (const { path, contents } of changed) writeFileSync(path, contents);
