@@ -32,6 +32,8 @@ export interface NodeSummary extends StepCounts {
   heldOff?: string;
   /** The first hundred. `tend drift` lists all. */
   orphans?: Orphan[];
+  /** Set if the node knows that its log has no output, which spares asking for it. */
+  isSilent?: boolean;
 }
 
 /** Something that tend changed for a step which is gone, and that is still as tend left it. */

@@ -9,8 +9,8 @@ export type NodeReportMessage = MessageInitShape<typeof wire.NodeReportSchema>;
 
 /** `steps` is the JSON text of the step reports. */
 export function nodeReportToMessage(summary: NodeSummary, steps: string): NodeReportMessage {
-  const { status, problem, heldOff, orphans } = summary;
-  return { status, counts: countsOf(summary), problem, heldOff, orphans, steps };
+  const { status, problem, heldOff, orphans, isSilent } = summary;
+  return { status, counts: countsOf(summary), problem, heldOff, orphans, isSilent, steps };
 }
 
 export function nodeSummaryFromMessage(message: wire.NodeReport): NodeSummary {
@@ -20,6 +20,7 @@ export function nodeSummaryFromMessage(message: wire.NodeReport): NodeSummary {
     ...countsOf(message.counts ?? noSteps()),
     problem: message.problem && problemFromMessage(message.problem),
     heldOff: message.heldOff,
+    isSilent: message.isSilent,
     orphans: orphans.length > 0 ? orphans : undefined,
   };
 }

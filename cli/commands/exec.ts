@@ -17,6 +17,7 @@ import { createRun } from "../start-run.ts";
 
 /** Stands where a Run names its TaskBook. */
 const LABEL = "exec";
+const SILENT_SUCCESS = { rc: 0, stdout: "", stderr: "" };
 
 interface Options extends NamespacedOptions {
   selector?: string;
@@ -96,7 +97,13 @@ async function withOutputs(
   report: RunReport,
 ): Promise<Record<string, CommandReport>> {
   const nodes = new Map<string, CommandReport>(Object.entries(report.nodes));
-  for await (const { node, entries, problem } of client.logs(run)) {
+  const unread: string[] = [];
+  for (const [node, own] of nodes) {
+    if (own.isSilent && own.status === "succeeded") Object.assign(own, SILENT_SUCCESS);
+    else unread.push(node);
+  }
+  const logs = unread.length > 0 ? client.logs(run, { nodes: unread }) : [];
+  for await (const { node, entries, problem } of logs) {
     const own = nodes.get(node);
     if (!own) continue;
     if (problem) {

@@ -44,13 +44,14 @@ export async function storeReport(
   if (!cache.results.row(resultId)) await state.sync();
   const steps = await state.pin(Buffer.from(stepsText));
   const problem = report.problem && shortened(report.problem);
-  const { status, heldOff } = report;
+  const { status, heldOff, isSilent } = report;
   const orphans = fitting(report.orphans);
   const summary = {
     status,
     ...countsOf(report),
     problem,
     heldOff,
+    isSilent,
     orphans,
     steps,
     ...stamp("endedAt"),

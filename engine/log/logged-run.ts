@@ -16,7 +16,7 @@ export async function logged<Result extends { report: NodeReport }>(
   try {
     const result = await run({ ...options, log, onProgress });
     for (const step of result.report.steps) log.stepEnded(step);
-    return result;
+    return log.isSilent ? { ...result, report: { ...result.report, isSilent: true } } : result;
   } finally {
     log.close();
   }

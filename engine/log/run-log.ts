@@ -15,6 +15,8 @@ export const LOG_BYTES = { withOutput: 56 * MiB, inAll: 64 * MiB } as const;
 export class RunLog {
   /** All text passes through this before it is written. Output comes in whole lines. */
   mask: (text: string) => string = (text) => text;
+  /** Whether no command has printed anything, as far as is known. */
+  isSilent: boolean;
   private descriptor: number | undefined;
   private bytes = 0;
   private withholders = 0;
@@ -26,6 +28,7 @@ export class RunLog {
     } catch {
       this.close();
     }
+    this.isSilent = this.bytes === 0;
     if (this.bytes > 0) this.note("tend was restarted on this node");
   }
 
@@ -76,6 +79,7 @@ export class RunLog {
   }
 
   private output(kind: OutputStream, masked: string): void {
+    this.isSilent = false;
     if (this.bytes < LOG_BYTES.withOutput) this.write({ kind, text: masked });
   }
 

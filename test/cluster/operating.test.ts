@@ -93,6 +93,9 @@ test("exec passes its words as they are, and groups what nodes answer alike", as
   const each = { status: "succeeded", changed: 1, rc: 0, stdout, stderr: "" };
   expect(run).toMatchObject({ status: "succeeded", nodes: { n1: each, n2: each, n3: each } });
 
+  const silent = await cluster.tend(["exec", "-o", "json", "--nodes", "n1", "--", "true"]);
+  expect(JSON.parse(silent.stdout).runs[0].nodes.n1).toMatchObject({ rc: 0, stdout: "" });
+
   const script = `echo same; [ $PPID != ${cluster.pid("n1")} ] || { echo odd >&2; exit 3; }`;
   const mixed = await cluster.tend(["exec", "--all", "--read-only", "--", "sh", "-c", script]);
   expect(mixed).toMatchObject({ status: 1, stderr: "" });
