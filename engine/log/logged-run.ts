@@ -2,7 +2,7 @@ import type { NodeReport, Progress } from "../../apis/report.ts";
 import type { RunOptions } from "../run/options.ts";
 import { RunLog } from "./run-log.ts";
 
-/** Gives a run a log for as long as it takes. How its steps ended is known from its report. */
+/** Gives a run a log for as long as it takes. */
 export async function logged<Result extends { report: NodeReport }>(
   { stateFolder, journalKey }: { stateFolder: string; journalKey: string },
   options: RunOptions,
@@ -15,7 +15,9 @@ export async function logged<Result extends { report: NodeReport }>(
   };
   try {
     const result = await run({ ...options, log, onProgress });
-    for (const step of result.report.steps) log.stepEnded(step);
+    // A run that was cut off in a command is only reported, so no step of it ends here.
+    const last = result.report.steps.at(-1);
+    if (last?.status === "unknown") log.stepEnded(last);
     return log.isSilent ? { ...result, report: { ...result.report, isSilent: true } } : result;
   } finally {
     log.close();

@@ -2,6 +2,8 @@ import { closeSync, fstatSync, writeFileSync } from "node:fs";
 import { MiB } from "../../apis/limits.ts";
 import type { LogContent, OutputStream } from "../../apis/log.ts";
 import type { StepReport } from "../../apis/report.ts";
+import type { Transcript } from "../journal/transcript.ts";
+import type { Tally } from "../run/tally.ts";
 import { CommandLog, MOST_CHARACTERS } from "./command-log.ts";
 import { openLogFile } from "./files.ts";
 
@@ -18,6 +20,7 @@ export class RunLog {
   /** Whether no command has printed anything, as far as is known. */
   isSilent: boolean;
   private descriptor: number | undefined;
+  private transcript: Transcript | undefined;
   private bytes = 0;
   private withholders = 0;
 
@@ -32,11 +35,20 @@ export class RunLog {
     if (this.bytes > 0) this.note("tend was restarted on this node");
   }
 
+  /** Logs the steps that end, without the run's secrets. Those that are replayed have been logged. */
+  follow(tally: Tally, transcript?: Transcript): void {
+    this.mask = (text) => tally.secrets.mask(text);
+    this.transcript = transcript;
+    tally.onStep = (step) => this.stepEnded(step);
+  }
+
   stepStarted(step: string): void {
+    if (this.transcript?.isReplaying) return;
     this.write({ kind: "step", step: this.cleaned(step) });
   }
 
   stepEnded({ name, status, note, log, problem }: StepReport): void {
+    if (this.transcript?.isReplaying) return;
     // The further lines of a problem repeat the end of the output.
     const remarks = [log, note, problem?.message.split("\n", 1)[0]].filter(Boolean);
     const text = remarks.length > 0 ? this.cleaned(remarks.join(": ")) : undefined;

@@ -27,7 +27,7 @@ export async function runErrand(
   const journal = new RunJournal(estate, { key, name, taskBook });
   const tally = new Tally(secretsOf(estate.stateFolder, taskBook));
   const slot = new Slot(options);
-  if (options.log) options.log.mask = (text) => tally.secrets.mask(text);
+  options.log?.follow(tally);
   const blank = blankRecord(taskBook, stepTimeoutMs);
   const siteFor = (reactions: Reaction[]): Worksite => ({
     ...worksiteAt(estate, { ...blank, reactions }, options),

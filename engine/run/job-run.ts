@@ -68,12 +68,12 @@ export class JobRun {
     this.series = series;
     this.taskBook = bookIdOf(job.taskBook);
     const secrets = secretsOf(estate.stateFolder, this.taskBook, job.isPlan);
-    if (options.log) options.log.mask = (text) => secrets.mask(text);
     this.sources = new Sources(job, settings, options, { forecast: series.forecast, secrets });
     this.tally = new Tally(secrets);
     this.start = startOf(job, this.taskBook, past, estate);
 
     const { transcript, past: earlier } = this.start;
+    options.log?.follow(this.tally, transcript);
     const { reads, computer } = this.sources;
     const { observations } = computer;
     // The steps that are replayed read nothing anew.

@@ -19,6 +19,7 @@ export class Tally {
   orphans: Orphan[] = [];
   heldOff: string | undefined;
   readonly secrets: Secrets;
+  onStep: ((step: StepReport) => void) | undefined;
   private logRoom = LOG_CHARACTERS.ofReport;
 
   constructor(secrets = new Secrets()) {
@@ -35,6 +36,7 @@ export class Tally {
     if (problem) step.problem = secrets.maskFields(problem);
     this.steps.push(step);
     this.counts[status] += 1;
+    this.onStep?.(step);
     return step;
   }
 

@@ -45,8 +45,8 @@ test("logs shows output while a command runs, and the same again afterwards", as
 
   const { status, stdout } = await following.ended;
   expect(status).toBe(0);
-  expect(linesOf("n3", stdout).slice(0, 3)).toEqual([
-    ...["n3 > talk", "n3 | I am n3\\u001b[2J", "n3 ! late"],
+  expect(linesOf("n3", stdout).slice(0, 4)).toEqual([
+    ...["n3 > talk", "n3 | I am n3\\u001b[2J", "n3 ! late", "n3 changed talk"],
   ]);
   const { items } = await cluster.json(["logs", run]);
   expect(items.filter(({ kind }: { kind: string }) => kind === "stdout")).toMatchObject(

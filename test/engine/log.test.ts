@@ -51,9 +51,9 @@ test("a log has the steps and what their commands print, but not what modules re
   );
 
   expect(await linesIn(folder)).toEqual([
-    ...["step greet", "stdout hello\n", "exit 0", "step look"],
+    ...["step greet", "stdout hello\n", "exit 0", "outcome greet changed"],
+    ...["step look", "outcome look unchanged"],
     ...["step break", "stderr oops", "exit 3"],
-    ...["outcome greet changed", "outcome look unchanged"],
     "outcome break failed the command exited with status 3",
   ]);
   const path = logPath(folder, KEY);
