@@ -4,6 +4,7 @@ import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { isYamlName } from "../../apis/manifests/places.ts";
 import { referenceTo } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
@@ -16,9 +17,9 @@ import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { notHeldOff } from "./assignments.ts";
 import { batchesFor } from "./batches.ts";
-import { pinJob, targetsOf, type PinReader } from "./jobs.ts";
+import { currentlyApplied, pinJob, targetsOf, type PinReader } from "./jobs.ts";
 import { pauseOfNode } from "./pauses.ts";
-import { settledOf } from "./rollouts.ts";
+import { haltOf, settledOf } from "./rollouts.ts";
 import { sequelOf } from "./sequels.ts";
 
 /** The leader compiles no steps. Taking a TaskBook for one that coordinates is only slower. */
@@ -26,7 +27,7 @@ const COORDINATES = /(?:^|[\s{,])["']?(?:serial|barrier|once)["']?\s*:/;
 
 const coordinating = new WeakMap<Body, boolean>();
 
-/** Throws if what the Run names is gone, or cannot be retried yet. */
+/** Throws if what the Run names is gone, or may not be run now. */
 export async function jobOfRun(
   state: State,
   pins: PinReader,
@@ -47,6 +48,7 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
   const taskBook = steps ? inlineTaskBook(run) : world.find(TaskBook, namespace, name);
   if (!taskBook) throw notFound({ kind: TaskBook.name, namespace, name }, []);
 
+  if (reason === "applied") refuseReverted(state, taskBook);
   const isAsked = reason === "asked";
   const settled = reason === "caughtUp" ? await settledOf(state, pins, taskBook) : undefined;
   const nodes = targetsOf(world, taskBook).filter((node) => only?.includes(node) ?? true);
@@ -65,6 +67,20 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
   if (!settled) return job;
   const inputs = await state.pin(serializeRecord(settled.inputs.pinned));
   return { ...job, book: settled.record.book, inputs };
+}
+
+/** Its nodes would only say that they hold it off, and the run would pass for a success. */
+function refuseReverted(state: State, taskBook: ObjectRecord): void {
+  const { cache, world } = state;
+  const halted = haltOf(state, taskBook);
+  const isHeldOff = (node: string): boolean =>
+    currentlyApplied(cache, world, taskBook, node)?.isHeldOff === true;
+  if (halted === undefined || !targetsOf(world, taskBook).some(isHeldOff)) return;
+  throw new Problem({
+    code: "Refused",
+    message: `this revision of ${taskBook.metadata.name} halted in ${halted}, and was reverted`,
+    remedy: `Change it, or insist with "tend run ${taskBook.metadata.name}".`,
+  });
 }
 
 /** A Run's own steps are a manual TaskBook that is stored nowhere. */

@@ -63,7 +63,9 @@ export function compileBody(
       remedy: 'Start a new step with "- " for each.',
     });
   } else if (!first && unknown.length === 0) {
-    const remedy = didYouMean("", modules.keys());
+    const remedy = step.get("barrier")
+      ? 'Put "barrier: true" on the step that all nodes must have finished.'
+      : didYouMean("", modules.keys());
     problems.add({ code: "InvalidValue", at: step.at, message: "this step has no module", remedy });
   }
 

@@ -4,6 +4,7 @@ import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Step } from "../compile/model.ts";
 import { Transcript } from "../journal/transcript.ts";
+import { Suspended } from "../module/host.ts";
 import { isLasting } from "./outcome.ts";
 import type { RunState } from "./state.ts";
 import { StepRunner } from "./steps.ts";
@@ -11,6 +12,8 @@ import { Tally } from "./tally.ts";
 
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
+/** The last try starts at the deadline, and must not fail merely for that. */
+const SHORTEST_TRY_MS = 5000;
 
 /** Only the last try is reported. A resumed run starts these afresh, since they change nothing. */
 export async function verify(
@@ -20,7 +23,7 @@ export async function verify(
 ): Promise<ProblemData | undefined> {
   const { options, handlers, facts, otherFacts } = run;
   const deadline = run.clock.now() + timeoutMs;
-  const place = { ...handlers.roster.outermost, isSelected: true, isVerifying: true, deadline };
+  const place = { ...handlers.roster.outermost, isSelected: true, isVerifying: true };
   const onProgress = ({ step }: { step: string }): void =>
     options.onProgress(run.tally.progress(`verify: ${step}`));
 
@@ -32,10 +35,12 @@ export async function verify(
       transcript: Transcript.none(),
       options: { ...options, onProgress },
     };
-    const { problem } = (await new StepRunner(trial).runSteps(steps, place)) ?? {};
-    const hasTime = run.clock.now() + 2 * pauseMs < deadline;
-    if (problem && hasTime && !isLasting(problem)) {
-      await pause(pauseMs, options.signal);
+    const limited = { ...place, deadline: Math.max(deadline, run.clock.now() + SHORTEST_TRY_MS) };
+    const { problem } = (await new StepRunner(trial).runSteps(steps, limited)) ?? {};
+    const remainingMs = deadline - run.clock.now();
+    if (problem && remainingMs > 0 && !isLasting(problem)) {
+      if (options.stopping?.aborted && run.transcript.isKept) throw new Suspended();
+      await pause(Math.min(pauseMs, remainingMs), options.signal);
       facts.forget();
       otherFacts.forget();
       continue;

@@ -56,6 +56,7 @@ test("a bad revision harms its canary alone, is reverted, and does not spread", 
   expect(log.lines().slice(3)).toEqual(["n3 bad", "n3 good"]);
   expect(await status("run", run.name)).toMatchObject({ revertedBy: expect.any(String) });
   await expect.poll(() => readiness("canary")).toBe("Halted");
+  expect(await apply(book("canary", spec))).toMatchObject({ status: "failed", nodes: {} });
 
   // A node that comes now gets the last revision that finished rolling out.
   await cluster.tend(["label", "node", "n4", "absent=no"]);
