@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ok, tend } from "../support/cli.ts";
 import { readIfAny } from "../support/cluster.ts";
-import { manifest } from "../support/manifests.ts";
+import { documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 function site(spec: object = {}) {
@@ -59,4 +59,20 @@ test("a plan's last line does not hide what it cannot know", async () => {
   const steps = [{ command: "true", changedWhen: "result.rc == 0" }];
   const { stdout } = await ok(local(["plan", "-f", "-"], manifest("TaskBook", "site", { steps })));
   expect(stdout).toContain("nothing to change for sure, and 1 unknown");
+});
+
+test("a TaskBook runs after those that it depends on, and not after one that failed and was reverted", async () => {
+  const { path, local, steps } = site();
+  const rollout = { verify: [{ command: "false" }], verifyTimeout: "1ms", onFailure: "revert" };
+  const input = documents(
+    manifest("TaskBook", "app", { dependsOn: "base", steps: [{ log: "here" }] }),
+    manifest("TaskBook", "base", { rollout, steps }),
+  );
+  const { status, stdout } = await local(["apply", "-f", "-", "-o", "json"], input);
+  expect([status, readIfAny(path)]).toEqual([1, undefined]);
+  expect(JSON.parse(stdout).runs).toMatchObject([
+    { taskBook: "base", status: "failed" },
+    { taskBook: "base", status: "succeeded" },
+    { taskBook: "app", nodes: { local: { status: "untouched" } } },
+  ]);
 });
