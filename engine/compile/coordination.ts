@@ -1,6 +1,7 @@
 // The fields by which a step involves other nodes, and what they may be combined with.
 import type { ProblemData } from "../../apis/problem.ts";
 import { AS_QUERY } from "./computed.ts";
+import { hasLookalike } from "./identity.ts";
 import type { Library } from "./library.ts";
 import { stepsOf, type Script, type Step } from "./model.ts";
 import type { Problems } from "./problems.ts";
@@ -21,6 +22,20 @@ export function checkBarriers(scripts: Script[], library: Library, problems: Pro
       if (inner === outer || !inner.isBarrier) continue;
       problems.add({ ...CONFINED_BARRIER, at: inner.written.get("barrier")?.keyAt });
     }
+  }
+}
+
+/** Steps that are told apart only by their order would get each other's results after an edit. */
+export function checkKeptResults(scripts: Script[], library: Library, problems: Problems): void {
+  for (const step of scripts.flatMap((script) => [...stepsOf(script)])) {
+    if (!hasLookalike(step)) continue;
+    if (![...library.stepsWithin([step])].some(({ once }) => once === "cluster")) continue;
+    problems.add({
+      code: "InvalidValue",
+      at: step.at,
+      message: 'this step looks like an earlier one, so "once: cluster" could mix up their results',
+      remedy: 'Give the newer of the two a "name" of its own.',
+    });
   }
 }
 

@@ -25,3 +25,7 @@ export function identityOf(step: Omit<Step, "identity">, counts: Map<string, num
   counts.set(mark, count + 1);
   return `${mark}#${count}`;
 }
+
+export function hasLookalike({ identity }: Step): boolean {
+  return identity !== "" && !identity.endsWith("#0");
+}

@@ -1,7 +1,7 @@
 import type { ProblemData } from "../../apis/problem.ts";
 import type { TaskBook } from "../job.ts";
 import type { Module } from "../module/module.ts";
-import { checkBarriers, checkVerification } from "./coordination.ts";
+import { checkBarriers, checkKeptResults, checkVerification } from "./coordination.ts";
 import { BookFiles } from "./files.ts";
 import { checkIncludes } from "./includes.ts";
 import { Library } from "./library.ts";
@@ -44,6 +44,7 @@ function compile({ spec, files }: TaskBook, modules: readonly Module[]): Compile
   problems.add(...handlerNames.unknown());
   const scripts = [script, ...includedFiles.values()];
   checkBarriers(scripts, library, problems);
+  checkKeptResults(scripts, library, problems);
   checkVerification(verify, library, problems);
   const warnings = [...problems.warnings, ...scripts.flatMap((it) => overwrittenResults(it.steps))];
   return { ...script, vars, verify, library, problems: problems.all, warnings };

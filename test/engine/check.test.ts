@@ -48,6 +48,7 @@ test.each([
   ["{command: a, serial: 0}", "serial"],
   ["{command: a, once: always}", '"always" is not one of the choices'],
   ["{command: a, once: '{{ x }}'}", "all nodes must agree"],
+  ["steps: [{command: a, once: cluster}, {command: a, once: cluster}]", "mix up their results"],
   ["barrier: true", "this step has no module"],
   ["{serial: 1, steps: [{command: a, barrier: true}]}", "could never be passed"],
   ['file: {path: ["{{ a }}"], content: a}', "expected an absolute path, found a list"],
