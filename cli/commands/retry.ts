@@ -27,6 +27,7 @@ async function retry(run: string, options: Options): Promise<void> {
   await withClient(options, async (client) => {
     const taskBook = await taskBookOfRun(client, options.namespace, run);
     const spec = { taskBook, retries: run, nodes: options.nodes };
-    await startRun(client, options, spec, `${taskBook}-retry`);
+    const withoutNodes = `nothing of ${run} is left to retry`;
+    await startRun(client, { ...options, withoutNodes }, spec, `${taskBook}-retry`);
   });
 }

@@ -24,6 +24,8 @@ export interface RunOutputOptions {
   verbose?: boolean;
   /** For a plan: whether changes show in the exit status. */
   exitCode?: boolean;
+  /** What to say of a run that has no nodes. */
+  withoutNodes?: string;
   /** Whether the command shows what the nodes did in a way of its own. */
   isQuiet?: boolean;
 }
@@ -111,7 +113,7 @@ export class RunPrinter {
     if (problems.length > 0) reportProblems(problems);
     for (const { taskBook, status, nodes } of runs) {
       const isEmpty = status === "succeeded" && Object.keys(nodes).length === 0;
-      if (isEmpty) warn(`the target of ${taskBook} matches no nodes`);
+      if (isEmpty) warn(this.options.withoutNodes ?? `the target of ${taskBook} matches no nodes`);
     }
 
     const verdictOf = (run: RunReport): string =>

@@ -59,7 +59,12 @@ export async function conclude(
     return false;
   }
 
-  const phase = isCancelled(gate) ? "cancelled" : phaseOf(results.map(({ value }) => value));
+  const phase = isCancelled(gate)
+    ? "cancelled"
+    : phaseOf(
+        job.value,
+        results.map(({ value }) => value),
+      );
   await end(leadership, run, { ...final, phase }, verdict);
   return true;
 }
@@ -97,9 +102,12 @@ function mayHaveChanged({ attempt, status, changed }: ResultRecord): boolean {
   return attempt !== undefined && (changed > 0 || status !== "succeeded");
 }
 
-/** Paused nodes do not fail a run that has done its work on the others. */
-function phaseOf(results: ResultRecord[]): RunPhase {
-  const due = results.filter(({ problem, attempt }) => attempt || problem?.code !== "Paused");
+/** Paused nodes catch up with a TaskBook later, so they do not fail a run that has done the others. */
+function phaseOf({ isInline }: JobRecord, results: ResultRecord[]): RunPhase {
+  const due = results.filter(
+    ({ problem, attempt }) =>
+      attempt !== undefined || isInline === true || problem?.code !== "Paused",
+  );
   const isAllPaused = due.length === 0 && results.length > 0;
   return !isAllPaused && due.every(({ status }) => status === "succeeded") ? "succeeded" : "failed";
 }

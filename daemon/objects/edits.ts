@@ -42,7 +42,7 @@ export function editOf(object: TendObject, previous?: ObjectRecord, overrides?: 
   return { action: isSame ? "unchanged" : "configured", record, previous };
 }
 
-function meaningOf({ spec, files, overrides }: Body): string {
+export function meaningOf({ spec, files, overrides }: Body): string {
   return JSON.stringify([spec, files, overrides]);
 }
 

@@ -1,31 +1,22 @@
 // The job that a new Run stands for.
-import { amountOf } from "../../apis/kinds/rollout.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
-import { isYamlName } from "../../apis/manifests/places.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { selectsByTags } from "../../engine/job.ts";
-import { budgetsIn } from "../coordination/budgets.ts";
-import { leftDisrupted } from "../coordination/slots.ts";
 import { notFound } from "../objects/admission.ts";
+import { meaningOf } from "../objects/edits.ts";
 import { serializeRecord, type Body, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
+import { arranged } from "./arranging.ts";
 import { notHeldOff } from "./assignments.ts";
-import { batchesFor } from "./batches.ts";
 import { currentlyApplied, pinJob, targetsOf, type PinReader } from "./jobs.ts";
-import { pauseOfNode } from "./pauses.ts";
 import { haltOf, settledOf } from "./rollouts.ts";
 import { sequelOf } from "./sequels.ts";
-
-/** The leader compiles no steps. Taking a TaskBook for one that coordinates is only slower. */
-const COORDINATES = /(?:^|[\s{,])["']?(?:serial|barrier|once)["']?\s*:/;
-
-const coordinating = new WeakMap<Body, boolean>();
 
 /** Throws if what the Run names is gone, or may not be run now. */
 export async function jobOfRun(
@@ -37,6 +28,7 @@ export async function jobOfRun(
   const { namespace } = referenceTo(run);
   const isSequel = spec.reverts !== undefined || spec.retries !== undefined;
   const job = isSequel ? sequelOf(state.cache, namespace, spec) : await freshJob(state, pins, run);
+  if (spec.retries !== undefined) await refuseSuperseded(state, pins, job, spec.retries);
   return arranged(state, pins, namespace, job);
 }
 
@@ -69,6 +61,21 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
   return { ...job, book: settled.record.book, inputs };
 }
 
+/** It would put the old revision back, until continuous mode had put the new one back in turn. */
+async function refuseSuperseded(
+  { world }: State,
+  pins: PinReader,
+  job: JobRecord,
+  run: string,
+): Promise<void> {
+  const pinned = await pins.book(job);
+  const stored = job.isAside ? undefined : world.find(TaskBook, pinned.namespace, pinned.name);
+  if (!stored || specIn(TaskBook, stored).mode !== "continuous") return;
+  if (meaningOf(stored.body) === meaningOf(pinned)) return;
+  const message = `${pinned.name} has been changed since ${run}`;
+  throw new Problem({ code: "Refused", message, remedy: "Retry a later run, or run it anew." });
+}
+
 /** Its nodes would only say that they hold it off, and the run would pass for a success. */
 function refuseReverted(state: State, taskBook: ObjectRecord): void {
   const { cache, world } = state;
@@ -99,62 +106,4 @@ function inlineTaskBook(run: ObjectRecord): ObjectRecord {
     metadata: { ...run.metadata, name: specIn(Run, run).taskBook },
     body: { spec: encodeValue(new Map(parts)), files: run.body.files, source },
   };
-}
-
-/** Adds how the job goes over its nodes. A revert is bound only by the budgets. */
-async function arranged(
-  state: State,
-  pins: PinReader,
-  namespace: string,
-  job: JobRecord,
-): Promise<JobRecord> {
-  const { cache, world } = state;
-  const stored = job.isInline ? undefined : world.find(TaskBook, namespace, job.taskBook);
-  const pinned = await pins.book(job);
-  const body = stored?.body.spec === pinned.spec ? stored.body : pinned;
-  const isRevert = job.reverts !== undefined;
-  const { rollout: written, target = {}, dependsOn } = specIn(TaskBook, { body });
-  const rollout = isRevert ? undefined : written;
-  const targets = Math.max(world.fleet.resolve(target).length, job.nodes.length);
-
-  const disrupts = !job.isInline || !onlyReads(body);
-  const holders = disrupts ? leftDisrupted(cache) : [];
-  const batches = batchesFor({
-    nodes: job.nodes,
-    targets,
-    rollout,
-    fleet: world.fleet,
-    budgets: disrupts ? budgetsIn(world) : [],
-    disrupted: new Set(holders),
-    paused: new Set(job.nodes.filter((node) => pauseOfNode(cache, node))),
-  });
-  return {
-    ...job,
-    batches: batches.length > 1 ? batches : undefined,
-    isGang: (!isRevert && (await coordinates(state, pinned))) || undefined,
-    dependsOn: isRevert ? undefined : dependsOn,
-    maxFailures: rollout && amountOf(rollout.maxFailures, targets),
-    revertsOnFailure: rollout?.onFailure === "revert" || undefined,
-  };
-}
-
-/** Whether all of its steps are commands that say so. */
-function onlyReads(body: Body): boolean {
-  const isQuery = (step: Value): boolean => {
-    const written = new Sourced(step);
-    return (written.get("command") ?? written.get("shell"))?.get("readOnly")?.value === true;
-  };
-  return specIn(TaskBook, { body }).steps.every(isQuery);
-}
-
-async function coordinates({ blobs }: State, book: Body): Promise<boolean> {
-  let verdict = coordinating.get(book) ?? COORDINATES.test(book.spec);
-  if (!coordinating.has(book) && book.spec.includes('"include"')) {
-    for (const [path, digest] of Object.entries(book.files ?? {})) {
-      if (!isYamlName(path) && !path.startsWith("steps/")) continue;
-      verdict ||= COORDINATES.test((await blobs.get(digest)).toString().replaceAll("\0", ""));
-    }
-  }
-  coordinating.set(book, verdict);
-  return verdict;
 }

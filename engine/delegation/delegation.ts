@@ -94,7 +94,7 @@ export class Delegation {
     const { verdict, loss, hasStarted } = await this.collect(key, timeoutMs);
     if (verdict !== undefined) return JSON.parse(verdict) as Verdict;
     const problem = loss as ProblemData;
-    if (!mayChange || !hasStarted || problem.code === "Cancelled") throw new Problem(problem);
+    if (!mayChange || !hasStarted) throw new Problem(problem);
 
     run.tally.add(turn.label, { status: "unknown", note: `on ${node}, which did not report it` });
     throw new Abandoned({

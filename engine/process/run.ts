@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
 import { closeSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import { setImmediate as letEventsIn } from "node:timers/promises";
@@ -10,7 +11,7 @@ import type { ProcessRequest, ProcessResult } from "../module/host.ts";
 import { handOver } from "./handover.ts";
 import { asksOnlyForStop, waitsForStop } from "./own-unit.ts";
 import { openStreams, type Streams } from "./streams.ts";
-import { commandsInTree, endTree, KILLED } from "./tree.ts";
+import { commandsInTree, endTree, KILLED, MARK } from "./tree.ts";
 
 /** Output is looked for at once while it flows, and ever less often while there is none. */
 const LONGEST_POLL_MS = 50;
@@ -131,7 +132,7 @@ function start(
 ): Promise<number> {
   return new Promise((resolve, reject) => {
     try {
-      const environment = { ...process.env, PWD: cwd, ...env };
+      const environment = { ...process.env, PWD: cwd, ...env, [MARK]: randomUUID() };
       const child = spawn(program, words, { cwd, env: environment, stdio, detached: true });
       child.on("error", reject);
       child.on("exit", (code, signal) =>

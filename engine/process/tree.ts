@@ -4,6 +4,8 @@ import { pause } from "../../apis/waiting.ts";
 
 /** The exit status of what was ended here. */
 export const KILLED = 128 + constants.signals.SIGKILL;
+/** Each command has this variable with a value of its own, which the daemons that it starts inherit. */
+export const MARK = "TEND_COMMAND_ID";
 const GRACE_MS = 2000;
 const POLL_MS = 20;
 
@@ -17,7 +19,7 @@ interface Process {
 
 /** Ends a session's leader and all that came from it: politely at first, then by force. */
 export async function endTree(leader: number): Promise<void> {
-  const seen = new Set<string>();
+  const seen = new Set(markedLike(leader));
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
     const deadline = performance.now() + GRACE_MS;
     let members = findMembers(leader, seen);
@@ -47,9 +49,29 @@ export function identityOfProcess(pid: number): string | undefined {
   return readProcess(String(pid))[0]?.identity;
 }
 
+/** The identities of those that came from a command, also if they have left its session and parent. */
+function markedLike(leader: number): string[] {
+  const mark = markOf(leader);
+  if (mark === undefined || mark === `${MARK}=${process.env[MARK]}`) return [];
+  return allProcesses().flatMap(({ pid, identity }) => (markOf(pid) === mark ? [identity] : []));
+}
+
+function markOf(pid: number): string | undefined {
+  try {
+    const variables = readFileSync(`/proc/${pid}/environ`, "latin1").split("\0");
+    return variables.find((it) => it.startsWith(`${MARK}=`));
+  } catch {
+    return undefined;
+  }
+}
+
+function allProcesses(): Process[] {
+  return readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? readProcess(name) : []));
+}
+
 /** Members are remembered, since one that left the session is lost when its parent ends. */
 function findMembers(leader: number, seen: Set<string>): number[] {
-  const all = readdirSync("/proc").flatMap((name) => (/^\d+$/.test(name) ? readProcess(name) : []));
+  const all = allProcesses();
   const members = new Set(all.filter((it) => it.session === leader || seen.has(it.identity)));
   for (const member of members) {
     seen.add(member.identity);

@@ -97,7 +97,7 @@ export class Attempt {
     await this.settleHandlers(outcome);
     if (this.notes.size > 0) outcome.note = [outcome.note ?? [], ...this.notes].flat().join("; ");
     outcome.problem &&= placed(outcome.problem, this.turn.step.at);
-    return this.turn.place.isSecret ? withoutOutput(outcome) : outcome;
+    return this.turn.place.isSecret ? withoutOutput(outcome, this.turn.step) : outcome;
   }
 
   /** What fails now may pass when its group is tried again, which a plan does not wait for. */

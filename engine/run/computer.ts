@@ -159,7 +159,7 @@ export class Computer {
       },
     );
     const { values = new Map<string, Value>(), problem } = step.isSecret
-      ? withoutOutput(outcome)
+      ? withoutOutput(outcome, step)
       : outcome;
     if (!problem) return values;
     if (step.isSecret) secrets.learn(secretPartOf(values));

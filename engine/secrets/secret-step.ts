@@ -17,11 +17,16 @@ const TELL_NOTHING = [
   "stdout_lines",
   "url",
 ];
+/** With these, its `stderr` is the shell's or tend's own complaint. */
+const NEVER_STARTED: unknown[] = [126n, 127n];
 const SECRET_HEADER = /auth|cookie|key|location|secret|token/;
 
 /** The part of a result that is to be hidden. A word such as `utf-8` must not become a secret. */
 export function secretPartOf(result: ValueMap): Value {
+  // What `stat` finds, such as the owner `root`, is about a secret and not one itself.
+  if (result.has("exists")) return result.get("checksum") ?? null;
   return [...result].map(([name, value]) => {
+    if (name === "stderr" && NEVER_STARTED.includes(result.get("rc"))) return null;
     if (TELL_NOTHING.includes(name)) return null;
     if (name !== "headers" || !isMap(value)) return value;
     return [...value].map(([header, text]) => (SECRET_HEADER.test(header) ? text : null));
@@ -56,14 +61,19 @@ export function secretsAmong(assigned: ValueMap, secretSteps: Step[], library: L
 }
 
 /** Without what the step printed, which follows a problem's first line, or what it would run. */
-export function withoutOutput(outcome: Outcome): Outcome {
+export function withoutOutput(outcome: Outcome, { body }: Step): Outcome {
   const { log, note, problem } = outcome;
   const [headline, ...output] = problem?.message.split("\n") ?? [];
-  const message = `${headline} (its output is secret)`;
+  const quotesValues =
+    ["fail", "assert"].includes(body.type) ||
+    ["InvalidValue", "Template"].includes(problem?.code ?? "");
+  const message = quotesValues
+    ? `a secret step failed, and why is secret too`
+    : `${headline} (its output is secret)`;
   return {
     ...outcome,
     log: log === undefined ? undefined : HIDDEN,
     note: note?.replace(/^(would \w+:?) .*?(; on [\w.-]+)?$/, `$1 ${HIDDEN}$2`),
-    problem: problem && output.length > 0 ? { ...problem, message } : problem,
+    problem: problem && (quotesValues || output.length > 0) ? { ...problem, message } : problem,
   };
 }

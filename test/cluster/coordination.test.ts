@@ -162,6 +162,9 @@ test("a run that is retried twice repeats nothing that had succeeded", async () 
   await command("retry", name, "--nodes", "n1");
   expect(Object.keys((await command("retry", name)).nodes)).toEqual(["n2", "n3", "n4"]);
   expect(log.who("migrate")).toHaveLength(4);
+
+  await apply(book("twice", { steps: [] }));
+  expect((await command("retry", name)).problem?.message).toContain("has been changed since");
 });
 
 test("continuous mode does not give a node that was away a once step whose outcome is unknown", async () => {

@@ -219,3 +219,12 @@ test("waiting for a turn and for a slot uses up none of a group's time limit", a
   const spec = `steps: [{serial: 1, timeout: 1m, steps: [{command: "true"}, {command: "true"}]}]`;
   expect(statuses(await workbench().apply(spec, { coordinator: { ask } }))).toBe("changed changed");
 });
+
+test("a group that has ignored a failure is not kept for good", async () => {
+  const bench = workbench();
+  const spec = `steps: [{once: cluster, steps: [{command: "cat {{ root }}/key", ignoreErrors: true}]}]`;
+  expect(statuses(await bench.apply(spec))).toBe("failed");
+  bench.write("key", "");
+  expect(statuses(await bench.apply(spec))).toBe("changed");
+  expect(statuses(await bench.apply(spec))).toBe("unchanged");
+});

@@ -56,6 +56,7 @@ test("cancelling ends the whole tree, and keeps the output", async () => {
         run: |
           echo partial
           (sleep 60 & echo $! >> pids)
+          (setsid sleep 60 & echo $! >> pids)
           setsid sh -c 'trap "" TERM; echo $$ >> pids; exec sleep 60' &
           wait
       ignoreErrors: true
@@ -64,7 +65,7 @@ test("cancelling ends the whole tree, and keeps the output", async () => {
     { signal: cancel.signal, onProcess: (_, isStarted) => events.push(isStarted) },
   );
   const pids = () => (existsSync(path("pids")) ? read("pids").trim().split("\n").map(Number) : []);
-  await expect.poll(() => pids().length).toBe(2);
+  await expect.poll(() => pids().length).toBe(3);
   cancel.abort();
 
   const report = await running;

@@ -111,7 +111,9 @@ test("a slow, cut or endless answer fails by name", async () => {
   const lenient = `{http: {url: "${url}", timeout: 100ms}, failedWhen: result.status != -1}`;
   expect(statuses(await apply(`steps: [${lenient}]`))).toBe("unchanged");
   const signal = AbortSignal.timeout(200);
-  expect((await apply(`steps: [{http: "${url}"}]`, { signal })).problem?.message).toMatch("stop");
+  expect((await apply(`steps: [{http: "${url}"}]`, { signal })).problem?.message).toMatch(
+    "cancelled",
+  );
 });
 
 async function secureSite() {

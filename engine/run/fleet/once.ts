@@ -3,8 +3,10 @@ import { digestOf } from "../../../apis/digest.ts";
 import { LARGEST_SHARE, type PleaOf, type Share } from "../../../apis/pleas.ts";
 import { Problem } from "../../../apis/problem.ts";
 import type { ValueMap } from "../../../apis/values/value.ts";
+import { isContainer } from "../../compile/model.ts";
 import { placed } from "../../compile/problems.ts";
 import type { Variable } from "../../compile/value.ts";
+import { selectsByTags } from "../../job.ts";
 import { whenReady } from "../../not-yet.ts";
 import { secretPartOf, secretsAmong } from "../../secrets/secret-step.ts";
 import { LazyMap, OMIT } from "../../template/contract.ts";
@@ -48,14 +50,25 @@ export async function runOnOneNode(
   }
 
   const before = new Map(globals.assigned);
+  const failuresBefore = tally.counts.failed;
   const outcome = await perform({ ...turn, place: { ...place, isOnce: true, isGuarded: true } });
   if (job.isPlan) {
     tally.remark(outcome.report, "on one node only");
     return outcome;
   }
+  // A group that has ignored a failure, or left out steps by their tags, is not done for good.
+  const isPartial =
+    isContainer(step) &&
+    subject.scope === "cluster" &&
+    (tally.counts.failed > failuresBefore || selectsByTags(job));
   try {
     await transcript.decide("shared", async () =>
-      publish(run, subject, outcome, await assignedSince(before, run, turn)),
+      publish(
+        run,
+        { ...subject, hasFailed: isPartial },
+        outcome,
+        await assignedSince(before, run, turn),
+      ),
     );
     return outcome;
   } catch (error) {
@@ -65,7 +78,7 @@ export async function runOnOneNode(
 
 async function publish(
   run: RunState,
-  subject: Subject,
+  subject: Subject & { hasFailed: boolean },
   { status, problem, values = new Map() }: Outcome,
   assigned: ValueMap,
 ): Promise<void> {
@@ -76,7 +89,8 @@ async function publish(
     assigned,
   });
   if (result.length <= LARGEST_SHARE) {
-    await ask(run, { kind: "share", ...subject, result, hasFailed: problem !== undefined });
+    const hasFailed = subject.hasFailed || problem !== undefined;
+    await ask(run, { kind: "share", ...subject, result, hasFailed });
     return;
   }
   const refusal = new Problem({
@@ -104,7 +118,8 @@ async function assignedSince(
 
 async function receive(run: RunState, turn: Turn, share: Share): Promise<Outcome> {
   const { step, scope, place, label } = turn;
-  const { node, isKept } = share;
+  const { isKept } = share;
+  const node = (isKept ? undefined : place.delegate) ?? share.node;
   const { status, problem: theirs, values, assigned } = decodeResult(share.result);
   const secretSteps = [...run.library.stepsWithin([step])].filter(
     (it) => place.isSecret || it.isSecret,

@@ -110,3 +110,13 @@ test("a binary secret is written byte for byte, privately", async () => {
   expect(readFileSync(path("copy"))).toEqual(key);
   expect(treeOf(root)["copy"]).toMatch(/^600 /);
 });
+
+test("a secret step's problem quotes none of its values, and what `stat` finds is no secret", async () => {
+  const { apply, root } = workbench({ key: "" });
+  const failed = await apply(book(`{fail: "{{ 'hun' ~ 'ter' }}", secret: true}`));
+  expect(JSON.stringify(failed)).not.toContain("hunter");
+
+  const stat = '{stat: "{{ root }}/key", register: key, secret: true}';
+  await apply(book(stat, '{file: {path: "{{ root }}/site", content: "{{ key.pw_name }}"}}'));
+  expect(treeOf(root)["site"]).toMatch(/^644 /);
+});
