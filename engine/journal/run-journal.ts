@@ -60,6 +60,7 @@ export class RunJournal {
     this.cutOff = past.intents.at(-1);
     const moves = movesOf(past);
     if (moves.length > 0) this.noteMoves(moves);
+    else this.underWay.mark(this.key, []);
   }
 
   /** What a resumed run was doing in this step when it was cut off. Only its first step is told. */
@@ -74,7 +75,12 @@ export class RunJournal {
     // A query can take long, so it is worth a commit only to say that the change before it ended.
     if (intent.type === "query" && !this.run) return;
     this.isActing = intent.type === "action";
-    if (intent.type !== "moves") return this.append(steps, { next: { step, intent } });
+    if (intent.type !== "moves") {
+      this.append(steps, { next: { step, intent } });
+      // Else a new daemon could start a service that the run had stopped, before resuming the run.
+      if (this.isActing && this.recollections && this.previous) this.underWay.mark(this.key, []);
+      return;
+    }
 
     const moves = intent.moves.map((move) => this.bounded(move));
     const previous = this.hasMoved ? undefined : this.previous;

@@ -16,6 +16,10 @@ export function recoverRecord(estate: Estate, blank: BookRecord): void {
   if (journalKey === undefined) return;
 
   const past = journal.find(({ key }) => key === journalKey);
+  if (past && movesOf(past).length === 0) {
+    underWay.clear();
+    return;
+  }
   const record = records.read(taskBook) ?? blank;
   const stakes = new Map(record.stakes.map((stake) => [stake.key, stake]));
   const moves =

@@ -136,6 +136,24 @@ test("repair waits while its TaskBook runs, and after one that was cut off", asy
   expect([read("f"), (await drift())[0]?.status]).toEqual(["newer", "blocked"]);
 });
 
+test("repair waits for a run that is to be resumed, though only its commands have changed anything", async () => {
+  const { apply, heard, order, read, settle, write } = keptHost();
+  await apply(book([file("f", "right")]));
+  const spec = book([file("f", "right"), '{shell: "printf aside > {{ root }}/f"}', "{log: end}"]);
+  const stopper = new AbortController();
+  const resumable = { run: "site-2", job: { isResumable: true } };
+  const stopped = { ...resumable, stopping: stopper.signal, onProcess: () => stopper.abort() };
+  await expect(apply(spec, stopped)).rejects.toThrow("suspended");
+  await settle();
+  expect(read("f")).toBe("aside");
+
+  await apply(spec, resumable);
+  await order();
+  write("f", "wrong");
+  await heard(1);
+  expect(read("f")).toBe("right");
+});
+
 test("handlers are replayed as rendered: with loops, topics, conditions and their own notices", async () => {
   const { apply, order, heard, path, read, write } = keptHost();
   const handlers = [
