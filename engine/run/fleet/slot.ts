@@ -14,7 +14,11 @@ export class Slot {
   async take(patience: Pick<Patience, "timeoutMs" | "onWaiting">): Promise<boolean> {
     const { coordinator, signal, stopping } = this.options;
     if (this.isTaken || !coordinator) return false;
-    const { isNeedless } = await plead(coordinator, { kind: "slot" }, { ...patience, signal, stopping });
+    const { isNeedless } = await plead(
+      coordinator,
+      { kind: "slot" },
+      { ...patience, signal, stopping },
+    );
     this.isTaken = true;
     return !isNeedless;
   }
