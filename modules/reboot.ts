@@ -26,7 +26,7 @@ export const reboot = defineAction({
   example: `
     - package: { upgrade: all }
     - reboot: { ifRequired: true, timeout: 20m }
-    - reboot:
+    - reboot: {}
   `,
   notes: [
     "The run goes on when systemd has finished booting, with its registered values and pending " +

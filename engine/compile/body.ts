@@ -113,8 +113,7 @@ function explainKey(
 function compileCall(module: Module, part: Sourced, compilation: Compilation): Call {
   const { shorthand, syntax = {} } = module;
   const isBare = shorthand !== undefined && !isMap(part.value);
-  const given = part.value === null && shorthand === undefined ? regrouped([], part) : part;
-  const written = isBare ? regrouped([[shorthand, part]], part) : given;
+  const written = isBare ? regrouped([[shorthand, part]], part) : part;
   const parameters = new Parameters(module, written, compilation.problems);
 
   for (const [name, form] of Object.entries(syntax)) {
