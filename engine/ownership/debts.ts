@@ -47,11 +47,11 @@ export class Debts {
   async atMostOnce<Result>(
     id: string,
     work: () => Promise<Result>,
-    isCutOff: () => boolean,
+    isCutOff: (result: Result) => boolean,
   ): Promise<Result> {
     this.leaveToRun(id);
     const result = await work();
-    if (isCutOff()) return result;
+    if (isCutOff(result)) return result;
     this.ledger.add([recordedDebt(id)]);
     this.ledger.remove([id]);
     return result;

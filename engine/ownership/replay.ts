@@ -78,7 +78,9 @@ function replayOnce(
 ): Promise<ProblemData | undefined> {
   const work = (): Promise<ProblemData | undefined> => replayDeeds(reaction, site, manner);
   if (manner.isAfterUndoing || isValidation(reaction)) return work();
-  return site.debts.atMostOnce(reaction.id, work, () => site.options.signal.aborted);
+  const isCutOff = (problem: unknown): boolean =>
+    problem !== undefined && site.options.signal.aborted;
+  return site.debts.atMostOnce(reaction.id, work, isCutOff);
 }
 
 async function replayDeeds(
