@@ -4,7 +4,10 @@ const project = (name, options) => ({ extends: true, test: { name, ...options } 
 
 const CORE = "test/{apis,cli,client,cluster,daemon,engine,examples,modules}/**/*.test.ts";
 /** These need no root either, but would take `npm test` past its five minutes. */
-const LONG = ["test/cluster/{coordination,rollouts,variables}.test.ts"];
+const LONG = [
+  "test/automation/*.test.ts",
+  "test/cluster/{coordination,rollouts,variables}.test.ts",
+];
 /** These replace modules, or the environment of their process. */
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
 
