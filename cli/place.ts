@@ -1,6 +1,7 @@
 // The options of `init` and `join` that say who and where a new node is.
 import { hostname, networkInterfaces } from "node:os";
 import type { Command } from "commander";
+import { HIGHEST_FIRST_PORT } from "../apis/kinds/node.ts";
 import { Problem } from "../apis/problem.ts";
 import { DEFAULT_PORT } from "../daemon/home/settings.ts";
 import { dataFolderOption, numberBetween, type OutputOptions } from "./options.ts";
@@ -14,7 +15,7 @@ export interface PlaceOptions extends OutputOptions {
 }
 
 export function withPlaceOptions(command: Command): Command {
-  const ports = "for the API (TCP) and gossip (UDP); etcd takes the next two";
+  const ports = "for the API (TCP) and gossip (UDP); etcd and HTTP take the next three";
   return command
     .addOption(dataFolderOption())
     .option("--name <name>", "the node's name", hostname().split(".", 1).join())
@@ -23,7 +24,7 @@ export function withPlaceOptions(command: Command): Command {
       "where other nodes reach it (default: this host's first IPv4 address)",
     )
     .option("--listen <ip>", "the local address to bind, if it is not --address, as behind NAT")
-    .option("--port <number>", ports, numberBetween(1, 65_533), DEFAULT_PORT);
+    .option("--port <number>", ports, numberBetween(1, HIGHEST_FIRST_PORT), DEFAULT_PORT);
 }
 
 export function placeOf({ name, address, listen, port }: PlaceOptions): {

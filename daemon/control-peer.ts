@@ -16,10 +16,13 @@ import { lead } from "./controllers/index.ts";
 import type { Gossip } from "./gossip/index.ts";
 import type { Home } from "./home/home.ts";
 import { markAsVoter, openStore } from "./home/store.ts";
+import { healthHook } from "./http/health.ts";
+import { serveHttp } from "./http/server.ts";
 import { Invites } from "./identity/invites.ts";
 import { Sealer } from "./identity/sealing.ts";
 import type { Log } from "./log.ts";
 import { Intake } from "./objects/intake.ts";
+import type { PeerParts } from "./peer-parts.ts";
 import { Noticeboard } from "./runs/noticeboard.ts";
 import { ProgressHub } from "./runs/progress.ts";
 import { Questions } from "./runs/questions.ts";
@@ -56,8 +59,9 @@ export async function startControlPeer(
   const noticeboard = new Noticeboard(state);
   const questions = new Questions(name, home.credentials, state, noticeboard);
   const sealer = new Sealer(store, home.key("root"));
+  const peer: PeerParts = { home, log, writer, intake: new Intake(state, checker) };
   const routes = [
-    ...objectRoutes(state, writer, new Intake(state, checker)),
+    ...objectRoutes(state, writer, peer.intake),
     ...runRoutes(state, hub),
     ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard),
@@ -67,19 +71,27 @@ export async function startControlPeer(
     ...driftRoutes(state, questions),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
   ];
+  const hooks = [healthHook(state)];
   keepRoster(state, gossip);
   state.cache.cluster.subscribe((id) => id === ONLY && markAsVoter(home));
 
-  const stopServing = await serveApi({
-    endpoint: joinHostPort(home.listenHost, port),
-    credentials: home.credentials,
-    routes: [...routes, ...healthRoutes(state, routes)],
-    state,
-    log,
-  }).catch(async (error: unknown) => {
-    await store.close();
+  const stops: (() => void)[] = [];
+  const close = async (): Promise<void> => {
+    for (const stop of stops) stop();
+    await Promise.all([checker.close(), store.close()]);
+  };
+  try {
+    const api = {
+      endpoint: joinHostPort(home.listenHost, port),
+      credentials: home.credentials,
+      routes: [...routes, ...healthRoutes(state, routes)],
+    };
+    stops.push(await serveApi({ ...api, state, log }));
+    stops.push(await serveHttp(home, hooks, log));
+  } catch (error) {
+    await close();
     throw error;
-  });
+  }
 
   const run = async (): Promise<void> => {
     const background = Promise.all([
@@ -93,14 +105,13 @@ export async function startControlPeer(
       ttlSeconds: LEADER_LEASE_SECONDS,
       signal,
       log,
-      lead: (term) => lead(new Leadership(name, state, gossip, term), log),
+      lead: (term) => lead(new Leadership(peer, state, gossip, term), log),
     });
     try {
       // Only the election is waited for: the leader resigns, and the rest ends with the store.
       await Promise.race([election, background.then(() => election)]);
     } finally {
-      stopServing();
-      await Promise.all([checker.close(), store.close()]);
+      await close();
     }
   };
   return { isWell: () => state.isWell, ended: run() };

@@ -44,7 +44,7 @@ steps:
           tcp dport { {{ ssh_ports | join(", ") }} } accept comment "SSH"
         {% if tend_port | int > 0 %}
           udp dport {{ tend_port }} accept comment "tend"
-          tcp dport {{ tend_port }}-{{ tend_port | int + 2 }} accept comment "tend"
+          tcp dport {{ tend_port }}-{{ tend_port | int + 3 }} accept comment "tend"
         {% endif %}
         {% for port in [tcp_ports] | flatten %}
           tcp dport {{ port }} accept

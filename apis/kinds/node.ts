@@ -1,5 +1,5 @@
 import { joinHostPort } from "../address.ts";
-import { fields, matching, oneOf, oneOrMany, wholeNumber } from "../schema/fields.ts";
+import { fields, flag, matching, oneOf, oneOrMany, wholeNumber } from "../schema/fields.ts";
 import type { Plain } from "../values/plain.ts";
 import { defineKind } from "./kind.ts";
 
@@ -11,7 +11,10 @@ const host = matching(
   "a host name or an IP address",
   "Give it without a port or brackets.",
 );
-const firstPort = wholeNumber(1, 65_533);
+/** A node's other ports follow its first. */
+export const HIGHEST_FIRST_PORT = 65_526;
+export const HTTP_PORT_OFFSET = 3;
+const firstPort = wholeNumber(1, HIGHEST_FIRST_PORT);
 
 export const Node = defineKind({
   name: "Node",
@@ -35,7 +38,7 @@ export const Node = defineKind({
     leader: "Whether it runs the controllers.",
     address: "Where other nodes reach it.",
     endpoints:
-      "The `host:port` at which operators reach its `gossip` and, on a control peer, its `api`.",
+      "The `host:port` at which operators reach its `gossip` and, on a control peer, its `api`, and the URL of its `http`.",
     parts: "Whether its `agent` and its `store` are well.",
     version: "The version of tend that it runs.",
     facts: "The facts of its last start.",
@@ -47,7 +50,10 @@ export const Node = defineKind({
     address: host.default("").describe("Where other nodes reach it."),
     port: firstPort
       .default(0)
-      .describe("Gossip (UDP) and, on a control peer, the API (TCP). etcd takes the next two."),
+      .describe("Gossip (UDP) and, on a control peer, the API (TCP), then two for etcd and HTTP."),
+    plainHttp: flag()
+      .optional()
+      .describe("Whether it serves HTTP without TLS, as in a dev cluster."),
     forwardedFrom: fields({
       address: host.describe("The address that operators call."),
       port: firstPort.describe("The port that leads to its `port`. Its others follow in order."),
@@ -69,12 +75,18 @@ export function outerEndpoint(node: Place & { forwardedFrom?: Place }): string {
   return joinHostPort(address, port);
 }
 
+/** The URL at which operators reach a control peer's HTTP port. */
+export function httpUrl(node: Place & { forwardedFrom?: Place; plainHttp?: boolean }): string {
+  const { address, port } = node.forwardedFrom ?? node;
+  return `${node.plainHttp ? "http" : "https"}://${joinHostPort(address, port + HTTP_PORT_OFFSET)}`;
+}
+
 export interface NodeStatus {
   health: "alive" | "suspect" | "dead" | "left";
   /** Whether it runs the controllers. */
   leader: boolean;
   address: string;
-  endpoints: { api?: string; gossip: string };
+  endpoints: { api?: string; http?: string; gossip: string };
   /** Whether each part of its daemon is well. */
   parts: Record<string, boolean>;
   version?: string;

@@ -39,7 +39,15 @@ export const Run = defineKind({
     ),
     target: TARGET.optional().describe("Where its own `steps` run."),
     steps: stepList().optional().describe("Steps to run instead of a stored TaskBook."),
-    reason: oneOf("asked", "applied", "inputsChanged", "halted", "caughtUp")
+    reason: oneOf(
+      "asked",
+      "applied",
+      "inputsChanged",
+      "halted",
+      "caughtUp",
+      "scheduled",
+      "triggered",
+    )
       .default("asked")
       .describe("What started it."),
     startedBy: text()

@@ -34,7 +34,7 @@ export async function found(
       ? { address: addressOf(name), port: DEFAULT_PORT, forwardedFrom: onLoopback }
       : onLoopback;
     const roles = ROLES.filter((role) => role !== "control" || index < controlPeers);
-    return { name, folder: join(folder, name), ...place, roles, labels: {} };
+    return { name, folder: join(folder, name), ...place, roles, labels: {}, plainHttp: true };
   });
   const { foundCluster } = await import("../../daemon/identity/founding.ts");
   const store = backend === "etcd" ? { backend, electionMs: ELECTION_MS } : { backend };

@@ -3,6 +3,7 @@ import { hasCode, messageOf, Problem } from "../../apis/problem.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import type { Gossip } from "../gossip/index.ts";
 import type { Log } from "../log.ts";
+import type { PeerParts } from "../peer-parts.ts";
 import type { State } from "../state/state.ts";
 import type { Term } from "../store/election.ts";
 import type { Guard, Operation } from "../store/store.ts";
@@ -17,9 +18,11 @@ export class Leadership {
   readonly state: State;
   readonly gossip: Gossip;
   readonly term: Term;
+  readonly peer: PeerParts;
 
-  constructor(name: string, state: State, gossip: Gossip, term: Term) {
-    this.name = name;
+  constructor(peer: PeerParts, state: State, gossip: Gossip, term: Term) {
+    this.peer = peer;
+    this.name = peer.home.settings.name;
     this.state = state;
     this.gossip = gossip;
     this.term = term;

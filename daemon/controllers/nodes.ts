@@ -1,4 +1,4 @@
-import { Node, outerEndpoint, type NodeStatus } from "../../apis/kinds/node.ts";
+import { httpUrl, Node, outerEndpoint, type NodeStatus } from "../../apis/kinds/node.ts";
 import { SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
 import { objectId } from "../state/records.ts";
@@ -35,7 +35,10 @@ export function nodesController(leadership: Leadership): Controller {
         health: member.health,
         leader: name === leadership.name,
         address,
-        endpoints: { api: roles.includes("control") ? endpoint : undefined, gossip: endpoint },
+        endpoints: {
+          ...(roles.includes("control") && { api: endpoint, http: httpUrl(spec) }),
+          gossip: endpoint,
+        },
         parts: Object.fromEntries(Object.entries(member.parts).sort()),
         version: reported.version,
         facts: reported.facts,

@@ -27,6 +27,7 @@ export interface NodeSettings extends Place {
   listen?: string;
   /** Where operators reach it, if not at `address`. */
   forwardedFrom?: Place;
+  plainHttp?: boolean;
   /** The control peers when it joined. */
   peers: { name: string; address: string }[];
   /** Only a control peer has these. */

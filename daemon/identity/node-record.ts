@@ -13,16 +13,23 @@ export interface Newcomer extends Place {
   roles: string[];
   labels: Labels;
   forwardedFrom?: Place;
+  plainHttp?: boolean;
 }
 
 /** The Node object of a newcomer. Throws if its name, address, port, roles or labels are invalid. */
 export function nodeRecordOf(newcomer: Newcomer): ObjectRecord {
-  const { name, labels, roles, address, port, forwardedFrom } = newcomer;
+  const { name, labels, roles, address, port, forwardedFrom, plainHttp } = newcomer;
   const document = mapFromPlain({
     apiVersion: API_VERSION,
     kind: Node.name,
     metadata: { name, labels },
-    spec: { roles, address, port, ...(forwardedFrom && { forwardedFrom }) },
+    spec: {
+      roles,
+      address,
+      port,
+      ...(forwardedFrom && { forwardedFrom }),
+      ...(plainHttp && { plainHttp }),
+    },
   });
   const node = readObject(new Sourced(document));
   specOf(Node, node);

@@ -94,11 +94,12 @@ export function generatedObject(
   cache: Cache,
   { kind, namespace, name: stem }: Reference,
   spec: object,
+  labels: Labels = {},
 ): ObjectRecord {
   for (;;) {
     const name = generatedName(stem);
     if (cache.objects.row(objectId({ kind, namespace, name }))) continue;
-    const metadata = { name, namespace, labels: {}, annotations: {} };
+    const metadata = { name, namespace, labels, annotations: {} };
     return editOf({ kind, metadata, spec: mapFromPlain(spec) }).record;
   }
 }

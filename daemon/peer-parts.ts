@@ -1,0 +1,12 @@
+import type { Home } from "./home/home.ts";
+import type { Log } from "./log.ts";
+import type { Intake } from "./objects/intake.ts";
+import type { Writer } from "./state/writer.ts";
+
+/** What a control peer has whether it leads or not, and lends to its controllers. */
+export interface PeerParts {
+  home: Home;
+  log: Log;
+  writer: Writer;
+  intake: Intake;
+}
