@@ -11,6 +11,7 @@ import type { Pause, Restraints, Slot } from "../apis/restraints.ts";
 import { nodeDriftFromMessage } from "../apis/rpc/drift.ts";
 import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
+import type { KeyChange } from "../apis/secrets/view.ts";
 import type { Labels } from "../apis/selector.ts";
 import { encodeValue } from "../apis/values/codec.ts";
 import type { ValueMap } from "../apis/values/value.ts";
@@ -56,6 +57,8 @@ export interface Change extends Reference {
   action: Action;
   /** In a plan, the object as it is now, if it would be configured. */
   previous?: TendObject;
+  /** For a Secret, the keys whose values change. */
+  keys?: KeyChange[];
 }
 
 export interface Outcome {
@@ -288,7 +291,8 @@ function referenceFrom(reference: Reference | undefined): Reference {
   return { kind, namespace, name };
 }
 
-function changeFrom({ object, action, previous }: ObjectChange): Change {
-  const change = { ...referenceFrom(object), action: action as Action };
+function changeFrom({ object, action, previous, keys }: ObjectChange): Change {
+  const change: Change = { ...referenceFrom(object), action: action as Action };
+  if (keys.length > 0) change.keys = keys.map(({ key, action }) => ({ key, action }) as KeyChange);
   return previous ? { ...change, previous: objectFromMessage(previous) } : change;
 }

@@ -19,6 +19,7 @@ import { markAsVoter, openStore } from "./home/store.ts";
 import { healthHook } from "./http/health.ts";
 import { serveHttp } from "./http/server.ts";
 import { Invites } from "./identity/invites.ts";
+import { readKeyring } from "./identity/keyring.ts";
 import { Sealer } from "./identity/sealing.ts";
 import type { Log } from "./log.ts";
 import { Intake } from "./objects/intake.ts";
@@ -26,6 +27,7 @@ import type { PeerParts } from "./peer-parts.ts";
 import { Noticeboard } from "./runs/noticeboard.ts";
 import { ProgressHub } from "./runs/progress.ts";
 import { Questions } from "./runs/questions.ts";
+import { SecretStore } from "./secrets/secret-store.ts";
 import { ONLY } from "./state/cache.ts";
 import { LEADER_KEY } from "./state/records.ts";
 import { plantSeed, SEED_FILE } from "./state/seed.ts";
@@ -59,9 +61,10 @@ export async function startControlPeer(
   const noticeboard = new Noticeboard(state);
   const questions = new Questions(name, home.credentials, state, noticeboard);
   const sealer = new Sealer(store, home.key("root"));
-  const peer: PeerParts = { home, log, writer, intake: new Intake(state, checker) };
+  const secrets = new SecretStore(state, () => readKeyring(store, home.key("root")));
+  const peer: PeerParts = { home, log, writer, secrets, intake: new Intake(state, checker) };
   const routes = [
-    ...objectRoutes(state, writer, peer.intake),
+    ...objectRoutes(state, peer),
     ...runRoutes(state, hub),
     ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard),

@@ -1,6 +1,7 @@
 import type { Home } from "./home/home.ts";
 import type { Log } from "./log.ts";
 import type { Intake } from "./objects/intake.ts";
+import type { SecretStore } from "./secrets/secret-store.ts";
 import type { Writer } from "./state/writer.ts";
 
 /** What a control peer has whether it leads or not, and lends to its controllers. */
@@ -9,4 +10,5 @@ export interface PeerParts {
   log: Log;
   writer: Writer;
   intake: Intake;
+  secrets: SecretStore;
 }

@@ -9,6 +9,7 @@ import { Namespace } from "./namespace.ts";
 import { NodeGroup } from "./node-group.ts";
 import { Node } from "./node.ts";
 import { Run } from "./run.ts";
+import { Secret } from "./secret.ts";
 import { TaskBook } from "./task-book.ts";
 import { Variable } from "./variable.ts";
 
@@ -21,6 +22,7 @@ export const KINDS: readonly Kind[] = [
   ClusterVariablesBinding,
   TaskBook,
   Variable,
+  Secret,
   Run,
   Event,
 ];

@@ -1,19 +1,23 @@
 import { DEFAULT_NAMESPACE, type Action, type Reference } from "../../apis/object.ts";
+import type { KeyChange } from "../../apis/secrets/view.ts";
 import { paintStatus } from "./status-words.ts";
+import { oneLine } from "./terminal.ts";
 
-export type ObjectChange = Reference & { action: Action; diff?: string };
+export type ObjectChange = Reference & { action: Action; diff?: string; keys?: KeyChange[] };
 
 /** `taskbook/web created`, as kubectl says it. */
 export function formatChange(
-  { kind, namespace, name, action }: ObjectChange,
+  { kind, namespace, name, action, keys = [] }: ObjectChange,
   isPlan = false,
 ): string {
   const place = namespace === "" || namespace === DEFAULT_NAMESPACE ? "" : ` in ${namespace}`;
   const verb = isPlan && action !== "unchanged" ? "would be " : "";
-  return `${kind.toLowerCase()}/${name}${place} ${verb}${paintStatus(action)}`;
+  const details = keys.map((it) => `${oneLine(it.key)} ${it.action}`).join(", ");
+  const line = `${kind.toLowerCase()}/${name}${place} ${verb}${paintStatus(action)}`;
+  return details ? `${line} (${details})` : line;
 }
 
 /** The shape of a change in `-o json`. */
-export function changeData({ kind, namespace, name, action, diff }: ObjectChange): object {
-  return { kind, namespace: namespace || undefined, name, action, diff };
+export function changeData({ kind, namespace, name, action, diff, keys }: ObjectChange): object {
+  return { kind, namespace: namespace || undefined, name, action, diff, keys };
 }

@@ -81,6 +81,11 @@ const COLUMNS: Record<string, Column[] | undefined> = {
   ],
   Variable: VARIABLE_COLUMNS,
   ClusterVariable: VARIABLE_COLUMNS,
+  Secret: [
+    ["TARGET", field("spec", "target")],
+    ["KEYS", field("status", "keys")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+  ],
   ClusterVariablesBinding: [
     ["VARIABLES", field("spec", "variables")],
     ["NAMESPACES", field("spec", "namespaces")],

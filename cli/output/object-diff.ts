@@ -1,4 +1,5 @@
 import { structuredPatch } from "diff";
+import { Secret, withPlaceholders } from "../../apis/kinds/secret.ts";
 import { printYaml } from "../../apis/manifests/print-yaml.ts";
 import type { TendObject } from "../../apis/object.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
@@ -22,14 +23,14 @@ export function diffObjects(stored: TendObject, given: TendObject): string | und
   return lines.length > 0 ? `${lines.join("\n")}\n` : undefined;
 }
 
-function textOf({ metadata, spec, files }: TendObject): string {
+function textOf({ kind, metadata, spec, files }: TendObject): string {
   const sorted = (map: Readonly<Record<string, string>> = {}): Map<string, string> | undefined =>
     Object.keys(map).length > 0 ? new Map(Object.entries(map).sort()) : undefined;
   const { displayName, labels, annotations } = metadata;
   return printYaml(
     mapFromPlain({
       metadata: { displayName, labels: sorted(labels), annotations: sorted(annotations) },
-      spec,
+      spec: kind === Secret.name ? withPlaceholders(spec) : spec,
       files: sorted(files),
     }),
   );

@@ -7,6 +7,7 @@ import { hasCode, Problem } from "../../apis/problem.ts";
 import type { ObjectMessage } from "../../apis/rpc/objects.ts";
 import { anyValue, mapOf } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
+import type { KeyChange } from "../../apis/secrets/view.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { TagSelection } from "../../engine/job.ts";
@@ -14,17 +15,16 @@ import { missingNamespace, notFound } from "../objects/admission.ts";
 import { editsOfApply, proposeApply, proposeCreate, proposeUpdate } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
 import type { Edit } from "../objects/edits.ts";
-import type { Intake } from "../objects/intake.ts";
 import { filterOf, listPage, resolveReference, snapshotToMessage } from "../objects/reading.ts";
 import { watchObjects } from "../objects/watching.ts";
+import type { PeerParts } from "../peer-parts.ts";
 import { unknownTargets } from "../runs/consequences.ts";
 import { startPlans } from "../runs/planning.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import type { Writer } from "../state/writer.ts";
 import { streaming, unary, type Route } from "./route.ts";
 
-export function objectRoutes(state: State, writer: Writer, intake: Intake): Route[] {
+export function objectRoutes(state: State, { writer, intake, secrets }: PeerParts): Route[] {
   const { cache } = state;
 
   /** Brings the cache up to date, or returns true if that cannot be done and need not be. */
@@ -69,7 +69,7 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
     unary(Objects.method.create, "operators", async (request, { caller }) => {
       const object = await intake.acceptOne(request.object);
       await writer.write(request.requestId, (world) =>
-        proposeCreate(state, world, object, caller.name),
+        proposeCreate(state, world, object, caller.name, secrets),
       );
       return { object: read(referenceTo(object)) };
     }),
@@ -77,7 +77,7 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
     unary(Objects.method.update, "operators", async (request, { caller }) => {
       const object = await intake.acceptOne(request.object);
       await writer.write(request.requestId, (world) =>
-        proposeUpdate(state, world, object, caller.name),
+        proposeUpdate(state, world, object, caller.name, secrets),
       );
       return { object: read(referenceTo(object)) };
     }),
@@ -85,18 +85,21 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
     unary(Objects.method.apply, "operators", async (request, { caller }) => {
       const overrides = overridesIn(request.vars);
       const { objects, warnings } = await intake.accept(request.objects);
-      const { actions, ...answer } = await writer.write(request.requestId, (world) =>
-        proposeApply(
-          state,
-          world,
-          editsOfApply(world, objects, overrides, caller.name),
-          selectionIn(request),
-          caller.name,
-        ),
+      const { actions, keyChanges, ...answer } = await writer.write(
+        request.requestId,
+        async (world) =>
+          proposeApply(
+            state,
+            world,
+            await editsOfApply(world, objects, overrides, caller.name, secrets),
+            selectionIn(request),
+            caller.name,
+          ),
       );
       const changes = objects.map((object, index) => ({
         object: referenceTo(object),
         action: actions[index],
+        keys: keyChanges?.[index],
       }));
       return { changes, ...answer, warnings: [...warnings, ...answer.warnings] };
     }),
@@ -105,11 +108,12 @@ export function objectRoutes(state: State, writer: Writer, intake: Intake): Rout
       const overrides = overridesIn(request.vars);
       const { objects, warnings } = await intake.accept(request.objects);
       await state.sync();
-      const edits = editsOfApply(state.world, objects, overrides, caller.name);
+      const { world } = state;
+      const edits = await editsOfApply(world, objects, overrides, caller.name, secrets);
       return {
         changes: edits.map(plannedChange),
-        warnings: [...warnings, ...unknownTargets(state.world, edits)],
-        plans: await startPlans(state, state.world, edits, selectionIn(request)),
+        warnings: [...warnings, ...unknownTargets(world, edits)],
+        plans: await startPlans(state, world, edits, selectionIn(request)),
       };
     }),
 
@@ -145,12 +149,13 @@ function overridesIn(vars: string): string | undefined {
   return overrides.size > 0 ? encodeValue(overrides) : undefined;
 }
 
-function plannedChange({ action, record, previous }: Edit): {
+function plannedChange({ action, record, previous, keyChanges }: Edit): {
   object: Reference;
   action: string;
+  keys?: KeyChange[];
   previous?: ObjectMessage;
 } {
-  const change = { object: referenceTo(record), action };
+  const change = { object: referenceTo(record), action, keys: keyChanges };
   if (action !== "configured" || !previous) return change;
   const { kind, metadata, body } = previous;
   const { spec, files } = body;

@@ -9,6 +9,7 @@ import { nodesController } from "./nodes.ts";
 import { pausesController } from "./pauses.ts";
 import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
+import { secretsController } from "./secrets.ts";
 import { taskBooksController } from "./task-books.ts";
 import { upkeepController } from "./upkeep.ts";
 
@@ -20,6 +21,7 @@ const CONTROLLERS = [
   pausesController,
   nodesController,
   nodeGroupsController,
+  secretsController,
   retentionController,
   upkeepController,
 ];

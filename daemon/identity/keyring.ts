@@ -12,6 +12,8 @@ export interface Keyring {
   /** The only one that etcd trusts. It signs control peers alone. */
   storeAuthority: Authority;
   gossipKey: string;
+  /** One for each time that the keys of Secrets have been rotated, oldest first. */
+  secretSeeds?: string[];
 }
 
 export function randomKey(): string {

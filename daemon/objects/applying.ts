@@ -1,14 +1,17 @@
 import { inDependencyOrder } from "../../apis/dependencies.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
 import { Run } from "../../apis/kinds/run.ts";
+import { Secret } from "../../apis/kinds/secret.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
 import type { Action, Reference, TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import type { KeyChange } from "../../apis/secrets/view.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import type { TagSelection } from "../../engine/job.ts";
 import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
@@ -20,21 +23,26 @@ import { revisionOf } from "./versions.ts";
 
 export interface Applied {
   actions: Action[];
+  /** Of the Secrets among the objects, by index. */
+  keyChanges?: Record<number, KeyChange[] | undefined>;
   runs: Reference[];
   warnings: string[];
   setOff: Reference[];
 }
 
 /** The edits that an apply of these objects means, once they have been admitted. */
-export function editsOfApply(
+export async function editsOfApply(
   world: World,
   objects: readonly TendObject[],
   overrides: string | undefined,
   user: string,
-): Edit[] {
-  const edits = objects.map((object) =>
-    editIn(world, object, object.kind === TaskBook.name ? overrides : undefined, user),
-  );
+  secrets: SecretStore,
+): Promise<Edit[]> {
+  const edits: Edit[] = [];
+  for (const object of objects) {
+    const own = object.kind === TaskBook.name ? overrides : undefined;
+    edits.push(await editIn(world, object, own, user, secrets));
+  }
   admit(edits, world.with(edits.map(({ record }) => record)));
   return edits;
 }
@@ -67,7 +75,9 @@ export async function proposeApply(
   const operations: Operation[] = [];
   for (const record of records) operations.push(await putObject(state, record));
   const actions = edits.map(({ action }) => action);
-  return { operations, answer: { actions, runs: runs.map(referenceTo), warnings, setOff } };
+  const keyChanges = Object.fromEntries(edits.map((edit, index) => [index, edit.keyChanges]));
+  const answer = { actions, keyChanges, runs: runs.map(referenceTo), warnings, setOff };
+  return { operations, answer };
 }
 
 export async function proposeCreate(
@@ -75,8 +85,9 @@ export async function proposeCreate(
   world: World,
   object: TendObject,
   user: string,
+  secrets: SecretStore,
 ): Promise<Proposal<object>> {
-  const edit = editIn(world, object, undefined, user);
+  const edit = await editIn(world, object, undefined, user, secrets);
   if (edit.previous) {
     const message = `${describeReference(referenceTo(object))} exists already`;
     throw new Problem({ code: "AlreadyExists", message, remedy: "Apply or update it instead." });
@@ -90,6 +101,7 @@ export async function proposeUpdate(
   world: World,
   object: TendObject,
   user: string,
+  secrets: SecretStore,
 ): Promise<Proposal<object>> {
   const reference = referenceTo(object);
   const stored = state.cache.objects.row(objectId(reference));
@@ -106,7 +118,7 @@ export async function proposeUpdate(
     throw new Problem({ code: "Conflict", message, remedy: "Get it again, and redo the change." });
   }
 
-  const edit = editIn(world, object, stored.value.body.overrides, user);
+  const edit = await editIn(world, object, stored.value.body.overrides, user, secrets);
   admit([edit], world.with([edit.record]));
   return {
     operations: needsWriting(edit) ? [await putObject(state, edit.record)] : [],
@@ -114,14 +126,16 @@ export async function proposeUpdate(
   };
 }
 
-function editIn(
+async function editIn(
   world: World,
   object: TendObject,
   overrides: string | undefined,
   user: string,
-): Edit {
+  secrets: SecretStore,
+): Promise<Edit> {
   const { namespace, name } = referenceTo(object);
   const previous = world.find(kindNamed(object.kind), namespace, name);
+  if (object.kind === Secret.name) return secrets.editOf(object, previous);
   if (object.kind === Run.name) return editOf(signed(object, previous, user), previous);
   // A Node's manifest may give only its labels.
   const keepsSpec = previous && object.kind === "Node" && object.spec.size === 0;

@@ -1,5 +1,7 @@
 import { randomUUID } from "node:crypto";
+import { Secret, withPlaceholders } from "../../apis/kinds/secret.ts";
 import { generatedName, referenceTo, type Reference, type TendObject } from "../../apis/object.ts";
+import type { KeyChange } from "../../apis/secrets/view.ts";
 import type { Labels } from "../../apis/selector.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
@@ -15,10 +17,14 @@ export interface Edit {
   action: "created" | "configured" | "unchanged";
   record: ObjectRecord;
   previous: ObjectRecord | undefined;
+  /** Of a Secret. */
+  keyChanges?: KeyChange[];
 }
 
 export function editOf(object: TendObject, previous?: ObjectRecord, overrides?: string): Edit {
-  const { kind, spec, source, files } = object;
+  const { kind, source, files } = object;
+  // Whichever way a Secret has come, its plain values go no further.
+  const spec = kind === Secret.name ? withPlaceholders(object.spec) : object.spec;
   const { name, namespace, displayName, labels, annotations } = object.metadata;
   const body: Body = { spec: encodeValue(spec), source, files: sorted(files), overrides };
   const isSameBody = previous !== undefined && meaningOf(previous.body) === meaningOf(body);
@@ -56,7 +62,8 @@ export function needsWriting({ action, record, previous }: Edit): boolean {
   if (action !== "unchanged") return true;
   // Only the leader knows when these are dropped, and a write could bring one back.
   if (record.kind === "Run" || record.kind === "Event") return false;
-  return JSON.stringify(record.body.source) !== JSON.stringify(previous?.body.source);
+  const rest = (body?: Body): string => JSON.stringify([body?.source, body?.encrypted]);
+  return rest(record.body) !== rest(previous?.body);
 }
 
 /** The write of an object, after its body has gone into a blob if it is large. */

@@ -5,6 +5,7 @@ import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { NodeGroup } from "../../apis/kinds/node-group.ts";
 import { Node } from "../../apis/kinds/node.ts";
+import { Secret } from "../../apis/kinds/secret.ts";
 import type { Target } from "../../apis/kinds/target.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
@@ -26,7 +27,7 @@ export interface SetOff {
 
 /** The other continuous TaskBooks, on the nodes where these edits would change their inputs. */
 export function runsSetOff(cache: Cache, before: World, edits: readonly Edit[]): SetOff[] {
-  if (edits.every(({ action }) => action === "unchanged")) return [];
+  if (edits.every((edit) => edit.action === "unchanged" && !edit.keyChanges?.length)) return [];
   const after = before.with(edits.map(({ record }) => record));
   const given = new Set(edits.map(({ record }) => record.metadata.uuid));
 
@@ -91,7 +92,9 @@ function mentionsIn(record: ObjectRecord): Mention[] {
       ...each("binds", "namespace", namespaces),
     ];
   }
-  const kind = [TaskBook, Variable, ClusterVariable].find(({ name }) => name === record.kind);
+  const kind = [TaskBook, Variable, ClusterVariable, Secret].find(
+    ({ name }) => name === record.kind,
+  );
   const { nodes, groups } = (kind && specIn<{ target?: Target }>(kind, record).target) ?? {};
   return [...each("targets", "node", nodes), ...each("targets", "group", groups)];
 }

@@ -44,6 +44,28 @@ export interface Body {
   files?: Readonly<Record<string, string>>;
   /** A TaskBook's `--var`s, as the text of a map. */
   overrides?: string;
+  /** A Secret's values. Its spec has only placeholders. */
+  encrypted?: {
+    format: number;
+    values: EncryptedValue[];
+    /** Why the last read from Vault failed. */
+    problem?: ProblemData;
+  };
+}
+
+export interface Ciphertext {
+  /** Which of the keyring's keys for Secrets it is under. */
+  keyNumber: number;
+  /** In base64. */
+  bytes: string;
+}
+
+export interface EncryptedValue extends Ciphertext {
+  key: string;
+  /** The field of the spec that it comes from. */
+  origin: "values" | "sealed" | "generate" | "vault";
+  /** Random, and the same for as long as the value is. */
+  version: string;
 }
 
 export interface ObjectRecord {
