@@ -7,6 +7,7 @@ import { coordinationRoutes } from "./api/coordination-routes.ts";
 import { delegationRoutes } from "./api/delegation-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
+import { newsRoutes } from "./api/news-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
 import { questionRoutes } from "./api/question-routes.ts";
 import { logRoutes, runRoutes } from "./api/run-routes.ts";
@@ -72,6 +73,7 @@ export async function startControlPeer(
     ...delegationRoutes(state, sealer),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
+    ...newsRoutes(state),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
   ];
   const hooks = [healthHook(state)];

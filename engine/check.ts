@@ -7,6 +7,7 @@ import { didYouMean } from "../apis/suggest.ts";
 import type { Sourced } from "../apis/values/source.ts";
 import { quoted } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
+import { compileBeacon } from "./compile/beacon.ts";
 import { compileDefinitions } from "./compile/computed.ts";
 import { misusedLookalikes } from "./compile/lookalikes.ts";
 import { Problems } from "./compile/problems.ts";
@@ -31,6 +32,7 @@ export function checkObjects(
   const all = objects.flatMap((object): Findings[] => {
     const { kind } = object;
     if (kind === "TaskBook") return [checkTaskBook(submittedTaskBook(object, contents), modules)];
+    if (kind === "Beacon") return [checkBeacon(sourcedSpec(object), modules)];
     return isVariableKind(kind) ? [checkVariable(sourcedSpec(object), modules)] : [];
   });
   return {
@@ -68,6 +70,12 @@ export function checkVariable(spec: Sourced, modules: readonly Module[]): Findin
   const problems = new Problems();
   compileDefinitions(spec, modules, problems);
   return { problems: problems.all, warnings: [] };
+}
+
+function checkBeacon(spec: Sourced, modules: readonly Module[]): Findings {
+  const problems = new Problems();
+  compileBeacon(spec, modules, problems);
+  return { problems: problems.all, warnings: problems.warnings };
 }
 
 /** Those of these tags that no step has. One that is misspelt would run nothing, or too much. */

@@ -12,18 +12,24 @@ import { HIDDEN, Secrets } from "./secrets/secrets.ts";
 import { LazyMap, OMIT, type Data } from "./template/contract.ts";
 import { compileExpression } from "./template/index.ts";
 
-export class Inquiry {
-  private readonly sources: Sources;
-  private readonly scope: Scope;
-  private readonly secrets = new Secrets();
+interface Circumstances {
+  /** Entries of `facts`, `node` and the like, which stand in for the true ones. */
+  pretence?: ValueMap;
+  secrets?: Secrets;
+}
 
-  /** `pretence` has entries of `facts`, `node` and the like, which stand in for the true ones. */
+export class Inquiry {
+  readonly scope: Scope;
+  private readonly sources: Sources;
+  private readonly secrets: Secrets;
+
   constructor(
     job: JobInputs,
     settings: EngineSettings,
     options: ReadOptions,
-    pretence: ValueMap = new Map(),
+    { pretence = new Map(), secrets = new Secrets() }: Circumstances = {},
   ) {
+    this.secrets = secrets;
     const book = compileTaskBook(job.taskBook, settings.modules);
     throwIfAny(book.problems);
     this.sources = new Sources(job, settings, options, { secrets: this.secrets, isInquiry: true });

@@ -2,9 +2,11 @@ import type { Module } from "../engine/module/index.ts";
 import { authorizedKey } from "./authorized-key.ts";
 import { archive } from "./archive.ts";
 import { block } from "./block.ts";
+import { certificate } from "./certificate.ts";
 import { command } from "./command.ts";
 import { cron } from "./cron.ts";
 import { directory } from "./directory.ts";
+import { disk } from "./disk.ts";
 import { download } from "./download.ts";
 import { file } from "./file.ts";
 import { find } from "./find.ts";
@@ -17,15 +19,20 @@ import { ini } from "./ini.ts";
 import { kernelModule } from "./kernel-module.ts";
 import { line } from "./line.ts";
 import { link } from "./link.ts";
+import { load } from "./load.ts";
+import { memory } from "./memory.ts";
 import { mount } from "./mount.ts";
 import { nftables } from "./nftables.ts";
 import { packageModule } from "./package.ts";
 import { packageRepository } from "./package-repository.ts";
 import { packages } from "./packages.ts";
+import { port } from "./port.ts";
+import { processModule } from "./process.ts";
 import { read } from "./read.ts";
 import { reboot } from "./reboot.ts";
 import { replace } from "./replace.ts";
 import { service } from "./service.ts";
+import { serviceStatus } from "./service-status.ts";
 import { services } from "./services.ts";
 import { shell } from "./shell.ts";
 import { stat } from "./stat.ts";
@@ -69,4 +76,11 @@ export const MODULES: readonly Module[] = [
   http,
   waitFor,
   getent,
+  disk,
+  memory,
+  load,
+  port,
+  processModule,
+  serviceStatus,
+  certificate,
 ];

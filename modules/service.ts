@@ -7,6 +7,7 @@ import {
   type Claim,
   type Host,
 } from "../engine/module/index.ts";
+import { serviceStatus } from "./service-status.ts";
 import { restartOwn, runJob } from "./systemd/jobs.ts";
 import { UNIT } from "./systemd/kind.ts";
 import { reloadIfNeeded, reloadSystemd } from "./systemd/reloading.ts";
@@ -44,6 +45,7 @@ export const service = defineResource({
     "Tested against systemd 252 as the first process of a throwaway host.",
   ],
   kind: UNIT,
+  asCheck: serviceStatus,
   subject: ["name", "action"],
   parameters: {
     name: unitName().optional().describe("The unit or an alias. The default suffix is `.service`."),

@@ -1,4 +1,4 @@
-import { duration, matching, wholeNumber, type Fields } from "../apis/schema/fields.ts";
+import { duration, wholeNumber, type Fields } from "../apis/schema/fields.ts";
 import { formatDuration } from "../apis/schema/units.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
 import { pause } from "../apis/waiting.ts";
@@ -6,7 +6,7 @@ import { absolutePath, compilePattern, defineAction, pattern } from "../engine/m
 import { noteUnmadeChanges, presence, type Finding, type Host } from "../engine/module/index.ts";
 import { locate } from "./paths/locate.ts";
 import { endOf } from "./queries/content.ts";
-import { knock } from "./queries/knock.ts";
+import { hostName, knock } from "./queries/knock.ts";
 import { refuseIfStopped } from "./queries/pace.ts";
 
 const DEFAULT_TIMEOUT_MS = 300_000;
@@ -15,9 +15,7 @@ const LONGEST_PAUSE_MS = 1000;
 
 const PARAMETERS = {
   port: wholeNumber(1, 65_535).optional().describe("A TCP port that should take connections."),
-  host: matching(/^[\w.:%-]+$/, "a host's name or address", "Leave out brackets and the port.")
-    .default("127.0.0.1")
-    .describe("The host that has the port."),
+  host: hostName().default("127.0.0.1").describe("The host that has the port."),
   path: absolutePath().optional().describe("A path that should exist."),
   match: pattern()
     .optional()

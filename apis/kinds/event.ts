@@ -1,6 +1,10 @@
-import { anyValue, fields, matching, text } from "../schema/fields.ts";
+import { anyValue, fields, matching, text, type Schema } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
+
+export function eventType(): Schema<string> {
+  return matching(/^[\w.-]+(?:\/[\w.-]+)*$/, "an event type", "Write it like node/dead.");
+}
 
 export const Event = defineKind({
   name: "Event",
@@ -26,9 +30,7 @@ export const Event = defineKind({
       "first 20 `resources`.",
   ],
   spec: fields({
-    type: matching(/^[\w.-]+(?:\/[\w.-]+)*$/, "an event type", "Write it like node/dead.").describe(
-      "What happened, such as `node/dead`.",
-    ),
+    type: eventType().describe("What happened, such as `node/dead`."),
     summary: text().default("").describe("The same, for people."),
     node: objectName().optional().describe("The node that it concerns."),
     data: anyValue().optional().describe("Any details."),

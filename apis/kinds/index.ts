@@ -1,5 +1,6 @@
 import { Problem, type Location } from "../problem.ts";
 import { didYouMean } from "../suggest.ts";
+import { Beacon } from "./beacon.ts";
 import { ClusterVariable } from "./cluster-variable.ts";
 import { ClusterVariablesBinding } from "./cluster-variables-binding.ts";
 import { Config } from "./config.ts";
@@ -23,6 +24,7 @@ export const KINDS: readonly Kind[] = [
   TaskBook,
   Variable,
   Secret,
+  Beacon,
   Run,
   Event,
 ];

@@ -95,7 +95,7 @@ export const TaskBook = defineKind({
 
 export interface Condition {
   type: "Ready";
-  status: "True" | "False";
+  status: "True" | "False" | "Unknown";
   reason: string;
   message: string;
 }

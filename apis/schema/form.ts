@@ -24,7 +24,7 @@ export interface TextForm {
 }
 
 /** Only who knows the modules can say what a step may hold. */
-export type StepRole = "step" | "handler" | "computation";
+export type StepRole = "step" | "handler" | "computation" | "check";
 
 const forms = new WeakMap<z.core.$ZodType, Form>();
 

@@ -96,6 +96,7 @@ const MENTIONS: Record<string, string[] | undefined> = {
   Node: ["node"],
   TaskBook: ["data", "taskBook"],
   Run: ["data", "run"],
+  Beacon: ["data", "beacon"],
 };
 
 async function eventsOf(client: Client, { kind, metadata }: TendObject): Promise<string[]> {

@@ -19,5 +19,5 @@ export function inquireHere(
   const interrupt = (): void => interruption.abort();
   const settings = { modules: MODULES, stateFolder: stateDir ?? stateFolder("local") };
   const options = { signal: interruption.signal, onProcess };
-  return new Inquiry({ run, isPlan: true, taskBook, inputs }, settings, options, pretence);
+  return new Inquiry({ run, isPlan: true, taskBook, inputs }, settings, options, { pretence });
 }

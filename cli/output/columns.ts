@@ -90,6 +90,13 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["VARIABLES", field("spec", "variables")],
     ["NAMESPACES", field("spec", "namespaces")],
   ],
+  Beacon: [
+    ["TARGET", field("spec", "target")],
+    ["EVENT", field("spec", "event")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["PASSING", share("passing")],
+    ["TROUBLE", troubleOf, "rare"],
+  ],
   Run: [
     ["TASKBOOK", field("spec", "taskBook")],
     ["REVISION", field("status", "taskBookGeneration")],
@@ -136,6 +143,13 @@ function reasonOf(run: TendObject): string {
   return cellOf(
     Array.isArray(command) ? command.map(summaryOf).join(" ") : (spec.get("reason") ?? "asked"),
   );
+}
+
+function troubleOf(beacon: TendObject): string {
+  const list = valueAt(beacon, ["status", "broken"]) ?? valueAt(beacon, ["status", "failing"]);
+  const troubles = Array.isArray(list) ? list.filter(isMap) : [];
+  const [nodes, reason] = [troubles.map((it) => it.get("node") ?? ""), troubles[0]?.get("reason")];
+  return cellOf(reason && `${summaryOf(nodes)}: ${summaryOf(reason)}`);
 }
 
 function durationOf({ status }: TendObject): string {

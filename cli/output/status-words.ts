@@ -1,12 +1,15 @@
 import { colors } from "./terminal.ts";
 
 const PAINTS: [RegExp, (text: string) => string][] = [
-  [/^(alive|succeeded|converged|created)\b/i, colors.green],
+  [/^(alive|passing|succeeded|converged|created)\b/i, colors.green],
   [
     /^(changed|configured|suspect|unknown|waiting|drifted|owed|orphan|heldoff|untouched|paused)\b/i,
     colors.yellow,
   ],
-  [/^(failed|dead|unreachable|deleted|contested|conflict|blocked|cancelled|halted)\b/i, colors.red],
+  [
+    /^(failed|failing|broken|dead|unreachable|deleted|contested|conflict|blocked|cancelled|halted)\b/i,
+    colors.red,
+  ],
   [/^(unchanged|skipped|pending|left)\b/i, colors.dim],
 ];
 

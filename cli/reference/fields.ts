@@ -1,4 +1,5 @@
 // Says in words what schemas accept.
+import { CHECK_FIELDS } from "../../apis/kinds/beacon.ts";
 import { COMPUTED_FIELDS } from "../../apis/kinds/variable.ts";
 import type { Schema } from "../../apis/schema/fields.ts";
 import type { Form } from "../../apis/schema/form.ts";
@@ -25,6 +26,7 @@ export function fieldsWithin(schema: Schema<unknown>): Field[] {
   const { form } = inspect(schema);
   if (form.type === "fields") return describeFields(form.shape);
   if (form.type === "list" || form.type === "map") return form.item ? fieldsWithin(form.item) : [];
+  if (form.type === "step" && form.role === "check") return describeFields(CHECK_FIELDS);
   // Other steps have a page of their own.
   return form.type === "step" && form.role === "computation" ? describeFields(COMPUTED_FIELDS) : [];
 }

@@ -1,4 +1,5 @@
 // The JSON Schema of a step, which is put together from the step's fields and the modules.
+import { CHECK_FIELDS, WATCH } from "../../apis/kinds/beacon.ts";
 import { CONTROL_STEPS, GROUP_FIELDS, HANDLER_FIELDS } from "../../apis/kinds/control-steps.ts";
 import { STEP_FIELDS } from "../../apis/kinds/step.ts";
 import { COMPUTED_FIELDS } from "../../apis/kinds/variable.ts";
@@ -7,6 +8,7 @@ import { inspect } from "../../apis/schema/inspect.ts";
 import { annotated, either, NOTHING, reference } from "../../apis/schema/json-schema.ts";
 import { toJsonSchema, toObject, toProperties, toProperty } from "../../apis/schema/json-schema.ts";
 import type { JsonSchema, Leeway } from "../../apis/schema/json-schema.ts";
+import { checksAmong } from "../../engine/compile/beacon.ts";
 import type { Module, Presence } from "../../engine/module/module.ts";
 
 type Properties = Record<string, JsonSchema>;
@@ -46,6 +48,7 @@ export function stepDefinitions(modules: readonly Module[]): Properties {
       callsOf(modules.filter(({ type }) => type === "action")),
       toProperties(COMPUTED_FIELDS, TEMPLATED),
     ),
+    check: stepOf(checksOf(modules), toProperties(CHECK_FIELDS)),
   };
   const calls = modules.map((module) => [definitionName(module), callOf(module)] as const);
   return { ...roles, ...Object.fromEntries(calls) };
@@ -69,6 +72,16 @@ function controlSteps(): Properties {
       return [name, annotated(value, inspect(schema).description)];
     }),
   );
+}
+
+function checksOf(modules: readonly Module[]): Properties {
+  const checks = checksAmong(modules).filter(({ type }) => type === "action");
+  const standIns = checks.filter((it) => !modules.includes(it));
+  return {
+    ...callsOf(checks),
+    ...Object.fromEntries(standIns.map((module) => [module.name, callOf(module)])),
+    watch: toJsonSchema(WATCH),
+  };
 }
 
 function definitionName({ name }: Module): string {

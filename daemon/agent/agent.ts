@@ -11,6 +11,7 @@ import type { Peer } from "../gossip/index.ts";
 import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
 import { Answerer } from "./answering.ts";
+import { Beacons } from "./beacons/beacons.ts";
 import { ComputedWatcher } from "./computed-watch.ts";
 import { ContentFolder } from "./content-folder.ts";
 import { EngineThread, type FetchFacts } from "./engine-thread.ts";
@@ -23,6 +24,7 @@ import { Spokesman } from "./spokesman.ts";
 import { Standing } from "./standing.ts";
 import { Steward } from "./steward.ts";
 import { Stragglers } from "./stragglers.ts";
+import { ThreadPool } from "./thread-pool.ts";
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 1000;
@@ -31,6 +33,8 @@ const LAST_REPORT_MS = 2000;
 /** How long an outage may hold up a step that reads another node's facts. */
 const FACTS_PATIENCE_MS = 60_000;
 const WATCH_THREADS = 4;
+/** So many of a node's Beacons may hang before the others have to wait. */
+const BEACON_THREADS = 16;
 
 export interface AgentOptions {
   home: Home;
@@ -52,6 +56,7 @@ export class Agent {
   private readonly watcher: ComputedWatcher;
   private readonly steward: Steward;
   private readonly herald: Herald;
+  private readonly beacons: Beacons;
   private readonly standing: Standing;
   /** The threads that change the host, whose step in flight may end when the daemon stops. */
   private readonly runners: EngineThread[];
@@ -94,8 +99,18 @@ export class Agent {
       connection,
       threads: Array.from({ length: WATCH_THREADS }, newThread),
     });
-    this.herald = new Herald(connection, log);
+    this.herald = new Herald({ folder: home.path("outbox"), connection, log });
+    this.beacons = new Beacons({
+      ...inquiries,
+      ask: spokesman.inquire,
+      folder: home.path("beacons"),
+      connection,
+      pool: new ThreadPool(Array.from({ length: BEACON_THREADS }, newThread)),
+      lookoutThread: newThread(),
+      herald: this.herald,
+    });
     this.steward = new Steward({
+      watchers: this.beacons,
       spokesman,
       thread: newThread(),
       recordsFolder: recordsFolder(home.engineSettings.stateFolder),
@@ -117,6 +132,7 @@ export class Agent {
       connection,
       contents,
       watcher: this.watcher,
+      watchers: this.beacons,
       steward: this.steward,
       herald: this.herald,
       spokesman,
@@ -152,6 +168,7 @@ export class Agent {
       this.watcher.run(signal),
       this.steward.run(signal),
       this.herald.run(signal),
+      this.beacons.run(signal),
       this.description.keepFresh(signal),
     ]);
     await this.stayAttached(signal);
@@ -182,6 +199,7 @@ export class Agent {
         });
         for await (const notice of notices) {
           if (!this.isWell) log.info({}, "attached to a control peer");
+          this.beacons.heed(notice.beacons, { isFirst: !this.isWell });
           this.isWell = true;
           lastReason = "";
           backoffMs = FIRST_BACKOFF_MS;

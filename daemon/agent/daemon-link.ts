@@ -2,6 +2,7 @@ import type { Plea, Reply } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { isMap, type ValueMap } from "../../apis/values/value.ts";
+import type { Mend } from "../../engine/beacons/findings.ts";
 import type { Errand, FromThread, ReplyMessage } from "./engine-messages.ts";
 
 /** In the engine's thread: has the daemon, which alone can talk to the cluster, do that for it. */
@@ -25,6 +26,14 @@ export class DaemonLink {
   /** `taskBook` is for the keeper, whose one request is about them all. */
   ask(plea: Plea, taskBook?: string): Promise<Reply> {
     return this.call({ about: "plea", plea, taskBook }) as Promise<Reply>;
+  }
+
+  willMend(paths: string[]): Promise<string[]> {
+    return this.call({ about: "mend", paths }) as Promise<string[]>;
+  }
+
+  hasMended(mends: Mend[]): void {
+    this.send({ kind: "mended", mends });
   }
 
   receive({ id, reply }: ReplyMessage): void {

@@ -52,7 +52,7 @@ export async function seeOff(
   );
   const patience = { timeoutMs: 0, signal };
   if (!report.problem) await plead({ ask }, { kind: "unslot" }, patience);
-  for (const news of newsIn(taskBook, report)) herald.raise(news);
+  for (const news of newsIn(taskBook, report)) await herald.raise(news);
   return true;
 }
 

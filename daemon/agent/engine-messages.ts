@@ -3,6 +3,7 @@ import type { NodeDrift } from "../../apis/drift.ts";
 import type { Plea } from "../../apis/pleas.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import type { NodeReport, Progress } from "../../apis/report.ts";
+import type { Mend, Past, Sighting } from "../../engine/beacons/findings.ts";
 import type { Findings } from "../../engine/check.ts";
 import type { Verdict } from "../../engine/delegation/messages.ts";
 import type { Orders } from "../../engine/drift/keeper.ts";
@@ -34,6 +35,7 @@ export interface RunRequest {
   /** The JSON text of the node's AssignedInputs. */
   inputs: string;
   stepTimeoutMs: number;
+  isTriggered?: boolean;
 }
 
 /** Works out variables, and runs no step. */
@@ -47,6 +49,18 @@ export interface InquiryRequest {
   names: string[];
 }
 
+/** One look by a Beacon. */
+export interface ProbeRequest extends Past {
+  beacon: PinnedBook;
+  inputs: string;
+  timeoutMs: number;
+}
+
+/** The paths to wait on for each Beacon, by its uuid. */
+export type Posts = [uuid: string, paths: string[]][];
+
+export type LookoutMessage = { stirred: string } | { trouble: string };
+
 /** Its `successors` are JSON text. */
 export type DepartureRequest = Omit<DepartureJob, "successors"> & { successors: string[] };
 
@@ -59,6 +73,8 @@ export interface Answers {
   depart: NodeReport;
   drift: NodeDrift;
   keep: undefined;
+  probe: Sighting;
+  lookOut: undefined;
   inquiry: {
     /** For each name. A value is JSON text. */
     outcomes: ({ value: string } | { problem: ProblemData })[];
@@ -77,6 +93,9 @@ export type Request =
   | { kind: "fact"; name: string }
   | ({ kind: "depart" } & DepartureRequest)
   | ({ kind: "drift" } & DriftQuery)
+  | ({ kind: "probe" } & ProbeRequest)
+  /** Lasts until it is aborted. */
+  | { kind: "lookOut"; posts: Posts }
   /** Repairs drift until it is aborted. */
   | { kind: "keep" };
 
@@ -97,6 +116,7 @@ export type KeeperMessage =
 /** What the thread has the daemon ask of the cluster. */
 export type Errand =
   | { about: "facts"; node: string; name: string | undefined }
+  | { about: "mend"; paths: string[] }
   | { about: "plea"; plea: Plea; taskBook: string | undefined };
 
 export interface ReplyMessage {
@@ -116,4 +136,6 @@ export type FromThread =
   | { kind: "process"; pid: number; isRunning: boolean }
   | { kind: "call"; id: number; errand: Errand }
   | ({ kind: "keeper" } & KeeperMessage)
+  | { kind: "lookout"; message: LookoutMessage }
+  | { kind: "mended"; mends: Mend[] }
   | { kind: "heartbeat" };

@@ -4,6 +4,7 @@ import { asProblem, Problem } from "../../apis/problem.ts";
 import type { Progress } from "../../apis/report.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
+import type { Watchers } from "../../engine/beacons/witness.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import { endTree } from "../../engine/process/tree.ts";
 import type { Visit } from "../delegation/reception.ts";
@@ -32,6 +33,8 @@ interface Services {
   /** Ends the work, with its commands. */
   cancel?: AbortSignal;
   onKeeper?: (message: messages.KeeperMessage) => void;
+  onLookout?: (message: messages.LookoutMessage) => void;
+  watchers?: Watchers;
 }
 
 /**
@@ -39,6 +42,8 @@ interface Services {
  * be ended if it must. Requests take turns.
  */
 export class EngineThread {
+  /** Settles when the last thread that was ended is gone, which one in a hung mount is not. */
+  ended: Promise<unknown> = Promise.resolve();
   private readonly settings: messages.ThreadSettings;
   private readonly processes = new Set<number>();
   private worker: Worker | undefined;
@@ -49,6 +54,10 @@ export class EngineThread {
 
   constructor(settings: messages.ThreadSettings) {
     this.settings = settings;
+  }
+
+  get isStarted(): boolean {
+    return this.worker !== undefined;
   }
 
   check(request: messages.CheckRequest): Promise<messages.Answers["check"]> {
@@ -89,6 +98,14 @@ export class EngineThread {
   /** Takes up the thread for good. */
   keep(services: Services): Promise<messages.Answers["keep"]> {
     return this.ask({ kind: "keep" }, services);
+  }
+
+  probe(request: messages.ProbeRequest, services: Services): Promise<messages.Answers["probe"]> {
+    return this.ask({ ...request, kind: "probe" }, services);
+  }
+
+  lookOut(posts: messages.Posts, services: Services): Promise<messages.Answers["lookOut"]> {
+    return this.ask({ kind: "lookOut", posts }, services);
   }
 
   tell(orders: messages.OrdersMessage): void {
@@ -134,6 +151,8 @@ export class EngineThread {
         if (message.kind === "progress") onProgress?.(message.progress);
         if (message.kind === "call") void serve(worker, message, services);
         if (message.kind === "keeper") onKeeper?.(message);
+        if (message.kind === "lookout") services.onLookout?.(message.message);
+        if (message.kind === "mended") services.watchers?.hasMended(message.mends);
         if (message.kind === "process") this.track(message.pid, message.isRunning);
         if (message.kind === "process" && message.isRunning) onProcess?.(message.pid);
       });
@@ -174,7 +193,7 @@ export class EngineThread {
     this.processes.clear();
     clearTimeout(this.idleTimer);
     // Not awaited: a thread that hangs in a system call cannot be ended until that returns.
-    void worker?.terminate();
+    if (worker) this.ended = worker.terminate();
     await Promise.all(orphans.map(endTree));
   }
 }
@@ -182,12 +201,9 @@ export class EngineThread {
 async function serve(
   worker: Worker,
   { id, errand }: messages.FromThread & { kind: "call" },
-  { fetchFacts, ask }: Services,
+  services: Services,
 ): Promise<void> {
-  const work =
-    errand.about === "facts"
-      ? fetchFacts?.(errand.node, errand.name)
-      : ask?.(errand.plea, errand.taskBook);
+  const work = workOf(errand, services);
   const reply = await (
     work ?? Promise.reject(stopped("it cannot reach the cluster from here"))
   ).then(
@@ -195,6 +211,17 @@ async function serve(
     (error: unknown) => ({ problem: asProblem(error).toData() }),
   );
   worker.postMessage({ kind: "reply", id, reply } satisfies messages.ToThread);
+}
+
+function workOf(errand: messages.Errand, services: Services): Promise<unknown> | undefined {
+  switch (errand.about) {
+    case "facts":
+      return services.fetchFacts?.(errand.node, errand.name);
+    case "mend":
+      return services.watchers?.willMend(errand.paths);
+    case "plea":
+      return services.ask?.(errand.plea, errand.taskBook);
+  }
 }
 
 function stopped(reason: string): Problem {

@@ -7,8 +7,12 @@ import { Fleet } from "../../apis/fleet.ts";
 import { MiB } from "../../apis/limits.ts";
 import type { Plea, Reply } from "../../apis/pleas.ts";
 import { asProblem, throwIfAny } from "../../apis/problem.ts";
-import type { Progress } from "../../apis/report.ts";
+import { noSteps, type Progress } from "../../apis/report.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { Sighting } from "../../engine/beacons/findings.ts";
+import { probe } from "../../engine/beacons/probe.ts";
+import { witnessFor } from "../../engine/beacons/witness.ts";
 import { checkObjects, unknownTags } from "../../engine/check.ts";
 import { serve } from "../../engine/delegation/guest.ts";
 import { listDrift } from "../../engine/drift/listing.ts";
@@ -25,6 +29,7 @@ import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
 import { objectOf, parseRecord } from "../state/records.ts";
+import { lookOut } from "./beacons/looking-out.ts";
 import { DaemonLink } from "./daemon-link.ts";
 import type * as messages from "./engine-messages.ts";
 import { KeeperSession } from "./keeper-session.ts";
@@ -36,6 +41,7 @@ const { node, stateFolder, contentFolder } = workerData as messages.ThreadSettin
 const settings = { modules: MODULES.map(withLoggedOutput), stateFolder };
 const engine = new Engine(settings);
 const daemon = new DaemonLink(send);
+const witness = witnessFor(daemon);
 /** The engine keeps a TaskBook compiled for as long as it is the same object. */
 const taskBooks = new LRUCache<string, { taskBook: TaskBook; pinned: PinnedBook }>({
   max: 50,
@@ -101,8 +107,14 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
     }
     case "drift":
       return listDrift(engine.estate, request, readOptions());
+    case "probe":
+      return look(request);
+    case "lookOut":
+      return lookOut(request.posts, aborter.signal, (message) =>
+        send({ kind: "lookout", message }),
+      );
     case "keep":
-      keeping = new KeeperSession(settings, { ...readOptions(), askFor }, (it) =>
+      keeping = new KeeperSession(settings, { ...readOptions(), askFor, witness }, (it) =>
         send({ kind: "keeper", ...it }),
       );
       return keeping.run();
@@ -112,7 +124,11 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
 async function run(request: messages.RunRequest): Promise<messages.Answers["run"]> {
   const progress = new ProgressThrottle();
   const onProgress = (latest: Progress): void => progress.update(latest);
-  const options = { ...readOptions(), onProgress };
+  const options = {
+    ...readOptions(),
+    onProgress,
+    witness: request.isTriggered ? witness : undefined,
+  };
   const work = (given: RunOptions): Promise<messages.Answers["run"]> => runJob(request, given);
   const running = request.isPlan
     ? work(options)
@@ -156,18 +172,34 @@ async function runJob(
 
 async function inquire(request: messages.InquiryRequest): Promise<messages.Answers["inquiry"]> {
   const { book, names } = request;
-  const taskBook = taskBookOf(
-    objectOf("TaskBook", book.name, book, book.namespace),
-    () => undefined,
-  );
-  const inputs = inputsFor(book, parseRecord(request.inputs));
-  const inquiry = new Inquiry({ ...request, taskBook, inputs }, settings, readOptions());
+  const job = { ...request, ...variablesOf(book, request.inputs) };
+  const inquiry = new Inquiry(job, settings, readOptions());
   const outcomes: messages.Answers["inquiry"]["outcomes"] = [];
   for (const name of names) {
     const outcome = await inquiry.valueOf(name);
     outcomes.push("value" in outcome ? { value: encodeValue(outcome.value) } : outcome);
   }
   return { outcomes, observations: inquiry.observations };
+}
+
+function look({ beacon, inputs, ...request }: messages.ProbeRequest): Promise<Sighting> {
+  const job = {
+    ...request,
+    ...variablesOf(withoutSteps(beacon), inputs),
+    run: beacon.name,
+    isPlan: false,
+    spec: new Sourced(decodeMap(beacon.spec), beacon.source),
+    onStart: () => send({ kind: "progress", progress: { ...noSteps(), step: "check" } }),
+  };
+  return probe(job, settings, readOptions());
+}
+
+function variablesOf(book: PinnedBook, inputs: string): { taskBook: TaskBook; inputs: Inputs } {
+  const object = objectOf("TaskBook", book.name, book, book.namespace);
+  return {
+    taskBook: taskBookOf(object, () => undefined),
+    inputs: inputsFor(book, parseRecord(inputs)),
+  };
 }
 
 function readOptions(): ReadOptions {

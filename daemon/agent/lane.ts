@@ -15,6 +15,7 @@ import {
 import { nodeReportToMessage } from "../../apis/rpc/reports.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { Connection } from "../../client/connection.ts";
+import type { Watchers } from "../../engine/beacons/witness.ts";
 import type { Read } from "../../engine/job.ts";
 import type { Log } from "../log.ts";
 import type { ComputedWatcher } from "./computed-watch.ts";
@@ -54,6 +55,7 @@ export interface LaneParts {
   watcher: ComputedWatcher;
   steward: Steward;
   herald: Herald;
+  watchers: Watchers;
   spokesman: Spokesman;
   stragglers: Stragglers;
   floor: Floor;
@@ -171,7 +173,7 @@ export class Lane {
 
   private async execute(
     job: string,
-    { run, journalKey, taskBook, subject, inputs, stepTimeoutMs }: Assignment,
+    { run, journalKey, taskBook, subject, inputs, stepTimeoutMs, isTriggered }: Assignment,
     { cancel, stopping }: Signals,
   ): Promise<Result> {
     const {
@@ -187,12 +189,13 @@ export class Lane {
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
     const perform = (yielding?: Yielding): Promise<Result> =>
       engine.run(
-        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs },
+        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs, isTriggered },
         {
           onProgress: (progress) => this.sendProgress(job, progress),
           fetchFacts: this.parts.fetchFactsFor(job),
           ask: (plea) => spokesman.ask(plea, { job }, yielding),
           onProcess: isPlan ? undefined : (pid) => stragglers.note(pid),
+          watchers: this.parts.watchers,
           cancel,
         },
       );

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { Config } from "../../apis/kinds/config.ts";
 import { messageOf } from "../../apis/problem.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
+import type { Watchers } from "../../engine/beacons/witness.ts";
 import type { Orders } from "../../engine/drift/keeper.ts";
 import type { Log } from "../log.ts";
 import type { KeeperMessage } from "./engine-messages.ts";
@@ -19,6 +20,7 @@ export interface StewardParts {
   /** The keeper's thread starts only once this exists. */
   recordsFolder: string;
   herald: Herald;
+  watchers: Watchers;
   spokesman: Spokesman;
   /** Some TaskBooks that have a record here seem to be no longer this node's. */
   onDepartures(taskBooks: string[]): void;
@@ -58,6 +60,7 @@ export class Steward {
       if (!(await this.changed.until(() => existsSync(recordsFolder), IDLE_CHECK_MS, signal)))
         continue;
       const keeping = thread.keep({
+        watchers: this.parts.watchers,
         onKeeper: (message) => this.hear(message),
         ask: (plea, taskBook = "") => spokesman.ask(plea, { taskBook }),
       });
@@ -106,7 +109,7 @@ export class Steward {
         if (message.number === this.given) this.parts.onDepartures(message.departures);
         return this.changed.notify();
       case "news":
-        return herald.raise(message.news);
+        return void herald.raise(message.news);
       case "pause":
         return void this.pauses.set(message.resource, message.until);
       case "trouble": {

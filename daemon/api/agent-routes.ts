@@ -1,4 +1,5 @@
 import { Agents, type AttachRequest } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { Run } from "../../apis/kinds/run.ts";
 import { Problem } from "../../apis/problem.ts";
 import { nodeSummaryFromMessage } from "../../apis/rpc/reports.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
@@ -10,9 +11,10 @@ import { PinReader } from "../runs/jobs.ts";
 import type { Noticeboard } from "../runs/noticeboard.ts";
 import type { ProgressHub } from "../runs/progress.ts";
 import { storeReport } from "../runs/reporting.ts";
-import { splitId } from "../runs/run-records.ts";
+import { runId, splitId } from "../runs/run-records.ts";
 import type { NodeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
 import { requireMember } from "./access.ts";
 import { streaming, unary, type Route } from "./route.ts";
 
@@ -50,12 +52,14 @@ export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeb
 
       const { book: taskBook, stepTimeoutMs } = claim.job;
       const inputs = JSON.stringify(claim.inputs);
+      const run = state.cache.objects.get(runId(id));
       const value = {
         run: splitId(id).name,
         journalKey: claim.journalKey,
         subject: `${splitId(id).namespace}/${claim.job.taskBook}`,
         taskBook,
         stepTimeoutMs,
+        isTriggered: run && specIn(Run, run).reason === "triggered",
         inputs,
       };
       return { outcome: { case: "assignment" as const, value } };

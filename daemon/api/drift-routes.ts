@@ -3,21 +3,15 @@ import type { NodeDrift } from "../../apis/drift.ts";
 import { Drift } from "../../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Node } from "../../apis/kinds/node.ts";
-import { asProblem, Problem } from "../../apis/problem.ts";
-import { decodeMap } from "../../apis/values/codec.ts";
-import { toPlain } from "../../apis/values/plain.ts";
-import { missingNamespace, notFound } from "../objects/admission.ts";
-import { raiseEvent } from "../objects/events.ts";
+import { asProblem } from "../../apis/problem.ts";
+import { notFound } from "../objects/admission.ts";
 import { leaveOf } from "../runs/assignments.ts";
 import type { Question, Questions } from "../runs/questions.ts";
-import { splitId } from "../runs/run-records.ts";
 import { parseRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { streaming, unary, type Route } from "./route.ts";
 
 const ASKED_AT_ONCE = 50;
-const LARGEST_NEWS_CHARACTERS = 64 * 1024;
-const NEWS_TYPE = /^(drift|prune)\/[a-z]{1,20}$/;
 
 export function driftRoutes(state: State, questions: Questions): Route[] {
   const ask = async (node: string, question: Question, signal: AbortSignal): Promise<NodeDrift> => {
@@ -45,18 +39,6 @@ export function driftRoutes(state: State, questions: Questions): Route[] {
     unary(Agents.method.leave, "nodes", ({ taskBook }, { caller }) =>
       leaveOf(state, taskBook, caller.name),
     ),
-
-    unary(Agents.method.raise, "nodes", async ({ taskBook, type, summary, data }, { caller }) => {
-      if (!NEWS_TYPE.test(type) || summary.length + data.length > LARGEST_NEWS_CHARACTERS) {
-        const message = "a node may raise only small events of drift and pruning";
-        throw new Problem({ code: "Refused", message, remedy: "Upgrade the control peers." });
-      }
-      const { namespace } = splitId(taskBook);
-      if (missingNamespace(state.world, namespace)) return {};
-      const spec = { type, summary, node: caller.name, data: toPlain(decodeMap(data)) as object };
-      await state.commit({ guards: [], operations: [raiseEvent(state.cache, namespace, spec)] });
-      return {};
-    }),
   ];
 }
 

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Log } from "../log.ts";
 import { rollForward } from "../state/change-set.ts";
+import { beaconsController } from "./beacons.ts";
 import { runController, type Leadership } from "./controller.ts";
 import { delegationsController } from "./delegations.ts";
 import { jobsController } from "./jobs.ts";
@@ -21,6 +22,7 @@ const CONTROLLERS = [
   pausesController,
   nodesController,
   nodeGroupsController,
+  beaconsController,
   secretsController,
   retentionController,
   upkeepController,

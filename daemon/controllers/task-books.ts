@@ -1,3 +1,4 @@
+import { Node } from "../../apis/kinds/node.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook, type TaskBookStatus } from "../../apis/kinds/task-book.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
@@ -86,7 +87,12 @@ async function forgetDepartedNodes(
   const { cache, world } = leadership.state;
   const targets = new Set(taskBook && targetsOf(world, taskBook));
   const departed = cache.applied.inGroup(key).filter(({ id }) => !targets.has(nameOf(id)));
-  for (const { id } of departed) await leadership.write([], [cache.applied.remove(id)]);
+  for (const { id } of departed) {
+    const parting = `${nameOf(id)}/${splitId(key).namespace}`;
+    const isMember = world.find(Node, "", nameOf(id)) !== undefined;
+    const noted = isMember ? [cache.partings.put(parting, { at: new Date().toISOString() })] : [];
+    await leadership.write([], [cache.applied.remove(id), ...noted]);
+  }
 }
 
 async function converge(

@@ -43,10 +43,13 @@ export async function deletionOf(
     }
     const removal = removeObject(state.cache, reference);
     if (reference.kind === TaskBook.name) return [...removal, willOf(state, world, reference)];
-    return reference.kind === "Node"
-      ? [...removal, state.cache.nodes.remove(reference.name)]
-      : removal;
+    return reference.kind === "Node" ? [...removal, ...forgetNode(state, reference.name)] : removal;
   });
+}
+
+function forgetNode({ cache }: State, name: string): Operation[] {
+  const rows = [cache.nodes, cache.heralds, cache.beacons].map((table) => table.remove(name));
+  return [...rows, cache.partings.removeGroup(name)];
 }
 
 /** A node that has been away may have an older `prune`, so it goes by this. */

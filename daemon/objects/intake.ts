@@ -68,10 +68,10 @@ export class Intake {
   /** Steps and templates are checked in another thread, and only if they are not stored already. */
   private toCheck(object: TendObject): { kind: string; name: string; body: Body }[] {
     const { kind, metadata, files, source } = object;
-    if (kind !== "TaskBook" && !isVariableKind(kind)) return [];
+    const hasSteps = kind === "TaskBook" || kind === "Beacon";
+    if (!hasSteps && !isVariableKind(kind)) return [];
     const spec = encodeValue(object.spec);
-    if (kind !== "TaskBook" && !object.spec.has("computed") && !WORTH_CHECKING.test(spec))
-      return [];
+    if (!hasSteps && !object.spec.has("computed") && !WORTH_CHECKING.test(spec)) return [];
 
     const stored = this.state.cache.objects.get(objectId(referenceTo(object)))?.body;
     const isStored =

@@ -3,6 +3,7 @@ import type { NoticeSchema } from "../../apis/generated/tend/v1alpha/nodes_pb.ts
 import { Config, CONFIG_NAME } from "../../apis/kinds/config.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Notifier } from "../../apis/waiting.ts";
+import { digestOfPostings } from "../beacons/postings.ts";
 import { isBudgeted } from "../coordination/budgets.ts";
 import { Offers } from "../delegation/offers.ts";
 import { peersOf } from "../identity/invites.ts";
@@ -132,6 +133,7 @@ export class Noticeboard {
       pausedTaskBooks: taskBooks.filter((id) => pauseOfNode(cache, node) ?? pauseOfBook(cache, id)),
       isBudgeted: isBudgeted(world, node),
       delegations: this.offers.to(node),
+      beacons: digestOfPostings(world, node),
       questions: [...(this.questions.get(node) ?? [])],
     };
   }

@@ -41,6 +41,9 @@ export class Cache {
   readonly results = new Table<records.ResultRecord>(`${CACHED}results/`);
   readonly applied = new Table<records.AppliedRecord>(`${CACHED}applied/`);
   readonly wills = new Table<records.WillRecord>(`${CACHED}wills/`);
+  readonly partings = new Table<records.PartingRecord>(`${CACHED}partings/`);
+  readonly heralds = new Table<records.HeraldRecord>(`${CACHED}heralds/`);
+  readonly beacons = new Table<records.BeaconsRecord>(`${CACHED}beacons/`);
   readonly gates = new Table<records.GateRecord>(`${CACHED}gates/`);
   readonly slots = new Table<records.SlotsRecord>(`${CACHED}slots/`);
   readonly seats = new Table<records.SeatsRecord>(`${CACHED}seats/`);

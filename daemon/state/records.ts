@@ -228,6 +228,29 @@ export interface WillRecord {
   deletedAt: string;
 }
 
+/** When a TaskBook last left a node, which may then prune it. Its id is `node/namespace`. */
+export interface PartingRecord {
+  at: string;
+}
+
+/** The last Event that a node has raised, so that a retry raises no second. Its id is the node's name. */
+export interface HeraldRecord {
+  sender: string;
+  number: number;
+}
+
+export interface BeaconStanding {
+  generation: number;
+  state: "starting" | "passing" | "failing" | "broken";
+  since?: string;
+  reason?: string;
+}
+
+/** How a node's Beacons stand, by their uuids. Its id is the node's name. */
+export interface BeaconsRecord extends HeraldRecord {
+  standings: Record<string, BeaconStanding>;
+}
+
 export interface InviteRecord {
   roles: string[];
   labels: Record<string, string>;

@@ -88,7 +88,7 @@ function compileComputed(
   return step && onlyReads(step) ? { step, ...rest } : undefined;
 }
 
-function onlyReads(step: Step): step is Step<Call<ActionModule>> {
+export function onlyReads(step: Step): step is Step<Call<ActionModule>> {
   const { body } = step;
   if (body.type !== "module" || body.module.type !== "action") return false;
   const { module, parameters } = body;

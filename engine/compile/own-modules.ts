@@ -29,7 +29,8 @@ export class OwnModules {
     if (path !== undefined) {
       this.reads.add(`file:${path}`);
       if (twin !== undefined) throw this.clash(twin, `${path} has this module's name too`);
-      if (this.modules.has(key) || Object.hasOwn(STEP_KEYS, key)) {
+      const isTaken = this.modules.has(key) && !this.modules.get(key)?.givesWay;
+      if (isTaken || Object.hasOwn(STEP_KEYS, key)) {
         throw this.clash(path, `"${key}" is built into tend, so a module cannot have that name`);
       }
       const source = { path: this.files.nameOf(path), text: this.files.text(path) };

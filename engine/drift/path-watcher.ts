@@ -7,6 +7,8 @@ import { systemCodeOf } from "../../apis/problem.ts";
 interface Branch<Tag> {
   path: string;
   tags: Tag[];
+  /** Those that watch all that is directly in it. */
+  tagsWithin: Tag[];
   children: Map<string, Branch<Tag>>;
   watcher?: FSWatcher;
 }
@@ -18,12 +20,15 @@ export interface Listeners<Tag> {
 }
 
 export class PathWatcher<Tag> {
-  private readonly root: Branch<Tag> = { path: "/", tags: [], children: new Map() };
+  private readonly root: Branch<Tag> = { path: "/", tags: [], tagsWithin: [], children: new Map() };
   private readonly listeners: Listeners<Tag>;
 
+  /** A path that ends in a slash stands for all that is directly in it. */
   constructor(paths: Iterable<readonly [path: string, tag: Tag]>, listeners: Listeners<Tag>) {
     this.listeners = listeners;
-    for (const [path, tag] of paths) this.branchAt(path).tags.push(tag);
+    for (const [path, tag] of paths) {
+      this.branchAt(path)[path.endsWith("/") ? "tagsWithin" : "tags"].push(tag);
+    }
     this.renew();
   }
 
@@ -42,6 +47,7 @@ export class PathWatcher<Tag> {
       const child = branch.children.get(name) ?? {
         path: join(branch.path, name),
         tags: [],
+        tagsWithin: [],
         children: new Map(),
       };
       branch.children.set(name, child);
@@ -52,13 +58,14 @@ export class PathWatcher<Tag> {
 
   /** The new watch starts before the old one ends, so that nothing falls between them. */
   private arm(branch: Branch<Tag>): void {
-    if (branch.children.size === 0) return;
+    if (branch.children.size === 0 && branch.tagsWithin.length === 0) return;
     const old = branch.watcher;
     branch.watcher = undefined;
     try {
       branch.watcher = watch(branch.path, { persistent: false }, (_, name) => {
         const child = branch.children.get(name ?? "");
         if (child) this.changed(child);
+        for (const tag of branch.tagsWithin) this.listeners.onChange(tag);
       }).on("error", (error) => this.listeners.onTrouble(error));
     } catch (error) {
       const isAbsent = ["ENOENT", "ENOTDIR"].includes(systemCodeOf(error) ?? "");
@@ -71,7 +78,7 @@ export class PathWatcher<Tag> {
   private changed(top: Branch<Tag>): void {
     for (const branch of branchesFrom(top)) {
       this.arm(branch);
-      for (const tag of branch.tags) this.listeners.onChange(tag);
+      for (const tag of [...branch.tags, ...branch.tagsWithin]) this.listeners.onChange(tag);
     }
   }
 }

@@ -26,6 +26,9 @@ export interface Restart {
   withinMs: number;
 }
 
+/** Makes a write that may change these paths. */
+export type Witness = (paths: string[], host: Host, write: () => Promise<void>) => Promise<void>;
+
 /** What a module is given to reach the host, for the length of one step. */
 export interface Host {
   /** The step's time limit, on the clock of `performance.now()`. */
@@ -38,6 +41,8 @@ export interface Host {
   readonly stateFolder: string;
   /** Whether a plan has left earlier changes unmade, and why no overlay may show them all. */
   readonly forecast: { readonly hasChanges: boolean; readonly doubt: string | undefined };
+  /** For the engine. Where changes are repairs, it keeps file watches from taking them for news. */
+  readonly witness?: Witness;
   /** Runs a program, and ends it with all its children at the step's time limit. */
   run(request: ProcessRequest): Promise<ProcessResult>;
   /** Adds to the step's note, once however often it is said. */

@@ -39,6 +39,8 @@ export interface ModuleSource {
 interface Definition<Parameters extends Shape> extends Signature<Parameters>, Documented {
   /** Only a user's own module has one, from which `loadOwnModule` makes it again. */
   source?: ModuleSource;
+  /** Whether a TaskBook's own module may have this name, and then takes its place there. */
+  givesWay?: boolean;
   /** Describes each field that it adds to a registered result. */
   result?: Record<string, string>;
   /** The first of these parameters that is given labels a step that has no name. */
@@ -89,6 +91,8 @@ export interface ResourceModule<
     host: Host,
     files: StepFiles,
   ): Claims<Wish, Options> | Promise<Claims<Wish, Options>>;
+  /** The query that stands for it in a Beacon's check, which must never change anything. */
+  asCheck?: Module;
   /** What some of its parameters ask for instead of a state, such as a restart. */
   action?: Action<Parameters> & { isAsked(spec: Fields<Parameters>): boolean };
 }

@@ -44,7 +44,7 @@ export async function enact(moves: readonly Move[], stage: Stage): Promise<strin
 
   if (!stage.isPlan) await stage.makeWay();
   for (const batch of batches) {
-    if (!stage.isPlan) await write(batch.kind, batch.moves, stage);
+    if (!stage.isPlan) await witnessed(batch.kind, batch.moves, stage);
     else {
       for (const move of batch.moves) {
         stage.forecast.expect(batch.kind, move.change, host);
@@ -63,6 +63,13 @@ export function diffOf(
     moves.map(({ stakes, change }) => [change.id, catalog.kindOf(stakes[0]).view(change)] as const),
     isSecret,
   );
+}
+
+function witnessed(kind: ResourceKind, moves: Move[], stage: Stage): Promise<void> {
+  const { host } = stage;
+  if (!host.witness) return write(kind, moves, stage);
+  const paths = new Set(moves.flatMap(({ change }) => kind.watched?.(change.id) ?? []));
+  return host.witness([...paths], host, () => write(kind, moves, stage));
 }
 
 async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<void> {

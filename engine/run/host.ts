@@ -13,6 +13,7 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
     prepareForRestart: () => Promise.resolve(false),
     stateFolder: options.stateFolder,
     forecast,
+    witness: options.witness,
     note: () => undefined,
     showProgress: () => undefined,
     holdsSecret: () => false,

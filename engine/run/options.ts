@@ -1,6 +1,7 @@
 import type { Progress } from "../../apis/report.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import type { RunLog } from "../log/run-log.ts";
+import type { Witness } from "../module/host.ts";
 import type { Coordinator } from "../coordinator.ts";
 
 /** What reading variables needs. */
@@ -13,6 +14,8 @@ export interface ReadOptions {
   coordinator?: Coordinator;
   /** Called as each command starts and ends. Its pid is also the id of its process group. */
   onProcess?(pid: number, isRunning: boolean): void;
+  /** Given for drift repair, and for runs that a Trigger started. */
+  witness?: Witness;
   /** Where the output of commands goes. A run in a cluster has one. */
   log?: RunLog;
   /**

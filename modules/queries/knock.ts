@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { isIP, Socket } from "node:net";
 import { messageOf, Problem } from "../../apis/problem.ts";
+import { matching, type Schema } from "../../apis/schema/fields.ts";
 import { TimeLimit } from "../../engine/module/index.ts";
 import { cleaned } from "./content.ts";
 
@@ -17,6 +18,10 @@ interface Door {
 
 /** A name that cannot be looked up says nothing of the port, so it does not count as closed. */
 export type Answer = { text: string } | { isClosed: boolean; reason: string };
+
+export function hostName(): Schema<string> {
+  return matching(/^[\w.:%-]+$/, "a host's name or address", "Leave out brackets and the port.");
+}
 
 /** Connects to a TCP port once, and sends nothing. */
 export async function knock(door: Door, limit: number, signal: AbortSignal): Promise<Answer> {

@@ -1,0 +1,43 @@
+// The engine thread's side of the lookout: one request that lasts until it is aborted.
+import { messageOf } from "../../../apis/problem.ts";
+import { pause } from "../../../apis/waiting.ts";
+import { PathWatcher } from "../../../engine/drift/path-watcher.ts";
+import type { LookoutMessage, Posts } from "../engine-messages.ts";
+
+/** A file that is being written stirs its watch this often, not at each write. */
+const GATHER_MS = 10;
+const RENEW_EVERY_MS = 60_000;
+
+export async function lookOut(
+  posts: Posts,
+  signal: AbortSignal,
+  send: (message: LookoutMessage) => void,
+): Promise<undefined> {
+  const gathering = new Set<string>();
+  let isTroubled = false;
+  const stir = (uuid: string): void => {
+    if (gathering.has(uuid)) return;
+    gathering.add(uuid);
+    setTimeout(() => {
+      gathering.delete(uuid);
+      send({ stirred: uuid });
+    }, GATHER_MS);
+  };
+  const watcher = new PathWatcher(
+    posts.flatMap(([uuid, paths]) => paths.map((path) => [path, uuid] as const)),
+    {
+      onChange: stir,
+      onTrouble: (error) => {
+        if (!isTroubled) send({ trouble: messageOf(error) });
+        isTroubled = true;
+      },
+    },
+  );
+  // Nothing was waiting for what happened since the last look.
+  for (const [uuid] of posts) stir(uuid);
+  for (await pause(RENEW_EVERY_MS, signal); !signal.aborted; await pause(RENEW_EVERY_MS, signal)) {
+    watcher.renew();
+  }
+  watcher.close();
+  return undefined;
+}
