@@ -19,6 +19,10 @@ export interface Metadata {
   generation?: number;
   resourceVersion?: string;
   createdAt?: string;
+  /** The Repository that holds it, as `namespace/name`. */
+  repository?: string;
+  /** The one that last changed it. Absent while a change by hand stands. */
+  commit?: string;
 }
 
 /** An object of any kind. */
@@ -29,6 +33,8 @@ export interface TendObject {
   status?: ValueMap;
   /** A TaskBook's files: the digest of each, by its path relative to the manifest. */
   files?: Readonly<Record<string, string>>;
+  /** Set by the cluster: the commits that included files are from, by a source such as `infra@v1`. */
+  includes?: Readonly<Record<string, string>>;
   /** Where the spec was written. */
   source?: Source;
 }

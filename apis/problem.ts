@@ -16,6 +16,7 @@ const FAULTS = {
   InvalidValue: "input",
   LimitExceeded: "input",
   MissingFile: "input",
+  Unfetched: "input",
   NotFound: "input",
   AlreadyExists: "input",
   Refused: "input",

@@ -4,7 +4,7 @@ import { shownPathOf } from "../apis/manifests/places.ts";
 import { checkSpecs } from "../apis/manifests/spec.ts";
 import { decodeText } from "../apis/manifests/text.ts";
 import type { TendObject } from "../apis/object.ts";
-import { inOrder, throwIfAny } from "../apis/problem.ts";
+import { inOrder, throwIfAny, type ProblemData } from "../apis/problem.ts";
 import type { Findings } from "../engine/check.ts";
 import type { TagSelection } from "../engine/job.ts";
 import { reportWarnings, showLinesFrom } from "./output/problems.ts";
@@ -15,18 +15,21 @@ export async function readManifests(paths: string[], namespace?: string): Promis
   return manifests;
 }
 
-/** All that can be found wrong with manifests offline. */
+/** All that can be found wrong with manifests offline. `unfetched` counts what only a cluster can include. */
 export async function examine(
   manifests: Manifests,
   { hasCluster }: { hasCluster: boolean },
-): Promise<Findings> {
+): Promise<Findings & { unfetched: number }> {
   const { checkObjects } = await import("../engine/check.ts");
   const { MODULES } = await import("../modules/index.ts");
   const { objects, contents } = manifests;
   const checked = hasCluster ? objects.filter((object) => isWhole(object, manifests)) : objects;
   const { problems, warnings } = checkObjects(checked, contents, MODULES);
+  const isForCluster = ({ code }: ProblemData): boolean => hasCluster && code === "Unfetched";
+  const found = problems.filter((problem) => !isForCluster(problem));
   return {
-    problems: inOrder([...manifests.problems, ...checkSpecs(objects), ...problems]),
+    unfetched: problems.length - found.length,
+    problems: inOrder([...manifests.problems, ...checkSpecs(objects), ...found]),
     warnings: inOrder(warnings),
   };
 }

@@ -25,12 +25,13 @@ export function addCommand(
   usage: string,
   description: string,
   examples: string[],
+  moreFormats: string[] = [],
 ): Command {
   const output = new Option("-o, --output <format>", "how to print the result");
   return parent
     .command(usage)
     .description(description)
-    .addOption(output.choices(["text", "json", "yaml"]).default("text"))
+    .addOption(output.choices(["text", "json", "yaml", ...moreFormats]).default("text"))
     .addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
 }
 

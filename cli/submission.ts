@@ -17,9 +17,9 @@ export interface SubmissionOptions
   force?: boolean;
 }
 
-export function withSubmissionOptions(command: Command): Command {
+export function withSubmissionOptions(command: Command, needsFiles = true): Command {
   return withLocalOptions(withTagOptions(command))
-    .addOption(filesOption().makeOptionMandatory())
+    .addOption(filesOption().makeOptionMandatory(needsFiles))
     .addOption(namespaceOption())
     .addOption(varOption("overrides a variable of these TaskBooks until their next apply"))
     .option("--force", "with --local: run a revision that has been reverted, too")

@@ -2,23 +2,24 @@ import { randomUUID } from "node:crypto";
 import type { NodeDrift } from "../apis/drift.ts";
 import { Cluster, type StatusResponse } from "../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Drift } from "../apis/generated/tend/v1alpha/drift_pb.ts";
-import { Files, Objects, type ObjectChange } from "../apis/generated/tend/v1alpha/objects_pb.ts";
+import { Files, Objects } from "../apis/generated/tend/v1alpha/objects_pb.ts";
 import { Runs } from "../apis/generated/tend/v1alpha/runs_pb.ts";
 import { Variables } from "../apis/generated/tend/v1alpha/variables_pb.ts";
-import type { Action, Reference, TendObject } from "../apis/object.ts";
+import type { Reference, TendObject } from "../apis/object.ts";
 import { hasCode } from "../apis/problem.ts";
 import type { Pause, Restraints, Slot } from "../apis/restraints.ts";
 import { nodeDriftFromMessage } from "../apis/rpc/drift.ts";
 import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
-import type { KeyChange } from "../apis/secrets/view.ts";
 import type { Labels } from "../apis/selector.ts";
 import { encodeValue } from "../apis/values/codec.ts";
 import type { ValueMap } from "../apis/values/value.ts";
 import type { Explanation } from "../apis/variables/definitions.ts";
+import { changeFrom, referenceFrom, type Change } from "./changes.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./follow.ts";
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
+import { RepositoryCalls } from "./repositories.ts";
 import { pauseFrom, slotFrom } from "./restraints.ts";
 
 /** The namespace is `default` unless it is given. */
@@ -53,14 +54,6 @@ export interface Submission {
   skipTags?: string[];
 }
 
-export interface Change extends Reference {
-  action: Action;
-  /** In a plan, the object as it is now, if it would be configured. */
-  previous?: TendObject;
-  /** For a Secret, the keys whose values change. */
-  keys?: KeyChange[];
-}
-
 export interface Outcome {
   changes: Change[];
   /** The runs or plans that were started. */
@@ -77,11 +70,13 @@ export interface WatchEvent {
 
 /** Drives a cluster. It fails over between control peers, and a write takes effect once. */
 export class Client {
+  readonly repositories: RepositoryCalls;
   private readonly connection: Connection;
 
   constructor(options: ConnectionOptions) {
     this.connection = new Connection(options);
     this.connection.warmUp();
+    this.repositories = new RepositoryCalls(this.connection);
   }
 
   async get(reference: Named, options: ReadOptions = {}): Promise<TendObject> {
@@ -154,9 +149,11 @@ export class Client {
     };
   }
 
-  async delete(objects: Reference[]): Promise<Change[]> {
+  async delete(objects: Reference[], onWarning?: (text: string) => void): Promise<Change[]> {
     const request = { objects, requestId: randomUUID() };
-    return (await this.connection.call(Objects.method.delete, request)).changes.map(changeFrom);
+    const { changes, warnings } = await this.connection.call(Objects.method.delete, request);
+    for (const warning of warnings) onWarning?.(warning);
+    return changes.map(changeFrom);
   }
 
   /** Waits for a run or a plan to end. */
@@ -284,15 +281,4 @@ export class Client {
       skipTags,
     };
   }
-}
-
-function referenceFrom(reference: Reference | undefined): Reference {
-  const { kind = "", namespace = "", name = "" } = reference ?? {};
-  return { kind, namespace, name };
-}
-
-function changeFrom({ object, action, previous, keys }: ObjectChange): Change {
-  const change: Change = { ...referenceFrom(object), action: action as Action };
-  if (keys.length > 0) change.keys = keys.map(({ key, action }) => ({ key, action }) as KeyChange);
-  return previous ? { ...change, previous: objectFromMessage(previous) } : change;
 }

@@ -10,10 +10,13 @@ import { healthRoutes } from "./api/health-routes.ts";
 import { newsRoutes } from "./api/news-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
 import { questionRoutes } from "./api/question-routes.ts";
+import { repositoryRoutes } from "./api/repository-routes.ts";
 import { logRoutes, runRoutes } from "./api/run-routes.ts";
 import { serveApi } from "./api/server.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
+import { Remotes } from "./git/remotes.ts";
+import { repositoryHook } from "./git/webhook.ts";
 import type { Gossip } from "./gossip/index.ts";
 import type { Home } from "./home/home.ts";
 import { markAsVoter, openStore } from "./home/store.ts";
@@ -63,7 +66,9 @@ export async function startControlPeer(
   const questions = new Questions(name, home.credentials, state, noticeboard);
   const sealer = new Sealer(store, home.key("root"));
   const secrets = new SecretStore(state, () => readKeyring(store, home.key("root")));
-  const peer: PeerParts = { home, log, writer, secrets, intake: new Intake(state, checker) };
+  const remotes = new Remotes(home.path("git"), state, secrets, signal);
+  const intake = new Intake(state, checker, remotes);
+  const peer: PeerParts = { home, log, writer, secrets, remotes, intake };
   const routes = [
     ...objectRoutes(state, peer),
     ...runRoutes(state, hub),
@@ -74,9 +79,10 @@ export async function startControlPeer(
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...newsRoutes(state),
+    ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
   ];
-  const hooks = [healthHook(state)];
+  const hooks = [healthHook(state), repositoryHook(state, peer)];
   keepRoster(state, gossip);
   state.cache.cluster.subscribe((id) => id === ONLY && markAsVoter(home));
 

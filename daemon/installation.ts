@@ -9,7 +9,9 @@ export function packageFolder(): string {
   return fileURLToPath(new URL("..", import.meta.url));
 }
 
-export function builtFile(name: "tend.cjs" | "engine-worker.cjs" | "dev-relay.cjs"): string {
+export function builtFile(
+  name: "tend.cjs" | "engine-worker.cjs" | "git-worker.cjs" | "dev-relay.cjs",
+): string {
   return fileURLToPath(new URL(name, import.meta.url));
 }
 

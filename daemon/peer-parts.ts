@@ -1,3 +1,4 @@
+import type { Remotes } from "./git/remotes.ts";
 import type { Home } from "./home/home.ts";
 import type { Log } from "./log.ts";
 import type { Intake } from "./objects/intake.ts";
@@ -10,5 +11,6 @@ export interface PeerParts {
   log: Log;
   writer: Writer;
   intake: Intake;
+  remotes: Remotes;
   secrets: SecretStore;
 }

@@ -11,6 +11,7 @@ import { compileBeacon } from "./compile/beacon.ts";
 import { compileDefinitions } from "./compile/computed.ts";
 import { misusedLookalikes } from "./compile/lookalikes.ts";
 import { Problems } from "./compile/problems.ts";
+import { isUnfetched } from "./compile/repository-include.ts";
 import { ALL, ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import { submittedTaskBook } from "./from-objects.ts";
@@ -84,6 +85,9 @@ export function unknownTags(
   taskBooks: readonly TaskBook[],
   modules: readonly Module[],
 ): ProblemData[] {
+  const isPartial = (book: TaskBook): boolean =>
+    compileTaskBook(book, modules).problems.some(isUnfetched);
+  if (taskBooks.some(isPartial)) return [];
   const known = new Set(
     taskBooks.flatMap((taskBook) => {
       const { steps, library } = compileTaskBook(taskBook, modules);

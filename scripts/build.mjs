@@ -80,7 +80,7 @@ function bundle(entry, name) {
     format: "cjs",
     mainFields: ["module", "main"],
     // These load native code or their own files by path, or are large and seldom needed.
-    external: ["acorn", "etcd3", "lmdb", "pino", "tar", "yauzl", "@napi-rs/xattr"],
+    external: ["acorn", "etcd3", "lmdb", "pino", "simple-git", "tar", "yauzl", "@napi-rs/xattr"],
     plugins: [quietYaml],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
@@ -98,6 +98,7 @@ generateRpcCode();
 await Promise.all([
   bundle("cli/main.ts", "program.cjs"),
   bundle("daemon/agent/engine-worker.ts", "engine-worker.cjs"),
+  bundle("daemon/git/reader-worker.ts", "git-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
   emit({
     entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },

@@ -1,5 +1,6 @@
 // The steps that the engine carries out itself, and the fields that only some steps have.
-import { anyValue, fields, flag, mapOf, oneOrMany, text } from "../schema/fields.ts";
+import { REPOSITORY_INCLUDE } from "../manifests/repository-includes.ts";
+import { anyValue, fields, flag, mapOf, oneOrMany, text, textOr } from "../schema/fields.ts";
 import { condition, stepList, variableName } from "./step.ts";
 
 export const ASSERTION_FIELDS = {
@@ -15,7 +16,9 @@ export const CONTROL_STEPS = {
   assert: fields(ASSERTION_FIELDS).describe("Fails unless its expressions hold."),
   fail: text().describe("Fails with this message."),
   log: anyValue().describe("Puts this in the step's report."),
-  include: text().describe("Runs the steps of a file beside the manifest or in `steps/`."),
+  include: textOr(REPOSITORY_INCLUDE).describe(
+    "Runs the steps of a file beside the manifest, in `steps/` or in a Repository.",
+  ),
   loadVars: text().describe("Reads variables from a file beside the manifest or in `vars/`."),
   flushHandlers: flag().describe("Runs the handlers that are due now, not at the end."),
   steps: stepList().describe("A group of steps that share the fields beside it."),

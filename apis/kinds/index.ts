@@ -9,6 +9,7 @@ import type { Kind } from "./kind.ts";
 import { Namespace } from "./namespace.ts";
 import { NodeGroup } from "./node-group.ts";
 import { Node } from "./node.ts";
+import { Repository } from "./repository.ts";
 import { Run } from "./run.ts";
 import { Secret } from "./secret.ts";
 import { TaskBook } from "./task-book.ts";
@@ -25,13 +26,14 @@ export const KINDS: readonly Kind[] = [
   Variable,
   Secret,
   Beacon,
+  Repository,
   Run,
   Event,
 ];
 
 /** Finds a kind by its name in any letter case, singular or plural. */
 export function kindNamed(name: string, at?: Location): Kind {
-  const singular = name.toLowerCase().replace(/s$/, "");
+  const singular = name.toLowerCase().replace(/ies$/, "y").replace(/s$/, "");
   const kind = KINDS.find((candidate) => candidate.name.toLowerCase() === singular);
   if (kind) return kind;
 

@@ -61,4 +61,6 @@ export const METADATA = fields({
   generation: anyValue().optional().describe("Set by the cluster: counts changes of the spec."),
   resourceVersion: text().optional().describe("Set by the cluster at each change."),
   createdAt: text().optional().describe("Set by the cluster."),
+  repository: text().optional().describe("Set by the cluster: the Repository that holds it."),
+  commit: text().optional().describe("Set by the cluster: the commit that last changed it."),
 });

@@ -24,6 +24,9 @@ export const Run = defineKind({
   status: {
     phase: "`running`, `succeeded`, `failed` or `cancelled`.",
     taskBookGeneration: "The generation of the TaskBook that it pinned.",
+    repository: "The Repository that holds its TaskBook, as `namespace/name`.",
+    commit: "The commit that this was at.",
+    includes: "The commit of the files that it includes from each `repository@ref`.",
     startedAt: "When it started.",
     endedAt: "When it ended.",
     nodes: "How many were `targeted`, `succeeded`, `failed`, were `unreachable` or `untouched`.",
@@ -78,6 +81,9 @@ export interface RunStatus {
   phase: RunPhase;
   /** The generation of the TaskBook that it pinned. */
   taskBookGeneration?: number;
+  repository?: string;
+  commit?: string;
+  includes?: Readonly<Record<string, string>>;
   startedAt: string;
   endedAt?: string;
   nodes: {

@@ -72,6 +72,8 @@ export const CONTROL_STEP_DOCS: Record<
       "The file is a list of steps, or a map of `params`, `steps` and `handlers`. `params` maps " +
         "names to their defaults, with null for one that is required, and takes values only " +
         "from the including step's `vars`.",
+      "With `{repository, ref, path}`, a cluster takes the file from git, with its own templates " +
+        "and files. None of the three can be a template.",
     ],
   },
   loadVars: {

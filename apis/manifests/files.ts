@@ -19,6 +19,8 @@ export class FileCollector {
   /** By digest. */
   readonly contents = new Map<string, Buffer>();
   private readonly digests = new Map<string, string>();
+  /** Many TaskBooks may share a file, which is then parsed once. */
+  private readonly mentions = new Map<string, Mention[]>();
 
   /** Returns the digest of each file, by its path. One that is missing is left for the checker. */
   collect(taskBook: TendObject, folder: string): Record<string, string> {
@@ -57,9 +59,8 @@ export class FileCollector {
         files.set(file, digest);
 
         const use = `${mention.folder}:${file}`;
-        const content = followed.has(use) ? undefined : this.contents.get(digest);
+        if (!followed.has(use)) this.mentionsIn(file, digest, mention.folder).forEach(note);
         followed.add(use);
-        if (content) mentionsInFile(file, content, mention.folder).forEach(note);
       }
     }
 
@@ -70,6 +71,14 @@ export class FileCollector {
       files.set(EXECUTABLES, this.keep(Buffer.from(JSON.stringify(executables))));
     }
     return files;
+  }
+
+  private mentionsIn(file: string, digest: string, folder: string): Mention[] {
+    const key = JSON.stringify([file, digest, folder]);
+    const content = this.contents.get(digest) ?? Buffer.alloc(0);
+    const mentions = this.mentions.get(key) ?? mentionsInFile(file, content, folder);
+    this.mentions.set(key, mentions);
+    return mentions;
   }
 
   private keep(content: Buffer): string {

@@ -21,7 +21,11 @@ export interface Manifests {
 }
 
 /** Reads files, folders and `-`. It goes on past a bad file or object, to find all problems. */
-export async function loadManifests(paths: string[], namespace?: string): Promise<Manifests> {
+export async function loadManifests(
+  paths: string[],
+  namespace?: string,
+  readYaml = readYamlFile,
+): Promise<Manifests> {
   const collector = new FileCollector();
   const { contents } = collector;
   const manifests: Manifests = { objects: [], contents, texts: new Map(), problems: [] };
@@ -34,7 +38,7 @@ export async function loadManifests(paths: string[], namespace?: string): Promis
     try {
       const text = withPlainLines(decodeText(await readBounded(file), file));
       manifests.texts.set(file, text);
-      const { documents, problems } = readYamlFile(text, file);
+      const { documents, problems } = readYaml(text, file);
       const enough = manifests.problems.length + MAX_PROBLEMS_REPORTED;
       manifests.problems.push(...problems);
       for (const document of documents.flatMap(objectsIn)) {

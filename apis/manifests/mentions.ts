@@ -87,6 +87,9 @@ function mentionsInFields(step: Value, beside: string | undefined): Mention[] {
     if (!isMap(part))
       return named(STEP_FILES.get(key), part, key === "include" ? beside : undefined);
     if (DATA_FIELDS.includes(key)) return [];
+    // What a Repository's steps do is not known here, and their params may name any of these.
+    if (key === "include")
+      return isMap(step) && step.has("vars") ? [{ folder: "templates" }, { folder: "files" }] : [];
     const mentions = [...part].flatMap(([name, value]) => named(MODULE_FILES.get(name), value));
     return key === "directory" ? mentions.map((it) => ({ ...it, isTree: true })) : mentions;
   });

@@ -1,6 +1,7 @@
 // Where the files that a TaskBook names are looked for.
 import { posix } from "node:path";
 import { isStandardPlace, standardPlacesOf } from "../standard-taskbooks.ts";
+import { rootOf, shownIncludedPath } from "./repository-includes.ts";
 
 /** Beside a manifest, these hold its TaskBooks' files and no manifests. */
 export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars", "modules"];
@@ -11,10 +12,13 @@ export const EXECUTABLES = ".executables";
 /**
  * From the manifest's folder: `beside` the file that names it, the path itself, and in its companion
  * folder; for steps, then among the standard TaskBooks. None if the path leads out of that folder.
+ * For a file from a Repository, its own `root` comes before the manifest's folder.
  */
-export function placesOf(path: string, folder: string, beside?: string): string[] {
+export function placesOf(path: string, folder: string, beside?: string, root = ""): string[] {
   if (path.startsWith("/") || path.includes("\0")) return [];
-  const places = staysInside(path) ? [posix.normalize(path), posix.join(folder, path)] : [];
+  if (rootOf(path) !== "") return [path];
+  const own = staysInside(path) ? [posix.normalize(path), posix.join(folder, path)] : [];
+  const places = [...own.map((place) => root + place), ...own];
   const near = beside === undefined ? [] : [posix.join(beside, path)].filter(staysInside);
   const standard = folder === "steps" && staysInside(path) ? standardPlacesOf(path) : [];
   return [...new Set([...near, ...places, ...standard])];
@@ -22,6 +26,7 @@ export function placesOf(path: string, folder: string, beside?: string): string[
 
 /** How a TaskBook's file is named to the user, given the folder of its manifest. */
 export function shownPathOf(place: string, manifestFolder: string): string {
+  if (rootOf(place) !== "") return shownIncludedPath(place);
   return isStandardPlace(place) ? place : posix.join(manifestFolder, place);
 }
 
@@ -31,8 +36,8 @@ export function placesOfModule(key: string): string[] {
 }
 
 /** Where a folder to copy may be. The manifest's own is no such place: it holds what is private. */
-export function folderPlacesOf(path: string): string[] {
-  const places = placesOf(path, "files").map((place) => place.replace(/\/$/, ""));
+export function folderPlacesOf(path: string, root = ""): string[] {
+  const places = placesOf(path, "files", undefined, root).map((place) => place.replace(/\/$/, ""));
   return places.includes(".") ? [] : places;
 }
 

@@ -7,13 +7,13 @@ import type { ValueMap } from "../values/value.ts";
 /** An object as a manifest, which can be applied again. */
 export function asDocument({ kind, metadata, spec, files, status }: TendObject): ValueMap {
   const { name, namespace, displayName, labels, annotations } = metadata;
-  const { uuid, generation, resourceVersion, createdAt } = metadata;
+  const { uuid, generation, resourceVersion, createdAt, repository, commit } = metadata;
   return mapFromPlain({
     apiVersion: API_VERSION,
     kind,
     metadata: {
       ...{ name, namespace, displayName, labels, annotations },
-      ...{ uuid, generation, resourceVersion, createdAt },
+      ...{ uuid, generation, resourceVersion, createdAt, repository, commit },
     },
     spec,
     files: files && Object.keys(files).length > 0 ? files : undefined,

@@ -33,6 +33,8 @@ export function objectFromMessage(message: Object$ | undefined): TendObject {
       generation: given(metadata?.generation),
       resourceVersion: given(metadata?.resourceVersion),
       createdAt: given(metadata?.createdAt),
+      repository: given(metadata?.repository),
+      commit: given(metadata?.commit),
     },
     spec: decodeMap(message?.spec ?? ""),
     status: message?.status ? decodeMap(message.status) : undefined,

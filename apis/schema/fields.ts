@@ -145,6 +145,11 @@ export function oneOrMany<Item>(item: Schema<Item>): Schema<Item[]> {
   return writtenAs({ type: "list", item, mayBeLone: true }, z.preprocess(asList, z.array(item)));
 }
 
+/** Text, or else a map with known keys. */
+export function textOr<Output>(map: Schema<Output>): Schema<string | Output> {
+  return writtenAs({ type: "textOr", map }, z.union([text(), map]));
+}
+
 /** A map whose keys the user chooses. */
 export function mapOf<Item>(
   item: Schema<Item>,

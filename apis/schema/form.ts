@@ -11,6 +11,7 @@ export type Form =
   | { type: "list"; item: z.ZodType; mayBeLone?: boolean }
   | { type: "map"; item?: z.ZodType; key?: z.ZodType }
   | { type: "fields"; shape: Record<string, z.ZodType> }
+  | { type: "textOr"; map: z.ZodType }
   | { type: "step"; role: StepRole };
 
 export interface TextForm {

@@ -167,6 +167,8 @@ function ofForm(form: Form, leeway: Leeway): JsonSchema {
       };
     case "fields":
       return toObject(form.shape, leeway);
+    case "textOr":
+      return either({ type: ["string", "number"] }, toJsonSchema(form.map));
     case "step":
       return reference(form.role);
   }

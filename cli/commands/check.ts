@@ -30,7 +30,7 @@ async function check(
     (await Promise.all(paths.map(whatToCheck))).flat(),
     options.namespace,
   );
-  const { problems, warnings } = await examine(manifests, { hasCluster: true });
+  const { problems, warnings, unfetched } = await examine(manifests, { hasCluster: true });
   reportWarnings(warnings);
   if (problems.length > 0) reportProblems(problems);
   if (problems.length > 0 || (options.strict && warnings.length > 0)) {
@@ -41,10 +41,13 @@ async function check(
   const findings = [
     problems.length === 0 ? "no problems" : counted(problems.length, "problem"),
     ...(warnings.length === 0 ? [] : [counted(warnings.length, "warning")]),
+    ...(unfetched === 0 ? [] : [`${counted(unfetched, "include")} from a Repository not checked`]),
   ];
-  await print(options.output, { objects, problems, warnings }, () => [
-    `checked ${counted(objects, "object")}: ${findings.join(", ")}`,
-  ]);
+  await print(
+    options.output,
+    { objects, problems, warnings, unfetched: unfetched || undefined },
+    () => [`checked ${counted(objects, "object")}: ${findings.join(", ")}`],
+  );
 }
 
 /** An included file or a template is checked through the manifests that take it, if any do. */

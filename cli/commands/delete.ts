@@ -8,6 +8,7 @@ import type { LocalOptions, NamespacedOptions } from "../options.ts";
 import { changeData, formatChange } from "../output/changes.ts";
 import { print } from "../output/data.ts";
 import { showLinesFrom } from "../output/problems.ts";
+import { warn } from "../output/terminal.ts";
 
 type Options = NamespacedOptions & LocalOptions & { filename?: string[] };
 
@@ -35,7 +36,7 @@ async function remove(kind: string | undefined, names: string[], options: Option
     const { deleteLocally } = await import("../local/errands.ts");
     return deleteLocally(taskBooksAmong(references), options);
   }
-  const changes = await withClient(options, (client) => client.delete(references));
+  const changes = await withClient(options, (client) => client.delete(references, warn));
   const data = { objects: changes.map(changeData) };
   await print(options.output, data, () => changes.map((change) => formatChange(change)));
 }

@@ -66,6 +66,8 @@ function overviewOf({
     Namespace: metadata.namespace,
     Labels: pairs(metadata.labels),
     Annotations: pairs(metadata.annotations),
+    Repository: metadata.repository,
+    Commit: metadata.repository && (metadata.commit ?? "none: it has been changed by hand"),
     UUID: metadata.uuid,
     Generation: metadata.generation?.toString(),
     Created: `${metadata.createdAt ?? ""} (${ageOf(metadata.createdAt)} ago)`,
@@ -97,6 +99,7 @@ const MENTIONS: Record<string, string[] | undefined> = {
   TaskBook: ["data", "taskBook"],
   Run: ["data", "run"],
   Beacon: ["data", "beacon"],
+  Repository: ["data", "repository"],
 };
 
 async function eventsOf(client: Client, { kind, metadata }: TendObject): Promise<string[]> {

@@ -6,6 +6,7 @@ type Loader = () => Promise<{ register: (program: Command) => void }>;
 export const COMMANDS = new Map<string, Loader>([
   ["apply", () => import("./apply.ts")],
   ["plan", () => import("./plan.ts")],
+  ["sync", () => import("./sync.ts")],
   ["check", () => import("./check.ts")],
   ["render", () => import("./render.ts")],
   ["run", () => import("./run.ts")],

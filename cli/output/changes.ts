@@ -5,15 +5,19 @@ import { oneLine } from "./terminal.ts";
 
 export type ObjectChange = Reference & { action: Action; diff?: string; keys?: KeyChange[] };
 
+export function formatReference({ kind, namespace, name }: Reference): string {
+  const place = namespace === "" || namespace === DEFAULT_NAMESPACE ? "" : ` in ${namespace}`;
+  return `${kind.toLowerCase()}/${name}${place}`;
+}
+
 /** `taskbook/web created`, as kubectl says it. */
 export function formatChange(
-  { kind, namespace, name, action, keys = [] }: ObjectChange,
+  { action, keys = [], ...reference }: ObjectChange,
   isPlan = false,
 ): string {
-  const place = namespace === "" || namespace === DEFAULT_NAMESPACE ? "" : ` in ${namespace}`;
   const verb = isPlan && action !== "unchanged" ? "would be " : "";
   const details = keys.map((it) => `${oneLine(it.key)} ${it.action}`).join(", ");
-  const line = `${kind.toLowerCase()}/${name}${place} ${verb}${paintStatus(action)}`;
+  const line = `${formatReference(reference)} ${verb}${paintStatus(action)}`;
   return details ? `${line} (${details})` : line;
 }
 

@@ -1,4 +1,5 @@
 // What `tend get` shows of each kind.
+import { shortCommit } from "../../apis/git-names.ts";
 import type { TendObject } from "../../apis/object.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf, type Value, type ValuePath } from "../../apis/values/value.ts";
@@ -36,6 +37,18 @@ const PAUSED: Column = [
   },
   "rare",
 ];
+
+const FROM_GIT: Column = [
+  "FROM GIT",
+  ({ metadata: { repository, commit, namespace } }) =>
+    repository === undefined
+      ? "-"
+      : `${repository.replace(`${namespace}/`, "")}@${commit ? shortCommit(commit) : "(edited)"}`,
+];
+
+function commitIn({ status }: TendObject): string {
+  return shortCommit(cellOf(status?.get("commit")));
+}
 
 function slots(title: string, part: "node" | "run"): Column {
   const cell: Column[1] = ({ restraints }) =>
@@ -97,9 +110,25 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["PASSING", share("passing")],
     ["TROUBLE", troubleOf, "rare"],
   ],
+  Repository: [
+    ["URL", field("spec", "url")],
+    ["REF", (repository) => cellOf(repository.spec.get("ref") ?? "main")],
+    ["COMMIT", commitIn],
+    ["OBJECTS", field("status", "objects")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    [
+      "WHY",
+      (it) =>
+        valueAt(it, ["status", "conditions", 0, "status"]) === "False"
+          ? field("status", "conditions", 0, "message")(it)
+          : "-",
+      "rare",
+    ],
+  ],
   Run: [
     ["TASKBOOK", field("spec", "taskBook")],
     ["REVISION", field("status", "taskBookGeneration")],
+    ["COMMIT", commitIn, "rare"],
     ["STATUS", (run) => (run.status ? word("status", "phase")(run) : "pending")],
     ["SUCCEEDED", share("succeeded")],
     ["CHANGED", field("status", "steps", "changed")],
@@ -125,6 +154,7 @@ export function columnsOf(kind: string, withNamespace: boolean, objects?: Restra
     ...(withNamespace ? [namespace] : []),
     ["NAME", ({ metadata }) => metadata.name],
     ...(COLUMNS[kind] ?? []).filter(isUsed),
+    ...(objects?.some(({ metadata }) => metadata.repository) ? [FROM_GIT] : []),
     ["AGE", ({ metadata }) => ageOf(metadata.createdAt)],
   ];
 }

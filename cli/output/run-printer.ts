@@ -38,6 +38,7 @@ export class RunPrinter {
   private readonly finished = new Set<string>();
   private readonly announced = new Map<string, RunUpdate>();
   private changes: ObjectChange[] | undefined;
+  private extras: object = {};
 
   private constructor(options: RunOutputOptions, isPlan: boolean, live?: LiveProgress) {
     this.options = options;
@@ -60,8 +61,13 @@ export class RunPrinter {
     return this.style.isPlan;
   }
 
+  /** Adds fields to the document that `-o json` prints. */
+  include(extras: object): void {
+    this.extras = extras;
+  }
+
   showChanges(changes: ObjectChange[]): void {
-    this.changes = changes;
+    this.changes = [...(this.changes ?? []), ...changes];
     if (this.options.output !== "text") return;
     for (const change of changes) {
       say(formatChange(change, this.style.isPlan));
@@ -118,12 +124,15 @@ export class RunPrinter {
 
     const verdictOf = (run: RunReport): string =>
       hasEnded(run.status) ? formatVerdict(run, isPlan) : `run ${run.name} started`;
-    const data = { objects: this.changes?.map(changeData), runs };
+    const data = { ...this.extras, objects: this.changes?.map(changeData), runs };
     await print(this.options.output, data, () => [
       ...runs.flatMap(formatUntouched),
       ...runs.map(verdictOf),
     ]);
+    this.setExitStatus(runs);
+  }
 
+  setExitStatus(runs: RunReport[]): void {
     const hasFailed = runs.some(({ status }) => status === "failed" || status === "cancelled");
     if (hasFailed) process.exitCode = EXIT.failed;
     else if (this.options.exitCode && this.foundChanges(runs)) process.exitCode = EXIT.changesFound;
@@ -142,7 +151,10 @@ function awaitedBy(update: RunUpdate | undefined): string | undefined {
 }
 
 /** Nodes that failed alike are reported once. */
-function problemsOf(run: RunReport, isExplained?: (report: NodeReport) => boolean): ProblemData[] {
+export function problemsOf(
+  run: RunReport,
+  isExplained?: (report: NodeReport) => boolean,
+): ProblemData[] {
   const alike = new Map<string, { problem: ProblemData; nodes: string[] }>();
   for (const [node, report] of Object.entries(run.nodes)) {
     const { problem } = report;

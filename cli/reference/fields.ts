@@ -25,6 +25,7 @@ export function describeFields(shape: Shape): Field[] {
 export function fieldsWithin(schema: Schema<unknown>): Field[] {
   const { form } = inspect(schema);
   if (form.type === "fields") return describeFields(form.shape);
+  if (form.type === "textOr") return fieldsWithin(form.map);
   if (form.type === "list" || form.type === "map") return form.item ? fieldsWithin(form.item) : [];
   if (form.type === "step" && form.role === "check") return describeFields(CHECK_FIELDS);
   // Other steps have a page of their own.
@@ -59,6 +60,8 @@ function nameOf(form: Form): string {
       return collection("map", form.item);
     case "fields":
       return "map";
+    case "textOr":
+      return "text or map";
     case "step":
       return form.role;
   }

@@ -29,10 +29,12 @@ export function allPages(kinds: readonly Kind[], modules: readonly Module[]): Pa
 
 /** Takes any letter case and a plural. Between `User` and `user`, the first letter decides. */
 export function findPage(pages: readonly Page[], name: string): Page {
-  const [page] = [name, name.replace(/s$/i, ""), `${name}s`].flatMap((word) => {
-    const alike = pages.filter((candidate) => isSameWord(candidate.name, word));
-    return [...alike.filter((candidate) => candidate.name.startsWith(word.charAt(0))), ...alike];
-  });
+  const [page] = [name, name.replace(/ies$/i, "y").replace(/s$/i, ""), `${name}s`].flatMap(
+    (word) => {
+      const alike = pages.filter((candidate) => isSameWord(candidate.name, word));
+      return [...alike.filter((candidate) => candidate.name.startsWith(word.charAt(0))), ...alike];
+    },
+  );
   if (page) return page;
   const message = `there is no kind, module or step ${quoted(name)}`;
   throw new Problem({ code: "InvalidValue", message, remedy: whereToLook(pages, name) });

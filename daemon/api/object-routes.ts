@@ -2,19 +2,19 @@ import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts"
 import { kindNamed } from "../../apis/kinds/index.ts";
 import { variableName } from "../../apis/kinds/step.ts";
 import { LIMITS } from "../../apis/limits.ts";
-import { API_VERSION, referenceTo, type Reference } from "../../apis/object.ts";
+import { referenceTo, type Reference } from "../../apis/object.ts";
 import { hasCode, Problem } from "../../apis/problem.ts";
 import type { ObjectMessage } from "../../apis/rpc/objects.ts";
 import { anyValue, mapOf } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
-import type { KeyChange } from "../../apis/secrets/view.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { TagSelection } from "../../engine/job.ts";
+import { warningsOfHandEdits } from "../git/inventory.ts";
 import { missingNamespace, notFound } from "../objects/admission.ts";
 import { editsOfApply, proposeApply, proposeCreate, proposeUpdate } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
-import type { Edit } from "../objects/edits.ts";
+import { plannedChange } from "../objects/planned.ts";
 import { filterOf, listPage, resolveReference, snapshotToMessage } from "../objects/reading.ts";
 import { watchObjects } from "../objects/watching.ts";
 import type { PeerParts } from "../peer-parts.ts";
@@ -119,11 +119,12 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
 
     unary(Objects.method.delete, "operators", async (request) => {
       const references = request.objects.map(resolveReference);
-      await writer.write(request.requestId, async (world) => ({
-        operations: await deletionOf(state, world, references),
-        answer: {},
-      }));
-      return { changes: references.map((object) => ({ object, action: "deleted" })) };
+      const answer = await writer.write(request.requestId, async (world) => {
+        const records = references.flatMap((it) => cache.objects.get(objectId(it)) ?? []);
+        const warnings = warningsOfHandEdits(records);
+        return { operations: await deletionOf(state, world, references), answer: { warnings } };
+      });
+      return { ...answer, changes: references.map((object) => ({ object, action: "deleted" })) };
     }),
 
     unary(Files.method.findMissing, "operators", async ({ digests }) => ({
@@ -147,19 +148,6 @@ function overridesIn(vars: string): string | undefined {
     "vars",
   );
   return overrides.size > 0 ? encodeValue(overrides) : undefined;
-}
-
-function plannedChange({ action, record, previous, keyChanges }: Edit): {
-  object: Reference;
-  action: string;
-  keys?: KeyChange[];
-  previous?: ObjectMessage;
-} {
-  const change = { object: referenceTo(record), action, keys: keyChanges };
-  if (action !== "configured" || !previous) return change;
-  const { kind, metadata, body } = previous;
-  const { spec, files } = body;
-  return { ...change, previous: { apiVersion: API_VERSION, kind, metadata, spec, files } };
 }
 
 function selectionIn({ tags, skipTags }: Required<TagSelection>): TagSelection {

@@ -8,6 +8,7 @@ import { jobsController } from "./jobs.ts";
 import { nodeGroupsController } from "./node-groups.ts";
 import { nodesController } from "./nodes.ts";
 import { pausesController } from "./pauses.ts";
+import { repositoriesController } from "./repositories.ts";
 import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
 import { secretsController } from "./secrets.ts";
@@ -24,6 +25,7 @@ const CONTROLLERS = [
   nodeGroupsController,
   beaconsController,
   secretsController,
+  repositoriesController,
   retentionController,
   upkeepController,
 ];

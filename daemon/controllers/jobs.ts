@@ -87,7 +87,10 @@ export function jobsController(leadership: Leadership): Controller {
 }
 
 /** Whether gossip says that a node is up, and its agent in touch with a control peer. */
-export function isListening({ gossip, state }: Leadership, node: string): boolean {
+export function isListening(
+  { gossip, state }: Pick<Leadership, "gossip" | "state">,
+  node: string,
+): boolean {
   const member = state.cache.nodes.row(node) && gossip.member(node);
   return member?.health === "alive" && member.parts["agent"] !== false;
 }

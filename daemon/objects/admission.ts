@@ -38,7 +38,7 @@ export function admit(edits: readonly Edit[], world: World): void {
 export function notFound(reference: Reference, others: readonly ObjectRecord[]): Problem {
   const names = others.map(({ metadata }) => metadata.name);
   const hasGuess = nearest(reference.name, names) !== undefined;
-  const list = `tend get ${reference.kind.toLowerCase()}s${reference.namespace ? " -A" : ""}`;
+  const list = `tend get ${reference.kind.toLowerCase().replace(/y$/, "ie")}s${reference.namespace ? " -A" : ""}`;
   return new Problem({
     code: "NotFound",
     message: `there is no ${describeReference(reference)}`,

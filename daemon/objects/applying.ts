@@ -9,6 +9,7 @@ import { Problem } from "../../apis/problem.ts";
 import type { KeyChange } from "../../apis/secrets/view.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import type { TagSelection } from "../../engine/job.ts";
+import { warningsOfHandEdits, withOrigin } from "../git/inventory.ts";
 import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
@@ -66,7 +67,8 @@ export async function proposeApply(
   selection: TagSelection,
   user: string,
 ): Promise<Proposal<Applied>> {
-  const warnings = unknownTargets(world, edits);
+  const edited = edits.filter(({ action }) => action === "configured").map(({ record }) => record);
+  const warnings = [...unknownTargets(world, edits), ...warningsOfHandEdits(edited)];
   const setOff = runsSetOff(state.cache, world, edits).map(({ taskBook }) => referenceTo(taskBook));
   const runs = continuousAmong(edits).map((taskBook) =>
     newRun(state.cache, taskBook, { reason: "applied", startedBy: user, ...selection }),
@@ -126,7 +128,14 @@ export async function proposeUpdate(
   };
 }
 
-async function editIn(
+/** An object that is changed is no longer as a commit has it. */
+async function editIn(...given: Parameters<typeof editByKind>): Promise<Edit> {
+  const edit = await editByKind(...given);
+  if (edit.action !== "configured") return edit;
+  return { ...edit, record: withOrigin(edit.record, edit.record.metadata.repository, undefined) };
+}
+
+async function editByKind(
   world: World,
   object: TendObject,
   overrides: string | undefined,

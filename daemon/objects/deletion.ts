@@ -1,17 +1,19 @@
 import { Event } from "../../apis/kinds/event.ts";
 import { kindNamed, KINDS } from "../../apis/kinds/index.ts";
+import { Repository } from "../../apis/kinds/repository.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { DEFAULT_NAMESPACE, describeReference, referenceTo } from "../../apis/object.ts";
 import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import { idOf, inventoryOf, keyOf, withOrigin } from "../git/inventory.ts";
 import { isFinished, jobId } from "../runs/run-records.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { notFound } from "./admission.ts";
-import { removeObject } from "./edits.ts";
+import { putObject, removeObject } from "./edits.ts";
 
 /** What the cluster recorded by itself goes with its namespace. What people wrote does not. */
 const HISTORY_KINDS = [Run, Event];
@@ -37,7 +39,7 @@ export async function deletionOf(
     }
   }
 
-  return [...doomed.values()].flatMap((reference) => {
+  const removals = [...doomed.values()].flatMap((reference) => {
     if (reference.kind === "Run" && !isFinished(state.cache, reference)) {
       throw refusal(reference, "it has not ended", "Wait for it to end.");
     }
@@ -45,6 +47,18 @@ export async function deletionOf(
     if (reference.kind === TaskBook.name) return [...removal, willOf(state, world, reference)];
     return reference.kind === "Node" ? [...removal, ...forgetNode(state, reference.name)] : removal;
   });
+  return [...removals, ...(await releaseOf(state, doomed))];
+}
+
+/** What a deleted Repository held stays, as if it had been applied by hand. */
+async function releaseOf(state: State, doomed: Map<string, Reference>): Promise<Operation[]> {
+  const repositories = [...doomed.values()].filter(({ kind }) => kind === Repository.name);
+  const held = repositories.flatMap((it) => inventoryOf(state.cache, keyOf(it)));
+  const operations: Operation[] = [];
+  for (const record of held.filter((it) => !doomed.has(idOf(it)))) {
+    operations.push(await putObject(state, withOrigin(record, undefined, undefined)));
+  }
+  return operations;
 }
 
 function forgetNode({ cache }: State, name: string): Operation[] {

@@ -28,6 +28,7 @@ export function editOf(object: TendObject, previous?: ObjectRecord, overrides?: 
   const { name, namespace, displayName, labels, annotations } = object.metadata;
   const body: Body = { spec: encodeValue(spec), source, files: sorted(files), overrides };
   const isSameBody = previous !== undefined && meaningOf(previous.body) === meaningOf(body);
+  body.includes = isSameBody ? previous.body.includes : object.includes;
   const record: ObjectRecord = {
     kind,
     metadata: {
@@ -39,6 +40,8 @@ export function editOf(object: TendObject, previous?: ObjectRecord, overrides?: 
       uuid: previous?.metadata.uuid ?? randomUUID(),
       generation: (previous?.metadata.generation ?? 0) + (isSameBody ? 0 : 1),
       createdAt: previous?.metadata.createdAt ?? new Date().toISOString(),
+      repository: previous?.metadata.repository,
+      commit: previous?.metadata.commit,
     },
     // An update that only touches labels has no source of its own.
     body: isSameBody && !source ? previous.body : body,
@@ -79,6 +82,9 @@ export function removeObject(cache: Cache, reference: Reference): Operation[] {
   const own = [
     cache.objects.remove(id),
     cache.statuses.remove(id),
+    ...(reference.kind === "Repository"
+      ? [cache.syncs.removeGroup(`${reference.namespace}/${reference.name}`)]
+      : []),
     ...(cache.pauses.row(id) ? [cache.pauses.remove(id)] : []),
     ...(cache.shares.inGroup(id).length > 0 ? [cache.shares.removeGroup(id)] : []),
   ];

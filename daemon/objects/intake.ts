@@ -4,13 +4,15 @@ import { LIMITS } from "../../apis/limits.ts";
 import { readObject } from "../../apis/manifests/document.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
 import { API_VERSION, referenceTo, type TendObject } from "../../apis/object.ts";
-import { describeProblem, Problem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
+import { describeProblem, Problem, throwIfAny } from "../../apis/problem.ts";
 import { objectFromMessage } from "../../apis/rpc/objects.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isVariableKind } from "../../apis/variables/ranking.ts";
 import type { EngineThread } from "../agent/engine-thread.ts";
+import type { Includes } from "../git/includes.ts";
+import type { Remotes } from "../git/remotes.ts";
 import { objectId, type Body } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 
@@ -24,8 +26,10 @@ const WORTH_CHECKING = /\{[{%#]|"(?:no|off)"/i;
 export class Intake {
   private readonly state: State;
   private readonly checker: EngineThread;
+  private readonly remotes: Remotes;
 
-  constructor(state: State, checker: EngineThread) {
+  constructor(state: State, checker: EngineThread, remotes: Remotes) {
+    this.remotes = remotes;
     this.state = state;
     this.checker = checker;
   }
@@ -33,31 +37,32 @@ export class Intake {
   /** The warnings are about those objects that are not stored already. */
   async accept(
     messages: readonly Object$[],
+    includes = this.remotes.includes(),
   ): Promise<{ objects: TendObject[]; warnings: string[] }> {
     const objects: TendObject[] = [];
     for (const message of messages) {
       objects.push(readMessage(message));
       if (objects.length % OBJECTS_AT_ONCE === 0) await setImmediate();
     }
-    const warnings = (await this.check(objects)).slice(0, MOST_WARNINGS).map(describeProblem);
-    return { objects, warnings };
+    return { objects, warnings: (await this.check(objects, includes)).slice(0, MOST_WARNINGS) };
   }
 
   async acceptOne(message: Object$ | undefined): Promise<TendObject> {
     const object = readMessage(message);
-    await this.check([object]);
+    await this.check([object], this.remotes.includes());
     return object;
   }
 
   /** Throws the problems, and returns the warnings. */
-  private async check(objects: TendObject[]): Promise<ProblemData[]> {
+  private async check(objects: TendObject[], includes: Includes): Promise<string[]> {
     throwIfAny(checkSpecs(objects));
+    const outages = await includes.resolve(objects);
     const unchecked = objects.flatMap((object) => this.toCheck(object));
-    if (unchecked.length === 0) return [];
+    if (unchecked.length === 0) return outages;
     const contents = await this.contentsOf(objects);
     const { problems, warnings } = await this.checker.check({ objects: unchecked, contents });
     throwIfAny(problems);
-    return warnings;
+    return [...outages, ...warnings.map(describeProblem)];
   }
 
   /** Keeps the files from being collected, and returns the digests of those that are missing. */

@@ -26,10 +26,17 @@ export interface SetOff {
 }
 
 /** The other continuous TaskBooks, on the nodes where these edits would change their inputs. */
-export function runsSetOff(cache: Cache, before: World, edits: readonly Edit[]): SetOff[] {
-  if (edits.every((edit) => edit.action === "unchanged" && !edit.keyChanges?.length)) return [];
-  const after = before.with(edits.map(({ record }) => record));
-  const given = new Set(edits.map(({ record }) => record.metadata.uuid));
+export function runsSetOff(
+  cache: Cache,
+  before: World,
+  edits: readonly Edit[],
+  deleted: readonly ObjectRecord[] = [],
+): SetOff[] {
+  const isSame = edits.every((edit) => edit.action === "unchanged" && !edit.keyChanges?.length);
+  if (isSame && deleted.length === 0) return [];
+  const records = edits.map(({ record }) => record);
+  const after = before.with(records, deleted);
+  const given = new Set([...records, ...deleted].map(({ metadata }) => metadata.uuid));
 
   const affectedNodes = (taskBook: ObjectRecord): string[] => {
     const { name, namespace = "" } = taskBook.metadata;

@@ -4,7 +4,7 @@ import { referenceTo, type Reference } from "../../apis/object.ts";
 import type { TagSelection } from "../../engine/job.ts";
 import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
-import { serializeRecord } from "../state/records.ts";
+import { serializeRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
 import { idOfBook, notHeldOff } from "./assignments.ts";
@@ -19,9 +19,13 @@ export async function startPlans(
   before: World,
   edits: Edit[],
   selection: TagSelection,
+  deleted: ObjectRecord[] = [],
 ): Promise<Reference[]> {
-  const world = before.with(edits.map(({ record }) => record));
-  const setOff = runsSetOff(state.cache, before, edits);
+  const world = before.with(
+    edits.map(({ record }) => record),
+    deleted,
+  );
+  const setOff = runsSetOff(state.cache, before, edits, deleted);
   const edited = continuousAmong(edits.filter(({ action }) => action !== "unchanged"));
   const renewed: [string, string][] = [];
   for (const taskBook of [...edited, ...setOff.map((it) => it.taskBook)]) {

@@ -50,6 +50,7 @@ export class Cache {
   readonly stands = new Table<records.StandRecord>(`${CACHED}stands/`);
   readonly shares = new Table<records.ShareRecord>(`${CACHED}shares/`);
   readonly delegations = new Table<records.DelegationRecord>(`${CACHED}delegations/`);
+  readonly syncs = new Table<records.SyncRecord>(`${CACHED}syncs/`);
   readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);
   readonly rollouts = new Table<records.RolloutRecord>(`${CACHED}rollouts/`);
 

@@ -42,6 +42,8 @@ export interface Body {
   spec: string;
   source?: Source;
   files?: Readonly<Record<string, string>>;
+  /** The commits that its included files are from, by a source such as `infra@v1`. */
+  includes?: Readonly<Record<string, string>>;
   /** A TaskBook's `--var`s, as the text of a map. */
   overrides?: string;
   /** A Secret's values. Its spec has only placeholders. */
@@ -249,6 +251,16 @@ export interface BeaconStanding {
 /** How a node's Beacons stand, by their uuids. Its id is the node's name. */
 export interface BeaconsRecord extends HeraldRecord {
   standings: Record<string, BeaconStanding>;
+}
+
+/** Its id is that of a Repository, as `namespace/name`, and then `asked`, `answered` or `approved`. */
+export interface SyncRecord {
+  /** Of an answer: the store's revision at the request. */
+  revision?: number;
+  /** Of an approval. */
+  commit?: string;
+  generation?: number;
+  by?: string;
 }
 
 export interface InviteRecord {

@@ -22,21 +22,24 @@ export interface ControlPeer {
   spec: SpecOf<typeof Node>;
 }
 
+/** By id. One that would be deleted is undefined. */
+type Proposed = ReadonlyMap<string, ObjectRecord | undefined>;
+
 /** The objects between two change sets: as they are stored, or as a plan would leave them. */
 export class World {
   private readonly stored: Table<ObjectRecord>;
-  private readonly proposed: ReadonlyMap<string, ObjectRecord>;
+  private readonly proposed: Proposed;
   private readonly proposedByGroup = new Map<string, ObjectRecord[]>();
   private knownFleet: Fleet | undefined;
   private knownControlPeers: ControlPeer[] | undefined;
 
-  private constructor(stored: Table<ObjectRecord>, proposed: ReadonlyMap<string, ObjectRecord>) {
+  private constructor(stored: Table<ObjectRecord>, proposed: Proposed) {
     this.stored = stored;
     this.proposed = proposed;
     for (const [id, record] of proposed) {
       const group = this.proposedByGroup.get(groupOf(id)) ?? [];
       this.proposedByGroup.set(groupOf(id), group);
-      group.push(record);
+      if (record) group.push(record);
     }
   }
 
@@ -44,14 +47,16 @@ export class World {
     return new World(stored, new Map());
   }
 
-  with(records: readonly ObjectRecord[]): World {
-    const proposed = records.map((record) => [objectId(referenceTo(record)), record] as const);
-    return new World(this.stored, new Map(proposed));
+  with(records: readonly ObjectRecord[], deleted: readonly ObjectRecord[] = []): World {
+    const proposed = new Map(this.proposed);
+    for (const record of deleted) proposed.set(objectId(referenceTo(record)), undefined);
+    for (const record of records) proposed.set(objectId(referenceTo(record)), record);
+    return new World(this.stored, proposed);
   }
 
   find({ name: kind }: Kind, namespace: string, name: string): ObjectRecord | undefined {
     const id = objectId({ kind, namespace, name });
-    return this.proposed.get(id) ?? this.stored.get(id);
+    return this.proposed.has(id) ? this.proposed.get(id) : this.stored.get(id);
   }
 
   /** The namespace of a global kind is empty. */

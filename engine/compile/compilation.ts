@@ -30,6 +30,9 @@ export interface Compilation {
   identities: Map<string, number>;
   /** The folder of that file, if it is an included one. */
   beside?: string;
+  /** That of its files, if it is from a Repository. */
+  root: string;
+  has(place: string): boolean;
   /** Has the files that a path may name checked too, and returns them. */
   refer(use: FileUse, path: string, isTemplate: boolean, at: Location | undefined): string[];
   /** Checks that a folder of files is there. */

@@ -1,7 +1,7 @@
 // The steps that the engine carries out itself.
 import { ASSERTION_FIELDS, CONTROL_STEPS, GROUP_FIELDS } from "../../apis/kinds/control-steps.ts";
 import type { ControlName } from "../../apis/kinds/control-steps.ts";
-import { anyValue, fields, type Schema } from "../../apis/schema/fields.ts";
+import { anyValue, fields, text, type Schema } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf } from "../../apis/values/value.ts";
@@ -12,6 +12,7 @@ import { misplacedFlush } from "./handlers.ts";
 import { allSteps, type Body, type Group, type Step, type TextParameter } from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import type { Problems } from "./problems.ts";
+import { compileRepositoryInclude } from "./repository-include.ts";
 import { strayShellOperator } from "./shell-words.ts";
 import { compileValue, compileVariables, isTemplated } from "./value.ts";
 
@@ -22,7 +23,7 @@ const signatureOf = (owner: string, name: string, schema: Schema<unknown>): Sign
   parameters: { [name]: schema },
 });
 const SIGNATURES = {
-  include: signatureOf("step", "include", CONTROL_STEPS.include),
+  include: signatureOf("step", "include", text()),
   loadVars: signatureOf("step", "loadVars", CONTROL_STEPS.loadVars),
   fail: signatureOf("step", "fail", CONTROL_STEPS.fail),
   flushHandlers: signatureOf("step", "flushHandlers", CONTROL_STEPS.flushHandlers),
@@ -43,11 +44,7 @@ export function compileControl(
     case "steps":
       return compileGroup(step, compilation);
     case "include": {
-      if (isMap(part.value) && part.value.has("repository")) {
-        const message = "this version of tend cannot include from a repository";
-        problems.add({ code: "InvalidValue", at: part.at, message, remedy: "Name a file." });
-        return undefined;
-      }
+      if (isMap(part.value)) return compileRepositoryInclude(part, compilation);
       const candidates = referTo(type, part, compilation);
       return { type, path: compileText(type, part, problems), candidates, beside };
     }

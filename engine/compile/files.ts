@@ -5,6 +5,7 @@ import {
   placesOf,
   shownPathOf,
 } from "../../apis/manifests/places.ts";
+import { rootOf, withinRoot } from "../../apis/manifests/repository-includes.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
@@ -22,11 +23,23 @@ export type Folder = "templates" | "files" | "steps" | "vars";
 /** A TaskBook's files, with each template compiled once. */
 export class BookFiles {
   private readonly files: TaskBookFiles;
-  private readonly templates = new Map<string, Template>();
-  private paths: string[] | undefined;
+  /** Where it looks first, for the steps of a file from a Repository. */
+  private readonly root: string;
+  private readonly shared: { templates: Map<string, Template>; paths?: string[] };
 
-  constructor(files: TaskBookFiles) {
+  constructor(
+    files: TaskBookFiles,
+    root = "",
+    shared: BookFiles["shared"] = { templates: new Map() },
+  ) {
     this.files = files;
+    this.root = root;
+    this.shared = shared;
+  }
+
+  /** The same files, as the steps under a root see them. */
+  within(root = this.root): BookFiles {
+    return root === this.root ? this : new BookFiles(this.files, root, this.shared);
   }
 
   /**
@@ -34,7 +47,7 @@ export class BookFiles {
    * a read.
    */
   find(path: string, folder: Folder, reads: Set<Read>, beside?: string): string | undefined {
-    const places = placesOf(path, folder, beside);
+    const places = placesOf(path, folder, beside, this.root);
     if (places.length === 0) throw outside(path, folder);
     return places.find((candidate) => {
       reads.add(`file:${candidate}`);
@@ -52,14 +65,16 @@ export class BookFiles {
     const found = this.find(path, folder, reads, beside);
     if (found !== undefined) return found;
 
-    const names = this.files.list().map((known) => known.replace(`${folder}/`, ""));
+    const names = this.names(new Set()).map((known) => known.replace(`${folder}/`, ""));
     const guess = nearest(path, names);
     const isOwn = guess !== undefined && !isStandardPlace(guess);
     if (!isOwn && placesOf(path, folder).some(isStandardPlace)) throw noStandardTaskBook(path);
     throw new Problem({
       code: "MissingFile",
       message: `there is no file "${path}" beside the manifest or in ${folder}/`,
-      remedy: isOwn ? `Did you mean "${guess}"?` : `Create ${this.nameOf(`${folder}/${path}`)}.`,
+      remedy: isOwn
+        ? `Did you mean "${guess}"?`
+        : `Create ${this.nameOf(`${this.root}${folder}/${path}`)}.`,
     });
   }
 
@@ -67,7 +82,7 @@ export class BookFiles {
   tree(path: string, reads: Set<Read>): ShippedFile[] {
     if (placesOf(path, "files").length === 0) throw outside(path, "files");
     const under = (place: string): string[] => startingWith(`${place}/`, this.list(reads));
-    const place = folderPlacesOf(path).find((it) => under(it).length > 0);
+    const place = folderPlacesOf(path, this.root).find((it) => under(it).length > 0);
     if (place === undefined) {
       throw new Problem({
         code: "MissingFile",
@@ -75,9 +90,10 @@ export class BookFiles {
         remedy: `Name a folder within ${this.nameOf("files")}/.`,
       });
     }
-    reads.add(`file:${EXECUTABLES}`);
-    const listing = this.files.has(EXECUTABLES) ? this.read(EXECUTABLES).toString() : "[]";
-    const executables = new Set(JSON.parse(listing) as string[]);
+    const root = rootOf(`${place}/`);
+    reads.add(`file:${root}${EXECUTABLES}`);
+    const listing = this.has(root + EXECUTABLES) ? this.read(root + EXECUTABLES).toString() : "[]";
+    const executables = new Set((JSON.parse(listing) as string[]).map((it) => root + it));
     return under(place).map((found) => {
       reads.add(`file:${found}`);
       const name = found.slice(place.length + 1);
@@ -89,25 +105,33 @@ export class BookFiles {
   /** The files that a templated path may turn out to name. */
   matching(template: string, folder: Folder, reads: Set<Read>, beside?: string): string[] {
     const places = new Wildcard(template).isVague
-      ? [`${folder}/${template}`]
-      : placesOf(template, folder, beside);
+      ? [this.root, ""].map((root) => `${root}${folder}/${template}`)
+      : placesOf(template, folder, beside, this.root);
     const wildcards = places.map((place) => new Wildcard(place));
     const isElsewhere = (path: string): boolean =>
       isStandardPlace(path) ||
-      COMPANION_FOLDERS.some((other) => other !== folder && path.startsWith(`${other}/`));
-    const near = new Set(wildcards.flatMap(({ prefix }) => startingWith(prefix, this.list(reads))));
-    const matching = [...near]
-      .sort()
-      .filter((path) =>
-        wildcards.some((it) => it.matches(path) && (it.prefix !== "" || !isElsewhere(path))),
+      COMPANION_FOLDERS.some(
+        (other) => other !== folder && withinRoot(path).startsWith(`${other}/`),
       );
+    const fits = (wildcard: Wildcard, path: string): boolean =>
+      rootOf(wildcard.prefix) === rootOf(path) &&
+      wildcard.matches(path) &&
+      (withinRoot(wildcard.prefix) !== "" || !isElsewhere(path));
+    const near = new Set(wildcards.flatMap(({ prefix }) => startingWith(prefix, this.list(reads))));
+    const matching = [...near].sort().filter((path) => wildcards.some((it) => fits(it, path)));
     if (matching.length === 0 && /^\/|(^|\/)\.\.\//.test(template)) throw outside(template, folder);
     return matching;
   }
 
   list(reads: Set<Read>): readonly string[] {
     reads.add("files");
-    return (this.paths ??= this.files.list().filter((path) => path !== EXECUTABLES));
+    return (this.shared.paths ??= this.files.list().filter((it) => withinRoot(it) !== EXECUTABLES));
+  }
+
+  /** The paths that steps here can name. */
+  names(reads: Set<Read>): readonly string[] {
+    const visible = this.list(reads).filter((path) => [this.root, ""].includes(rootOf(path)));
+    return [...new Set(visible.map(withinRoot))].sort();
   }
 
   has(path: string): boolean {
@@ -123,12 +147,12 @@ export class BookFiles {
   }
 
   template(found: string): Template {
-    let template = this.templates.get(found);
+    let template = this.shared.templates.get(found);
     if (!template) {
       const file = this.nameOf(found);
       const at = { file, line: 1, column: 1 };
       template = compileTemplate(this.text(found), { at, isFile: true });
-      this.templates.set(found, template);
+      this.shared.templates.set(found, template);
     }
     return template;
   }

@@ -3,6 +3,7 @@ import { posix } from "node:path";
 import { INCLUDED_FILE } from "../../apis/kinds/control-steps.ts";
 import { variableName } from "../../apis/kinds/step.ts";
 import { isYamlName } from "../../apis/manifests/places.ts";
+import { rootOf, withinRoot } from "../../apis/manifests/repository-includes.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { anyValue, mapOf } from "../../apis/schema/fields.ts";
@@ -97,6 +98,8 @@ export class Library {
   }
 
   compilation(problems: Problems, beside?: string): Compilation {
+    const root = rootOf(`${beside ?? ""}/`);
+    const files = this.files.within(root);
     const compilation: Compilation = {
       modules: this.modules,
       ownModules: this.ownModules,
@@ -105,10 +108,13 @@ export class Library {
       validations: new Map(),
       identities: new Map(),
       beside,
+      root,
       refer: (use, path, isTemplate, at) => {
         const near = use === "include" ? beside : undefined;
         const refer = (): string[] =>
-          isTemplate ? this.referToAny(use, path, near) : this.referToOne(use, path, near);
+          isTemplate
+            ? this.referToAny(files, use, path, near)
+            : this.referToOne(files, use, path, near);
         const found = problems.attempt(at, refer) ?? [];
         const [hidden] = isTemplate ? [] : this.files.hiddenBy(found[0] ?? "", path, FOLDERS[use]);
         if (hidden !== undefined) {
@@ -117,8 +123,8 @@ export class Library {
         }
         return found;
       },
-      referToFolder: (path, at) =>
-        void problems.attempt(at, () => this.files.tree(path, this.reads)),
+      referToFolder: (path, at) => void problems.attempt(at, () => files.tree(path, this.reads)),
+      has: (place) => files.has(place),
       compileStep: (written, otherFields) => compileStep(written, compilation, otherFields),
       compileSteps: (written): Step[] =>
         (written?.items() ?? []).flatMap((step) => compileStep(step, compilation) ?? []),
@@ -138,21 +144,21 @@ export class Library {
     }
   }
 
-  private referToOne(use: FileUse, path: string, beside: string | undefined): string[] {
-    const found = this.files.require(path, FOLDERS[use], this.reads, beside);
+  private referToOne(files: BookFiles, use: FileUse, path: string, beside?: string): string[] {
+    const found = files.require(path, FOLDERS[use], this.reads, beside);
     this.note({ use, found, isGuess: false });
     return [found];
   }
 
-  private referToAny(use: FileUse, template: string, beside: string | undefined): string[] {
+  private referToAny(files: BookFiles, use: FileUse, template: string, beside?: string): string[] {
     const folder = FOLDERS[use];
     const { isVague, prefix } = new Wildcard(template);
     const needsYaml = use === "include" || use === "loadVars";
-    const matching = this.files.matching(template, folder, this.reads, beside);
+    const matching = files.matching(template, folder, this.reads, beside);
     const candidates = isVague && needsYaml ? matching.filter(isYamlName) : matching;
     for (const found of candidates) {
       // Beside the manifest, `{{ name }}.yaml` also matches files that are for other things.
-      const isStray = prefix === "" && !found.startsWith(`${folder}/`);
+      const isStray = prefix === "" && !withinRoot(found).startsWith(`${folder}/`);
       this.note({ use, found, isGuess: isVague || isStray });
     }
     if (matching.length === 0 && !isVague) {
@@ -176,7 +182,7 @@ export class Library {
     else if (use === "template") {
       problems.attempt(undefined, () => notingFiles(problems, () => this.files.template(found)));
     }
-    return checkNamedFiles(problems, this.files, this.reads);
+    return checkNamedFiles(problems, this.files.within(rootOf(found)), this.reads);
   }
 
   private checkScript(path: string): Checked<IncludedFile> {

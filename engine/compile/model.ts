@@ -10,6 +10,8 @@ import type { Evaluator, Variables } from "./value.ts";
 export interface Step<Does extends Body = Body> {
   written: Sourced;
   at: Location | undefined;
+  /** Where its files are looked for first, if it is from a Repository. */
+  root: string;
   body: Does;
   /** Renders to `Settings`. */
   settings: Parameters;

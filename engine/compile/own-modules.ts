@@ -16,6 +16,7 @@ export class OwnModules {
   private readonly files: BookFiles;
   private readonly modules: Map<string, Module>;
   private readonly settled = new Set<string>();
+  private readonly loaded = new Map<string, { path: string; text: string }>();
 
   constructor(files: BookFiles, modules: Map<string, Module>) {
     this.files = files;
@@ -23,20 +24,30 @@ export class OwnModules {
   }
 
   /** Takes the module that this key of a step names, if there is one. Throws its faults. */
-  take(key: string): void {
-    if (this.settled.has(key)) return;
-    const [path, twin] = placesOfModule(key).filter((it) => this.files.has(it));
+  take(key: string, root: string): void {
+    if (this.settled.has(root + key)) return;
+    const places = placesOfModule(key).map((place) => root + place);
+    const [path, twin] = places.filter((it) => this.files.has(it));
     if (path !== undefined) {
       this.reads.add(`file:${path}`);
       if (twin !== undefined) throw this.clash(twin, `${path} has this module's name too`);
-      const isTaken = this.modules.has(key) && !this.modules.get(key)?.givesWay;
-      if (isTaken || Object.hasOwn(STEP_KEYS, key)) {
-        throw this.clash(path, `"${key}" is built into tend, so a module cannot have that name`);
-      }
-      const source = { path: this.files.nameOf(path), text: this.files.text(path) };
-      this.modules.set(key, loadOwnModule(source));
+      this.load(key, path);
     }
-    this.settled.add(key);
+    this.settled.add(root + key);
+  }
+
+  /** A name means one module in the whole TaskBook, wherever its steps are from. */
+  private load(key: string, path: string): void {
+    const source = { path: this.files.nameOf(path), text: this.files.text(path) };
+    const earlier = this.loaded.get(key);
+    if (earlier?.text === source.text) return;
+    if (earlier) throw this.clash(path, `${earlier.path} has this module's name too`);
+    const isTaken = this.modules.has(key) && !this.modules.get(key)?.givesWay;
+    if (isTaken || Object.hasOwn(STEP_KEYS, key)) {
+      throw this.clash(path, `"${key}" is built into tend, so a module cannot have that name`);
+    }
+    this.modules.set(key, loadOwnModule(source));
+    this.loaded.set(key, source);
   }
 
   private clash(path: string, message: string): Problem {

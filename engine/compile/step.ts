@@ -60,6 +60,7 @@ export function compileStep(
   const envelope = {
     written,
     at: written.at,
+    root: compilation.root,
     settings:
       settings.length === 0
         ? NO_SETTINGS
@@ -82,7 +83,7 @@ export function compileStep(
     ([key]) => !Object.hasOwn(STEP_FIELDS, key) && !otherFields.includes(key),
   );
   const body = problems.attempt(written.at, () => {
-    for (const [key] of entries) compilation.ownModules.take(key);
+    for (const [key] of entries) compilation.ownModules.take(key, compilation.root);
     return compileBody(written, rest, compilation);
   });
   if (!body) return undefined;

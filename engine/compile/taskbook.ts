@@ -8,6 +8,7 @@ import { Library } from "./library.ts";
 import type { Script, Step } from "./model.ts";
 import { Problems } from "./problems.ts";
 import { overwrittenResults } from "./registers.ts";
+import { isUnfetched } from "./repository-include.ts";
 import { compileVariables, type Variables } from "./value.ts";
 
 export interface CompiledTaskBook extends Script {
@@ -41,7 +42,8 @@ function compile({ spec, files }: TaskBook, modules: readonly Module[]): Compile
 
   const { includedFiles, handlerNames } = library;
   checkIncludes(script, includedFiles, problems);
-  problems.add(...handlerNames.unknown());
+  // The handlers of steps that are not here are not known either.
+  if (!problems.all.some(isUnfetched)) problems.add(...handlerNames.unknown());
   const scripts = [script, ...includedFiles.values()];
   checkBarriers(scripts, library, problems);
   checkKeptResults(scripts, library, problems);

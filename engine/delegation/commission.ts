@@ -19,7 +19,7 @@ export async function commissionOf(
   const { module, parameters } = step.body;
   const variables: Commission["variables"] = [];
   const read = recording((name) => scope.lookup(name), variables);
-  const watched = new NarrowScope(globals.files, globals.reads, read, () => scope.names());
+  const watched = new NarrowScope(scope.bookFiles, globals.reads, read, () => scope.names());
   await whenReady(() => {
     const spec = parameters.render(watched);
     for (const [name, syntax] of Object.entries(module.syntax ?? {})) {

@@ -105,7 +105,7 @@ function taskOf(
     ...(!isPlan && { fillCache: (work) => work().then(() => true) }),
   };
   const variables = replaying(commission.variables, notSent);
-  const scope = new NarrowScope(book.library.files, new Set(), variables);
+  const scope = new NarrowScope(book.library.files.within(step.root), new Set(), variables);
   return {
     label,
     isPlan,

@@ -33,6 +33,12 @@ export async function endTree(leader: number): Promise<void> {
   }
 }
 
+/** Ends at once every process whose `MARK` has this value. */
+export function killMarked(value: string): void {
+  for (const { pid } of allProcesses())
+    if (markOf(pid) === `${MARK}=${value}`) send(pid, "SIGKILL");
+}
+
 /** The command lines of a session's leader and all that came from it. */
 export function commandsInTree(leader: number): string[][] {
   return findMembers(leader, new Set()).map((pid) => {

@@ -17,8 +17,7 @@ export function performControl(control: Control, scope: Scope, run: RunState): O
     case "set":
       return set(control.values, scope, run);
     case "loadVars": {
-      const { library, globals } = run;
-      const loaded = library.files.require(control.path.render(scope), "vars", globals.reads);
+      const loaded = scope.bookFiles.require(control.path.render(scope), "vars", run.globals.reads);
       assignAll({ loaded }, scope, run);
       return { status: "unchanged", assignments: { loaded } };
     }

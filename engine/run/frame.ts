@@ -5,6 +5,8 @@ interface Extras {
   bound?: Variables;
   /** The params of an included file. What is assigned to one stays inside that file. */
   params?: ReadonlySet<string>;
+  /** Where files are looked for first from here on: empty, or the root of a Repository's. */
+  root?: string;
   /** Hears of every name that is looked for here. */
   onLookup?(name: string): void;
 }
@@ -12,6 +14,7 @@ interface Extras {
 /** The variables of one step, group or include, for one item of its loop. */
 export class Frame {
   readonly parent: Frame | undefined;
+  readonly root: string | undefined;
   private readonly variables: Variables;
   private readonly extras: Extras;
   /** What steps inside have assigned since: a param's new value, or nothing, to look further out. */
@@ -19,13 +22,14 @@ export class Frame {
 
   constructor(parent: Frame | undefined, variables: Variables, extras: Extras = {}) {
     this.parent = parent;
+    this.root = extras.root ?? parent?.root;
     this.variables = variables;
     this.extras = extras;
   }
 
   with(name: string, variable: Variable): Frame {
     const bound = new Map(this.extras.bound).set(name, variable);
-    const frame = new Frame(this.parent, this.variables, { bound });
+    const frame = new Frame(this.parent, this.variables, { bound, root: this.root });
     frame.reassigned =
       this.reassigned && new Map([...this.reassigned].filter(([it]) => it !== name));
     return frame;

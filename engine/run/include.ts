@@ -1,5 +1,7 @@
 import { LIMITS } from "../../apis/limits.ts";
+import { rootOf } from "../../apis/manifests/repository-includes.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { isStandardPlace } from "../../apis/standard-taskbooks.ts";
 import { includedTooDeep, isGiven, missingParams } from "../compile/includes.ts";
 import type { Include, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
@@ -24,7 +26,7 @@ export async function enterInclude(
   const name = await transcript.decide("include", () => whenReady(() => path.render(scope)));
   let found: string;
   try {
-    found = library.files.require(name, "steps", globals.reads, beside);
+    found = scope.bookFiles.require(name, "steps", globals.reads, beside);
   } catch (error) {
     throw error instanceof Problem ? new Problem(placed(error.toData(), path.at)) : error;
   }
@@ -49,7 +51,9 @@ export async function enterInclude(
     if (params.has(given) && !hasValue(given)) continue;
     variables.set(given, value instanceof Error ? failing(value) : constant(value));
   }
-  const frame = new Frame(scope.frame.parent, variables, { params });
+  // A standard TaskBook has no files of its own, and takes those of whatever includes it.
+  const root = isStandardPlace(found) ? undefined : rootOf(found);
+  const frame = new Frame(scope.frame.parent, variables, { params, root });
   const lineage = extended(place.lineage, plainly(values));
   return {
     steps: file.steps,

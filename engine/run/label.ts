@@ -1,3 +1,4 @@
+import { shownIncludedPath } from "../../apis/manifests/repository-includes.ts";
 import { Problem } from "../../apis/problem.ts";
 import { textOf, type Value } from "../../apis/values/value.ts";
 import type { Step } from "../compile/model.ts";
@@ -40,7 +41,7 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
   }
   if (body.type === "include" || body.type === "loadVars") {
     const path = rendered(() => body.path.render(context)) ?? written.get(body.type)?.value;
-    return oneLine(`${body.type} ${textOf(path) ?? ""}`);
+    return oneLine(`${body.type} ${shownIncludedPath(textOf(path) ?? "")}`);
   }
   if (body.type === "set") return withItem(`set ${[...body.values.keys()].join(", ")}`);
   if (body.type !== "module") return withItem(body.type);

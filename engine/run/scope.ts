@@ -121,24 +121,28 @@ export class Scope implements StepContext {
     return new Set([...this.frame.names(), ...ofRun]);
   }
 
+  get bookFiles(): BookFiles {
+    return this.globals.files.within(this.frame.root);
+  }
+
   loadTemplate(path: string): Template | undefined {
-    const { files, reads } = this.globals;
+    const [files, { reads }] = [this.bookFiles, this.globals];
     const found = files.find(path, "templates", reads);
     return found === undefined ? undefined : files.template(found);
   }
 
   filePaths(): readonly string[] {
-    return this.globals.files.list(this.globals.reads);
+    return this.bookFiles.names(this.globals.reads);
   }
 
   readFile(path: string): Buffer | undefined {
-    const { files, reads } = this.globals;
+    const [files, { reads }] = [this.bookFiles, this.globals];
     const found = files.find(path, "files", reads);
     return found === undefined ? undefined : files.read(found);
   }
 
   get files(): StepFiles {
-    const { files, reads } = this.globals;
+    const [files, { reads }] = [this.bookFiles, this.globals];
     return {
       read: (path) => files.read(files.require(path, "files", reads)),
       tree: (path) => files.tree(path, reads),
