@@ -56,7 +56,7 @@ function hasReadiness(kind: string): boolean {
   return kind !== TaskBook.name && "conditions" in status && "observedGeneration" in status;
 }
 
-/** Of those whose status has caught up with their spec by the deadline. */
+/** Of those whose status has caught up with their spec by the deadline. `Unknown` is waited out. */
 async function statusesOf(
   client: Client,
   kind: string,
@@ -69,7 +69,9 @@ async function statusesOf(
     const key = keyOf(referenceTo(object));
     const status = (object.status ? toPlain(object.status) : {}) as Status;
     const isCurrent = Number(status.observedGeneration) === object.metadata.generation;
-    if (isCurrent && open.delete(key)) statuses.set(key, status);
+    if (!isCurrent || !open.has(key)) return;
+    statuses.set(key, status);
+    if (readyIn(status)?.status !== "Unknown") open.delete(key);
   };
 
   const [namespace, ...others] = new Set(references.map((it) => it.namespace));
@@ -107,16 +109,17 @@ function verdictOn(
 ): ProblemData[] {
   const subject = describeReference(change);
   const remedy = `It is stored. See "tend describe ${change.kind.toLowerCase()} ${asArguments(change)}".`;
-  if (!status) {
+  const ready = readyIn(status);
+  if (!status || ready?.status === "Unknown") {
+    const reason = ready ? `: ${ready.message}` : "";
     return [
       {
         code: "Timeout",
-        message: `${subject} is not ready after ${formatDuration(timeout)}`,
+        message: `${subject} is not ready after ${formatDuration(timeout)}${reason}`,
         remedy,
       },
     ];
   }
-  const ready = readyIn(status);
   if (!ready || ready.reason === "Suspended") return [];
   if (change.kind === Repository.name) {
     (status as RepositoryStatus).warnings?.forEach(warn);

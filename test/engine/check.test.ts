@@ -78,7 +78,7 @@ test.each([
   ["flushHandlers: maybe", "expected a boolean"],
   ["loadVars: base.yaml", "or in vars/"],
   ["include:", 'needs a value for "include"'],
-  ["include: {repository: a, path: b}", "cannot include from a repository"],
+  ["include: {repository: a, path: b}", "only a cluster can include"],
   ["include: base.yaml", 'there is no file "base.yaml"'],
 ])("%s", (step, expected) => {
   expect(check(`steps:\n- ${step}`)).toEqual([expect.stringContaining(expected)]);
