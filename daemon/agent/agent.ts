@@ -97,7 +97,7 @@ export class Agent {
       ...inquiries,
       folder: home.path("watches"),
       connection,
-      threads: Array.from({ length: WATCH_THREADS }, newThread),
+      pool: new ThreadPool(Array.from({ length: WATCH_THREADS }, newThread)),
     });
     this.herald = new Herald({ folder: home.path("outbox"), connection, log });
     this.beacons = new Beacons({

@@ -13,6 +13,7 @@ import { parseRecord } from "../state/records.ts";
 import type { InquiryRequest } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
 import type { Spokesman } from "./spokesman.ts";
+import type { ThreadPool } from "./thread-pool.ts";
 
 const FORMAT = 1;
 /** However short a `refresh` is, a node does not spin. */
@@ -20,8 +21,6 @@ const SHORTEST_PAUSE_MS = 250;
 /** The wall clock may be put right meanwhile, so no wait is trusted for longer. */
 const LONGEST_PAUSE_MS = 60_000;
 const RETRY_PAUSE_MS = 5000;
-/** A check that takes longer than this no longer holds up the next, which gets another thread. */
-const TURN_MS = 1000;
 
 /** What the last run of a TaskBook on this node computed, and all that it takes to do so again. */
 export interface Watch {
@@ -35,8 +34,7 @@ export interface Watch {
 export interface WatcherParts {
   folder: string;
   connection: Connection;
-  /** As many watches are checked at once as there are threads. */
-  threads: EngineThread[];
+  pool: ThreadPool;
   fetchFacts: FetchFacts;
   spokesman: Spokesman;
   log: Log;
@@ -45,7 +43,7 @@ export interface WatcherParts {
 export class ComputedWatcher {
   private readonly parts: WatcherParts;
   private readonly watches = new Map<string, Watch>();
-  private readonly busy = new Map<Watch, { thread: EngineThread; done: Promise<void> }>();
+  private readonly busy = new Map<Watch, Promise<void>>();
   /** After a check that could not be made, until when on the monotonic clock. */
   private readonly resting = new WeakMap<Watch, number>();
   private readonly changed = new Notifier();
@@ -78,26 +76,23 @@ export class ComputedWatcher {
     const soonest = (): number => Math.min(...idle().map(dueAt));
     while (!signal.aborted) {
       const due = idle().filter((it) => dueAt(it) <= Date.now());
-      for (const watch of due.sort((a, b) => dueAt(a) - dueAt(b)))
-        await this.takeTurn(watch, signal);
+      for (const watch of due.sort((a, b) => dueAt(a) - dueAt(b))) this.takeTurn(watch, signal);
       await pause(SHORTEST_PAUSE_MS, signal);
       const expected = soonest();
       const waitMs = Math.min(expected - Date.now(), LONGEST_PAUSE_MS);
       if (waitMs > 0) await this.changed.until(() => soonest() < expected, waitMs, signal);
     }
-    await Promise.all([...this.busy.values()].map(({ done }) => done));
+    await Promise.all(this.busy.values());
   }
 
-  private async takeTurn(watch: Watch, signal: AbortSignal): Promise<void> {
-    const taken = [...this.busy.values()].map(({ thread }) => thread);
-    const thread = this.parts.threads.find((it) => !taken.includes(it));
-    if (!thread || signal.aborted || performance.now() < (this.resting.get(watch) ?? 0)) return;
-    const done = this.checkOrPostpone(watch, thread, signal).then(() => {
+  private takeTurn(watch: Watch, signal: AbortSignal): void {
+    if (performance.now() < (this.resting.get(watch) ?? 0)) return;
+    const done = this.parts.pool.use(async (thread) => {
+      if (!signal.aborted) await this.checkOrPostpone(watch, thread, signal);
       this.busy.delete(watch);
       this.changed.notify();
     });
-    this.busy.set(watch, { thread, done });
-    await this.changed.until(() => !this.busy.has(watch), TURN_MS, signal);
+    this.busy.set(watch, done);
   }
 
   private async checkOrPostpone(

@@ -1,5 +1,7 @@
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { asProblem } from "../../apis/problem.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { fromPlain } from "../../apis/values/plain.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { Connection } from "../../client/connection.ts";
 import type { Log } from "../log.ts";
@@ -72,7 +74,8 @@ export class Herald {
   private async post(letter: Letter): Promise<void> {
     const { log, mostWaiting = MOST_WAITING } = this.parts;
     const { letters } = this.outbox;
-    const surplus = letters.length < mostWaiting ? undefined : (letters.find((it) => it.isRepeat) ?? letters[0]);
+    const surplus =
+      letters.length < mostWaiting ? undefined : (letters.find((it) => it.isRepeat) ?? letters[0]);
     if (surplus) {
       const level = surplus.isRepeat ? "debug" : "warn";
       log[level]({ summary: surplus.summary }, "too many Events are waiting, so one is dropped");
@@ -86,7 +89,8 @@ export class Herald {
   private async deliver(letter: Letter): Promise<boolean> {
     const { connection, log } = this.parts;
     try {
-      await connection.call(Agents.method.raise, { ...letter, data: JSON.stringify(letter.data) });
+      const data = encodeValue(fromPlain(letter.data));
+      await connection.call(Agents.method.raise, { ...letter, data });
       return true;
     } catch (error) {
       const { isBadInput, message: reason } = asProblem(error);

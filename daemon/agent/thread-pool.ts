@@ -1,16 +1,16 @@
 import { Notifier } from "../../apis/waiting.ts";
 import type { EngineThread } from "./engine-thread.ts";
 
-/** Work that takes longer than this no longer holds up the next, which gets another thread. */
+/** Work that has waited this long gets another thread. */
 const TURN_MS = 500;
 
 /** Threads for short pieces of work, of which some may hang. It starts no more than it must. */
 export class ThreadPool {
   private readonly threads: EngineThread[];
-  /** Since when each has been busy. */
-  private readonly busy = new Map<EngineThread, number>();
+  private readonly busy = new Set<EngineThread>();
   private readonly freed = new Notifier();
   private queue: Promise<unknown> = Promise.resolve();
+  private grownAt = 0;
 
   constructor(threads: EngineThread[]) {
     this.threads = threads;
@@ -18,7 +18,8 @@ export class ThreadPool {
 
   /** Callers are served in order. Each must bound its own work, which bounds the wait. */
   async use<Result>(work: (thread: EngineThread) => Promise<Result>): Promise<Result> {
-    const turn = this.queue.then(() => this.take());
+    const askedAt = performance.now();
+    const turn = this.queue.then(() => this.take(askedAt));
     this.queue = turn;
     const thread = await turn;
     try {
@@ -29,13 +30,15 @@ export class ThreadPool {
     }
   }
 
-  private async take(): Promise<EngineThread> {
+  private async take(askedAt: number): Promise<EngineThread> {
     for (;;) {
       const idle = this.threads.filter((it) => !this.busy.has(it));
-      const mayStartAnother = performance.now() - Math.max(...this.busy.values()) >= TURN_MS;
-      const thread = idle.find((it) => it.isStarted) ?? (mayStartAnother ? idle[0] : undefined);
+      const waitedMs = performance.now() - Math.max(askedAt, this.grownAt);
+      const mayGrow = this.busy.size === 0 || waitedMs >= TURN_MS;
+      const thread = idle.find((it) => it.isStarted) ?? (mayGrow ? idle[0] : undefined);
       if (thread) {
-        this.busy.set(thread, performance.now());
+        if (!thread.isStarted) this.grownAt = performance.now();
+        this.busy.add(thread);
         return thread;
       }
       const { size } = this.busy;

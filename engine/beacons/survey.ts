@@ -78,7 +78,10 @@ function hopsFrom(path: string): string[] {
 function withRealParents(path: string): string {
   if (path === "/") return path;
   const parent = dirname(path);
-  return join(unlessGone(() => realpathSync.native(parent)) ?? withRealParents(parent), basename(path));
+  return join(
+    unlessGone(() => realpathSync.native(parent)) ?? withRealParents(parent),
+    basename(path),
+  );
 }
 
 /** The files of /proc and /sys take no blocks, and change without a sign. */
@@ -109,13 +112,15 @@ function unlessGone<Result>(read: () => Result): Result | undefined {
   try {
     return read();
   } catch (error) {
-    return ifGone(error);
+    ifGone(error);
+    return undefined;
   }
 }
 
 function ifGone(error: unknown): undefined {
   // A link that has just become a file is EINVAL. The kernel tells of that change too.
-  if (["ENOENT", "ENOTDIR", "ELOOP", "EINVAL"].includes(systemCodeOf(error) ?? "")) return undefined;
+  if (["ENOENT", "ENOTDIR", "ELOOP", "EINVAL"].includes(systemCodeOf(error) ?? ""))
+    return undefined;
   throw error;
 }
 

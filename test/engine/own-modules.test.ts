@@ -144,6 +144,13 @@ test.each([
   expect(problemsOf(`steps: [{${step}}]`, files)).toContainEqual(expect.stringContaining(expected));
 });
 
+test("one that is named like a ready-made check takes its place", async () => {
+  const { apply, read } = workbench();
+  const spec = 'steps: [{port: {path: "{{ root }}/a", values: {web: open}}}]';
+  await apply(spec, { files: { "modules/port.js": SETTINGS } });
+  expect(read("a")).toBe('{"web":"open"}');
+});
+
 const RESOURCE = 'id: () => "a", read: () => 1, want: () => 2, write() {},';
 
 test.each([

@@ -1,6 +1,6 @@
 // The engine thread's side of the lookout: one request that lasts until it is aborted.
+import { once } from "node:events";
 import { messageOf } from "../../../apis/problem.ts";
-import { pause } from "../../../apis/waiting.ts";
 import { PathWatcher } from "../../../engine/drift/path-watcher.ts";
 import type { LookoutMessage, Posts } from "../engine-messages.ts";
 
@@ -35,9 +35,9 @@ export async function lookOut(
   );
   // Nothing was waiting for what happened since the last look.
   for (const [uuid] of posts) stir(uuid);
-  for (await pause(RENEW_EVERY_MS, signal); !signal.aborted; await pause(RENEW_EVERY_MS, signal)) {
-    watcher.renew();
-  }
+  const renewal = setInterval(() => watcher.renew(), RENEW_EVERY_MS);
+  await once(signal, "abort");
+  clearInterval(renewal);
   watcher.close();
   return undefined;
 }

@@ -35,7 +35,7 @@ export class Mends {
   }
 
   /** For a look that starts now. If a repair overlaps it, it cannot be trusted, and `settle` says so. */
-  account(): { mends: Mend[]; settle(): boolean } {
+  account(): { mends: Mend[]; settle: () => boolean } {
     const { begun, isUnderWay } = this;
     const mends = [...this.done];
     const settle = (): boolean => {

@@ -165,3 +165,23 @@ test("a unit that is to be absent is stopped and disabled", async () => {
   await host.converge(service("name: leaving, state: absent"));
   expect(await stateOf("leaving")).toBe("inactive disabled");
 });
+
+test("serviceStatus tells a unit that runs from one that keeps crashing, and starts none", async () => {
+  await addUnit("steady.service", SLEEPER + INSTALL);
+  await addUnit(
+    "crashing.service",
+    "[Service]\nExecStart=/bin/false\nRestart=always\nRestartSec=1h\n",
+  );
+  const verdict = async (fields: string) =>
+    (await host.apply(steps(`serviceStatus: ${fields}`))).problem?.message ?? "passes";
+
+  expect(await verdict("steady")).toBe("steady.service is inactive (dead)");
+  expect(await verdict("{name: steady, running: false}")).toBe("passes");
+  await host.sh("systemctl start steady crashing");
+  expect(await verdict("steady")).toBe("passes");
+  expect(await verdict("{name: steady, enabled: true}")).toBe("steady.service is not enabled");
+  await expect
+    .poll(() => verdict("crashing"))
+    .toBe("crashing.service is activating (auto-restart)");
+  expect(await verdict("missing")).toBe("there is no unit missing.service");
+});
