@@ -77,7 +77,9 @@ class Look {
   async check({ check: step, when }: Check): Promise<Checked> {
     const { module, parameters } = step.body;
     const spec = await whenReady(() => parameters.render(this.inquiry.scope));
-    const finding = await module.perform({ ...spec, ...AS_QUERY }, this.start()).catch(asFailure);
+    const perform = async (): Promise<Finding> =>
+      module.perform({ ...spec, ...AS_QUERY }, this.start());
+    const finding = await perform().catch(asFailure);
     const problem = when ? await this.overruled(finding, when) : finding.problem;
     const shown = step.isSecret ? withoutOutput({ status: "failed", problem }, step) : { problem };
     return {
