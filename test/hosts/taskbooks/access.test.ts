@@ -82,6 +82,9 @@ describe("tend/users and tend/ssh", () => {
   });
 
   test("a key, sudo and a whole account can be taken away", async () => {
+    // A user's systemd outlives the last login by ten seconds, and userdel refuses until it has gone.
+    await host.attempt("loginctl terminate-user dev");
+    await expect.poll(async () => (await host.attempt("pgrep -u dev")).status).toBe(1);
     const users = [
       { name: "ops.team", ssh_keys: [keys.dev] },
       { name: "dev", state: "absent" },
