@@ -29,7 +29,7 @@ export async function warnOfStuckSlots(client: Client, runs: RunReport[]): Promi
   }
 }
 
-/** Shows runs, and those that revert them, until all have ended. Ctrl-C only stops the showing. */
+/** Shows runs, and those that revert or follow them, until all have ended. Ctrl-C only stops the showing. */
 export async function watchRuns(
   client: Client,
   given: Run[],
@@ -49,7 +49,8 @@ export async function watchRuns(
       const index = started++;
       const report = await client.follow(run, printer.update, printer.updateRun);
       reports[index] = report;
-      const { namespace, revertedBy: name } = report;
+      const { namespace, revertedBy, next } = report;
+      const name = revertedBy ?? next;
       const isListed = runs.some((it) => it.namespace === namespace && it.name === name);
       if (name !== undefined && !isListed) runs.push({ namespace, name });
     }

@@ -18,5 +18,9 @@ export function pausable(
   const [kind, name] = kindAndName(first, second);
   if (name !== undefined) return { kind, name };
   const message = "a kind and a name are needed";
-  throw new Problem({ code: "Usage", message, remedy: 'Write "taskbook NAME" or "node NAME".' });
+  throw new Problem({
+    code: "Usage",
+    message,
+    remedy: "Write taskbook, node, cronjob or trigger, and then its name.",
+  });
 }

@@ -8,6 +8,9 @@ export interface Restrained extends TendObject {
   restraints?: Restraints;
 }
 
+/** These hold no slots. */
+const PAUSABLE = ["CronJob", "Trigger"];
+
 const HOLDS: Record<string, ((slot: Slot, object: TendObject) => boolean) | undefined> = {
   Node: (slot, { metadata }) => slot.node === metadata.name,
   NodeGroup: (slot, { status }) => [status?.get("members")].flat().includes(slot.node),
@@ -18,7 +21,7 @@ const HOLDS: Record<string, ((slot: Slot, object: TendObject) => boolean) | unde
 
 /** Each object gets its own, which its status also has as `pause` and `slots`. */
 export async function withRestraints(client: Client, objects: TendObject[]): Promise<Restrained[]> {
-  if (!objects.some(({ kind }) => HOLDS[kind])) return objects;
+  if (!objects.some(({ kind }) => HOLDS[kind] ?? PAUSABLE.includes(kind))) return objects;
   const all = await client.restraints();
   return objects.map((object) => {
     const { kind, namespace, name } = referenceTo(object);

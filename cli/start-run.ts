@@ -31,9 +31,18 @@ export async function startRun(
   stem?: string,
 ): Promise<void> {
   const run = await createRun(client, options.namespace, spec, stem);
+  await showRun(client, options, run, spec.taskBook);
+}
+
+export async function showRun(
+  client: Client,
+  options: StartOptions,
+  run: Reference,
+  taskBook: string,
+): Promise<void> {
   const printer = await RunPrinter.open(options);
   if (options.wait) await followRuns(client, [run], printer);
-  else await printer.finish([justStarted(run, spec.taskBook)]);
+  else await printer.finish([justStarted(run, taskBook)]);
 }
 
 export async function taskBookOfRun(

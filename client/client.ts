@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { NodeDrift } from "../apis/drift.ts";
+import { Automation } from "../apis/generated/tend/v1alpha/automation_pb.ts";
 import { Cluster, type StatusResponse } from "../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Drift } from "../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Files, Objects } from "../apis/generated/tend/v1alpha/objects_pb.ts";
@@ -13,6 +14,7 @@ import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
 import type { Labels } from "../apis/selector.ts";
 import { encodeValue } from "../apis/values/codec.ts";
+import { fromPlain } from "../apis/values/plain.ts";
 import type { ValueMap } from "../apis/values/value.ts";
 import type { Explanation } from "../apis/variables/definitions.ts";
 import { changeFrom, referenceFrom, type Change } from "./changes.ts";
@@ -61,6 +63,15 @@ export interface Outcome {
   warnings: string[];
   /** Other TaskBooks whose inputs an apply changed, and which run by themselves. */
   setOff: Reference[];
+}
+
+export interface NewEvent {
+  type: string;
+  namespace?: string;
+  summary?: string;
+  node?: string;
+  data?: unknown;
+  labels?: Labels;
 }
 
 export interface WatchEvent {
@@ -156,6 +167,23 @@ export class Client {
     return changes.map(changeFrom);
   }
 
+  /** Raises an Event. Its `data` is never taken for a template. */
+  async emit({ data, ...event }: NewEvent): Promise<Reference> {
+    const request = { ...event, data: data === undefined ? "" : encodeValue(fromPlain(data)) };
+    const { namespace, name } = await this.connection.call(Automation.method.emit, {
+      ...request,
+      requestId: randomUUID(),
+    });
+    return { kind: "Event", namespace, name };
+  }
+
+  /** Starts a CronJob's Run now, and returns it. */
+  async runCronJob(cronJob: { namespace?: string; name: string }): Promise<Reference> {
+    const request = { ...cronJob, requestId: randomUUID() };
+    const { namespace, run } = await this.connection.call(Automation.method.runCronJob, request);
+    return { kind: "Run", namespace, name: run };
+  }
+
   /** Waits for a run or a plan to end. */
   follow(
     run: Pick<Reference, "namespace" | "name">,
@@ -183,7 +211,7 @@ export class Client {
     return (await this.connection.call(Runs.method.release, { node })).released.map(slotFrom);
   }
 
-  /** Pauses a TaskBook or a Node, by default for a day. */
+  /** Pauses a TaskBook, a Node, a CronJob or a Trigger, by default for a day. */
   async pause(reference: Named, terms: { reason?: string; forMs?: number } = {}): Promise<Pause> {
     const request = { ...reference, ...terms };
     return pauseFrom((await this.connection.call(Runs.method.pause, request)).pause);

@@ -24,7 +24,7 @@ export interface TimedNodeReport extends NodeReport {
   endedAt?: string;
 }
 
-export interface FollowedRun extends RunReport, Pick<RunStatus, "revertedBy"> {
+export interface FollowedRun extends RunReport, Pick<RunStatus, "revertedBy" | "next"> {
   nodes: Record<string, TimedNodeReport>;
 }
 
@@ -42,6 +42,7 @@ export async function followRun(
     run.status = response.status as RunPhase;
     run.problem = response.problem && problemFromMessage(response.problem);
     run.revertedBy = response.revertedBy;
+    run.next = response.next;
     for (const [node, message] of Object.entries(response.nodes)) {
       const { currentStep, startedAt, endedAt } = message;
       const report = { ...nodeReportFromMessage(message), startedAt, endedAt };

@@ -11,7 +11,7 @@ export { Numeral, Verbatim, type Value, type ValueMap } from "../apis/values/val
 export type { Definition, Explanation } from "../apis/variables/definitions.ts";
 export type { Change } from "./changes.ts";
 export { Client } from "./client.ts";
-export type { Listing, Outcome, Query, Submission, WatchEvent } from "./client.ts";
+export type { Listing, NewEvent, Outcome, Query, Submission, WatchEvent } from "./client.ts";
 export { readConfig } from "./config.ts";
 export type { ConnectionOptions } from "./connection.ts";
 export type { FollowedRun, NodeUpdate, RunUpdate, TimedNodeReport } from "./follow.ts";

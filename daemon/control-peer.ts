@@ -2,6 +2,7 @@ import { joinHostPort } from "../apis/address.ts";
 import { Node } from "../apis/kinds/node.ts";
 import { EngineThread } from "./agent/engine-thread.ts";
 import { agentRoutes } from "./api/agent-routes.ts";
+import { automationRoutes } from "./api/automation-routes.ts";
 import { clusterRoutes } from "./api/cluster-routes.ts";
 import { coordinationRoutes } from "./api/coordination-routes.ts";
 import { delegationRoutes } from "./api/delegation-routes.ts";
@@ -17,6 +18,7 @@ import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
 import { Remotes } from "./git/remotes.ts";
 import { repositoryHook } from "./git/webhook.ts";
+import { eventHook } from "./events/hook.ts";
 import type { Gossip } from "./gossip/index.ts";
 import type { Home } from "./home/home.ts";
 import { markAsVoter, openStore } from "./home/store.ts";
@@ -60,6 +62,7 @@ export async function startControlPeer(
   const store = await openStore(home, signal, log);
   const state = new State(store);
   const checker = new EngineThread(home.engineSettings);
+  const sifter = new EngineThread(home.engineSettings);
   const writer = new Writer(state);
   const hub = new ProgressHub(name, home.credentials);
   const noticeboard = new Noticeboard(state);
@@ -68,10 +71,11 @@ export async function startControlPeer(
   const secrets = new SecretStore(state, () => readKeyring(store, home.key("root")));
   const remotes = new Remotes(home.path("git"), state, secrets, signal);
   const intake = new Intake(state, checker, remotes);
-  const peer: PeerParts = { home, log, writer, secrets, remotes, intake };
+  const peer: PeerParts = { home, log, writer, secrets, remotes, intake, sifter };
   const routes = [
     ...objectRoutes(state, peer),
     ...runRoutes(state, hub),
+    ...automationRoutes(state, writer),
     ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard),
     ...coordinationRoutes(state, sealer),
@@ -82,14 +86,14 @@ export async function startControlPeer(
     ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
   ];
-  const hooks = [healthHook(state), repositoryHook(state, peer)];
+  const hooks = [healthHook(state), repositoryHook(state, peer), eventHook(state, peer)];
   keepRoster(state, gossip);
   state.cache.cluster.subscribe((id) => id === ONLY && markAsVoter(home));
 
   const stops: (() => void)[] = [];
   const close = async (): Promise<void> => {
     for (const stop of stops) stop();
-    await Promise.all([checker.close(), store.close()]);
+    await Promise.all([checker.close(), sifter.close(), store.close()]);
   };
   try {
     const api = {

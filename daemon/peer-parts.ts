@@ -1,4 +1,5 @@
 import type { Remotes } from "./git/remotes.ts";
+import type { EngineThread } from "./agent/engine-thread.ts";
 import type { Home } from "./home/home.ts";
 import type { Log } from "./log.ts";
 import type { Intake } from "./objects/intake.ts";
@@ -12,5 +13,7 @@ export interface PeerParts {
   writer: Writer;
   intake: Intake;
   remotes: Remotes;
+  /** For the expressions of Triggers, which must not wait behind a large apply. */
+  sifter: EngineThread;
   secrets: SecretStore;
 }

@@ -1,5 +1,6 @@
 // Checks that need no host. The CLI loads this at each apply, so it imports nothing that runs steps.
 import { dependencyCycle } from "../apis/dependencies.ts";
+import { holdsSteps } from "../apis/kinds/index.ts";
 import { dependenciesOf } from "../apis/kinds/task-book.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
@@ -8,6 +9,7 @@ import type { Sourced } from "../apis/values/source.ts";
 import { quoted } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
 import { compileBeacon } from "./compile/beacon.ts";
+import { checkAutomation } from "./check-automation.ts";
 import { compileDefinitions } from "./compile/computed.ts";
 import { misusedLookalikes } from "./compile/lookalikes.ts";
 import { Problems } from "./compile/problems.ts";
@@ -32,13 +34,19 @@ export function checkObjects(
 ): Findings {
   const all = objects.flatMap((object): Findings[] => {
     const { kind } = object;
-    if (kind === "TaskBook") return [checkTaskBook(submittedTaskBook(object, contents), modules)];
     if (kind === "Beacon") return [checkBeacon(sourcedSpec(object), modules)];
+    if (holdsSteps(object)) return [checkTaskBook(submittedTaskBook(object, contents), modules)];
     return isVariableKind(kind) ? [checkVariable(sourcedSpec(object), modules)] : [];
   });
+  const automation = checkAutomation(objects);
   return {
-    problems: [...all.flatMap(({ problems }) => problems), ...cyclesAmong(objects)],
+    problems: [
+      ...all.flatMap(({ problems }) => problems),
+      ...cyclesAmong(objects),
+      ...automation.all,
+    ],
     warnings: [
+      ...automation.warnings,
       ...all.flatMap(({ warnings }) => warnings),
       ...misusedLookalikes(objects, [...contents.values()]),
     ],

@@ -54,6 +54,8 @@ export interface Inputs {
   variables: VariableLayer[];
   /** From `--var`. */
   overrides: ValueMap;
+  /** What set off a Trigger's run. */
+  event?: ValueMap;
 }
 
 /** From `--tags` and `--skip-tags`. */

@@ -80,7 +80,17 @@ function bundle(entry, name) {
     format: "cjs",
     mainFields: ["module", "main"],
     // These load native code or their own files by path, or are large and seldom needed.
-    external: ["acorn", "etcd3", "lmdb", "pino", "simple-git", "tar", "yauzl", "@napi-rs/xattr"],
+    external: [
+      "acorn",
+      "etcd3",
+      "lmdb",
+      "node-cron",
+      "pino",
+      "simple-git",
+      "tar",
+      "yauzl",
+      "@napi-rs/xattr",
+    ],
     plugins: [quietYaml],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },

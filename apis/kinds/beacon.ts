@@ -2,7 +2,7 @@ import { anyMap, because, duration, fields, flag } from "../schema/fields.ts";
 import { matching, wholeNumber, type Schema } from "../schema/fields.ts";
 import { writtenAs } from "../schema/form.ts";
 import { formatDuration } from "../schema/units.ts";
-import { eventType } from "./event.ts";
+import { eventType } from "../events.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 import { condition, STEP_FIELDS } from "./step.ts";
 import { TARGET } from "./target.ts";
@@ -89,7 +89,13 @@ export const Beacon = defineKind({
 
 export type BeaconSpec = SpecOf<typeof Beacon>;
 
-export function isWatch({ check, watch }: { check?: Map<string, unknown>; watch?: string }): boolean {
+export function isWatch({
+  check,
+  watch,
+}: {
+  check?: Map<string, unknown>;
+  watch?: string;
+}): boolean {
   return watch !== undefined || check?.has("watch") === true;
 }
 

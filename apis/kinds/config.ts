@@ -51,7 +51,9 @@ export const Config = defineKind({
     store: fields({
       compactEvery: interval(1000)
         .prefault("5m")
-        .describe("How often older history and unused files are dropped."),
+        .describe(
+          "How often older history and unused files are dropped, if the store is not busy.",
+        ),
     })
       .prefault({})
       .describe("The store's upkeep."),

@@ -1,10 +1,7 @@
-import { anyValue, fields, matching, text, type Schema } from "../schema/fields.ts";
+import { eventType } from "../events.ts";
+import { anyValue, fields, text } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
-
-export function eventType(): Schema<string> {
-  return matching(/^[\w.-]+(?:\/[\w.-]+)*$/, "an event type", "Write it like node/dead.");
-}
 
 export const Event = defineKind({
   name: "Event",

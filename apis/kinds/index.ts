@@ -1,9 +1,11 @@
 import { Problem, type Location } from "../problem.ts";
 import { didYouMean } from "../suggest.ts";
 import { Beacon } from "./beacon.ts";
+import type { ValueMap } from "../values/value.ts";
 import { ClusterVariable } from "./cluster-variable.ts";
 import { ClusterVariablesBinding } from "./cluster-variables-binding.ts";
 import { Config } from "./config.ts";
+import { CronJob } from "./cron-job.ts";
 import { Event } from "./event.ts";
 import type { Kind } from "./kind.ts";
 import { Namespace } from "./namespace.ts";
@@ -13,7 +15,9 @@ import { Repository } from "./repository.ts";
 import { Run } from "./run.ts";
 import { Secret } from "./secret.ts";
 import { TaskBook } from "./task-book.ts";
+import { Trigger } from "./trigger.ts";
 import { Variable } from "./variable.ts";
+import { Webhook } from "./webhook.ts";
 
 export const KINDS: readonly Kind[] = [
   Namespace,
@@ -27,9 +31,17 @@ export const KINDS: readonly Kind[] = [
   Secret,
   Beacon,
   Repository,
+  CronJob,
+  Trigger,
+  Webhook,
   Run,
   Event,
 ];
+
+/** Whether an object has steps of its own. */
+export function holdsSteps({ kind, spec }: { kind: string; spec: ValueMap }): boolean {
+  return kind === TaskBook.name || (kindNamed(kind).hasSteps === true && spec.has("steps"));
+}
 
 /** Finds a kind by its name in any letter case, singular or plural. */
 export function kindNamed(name: string, at?: Location): Kind {

@@ -6,6 +6,8 @@ export interface Kind<Spec = unknown> extends Documented {
   name: string;
   scope: "global" | "namespaced";
   spec: Schema<Spec>;
+  /** Whether its spec may hold `steps`, which are checked, and whose files travel with it. */
+  hasSteps?: boolean;
   /** Describes each field of the status that daemons give it. */
   status?: Record<string, string>;
 }

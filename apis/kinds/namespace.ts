@@ -1,4 +1,4 @@
-import { fields } from "../schema/fields.ts";
+import { fields, flag } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
 
 export const Namespace = defineKind({
@@ -11,8 +11,12 @@ export const Namespace = defineKind({
     metadata: { name: shop }
   `,
   notes: [
-    "`default` and `system` always exist. Another can be deleted once its TaskBooks and " +
-      "Variables are, and takes its Runs and Events with it.",
+    "`default` and `system` always exist. Another can be deleted once the objects " +
+      "in it are, and takes its Runs and Events with it.",
   ],
-  spec: fields({}),
+  spec: fields({
+    systemEvents: flag()
+      .default(false)
+      .describe("Whether its Triggers also see the Events of `system`, such as `node/dead`."),
+  }),
 });

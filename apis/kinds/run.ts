@@ -1,14 +1,22 @@
 import type { ProblemData } from "../problem.ts";
 import type { RunPhase, StepCounts } from "../report.ts";
-import { anyValue, because, fields, mapOf, oneOf, oneOrMany, text } from "../schema/fields.ts";
+import { anyMap, anyValue, because, fields, mapOf } from "../schema/fields.ts";
+import { oneOf, oneOrMany, parsedText, text } from "../schema/fields.ts";
 import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
 import { stepList, variableName } from "./step.ts";
 import { TARGET } from "./target.ts";
 
+const instant = parsedText("a time", "Write it like 2030-01-31T02:30:00Z.", (written) =>
+  /^\d{4}-\d\d-\d\dT.*(?:Z|[-+]\d\d:\d\d)$/.test(written) && !Number.isNaN(Date.parse(written))
+    ? written
+    : undefined,
+);
+
 export const Run = defineKind({
   name: "Run",
   scope: "namespaced",
+  hasSteps: true,
   summary: "One run of a TaskBook. It cannot be edited.",
   example: `
     apiVersion: v1alpha
@@ -34,6 +42,7 @@ export const Run = defineKind({
     batches: "How many there are in `all`, and how many have been `opened`, if it has several.",
     waitingFor: "What keeps its next nodes from starting.",
     revertedBy: "The Run that took it back, by `onFailure: revert`.",
+    next: "The Run of the first of `followedBy`, once it has succeeded.",
     problem: "Why it could not start, or was halted or cancelled.",
   } satisfies Record<keyof RunStatus, string>,
   spec: fields({
@@ -66,6 +75,16 @@ export const Run = defineKind({
     vars: mapOf(anyValue(), variableName()).optional().describe("Overrides for this run alone."),
     tags: oneOrMany(text()).optional().describe("Only the steps that have one of these tags."),
     skipTags: oneOrMany(text()).optional().describe("No step that has one of these tags."),
+    followedBy: oneOrMany(objectName())
+      .optional()
+      .describe("TaskBooks to run next in the same way, each once the one before has succeeded."),
+    notAfter: instant.optional().describe("No node starts later than this."),
+    cronJob: objectName().optional().describe("The CronJob that it is of."),
+    dueAt: instant.optional().describe("The CronJob's due time."),
+    triggers: oneOrMany(objectName())
+      .optional()
+      .describe("The Trigger that it is of, after those whose Runs led to its Event."),
+    event: anyMap().optional().describe("What its templates see as `event`."),
   })
     .refine(
       ({ target, steps }) => (target === undefined) === (steps === undefined),
@@ -98,6 +117,7 @@ export interface RunStatus {
   batches?: { all: number; opened: number };
   waitingFor?: string;
   revertedBy?: string;
+  next?: string;
   /** Why it could not start, or was halted or cancelled. */
   problem?: ProblemData;
 }

@@ -48,6 +48,7 @@ export function rolloutOf(spec: ValueMap): Rollout | undefined {
 export const TaskBook = defineKind({
   name: "TaskBook",
   scope: "namespaced",
+  hasSteps: true,
   summary: "Steps that bring nodes to a wanted state.",
   example: `
     apiVersion: v1alpha

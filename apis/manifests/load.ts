@@ -1,5 +1,6 @@
 import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { holdsSteps } from "../kinds/index.ts";
 import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import type { TendObject } from "../object.ts";
 import { Problem, systemCodeOf, type ProblemData } from "../problem.ts";
@@ -45,7 +46,7 @@ export async function loadManifests(
         if (manifests.problems.length >= enough) break;
         try {
           const object = readWrittenObject(document, namespace);
-          if (object.kind === "TaskBook") object.files ??= collector.collect(object, dirname(file));
+          if (holdsSteps(object)) object.files ??= collector.collect(object, dirname(file));
           manifests.objects.push(object);
         } catch (error) {
           noteProblems(error);

@@ -78,6 +78,12 @@ export class Sourced<V extends Value = Value> {
   }
 }
 
+/** The source of a new map whose first entry's value is this part of another. */
+export function sourceAround(part: Sourced | undefined): Source | undefined {
+  const { file = "", positions } = part?.source ?? {};
+  return positions && { file, positions: [1, 1, [1, 1], positions] };
+}
+
 /** Looking up each key of a large map in turn would otherwise take quadratic time. */
 const KEY_INDEXES = new WeakMap<ValueMap, Map<string, number>>();
 const SMALL_MAP = 16;

@@ -100,6 +100,8 @@ const MENTIONS: Record<string, string[] | undefined> = {
   Run: ["data", "run"],
   Beacon: ["data", "beacon"],
   Repository: ["data", "repository"],
+  CronJob: ["data", "cronJob"],
+  Trigger: ["data", "trigger"],
 };
 
 async function eventsOf(client: Client, { kind, metadata }: TendObject): Promise<string[]> {

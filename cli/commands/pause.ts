@@ -12,7 +12,7 @@ interface Options extends NamespacedOptions {
 }
 
 export function register(program: Command): void {
-  const description = "Keep a TaskBook, or all on a node, from running and repairing for a while";
+  const description = "Keep a TaskBook, a CronJob, a Trigger or a whole node still for a while";
   addCommand(program, "pause <kind> [name]", description, [
     'tend pause node n2 --reason "replacing a disk" --for 2h',
     'tend pause taskbook web --reason "incident 41"',

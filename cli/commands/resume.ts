@@ -5,7 +5,7 @@ import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } f
 import { print } from "../output/data.ts";
 
 export function register(program: Command): void {
-  addCommand(program, "resume <kind> [name]", "End the pause of a TaskBook or a node", [
+  addCommand(program, "resume <kind> [name]", "End a pause, or reset a Trigger's breaker", [
     "tend resume node n2",
     "tend resume taskbook web",
   ])

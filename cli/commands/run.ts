@@ -1,6 +1,9 @@
 import type { Command } from "commander";
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { Problem } from "../../apis/problem.ts";
 import { parseVars } from "../assignments.ts";
 import { withClient } from "../connect.ts";
+import { kindAndName } from "../naming.ts";
 import {
   addCommand,
   endpointOption,
@@ -10,7 +13,7 @@ import {
   withTagOptions,
 } from "../options.ts";
 import type { NamespacedOptions, TagOptions } from "../options.ts";
-import { startRun, type StartOptions } from "../start-run.ts";
+import { showRun, startRun, taskBookOfRun, type StartOptions } from "../start-run.ts";
 
 interface Options extends NamespacedOptions, StartOptions, TagOptions {
   nodes?: string[];
@@ -18,11 +21,17 @@ interface Options extends NamespacedOptions, StartOptions, TagOptions {
 }
 
 export function register(program: Command): void {
-  const command = addCommand(program, "run <taskbook>", "Run a stored TaskBook now", [
-    "tend run web",
-    "tend run restart-web --nodes n1,n2 --var reason=upgrade",
-    "tend run web --tags config",
-  ]);
+  const command = addCommand(
+    program,
+    "run <taskbook>",
+    "Run a stored TaskBook, or a CronJob, now",
+    [
+      "tend run web",
+      "tend run restart-web --nodes n1,n2 --var reason=upgrade",
+      "tend run web --tags config",
+      "tend run cronjob/backup",
+    ],
+  );
   withTagOptions(command)
     .addOption(namespaceOption())
     .addOption(nodesOption("only these of its targets"))
@@ -34,7 +43,28 @@ export function register(program: Command): void {
     .action(run);
 }
 
-async function run(taskBook: string, options: Options): Promise<void> {
+async function run(given: string, options: Options): Promise<void> {
+  const [kind, name] = given.includes("/") ? kindAndName(given, undefined) : ["TaskBook", given];
+  const { name: properKind } = kindNamed(kind);
+  if (properKind === "CronJob") return runCronJob(name ?? "", options);
+  if (properKind === "TaskBook") return runTaskBook(name ?? "", options);
+  const remedy = 'Name a TaskBook or "cronjob/NAME". A Trigger is set off by "tend emit".';
+  throw new Problem({ code: "Usage", message: `a ${properKind} cannot be run`, remedy });
+}
+
+async function runCronJob(name: string, options: Options): Promise<void> {
+  const { namespace, nodes, tags, skipTags } = options;
+  if (nodes ?? tags ?? skipTags ?? options.var) {
+    const message = "a CronJob runs as it is written, with no nodes, tags or variables given";
+    throw new Problem({ code: "Usage", message, remedy: "Leave those out, or run its TaskBook." });
+  }
+  await withClient(options, async (client) => {
+    const run = await client.runCronJob({ namespace, name });
+    await showRun(client, options, run, await taskBookOfRun(client, namespace, run.name));
+  });
+}
+
+async function runTaskBook(taskBook: string, options: Options): Promise<void> {
   const { nodes, tags, skipTags } = options;
   const vars = parseVars(options.var);
   const spec = { taskBook, nodes, vars: vars.size > 0 ? vars : undefined, tags, skipTags };

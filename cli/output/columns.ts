@@ -7,7 +7,7 @@ import type { Restrained } from "../restrained.ts";
 import { formatPause } from "./restraints.ts";
 import { paintStatus } from "./status-words.ts";
 import { colors, oneLine } from "./terminal.ts";
-import { ageOf, timeBetween } from "./times.ts";
+import { ageOf, fromNow, timeBetween } from "./times.ts";
 
 const WIDEST_CELL = 60;
 
@@ -28,6 +28,11 @@ const share =
     object.status
       ? `${field("status", "nodes", part)(object)}/${field("status", "nodes", "targeted")(object)}`
       : "-";
+
+const moment =
+  (name: string): Column[1] =>
+  ({ status }) =>
+    fromNow(textOf(status?.get(name)));
 
 const PAUSED: Column = [
   "PAUSED",
@@ -133,10 +138,32 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["SUCCEEDED", share("succeeded")],
     ["CHANGED", field("status", "steps", "changed")],
     ["REASON", reasonOf],
-    ["BY", (run) => cellOf(run.spec.get("startedBy") ?? "tend")],
+    ["BY", starterOf],
     ["TOOK", durationOf],
     ["WAITING FOR", field("status", "waitingFor"), "rare"],
     slots("SLOTS HELD", "node"),
+  ],
+  CronJob: [
+    ["SCHEDULE", field("spec", "schedule")],
+    ["TIME ZONE", field("spec", "timeZone"), "rare"],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["LAST", moment("lastAt")],
+    ["RESULT", word("status", "lastResult")],
+    ["NEXT", moment("nextAt")],
+    PAUSED,
+  ],
+  Trigger: [
+    ["EVENT", field("spec", "event")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["FIRED", field("status", "fired")],
+    ["LAST", moment("lastAt")],
+    ["LAST RUN", field("status", "lastRun")],
+    ["PROBLEM", field("status", "problem"), "rare"],
+    PAUSED,
+  ],
+  Webhook: [
+    ["EVENT", field("spec", "event")],
+    ["PATH", ({ metadata }) => `/hooks/events/${metadata.namespace ?? ""}/${metadata.name}`],
   ],
   Event: [
     ["TYPE", field("spec", "type")],
@@ -169,6 +196,7 @@ function reasonOf(run: TendObject): string {
   const { spec } = run;
   const relation = ["reverts", "retries"].find((key) => spec.has(key));
   if (relation !== undefined) return `${relation} ${cellOf(spec.get(relation))}`;
+  if (spec.has("cronJob") || spec.has("triggers")) return cellOf(spec.get("reason"));
   const command = valueAt(run, ["spec", "steps", 0, "command", "argv"]);
   return cellOf(
     Array.isArray(command) ? command.map(summaryOf).join(" ") : (spec.get("reason") ?? "asked"),
@@ -180,6 +208,11 @@ function troubleOf(beacon: TendObject): string {
   const troubles = Array.isArray(list) ? list.filter(isMap) : [];
   const [nodes, reason] = [troubles.map((it) => it.get("node") ?? ""), troubles[0]?.get("reason")];
   return cellOf(reason && `${summaryOf(nodes)}: ${summaryOf(reason)}`);
+}
+
+function starterOf({ spec }: TendObject): string {
+  const trigger = [spec.get("triggers")].flat().at(-1);
+  return cellOf(spec.get("startedBy") ?? spec.get("cronJob") ?? trigger ?? "tend");
 }
 
 function durationOf({ status }: TendObject): string {

@@ -1,21 +1,18 @@
 import { colors } from "./terminal.ts";
 
-const PAINTS: [RegExp, (text: string) => string][] = [
-  [/^(alive|passing|succeeded|converged|created|synced)\b/i, colors.green],
-  [
-    /^(changed|configured|suspect|unknown|waiting|drifted|owed|orphan|heldoff|untouched|paused|suspended|awaitingApproval)\b/i,
-    colors.yellow,
-  ],
-  [
-    /^(failed|failing|broken|dead|unreachable|deleted|contested|conflict|blocked|cancelled|halted)\b/i,
-    colors.red,
-  ],
-  [/^(noCredentials|fetchFailed|refNotFound|unsigned|invalid|includeFailed)\b/i, colors.red],
-  [/^(unchanged|skipped|pending|left)\b/i, colors.dim],
+const PAINTS: [words: string, paint: (text: string) => string][] = [
+  ["alive passing succeeded converged created armed scheduled synced", colors.green],
+  ["changed configured suspect unknown waiting drifted owed orphan", colors.yellow],
+  ["heldoff untouched paused suspended awaitingapproval", colors.yellow],
+  ["failed failing broken dead unreachable deleted contested conflict", colors.red],
+  ["blocked cancelled halted tripped missingtaskbook", colors.red],
+  ["nocredentials fetchfailed refnotfound unsigned invalid includefailed", colors.red],
+  ["unchanged skipped pending left", colors.dim],
 ];
 
 /** A status has the same colour wherever it is shown. */
-export function paintStatus(word: string): string {
-  const [, paint] = PAINTS.find(([pattern]) => pattern.test(word)) ?? [];
-  return paint ? paint(word) : word;
+export function paintStatus(status: string): string {
+  const first = /^\w+/.exec(status)?.[0].toLowerCase() ?? "";
+  const [, paint] = PAINTS.find(([words]) => words.split(" ").includes(first)) ?? [];
+  return paint ? paint(status) : status;
 }

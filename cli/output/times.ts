@@ -20,3 +20,9 @@ export function timeBetween(start: string | undefined, end = new Date().toISOStr
 export function timeLeft(until: string): string {
   return timeBetween(new Date().toISOString(), until);
 }
+
+/** `5m ago`, or `in 2h5m`. */
+export function fromNow(time: string | undefined): string {
+  if (time === undefined) return "-";
+  return Date.parse(time) > Date.now() ? `in ${timeLeft(time)}` : `${ageOf(time)} ago`;
+}

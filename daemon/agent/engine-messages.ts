@@ -10,6 +10,7 @@ import type { Orders } from "../../engine/drift/keeper.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { News } from "../../engine/drift/news.ts";
 import type { DepartureJob, JobResult, Observation } from "../../engine/job.ts";
+import type { Judgement } from "../../engine/sifting.ts";
 import type { Visit } from "../delegation/reception.ts";
 import type { PinnedBook } from "../runs/pins.ts";
 import type { Body } from "../state/records.ts";
@@ -24,6 +25,18 @@ export interface ThreadSettings {
 export interface CheckRequest {
   objects: { kind: string; name: string; body: Body }[];
   contents: Map<string, Uint8Array>;
+}
+
+/** Which of these Events a Trigger matches, and in which groups. */
+export interface JudgeRequest {
+  trigger: Body;
+  events: string[];
+}
+
+/** The body of a Trigger's webhook. */
+export interface WordRequest {
+  trigger: Body;
+  event: string;
 }
 
 export interface RunRequest {
@@ -66,6 +79,9 @@ export type DepartureRequest = Omit<DepartureJob, "successors"> & { successors: 
 
 export interface Answers {
   check: Findings;
+  judge: Judgement[];
+  /** JSON text. */
+  word: string;
   /** With `inquiry` if the values that it computed are to be watched. */
   run: JobResult & { inquiry?: InquiryRequest };
   interrupted: JobResult | undefined;
@@ -86,6 +102,8 @@ export interface Answers {
 
 export type Request =
   | ({ kind: "check" } & CheckRequest)
+  | ({ kind: "judge" } & JudgeRequest)
+  | ({ kind: "word" } & WordRequest)
   | ({ kind: "run" } & RunRequest)
   | { kind: "interrupted"; journalKey: string }
   | ({ kind: "inquiry" } & InquiryRequest)

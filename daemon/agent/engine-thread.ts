@@ -64,6 +64,14 @@ export class EngineThread {
     return this.ask({ kind: "check", ...request });
   }
 
+  judge(request: messages.JudgeRequest): Promise<messages.Answers["judge"]> {
+    return this.ask({ kind: "judge", ...request });
+  }
+
+  word(request: messages.WordRequest): Promise<messages.Answers["word"]> {
+    return this.ask({ kind: "word", ...request });
+  }
+
   run(request: messages.RunRequest, services: Services): Promise<messages.Answers["run"]> {
     return this.ask({ kind: "run", ...request }, services);
   }

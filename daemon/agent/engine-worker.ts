@@ -25,10 +25,11 @@ import { withLoggedOutput } from "../../engine/log/logged-modules.ts";
 import { logged } from "../../engine/log/logged-run.ts";
 import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { ReadOptions } from "../../engine/run/options.ts";
+import { judgeEvents, webhookBody } from "../../engine/sifting.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
-import { objectOf, parseRecord } from "../state/records.ts";
+import { objectOf, parseRecord, type Body } from "../state/records.ts";
 import { lookOut } from "./beacons/looking-out.ts";
 import { DaemonLink } from "./daemon-link.ts";
 import type * as messages from "./engine-messages.ts";
@@ -81,6 +82,10 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       const objects = request.objects.map(({ kind, name, body }) => objectOf(kind, name, body));
       return checkObjects(objects, request.contents, MODULES);
     }
+    case "judge":
+      return judgeEvents(specOf(request.trigger), request.events.map(decodeMap));
+    case "word":
+      return webhookBody(specOf(request.trigger), decodeMap(request.event));
     case "run":
       return run(request);
     case "interrupted":
@@ -188,7 +193,7 @@ function look({ beacon, inputs, ...request }: messages.ProbeRequest): Promise<Si
     ...variablesOf(withoutSteps(beacon), inputs),
     run: beacon.name,
     isPlan: false,
-    spec: new Sourced(decodeMap(beacon.spec), beacon.source),
+    spec: specOf(beacon),
     onStart: () => send({ kind: "progress", progress: { ...noSteps(), step: "check" } }),
   };
   return probe(job, settings, readOptions());
@@ -200,6 +205,10 @@ function variablesOf(book: PinnedBook, inputs: string): { taskBook: TaskBook; in
     taskBook: taskBookOf(object, () => undefined),
     inputs: inputsFor(book, parseRecord(inputs)),
   };
+}
+
+function specOf({ spec, source }: Body): Sourced {
+  return new Sourced(decodeMap(spec), source);
 }
 
 function readOptions(): ReadOptions {
@@ -214,7 +223,7 @@ function readOptions(): ReadOptions {
 
 function inputsFor({ namespace, overrides = "" }: PinnedBook, assigned: AssignedInputs): Inputs {
   const { nodes, groups, variables, vars = "" } = assigned;
-  return inputsOf(
+  const inputs = inputsOf(
     Fleet.withMembers(nodes, groups),
     node,
     variables.map(({ kind = "Variable", name, body }) =>
@@ -222,6 +231,7 @@ function inputsFor({ namespace, overrides = "" }: PinnedBook, assigned: Assigned
     ),
     new Map([...decodeMap(overrides), ...decodeMap(vars)]),
   );
+  return { ...inputs, event: assigned.event === undefined ? undefined : decodeMap(assigned.event) };
 }
 
 function loadTaskBook(digest: string): { taskBook: TaskBook; pinned: PinnedBook } {

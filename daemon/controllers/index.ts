@@ -3,7 +3,9 @@ import type { Log } from "../log.ts";
 import { rollForward } from "../state/change-set.ts";
 import { beaconsController } from "./beacons.ts";
 import { runController, type Leadership } from "./controller.ts";
+import { cronJobsController } from "./cron-jobs.ts";
 import { delegationsController } from "./delegations.ts";
+import { deliveriesController } from "./deliveries.ts";
 import { jobsController } from "./jobs.ts";
 import { nodeGroupsController } from "./node-groups.ts";
 import { nodesController } from "./nodes.ts";
@@ -13,6 +15,7 @@ import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
 import { secretsController } from "./secrets.ts";
 import { taskBooksController } from "./task-books.ts";
+import { triggersController } from "./triggers.ts";
 import { upkeepController } from "./upkeep.ts";
 
 const CONTROLLERS = [
@@ -20,6 +23,9 @@ const CONTROLLERS = [
   jobsController,
   delegationsController,
   taskBooksController,
+  cronJobsController,
+  triggersController,
+  deliveriesController,
   pausesController,
   nodesController,
   nodeGroupsController,

@@ -11,7 +11,8 @@ import type { Controller, Leadership } from "./controller.ts";
 const CHECK_EVERY_MS = 60_000;
 /** Changes are gathered for this long, which also lets a CLI finish reading a Run that ended. */
 const GATHER_MS = 2000;
-const OBJECTS_AT_ONCE = 10;
+/** A Run takes several operations to remove, and an Event two. */
+const AT_ONCE = { runs: 10, events: 50 };
 
 /** Drops old Runs and Events. Keys are `Run/namespace` and `Event/namespace`. */
 export function retentionController(leadership: Leadership): Controller {
@@ -41,7 +42,7 @@ export function retentionController(leadership: Leadership): Controller {
       const doomed = surplus.filter((id) => earlier?.ids.has(id));
       const spared = surplus.filter((id) => !earlier?.ids.has(id));
       while (doomed.length > 0) {
-        const ids = doomed.splice(0, OBJECTS_AT_ONCE);
+        const ids = doomed.splice(0, key.startsWith(Event.name) ? AT_ONCE.events : AT_ONCE.runs);
         await leadership.write(
           [],
           ids.flatMap((id) => removeObject(cache, referenceOf(id))),

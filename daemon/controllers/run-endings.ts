@@ -9,6 +9,7 @@ import type { PinReader } from "../runs/jobs.ts";
 import { verdictOn } from "../runs/rollouts.ts";
 import { isFinished, jobId, runId, splitId } from "../runs/run-records.ts";
 import { stepEventsOf } from "../runs/step-events.ts";
+import { successorOf } from "../runs/successors.ts";
 import type { Cache } from "../state/cache.ts";
 import type { JobRecord, ObjectRecord, ResultRecord } from "../state/records.ts";
 import { nameOf, type Row } from "../state/table.ts";
@@ -65,7 +66,9 @@ export async function conclude(
         job.value,
         results.map(({ value }) => value),
       );
-  await end(leadership, run, { ...final, phase }, verdict);
+  const next = phase === "succeeded" ? successorOf(cache, run) : undefined;
+  if (next) verdict.push(await putObject(state, next));
+  await end(leadership, run, { ...final, phase, next: next?.metadata.name }, verdict);
   return true;
 }
 
@@ -91,6 +94,7 @@ export async function end(
     type: `run/${status.phase}`,
     summary: `${name} ${status.phase}; ${succeeded} of ${targeted} nodes succeeded`,
     data: { run: name, taskBook: specIn(Run, run).taskBook },
+    labels: run.metadata.labels,
   });
   const ended = { ...status, endedAt: new Date().toISOString() };
   const id = jobId({ namespace, name });

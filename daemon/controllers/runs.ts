@@ -8,6 +8,7 @@ import { batchesOf, isAdmitted } from "../runs/gates.ts";
 import { PinReader } from "../runs/jobs.ts";
 import { jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-records.ts";
 import { jobOfRun } from "../runs/starting.ts";
+import { windowLeftMs } from "../runs/window.ts";
 import { referenceOf, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import { groupOf, type Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
@@ -60,7 +61,8 @@ export function runsController(leadership: Leadership): Controller {
 
       if (isWaiting) waiting.set(id, since);
       else waiting.delete(id);
-      return undefined;
+      const leftMs = job && status?.phase === "running" ? windowLeftMs(job.value) : Infinity;
+      return leftMs >= 0 && leftMs < Infinity ? leftMs + 1 : undefined;
     },
   };
 }

@@ -7,6 +7,9 @@ const RECEIPT_KEPT_MS = 600_000;
 /** Sweeps must be further apart than an upload is from the apply that refers to it. */
 const SHORTEST_SWEEP_INTERVAL_MS = 60_000;
 const KEYS_AT_ONCE = 100;
+/** A busy store is compacted sooner, so that its size does not depend on the rate of writes. */
+const MOST_REVISIONS = 10_000;
+const CHECK_EVERY_MS = 5000;
 
 /** Keeps the store small: compacts its history, and drops what nothing refers to any more. */
 export function upkeepController(leadership: Leadership): Controller {
@@ -30,7 +33,8 @@ export function upkeepController(leadership: Leadership): Controller {
     reconcile: async () => {
       const { compactEvery } = state.world.settings.store;
       const waitMs = lastPass.at + compactEvery - performance.now();
-      if (waitMs > 0) return waitMs;
+      const isBusy = cache.revision - lastPass.revision >= MOST_REVISIONS;
+      if (waitMs > 0 && !isBusy) return Math.min(waitMs, CHECK_EVERY_MS);
 
       const spent = [...(await oldReceipts()), ...(await expiredInvites(state))];
       while (spent.length > 0) {
@@ -47,7 +51,7 @@ export function upkeepController(leadership: Leadership): Controller {
       // One interval of history stays, so that a peer which was briefly away need not list afresh.
       await store.compact(lastPass.revision);
       lastPass = { at: performance.now(), revision: cache.revision };
-      return compactEvery;
+      return Math.min(compactEvery, CHECK_EVERY_MS);
     },
   };
 }

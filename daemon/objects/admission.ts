@@ -10,18 +10,22 @@ import { describeReference, referenceTo, type Reference } from "../../apis/objec
 import { Problem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import { Sourced } from "../../apis/values/source.ts";
+import { namesItsTaskBooks, statesItsModeIfNamed } from "../automation/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Edit } from "./edits.ts";
+import { oversizeOf } from "./events.ts";
 
 type Rule = (edit: Edit, world: World) => ProblemData | undefined;
 
 const RULES: Record<string, Rule[] | undefined> = {
   Node: [joinedAlready, keepsItsSpec],
   Config: [isTheOneConfig],
-  TaskBook: [hasTarget, dependsNotOnItself],
+  TaskBook: [hasTarget, dependsNotOnItself, statesItsModeIfNamed],
+  CronJob: [namesItsTaskBooks],
+  Trigger: [namesItsTaskBooks],
   Run: [isNotEdited, namesItsTargets, namesItsPredecessor],
-  Event: [isNotEdited],
+  Event: [isNotEdited, ({ record }) => oversizeOf(record)],
 };
 
 /** Throws what is wrong with these edits. `world` is as they would leave it. */

@@ -79,15 +79,19 @@ export async function putObject({ cache, blobs }: State, record: ObjectRecord): 
 
 export function removeObject(cache: Cache, reference: Reference): Operation[] {
   const id = objectId(reference);
+  const isTrigger = reference.kind === "Trigger";
   const own = [
     cache.objects.remove(id),
     cache.statuses.remove(id),
     ...(reference.kind === "Repository"
       ? [cache.syncs.removeGroup(`${reference.namespace}/${reference.name}`)]
       : []),
-    ...(cache.pauses.row(id) ? [cache.pauses.remove(id)] : []),
+    ...(cache.pauses.row(id) || isTrigger ? [cache.pauses.remove(id)] : []),
     ...(cache.shares.inGroup(id).length > 0 ? [cache.shares.removeGroup(id)] : []),
   ];
+  // Its leader may be writing these just now, so they go whether this peer has seen them or not.
+  const { cursors, tallies, deliveries } = cache;
+  if (isTrigger) own.push(cursors.remove(id), tallies.removeGroup(id), deliveries.removeGroup(id));
   if (reference.kind !== "Run") return own;
   return [...own, ...removeJob(cache, `${reference.namespace}/${reference.name}`)];
 }

@@ -1,9 +1,11 @@
+import { MAX_EVENT_BYTES } from "../../apis/events.ts";
 import type { Event } from "../../apis/kinds/event.ts";
 import type { SpecOf } from "../../apis/kinds/kind.ts";
 import { referenceTo } from "../../apis/object.ts";
+import type { ProblemData } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
 import type { Cache } from "../state/cache.ts";
-import { objectId } from "../state/records.ts";
+import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { Operation } from "../store/store.ts";
 import { generatedObject } from "./edits.ts";
 
@@ -15,7 +17,19 @@ export function raiseEvent(
   namespace: string,
   { labels, ...spec }: EventSpec,
 ): Operation {
-  const name = spec.type.replaceAll("/", "-");
+  const name = stemOfEvent(spec.type);
   const event = generatedObject(cache, { kind: "Event", namespace, name }, spec, labels);
   return cache.objects.put(objectId(referenceTo(event)), event);
+}
+
+/** What the names of Events of a type start with. */
+export function stemOfEvent(type: string): string {
+  return type.replaceAll("/", "-").replace(/^[._-]+/, "") || "event";
+}
+
+/** Triggers keep copies of Events, and put them into Runs. */
+export function oversizeOf({ metadata, body }: ObjectRecord): ProblemData | undefined {
+  if (Buffer.byteLength(JSON.stringify(metadata) + body.spec) <= MAX_EVENT_BYTES) return undefined;
+  const message = `an Event may hold at most ${MAX_EVENT_BYTES / 1024} KiB`;
+  return { code: "LimitExceeded", message, remedy: "Give it less data." };
 }

@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { STARTING_KINDS } from "../../apis/kinds/work.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { readObject } from "../../apis/manifests/document.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
@@ -73,7 +74,7 @@ export class Intake {
   /** Steps and templates are checked in another thread, and only if they are not stored already. */
   private toCheck(object: TendObject): { kind: string; name: string; body: Body }[] {
     const { kind, metadata, files, source } = object;
-    const hasSteps = kind === "TaskBook" || kind === "Beacon";
+    const hasSteps = ["TaskBook", "Beacon", ...STARTING_KINDS].includes(kind);
     if (!hasSteps && !isVariableKind(kind)) return [];
     const spec = encodeValue(object.spec);
     if (!hasSteps && !object.spec.has("computed") && !WORTH_CHECKING.test(spec)) return [];

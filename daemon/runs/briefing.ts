@@ -11,7 +11,7 @@ import { splitId } from "./run-records.ts";
 export interface AssignedInputs
   extends
     PinnedInputs,
-    Pick<JobRecord, "vars" | "tags" | "skipTags" | "isAside" | "isAsked" | "retries"> {
+    Pick<JobRecord, "vars" | "event" | "tags" | "skipTags" | "isAside" | "isAsked" | "retries"> {
   series?: string;
   /** The TaskBooks whose claims on the node stand. */
   rivals?: string[];
@@ -44,6 +44,7 @@ export async function briefingOf(
   return {
     ...(await pins.inputs(job)).visibleTo(node),
     vars,
+    event: job.event,
     tags,
     skipTags,
     isAside,

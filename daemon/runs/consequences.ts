@@ -1,6 +1,7 @@
 // What an apply leads to, beyond the objects that it is given.
 import { ClusterVariable } from "../../apis/kinds/cluster-variable.ts";
 import { ClusterVariablesBinding } from "../../apis/kinds/cluster-variables-binding.ts";
+import { CronJob } from "../../apis/kinds/cron-job.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { NodeGroup } from "../../apis/kinds/node-group.ts";
@@ -8,9 +9,11 @@ import { Node } from "../../apis/kinds/node.ts";
 import { Secret } from "../../apis/kinds/secret.ts";
 import type { Target } from "../../apis/kinds/target.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { Trigger } from "../../apis/kinds/trigger.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
 import { nearest } from "../../apis/suggest.ts";
+import { blindTriggers } from "../automation/admission.ts";
 import type { Edit } from "../objects/edits.ts";
 import type { Cache } from "../state/cache.ts";
 import type { ObjectRecord } from "../state/records.ts";
@@ -75,12 +78,13 @@ export function unknownTargets(before: World, edits: readonly Edit[]): string[] 
       .filter(({ what, name }) => !known[what].includes(name))
       .map((mention) => ({ record, ...mention })),
   );
-  return strangers.slice(0, MOST_WARNINGS).map(({ record, verb, what, name }) => {
+  const warnings = strangers.slice(0, MOST_WARNINGS).map(({ record, verb, what, name }) => {
     const guess = nearest(name, known[what]);
     const hint = guess === undefined ? "" : `; did you mean "${guess}"?`;
     const object = describeReference(referenceTo(record));
     return `${object} ${verb} the ${what} "${name}", which does not exist${hint}`;
   });
+  return [...warnings, ...blindTriggers(edits, world)].slice(0, MOST_WARNINGS);
 }
 
 interface Mention {
@@ -99,7 +103,7 @@ function mentionsIn(record: ObjectRecord): Mention[] {
       ...each("binds", "namespace", namespaces),
     ];
   }
-  const kind = [TaskBook, Variable, ClusterVariable, Secret].find(
+  const kind = [TaskBook, Variable, ClusterVariable, Secret, CronJob, Trigger].find(
     ({ name }) => name === record.kind,
   );
   const { nodes, groups } = (kind && specIn<{ target?: Target }>(kind, record).target) ?? {};

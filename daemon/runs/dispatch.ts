@@ -8,6 +8,7 @@ import { isWorthResuming } from "./claims.ts";
 import { isOwed } from "./gates.ts";
 import type { PinReader } from "./jobs.ts";
 import { stamp } from "./timing.ts";
+import { closedWindow } from "./window.ts";
 
 export type Claim =
   | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
@@ -53,6 +54,13 @@ export class Dispatcher {
       const journalKey = `${id}@${row.createRevision}`;
       if (isResumed && !isWorthResuming(state, row, node)) {
         return { result: { kind: "interrupted", journalKey } };
+      }
+
+      const problem = isResumed ? undefined : closedWindow(job);
+      if (problem) {
+        const untouched = { status: "untouched", ...noSteps(), problem } as const;
+        const operations = [cache.results.put(resultId, untouched)];
+        return { guards, operations, result: { kind: "over" } };
       }
 
       const inputs = await briefingOf(state, pins, { id, job, node });

@@ -21,7 +21,10 @@ const GATHER_MS = 80;
 
 type Update = MessageInitShape<typeof FollowResponseSchema>;
 
-interface Overview extends Pick<RunStatus, "problem" | "waitingFor" | "revertedBy" | "batches"> {
+interface Overview extends Pick<
+  RunStatus,
+  "problem" | "waitingFor" | "revertedBy" | "next" | "batches"
+> {
   taskBook: string;
   status: RunPhase;
 }
@@ -123,6 +126,7 @@ function overviewOf({ cache, world }: State, id: string): Overview {
       problem,
       waitingFor,
       revertedBy,
+      next,
       batches,
     } = runStatus(cache, splitId(id)) ?? {};
     return {
@@ -131,6 +135,7 @@ function overviewOf({ cache, world }: State, id: string): Overview {
       problem,
       waitingFor,
       revertedBy,
+      next,
       batches,
     };
   }

@@ -11,6 +11,10 @@ import { Dependencies, type Obstacle } from "./dependencies.ts";
 import { batchesOf, isAdmitted } from "./gates.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
 import { hasNodeEnded, isFinished, jobId, splitId } from "./run-records.ts";
+import { closedWindow } from "./window.ts";
+
+/** A node that was left out for one of these says nothing against the revision. */
+const EXCUSES: unknown[] = ["Paused", "Expired"];
 
 type Job = Pick<Row<JobRecord>, "id" | "value" | "createRevision">;
 
@@ -30,6 +34,8 @@ export function ruleOn(state: State, job: Job, gate: GateRecord): Ruling {
     dismissals: new Map(value.nodes.filter(isUnstarted).map((node) => [node, problem])),
   });
   if (gate.stop) return dismissing(gate.stop);
+  const closed = closedWindow(value);
+  if (closed && value.nodes.some(isUnstarted)) return dismissing(closed);
 
   const batches = batchesOf(value);
   if (batches[gate.opened - 1]?.some((node) => !hasNodeEnded(cache, id, node))) {
@@ -124,7 +130,7 @@ function reasonToHalt({ cache }: State, job: Job, gate: GateRecord): ProblemData
   const failed = cache.results
     .inGroup(id)
     .filter(({ value: { status, problem } }) =>
-      status === "untouched" ? problem?.code !== "Paused" : status !== "succeeded",
+      status === "untouched" ? !EXCUSES.includes(problem?.code) : status !== "succeeded",
     )
     .map((row) => nameOf(row.id))
     .sort();

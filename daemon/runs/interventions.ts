@@ -5,10 +5,13 @@ import { Run } from "../../apis/kinds/run.ts";
 import type { Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { notFound } from "../objects/admission.ts";
-import { ONLY } from "../state/cache.ts";
+import { ONLY, type Cache } from "../state/cache.ts";
 import { objectId, type PauseRecord, type SlotHold } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import type { Transaction } from "../store/store.ts";
 import { isFinished, runId, splitId } from "./run-records.ts";
+
+const PAUSABLE = ["TaskBook", "Node", "CronJob", "Trigger"];
 
 /** No more nodes start, and those that have are ended. Returns false if the run had ended. */
 export async function cancelRun(state: State, job: string, by: string): Promise<boolean> {
@@ -20,14 +23,17 @@ export async function cancelRun(state: State, job: string, by: string): Promise<
     if (gate?.stop?.code === "Cancelled") return { result: true };
     if (isFinished(cache, splitId(job))) return { result: false };
 
-    const remedy = `Go on from there with "tend retry ${splitId(job).name}".`;
-    const stop = { code: "Cancelled", message: `${by} cancelled the run`, remedy } as const;
-    return {
-      guards: [cache.gates.unchanged(job), cache.statuses.unchanged(runId(job))],
-      operations: [cache.gates.put(job, { opened: 0, ...gate, stop })],
-      result: true,
-    };
+    return { ...cancellationOf(cache, job, by), result: true };
   });
+}
+
+export function cancellationOf(cache: Cache, job: string, by: string): Transaction {
+  const remedy = `Go on from there with "tend retry ${splitId(job).name}".`;
+  const stop = { code: "Cancelled", message: `${by} cancelled the run`, remedy } as const;
+  return {
+    guards: [cache.gates.unchanged(job), cache.statuses.unchanged(runId(job))],
+    operations: [cache.gates.put(job, { opened: 0, ...cache.gates.get(job), stop })],
+  };
 }
 
 /** Frees a node's disruption slot. Returns what had held it, by `namespace/taskBook`. */
@@ -51,9 +57,13 @@ export async function pauseObject(
   reference: Reference,
   pause: PauseRecord,
 ): Promise<void> {
-  if (reference.kind !== "TaskBook" && reference.kind !== Node.name) {
+  if (!PAUSABLE.includes(reference.kind)) {
     const message = `a ${reference.kind} cannot be paused`;
-    throw new Problem({ code: "Usage", message, remedy: "Name a TaskBook or a node." });
+    throw new Problem({
+      code: "Usage",
+      message,
+      remedy: "Name a TaskBook, a node, a CronJob or a Trigger.",
+    });
   }
   const { objects, pauses } = state.cache;
   const id = objectId(reference);

@@ -5,7 +5,7 @@ import { ClusterVariable } from "../../apis/kinds/cluster-variable.ts";
 import { ClusterVariablesBinding } from "../../apis/kinds/cluster-variables-binding.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
-import { Sourced } from "../../apis/values/source.ts";
+import { sourceAround, Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { boundTo, compareRanks, rankOn, type Rank } from "../../apis/variables/ranking.ts";
 import type { Read } from "../../engine/job.ts";
@@ -37,13 +37,12 @@ export function pinBook({ metadata, body }: ObjectRecord): PinnedBook {
 /** All of a TaskBook that its variables depend on. */
 export function withoutSteps({ namespace, name, spec, source, overrides }: PinnedBook): PinnedBook {
   const vars = new Sourced(decodeMap(spec), source).get("vars");
-  const { file = "", positions } = vars?.source ?? {};
   return {
     namespace,
     name,
     overrides,
     spec: encodeValue(new Map([["vars", vars?.value ?? null]])),
-    source: positions && { file, positions: [1, 1, [1, 1], positions] },
+    source: sourceAround(vars),
   };
 }
 

@@ -16,7 +16,8 @@ export function sequelOf(cache: Cache, namespace: string, spec: SpecOf<typeof Ru
   const earlier = cache.jobs.row(jobId({ namespace, name }));
   if (!earlier) throw notFound({ kind: Run.name, namespace, name }, []);
 
-  const job = reverts === undefined ? retryOf(cache, earlier) : revertOf(cache, earlier);
+  const sequel = reverts === undefined ? retryOf(cache, earlier) : revertOf(cache, earlier);
+  const job = { ...sequel, notAfter: undefined };
   if (!only) return job;
   return { ...job, nodes: job.nodes.filter((node) => only.includes(node)), isTrial: true };
 }

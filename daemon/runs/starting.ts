@@ -4,12 +4,13 @@ import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
-import { Sourced } from "../../apis/values/source.ts";
+import { sourceAround, Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { selectsByTags } from "../../engine/job.ts";
+import { someOf } from "../coordination/petition.ts";
 import { notFound } from "../objects/admission.ts";
 import { meaningOf } from "../objects/edits.ts";
-import { serializeRecord, type Body, type JobRecord, type ObjectRecord } from "../state/records.ts";
+import { serializeRecord, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { arranged } from "./arranging.ts";
@@ -35,15 +36,20 @@ export async function jobOfRun(
 async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promise<JobRecord> {
   // `world` is always as some change set left it, so a run never pins half of one.
   const { cache, world } = state;
-  const { taskBook: name, steps, nodes: only, vars, tags, skipTags, reason } = specIn(Run, run);
+  const { taskBook: name, steps, nodes: only, reason, ...spec } = specIn(Run, run);
+  const { vars, tags, skipTags, notAfter, event } = spec;
   const { namespace } = referenceTo(run);
   const taskBook = steps ? inlineTaskBook(run) : world.find(TaskBook, namespace, name);
   if (!taskBook) throw notFound({ kind: TaskBook.name, namespace, name }, []);
 
   if (reason === "applied") refuseReverted(state, taskBook);
-  const isAsked = reason === "asked";
+  const isAutomatic = reason === "scheduled" || reason === "triggered";
+  const isContinuous = specIn(TaskBook, taskBook).mode === "continuous";
+  if (isAutomatic && isContinuous) refuseHalted(state, taskBook);
+  const isAsked = reason === "asked" || (isAutomatic && !isContinuous);
   const settled = reason === "caughtUp" ? await settledOf(state, pins, taskBook) : undefined;
   const nodes = targetsOf(world, taskBook).filter((node) => only?.includes(node) ?? true);
+  if (isAutomatic && nodes.length === 0) throw nowhereToRun(name, only);
   const job = await pinJob(state, world, taskBook, {
     isPlan: false,
     nodes: isAsked || settled ? nodes : notHeldOff(cache, world, taskBook, nodes),
@@ -51,7 +57,9 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
     tags,
     skipTags,
     isAsked: isAsked || undefined,
-    isTrial: (isAsked && (only !== undefined || vars !== undefined)) || undefined,
+    notAfter,
+    event: event && encodeValue(event),
+    isTrial: ((isAsked || isAutomatic) && (only !== undefined || vars !== undefined)) || undefined,
     isUnbidden: reason === "inputsChanged" || reason === "caughtUp" || undefined,
     isInline: steps && true,
     isAside: steps !== undefined || (isAsked && selectsByTags({ tags, skipTags })) || undefined,
@@ -90,6 +98,23 @@ function refuseReverted(state: State, taskBook: ObjectRecord): void {
   });
 }
 
+/** A schedule or an Event is nobody's word that a revision which halted should go further. */
+function refuseHalted(state: State, taskBook: ObjectRecord): void {
+  const halted = haltOf(state, taskBook);
+  if (halted === undefined) return;
+  const { name } = taskBook.metadata;
+  const message = `this revision of ${name} halted in ${halted}`;
+  const remedy = `Change it, or insist with "tend run ${name}".`;
+  throw new Problem({ code: "Refused", message, remedy });
+}
+
+/** With nobody watching, a backup of no nodes must not pass for a success. */
+function nowhereToRun(taskBook: string, only: string[] = []): Problem {
+  const message =
+    only.length > 0 ? `${taskBook} does not target ${someOf(only)}` : `${taskBook} has no nodes`;
+  return new Problem({ code: "Refused", message, remedy: 'Check its "target", and the labels.' });
+}
+
 /** A Run's own steps are a manual TaskBook that is stored nowhere. */
 function inlineTaskBook(run: ObjectRecord): ObjectRecord {
   const written = new Sourced(decodeMap(run.body.spec), run.body.source);
@@ -99,11 +124,9 @@ function inlineTaskBook(run: ObjectRecord): ObjectRecord {
     ["target", target?.value ?? null],
     ["mode", "manual"],
   ];
-  const { file = "", positions } = steps?.source ?? {};
-  const source: Body["source"] = positions && { file, positions: [1, 1, [1, 1], positions] };
   return {
     kind: TaskBook.name,
     metadata: { ...run.metadata, name: specIn(Run, run).taskBook },
-    body: { spec: encodeValue(new Map(parts)), files: run.body.files, source },
+    body: { spec: encodeValue(new Map(parts)), files: run.body.files, source: sourceAround(steps) },
   };
 }

@@ -1,5 +1,6 @@
 import { hasCode, messageOf, Problem } from "../../apis/problem.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
+import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
 import type { Log } from "../log.ts";
 import type { Blobs } from "../store/blobs.ts";
 import type { Batch, Entry, Store } from "../store/store.ts";
@@ -53,6 +54,9 @@ export class Cache {
   readonly syncs = new Table<records.SyncRecord>(`${CACHED}syncs/`);
   readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);
   readonly rollouts = new Table<records.RolloutRecord>(`${CACHED}rollouts/`);
+  readonly cursors = new Table<CursorRecord>(`${CACHED}cursors/`);
+  readonly tallies = new Table<TallyRecord>(`${CACHED}tallies/`);
+  readonly deliveries = new Table<DeliveryRecord>(`${CACHED}deliveries/`);
 
   readonly history = new History();
   readonly changed = new Notifier();

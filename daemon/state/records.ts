@@ -122,6 +122,10 @@ export interface JobRecord extends TagSelection {
   isTrial?: boolean;
   /** Whether its steps are the Run's own, and no stored TaskBook's. */
   isInline?: boolean;
+  /** No node starts later than this. */
+  notAfter?: string;
+  /** What templates see as `event`, as the text of a map. */
+  event?: string;
 }
 
 /** Which of a job's nodes may start. Its id is the job's. Without one, all may. */
@@ -184,7 +188,7 @@ export interface DelegationRecord {
   loss?: ProblemData;
 }
 
-/** Its id is that of a TaskBook or a Node. */
+/** Its id is that of the object that is paused. */
 export interface PauseRecord {
   reason: string;
   by: string;

@@ -49,6 +49,8 @@ export class State {
   readonly cache: Cache;
   /** By `namespace/taskBook`. */
   readonly runsByTaskBook: IndexBy<ObjectRecord>;
+  /** By `namespace/cronJob`. */
+  readonly runsByCronJob: IndexBy<ObjectRecord>;
   private readonly blobHolders: { has(digest: string): boolean }[];
   /** Set while the cache cannot be expected to move, whatever the store does. */
   private standstill: Problem | undefined;
@@ -61,12 +63,13 @@ export class State {
     this.store = store;
     this.blobs = new Blobs(store);
     this.cache = new Cache(store, this.blobs);
-    this.runsByTaskBook = new IndexBy(this.cache.objects, (object) => {
-      const { kind, metadata } = object;
-      return kind === Run.name
-        ? [`${metadata.namespace ?? ""}/${specIn(Run, object).taskBook}`]
-        : [];
-    });
+    const runsBy = (field: "taskBook" | "cronJob"): IndexBy<ObjectRecord> =>
+      new IndexBy(this.cache.objects, (object) => {
+        const name = object.kind === Run.name ? specIn(Run, object)[field] : undefined;
+        return name === undefined ? [] : [`${object.metadata.namespace ?? ""}/${name}`];
+      });
+    this.runsByTaskBook = runsBy("taskBook");
+    this.runsByCronJob = runsBy("cronJob");
     this.blobHolders = [
       new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]),
       new IndexBy(this.cache.results, ({ steps }) => (steps === undefined ? [] : [steps])),

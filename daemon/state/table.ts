@@ -32,6 +32,10 @@ export class Table<Value> {
     return [...(this.groups.get(group)?.values() ?? [])];
   }
 
+  sizeOf(group: string): number {
+    return this.groups.get(group)?.size ?? 0;
+  }
+
   /** The rows of every group whose name starts with the prefix. */
   rows(groupPrefix = ""): Row<Value>[] {
     return this.groupNames(groupPrefix).flatMap((group) => this.inGroup(group));

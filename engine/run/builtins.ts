@@ -63,5 +63,6 @@ export function builtinsOf(
     ["facts", facts],
     ["run", mapFromPlain({ name: run, namespace: taskBook.namespace, task_book: taskBook.name })],
     ["omit", OMIT],
+    ...(inputs.event ? [["event", inputs.event] as const] : []),
   ]);
 }

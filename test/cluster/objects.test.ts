@@ -259,7 +259,7 @@ test("a Node's status has its health, endpoints and facts", async () => {
     health: "alive",
     leader: true,
     address: cluster.address,
-    endpoints: { api: cluster.endpoint("n1") },
+    endpoints: { api: cluster.endpoint("n1"), http: expect.stringMatching(/^http:..127.*3$/) },
     parts: { agent: true, store: true },
     facts: { system: "Linux" },
   });

@@ -1,0 +1,68 @@
+// The rules for CronJobs and Triggers that concern other objects.
+import { CronJob } from "../../apis/kinds/cron-job.ts";
+import type { Kind } from "../../apis/kinds/kind.ts";
+import { Namespace } from "../../apis/kinds/namespace.ts";
+import { TaskBook } from "../../apis/kinds/task-book.ts";
+import { Trigger } from "../../apis/kinds/trigger.ts";
+import { unstatedMode, type Work } from "../../apis/kinds/work.ts";
+import { describeReference, referenceTo, SYSTEM_NAMESPACE } from "../../apis/object.ts";
+import type { ProblemData } from "../../apis/problem.ts";
+import { didYouMean, nearest } from "../../apis/suggest.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import type { Edit } from "../objects/edits.ts";
+import type { ObjectRecord } from "../state/records.ts";
+import { specIn, type World } from "../state/world.ts";
+
+const STARTERS: Kind<Work>[] = [CronJob, Trigger];
+
+export function namesItsTaskBooks({ record }: Edit, world: World): ProblemData | undefined {
+  const { namespace } = referenceTo(record);
+  for (const name of taskBooksOf(record)) {
+    const taskBook = world.find(TaskBook, namespace, name);
+    const problem = taskBook ? withoutMode(taskBook, record) : missing(world, record, name);
+    if (problem) return problem;
+  }
+  return undefined;
+}
+
+export function statesItsModeIfNamed({ record }: Edit, world: World): ProblemData | undefined {
+  const { namespace, name } = referenceTo(record);
+  const starter = STARTERS.flatMap((kind) => world.list(kind, namespace)).find((it) =>
+    taskBooksOf(it).includes(name),
+  );
+  return starter && withoutMode(record, starter);
+}
+
+/** Warnings of Triggers that wait for Events which their namespace is never shown. */
+export function blindTriggers(edits: readonly Edit[], world: World): string[] {
+  return edits.flatMap(({ record }) => {
+    const { kind, namespace } = referenceTo(record);
+    if (kind !== Trigger.name || namespace === SYSTEM_NAMESPACE) return [];
+    const glob = specIn(Trigger, record).event.find((it) => it.startsWith("node/"));
+    const home = world.find(Namespace, "", namespace);
+    if (glob === undefined || (home && specIn(Namespace, home).systemEvents)) return [];
+    return [
+      `${describeReference(referenceTo(record))} will not see tend's ${glob}, which is raised in ` +
+        `"system", unless the Namespace "${namespace}" has "systemEvents: true"`,
+    ];
+  });
+}
+
+function taskBooksOf(starter: ObjectRecord): string[] {
+  const kind = STARTERS.find(({ name }) => name === starter.kind);
+  return (kind && specIn(kind, starter).taskBooks) ?? [];
+}
+
+function withoutMode(taskBook: ObjectRecord, starter: ObjectRecord): ProblemData | undefined {
+  return unstatedMode({ ...taskBook, spec: decodeMap(taskBook.body.spec) }, starter);
+}
+
+function missing(world: World, starter: ObjectRecord, name: string): ProblemData {
+  const reference = referenceTo(starter);
+  const names = world.list(TaskBook, reference.namespace).map(({ metadata }) => metadata.name);
+  return {
+    code: "NotFound",
+    message: `${describeReference(reference)} runs a TaskBook "${name}", and there is none`,
+    remedy: nearest(name, names) ? didYouMean(name, names) : "Apply the two together.",
+  };
+}
