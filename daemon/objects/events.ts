@@ -24,7 +24,7 @@ export function raiseEvent(
 
 /** What the names of Events of a type start with. */
 export function stemOfEvent(type: string): string {
-  return type.replaceAll("/", "-").replace(/^[._-]+/, "") || "event";
+  return type.replace(/[^\w.-]/g, "-").replace(/^[._-]+/, "") || "event";
 }
 
 /** Triggers keep copies of Events, and put them into Runs. */

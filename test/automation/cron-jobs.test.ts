@@ -123,7 +123,6 @@ test.each([
   await expect.poll(async () => (await list("Run")).length).toBeGreaterThan(1);
   await expect.poll(async () => (await list("Run"))[0].status?.phase).toBe(phase);
   open("go");
-  await cluster.settle();
 });
 
 test("no node starts after the window, nothing is reverted for that, and a retry goes on", async () => {

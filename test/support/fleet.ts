@@ -19,9 +19,9 @@ export function diary() {
     /** The nodes that have noted it, in order. */
     who: (word: string) =>
       lines().flatMap((line) => (line.endsWith(` ${word}`) ? [line.split(" ")[0]] : [])),
-    /** Shell code that waits, for a minute at most, until the test opens this latch. */
+    /** Shell code that waits, for a minute at most, until the test opens this latch or ends. */
     latch: (name: string) =>
-      `for i in $(seq 3000); do test -e ${folder}/${name} && break; sleep 0.02; done`,
+      `for i in $(seq 3000); do test -e ${folder}/${name} -o ! -d ${folder} && break; sleep 0.02; done`,
     open: (name: string) => writeFileSync(join(folder, name), ""),
     has: (name: string) => existsSync(join(folder, name)),
     /** The most of these nodes that were ever between the two words at once. */
