@@ -14,8 +14,8 @@ export async function site(cluster: TestCluster, namespace: string) {
   mkdirSync(folder, { recursive: true });
   await api.create(object("Namespace", namespace));
 
-  const status = async (name: string) =>
-    toPlain((await api.get({ kind: "Beacon", namespace, name })).status ?? null);
+  const status = async (name: string, kind = "Beacon") =>
+    toPlain((await api.get({ kind, namespace, name })).status ?? null);
   /** Those of its Beacons, in the order in which they were raised. */
   const events = async () =>
     (await api.list({ kind: "Event", namespace })).items
@@ -27,6 +27,10 @@ export async function site(cluster: TestCluster, namespace: string) {
     status,
     events,
     types: async () => (await events()).map(({ type }) => type),
+    changed: async () =>
+      (await events()).flatMap(({ data }) => data.result.changes.map(({ path }) => path)),
+    runs: async () =>
+      (await api.list({ kind: "Run", namespace })).items.map((it) => it.status?.get("phase")),
     path: (name: string) => join(folder, name),
     async put(kind: string, name: string, spec: object, labels = {}) {
       const target = kind === "Trigger" ? undefined : { nodes: ["n2"] };

@@ -173,7 +173,7 @@ test.concurrent(
 );
 
 test.concurrent("tampering is one Event, and its repair none", async ({ expect }) => {
-  const { put, path, events, running } = await site("repair");
+  const { put, path, changed, running } = await site("repair");
   mkdirSync(path("etc"));
   const file = path("etc/kept");
   await put("TaskBook", "kept", { steps: [{ file: { path: file, content: "right" } }] });
@@ -185,11 +185,51 @@ test.concurrent("tampering is one Event, and its repair none", async ({ expect }
   renameSync(path("wrong"), file);
   await expect.poll(() => readIfAny(file)).toBe("right");
   symlinkSync("last", path("etc/marker"));
-  const changes = async () =>
-    (await events()).flatMap(({ data }) => data.result.changes.map((it) => it.path));
-  await expect.poll(changes).toContain(path("etc/marker"));
-  expect((await changes()).sort()).toEqual([file, path("etc/marker")]);
+  await expect.poll(changed).toContain(path("etc/marker"));
+  expect((await changed()).sort()).toEqual([file, path("etc/marker")]);
 });
+
+test.concurrent(
+  "a Trigger rewrites the file that is watched: one repair, then quiet",
+  async ({ expect }) => {
+    const { put, path, changed, running, runs } = await site("rewriting");
+    const file = path("conf");
+    writeFileSync(file, "right\n");
+    await put("Beacon", "conf", { watch: path(""), event: "conf" });
+    const steps = [{ file: { path: file, content: "right\n" } }];
+    await put("Trigger", "mend", {
+      event: "conf",
+      when: `event.data.result.changes[0].path == "${file}"`,
+      steps,
+    });
+    await running("conf");
+
+    for (const count of [1, 2]) {
+      appendFileSync(file, "wrong\n");
+      await expect.poll(runs).toEqual(Array(count).fill("succeeded"));
+      expect(readIfAny(file)).toBe("right\n");
+      // Whatever the repair set off is told of no later than this.
+      symlinkSync("marker", path(`marker-${count}`));
+      await expect.poll(changed).toContain(path(`marker-${count}`));
+    }
+    expect(await changed()).toEqual([file, path("marker-1"), file, path("marker-2")]);
+  },
+);
+
+test.concurrent(
+  "a Trigger whose command changes the file trips its breaker",
+  async ({ expect }) => {
+    const { put, path, running, status } = await site("looping");
+    await put("Beacon", "conf", { watch: path("conf"), event: "conf" });
+    const steps = [{ shell: `echo again >> ${path("conf")}` }];
+    await put("Trigger", "loop", { event: "conf", steps, breaker: { limit: 3 } });
+    await running("conf");
+    writeFileSync(path("conf"), "start\n");
+    await expect
+      .poll(() => status("loop", "Trigger"))
+      .toMatchObject({ fired: 3, conditions: [{ reason: "Tripped" }] });
+  },
+);
 
 test.concurrent("apply refuses a check that could change the host", async ({ expect }) => {
   const check = { file: { path: "/nonexistent/tend", content: "" } };

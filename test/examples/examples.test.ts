@@ -6,7 +6,11 @@ import { temporaryFolder } from "../support/temporary.ts";
 
 /** These change a whole host, so test/hosts runs them on a throwaway one. */
 const FOR_HOSTS = ["patching", "web-server"];
-const OTHERS = readdirSync(join(ROOT, "examples")).filter((name) => !FOR_HOSTS.includes(name));
+/** This needs a cluster, so test/automation runs it. */
+const FOR_CLUSTERS = ["site"];
+const OTHERS = readdirSync(join(ROOT, "examples")).filter(
+  (name) => ![...FOR_HOSTS, ...FOR_CLUSTERS].includes(name),
+);
 
 // Each of these keeps what it makes under the variable `root`.
 test.each(OTHERS)("%s converges, and then rests", async (example) => {
