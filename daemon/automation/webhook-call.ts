@@ -63,7 +63,7 @@ async function requestOf({ secrets, sifter }: PeerParts, call: Call): Promise<Re
 
   const body =
     template === undefined ? plainBody(call) : await sifter.word({ trigger: trigger.body, event });
-  const [token, authorization] = [hidden.get("token"), hidden.get("authorization")?.trim()];
+  const [token, authorization] = ["token", "authorization"].map((key) => hidden.get(key)?.trim());
   if (/[^ -~]/.test(authorization ?? ""))
     throw new Error("its authorization is not one plain line");
   const headers = {

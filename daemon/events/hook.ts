@@ -7,7 +7,7 @@ import { decodeText } from "../../apis/manifests/text.ts";
 import { Problem } from "../../apis/problem.ts";
 import { isMap, textOf, type Value } from "../../apis/values/value.ts";
 import { bodyOf } from "../http/body.ts";
-import { requireProof } from "../http/signatures.ts";
+import { requireProof, tokenIn } from "../http/signatures.ts";
 import type { PeerParts } from "../peer-parts.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
@@ -17,7 +17,7 @@ import { emitEvent } from "./emitting.ts";
 const DELIVERY_HEADERS = ["idempotency-key", "x-github-delivery", "x-gitlab-event-uuid"];
 const LONGEST_SUMMARY = 500;
 
-export function eventHook(state: State, { secrets }: PeerParts): Hono {
+export function eventHook(state: State, peer: PeerParts): Hono {
   return new Hono().post("/hooks/events/:namespace/:name", async ({ req }) => {
     const { namespace, name } = req.param();
     const { headers } = req.raw;
@@ -25,8 +25,7 @@ export function eventHook(state: State, { secrets }: PeerParts): Hono {
     await state.sync();
     const webhook = state.world.find(Webhook, namespace, name);
     const spec = webhook && specIn(Webhook, webhook);
-    const values = spec && (await secrets.valuesOf(namespace, spec.secret).catch(() => undefined));
-    requireProof(headers, body, values?.get("token"));
+    requireProof(headers, body, await tokenIn(peer, namespace, spec?.secret));
     if (!webhook || !spec) throw new Error("a webhook that does not exist was proven");
     if (headers.get("x-github-event") === "ping") return Response.json({});
 

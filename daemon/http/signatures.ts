@@ -1,12 +1,28 @@
 // How a webhook's sender shows that it knows a shared secret.
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
-import { Problem } from "../../apis/problem.ts";
+import { messageOf, Problem } from "../../apis/problem.ts";
+import type { PeerParts } from "../peer-parts.ts";
 
 export const SIGNATURE_HEADER = "x-hub-signature-256";
 
 /** In GitHub's format. */
 export function signatureOf(body: Buffer | string, secret: string): string {
   return `sha256=${createHmac("sha256", secret).update(body).digest("hex")}`;
+}
+
+/** The `token` of a webhook's Secret, without the line end that a file would have given it. */
+export async function tokenIn(
+  { secrets, log }: PeerParts,
+  namespace: string,
+  secret: string | undefined,
+): Promise<string | undefined> {
+  if (secret === undefined) return undefined;
+  try {
+    return (await secrets.valuesOf(namespace, secret)).get("token")?.replace(/\r?\n$/, "");
+  } catch (error) {
+    log.debug({ namespace, secret, reason: messageOf(error) }, "a webhook has no secret");
+    return undefined;
+  }
 }
 
 /**

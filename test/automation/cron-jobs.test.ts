@@ -139,7 +139,7 @@ test("no node starts after the window, nothing is reverted for that, and a retry
   );
   const run = await cluster.api.runCronJob({ namespace, name: "patch" });
   const states = new Map<string, string>();
-  const report = cluster.api.follow(run, ({ node, status }) => states.set(node, status));
+  const report = cluster.api.follow(run, ({ node, report }) => states.set(node, report.status));
   await expect.poll(() => states.get("n2")).toBe("untouched");
   open("go");
   expect((await report).nodes).toMatchObject({

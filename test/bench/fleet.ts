@@ -2,11 +2,10 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { generatedName, referenceTo } from "../../apis/object.ts";
-import { Client } from "../../client/client.ts";
-import { readConfig } from "../../client/config.ts";
+import type { Client } from "../../client/client.ts";
 import { ok, tend } from "../support/cli.ts";
 import { object } from "../support/manifests.ts";
-import { makeFolder, removeFolder } from "../support/temporary.ts";
+import { withCluster } from "./cluster.ts";
 import { median } from "./measure.ts";
 import { startSshd, type Sshd } from "./sshd.ts";
 
@@ -15,26 +14,6 @@ const WARM_UPS = 2;
 const ROUNDS = { exec: 9, barrier: 5 };
 const BARRIERS = 50;
 const SIZES = { nodes: [1, 3, NODES], steps: [1, 10, 100] };
-
-interface Bench {
-  folder: string;
-  config: string;
-  client: Client;
-}
-
-async function withCluster(nodes: number, use: (bench: Bench) => Promise<void>) {
-  const folder = makeFolder();
-  const dir = ["--dir", join(folder, "cluster")];
-  const config = join(folder, "cluster", "config.yaml");
-  try {
-    await ok(tend(["dev", "up", "--store", "etcd", "--nodes", `${nodes}`, ...dir]));
-    const client = new Client(readConfig(config));
-    await use({ folder, config, client }).finally(() => client.close());
-  } finally {
-    await ok(tend(["dev", "down", ...dir]));
-    removeFolder(folder);
-  }
-}
 
 /** Milliseconds. They take turns, so that a slow spell of the machine hits them alike. */
 async function timeInTurns(rounds: number, ...contenders: (() => Promise<unknown>)[]) {

@@ -5,6 +5,8 @@ import { etcdBinary } from "../support/etcd.ts";
 import { obtainCfengine } from "./cfengine.ts";
 import { measureConverging } from "./converge.ts";
 import { measureBarrier, measureExec, measureWrites } from "./fleet.ts";
+import { measureFlood } from "./flood.ts";
+import { measurePush, measureTrigger } from "./reacting.ts";
 import { reportRendering } from "./rendering.ts";
 import { measureRepair } from "./repair.ts";
 import { measureScaling } from "./scaling.ts";
@@ -19,6 +21,9 @@ const BENCHMARKS: Record<string, () => () => unknown> = {
   exec: () => measureExec.bind(null, obtainSshd()),
   barrier: () => measureBarrier,
   writes: () => measureWrites,
+  push: () => measurePush,
+  trigger: () => measureTrigger,
+  flood: () => measureFlood,
 };
 
 const [asked, all] = [process.argv.slice(2), Object.keys(BENCHMARKS)];
