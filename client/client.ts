@@ -23,6 +23,7 @@ import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
 import { RepositoryCalls } from "./repositories.ts";
 import { pauseFrom, slotFrom } from "./restraints.ts";
+import { SecretCalls } from "./secrets.ts";
 
 /** The namespace is `default` unless it is given. */
 type Named = Omit<Reference, "namespace"> & { namespace?: string };
@@ -82,12 +83,14 @@ export interface WatchEvent {
 /** Drives a cluster. It fails over between control peers, and a write takes effect once. */
 export class Client {
   readonly repositories: RepositoryCalls;
+  readonly secrets: SecretCalls;
   private readonly connection: Connection;
 
   constructor(options: ConnectionOptions) {
     this.connection = new Connection(options);
     this.connection.warmUp();
     this.repositories = new RepositoryCalls(this.connection);
+    this.secrets = new SecretCalls(this.connection);
   }
 
   async get(reference: Named, options: ReadOptions = {}): Promise<TendObject> {

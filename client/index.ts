@@ -6,6 +6,8 @@ export type { Action, Metadata, Reference, TendObject } from "../apis/object.ts"
 export { Problem, type Location, type ProblemCode, type ProblemData } from "../apis/problem.ts";
 export type { NodeReport, Orphan, RunReport, StepReport } from "../apis/report.ts";
 export type { Pause, Restraints, Slot } from "../apis/restraints.ts";
+export { seal, type Slot as SecretSlot } from "../apis/secrets/sealing.ts";
+export type { KeyChange } from "../apis/secrets/view.ts";
 export { fromPlain, mapFromPlain, toPlain, type Plain } from "../apis/values/plain.ts";
 export { Numeral, Verbatim, type Value, type ValueMap } from "../apis/values/value.ts";
 export type { Definition, Explanation } from "../apis/variables/definitions.ts";
@@ -17,3 +19,4 @@ export type { ConnectionOptions } from "./connection.ts";
 export type { FollowedRun, NodeUpdate, RunUpdate, TimedNodeReport } from "./follow.ts";
 export type { LogOptions, NodeLog } from "./logs.ts";
 export type { RefPlan, SyncOutcome, SyncUpdate } from "./repositories.ts";
+export type { Rekeying, SecretCalls } from "./secrets.ts";

@@ -13,6 +13,7 @@ import { objectRoutes } from "./api/object-routes.ts";
 import { questionRoutes } from "./api/question-routes.ts";
 import { repositoryRoutes } from "./api/repository-routes.ts";
 import { logRoutes, runRoutes } from "./api/run-routes.ts";
+import { secretRoutes } from "./api/secret-routes.ts";
 import { serveApi } from "./api/server.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
@@ -25,7 +26,7 @@ import { markAsVoter, openStore } from "./home/store.ts";
 import { healthHook } from "./http/health.ts";
 import { serveHttp } from "./http/server.ts";
 import { Invites } from "./identity/invites.ts";
-import { readKeyring } from "./identity/keyring.ts";
+import { KeyHolder } from "./identity/key-holder.ts";
 import { Sealer } from "./identity/sealing.ts";
 import type { Log } from "./log.ts";
 import { Intake } from "./objects/intake.ts";
@@ -67,27 +68,30 @@ export async function startControlPeer(
   const hub = new ProgressHub(name, home.credentials);
   const noticeboard = new Noticeboard(state);
   const questions = new Questions(name, home.credentials, state, noticeboard);
-  const sealer = new Sealer(store, home.key("root"));
-  const secrets = new SecretStore(state, () => readKeyring(store, home.key("root")));
+  const keyHolder = new KeyHolder(home, state);
+  const sealer = new Sealer(keyHolder.read);
+  const secrets = new SecretStore(state, keyHolder.read);
   const remotes = new Remotes(home.path("git"), state, secrets, signal);
-  const intake = new Intake(state, checker, remotes);
+  const intake = new Intake(state, checker, remotes, secrets);
   const peer: PeerParts = { home, log, writer, secrets, remotes, intake, sifter };
   const routes = [
     ...objectRoutes(state, peer),
     ...runRoutes(state, hub),
     ...automationRoutes(state, writer),
     ...logRoutes(state, questions),
-    ...agentRoutes(state, hub, noticeboard),
+    ...agentRoutes(state, hub, noticeboard, secrets),
+    ...secretRoutes(state, peer, keyHolder),
     ...coordinationRoutes(state, sealer),
     ...delegationRoutes(state, sealer),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...newsRoutes(state),
     ...repositoryRoutes(state, gossip, peer),
-    ...clusterRoutes(name, state, gossip, new Invites(home, state, writer)),
+    ...clusterRoutes(name, state, gossip, new Invites(home, state, writer, keyHolder.read)),
   ];
   const hooks = [healthHook(state), repositoryHook(state, peer), eventHook(state, peer)];
   keepRoster(state, gossip);
+  keyHolder.follow(log);
   state.cache.cluster.subscribe((id) => id === ONLY && markAsVoter(home));
 
   const stops: (() => void)[] = [];

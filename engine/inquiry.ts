@@ -8,7 +8,7 @@ import { Scope } from "./run/scope.ts";
 import type { EngineSettings } from "./ownership/estate.ts";
 import { Sources } from "./run/sources.ts";
 import type { ReadOptions } from "./run/options.ts";
-import { HIDDEN, Secrets } from "./secrets/secrets.ts";
+import { HIDDEN, leavesOf, Secrets } from "./secrets/secrets.ts";
 import { LazyMap, OMIT, type Data } from "./template/contract.ts";
 import { compileExpression } from "./template/index.ts";
 
@@ -48,8 +48,7 @@ export class Inquiry {
     try {
       const expression = compileExpression(name, { at: undefined, isFile: false });
       const value = await whenReady(() => expression.evaluate(this.scope));
-      // A template can turn a secret into anything.
-      if (value !== OMIT) return { value: this.sources.computer.hasReadSecret ? HIDDEN : value };
+      if (value !== OMIT) return { value: this.mayShowSecret(value) ? HIDDEN : value };
       const remedy = "A parameter that is given it counts as not given.";
       throw new Problem({ code: "Undefined", message: `"${name}" is omit`, remedy });
     } catch (error) {
@@ -60,6 +59,13 @@ export class Inquiry {
   /** Renders one of the TaskBook's files. */
   render(path: string): Promise<string> {
     return whenReady(() => this.scope.files.render(path));
+  }
+
+  /** A template can turn a secret into anything, and a command may print one that it was not given. */
+  private mayShowSecret(value: Value): boolean {
+    const { computer, secretReader } = this.sources;
+    if (computer.hasReadSecret || secretReader.hasBeenRead) return true;
+    return leavesOf(value).some((text) => this.secrets.mask(text) !== text);
   }
 }
 

@@ -1,6 +1,7 @@
 // What the engine is given, and what it gives back.
 import type { Policies } from "../apis/kinds/task-book.ts";
 import type { NodeReport } from "../apis/report.ts";
+import type { SecretView } from "../apis/secrets/view.ts";
 import type { Sourced } from "../apis/values/source.ts";
 import type { ValueMap } from "../apis/values/value.ts";
 import type { Rank } from "../apis/variables/ranking.ts";
@@ -52,6 +53,8 @@ export interface Inputs {
   /** Each group's node names, sorted. */
   groups: Record<string, string[]>;
   variables: VariableLayer[];
+  /** All of the namespace. Only those whose target has this node come with values. */
+  secrets?: readonly SecretView[];
   /** From `--var`. */
   overrides: ValueMap;
   /** What set off a Trigger's run. */
@@ -130,7 +133,14 @@ export type Read =
   | "memberships"
   /** The names and addresses of the nodes, or their labels. */
   | "nodes"
-  | "nodeLabels";
+  | "nodeLabels"
+  /** Whether a Secret is there for this node or, as `NAME/KEY`, one of its values. */
+  | `secret:${string}`
+  /** The keys of one Secret, or the names of all. */
+  | `secretKeys:${string}`
+  | "secrets"
+  /** A Secret that could not be read. */
+  | `secretFault:${string}`;
 
 /** What a computed value came to. A continuous TaskBook runs again when that changes. */
 export interface Observation {

@@ -1,6 +1,7 @@
 import { anyMap, because, duration, fields, mapOf, matching } from "../schema/fields.ts";
 import { oneOf, text, wholeNumber, type Infer, type Schema } from "../schema/fields.ts";
 import { writtenAs } from "../schema/form.ts";
+import { looksSealed } from "../secrets/sealing.ts";
 import { isMap, textOf, type Value, type ValueMap } from "../values/value.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 import { objectName } from "./metadata.ts";
@@ -23,11 +24,11 @@ export function secretKey(): Schema<string> {
 }
 
 /** A slip can turn part of a value into a key, so these problems quote neither. */
-function textsByKey(): Schema<Map<string, string>> {
+function textsByKey(field: "values" | "sealed"): Schema<Map<string, string>> {
   const texts = anyMap()
     .superRefine((map, context) => {
       for (const [key, value] of map) {
-        const [message, remedy] = flawIn(key, value) ?? [];
+        const [message, remedy] = flawIn(key, value, field === "sealed") ?? [];
         const params = { remedy, isKey: true };
         if (message) context.addIssue({ code: "custom", message, params, path: [key] });
       }
@@ -36,12 +37,19 @@ function textsByKey(): Schema<Map<string, string>> {
   return writtenAs({ type: "map", item: text(), key: secretKey() }, texts);
 }
 
-function flawIn(key: string, value: Value): [message: string, remedy: string] | undefined {
+function flawIn(
+  key: string,
+  value: Value,
+  isSealed: boolean,
+): [message: string, remedy: string] | undefined {
   if (!KEY.test(key)) return ["this is not a key", `${KEY_REMEDY} Put a space after the colon.`];
   if (value === null) {
     return ["this key has no value", 'Give it one. Quote a value that holds "," or "#".'];
   }
-  return textOf(value) === undefined ? ["this key's value is not text", "Quote it."] : undefined;
+  const given = textOf(value);
+  if (given === undefined) return ["this key's value is not text", "Quote it."];
+  if (!isSealed || looksSealed(given)) return undefined;
+  return ["this key's value is not sealed", 'Give what "tend secret seal" prints for it.'];
 }
 
 const RECIPE = fields({
@@ -94,8 +102,8 @@ export const Secret = defineKind({
   } satisfies Record<keyof SecretStatus, string>,
   spec: fields({
     target: TARGET.describe("The nodes that may read it. With `{nodes: []}`, none may."),
-    values: textsByKey().optional().describe("Values as they are."),
-    sealed: textsByKey()
+    values: textsByKey("values").optional().describe("Values as they are."),
+    sealed: textsByKey("sealed")
       .optional()
       .describe("Values from `tend secret seal`, which are safe in git."),
     generate: mapOf(RECIPE, secretKey())

@@ -1,6 +1,7 @@
 import { because, fields, flag, oneOrMany, parsedText } from "../schema/fields.ts";
 import type { Infer, Schema } from "../schema/fields.ts";
 import { readSelector, SELECTOR_REMEDY, type Selector } from "../selector.ts";
+import type { ValueMap } from "../values/value.ts";
 import { objectName } from "./metadata.ts";
 
 export function selector(): Schema<Selector> {
@@ -19,3 +20,8 @@ export const TARGET = fields({
 );
 
 export type Target = Infer<typeof TARGET>;
+
+/** From a spec that has been validated, without the cost of reading the rest of it. */
+export function targetIn(spec: ValueMap): Target | undefined {
+  return TARGET.optional().parse(spec.get("target") ?? undefined);
+}

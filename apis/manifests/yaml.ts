@@ -2,6 +2,7 @@ import { LineCounter, type YAMLError } from "yaml";
 import { MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
 import type { Sourced } from "../values/source.ts";
+import { withoutSecrets } from "./discretion.ts";
 import { withPlainLines } from "./text.ts";
 import { DocumentReader } from "./yaml-document.ts";
 import { explainYamlError } from "./yaml-errors.ts";
@@ -23,6 +24,11 @@ export function readYaml(text: string, file: string): Sourced[] {
 /** Like `readYaml`, but returns the problems beside the documents that are sound. */
 export function readYamlFile(savedText: string, file: string): YamlFile {
   const text = withPlainLines(savedText);
+  const { documents, problems } = readPlainLines(text, file);
+  return { documents, problems: problems.map((problem) => withoutSecrets(problem, text)) };
+}
+
+function readPlainLines(text: string, file: string): YamlFile {
   const locate = locatorOf(text, file);
 
   // Parsing takes about a second a megabyte, which a file that starts badly need not wait for.

@@ -74,7 +74,8 @@ function explain(issue: z.core.$ZodIssue, input: Sourced, subject: string): Prob
     return issue.keys.slice(0, MAX_PROBLEMS_REPORTED).map((key) => ({
       code: "UnknownField",
       at: part.get(key)?.keyAt,
-      message: `${nameOf(path)} has no field ${quoted(key)}`,
+      // Without its space, `password:x` is one key, and what follows the colon may be a secret.
+      message: `${nameOf(path)} has no field ${quoted(key.replace(/:.+/s, ":..."))}`,
       remedy: known.length > 0 ? didYouMean(key, known) : "Remove it.",
     }));
   }

@@ -102,6 +102,7 @@ const MENTIONS: Record<string, string[] | undefined> = {
   Repository: ["data", "repository"],
   CronJob: ["data", "cronJob"],
   Trigger: ["data", "trigger"],
+  Secret: ["data", "secret"],
 };
 
 async function eventsOf(client: Client, { kind, metadata }: TendObject): Promise<string[]> {

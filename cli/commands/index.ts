@@ -27,6 +27,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["explain", () => import("./explain.ts")],
   ["delete", () => import("./delete.ts")],
   ["label", () => import("./label.ts")],
+  ["secret", () => import("./secret.ts")],
   ["status", () => import("./status.ts")],
   ["docs", () => import("./docs.ts")],
   ["schema", () => import("./schema.ts")],

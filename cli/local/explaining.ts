@@ -9,7 +9,9 @@ import { explain } from "../../apis/variables/explain.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
 import { NO_FILES } from "../../engine/job.ts";
 import { checkManifests, readManifests } from "../manifests.ts";
+import { stateFolder } from "../options.ts";
 import { inquireHere } from "./inquiry.ts";
+import { localSecrets } from "./secrets.ts";
 import { ofKind, StandIn } from "./stand-in.ts";
 
 export async function explainHere(
@@ -40,7 +42,9 @@ export async function explainHere(
   const taskBook = book
     ? submittedTaskBook(book, contents)
     : { namespace, name: "", spec: new Sourced(new Map()), files: NO_FILES };
+  const folder = options.stateDir ?? stateFolder("local");
+  const secrets = (await localSecrets(objects, folder, { isPlan: true })).get(namespace);
   return explain(variable, { node, fleet, namespace, variables, bound, taskBooks }, (path) =>
-    inquireHere("explain", taskBook, standIn.inputs(new Map()), options).valueOf(path),
+    inquireHere("explain", taskBook, standIn.inputs(new Map(), secrets), options).valueOf(path),
   );
 }

@@ -13,7 +13,8 @@ import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { LocalOptions } from "../options.ts";
 import type { RunOutputOptions } from "../output/run-printer.ts";
 import { warn } from "../output/terminal.ts";
-import { workLocally } from "./session.ts";
+import { localSecrets, type ViewsByNamespace } from "./secrets.ts";
+import { localFolder, workLocally } from "./session.ts";
 import { ofKind, StandIn } from "./stand-in.ts";
 
 /** Runs or plans the continuous TaskBooks of a submission on this host, in their order but for `dependsOn`. */
@@ -22,10 +23,12 @@ export function runLocally(
   options: RunOutputOptions & LocalOptions & { force?: boolean },
   isPlan: boolean,
 ): Promise<void> {
-  const jobs = jobsOf(submission, isPlan);
-  const order = jobs.map(({ taskBook }) => bookIdOf(taskBook));
   const failed = new Set<string>();
-  return workLocally(options, isPlan, function* (engine) {
+  return workLocally(options, isPlan, async function* (engine) {
+    // Values are generated only now, when no other run can be doing so.
+    const secrets = await localSecrets(submission.objects, localFolder(options), { isPlan });
+    const jobs = jobsOf(submission, secrets, isPlan);
+    const order = jobs.map(({ taskBook }) => bookIdOf(taskBook));
     for (const [index, job] of jobs.entries()) {
       // One that is yet to run may give up what it had claimed, and meets this one's claims if not.
       const isRival = (taskBook: string): boolean => order.indexOf(taskBook) < index;
@@ -59,7 +62,7 @@ function leftOut(dependency: string): NodeReport {
   return { status: "untouched", ...noSteps(), problem, steps: [] };
 }
 
-function jobsOf(submission: Submission, isPlan: boolean): Job[] {
+function jobsOf(submission: Submission, secrets: ViewsByNamespace, isPlan: boolean): Job[] {
   const { objects, contents = new Map<string, Uint8Array>(), vars, tags, skipTags } = submission;
   const [config] = ofKind(objects, Config);
   const { stepTimeout } = Config.spec.parse(config?.spec ?? new Map()).runs;
@@ -79,7 +82,7 @@ function jobsOf(submission: Submission, isPlan: boolean): Job[] {
       run: generatedName(name),
       isPlan,
       taskBook: submittedTaskBook(taskBook, contents),
-      inputs: standIn.inputs(vars ?? new Map<string, Value>()),
+      inputs: standIn.inputs(vars ?? new Map<string, Value>(), secrets.get(namespace)),
       stepTimeoutMs: stepTimeout,
       tags,
       skipTags,

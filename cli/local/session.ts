@@ -19,7 +19,7 @@ export function localFolder({ stateDir }: LocalOptions): string {
 export async function workLocally(
   options: RunOutputOptions & LocalOptions,
   isPlan: boolean,
-  workOf: (engine: Engine) => Iterable<Work>,
+  workOf: (engine: Engine) => Iterable<Work> | AsyncIterable<Work>,
 ): Promise<void> {
   const folder = localFolder(options);
   const unlock = isPlan ? undefined : await lockFolder(folder);
@@ -31,7 +31,8 @@ export async function workLocally(
 
   const runs: RunReport[] = [];
   try {
-    for (const work of workOf(engine)) runs.push(await show(work, printer, interruption.signal));
+    for await (const work of workOf(engine))
+      runs.push(await show(work, printer, interruption.signal));
   } finally {
     process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
     printer.close();

@@ -7,6 +7,7 @@ import type { Target } from "../../apis/kinds/target.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
 import type { TendObject } from "../../apis/object.ts";
+import type { SecretView } from "../../apis/secrets/view.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { boundTo } from "../../apis/variables/ranking.ts";
 import { inputsOf } from "../../engine/from-objects.ts";
@@ -60,9 +61,9 @@ export class StandIn {
     );
   }
 
-  inputs(overrides: ValueMap): Inputs {
+  inputs(overrides: ValueMap, secrets?: readonly SecretView[]): Inputs {
     const isSeen = ({ kind, metadata }: TendObject): boolean =>
       kind === Variable.name || this.bound.has(metadata.name);
-    return inputsOf(this.fleet, NODE, this.variables.filter(isSeen), overrides);
+    return { ...inputsOf(this.fleet, NODE, this.variables.filter(isSeen), overrides), secrets };
   }
 }

@@ -1,3 +1,4 @@
+import { mayBeInSecret } from "../../apis/manifests/discretion.ts";
 import { formatLocation, type Location, type ProblemData } from "../../apis/problem.ts";
 import { errorColors, harmless, remark, type colors } from "./terminal.ts";
 
@@ -45,8 +46,9 @@ export function formatProblem(
 }
 
 function frameOf({ file, line, column }: Location): string[] {
-  const text = readSource(file)?.split(/\r?\n/, line)[line - 1];
-  if (text === undefined) return [];
+  const source = readSource(file) ?? "";
+  const text = source === "" ? undefined : source.split(/\r?\n/, line)[line - 1];
+  if (text === undefined || mayBeInSecret(source, line)) return [];
 
   const start = column > WIDEST_LINE ? column - WIDEST_LINE / 2 : 0;
   const shown = harmless(text.slice(start, start + WIDEST_LINE));

@@ -122,6 +122,7 @@ export class Agent {
     this.steward.order({ paused: this.standing.pausedTaskBooks });
     this.answerer = new Answerer({
       ...inquiries,
+      connection: this.connection,
       steward: this.steward,
       credentials: home.credentials,
       stateFolder: home.engineSettings.stateFolder,

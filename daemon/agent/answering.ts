@@ -1,12 +1,14 @@
 import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import type { Credentials } from "../../apis/identity.ts";
 import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
+import type { Connection } from "../../client/connection.ts";
 import { readLog } from "../../engine/log/reading.ts";
 import type { Log } from "../log.ts";
 import { ChannelPool } from "../runs/channel-pool.ts";
 import type { Question } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import { withSecrets } from "./secrets.ts";
 import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
 
@@ -15,6 +17,7 @@ const MOST_UNANSWERED = 100;
 
 export interface AnswererParts {
   credentials: Credentials;
+  connection: Connection;
   /** The engine's, which holds the logs of runs. */
   stateFolder: string;
   /** It asks nothing of other nodes, so two that ask each other cannot both wait. */
@@ -86,7 +89,10 @@ export class Answerer {
         return factsThread.fact(question.name);
       case "inquiry":
         return JSON.stringify(
-          await inquiryThread.inquire(question, { fetchFacts, ask: this.parts.spokesman.inquire }),
+          await inquiryThread.inquire(await withSecrets(question, this.parts.connection), {
+            fetchFacts,
+            ask: this.parts.spokesman.inquire,
+          }),
         );
       case "drift":
         return JSON.stringify(

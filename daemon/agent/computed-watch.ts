@@ -12,6 +12,7 @@ import type { Log } from "../log.ts";
 import { parseRecord } from "../state/records.ts";
 import type { InquiryRequest } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import { withSecrets } from "./secrets.ts";
 import type { Spokesman } from "./spokesman.ts";
 import type { ThreadPool } from "./thread-pool.ts";
 
@@ -124,7 +125,7 @@ export class ComputedWatcher {
     const due = watch.observations.filter((it) => timeOf(it) <= Date.now());
     const names = due.map(({ name }) => name);
     const answer = await thread.inquire(
-      { ...watch.inquiry, names },
+      await withSecrets({ ...watch.inquiry, names }, connection),
       { fetchFacts, ask: this.parts.spokesman.inquire },
     );
     // A command that was ended because the daemon is stopping says nothing about its value.

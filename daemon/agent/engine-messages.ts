@@ -60,6 +60,8 @@ export interface InquiryRequest {
   book: PinnedBook;
   inputs: string;
   names: string[];
+  /** Whether the Secrets have to be fetched for it, since its `inputs` never hold them. */
+  needsSecrets?: boolean;
 }
 
 /** One look by a Beacon. */

@@ -29,6 +29,7 @@ import { judgeEvents, webhookBody } from "../../engine/sifting.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
+import { isSecretRead } from "../secrets/pinned.ts";
 import { objectOf, parseRecord, type Body } from "../state/records.ts";
 import { lookOut } from "./beacons/looking-out.ts";
 import { DaemonLink } from "./daemon-link.ts";
@@ -164,13 +165,14 @@ async function runJob(
     options,
   );
   if (request.isPlan || isAside || result.observations.length === 0) return result;
-  const inputs = JSON.stringify({ ...assigned, successors: undefined });
+  const inputs = JSON.stringify({ ...assigned, successors: undefined, secretViews: undefined });
   const inquiry = {
     run: request.run,
     isPlan: false,
     book: withoutSteps(pinned),
     inputs,
     names: [],
+    needsSecrets: result.reads.some(isSecretRead),
   };
   return { ...result, inquiry };
 }
@@ -231,7 +233,8 @@ function inputsFor({ namespace, overrides = "" }: PinnedBook, assigned: Assigned
     ),
     new Map([...decodeMap(overrides), ...decodeMap(vars)]),
   );
-  return { ...inputs, event: assigned.event === undefined ? undefined : decodeMap(assigned.event) };
+  const event = assigned.event === undefined ? undefined : decodeMap(assigned.event);
+  return { ...inputs, event, secrets: assigned.secretViews };
 }
 
 function loadTaskBook(digest: string): { taskBook: TaskBook; pinned: PinnedBook } {

@@ -12,6 +12,7 @@ import type { Noticeboard } from "../runs/noticeboard.ts";
 import type { ProgressHub } from "../runs/progress.ts";
 import { storeReport } from "../runs/reporting.ts";
 import { runId, splitId } from "../runs/run-records.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
 import type { NodeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
@@ -21,9 +22,14 @@ import { streaming, unary, type Route } from "./route.ts";
 const LARGEST_REPORT_CHARACTERS = 64 * 1024;
 
 /** Every call is about the caller's own node, whose name comes from its certificate alone. */
-export function agentRoutes(state: State, hub: ProgressHub, noticeboard: Noticeboard): Route[] {
+export function agentRoutes(
+  state: State,
+  hub: ProgressHub,
+  noticeboard: Noticeboard,
+  secrets: SecretStore,
+): Route[] {
   const pins = new PinReader(state.blobs);
-  const dispatcher = new Dispatcher(state, pins);
+  const dispatcher = new Dispatcher(state, pins, secrets);
 
   return [
     streaming(Agents.method.attach, "nodes", async function* (request, { caller, signal }) {

@@ -17,6 +17,7 @@ import { secretsController } from "./secrets.ts";
 import { taskBooksController } from "./task-books.ts";
 import { triggersController } from "./triggers.ts";
 import { upkeepController } from "./upkeep.ts";
+import { vaultController } from "./vault.ts";
 
 const CONTROLLERS = [
   runsController,
@@ -32,6 +33,7 @@ const CONTROLLERS = [
   beaconsController,
   secretsController,
   repositoriesController,
+  vaultController,
   retentionController,
   upkeepController,
 ];

@@ -7,6 +7,8 @@ import { referenceOf, type ObjectRecord } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
 
+const TRY_AGAIN_MS = 10_000;
+
 /** Says in each Secret's status which keys it has, and whether they can be read. Keys are ids. */
 export function secretsController(leadership: Leadership): Controller {
   const { cache } = leadership.state;
@@ -19,13 +21,15 @@ export function secretsController(leadership: Leadership): Controller {
     reconcile: async (id) => {
       const secret = cache.objects.get(id);
       if (!secret) return undefined;
+      const condition = await readinessOf(secret, leadership.peer.secrets);
       const status: SecretStatus = {
         observedGeneration: secret.metadata.generation,
-        conditions: [await readinessOf(secret, leadership.peer.secrets)],
+        conditions: [condition],
         keys: secret.body.encrypted?.values.map(({ key }) => key) ?? [],
       };
       if (cache.objects.get(id) === secret) await leadership.setStatus(id, status);
-      return undefined;
+      // This peer may only have been without the root key.
+      return condition.reason === "Undecryptable" ? TRY_AGAIN_MS : undefined;
     },
   };
 }

@@ -16,7 +16,7 @@ import { specIn, type World } from "../state/world.ts";
 import type { Proposal, Writer } from "../state/writer.ts";
 import { issueCredentials } from "./certificates.ts";
 import { enrol, type NodeKeys } from "./enrolment.ts";
-import { readKeyring, type Keyring } from "./keyring.ts";
+import type { Keyring } from "./keyring.ts";
 import { nodeRecordOf } from "./node-record.ts";
 import { encodeToken } from "./token.ts";
 
@@ -36,11 +36,13 @@ export class Invites {
   private readonly home: Home;
   private readonly state: State;
   private readonly writer: Writer;
+  private readonly keyring: () => Promise<Keyring>;
 
-  constructor(home: Home, state: State, writer: Writer) {
+  constructor(home: Home, state: State, writer: Writer, keyring: () => Promise<Keyring>) {
     this.home = home;
     this.state = state;
     this.writer = writer;
+    this.keyring = keyring;
   }
 
   async create(
@@ -133,10 +135,6 @@ export class Invites {
     const others = this.state.world.controlPeers.filter(({ name }) => name !== newcomer);
     const endpoints = others.map(({ spec }) => etcdUrls(spec).clientUrl);
     return { backend: "etcd", endpoints, electionMs: store.electionMs };
-  }
-
-  private keyring(): Promise<Keyring> {
-    return readKeyring(this.state.store, this.home.key("root"));
   }
 }
 

@@ -1,7 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { Problem } from "../../apis/problem.ts";
-import { KEYRING_KEY, parseRecord, serializeRecord } from "../state/records.ts";
-import type { Store } from "../store/store.ts";
+import { parseRecord, serializeRecord } from "../state/records.ts";
 import type { Authority } from "./certificates.ts";
 import { decrypt, encrypt } from "./cipher.ts";
 
@@ -24,19 +22,11 @@ export function sealKeyring(keyring: Keyring, rootKey: Buffer): Buffer {
   return encrypt(serializeRecord(keyring), rootKey);
 }
 
-function openKeyring(sealed: Buffer | undefined, rootKey: Buffer): Keyring {
+/** Undefined if it is not under that key. */
+export function openKeyring(sealed: Buffer | undefined, rootKey: Buffer): Keyring | undefined {
   try {
     return parseRecord(decrypt(sealed, rootKey));
-  } catch (cause) {
-    throw new Problem({
-      code: "Environment",
-      message: "this peer cannot open the cluster's keyring",
-      remedy: "Check that its pki/root.key is the same as on the other control peers.",
-      cause,
-    });
+  } catch {
+    return undefined;
   }
-}
-
-export async function readKeyring(store: Store, rootKey: Buffer): Promise<Keyring> {
-  return openKeyring((await store.get(KEYRING_KEY))?.value, rootKey);
 }

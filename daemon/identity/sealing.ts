@@ -1,22 +1,19 @@
 import { hkdfSync } from "node:crypto";
 import { Problem } from "../../apis/problem.ts";
-import type { Store } from "../store/store.ts";
 import { decrypt, encrypt } from "./cipher.ts";
-import { readKeyring } from "./keyring.ts";
+import type { Keyring } from "./keyring.ts";
 
 const KEY_BYTES = 32;
 const PURPOSE = "tend sealed values 1";
 
 /** Encrypts what nodes share through the store. Any control peer opens what another has sealed. */
 export class Sealer {
-  private readonly store: Store;
-  private readonly rootKey: Buffer;
+  private readonly readKeyring: () => Promise<Keyring>;
   private key: Buffer | undefined;
 
   /** The keyring is read at first use, so the store may still be empty. */
-  constructor(store: Store, rootKey: Buffer) {
-    this.store = store;
-    this.rootKey = rootKey;
+  constructor(readKeyring: () => Promise<Keyring>) {
+    this.readKeyring = readKeyring;
   }
 
   async seal(plain: Buffer): Promise<Buffer> {
@@ -41,7 +38,7 @@ export class Sealer {
   /** Derived from a key that only control peers have, so that every keyring yields one. */
   private async sealingKey(): Promise<Buffer> {
     if (this.key) return this.key;
-    const { authority } = await readKeyring(this.store, this.rootKey);
+    const { authority } = await this.readKeyring();
     this.key = Buffer.from(hkdfSync("sha256", authority.key, "", PURPOSE, KEY_BYTES));
     return this.key;
   }

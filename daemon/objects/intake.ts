@@ -14,6 +14,7 @@ import { isVariableKind } from "../../apis/variables/ranking.ts";
 import type { EngineThread } from "../agent/engine-thread.ts";
 import type { Includes } from "../git/includes.ts";
 import type { Remotes } from "../git/remotes.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
 import { objectId, type Body } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 
@@ -27,12 +28,14 @@ const WORTH_CHECKING = /\{[{%#]|"(?:no|off)"/i;
 export class Intake {
   private readonly state: State;
   private readonly checker: EngineThread;
+  private readonly secrets: SecretStore;
   private readonly remotes: Remotes;
 
-  constructor(state: State, checker: EngineThread, remotes: Remotes) {
+  constructor(state: State, checker: EngineThread, remotes: Remotes, secrets: SecretStore) {
     this.remotes = remotes;
     this.state = state;
     this.checker = checker;
+    this.secrets = secrets;
   }
 
   /** The warnings are about those objects that are not stored already. */
@@ -57,6 +60,7 @@ export class Intake {
   /** Throws the problems, and returns the warnings. */
   private async check(objects: TendObject[], includes: Includes): Promise<string[]> {
     throwIfAny(checkSpecs(objects));
+    await this.secrets.preload(objects);
     const outages = await includes.resolve(objects);
     const unchecked = objects.flatMap((object) => this.toCheck(object));
     if (unchecked.length === 0) return outages;

@@ -1,5 +1,8 @@
 // What a node is told about a job, besides the TaskBook.
 import { TaskBook } from "../../apis/kinds/task-book.ts";
+import type { SecretView } from "../../apis/secrets/view.ts";
+import { viewsFor } from "../secrets/delivery.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
 import type { Body, JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
@@ -12,6 +15,8 @@ export interface AssignedInputs
   extends
     PinnedInputs,
     Pick<JobRecord, "vars" | "event" | "tags" | "skipTags" | "isAside" | "isAsked" | "retries"> {
+  /** With plain values, so it must be left out of whatever is kept. */
+  secretViews?: SecretView[];
   series?: string;
   /** The TaskBooks whose claims on the node stand. */
   rivals?: string[];
@@ -22,7 +27,7 @@ export interface AssignedInputs
 
 export async function briefingOf(
   state: State,
-  pins: PinReader,
+  { pins, secrets }: { pins: PinReader; secrets: SecretStore },
   { id, job, node }: { id: string; job: JobRecord; node: string },
 ): Promise<AssignedInputs> {
   const { vars, tags, skipTags, isAside, isAsked, retries, series, reverts: run } = job;
@@ -41,8 +46,12 @@ export async function briefingOf(
   };
   const prunes = specIn(TaskBook, { body: await pins.book(job) }).prune !== "none";
   const reverted = state.cache.results.get(`${namespace}/${run}/${node}`);
+  const inputs = await pins.inputs(job);
+  // A plan has the Secrets that its apply would leave, which need not exist yet.
+  const today = job.isPlan ? undefined : state.world;
   return {
-    ...(await pins.inputs(job)).visibleTo(node),
+    ...inputs.visibleTo(node),
+    secretViews: await viewsFor(secrets, { namespace, node, inputs, today }),
     vars,
     event: job.event,
     tags,

@@ -1,5 +1,6 @@
 import { Problem } from "../../apis/problem.ts";
 import { noSteps } from "../../apis/report.ts";
+import type { SecretStore } from "../secrets/secret-store.ts";
 import type { JobRecord } from "../state/records.ts";
 import type { Amendment, State } from "../state/state.ts";
 import { recordApplied } from "./applied.ts";
@@ -19,10 +20,12 @@ export type Claim =
 export class Dispatcher {
   private readonly state: State;
   private readonly pins: PinReader;
+  private readonly secrets: SecretStore;
 
-  constructor(state: State, pins: PinReader) {
+  constructor(state: State, pins: PinReader, secrets: SecretStore) {
     this.state = state;
     this.pins = pins;
+    this.secrets = secrets;
   }
 
   /** Whether a job is waiting for this node. */
@@ -35,7 +38,7 @@ export class Dispatcher {
    * goes on from its journal, and never starts afresh.
    */
   async claim(id: string, node: string, attempt: string): Promise<Claim> {
-    const { state, pins } = this;
+    const { state, pins, secrets } = this;
     const { cache } = state;
     const resultId = `${id}/${node}`;
     if (!this.awaits(id, node) || cache.results.row(resultId)) await this.state.sync();
@@ -63,7 +66,7 @@ export class Dispatcher {
         return { guards, operations, result: { kind: "over" } };
       }
 
-      const inputs = await briefingOf(state, pins, { id, job, node });
+      const inputs = await briefingOf(state, { pins, secrets }, { id, job, node });
       const result = { kind: "granted", job, journalKey, inputs } as const;
       if (isResumed) return { result };
 

@@ -1,5 +1,6 @@
 import { ClusterVariable } from "../../apis/kinds/cluster-variable.ts";
 import { Node } from "../../apis/kinds/node.ts";
+import { Secret } from "../../apis/kinds/secret.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
 import { Problem } from "../../apis/problem.ts";
@@ -57,7 +58,14 @@ export async function explainVariable(
   return explain(request.variable, view, async (path, chosen) => {
     const record = records.get(chosen);
     const book = withoutSteps(record ? pinBook(record) : { namespace, name: "", spec: "" });
-    const inquiry = { run: "explain", isPlan: true, book, inputs, names: [path] };
+    const inquiry = {
+      run: "explain",
+      isPlan: true,
+      book,
+      inputs,
+      names: [path],
+      needsSecrets: world.list(Secret, namespace).length > 0,
+    };
     const answer = await questions.ask(node.name, { kind: "inquiry", ...inquiry }, signal);
     const [outcome] = parseRecord<Answers["inquiry"]>(answer).outcomes;
     return outcome && "value" in outcome ? { value: decodeValue(outcome.value) } : { ...outcome };

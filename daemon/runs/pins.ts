@@ -9,6 +9,8 @@ import { sourceAround, Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { boundTo, compareRanks, rankOn, type Rank } from "../../apis/variables/ranking.ts";
 import type { Read } from "../../engine/job.ts";
+import { isEntitled, isSecretRead, pinSecrets, seenOfSecrets } from "../secrets/pinned.ts";
+import { versionsOf, type PinnedSecret } from "../secrets/pinned.ts";
 import { serializeRecord, type Body, type ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
 
@@ -28,6 +30,7 @@ export interface PinnedInputs {
   nodes: readonly FleetNode[];
   groups: [name: string, members: string[]][];
   variables: PinnedVariable[];
+  secrets?: PinnedSecret[];
 }
 
 export function pinBook({ metadata, body }: ObjectRecord): PinnedBook {
@@ -91,11 +94,16 @@ export class NamespaceInputs {
     return [...(this.knownGivers ??= giversByName(this.pinned.variables)).keys()];
   }
 
-  /** Leaves out the Variables that are meant for other nodes. */
+  nodeNamed(name: string): FleetNode | undefined {
+    return this.nodesByName.get(name);
+  }
+
+  /** Leaves out the Variables that are meant for other nodes, and the Secrets, which no node can open. */
   visibleTo(node: string): PinnedInputs {
     const isVisible = (variable: PinnedVariable): boolean =>
       this.rank(variable, node) !== undefined;
-    return { ...this.pinned, variables: this.pinned.variables.filter(isVisible) };
+    const variables = this.pinned.variables.filter(isVisible);
+    return { ...this.pinned, variables, secrets: undefined };
   }
 
   /** Changes exactly when the TaskBook does, or what these reads would see on this node. */
@@ -103,14 +111,23 @@ export class NamespaceInputs {
     if (!specDigests.has(book)) specDigests.set(book, digestOf(book.spec));
     const seen =
       reads === "everything"
-        ? [book.files, this.digestOnce("everything", () => this.bytes)]
+        ? [book.files, this.digestOnce("everything", () => this.everything())]
         : reads.map((read) => [read, this.seenBy(read, book, node)]);
     return digestOf(JSON.stringify([specDigests.get(book), book.overrides, seen]));
   }
 
+  /** Encrypting a Secret anew changes nothing. */
+  private everything(): Buffer {
+    const secrets = this.pinned.secrets?.map((it) => [it.name, it.body.spec, versionsOf(it)]);
+    return secrets ? serializeRecord({ ...this.pinned, secrets }) : this.bytes;
+  }
+
   private seenBy(read: Read, book: Body, node: string): unknown {
     const name = read.slice(read.indexOf(":") + 1);
-    const { nodes, groups } = this.pinned;
+    const { nodes, groups, secrets = [] } = this.pinned;
+    if (isSecretRead(read)) {
+      return seenOfSecrets(read, secrets, (it) => isEntitled(it, this.fleet, this.nodeNamed(node)));
+    }
     if (read.startsWith("var:")) return this.candidates(name, node);
     if (read.startsWith("file:")) return book.files?.[name];
     if (read === "files") return Object.keys(book.files ?? {}).sort();
@@ -165,7 +182,12 @@ function pinInputs(world: World, namespace: string): PinnedInputs {
   const variables = [...shared, ...world.list(Variable, namespace)]
     .map(({ kind, metadata, body }) => ({ kind, name: metadata.name, body }))
     .sort((a, b) => compareText(a.name, b.name));
-  return { nodes, groups: [...groups].map(([name, members]) => [name, [...members]]), variables };
+  return {
+    nodes,
+    groups: [...groups].map(([name, members]) => [name, [...members]]),
+    variables,
+    secrets: pinSecrets(world, namespace),
+  };
 }
 
 function giversByName(variables: PinnedVariable[]): Map<string, [PinnedVariable, string][]> {

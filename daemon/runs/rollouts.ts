@@ -3,6 +3,7 @@ import type { SpecOf } from "../../apis/kinds/kind.ts";
 import type { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import type { Read } from "../../engine/job.ts";
+import { isSecretRead } from "../secrets/pinned.ts";
 import type { Body, JobRecord, ObjectRecord, RolloutRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf, type Row } from "../state/table.ts";
@@ -101,7 +102,7 @@ async function afterEnd(
   };
 }
 
-/** Only the TaskBook, its files and its variables make a revision. A node that joins does not. */
+/** Only the TaskBook, its files, variables and secrets make a revision. A node that joins does not. */
 async function haltAt({ cache }: State, pins: PinReader, row: Row<JobRecord>): Promise<Halt> {
   const { id, value: job, createRevision: revision } = row;
   const { namespace, name: run } = splitId(id);
@@ -116,7 +117,7 @@ async function haltAt({ cache }: State, pins: PinReader, row: Row<JobRecord>): P
     .names()
     .filter((name) => book.files !== undefined || book.spec.includes(name));
   const reads = new Set<Read>([
-    ...known.filter((read) => read.startsWith("var:")),
+    ...known.filter((read) => read.startsWith("var:") || isSecretRead(read)),
     ...(hasReported ? [] : guessed.map((name) => `var:${name}` as const)),
     ...Object.keys(book.files ?? {}).map((path) => `file:${path}` as const),
   ]);
@@ -126,7 +127,7 @@ async function haltAt({ cache }: State, pins: PinReader, row: Row<JobRecord>): P
 
 export interface Settled {
   book: PinnedBook;
-  /** Its variables, with the nodes and groups of today. */
+  /** Its variables and secrets, with the nodes and groups of today. */
   inputs: NamespaceInputs;
   record: NonNullable<RolloutRecord["settled"]>;
 }
@@ -141,7 +142,8 @@ export async function settledOf(
   if (!record) return undefined;
   const [book, { pinned }] = await Promise.all([pins.book(record), pins.inputs(record)]);
   const today = NamespaceInputs.of(state.world, book.namespace).pinned;
-  return { book, record, inputs: new NamespaceInputs({ ...today, variables: pinned.variables }) };
+  const { variables, secrets } = pinned;
+  return { book, record, inputs: new NamespaceInputs({ ...today, variables, secrets }) };
 }
 
 /** Of these nodes, those that were away for that revision, or have joined since. */

@@ -9,38 +9,40 @@ import { editOf, type Edit } from "../objects/edits.ts";
 import type { EncryptedValue, ObjectRecord } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
 import type { SecretKeys } from "./keys.ts";
-import { changesBetween, ValueMaker, VALUES_FORMAT, valuesIn } from "./values.ts";
+import { changesBetween, ValueMaker, valuesIn, withValues } from "./values.ts";
+import { withVaultValues, type Contents } from "./vault/merging.ts";
+import type { Reading } from "./vault/reader.ts";
 
+/** `reading` is what Vault has just said, if it has been asked. */
 export async function editOfSecret(
   object: TendObject,
   previous: ObjectRecord | undefined,
   keys: SecretKeys,
+  reading?: Reading,
 ): Promise<Edit> {
   const maker = new ValueMaker(keys, referenceTo(object), previous);
-  const values = [
+  const own = [
     ...givenValues(object, maker),
     ...(await sealedValues(object, previous, maker, keys)),
     ...generatedValues(object, maker),
   ];
-  refuseTooLarge(object, values);
+  refuseTooLarge(object, own);
+  const { vault } = specOf(Secret, object);
+  const isSameSource = previous && specIn(Secret, previous).vault?.path === vault?.path;
+  const { values, problem }: Contents = vault
+    ? withVaultValues(own, maker, reading, isSameSource ? previous : undefined)
+    : { values: own };
 
   const before = previous ? valuesIn(previous.body) : [];
-  const keyChanges = changesBetween(before, values);
-  const { action, record } = editOf(withoutPositions(object), previous);
-  const isRevalued = previous !== undefined && keyChanges.length > 0;
-  const { generation } = isRevalued
-    ? { generation: previous.metadata.generation + 1 }
-    : record.metadata;
-  return {
-    action: isRevalued ? "configured" : action,
-    previous,
-    keyChanges,
-    record: {
-      ...record,
-      metadata: { ...record.metadata, generation },
-      body: { ...record.body, encrypted: { format: VALUES_FORMAT, values } },
-    },
-  };
+  const edit = editOf(withoutPositions(object), previous);
+  const record = withValues(edit.record, values, problem);
+  // What Vault holds is no part of the manifest, which may be unchanged all the same.
+  const ownBefore = before.filter(({ origin }) => origin !== "vault");
+  if (previous && changesBetween(ownBefore, own).length > 0) {
+    edit.action = "configured";
+    record.metadata.generation = previous.metadata.generation + 1;
+  }
+  return { ...edit, record, keyChanges: changesBetween(before, values) };
 }
 
 /** The positions of its parts would tell how long a value is. */

@@ -1,11 +1,11 @@
 // The encrypted values in the record of a Secret.
 import { randomBytes } from "node:crypto";
-import { Problem } from "../../apis/problem.ts";
+import { Problem, type ProblemData } from "../../apis/problem.ts";
 import type { KeyChange } from "../../apis/secrets/view.ts";
 import type { Body, EncryptedValue, ObjectRecord } from "../state/records.ts";
 import type { SecretKeys } from "./keys.ts";
 
-export const VALUES_FORMAT = 1;
+const VALUES_FORMAT = 1;
 
 export function valuesIn({ encrypted }: Body): EncryptedValue[] {
   if (!encrypted || encrypted.format === VALUES_FORMAT) return encrypted?.values ?? [];
@@ -14,6 +14,19 @@ export function valuesIn({ encrypted }: Body): EncryptedValue[] {
     message: `a Secret is stored in format ${encrypted.format}, which this peer does not know`,
     remedy: "Upgrade tend on all control peers.",
   });
+}
+
+export function withValues(
+  secret: ObjectRecord,
+  values: EncryptedValue[],
+  problem: ProblemData | undefined,
+): ObjectRecord {
+  const { kind, metadata, body } = secret;
+  return {
+    kind,
+    metadata,
+    body: { ...body, encrypted: { format: VALUES_FORMAT, values, problem } },
+  };
 }
 
 /** Makes the values of one Secret, each the same as its stored one wherever it can. */

@@ -22,6 +22,8 @@ export interface ClusterRecord {
   format: number;
   /** Part of every resourceVersion, so that one from before a restore is never mistaken. */
   epoch: string;
+  /** Of the latest key of Secrets. It tells each peer to read the keyring again. The default is 1. */
+  keyNumber?: number;
 }
 
 /** Written by every change set, which orders them. */

@@ -13,13 +13,16 @@ import { NarrowScope } from "./narrow-scope.ts";
 
 /** Renders the step's parameters and templates, only to see what they read. */
 export async function commissionOf(
-  { job, catalog, globals, secrets }: RunState,
+  { job, catalog, globals, secrets, secretReader }: RunState,
   { step, scope, place, label }: Turn<Call>,
+  node: string,
 ): Promise<Omit<Commission, "mayChange" | "timeoutMs">> {
   const { module, parameters } = step.body;
   const variables: Commission["variables"] = [];
   const read = recording((name) => scope.lookup(name), variables);
-  const watched = new NarrowScope(scope.bookFiles, globals.reads, read, () => scope.names());
+  const watched = new NarrowScope({ ...globals, files: scope.bookFiles }, read, () =>
+    scope.names(),
+  );
   await whenReady(() => {
     const spec = parameters.render(watched);
     for (const [name, syntax] of Object.entries(module.syntax ?? {})) {
@@ -32,13 +35,18 @@ export async function commissionOf(
     }
   });
 
+  const values = variables.map(([, copy]) => valuesIn(copy));
+  const objection = secretReader.objectionTo(values, { nodes: [node] });
+  if (objection) throw objection;
+
   const steps = delegatedSteps(compileTaskBook(job.taskBook, catalog.modules));
   return {
     step: [...steps.keys()].indexOf(step),
     mark: markOf(step),
     label: secrets.mask(label),
     variables,
-    secrets: secrets.within(variables.map(([, copy]) => valuesIn(copy))),
+    secrets: secrets.within(values),
+    declared: secrets.within(values, "declared"),
     isSecret: place.isSecret,
     isVerifying: place.isVerifying,
   };

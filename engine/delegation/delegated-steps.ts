@@ -68,7 +68,7 @@ export function canMean(
   groups: Record<string, string[]>,
 ): boolean {
   if (typeof written !== "string") return textOf(written) === name;
-  const scope = new NarrowScope(book.library.files, new Set(), (variable) => {
+  const scope = new NarrowScope({ files: book.library.files, reads: new Set() }, (variable) => {
     if (variable === "groups") return new Map(Object.entries(groups));
     throw new Unknowable();
   });

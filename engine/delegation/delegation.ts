@@ -59,7 +59,7 @@ export class Delegation {
     if (turn.place.isValidated && turn.step.body.module.type === "resource") {
       throw unrestorable(turn.step, node);
     }
-    const commission = await commissionOf(run, turn);
+    const commission = await commissionOf(run, turn, node);
     let verdict = await this.send(commission, false);
     if (verdict.kind === "wouldChange") {
       await asker.makeWay();

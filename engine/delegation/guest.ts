@@ -92,6 +92,7 @@ function taskOf(
   const { label, isSecret, isVerifying, mayChange, timeoutMs } = commission;
   const secrets = secretsOf(stateFolder, bookIdOf(taskBook), isPlan);
   secrets.learn(commission.secrets);
+  secrets.declare(commission.declared ?? []);
   const forecast = (isPlan && forecasts.get(series)) || new Forecast();
   if (isPlan) forecasts.set(series, forecast);
 
@@ -105,7 +106,10 @@ function taskOf(
     ...(!isPlan && { fillCache: (work) => work().then(() => true) }),
   };
   const variables = replaying(commission.variables, notSent);
-  const scope = new NarrowScope(book.library.files.within(step.root), new Set(), variables);
+  const scope = new NarrowScope(
+    { files: book.library.files.within(step.root), reads: new Set(), secrets },
+    variables,
+  );
   return {
     label,
     isPlan,

@@ -13,6 +13,8 @@ export interface Commission {
   variables: [name: string, copy: Copy][];
   /** The secrets that are in those values. */
   secrets: string[];
+  /** Those of them that come from Secrets. */
+  declared?: string[];
   isSecret: boolean;
   isVerifying: boolean;
   /** False until the asking node is disrupted. */

@@ -1,6 +1,4 @@
-import type { BookFiles } from "../compile/files.ts";
-import type { Read } from "../job.ts";
-import { Scope } from "../run/scope.ts";
+import { Scope, type Globals } from "../run/scope.ts";
 import type { Data } from "../template/contract.ts";
 
 /** Sees a TaskBook's files, and whatever names a function gives it. */
@@ -9,12 +7,11 @@ export class NarrowScope extends Scope {
   private readonly listNames: () => Iterable<string>;
 
   constructor(
-    files: BookFiles,
-    reads: Set<Read>,
+    globals: Pick<Globals, "files" | "reads" | "secrets">,
     read: (name: string) => Data | undefined,
     names: () => Iterable<string> = () => [],
   ) {
-    super({ builtins: new Map(), variables: new Map(), assigned: new Map(), files, reads });
+    super({ ...globals, builtins: new Map(), variables: new Map(), assigned: new Map() });
     this.read = read;
     this.listNames = names;
   }

@@ -1,6 +1,7 @@
 import { Contents } from "../journal/contents.ts";
 import { Journal } from "../journal/journal.ts";
 import type { Module } from "../module/module.ts";
+import { forgetOldSecrets } from "../secrets/memory.ts";
 import { Catalog } from "./catalog.ts";
 import { Records } from "./records.ts";
 
@@ -24,10 +25,13 @@ export class Estate {
     this.journal = new Journal(stateFolder);
   }
 
-  /** Removes the contents that nothing names. Only whoever writes the journal may, between runs. */
+  /** Removes the contents and secrets that nothing needs. Only the journal's writer may, between runs. */
   tidy(): void {
     const { contents } = this.catalog;
     const recorded = contents.hasGrown ? this.records.digests() : undefined;
     if (recorded) contents.sweep(new Set([...recorded, ...this.journal.digests()]));
+    forgetOldSecrets(this.stateFolder, () =>
+      [...this.records.all(), ...this.journal.runs()].map(({ taskBook }) => taskBook),
+    );
   }
 }

@@ -4,7 +4,7 @@ import { isMap } from "../../apis/values/value.ts";
 import type { Job, Read } from "../job.ts";
 import type { Revision } from "./model.ts";
 
-/** It changes with the TaskBook, its files, and whatever gives a value to the variables it read. */
+/** It changes with the TaskBook, its files, and the variables and secrets that it read. */
 export function revisionOf({ taskBook, inputs }: Job, reads: Iterable<Read>): Revision {
   const { spec, files } = taskBook;
   const all = [...reads].sort();
@@ -16,6 +16,11 @@ export function revisionOf({ taskBook, inputs }: Job, reads: Iterable<Read>): Re
     maps.filter((map) => map.has(name)).map((map) => map.get(name) ?? null),
   );
   const contents = files.list().map((path) => [path, digestOf(files.read(path))]);
-  const digest = digestOf(encodeValue([spec.value, contents, inputs.overrides, values]));
+  const versions = (inputs.secrets ?? []).flatMap(({ name, values: own }) =>
+    own.filter(({ key }) => all.includes(`secret:${name}/${key}`)).map(({ version }) => version),
+  );
+  const digest = digestOf(
+    encodeValue([spec.value, contents, inputs.overrides, values, ...versions]),
+  );
   return { digest, reads: all };
 }

@@ -1,5 +1,6 @@
 // Works out computed values, when they are first read.
 import { digestOf } from "../../apis/digest.ts";
+import { targetIn } from "../../apis/kinds/target.ts";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { fromPlain } from "../../apis/values/plain.ts";
@@ -13,6 +14,7 @@ import type { ResultCache } from "../journal/result-cache.ts";
 import { Suspended } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { onDemand, whenReady } from "../not-yet.ts";
+import type { SecretReader } from "../secrets/reader.ts";
 import { secretPartOf, withoutOutput } from "../secrets/secret-step.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { OMIT } from "../template/contract.ts";
@@ -39,6 +41,7 @@ export interface ComputerParts {
   coordinator: Coordinator;
   forecast: Forecast;
   secrets: Secrets;
+  secretReader: SecretReader;
 }
 
 interface Subject {
@@ -79,6 +82,7 @@ export class Computer {
       const { values, expiresAt } = step.once
         ? { values: await this.sharedResultOf(subject, scope), expiresAt: undefined }
         : await this.resultOf(about.id, computed, scope);
+      if (step.once) this.parts.secretReader.recognise(values);
       this.hasReadSecret ||= step.isSecret;
       if (step.isSecret) secrets.learn(secretPartOf(values));
       const value = await whenReady(() => valueOf(computed, values, scope));
@@ -105,13 +109,21 @@ export class Computer {
     { layer, name, computed }: Subject,
     scope: Scope,
   ): Promise<ValueMap> {
-    const { job, isInquiry, coordinator, options } = this.parts;
+    const { job, isInquiry, coordinator, options, secretReader } = this.parts;
     const { step } = computed;
     const variable = { kind: layer.kind, namespace: job.taskBook.namespace, name: layer.name };
     const timeoutMs = (await limitOf(step, scope)) + MAKER_GRACE_MS;
     const once = new MadeOnce({ variable, name, computed }, coordinator, { ...options, timeoutMs });
-    const make = async (): Promise<ValueMap> =>
-      this.query(step, await whenReady(() => step.body.parameters.render(scope)), scope);
+    const make = async (): Promise<ValueMap> => {
+      const spec = await whenReady(() => step.body.parameters.render(scope));
+      const values = await this.query(step, spec, scope);
+      const objection = secretReader.objectionTo(
+        values,
+        targetIn(layer.spec.value) ?? { all: true },
+      );
+      if (objection) throw objection;
+      return values;
+    };
     if (!job.isPlan && !isInquiry) return once.agreed(make);
 
     const kept = await once.kept();

@@ -127,6 +127,7 @@ export class JobRun {
       return [];
     }
 
+    this.sources.secretReader.recall();
     const run = this.stateFor(book);
     await this.noting(async () => (this.problem = await runCourse(book, run, { isResumed })));
     // Some of its steps, run by their tags, do not lift a hold on the whole.
@@ -162,6 +163,7 @@ export class JobRun {
       diffs: new DiffWriter(tally.secrets),
       tally,
       secrets: tally.secrets,
+      secretReader: sources.secretReader,
       transcript,
       coordinator: sources.coordinator,
       slot: new Slot(options),

@@ -5,7 +5,8 @@ import type { StepContext } from "../compile/parameters.ts";
 import type { Variable, Variables } from "../compile/value.ts";
 import { NO_FILES, type Read } from "../job.ts";
 import type { StepFiles } from "../module/module.ts";
-import type { Data, Template } from "../template/contract.ts";
+import type { Secrets } from "../secrets/secrets.ts";
+import type { Data, OnDerived, Template } from "../template/contract.ts";
 import { Frame } from "./frame.ts";
 
 /** A variable of the whole run. A computed one needs more of its reader's scope than its names. */
@@ -21,6 +22,7 @@ export interface Globals {
   assigned: Map<string, Variable>;
   files: BookFiles;
   reads: Set<Read>;
+  secrets?: Secrets;
 }
 
 interface Definition {
@@ -139,6 +141,10 @@ export class Scope implements StepContext {
     const [files, { reads }] = [this.bookFiles, this.globals];
     const found = files.find(path, "files", reads);
     return found === undefined ? undefined : files.read(found);
+  }
+
+  get onDerived(): OnDerived | undefined {
+    return this.globals.secrets?.onDerived;
   }
 
   get files(): StepFiles {

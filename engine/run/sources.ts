@@ -4,6 +4,7 @@ import type { JobInputs, Read } from "../job.ts";
 import { ResultCache } from "../journal/result-cache.ts";
 import type { Module } from "../module/module.ts";
 import type { EngineSettings } from "../ownership/estate.ts";
+import { SecretReader } from "../secrets/reader.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { builtinsOf } from "./builtins.ts";
 import { Computer } from "./computer.ts";
@@ -30,6 +31,8 @@ export class Sources {
   readonly otherFacts: OtherFacts;
   readonly computer: Computer;
   readonly coordinator: Coordinator;
+  readonly secretReader: SecretReader;
+  private readonly secrets: Secrets;
   private readonly job: JobInputs;
   private readonly modules: readonly Module[];
 
@@ -47,15 +50,19 @@ export class Sources {
     this.otherFacts = new OtherFacts(others, options);
     const cache = new ResultCache(stateFolder, { isReadOnly: job.isPlan });
     const coordinator = (this.coordinator = options.coordinator ?? alone(job, stateFolder));
-    const parts = { job, cache, coordinator, forecast, secrets, isInquiry };
+    this.secrets = secrets;
+    const secretReader = (this.secretReader = new SecretReader(job.inputs, this.reads, secrets));
+    const parts = { job, cache, coordinator, forecast, secrets, secretReader, isInquiry };
     this.computer = new Computer({ ...parts, options: { ...options, stateFolder } });
   }
 
   globalsFor({ vars, library }: CompiledTaskBook): Globals {
     const { job, reads } = this;
     for (const read of library.ownModules.reads) reads.add(read);
+    const builtins = builtinsOf(job, reads, this.facts.map, this.otherFacts);
     return {
-      builtins: builtinsOf(job, reads, this.facts.map, this.otherFacts),
+      builtins: builtins.set("secrets", this.secretReader.map),
+      secrets: this.secrets,
       variables: mergeVariables(vars, job.inputs, this.modules, this.computer),
       assigned: new Map(),
       files: library.files,

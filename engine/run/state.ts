@@ -7,6 +7,7 @@ import type { Transcript } from "../journal/transcript.ts";
 import type { UndoLog } from "../journal/undo-log.ts";
 import type { Catalog } from "../ownership/catalog.ts";
 import type { Tenure } from "../ownership/tenure.ts";
+import type { SecretReader } from "../secrets/reader.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { WorkingClock } from "./clock.ts";
 import type { DiffWriter } from "./diff.ts";
@@ -38,6 +39,7 @@ export interface RunState {
   diffs: DiffWriter;
   tally: Tally;
   secrets: Secrets;
+  secretReader: SecretReader;
   transcript: Transcript;
   coordinator: Coordinator;
   slot: Slot;

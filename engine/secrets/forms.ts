@@ -27,6 +27,12 @@ export function formsOf(text: string): string[] {
   return [...new Set(forms)];
 }
 
+/** The forms of a text that is shorter than `SHORTEST_SECRET`. */
+export function wordsOf(text: string): string[] {
+  const bytes = Buffer.from(text);
+  return [...new Set([text, bytes.toString("base64"), ...escapesOf(text), ...urlsOf(bytes)])];
+}
+
 /** What a text stands for if it is base64: other text, or bytes that may be shown in hex. */
 export function decodingsOf(text: string): string[] {
   const digits = text.replace(/\r?\n/g, "");

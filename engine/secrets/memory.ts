@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { digestOf } from "../../apis/digest.ts";
 import { MiB } from "../../apis/limits.ts";
@@ -9,9 +9,10 @@ import { FORMAT, journalFolder } from "../journal/folder.ts";
 /** Of those that the latest run has not met. */
 const KEPT = { texts: 100, characters: MiB };
 const SUFFIX = ".json";
+const FORGOTTEN_AFTER_MS = 30 * 24 * 3_600_000;
 
-/** `contents` are what secret steps have put into files. */
-export type Shelf = "values" | "contents";
+/** `declared` come from Secrets, `values` from secret steps, and `contents` are what those wrote. */
+export type Shelf = "declared" | "values" | "contents";
 
 /**
  * The secrets that a TaskBook's runs have met on this host, in files beside the journal. They are
@@ -24,7 +25,7 @@ export class SecretMemory {
   private readonly known = new Map<string, string[]>();
 
   constructor(stateFolder: string, taskBook: string, { isReadOnly }: { isReadOnly: boolean }) {
-    this.folder = join(journalFolder(stateFolder), "secrets");
+    this.folder = folderIn(stateFolder);
     this.taskBook = taskBook;
     this.isReadOnly = isReadOnly;
   }
@@ -34,10 +35,11 @@ export class SecretMemory {
     return this.read(this.nameOf(shelf));
   }
 
-  /** Those of all the host's TaskBooks, on both shelves. */
-  all(): string[] {
+  /** Those of all the host's TaskBooks. */
+  all(shelf: Shelf): string[] {
     const names = unlessOutOfReach(() => readdirSync(this.folder)) ?? [];
-    return names.filter((name) => name.endsWith(SUFFIX)).flatMap((name) => this.read(name));
+    const ending = `.${shelf}${SUFFIX}`;
+    return names.filter((name) => name.endsWith(ending)).flatMap((name) => this.read(name));
   }
 
   /** Durable when it returns. It writes only if one of them is new. */
@@ -75,6 +77,22 @@ export class SecretMemory {
     this.known.set(name, texts);
     return texts;
   }
+}
+
+/** Removes what was last added to a month ago, unless its TaskBook is among those that may need it. */
+export function forgetOldSecrets(stateFolder: string, inUse: () => string[]): void {
+  const folder = folderIn(stateFolder);
+  const isOld = (name: string): boolean =>
+    Date.now() - statSync(join(folder, name)).mtimeMs > FORGOTTEN_AFTER_MS;
+  const old = unlessOutOfReach(() => readdirSync(folder).filter(isOld)) ?? [];
+  const kept = new Set(old.length > 0 ? inUse().map((taskBook) => digestOf(taskBook)) : []);
+  for (const name of old) {
+    if (!kept.has(name.replace(/\..*/, ""))) rmSync(join(folder, name), { force: true });
+  }
+}
+
+function folderIn(stateFolder: string): string {
+  return join(journalFolder(stateFolder), "secrets");
 }
 
 /** Hiding is part of every report, also of the one that says what is wrong with this folder. */

@@ -35,7 +35,11 @@ export interface Context {
   filePaths(): readonly string[];
   /** One of those files, by its path or by its name in `files/`. Undefined if there is none. */
   readFile(path: string): Buffer | undefined;
+  readonly onDerived?: OnDerived | undefined;
 }
+
+/** Hears of the text, or the list of texts, that a filter or a method has made of others. */
+export type OnDerived = (inputs: readonly string[], made: string | readonly string[]) => void;
 
 /** The part of a context that another, with other names, can share. */
 export function filesOf(

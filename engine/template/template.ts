@@ -7,6 +7,7 @@ import { Survey, withAllFaults } from "./compile/survey.ts";
 import type { Context, Expression, NamedFile, Omit, Origin, Piece, Template } from "./contract.ts";
 import { OMIT } from "./contract.ts";
 import { checkTextSize, descend } from "./runtime/budget.ts";
+import { observed } from "./runtime/derivation.ts";
 import { isolated } from "./runtime/isolation.ts";
 import { KeepingOutput } from "./runtime/kept.ts";
 import { Output } from "./runtime/output.ts";
@@ -56,7 +57,9 @@ function placing<T>(origin: Origin, work: () => T): T {
 
 /** Runs `work` within the budgets, and without letting it change the context. */
 function guarded<T>(context: Context, origin: Origin, work: (context: Context) => T): T {
-  return placing(origin, () => isolated(context, (view) => descend(() => work(view))));
+  return observed(context.onDerived, () =>
+    placing(origin, () => isolated(context, (view) => descend(() => work(view)))),
+  );
 }
 
 function evaluatorOf(node: Expr, origin: Origin): Expression["evaluate"] {

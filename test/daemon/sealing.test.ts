@@ -1,21 +1,15 @@
-import { randomBytes } from "node:crypto";
 import { expect, test } from "vitest";
 import { createAuthority } from "../../daemon/identity/certificates.ts";
-import { randomKey, sealKeyring } from "../../daemon/identity/keyring.ts";
+import { randomKey } from "../../daemon/identity/keyring.ts";
 import { Sealer } from "../../daemon/identity/sealing.ts";
-import { KEYRING_KEY } from "../../daemon/state/records.ts";
-import { temporaryFolder } from "../support/temporary.ts";
-import { embeddedStore, write } from "./store/fixtures.ts";
 
 const PLAIN = Buffer.from("a join token");
 
 /** Returns a way to make the sealer of one more control peer. */
 async function newCluster() {
-  const [store, rootKey] = [await embeddedStore(temporaryFolder()), randomBytes(32)];
   const authority = await createAuthority("test");
   const keyring = { authority, storeAuthority: authority, gossipKey: randomKey() };
-  await write(store, { kind: "put", key: KEYRING_KEY, value: sealKeyring(keyring, rootKey) });
-  return () => new Sealer(store, rootKey);
+  return () => new Sealer(() => Promise.resolve(keyring));
 }
 
 test("one peer opens what another has sealed, and equal values do not look equal", async () => {

@@ -1,8 +1,9 @@
 // `once`. The first node that comes to the step runs it, and the others are given its result.
 import { digestOf } from "../../../apis/digest.ts";
+import { targetIn } from "../../../apis/kinds/target.ts";
 import { LARGEST_SHARE, type PleaOf, type Share } from "../../../apis/pleas.ts";
 import { Problem } from "../../../apis/problem.ts";
-import type { ValueMap } from "../../../apis/values/value.ts";
+import type { Value, ValueMap } from "../../../apis/values/value.ts";
 import { isContainer } from "../../compile/model.ts";
 import { placed } from "../../compile/problems.ts";
 import type { Variable } from "../../compile/value.ts";
@@ -88,18 +89,28 @@ async function publish(
     values,
     assigned,
   });
-  if (result.length <= LARGEST_SHARE) {
-    const hasFailed = subject.hasFailed || problem !== undefined;
-    await ask(run, { kind: "share", ...subject, result, hasFailed });
-    return;
+  const refusal = refusalOf(run, result, [values, assigned]);
+  if (refusal) {
+    await publish(run, subject, outcomeOfError(refusal), new Map());
+    throw refusal;
   }
-  const refusal = new Problem({
+  const hasFailed = subject.hasFailed || problem !== undefined;
+  await ask(run, { kind: "share", ...subject, result, hasFailed });
+}
+
+function refusalOf(
+  { job, secretReader }: RunState,
+  result: string,
+  data: Value,
+): Problem | undefined {
+  if (result.length <= LARGEST_SHARE) {
+    return secretReader.objectionTo(data, targetIn(job.taskBook.spec.value) ?? {});
+  }
+  return new Problem({
     code: "LimitExceeded",
     message: "its result is over 48 MiB, which is too much to share",
     remedy: "Have the nodes fetch large files.",
   });
-  await publish(run, subject, outcomeOfError(refusal), new Map());
-  throw refusal;
 }
 
 async function assignedSince(
@@ -124,6 +135,7 @@ async function receive(run: RunState, turn: Turn, share: Share): Promise<Outcome
   const secretSteps = [...run.library.stepsWithin([step])].filter(
     (it) => place.isSecret || it.isSecret,
   );
+  run.secretReader.recognise([values, assigned]);
   run.secrets.learn(secretsAmong(assigned, secretSteps, run.library));
   if (place.isSecret) run.secrets.learn(secretPartOf(values));
   for (const [name, value] of assigned) scope.assign(name, constant(value));

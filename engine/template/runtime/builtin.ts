@@ -3,6 +3,7 @@ import { Problem } from "../../../apis/problem.ts";
 import { didYouMean } from "../../../apis/suggest.ts";
 import { Verbatim } from "../../../apis/values/value.ts";
 import { spend, spendOnText } from "./budget.ts";
+import { noteDerivation } from "./derivation.ts";
 import { type Item, type Keywords, NO_KEYWORDS } from "./item.ts";
 import { fault } from "./problems.ts";
 
@@ -123,6 +124,7 @@ export function prepare(name: string, [signature, run]: Builtin): Invoke {
     positional.forEach(spendIfText);
     const result = run(...(fits ? positional : bind(positional, keywords)));
     spendIfText(result);
+    noteDerivation(positional, result);
     return result;
   };
 }
