@@ -17,7 +17,11 @@ export async function withSecrets(
   connection: Connection,
 ): Promise<InquiryRequest> {
   if (!inquiry.needsSecrets) return inquiry;
-  const secretViews = await fetchSecrets(connection, inquiry.book.namespace);
-  const inputs = JSON.stringify({ ...parseRecord<object>(inquiry.inputs), secretViews });
-  return { ...inquiry, inputs };
+  const views = await fetchSecrets(connection, inquiry.book.namespace);
+  return { ...inquiry, inputs: inputsWith(inquiry.inputs, views) };
+}
+
+/** Adds to the JSON text of a node's inputs. */
+export function inputsWith(inputs: string, secretViews: SecretView[] | undefined): string {
+  return secretViews ? JSON.stringify({ ...parseRecord<object>(inputs), secretViews }) : inputs;
 }

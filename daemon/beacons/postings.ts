@@ -2,6 +2,7 @@
 import { digestOf } from "../../apis/digest.ts";
 import { Beacon, isWatch } from "../../apis/kinds/beacon.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
+import { Secret } from "../../apis/kinds/secret.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { NamespaceInputs, pinBook, type PinnedBook } from "../runs/pins.ts";
 import { jobId } from "../runs/run-records.ts";
@@ -26,6 +27,8 @@ export interface Postings {
   postings: Posting[];
   /** By namespace, the JSON text of what the node's templates may read there. */
   inputs: Record<string, string>;
+  /** Those of the namespaces that have Secrets, which are fetched apart and never kept. */
+  withSecrets?: string[];
 }
 
 const byWorld = new WeakMap<World, Map<string, ObjectRecord[]>>();
@@ -61,8 +64,16 @@ export function digestOfPostings(world: World, node: string): string {
     metadata.generation,
     body.source,
     NamespaceInputs.of(world, metadata.namespace ?? "").fingerprint(body, node, "everything"),
+    world.list(Secret, metadata.namespace).map((it) => it.body.encrypted?.problem),
   ]);
-  return parts.length === 0 ? "" : digestOf(parts.map((it) => JSON.stringify(it)).sort().join());
+  return parts.length === 0
+    ? ""
+    : digestOf(
+        parts
+          .map((it) => JSON.stringify(it))
+          .sort()
+          .join(),
+      );
 }
 
 export function postingsOf(world: World, node: string): Postings {
@@ -70,7 +81,11 @@ export function postingsOf(world: World, node: string): Postings {
   const inputs = [...new Set(postings.map(({ beacon }) => beacon.namespace))].map(
     (name) => [name, JSON.stringify(NamespaceInputs.of(world, name).visibleTo(node))] as const,
   );
-  return { digest: digestOfPostings(world, node), postings, inputs: Object.fromEntries(inputs) };
+  const withSecrets = inputs
+    .map(([name]) => name)
+    .filter((it) => world.list(Secret, it).length > 0);
+  const digest = digestOfPostings(world, node);
+  return { digest, postings, inputs: Object.fromEntries(inputs), withSecrets };
 }
 
 function postingOf(record: ObjectRecord): Posting {

@@ -238,6 +238,24 @@ describe.concurrent("Secrets", () => {
     expect([read("inline"), marker.isIn(JSON.stringify(inline))]).toEqual([marker.value, false]);
   });
 
+  test("a Beacon sees a Secret as it changes, and keeps it off the disk", async ({ expect }) => {
+    const { secret, apply, namespace } = await space("beacon");
+    const marker = newMarker();
+    const check = { shell: `echo ${PASSWORD}; test ${PASSWORD} = all-is-well` };
+    const spec = { target: { nodes: ["n2"] }, every: "1h", check, event: "db/down" };
+    const events = async () => {
+      const { items } = await cluster.api.list({ kind: "Event", namespace });
+      return JSON.stringify(items.map((it) => toPlain(it.spec)));
+    };
+    const db = (password: string) => secret("db", { ...BOTH, values: { password } });
+    await apply(db(marker.value), object("Beacon", "db", spec, { namespace }));
+    await expect.poll(events).toContain("[secret]");
+    expect(filesWith(marker, cluster.folder)).toEqual([]);
+
+    await apply(db("all-is-well"));
+    await expect.poll(events).toContain("db/down/recovered");
+  });
+
   test("create, update and watch store and show a Secret as apply does", async ({ expect }) => {
     const { secret, namespace } = await space("calls");
     const marker = newMarker();

@@ -2,6 +2,7 @@ import { setMaxListeners } from "node:events";
 import { join } from "node:path";
 import { Agents } from "../../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { messageOf } from "../../../apis/problem.ts";
+import type { SecretView } from "../../../apis/secrets/view.ts";
 import { Notifier, pause } from "../../../apis/waiting.ts";
 import type { Connection } from "../../../client/connection.ts";
 import type { Mend } from "../../../engine/beacons/findings.ts";
@@ -11,6 +12,7 @@ import type { Log } from "../../log.ts";
 import { parseRecord } from "../../state/records.ts";
 import type { EngineThread } from "../engine-thread.ts";
 import type { Herald } from "../herald.ts";
+import { fetchSecrets, inputsWith } from "../secrets.ts";
 import { Examiner, type ExaminerParts } from "./examiner.ts";
 import { Lookout } from "./lookout.ts";
 import { Reporter } from "./reporter.ts";
@@ -43,6 +45,8 @@ export class Beacons implements Watchers {
   private readonly kept = new Map<string, Kept | undefined>();
   private readonly announced = new Notifier();
   private postings: Postings;
+  /** By namespace. */
+  private secrets = new Map<string, SecretView[]>();
   private isBehind = false;
 
   constructor(parts: BeaconsParts) {
@@ -88,6 +92,8 @@ export class Beacons implements Watchers {
   async run(signal: AbortSignal): Promise<void> {
     setMaxListeners(0, signal);
     const helping = Promise.all([this.lookout.run(signal), this.reporter.run(signal)]);
+    // Secrets do not outlast a restart, and a Beacon that reads one should not break meanwhile.
+    if (this.postings.withSecrets?.length) await this.fetch();
     await this.deploy(signal);
     while (!signal.aborted) {
       if (!(await this.announced.until(() => this.isBehind, IDLE_CHECK_MS, signal))) continue;
@@ -103,7 +109,12 @@ export class Beacons implements Watchers {
     this.isBehind = false;
     try {
       const { postings } = await connection.call(Agents.method.fetchBeacons, {});
-      this.postings = parseRecord(postings);
+      const fetched = parseRecord<Postings>(postings);
+      const secrets = new Map<string, SecretView[]>();
+      for (const namespace of fetched.withSecrets ?? []) {
+        secrets.set(namespace, await fetchSecrets(connection, namespace));
+      }
+      [this.postings, this.secrets] = [fetched, secrets];
     } catch (error) {
       log.debug({ reason: messageOf(error) }, "cannot fetch this node's Beacons");
       this.isBehind = true;
@@ -124,7 +135,11 @@ export class Beacons implements Watchers {
       this.lookout.post(uuid, []);
     }
     for (const posting of postings) {
-      const orders = { posting, inputs: inputs[posting.beacon.namespace] ?? "" };
+      const { namespace } = posting.beacon;
+      const orders = {
+        posting,
+        inputs: inputsWith(inputs[namespace] ?? "", this.secrets.get(namespace)),
+      };
       const sentry = this.sentries.get(posting.uuid);
       if (sentry) sentry.obey(orders);
       else this.enlist(orders, signal);

@@ -1,6 +1,6 @@
 // Tells a context what filters and methods make of text, since the hash of a secret is one too.
 import type { OnDerived } from "../contract.ts";
-import { bare, type Item } from "./item.ts";
+import { bare, type Item, Undefined } from "./item.ts";
 
 let observer: OnDerived | undefined;
 
@@ -16,11 +16,14 @@ export function observed<T>(own: OnDerived | undefined, work: () => T): T {
 }
 
 export function noteDerivation(inputs: readonly Item[], result: Item): void {
-  const made = observer && bare(result);
-  if (typeof made === "string") observer?.(textsAmong(inputs), made);
-  else if (Array.isArray(made)) observer?.(textsAmong(inputs), textsAmong(made));
+  const texts = observer ? textsAmong(inputs) : [];
+  if (texts.length === 0) return;
+  const made = Array.isArray(result) ? textsAmong(result) : textsAmong([result])[0];
+  if (made !== undefined) observer?.(texts, made);
 }
 
 function textsAmong(items: readonly Item[]): string[] {
-  return items.map(bare).filter((item) => typeof item === "string");
+  return items
+    .map((item) => (item instanceof Undefined ? null : bare(item)))
+    .filter((item) => typeof item === "string");
 }
