@@ -1,6 +1,6 @@
 // A commit's files on disk, for the manifest loader. tend writes them itself, so that no attribute,
 // filter or hook has a say, and the bytes are those that were committed.
-import { mkdirSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, rmdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { LRUCache } from "lru-cache";
 import { MiB } from "../../apis/limits.ts";
@@ -49,7 +49,9 @@ export async function checkOut({ folder, name, tree, path }: Wanted): Promise<Ch
   const isKept = ({ path, blob, mode }: Entry, other?: Map<string, Entry>): boolean =>
     mode !== LINK && other?.get(path)?.blob === blob && other.get(path)?.mode === mode;
   for (const entry of before?.values() ?? []) if (!isKept(entry, wanted)) remove(root, entry.path);
-  const fresh = [...wanted.values()].filter((entry) => !isKept(entry, before));
+  const fresh = [...wanted.values()].filter(
+// A file that someone removed must not pass for one that has left git.
+(entry) => !isKept(entry, before) || !existsSync(join(root, entry.path)));
   for (const entry of fresh) mkdirSync(dirname(join(root, entry.path)), { recursive: true });
   const files = fresh.filter(({ mode }) => mode !== LINK);
   for await (const [{ path, mode }, content] of contentsOf(folder, files)) {

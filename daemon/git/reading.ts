@@ -6,6 +6,7 @@ import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { MiB } from "../../apis/limits.ts";
 import { FileCollector, statIfAny } from "../../apis/manifests/files.ts";
 import { loadManifests } from "../../apis/manifests/load.ts";
+import { isYamlName } from "../../apis/manifests/places.ts";
 import { baseOf } from "../../apis/manifests/repository-includes.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
 import { readYamlFile } from "../../apis/manifests/yaml.ts";
@@ -45,7 +46,9 @@ function parseOnce(text: string, file: string): ReturnType<typeof readYamlFile> 
 }
 
 export async function readManifests(request: ManifestsRequest): Promise<ReadManifests> {
-  const { root, submodules } = await checkOut(request);
+  // The files of a lone manifest are beside it.
+  const folder = isYamlName(request.path) ? posix.dirname(request.path) : request.path;
+  const { root, submodules } = await checkOut({ ...request, path: folder });
   const path = join(root, request.path);
   if (!statIfAny(path)) throw nothingAt(request.path);
   const { objects, contents, problems } = await loadManifests([path], request.namespace, parseOnce);

@@ -311,7 +311,7 @@ describe.concurrent("a Repository", () => {
     origin.commit({ "site/copy.yaml": book, "shared/motd": "inside" });
     symlinkSync("../shared", join(origin.folder, "site/files"));
     origin.commit();
-    expect((await own.add({ path: "site" })).reason).toBe("Synced");
+    expect((await own.add({ path: "site/copy.yaml" })).reason).toBe("Synced");
 
     writeFileSync(own.path("private"), "outside");
     origin.commit({ "shared/motd": null, "shared/.keep": "" });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { useCluster } from "../support/cluster.ts";
+import { killAt } from "../support/killing.ts";
 import { documents, manifest, object } from "../support/manifests.ts";
 
 const NODES = ["n1", "n2", "n3"];
@@ -11,20 +12,6 @@ function manyVariables(round: string) {
     manifest("Variable", { name: `${round}-${index}`, labels: { round } }, { values: { index } }),
   );
   return documents(...variables);
-}
-
-/** Watches etcd itself, and kills a node at the first write that `isTheMoment` picks. */
-async function killAt(node: string, prefix: string, isTheMoment: (value: string) => boolean) {
-  const store = cluster.store(NODES.find((other) => other !== node)!);
-  const group = -cluster.pid(node);
-  const { revision } = await store.list(prefix, { keysOnly: true });
-  const killed = async () => {
-    for await (const { changes } of store.watch(prefix, revision, AbortSignal.timeout(60_000))) {
-      if (changes.some(({ entry }) => entry && isTheMoment(entry.value.toString()))) break;
-    }
-    process.kill(group, "SIGKILL");
-  };
-  return { killed: killed() };
 }
 
 /** Counts the round's objects on each of these peers, again and again, until told to stop. */
@@ -50,7 +37,12 @@ test("a set whose leader is killed halfway through is finished by the next, and 
     const round = `halfway-${attempt}`;
     const leader = await cluster.leader();
     const others = NODES.filter((node) => node !== leader);
-    const { killed } = await killAt(leader, "state/head/", (head) => JSON.parse(head).done > 0);
+    const { killed } = await killAt(
+      cluster,
+      leader,
+      "state/head/",
+      (head) => JSON.parse(head).done > 0,
+    );
     const stopCounting = keepCounting(others, round);
 
     const { objects } = await cluster.apply(manyVariables(round));
@@ -71,7 +63,7 @@ test("a set whose leader is killed halfway through is finished by the next, and 
 
 test("a set whose peer is killed while it is staged takes effect whole or not at all", async () => {
   const leader = await cluster.leader();
-  const { killed } = await killAt(leader, "blobs/", () => true);
+  const { killed } = await killAt(cluster, leader, "blobs/", () => true);
   const flags = ["-f", "-", "--endpoint", cluster.endpoint(leader)];
 
   const cutOff = await cluster.tend(["apply", ...flags], { input: manyVariables("staged") });
