@@ -15,6 +15,8 @@ import { troubleOf } from "./output/repository.ts";
 import { asArguments } from "./output/restraints.ts";
 import { oneLine, say, warn } from "./output/terminal.ts";
 
+const SECOND_THOUGHTS_MS = 3000;
+
 interface Status {
   observedGeneration?: number;
   conditions?: Condition[];
@@ -40,11 +42,10 @@ export async function awaitReadiness(
     (a, b) => Number(a === Repository.name) - Number(b === Repository.name),
   )) {
     const group = awaited.filter((change) => change.kind === kind);
-    const statuses = await statusesOf(client, kind, group, deadline);
-    for (const change of group) {
-      const status = await afresh(client, change, statuses.get(keyOf(change)), deadline);
-      problems.push(...verdictOn(change, status, waiting));
-    }
+    const statuses = await statusesOf(client, group, deadline, ["Unknown"]);
+    const doubted = group.filter((change) => mayBeOld(change, statuses.get(keyOf(change))));
+    for (const [key, status] of await afresh(client, doubted, deadline)) statuses.set(key, status);
+    problems.push(...group.flatMap((it) => verdictOn(it, statuses.get(keyOf(it)), waiting)));
   }
   if (problems.length === 0) return;
   reportProblems(problems);
@@ -56,22 +57,24 @@ function hasReadiness(kind: string): boolean {
   return kind !== TaskBook.name && "conditions" in status && "observedGeneration" in status;
 }
 
-/** Of those whose status has caught up with their spec by the deadline. `Unknown` is waited out. */
+/** Of those whose status has caught up with their spec by the deadline. They are of one kind. */
 async function statusesOf(
   client: Client,
-  kind: string,
   references: Reference[],
   deadline: AbortSignal,
+  waitedOut: string[],
 ): Promise<Map<string, Status>> {
   const open = new Set(references.map(keyOf));
   const statuses = new Map<string, Status>();
+  const kind = references[0]?.kind;
+  if (kind === undefined) return statuses;
   const note = (object: TendObject): void => {
     const key = keyOf(referenceTo(object));
     const status = (object.status ? toPlain(object.status) : {}) as Status;
     const isCurrent = Number(status.observedGeneration) === object.metadata.generation;
     if (!isCurrent || !open.has(key)) return;
     statuses.set(key, status);
-    if (readyIn(status)?.status !== "Unknown") open.delete(key);
+    if (!waitedOut.includes(readyIn(status)?.status ?? "")) open.delete(key);
   };
 
   const [namespace, ...others] = new Set(references.map((it) => it.namespace));
@@ -86,20 +89,31 @@ async function statusesOf(
   return statuses;
 }
 
-/** A Repository's failure may be older than this apply, which may have mended its cause. */
+/** A failure may be older than this apply, which may have mended its cause in another object. */
+function mayBeOld({ action }: Change, status: Status | undefined): boolean {
+  const ready = readyIn(status);
+  return ready?.status === "False" && (action === "unchanged" || ready.reason === "NoCredentials");
+}
+
+/** A Repository is asked again. Any other kind is given a moment. */
 async function afresh(
   client: Client,
-  change: Change,
-  status: Status | undefined,
+  doubted: Change[],
   deadline: AbortSignal,
-): Promise<Status | undefined> {
-  const ready = readyIn(status);
-  const mayBeOld = change.action === "unchanged" || ready?.reason === "NoCredentials";
-  if (change.kind !== Repository.name || ready?.status !== "False" || !mayBeOld) return status;
-  return client.repositories.sync(change, deadline).then(
-    (outcome) => outcome.status,
-    () => status,
-  );
+): Promise<Map<string, Status>> {
+  if (doubted[0]?.kind !== Repository.name) {
+    const moment = AbortSignal.any([deadline, AbortSignal.timeout(SECOND_THOUGHTS_MS)]);
+    return statusesOf(client, doubted, moment, ["Unknown", "False"]);
+  }
+  const statuses = new Map<string, Status>();
+  for (const change of doubted) {
+    try {
+      statuses.set(keyOf(change), (await client.repositories.sync(change, deadline)).status);
+    } catch (error) {
+      if (!deadline.aborted) throw error;
+    }
+  }
+  return statuses;
 }
 
 function verdictOn(

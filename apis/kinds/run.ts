@@ -32,7 +32,7 @@ export const Run = defineKind({
   status: {
     phase: "`running`, `succeeded`, `failed` or `cancelled`.",
     taskBookGeneration: "The generation of the TaskBook that it pinned.",
-    repository: "The Repository that holds its TaskBook, as `namespace/name`.",
+    repository: "The Repository that holds its steps, as `namespace/name`.",
     commit: "The commit that this was at.",
     includes: "The commit of the files that it includes from each `repository@ref`.",
     startedAt: "When it started.",

@@ -2,7 +2,7 @@ import { Run, type RunStatus } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { hasCode, type ProblemData } from "../../apis/problem.ts";
 import { noSteps } from "../../apis/report.ts";
-import { commitsOf } from "../git/inventory.ts";
+import { provenanceOf } from "../git/provenance.ts";
 import { ruleOn, type Ruling } from "../runs/gatekeeping.ts";
 import { batchesOf, isAdmitted } from "../runs/gates.ts";
 import { PinReader } from "../runs/jobs.ts";
@@ -75,17 +75,15 @@ async function start(
 ): Promise<void> {
   const { state } = leadership;
   const { cache, world } = state;
-  const { taskBook, steps, reverts, retries, reason } = specIn(Run, run);
+  const { taskBook, steps, reverts, retries } = specIn(Run, run);
   const isStored = !steps && reverts === undefined && retries === undefined;
   const stored = isStored ? world.find(TaskBook, splitId(id).namespace, taskBook) : undefined;
   const guards = [cache.objects.unchanged(runId(id)), cache.statuses.unchanged(runId(id))];
   const earlier = runStatus(cache, { ...splitId(id), name: reverts ?? retries ?? "" });
-  const { repository, commit, includes } =
-    stored && reason !== "caughtUp" ? commitsOf(cache, stored) : (earlier ?? {});
   const status: RunStatus = {
     phase: "running",
     taskBookGeneration: stored?.metadata.generation ?? earlier?.taskBookGeneration,
-    ...{ repository, commit, includes },
+    ...provenanceOf(state, run),
     startedAt: new Date().toISOString(),
     nodes: { targeted: 0, succeeded: 0, failed: 0, unreachable: 0 },
   };

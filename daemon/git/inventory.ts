@@ -1,6 +1,5 @@
 // Which objects a Repository holds. Each says so itself, so there is no list to go stale.
 import { Repository, type RepositoryStatus } from "../../apis/kinds/repository.ts";
-import type { RunStatus } from "../../apis/kinds/run.ts";
 import {
   describeReference,
   referenceTo,
@@ -50,18 +49,6 @@ export function withOrigin(
   commit: string | undefined,
 ): ObjectRecord {
   return { ...record, metadata: { ...record.metadata, repository, commit } };
-}
-
-/** What a run of a stored TaskBook comes from, if it starts now. */
-export function commitsOf(
-  cache: Cache,
-  { metadata, body }: ObjectRecord,
-): Pick<RunStatus, "repository" | "commit" | "includes"> {
-  const { repository, commit } = metadata;
-  const isFromGit = repository !== undefined && commit !== undefined;
-  // Its Variables may be of a later commit than the one that last changed the TaskBook.
-  const own = isFromGit && { repository, commit: repositoryStatus(cache, repository)?.commit };
-  return { ...own, includes: body.includes };
 }
 
 /** For a person who changes or deletes these objects. */

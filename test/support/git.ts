@@ -4,7 +4,7 @@ import type { RepositoryStatus } from "../../apis/kinds/repository.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Client } from "../../client/client.ts";
 import { git } from "../modules/repository.ts";
-import { object } from "./manifests.ts";
+import { manifest, object } from "./manifests.ts";
 import { writeFiles } from "./temporary.ts";
 
 /** A repository that a test commits to. Its folder is also its URL. */
@@ -109,3 +109,11 @@ export class Tenant {
       .filter((it) => it.startsWith("git/"));
   }
 }
+
+export const variable = (name: string, value: unknown = 1) =>
+  manifest("Variable", name, { values: { [name]: value } });
+export const taskBook = (name: string, steps: object[], spec: object = {}) =>
+  manifest("TaskBook", name, { target: { nodes: ["n1"] }, drift: "ignore", steps, ...spec });
+export const writing = (path: string, content: string) => ({ file: { path, content } });
+export const variables = (...names: string[]) =>
+  Object.fromEntries(names.map((name) => [`${name}.yaml`, variable(name)]));
