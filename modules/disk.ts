@@ -38,7 +38,7 @@ export const disk = defineAction({
 
   async perform({ path, minFree, maxInodesUsed, ...spec }, host) {
     noteUnmadeChanges(host);
-    // A process can be left behind in a mount that hangs, where a thread cannot.
+    // A step can give up on a process that waits on a hung mount, but not on a call of its own.
     const argv = ["stat", "-f", "-c", "%S %b %f %a %c %d", "--", path];
     const { rc, stdout, stderr } = await tryTool(argv, host);
     if (rc !== 0) {

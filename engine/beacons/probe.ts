@@ -2,6 +2,7 @@
 import { asProblem, hasCode, throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
+import { pause } from "../../apis/waiting.ts";
 import { compileBeacon, type CompiledBeacon } from "../compile/beacon.ts";
 import { AS_QUERY } from "../compile/computed.ts";
 import type { Condition } from "../compile/condition.ts";
@@ -12,6 +13,7 @@ import type { Host } from "../module/host.ts";
 import type { Finding } from "../module/module.ts";
 import { whenReady } from "../not-yet.ts";
 import type { EngineSettings } from "../ownership/estate.ts";
+import { commandsInTree } from "../process/tree.ts";
 import { hostOf } from "../run/host.ts";
 import type { HostOptions, ReadOptions } from "../run/options.ts";
 import { resultOf } from "../run/outcome.ts";
@@ -23,6 +25,7 @@ import type { Checked, Past, Sighting, Watched } from "./findings.ts";
 import { survey } from "./survey.ts";
 
 const LONGEST_REASON = 300;
+const SURVIVOR_POLL_MS = 1000;
 
 type Check = Extract<CompiledBeacon, { check: unknown }>;
 type Watch = Extract<CompiledBeacon, { watch: unknown }>;
@@ -66,6 +69,7 @@ class Look {
   private readonly inquiry: Inquiry;
   private readonly secrets: Secrets;
   private readonly options: HostOptions;
+  private lastProcess: number | undefined;
 
   constructor(job: ProbeJob, inquiry: Inquiry, secrets: Secrets, options: HostOptions) {
     this.job = job;
@@ -80,6 +84,7 @@ class Look {
     const perform = async (): Promise<Finding> =>
       module.perform({ ...spec, ...AS_QUERY }, this.start());
     const finding = await perform().catch(asFailure);
+    if (finding.problem?.code === "Timeout") await this.outlastProcess();
     const problem = when ? await this.overruled(finding, when) : finding.problem;
     const shown = step.isSecret ? withoutOutput({ status: "failed", problem }, step) : { problem };
     return {
@@ -128,7 +133,19 @@ class Look {
 
   private start(): Host {
     this.job.onStart();
-    return hostOf(this.options, performance.now() + this.job.timeoutMs);
+    const onProcess = (pid: number, isRunning: boolean): void => {
+      this.lastProcess = pid;
+      this.options.onProcess?.(pid, isRunning);
+    };
+    return hostOf({ ...this.options, onProcess }, performance.now() + this.job.timeoutMs);
+  }
+
+  /** One that waits on a hung mount outlives SIGKILL. Each further check would leave another. */
+  private async outlastProcess(): Promise<void> {
+    const { lastProcess: pid, options } = this;
+    while (pid !== undefined && !options.signal.aborted && commandsInTree(pid).length > 0) {
+      await pause(SURVIVOR_POLL_MS, options.signal);
+    }
   }
 
   private readonly mask = (text: string): string => this.secrets.maskFound(text);

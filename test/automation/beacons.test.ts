@@ -5,7 +5,7 @@ import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Connection } from "../../client/connection.ts";
 import { ok } from "../support/cli.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { manifest, object } from "../support/manifests.ts";
+import { documents, manifest, object } from "../support/manifests.ts";
 import { site as siteIn } from "./beacon-support.ts";
 
 const cluster = useCluster("--store", "embedded", "--nodes", "2");
@@ -70,21 +70,17 @@ test.concurrent("failures are counted in a row, and repeat raises each", async (
 });
 
 test.concurrent("a broken Beacon says so, and raises no alarm", async ({ expect }) => {
-  const { put, path, types, status } = await site("broken");
-  await put("Beacon", "b", {
-    ...EVERY,
-    check: { stat: "{{ where }}" },
-    when: "not result.exists",
-    event: "gone",
-  });
-  await expect
-    .poll(() => status("b"))
-    .toMatchObject({
-      conditions: [{ status: "False", reason: "Broken" }],
-      broken: [{ node: "n2", reason: expect.stringContaining("where") }],
-    });
-  await put("Variable", "where", { values: { where: path("") } });
-  await expect.poll(() => status("b")).toMatchObject({ conditions: [{ reason: "Passing" }] });
+  const { path, types, status } = await site("broken");
+  const spec = { check: { stat: "{{ where }}" }, when: "not result.exists", event: "gone" };
+  const beacon = manifest("Beacon", "b", { target: { nodes: ["n2"] }, ...spec });
+  const apply = (...manifests: string[]) =>
+    cluster.tend(["apply", "-n", "broken", "-f", "-"], { input: documents(...manifests) });
+
+  const stderr = expect.stringMatching(/is not ready: on n2: .*"where" is undefined/);
+  expect(await apply(beacon)).toMatchObject({ status: 1, stderr });
+  expect(await status("b")).toMatchObject({ nodes: { broken: 1 }, broken: [{ node: "n2" }] });
+  await ok(apply(beacon, manifest("Variable", "where", { values: { where: path("") } })));
+  expect(await status("b")).toMatchObject({ conditions: [{ reason: "Passing" }] });
   expect(await types()).toEqual(["beacon/broken"]);
 });
 

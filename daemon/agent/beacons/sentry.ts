@@ -117,6 +117,8 @@ export class Sentry {
     // A check that tend itself has ended says nothing about the host.
     if (stopping.aborted || cancel.aborted) return;
 
+    // Waiting on a path in a hung mount would hang the lookout, which all watches share.
+    if (outcome === "stuck") this.posts = [];
     const sighting = outcome === "stuck" ? stuckSighting(isWatch, timeoutMs) : outcome;
     if (sighting.kind === "watched" && !settle()) return;
     await this.conclude(posting, sighting);
