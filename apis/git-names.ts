@@ -4,7 +4,8 @@ import { because, matching, parsedText, text, type Schema } from "./schema/field
 
 export type Transport = "ssh" | "https" | "http" | "file";
 
-const WITH_SCHEME = /^(ssh|https?):\/\/(?:([^/]*)@)?(\w[\w.-]*|\[[\da-f:.]+\])(?::\d+)?\/[^\s?#]*$/i;
+const WITH_SCHEME =
+  /^(ssh|https?):\/\/(?:([^/]*)@)?(\w[\w.-]*|\[[\da-f:.]+\])(?::\d+)?\/[^\s?#]*$/i;
 const LIKE_SCP = /^(?:\w[\w.-]*@)?(?:\w[\w.-]*|\[[\da-f:.]+\]):(?![:-]|\/\/)[^\s@]+$/i;
 const LOCAL = /^(?:file:\/\/)?\/\P{Cc}*$/u;
 /** An HTTP URL's user is as often a token as a name. */

@@ -58,7 +58,8 @@ async function show(client: Client, options: RefOptions): Promise<void> {
   if (output === "markdown") {
     const runs = await watchRuns(client, plan.runs, printer);
     say(formatMarkdownPlan({ ...options, commit, changes, warnings, runs }));
-    return printer.setExitStatus(runs);
+    printer.setExitStatus(runs);
+    return;
   }
   warnings.forEach(warn);
   printer.include({ repository, ref, commit, needsApproval, warnings });

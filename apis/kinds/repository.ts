@@ -80,7 +80,9 @@ export const Repository = defineKind({
       )
         .default([])
         .describe("The other namespaces that it may write to, or `*`."),
-      global: flag().default(false).describe("Whether it may write NodeGroups and other global kinds."),
+      global: flag()
+        .default(false)
+        .describe("Whether it may write NodeGroups and other global kinds."),
     })
       .optional()
       .describe("Widens it beyond its own namespace. This cannot be set from git."),

@@ -55,15 +55,19 @@ async function events(options: Options): Promise<void> {
     const all = items.filter(isWanted).sort((a, b) => timeOf(a) - timeOf(b));
     const past = all.slice(Math.max(0, all.length - last));
     if (!follow) {
-      if (past.length === 0 && output === "text") return remark("No Events found.");
       const data = { items: past.map(asDocument) };
-      return print(output, data, () => formatTable(header, past.map(rowOf)));
+      if (past.length === 0 && output === "text") remark("No Events found.");
+      else await print(output, data, () => formatTable(header, past.map(rowOf)));
+      return;
     }
 
     const sample = header.map((title) => "-".repeat(LEAST_WIDTHS[title] ?? 0));
     const widths = columnWidths([header, sample, ...past.map(rowOf)]);
     const show = async (event: TendObject): Promise<void> => {
-      if (output === "json") return say(printJson(asDocument(event)).replace(/\n */g, ""));
+      if (output === "json") {
+        say(printJson(asDocument(event)).replace(/\n */g, ""));
+        return;
+      }
       if (output === "yaml") say("---");
       await print(output, asDocument(event), () => [formatRow(rowOf(event), widths)]);
     };

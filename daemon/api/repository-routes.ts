@@ -25,7 +25,12 @@ export function repositoryRoutes(state: State, gossip: Gossip, peer: PeerParts):
 
     streaming(Repositories.method.planRef, "operators", async function* (request, { signal }) {
       const { namespace } = resolveReference({ ...request, kind: Repository.name });
-      const { edits, pruned, ...rest } = await planRef(state, peer, { ...request, namespace }, signal);
+      const { edits, pruned, ...rest } = await planRef(
+        state,
+        peer,
+        { ...request, namespace },
+        signal,
+      );
       const changes = [
         ...edits.map((edit) => ({ ...plannedChange(edit), next: recordToMessage(edit.record) })),
         ...pruned.map((record) => ({ object: referenceTo(record), action: "deleted" })),

@@ -34,7 +34,10 @@ export function cronJobsController(leadership: Leadership): Controller {
     },
     reconcile: async (id) => {
       const cronJob = objects.get(id);
-      if (!cronJob) return void alarms?.set(id, undefined);
+      if (!cronJob) {
+        alarms?.set(id, undefined);
+        return;
+      }
 
       const unchanged = [objects.unchanged(id), statuses.unchanged(id), pauses.unchanged(id)];
       const { status, guards, operations, wakeAt } = await roundOf(state, cronJob, Date.now());

@@ -71,7 +71,10 @@ export function repositoriesController(leadership: Leadership): Controller {
         if (id.startsWith(`${Repository.name}/`)) enqueue(keyOf(referenceOf(id)));
         if (id.startsWith(`${Secret.name}/`)) for (const key of pollers.keys()) enqueue(key);
       };
-      return [cache.objects.subscribe(onChange), cache.syncs.subscribe((id) => enqueue(groupOf(id)))];
+      return [
+        cache.objects.subscribe(onChange),
+        cache.syncs.subscribe((id) => enqueue(groupOf(id))),
+      ];
     },
     reconcile: (key) => Promise.resolve(poll(key)),
   };
@@ -102,6 +105,10 @@ export function repositoriesController(leadership: Leadership): Controller {
 /** Changes when the Repository does, or its Secret. */
 function setupOf({ objects }: Cache, repository: ObjectRecord): string {
   const reference = referenceTo(repository);
-  const secret = { ...reference, kind: Secret.name, name: specIn(Repository, repository).secret ?? "" };
+  const secret = {
+    ...reference,
+    kind: Secret.name,
+    name: specIn(Repository, repository).secret ?? "",
+  };
   return [reference, secret].map((it) => objects.row(objectId(it))?.modRevision).join();
 }

@@ -18,7 +18,8 @@ const DELIVERY_HEADERS = ["idempotency-key", "x-github-delivery", "x-gitlab-even
 const LONGEST_SUMMARY = 500;
 
 export function eventHook(state: State, peer: PeerParts): Hono {
-  return new Hono().post("/hooks/events/:namespace/:name", async ({ req }) => {
+  const routes = new Hono();
+  routes.post("/hooks/events/:namespace/:name", async ({ req }) => {
     const { namespace, name } = req.param();
     const { headers } = req.raw;
     const body = await bodyOf(req.raw, MAX_EVENT_BYTES);
@@ -39,6 +40,7 @@ export function eventHook(state: State, peer: PeerParts): Hono {
     );
     return Response.json({ namespace, name: event.name }, { status: 202 });
   });
+  return routes;
 }
 
 async function dataIn(body: Buffer): Promise<Value | undefined> {

@@ -58,7 +58,8 @@ export async function awaitSync(
     const earlier = before.get(id);
     before.delete(id);
     if (!earlier) note(value, "created");
-    else if (earlier !== value && essenceOf(earlier) !== essenceOf(value)) note(value, "configured");
+    else if (earlier !== value && essenceOf(earlier) !== essenceOf(value))
+      note(value, "configured");
   }
   for (const record of before.values()) note(record, "deleted");
   return { changes, since };
@@ -75,25 +76,35 @@ export async function* runsAfter(
   const { cache } = state;
   const touched = new Set(changes.map(({ object }) => object.namespace));
   const isConcerned = (taskBook: ObjectRecord): boolean =>
-    comesFrom(repository, taskBook) || touched.has("") || touched.has(referenceTo(taskBook).namespace);
+    comesFrom(repository, taskBook) ||
+    touched.has("") ||
+    touched.has(referenceTo(taskBook).namespace);
   const pins = new PinReader(state.blobs);
   const told = new Map<string, string>();
   const giveUpAt = performance.now() + RUNS_TIMEOUT_MS;
 
   while (!signal.aborted && performance.now() < giveUpAt) {
     const { revision } = cache;
-    const taskBooks = cache.objects.rows(`${TaskBook.name}/`).map(({ value }) => value).filter(isConcerned);
+    const taskBooks = cache.objects
+      .rows(`${TaskBook.name}/`)
+      .map(({ value }) => value)
+      .filter(isConcerned);
     const runs = taskBooks.flatMap((it) => runsOf(state, it, since, comesFrom(repository, it)));
     const isRunning = runs.some(({ value }) => !isFinished(cache, referenceTo(value)));
     const isBusy = isRunning || (await isAnyDue(peer, pins, taskBooks));
 
-    const fresh = runs.filter(({ id }) => !told.has(id)).sort((a, b) => a.createRevision - b.createRevision);
+    const fresh = runs
+      .filter(({ id }) => !told.has(id))
+      .sort((a, b) => a.createRevision - b.createRevision);
     for (const { id, value } of fresh) told.set(id, specIn(Run, value).taskBook);
     if (fresh.length > 0) yield { runs: fresh.map(({ value }) => referenceTo(value)) };
     if (!isBusy) {
       const ran = new Set(told.values());
-      const idle = taskBooks.filter((it) => comesFrom(repository, it) && !ran.has(it.metadata.name));
-      return yield { warnings: idle.flatMap((taskBook) => troubleOf(state, taskBook)) };
+      const idle = taskBooks.filter(
+        (it) => comesFrom(repository, it) && !ran.has(it.metadata.name),
+      );
+      yield { warnings: idle.flatMap((taskBook) => troubleOf(state, taskBook)) };
+      return;
     }
     await state.until(() => cache.revision > revision, LOOK_AGAIN_MS, signal);
     // A look costs as much as there are TaskBooks, and each of their runs makes several writes.
@@ -102,7 +113,9 @@ export async function* runsAfter(
 }
 
 function comesFrom(repository: Reference, record: ObjectRecord): boolean {
-  return record.metadata.repository === keyOf(repository) || sourcesFrom(repository, record).length > 0;
+  return (
+    record.metadata.repository === keyOf(repository) || sourcesFrom(repository, record).length > 0
+  );
 }
 
 function essenceOf({ metadata, body }: ObjectRecord): string {
@@ -112,9 +125,15 @@ function essenceOf({ metadata, body }: ObjectRecord): string {
 }
 
 /** Those that nobody asked for. A poll may have started the Repository's own a moment earlier. */
-function runsOf(state: State, taskBook: ObjectRecord, since: number, isOwn: boolean): Row<ObjectRecord>[] {
+function runsOf(
+  state: State,
+  taskBook: ObjectRecord,
+  since: number,
+  isOwn: boolean,
+): Row<ObjectRecord>[] {
   return state.runsByTaskBook.rows(idOfBook(taskBook)).filter(({ value, createRevision }) => {
-    const isRecent = createRevision > since || (isOwn && !isFinished(state.cache, referenceTo(value)));
+    const isRecent =
+      createRevision > since || (isOwn && !isFinished(state.cache, referenceTo(value)));
     return isRecent && specIn(Run, value).reason === "inputsChanged";
   });
 }
@@ -135,7 +154,8 @@ async function isAnyDue(
 }
 
 function troubleOf({ cache }: State, taskBook: ObjectRecord): string[] {
-  const [ready] = (cache.statuses.get(idOf(taskBook)) as TaskBookStatus | undefined)?.conditions ?? [];
+  const [ready] =
+    (cache.statuses.get(idOf(taskBook)) as TaskBookStatus | undefined)?.conditions ?? [];
   if (ready?.status !== "False" || ready.reason === "Running") return [];
   return [`${describeReference(referenceTo(taskBook))} has not converged: ${ready.message}`];
 }

@@ -23,7 +23,13 @@ export interface Changes {
   heldBefore: number;
 }
 
-export const NO_CHANGES: Changes = { edits: [], pruned: [], deletion: [], released: [], heldBefore: 0 };
+export const NO_CHANGES: Changes = {
+  edits: [],
+  pruned: [],
+  deletion: [],
+  released: [],
+  heldBefore: 0,
+};
 
 /** Throws if any of it may not be done. */
 export async function changesOf(
@@ -46,10 +52,12 @@ export async function changesOf(
   const deletion = await deletionOf(state, world, pruned.map(referenceTo));
 
   const remaining = world.with([], pruned);
-  const edits = (await editsOfApply(remaining, objects, undefined, "", peer.secrets)).map((edit) => ({
-    ...edit,
-    record: withOrigin(edit.record, key, edit.record.metadata.commit ?? commit),
-  }));
+  const edits = (await editsOfApply(remaining, objects, undefined, "", peer.secrets)).map(
+    (edit) => ({
+      ...edit,
+      record: withOrigin(edit.record, key, edit.record.metadata.commit ?? commit),
+    }),
+  );
   const released = dropped.filter((record) => !mayPrune(record, repository));
   return { edits, pruned, deletion, released, heldBefore: inventory.length };
 }

@@ -50,8 +50,9 @@ export async function checkOut({ folder, name, tree, path }: Wanted): Promise<Ch
     mode !== LINK && other?.get(path)?.blob === blob && other.get(path)?.mode === mode;
   for (const entry of before?.values() ?? []) if (!isKept(entry, wanted)) remove(root, entry.path);
   const fresh = [...wanted.values()].filter(
-// A file that someone removed must not pass for one that has left git.
-(entry) => !isKept(entry, before) || !existsSync(join(root, entry.path)));
+    // A file that someone removed must not pass for one that has left git.
+    (entry) => !isKept(entry, before) || !existsSync(join(root, entry.path)),
+  );
   for (const entry of fresh) mkdirSync(dirname(join(root, entry.path)), { recursive: true });
   const files = fresh.filter(({ mode }) => mode !== LINK);
   for await (const [{ path, mode }, content] of contentsOf(folder, files)) {

@@ -89,7 +89,11 @@ export async function runGit(
   const { exitCode = null, stdOut = [], stdErr = [] } = ended ?? {};
   if (exitCode === 0) return Buffer.concat(stdOut);
   if (exitCode !== null && exitCode < 0) throw noGit();
-  throw new GitFailure(exitCode, Buffer.concat(stdOut).toString(), Buffer.concat(stdErr).toString());
+  throw new GitFailure(
+    exitCode,
+    Buffer.concat(stdOut).toString(),
+    Buffer.concat(stdErr).toString(),
+  );
 }
 
 function environmentIn(folder: string): NodeJS.ProcessEnv {
@@ -120,7 +124,11 @@ function cancelled(): Problem {
 
 function tooSlow(timeoutMs: number): Problem {
   const message = `git did not finish within ${formatDuration(timeoutMs)}`;
-  return new Problem({ code: "Timeout", message, remedy: "Check the git server, and the way to it." });
+  return new Problem({
+    code: "Timeout",
+    message,
+    remedy: "Check the git server, and the way to it.",
+  });
 }
 
 function tooMuch(): Problem {

@@ -11,7 +11,7 @@ const NOISE =
 const REMEDIES: [RegExp, string][] = [
   [
     /Host key verification failed/,
-    'Put the server\'s true key in "knownHosts" of the Repository\'s Secret.',
+    "Put the server's true key in \"knownHosts\" of the Repository's Secret.",
   ],
   [/Load key|invalid format/, 'Give "sshKey" a private key that has no passphrase.'],
   [/Permission denied \(/, 'Let the server accept the "sshKey" of the Repository\'s Secret.'],
@@ -19,7 +19,10 @@ const REMEDIES: [RegExp, string][] = [
     /Authentication failed|could not read (?:Username|Password)|error: 40[13]/,
     'Check "username", and "password" or "token", in the Repository\'s Secret.',
   ],
-  [/certificate|CAfile/i, 'Check the server\'s certificate, and give its CA as the Secret\'s "ca".'],
+  [
+    /certificate|CAfile/i,
+    "Check the server's certificate, and give its CA as the Secret's \"ca\".",
+  ],
   [/error: 30\d/, 'Redirects are not followed. Give the final URL, which often ends in ".git".'],
   [/ssh: not found/, "Install ssh on each control peer."],
 ];
@@ -28,7 +31,11 @@ export function fetchProblem(url: string, failure: GitFailure, credentials: Cred
   const said = withoutPasswords(failure.message, credentials);
   const [, remedy = "Check the URL, and that the control peers can reach it."] =
     REMEDIES.find(([pattern]) => pattern.test(said)) ?? [];
-  return new Problem({ code: "Environment", message: `cannot fetch ${url}: ${gist(said)}`, remedy });
+  return new Problem({
+    code: "Environment",
+    message: `cannot fetch ${url}: ${gist(said)}`,
+    remedy,
+  });
 }
 
 /** For a command on the mirror alone, which should not fail. */
@@ -51,7 +58,9 @@ export function isDamage(error: unknown): boolean {
 function gist(said: string): string {
   const lines = said.split(/[\r\n]+/).map((line) => line.trim());
   const telling = lines.filter((line) => line !== "" && !NOISE.test(line)).slice(-2);
-  const text = telling.map((line) => line.replace(/^(?:fatal|error): | after \d+ ms|\.$/g, "")).join("; ");
+  const text = telling
+    .map((line) => line.replace(/^(?:fatal|error): | after \d+ ms|\.$/g, ""))
+    .join("; ");
   return text.replace(/\p{Cc}/gu, " ").slice(0, LONGEST_REASON) || "git gave no reason";
 }
 

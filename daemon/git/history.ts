@@ -15,7 +15,9 @@ export interface Tip {
 /** git would let a tag stand in for the branch of its name, and tags are seldom protected. */
 export async function tipOf(folder: string, ref: string): Promise<Tip | undefined> {
   const named = ref.startsWith("refs/") ? [ref] : [`refs/heads/${ref}`, `refs/tags/${ref}`];
-  const names = FULL_COMMIT.test(ref) ? [ref] : [...named, ...(ABBREVIATED_COMMIT.test(ref) ? [ref] : [])];
+  const names = FULL_COMMIT.test(ref)
+    ? [ref]
+    : [...named, ...(ABBREVIATED_COMMIT.test(ref) ? [ref] : [])];
   const input = names.map((name) => `${name}^{commit}\n`).join("");
   const lines = await ask(folder, (git) => git.cmd`cat-file --batch-check=%(objectname)`, input);
   const index = lines.findIndex((line) => FULL_COMMIT.test(line));

@@ -41,7 +41,9 @@ export class Memory {
 
   /** Leaves out those with includes, whose files depend on more than their manifest. */
   recordsByDigest(cache: Cache): Map<string, ObjectRecord> {
-    const intact = this.objects.filter(({ record }) => isStored(cache, record) && !record.body.includes);
+    const intact = this.objects.filter(
+      ({ record }) => isStored(cache, record) && !record.body.includes,
+    );
     return new Map(intact.map(({ record, digest }) => [digest, record]));
   }
 }

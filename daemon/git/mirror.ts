@@ -49,7 +49,9 @@ export class Mirror {
         });
       } catch (error) {
         this.isClean = false;
-        throw error instanceof GitFailure ? fetchProblem(this.url, error, fetch.credentials) : error;
+        throw error instanceof GitFailure
+          ? fetchProblem(this.url, error, fetch.credentials)
+          : error;
       }
       this.tidyIfDue();
     });

@@ -82,7 +82,9 @@ async function merged(remote: Remote, commit: string): Promise<string> {
 
 function departures({ pruned, released }: Changes): string[] {
   const named = (record: ObjectRecord): string => describeReference(referenceTo(record));
-  const undone = pruned.filter((it) => it.kind === TaskBook.name && specIn(TaskBook, it).prune === "all");
+  const undone = pruned.filter(
+    (it) => it.kind === TaskBook.name && specIn(TaskBook, it).prune === "all",
+  );
   return [
     ...undone.map((it) => `${named(it)} has "prune: all", so its nodes would undo all that it did`),
     ...released.map((it) => `${named(it)} would leave git, and stay in the cluster`),

@@ -49,7 +49,8 @@ export class Reader {
       });
     }
     this.idleTimer = setTimeout(() => this.end(), IDLE_LIMIT_MS).unref();
-    return "answer" in reply ? reply.answer : throwIfAny(reply.problems);
+    if ("problems" in reply) throwIfAny(reply.problems);
+    return "answer" in reply ? reply.answer : undefined;
   }
 
   private start(): Worker {

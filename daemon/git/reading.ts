@@ -80,7 +80,9 @@ export async function readSteps(wanted: Wanted): Promise<ReadSteps | undefined> 
   if (!statIfAny(join(root, wanted.path))?.isFile()) return undefined;
 
   const collector = new FileCollector();
-  const spec = mapFromPlain({ steps: [{ include: posix.relative(`/${base}`, `/${wanted.path}`) }] });
+  const spec = mapFromPlain({
+    steps: [{ include: posix.relative(`/${base}`, `/${wanted.path}`) }],
+  });
   const metadata = { name: "", labels: {}, annotations: {} };
   const files = collector.collect({ kind: TaskBook.name, metadata, spec }, join(root, base));
   return { files, contents: collector.contents };

@@ -74,9 +74,16 @@ export class Remotes implements Opener {
     return new Includes(this.state, this.reader, new Sources(this.state, this, signal));
   }
 
-  private async valuesOf(namespace: string, name: string, given?: TendObject): Promise<Credentials> {
+  private async valuesOf(
+    namespace: string,
+    name: string,
+    given?: TendObject,
+  ): Promise<Credentials> {
     if (!given) return this.secrets.valuesOf(namespace, name);
-    const { record } = await this.secrets.editOf(given, this.state.world.find(Secret, namespace, name));
+    const { record } = await this.secrets.editOf(
+      given,
+      this.state.world.find(Secret, namespace, name),
+    );
     return this.secrets.open(namespace, name, record.body);
   }
 
@@ -91,7 +98,9 @@ export class Remotes implements Opener {
     this.used = new Set();
     if (stale.length > 0) this.reader.forget();
     for (const name of stale) this.mirrors.delete(name);
-    await Promise.all(stale.map((it) => rm(join(this.folder, it), { recursive: true, force: true })));
+    await Promise.all(
+      stale.map((it) => rm(join(this.folder, it), { recursive: true, force: true })),
+    );
   }
 }
 

@@ -29,13 +29,20 @@ export function lastAnswered({ syncs }: Cache, key: string): number {
 
 /** To be written with the outcome of a sync that began after that request. */
 export function answer(cache: Cache, key: string, revision: number): Operation[] {
-  return revision > lastAnswered(cache, key) ? [cache.syncs.put(`${key}/answered`, { revision })] : [];
+  return revision > lastAnswered(cache, key)
+    ? [cache.syncs.put(`${key}/answered`, { revision })]
+    : [];
 }
 
 /** It is good for one commit, under the spec that the approver saw. */
-export function approvalOf(cache: Cache, repository: ObjectRecord, commit: string): SyncRecord | undefined {
+export function approvalOf(
+  cache: Cache,
+  repository: ObjectRecord,
+  commit: string,
+): SyncRecord | undefined {
   const approval = cache.syncs.get(`${keyOf(referenceTo(repository))}/approved`);
-  const isGood = approval?.commit === commit && approval.generation === repository.metadata.generation;
+  const isGood =
+    approval?.commit === commit && approval.generation === repository.metadata.generation;
   return isGood ? approval : undefined;
 }
 
@@ -63,13 +70,24 @@ export async function askForSync(
   return lastAsked(cache, key);
 }
 
-function approve(cache: Cache, key: string, { commit, by }: { commit: string; by: string }): Operation[] {
-  const { prunes, heldCommit, commit: applied, observedGeneration } = repositoryStatus(cache, key) ?? {};
+function approve(
+  cache: Cache,
+  key: string,
+  { commit, by }: { commit: string; by: string },
+): Operation[] {
+  const {
+    prunes,
+    heldCommit,
+    commit: applied,
+    observedGeneration,
+  } = repositoryStatus(cache, key) ?? {};
   const isMeant = (full?: string): boolean =>
     commit.length >= SHORTEST_COMMIT && full?.startsWith(commit) === true;
   const waiting = prunes && heldCommit;
   if (isMeant(waiting)) {
-    return [cache.syncs.put(`${key}/approved`, { commit: waiting, generation: observedGeneration, by })];
+    return [
+      cache.syncs.put(`${key}/approved`, { commit: waiting, generation: observedGeneration, by }),
+    ];
   }
   // The request may have been sent again, after it took effect.
   if (isMeant(applied)) return [];

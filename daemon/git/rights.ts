@@ -26,7 +26,11 @@ export function mayPrune(record: ObjectRecord, repository: ObjectRecord): boolea
 }
 
 /** Why a Repository may not hold this object. */
-export function trespassOf(given: TendObject, stored: ObjectRecord | undefined, repository: ObjectRecord): ProblemData[] {
+export function trespassOf(
+  given: TendObject,
+  stored: ObjectRecord | undefined,
+  repository: ObjectRecord,
+): ProblemData[] {
   const { at } = sourcedSpec(given);
   const refusal = (message: string, remedy: string): ProblemData[] => [
     { code: "Refused", at, message, remedy },
@@ -52,12 +56,18 @@ export function trespassOf(given: TendObject, stored: ObjectRecord | undefined, 
     );
   }
   if (owner !== undefined && owner !== keyOf(referenceTo(repository))) {
-    return refusal(`${object} belongs to the Repository ${owner}`, "Remove it from one of the two.");
+    return refusal(
+      `${object} belongs to the Repository ${owner}`,
+      "Remove it from one of the two.",
+    );
   }
   return [];
 }
 
-function isInReach({ metadata: { namespace } }: Pick<TendObject, "metadata">, repository: ObjectRecord): boolean {
+function isInReach(
+  { metadata: { namespace } }: Pick<TendObject, "metadata">,
+  repository: ObjectRecord,
+): boolean {
   const { allow } = specIn(Repository, repository);
   if (namespace === undefined) return allow?.global ?? false;
   const reach = [repository.metadata.namespace, ...(allow?.namespaces ?? [])];

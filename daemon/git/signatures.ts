@@ -30,7 +30,8 @@ export async function requireSignature(
       await runGit(folder, (git) => git.cmd`verify-commit ${refName(commit)}`, { env });
     } catch (error) {
       if (!(error instanceof GitFailure)) throw error;
-      const fault = error.message === "" ? "is not signed" : "has no good signature by a listed key";
+      const fault =
+        error.message === "" ? "is not signed" : "has no good signature by a listed key";
       throw new Problem({
         code: "Refused",
         message: `the commit ${shortCommit(commit)} ${fault}`,

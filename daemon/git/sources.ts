@@ -4,7 +4,7 @@ import { Secret } from "../../apis/kinds/secret.ts";
 import type { RepositoryInclude } from "../../apis/manifests/repository-includes.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
 import { referenceTo, type Reference, type TendObject } from "../../apis/object.ts";
-import { hasCode, Problem } from "../../apis/problem.ts";
+import { hasCode } from "../../apis/problem.ts";
 import { notFound } from "../objects/admission.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -16,7 +16,11 @@ type Source = Omit<RepositoryInclude, "path">;
 
 export interface Opener {
   /** For one that may not be stored yet, and then perhaps with a Secret that is not either. */
-  open(reference: Reference, spec: RepositorySpec, given: { signal?: AbortSignal; secret?: TendObject }): Remote;
+  open(
+    reference: Reference,
+    spec: RepositorySpec,
+    given: { signal?: AbortSignal; secret?: TendObject },
+  ): Remote;
   of(repository: ObjectRecord, signal?: AbortSignal): Remote;
 }
 
@@ -74,7 +78,9 @@ export class Sources {
     } catch (error) {
       const isOutage = hasCode(error, "Environment", "Timeout");
       if (!isOutage || earlier === undefined || !(await isAtHand(earlier))) throw error;
-      this.warnings.add(`${source.repository}@${ref} stays at ${shortCommit(earlier)}: ${error.message}`);
+      this.warnings.add(
+        `${source.repository}@${ref} stays at ${shortCommit(earlier)}: ${error.message}`,
+      );
       return earlier;
     }
   }
@@ -91,7 +97,9 @@ export class Sources {
     const given = this.submitted.get(objectId(reference));
     if (given) {
       const spec = specOf(Repository, given);
-      const secret = this.submitted.get(objectId({ kind: Secret.name, namespace, name: spec.secret ?? "" }));
+      const secret = this.submitted.get(
+        objectId({ kind: Secret.name, namespace, name: spec.secret ?? "" }),
+      );
       return this.remotes.open(reference, spec, { signal: this.signal, secret });
     }
     const stored = world.find(Repository, namespace, name);

@@ -54,7 +54,9 @@ export function statusAfter(
   if (outcome.reason === "AwaitingApproval") {
     const { commit, pruned, heldBefore } = outcome;
     const message = `${shortCommit(commit)} would delete ${pruned.length} of its ${heldBefore} objects`;
-    const prunes = pruned.slice(0, MOST_LISTED.prunes).map((it) => describeReference(referenceTo(it)));
+    const prunes = pruned
+      .slice(0, MOST_LISTED.prunes)
+      .map((it) => describeReference(referenceTo(it)));
     return { ...standing(false, outcome.reason, message), heldCommit: commit, prunes };
   }
 
@@ -104,15 +106,20 @@ export function eventsOf(
       const summary = `${after.ref} was rewritten or rewound, from ${shortCommit(previous ?? "")} to ${now}`;
       events.push(event("rewritten", summary, { previous }));
     }
-    const done = Object.entries(counts).flatMap(([what, count]) => (count ? `${count} ${what}` : []));
-    const isNew = outcome.commit !== previous || before?.observedGeneration !== after.observedGeneration;
+    const done = Object.entries(counts).flatMap(([what, count]) =>
+      count ? `${count} ${what}` : [],
+    );
+    const isNew =
+      outcome.commit !== previous || before?.observedGeneration !== after.observedGeneration;
     if (renewed > 0) done.push(`${renewed} with new includes`);
     const isByHand = !isNew && renewed === 0 && !isTrouble(was?.reason);
     if (outcome.commit !== previous || (done.length > 0 && !isByHand)) {
       const summary = `${now} ${after.subject ?? ""} (${done.join(", ") || "no object changed"})`;
       events.push(event("synced", summary, { previous, ...counts, renewed, approvedBy }));
     } else if (done.length > 0) {
-      events.push(event("restored", `put back what was changed by hand (${done.join(", ")})`, counts));
+      events.push(
+        event("restored", `put back what was changed by hand (${done.join(", ")})`, counts),
+      );
     }
   }
 
@@ -121,11 +128,16 @@ export function eventsOf(
     const type = is.reason === "AwaitingApproval" ? "held" : "failed";
     events.push(event(type, is.message, { reason: is.reason }));
   }
-  if (is?.reason === "Synced" && isTrouble(was?.reason)) events.push(event("recovered", is.message));
+  if (is?.reason === "Synced" && isTrouble(was?.reason))
+    events.push(event("recovered", is.message));
   return events;
 }
 
 function shortened(problem: ProblemData): ProblemData {
   const { message, remedy } = problem;
-  return { ...problem, message: message.slice(0, LONGEST_TEXT), remedy: remedy.slice(0, LONGEST_TEXT) };
+  return {
+    ...problem,
+    message: message.slice(0, LONGEST_TEXT),
+    remedy: remedy.slice(0, LONGEST_TEXT),
+  };
 }

@@ -40,10 +40,22 @@ export class Sync {
   private stage: Failure = "NoCredentials";
   private commit: string | undefined;
 
-  constructor(leadership: Leadership, repository: ObjectRecord, memory: Memory, signal: AbortSignal) {
+  constructor(
+    leadership: Leadership,
+    repository: ObjectRecord,
+    memory: Memory,
+    signal: AbortSignal,
+  ) {
     const { state, peer } = leadership;
     const remote = peer.remotes.of(repository, signal);
-    this.visit = { state, peer, repository, remote, memory, includes: peer.remotes.includes(signal) };
+    this.visit = {
+      state,
+      peer,
+      repository,
+      remote,
+      memory,
+      includes: peer.remotes.includes(signal),
+    };
     this.leadership = leadership;
     this.signal = signal;
     this.key = keyOf(referenceTo(repository));
@@ -86,7 +98,8 @@ export class Sync {
     const isNew = commit !== before?.commit;
     const earlier = isNew && before?.ref === remote.spec.ref ? before.commit : undefined;
     const known = memory.warningsIfCurrent(state.cache, commit, repository.metadata.generation);
-    const read = async (): Promise<Contents> => (remote.spec.apply ? contentsOf(visit, commit) : NO_CONTENTS);
+    const read = async (): Promise<Contents> =>
+      remote.spec.apply ? contentsOf(visit, commit) : NO_CONTENTS;
     const [contents, subject, isContinued] = await Promise.all([
       known && !isNew ? undefined : read(),
       isNew ? subjectOf(remote.folder, commit) : undefined,
@@ -126,17 +139,23 @@ export class Sync {
     const { visit } = this;
     const { cache } = visit.state;
     this.requireCurrent();
-    if (!renewal.edits.every(({ previous }) => previous && isStored(cache, previous))) throw overtaken();
+    if (!renewal.edits.every(({ previous }) => previous && isStored(cache, previous)))
+      throw overtaken();
 
     const { commit } = found;
     const changes = contents ? await changesOf(visit, world, contents, commit) : NO_CHANGES;
     const { edits, pruned, released, heldBefore } = changes;
     const approval = approvalOf(cache, visit.repository, commit);
     if (needsApproval(changes) && !approval) {
-      return { changes, outcome: { reason: "AwaitingApproval", commit, pruned, heldBefore }, operations: [] };
+      return {
+        changes,
+        outcome: { reason: "AwaitingApproval", commit, pruned, heldBefore },
+        operations: [],
+      };
     }
 
-    const count = (wanted: string): number => edits.filter(({ action }) => action === wanted).length;
+    const count = (wanted: string): number =>
+      edits.filter(({ action }) => action === wanted).length;
     const outcome: Synced = {
       ...found,
       reason: "Synced",
@@ -151,7 +170,10 @@ export class Sync {
       approvedBy: approval?.by,
       problems: renewal.problems,
     };
-    const operations = await operationsOf(visit, { ...changes, edits: [...edits, ...renewal.edits] });
+    const operations = await operationsOf(visit, {
+      ...changes,
+      edits: [...edits, ...renewal.edits],
+    });
     return { changes, outcome, operations };
   }
 

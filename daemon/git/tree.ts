@@ -51,7 +51,7 @@ export function entriesFor(
   };
 
   const open = new Set(links.keys());
-  for (let before = Infinity; open.size < before; ) {
+  for (let before = Infinity; open.size < before;) {
     before = open.size;
     for (const link of [...open].filter(isNeeded)) {
       open.delete(link);
@@ -77,7 +77,8 @@ function follow(path: string, links: ReadonlyMap<string, string>, passed: Set<st
   for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
     if (name === "" || name === ".") continue;
     if (name === "..") {
-      if (behind.pop() === undefined) throw badLink(followed.at(-1) ?? path, "out of the repository");
+      if (behind.pop() === undefined)
+        throw badLink(followed.at(-1) ?? path, "out of the repository");
       continue;
     }
     const here = [...behind, name].join("/");

@@ -3,7 +3,10 @@ import type { State } from "../state/state.ts";
 const AT_ONCE = 16;
 
 /** Stores those of these files that the cluster lacks. They are given by digest. */
-export async function upload(state: State, contents: ReadonlyMap<string, Uint8Array>): Promise<void> {
+export async function upload(
+  state: State,
+  contents: ReadonlyMap<string, Uint8Array>,
+): Promise<void> {
   const missing = await state.blobs.retain(
     [...contents.keys()].filter((digest) => !state.isReferenced(digest)),
   );

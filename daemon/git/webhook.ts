@@ -12,7 +12,8 @@ const MOST_BYTES = 4 * MiB;
 
 /** A webhook only hastens the next poll. Nothing in its body is believed, so a replay does no harm. */
 export function repositoryHook(state: State, peer: PeerParts): Hono {
-  return new Hono().post("/hooks/repositories/:namespace/:name", async (context) => {
+  const routes = new Hono();
+  routes.post("/hooks/repositories/:namespace/:name", async (context) => {
     const { namespace, name } = context.req.param();
     const body = await bodyOf(context.req.raw, MOST_BYTES);
     await state.sync();
@@ -22,4 +23,5 @@ export function repositoryHook(state: State, peer: PeerParts): Hono {
     await askForSync(state, { namespace, name });
     return context.json({ repository: name, namespace }, 202);
   });
+  return routes;
 }

@@ -48,7 +48,8 @@ class Cutter {
   private scalar(value: Value): Plain {
     const text = textOf(value);
     if (text === undefined) return toPlain(value);
-    const isNumber = typeof value !== "string" && (typeof value !== "object" || value instanceof Numeral);
+    const isNumber =
+      typeof value !== "string" && (typeof value !== "object" || value instanceof Numeral);
     const shown = this.text(text);
     return isNumber && shown === text ? toPlain(value) : shown;
   }

@@ -19,7 +19,9 @@ export function witnessFor(watchers: Watchers): Witness {
       await write();
     } finally {
       const after = await signaturesOf(watched, host);
-      watchers.hasMended(watched.map((path, at) => ({ path, before: before[at], after: after[at] })));
+      watchers.hasMended(
+        watched.map((path, at) => ({ path, before: before[at], after: after[at] })),
+      );
     }
   };
 }

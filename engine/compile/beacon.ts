@@ -79,6 +79,8 @@ function compileCheck(
 /** A resource that has a query of its own goes by that in a check. */
 export function checksAmong(modules: readonly Module[]): Module[] {
   return modules.map((module) =>
-    module.type === "resource" && module.asCheck ? { ...module.asCheck, name: module.name } : module,
+    module.type === "resource" && module.asCheck
+      ? { ...module.asCheck, name: module.name }
+      : module,
   );
 }

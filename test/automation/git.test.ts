@@ -178,7 +178,7 @@ describe.concurrent("a commit", () => {
     await own.add({ webhookSecret: "hook" });
     const { endpoints } = toPlain(
       (await cluster.api.get({ kind: "Node", name: "n1" })).status!,
-    ) as any;
+    ) as { endpoints: { http: string } };
     const body = JSON.stringify({ ref: "refs/heads/main" });
     const post = async (headers: Record<string, string>, name = "infra") =>
       (

@@ -1,8 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { toPlain } from "../../apis/values/plain.ts";
+import type { Value } from "../../apis/values/value.ts";
 import type { Client, NewEvent } from "../../client/client.ts";
 import { object } from "./manifests.ts";
+
+/** As a JSON client sees them, so that a test can read any field. */
+const fieldsOf = (value: Value) => JSON.parse(JSON.stringify(toPlain(value)));
 
 /** A namespace of a test's own, seen through the client library. */
 export async function namespaceIn(api: Client, spec: object = {}) {
@@ -15,13 +19,8 @@ export async function namespaceIn(api: Client, spec: object = {}) {
       name: metadata.name,
       createdAt: Date.parse(metadata.createdAt ?? ""),
       labels: metadata.labels,
-      // eslint-disable-next-line @typescript-eslint/no-explicit-any -- tests read any field
-      ...(toPlain(
-        new Map([
-          ["spec", spec],
-          ["status", status ?? null],
-        ]),
-      ) as any),
+      spec: fieldsOf(spec),
+      status: fieldsOf(status ?? null),
     }));
     return plain.sort((a, b) => a.createdAt - b.createdAt);
   };

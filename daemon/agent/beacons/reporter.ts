@@ -38,7 +38,8 @@ export class Reporter {
 
   async run(signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      if (!(await this.changed.until(() => this.latest !== this.sent, IDLE_CHECK_MS, signal))) continue;
+      if (!(await this.changed.until(() => this.latest !== this.sent, IDLE_CHECK_MS, signal)))
+        continue;
       const report = { standings: this.latest, sender: this.sender, number: ++this.count };
       this.sent = this.latest;
       await this.connection.call(Agents.method.reportBeacons, report).catch((error: unknown) => {

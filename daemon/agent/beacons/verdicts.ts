@@ -83,7 +83,10 @@ function newsOf({ id }: Posting, type: string, summary: string, data: Tidings["d
   return { beacon: id, type, summary, data };
 }
 
-export function standingOf({ hasVerdict, alarm, broken }: Memory, generation: number): BeaconStanding {
+export function standingOf(
+  { hasVerdict, alarm, broken }: Memory,
+  generation: number,
+): BeaconStanding {
   if (broken) return { generation, state: "broken", ...broken };
   if (alarm) return { generation, state: "failing", since: alarm.since, reason: alarm.reason };
   return { generation, state: hasVerdict ? "passing" : "starting" };
