@@ -32,7 +32,21 @@ export function addCommand(
     .command(usage)
     .description(description)
     .addOption(output.choices(["text", "json", "yaml", ...moreFormats]).default("text"))
-    .addHelpText("after", `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`);
+    .addHelpText("after", helpWith(examples));
+}
+
+/** Adds a command that only holds others. */
+export function addGroup(
+  parent: Command,
+  name: string,
+  description: string,
+  examples: string[],
+): Command {
+  return parent.command(name).description(description).addHelpText("after", helpWith(examples));
+}
+
+function helpWith(examples: string[]): string {
+  return `\nExamples:\n${examples.map((line) => `  ${line}`).join("\n")}`;
 }
 
 export function endpointOption(): Option {

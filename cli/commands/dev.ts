@@ -11,7 +11,7 @@ import { HostNode } from "../dev/isolated/host-node.ts";
 import { runAttached, runCaptured } from "../dev/isolated/shell.ts";
 import { MOST_NODES } from "../dev/ports.ts";
 import { untilReady } from "../dev/readiness.ts";
-import { addCommand, numberBetween, type OutputOptions } from "../options.ts";
+import { addCommand, addGroup, numberBetween, type OutputOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 
 interface Options extends OutputOptions {
@@ -35,14 +35,17 @@ const FAULTS: [name: string, done: string, description: string, Fault][] = [
 ];
 
 export function register(program: Command): void {
-  const dev = program.command("dev").description("Run a cluster on this machine, to try things on");
+  const dev = addGroup(program, "dev", "Run a cluster on this machine, to try things on", [
+    "tend dev up",
+    "tend dev kill n1",
+    "tend dev down",
+  ]);
   const add = (usage: string, description: string, examples: string[]): Command =>
     addCommand(dev, usage, description, examples).option(
       "--dir <dir>",
       "where all of it is kept",
       ".tend",
     );
-  dev.addHelpText("after", "\nExamples:\n  tend dev up\n  tend dev kill n1\n  tend dev down");
 
   const store = new Option("--store <store>", "the default is etcd, if one can be had");
   add("up", "Start the nodes n1, n2, ..., and wait until they are ready", [

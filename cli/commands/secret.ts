@@ -3,7 +3,7 @@ import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { keysToRotate } from "../../apis/secrets/generating.ts";
 import { seal } from "../../apis/secrets/sealing.ts";
-import { addCommand, endpointOption, filesOption, namespaceOption } from "../options.ts";
+import { addCommand, addGroup, endpointOption, filesOption, namespaceOption } from "../options.ts";
 import { stateFolder, withLocalOptions } from "../options.ts";
 import type { ClusterOptions, LocalOptions, NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
@@ -15,9 +15,10 @@ interface SealOptions extends NamespacedOptions {
 }
 
 export function register(program: Command): void {
-  const secret = program
-    .command("secret")
-    .description("Seal values for git, and rotate values and keys");
+  const secret = addGroup(program, "secret", "Seal values for git, and rotate values and keys", [
+    "tend secret seal db password < password.txt",
+    "tend secret rotate db",
+  ]);
 
   const recipient = new Option("--recipient <key>", "seal to this public key, with no cluster");
   addCommand(secret, "seal [name] [key]", "Encrypt a value, or a manifest's, for one Secret", [

@@ -1,10 +1,14 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { copyFileSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { get } from "node:https";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { TestCluster as EtcdCluster } from "../daemon/store/etcd/test-cluster.ts";
 import { ok } from "../support/cli.ts";
 import { loopbackAddress, Operator, readIfAny } from "../support/cluster.ts";
 import { manifest } from "../support/manifests.ts";
+import { selfSigned } from "../support/self-signed.ts";
 import { writeFiles } from "../support/temporary.ts";
 
 /** Hosts that each have an address of their own, and use the default ports. */
@@ -135,6 +139,33 @@ test("control peers can share an outside etcd, and say so when they lose it", as
       ({ parts }) => parts.store,
     );
   await expect.poll(parts).toEqual([false, false]);
+});
+
+test("a real peer serves HTTPS, with the cluster's certificate or the operator's", async () => {
+  const site = new Site();
+  await ok(site.tend(["init", "--store", "embedded", ...site.flags("n1")]));
+  const pki = (name: string) => join(site.folder, "n1", "pki", name);
+  site.start("n1");
+  await site.untilAlive("n1");
+  const url = new URL((await site.json(["get", "node", "n1"])).status.endpoints.http);
+  const health = async (trusted: string) => {
+    const request = get(new URL("/healthz", url), { ca: readFileSync(pki(trusted)) });
+    const [response] = await once(request, "response");
+    return text(response);
+  };
+  expect(await health("node-ca.crt")).toBe("ok\n");
+  await expect(fetch(`http://${url.host}/healthz`)).rejects.toThrow();
+
+  await site.stop("n1");
+  const { key, cert } = selfSigned(site.folder, url.hostname);
+  copyFileSync(cert, pki("http.crt"));
+  const keyless = await site.tend(["daemon", "--data-dir", join(site.folder, "n1")]);
+  expect(keyless).toMatchObject({ status: 1, stderr: expect.stringContaining("http.key") });
+
+  copyFileSync(key, pki("http.key"));
+  site.start("n1");
+  await expect.poll(() => health("http.crt")).toBe("ok\n");
+  await expect(health("node-ca.crt")).rejects.toThrow("self-signed");
 });
 
 test("a data folder or a config that is taken, or of a later format, is left alone", async () => {

@@ -1,22 +1,18 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { createServer } from "node:https";
 import type { AddressInfo } from "node:net";
-import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
+import { selfSigned } from "./self-signed.ts";
 
 /** `git http-backend` for the repositories in a folder, behind TLS. `guard` may answer in its place. */
 export async function serveGit(
   folder: string,
   guard: (request: IncomingMessage, response: ServerResponse) => boolean,
 ) {
-  const [key, cert] = [join(folder, "tls.key"), join(folder, "tls.crt")];
-  const words =
-    "req -x509 -newkey ed25519 -nodes -subj /CN=git -addext subjectAltName=IP:127.0.0.1";
-  execFileSync("openssl", [...words.split(" "), "-keyout", key, "-out", cert], { stdio: "pipe" });
-
+  const { key, cert } = selfSigned(folder, "127.0.0.1");
   const server = createServer(
     { key: readFileSync(key), cert: readFileSync(cert) },
     (request, response) => {
