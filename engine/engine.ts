@@ -16,8 +16,8 @@ export type { RunOptions };
 const SERIES_KEPT = { max: 4, ttl: 60_000, ttlAutopurge: true };
 
 /**
- * Runs TaskBooks on this host. Only one job that applies may use a state folder at a time. Plans
- * write nothing, and may run beside it.
+ * Runs TaskBooks on this host. Only one job that applies may use a state folder at a time, apart
+ * from those that have given way. Plans write nothing, and may run beside it.
  */
 export class Engine {
   readonly estate: Estate;

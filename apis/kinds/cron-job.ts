@@ -49,6 +49,9 @@ export const CronJob = defineKind({
     overlap: oneOf("skip", "queue", "replace", "allow")
       .default("skip")
       .describe("What happens if it falls due while its last Run is still going."),
+    exclusive: flag()
+      .default(false)
+      .describe("Nothing else runs on a node meanwhile, not even during a long command."),
     window: duration().optional().describe("No node starts later than this after the due time."),
     catchUp: duration()
       .prefault("1h")

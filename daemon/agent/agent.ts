@@ -35,6 +35,8 @@ const FACTS_PATIENCE_MS = 60_000;
 const WATCH_THREADS = 4;
 /** So many of a node's Beacons may hang before the others have to wait. */
 const BEACON_THREADS = 16;
+/** So many scheduled runs may be in the background. One more holds up the rest. */
+const BACKGROUND_THREADS = 8;
 
 export interface AgentOptions {
   home: Home;
@@ -137,17 +139,17 @@ export class Agent {
       steward: this.steward,
       herald: this.herald,
       spokesman,
-      stragglers: new Stragglers(join(home.engineSettings.stateFolder, "command.pid")),
+      stragglers: new Stragglers(join(home.engineSettings.stateFolder, "commands")),
       floor: new Floor(),
       fetchFactsFor,
       describe: () => this.description.update(),
       log,
     };
-    const stragglers = new Stragglers(join(home.engineSettings.stateFolder, "guest.pid"));
-    const [runner, guestRunner] = [newThread(), newThread()];
-    this.runners = [runner, guestRunner];
+    const runners = Array.from({ length: BACKGROUND_THREADS + 1 }, newThread);
+    const guestRunner = newThread();
+    this.runners = [...runners, guestRunner];
     this.guests = {
-      ofRuns: new GuestLane({ ...shared, stragglers, engine: guestRunner }),
+      ofRuns: new GuestLane({ ...shared, engine: guestRunner }),
       ofPlans: new GuestLane({
         connection,
         contents,
@@ -157,7 +159,7 @@ export class Agent {
       }),
     };
     this.lanes = [false, true].map((isForPlans) => ({
-      lane: new Lane({ ...shared, isForPlans, engine: isForPlans ? newThread() : runner }),
+      lane: new Lane({ ...shared, engines: isForPlans ? [newThread()] : runners }),
       isForPlans,
     }));
   }

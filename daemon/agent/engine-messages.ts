@@ -49,6 +49,9 @@ export interface RunRequest {
   inputs: string;
   stepTimeoutMs: number;
   isTriggered?: boolean;
+  hasTwin?: boolean;
+  /** Whether it is to give way while it waits for a command. */
+  isBackground?: boolean;
 }
 
 /** Works out variables, and runs no step. */
@@ -133,10 +136,11 @@ export type KeeperMessage =
   | { about: "pause"; resource: string; until: number }
   | { about: "trouble"; problem: ProblemData };
 
-/** What the thread has the daemon ask of the cluster. */
+/** What the thread asks of the daemon, or has it ask of the cluster. */
 export type Errand =
   | { about: "facts"; node: string; name: string | undefined }
   | { about: "mend"; paths: string[] }
+  | { about: "comeBack" }
   | { about: "plea"; plea: Plea; taskBook: string | undefined };
 
 export interface ReplyMessage {
@@ -158,4 +162,5 @@ export type FromThread =
   | ({ kind: "keeper" } & KeeperMessage)
   | { kind: "lookout"; message: LookoutMessage }
   | { kind: "mended"; mends: Mend[] }
+  | { kind: "giveWay" }
   | { kind: "heartbeat" };

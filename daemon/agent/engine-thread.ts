@@ -7,6 +7,7 @@ import { pause } from "../../apis/waiting.ts";
 import type { Watchers } from "../../engine/beacons/witness.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import { endTree } from "../../engine/process/tree.ts";
+import type { Background } from "../../engine/run/options.ts";
 import type { Visit } from "../delegation/reception.ts";
 import { builtFile } from "../installation.ts";
 import type * as messages from "./engine-messages.ts";
@@ -35,6 +36,7 @@ interface Services {
   onKeeper?: (message: messages.KeeperMessage) => void;
   onLookout?: (message: messages.LookoutMessage) => void;
   watchers?: Watchers;
+  background?: Background;
 }
 
 /**
@@ -73,7 +75,8 @@ export class EngineThread {
   }
 
   run(request: messages.RunRequest, services: Services): Promise<messages.Answers["run"]> {
-    return this.ask({ kind: "run", ...request }, services);
+    const isBackground = services.background !== undefined;
+    return this.ask({ kind: "run", ...request, isBackground }, services);
   }
 
   inquire(
@@ -158,6 +161,7 @@ export class EngineThread {
         if (message.kind === "answer" || message.kind === "problem") settle(message);
         if (message.kind === "progress") onProgress?.(message.progress);
         if (message.kind === "call") void serve(worker, message, services);
+        if (message.kind === "giveWay") services.background?.giveWay();
         if (message.kind === "keeper") onKeeper?.(message);
         if (message.kind === "lookout") services.onLookout?.(message.message);
         if (message.kind === "mended") services.watchers?.hasMended(message.mends);
@@ -227,6 +231,8 @@ function workOf(errand: messages.Errand, services: Services): Promise<unknown> |
       return services.fetchFacts?.(errand.node, errand.name);
     case "mend":
       return services.watchers?.willMend(errand.paths);
+    case "comeBack":
+      return services.background?.comeBack();
     case "plea":
       return services.ask?.(errand.plea, errand.taskBook);
   }

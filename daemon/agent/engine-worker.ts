@@ -134,6 +134,7 @@ async function run(request: messages.RunRequest): Promise<messages.Answers["run"
     ...readOptions(),
     onProgress,
     witness: request.isTriggered ? witness : undefined,
+    background: request.isBackground ? daemon : undefined,
   };
   const work = (given: RunOptions): Promise<messages.Answers["run"]> => runJob(request, given);
   const running = request.isPlan

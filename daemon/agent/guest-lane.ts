@@ -17,6 +17,8 @@ import type { Stragglers } from "./stragglers.ts";
 const PATIENCE_MS = 600_000;
 const RETRY_PAUSE_MS = 1000;
 const IDLE_CHECK_MS = 3_600_000;
+/** They come one at a time, so one note of their command will do. */
+const GUESTS = "guests";
 
 export interface GuestLaneParts {
   connection: Connection;
@@ -70,7 +72,7 @@ export class GuestLane {
 
   private async work(id: string): Promise<void> {
     const { connection, stragglers, log } = this.parts;
-    await stragglers?.end();
+    await stragglers?.end(GUESTS);
     const claim = { id, attempt: randomUUID() };
     const taken = await connection.call(Delegations.method.take, claim, PATIENCE_MS);
     if (taken.visit === undefined) return;
@@ -87,7 +89,7 @@ export class GuestLane {
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Delegations.method.fetch, { id, digest }, PATIENCE_MS)).content;
     const cancellation = new AbortController();
-    const onProcess = (pid: number): void => stragglers?.note(pid);
+    const onProcess = (pid: number): void => stragglers?.note(GUESTS, pid);
     this.current = { id, cancellation };
 
     const stage = { hasStarted: false };

@@ -4,7 +4,7 @@ import type { Plea, Reply } from "../../apis/pleas.ts";
 import { hasCode } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Connection } from "../../client/connection.ts";
-import type { Yielding } from "./floor.ts";
+import type { Turn } from "./floor.ts";
 import type { Standing } from "./standing.ts";
 
 const OUTAGE_PAUSE_MS = 200;
@@ -32,11 +32,11 @@ export class Spokesman {
   }
 
   /** An outage is something to wait for like any other. A refusal is thrown. */
-  async ask(plea: Plea, cause: Cause, yielding?: Yielding): Promise<Reply> {
+  async ask(plea: Plea, cause: Cause, turn?: Turn): Promise<Reply> {
     const isAboutSlot = plea.kind === "slot" || plea.kind === "unslot";
     if (isAboutSlot && !this.standing.isBudgeted) return { answer: { isNeedless: true } };
     const send = (): Promise<Reply> => this.send(plea, cause);
-    return yielding && WAITS_FOR_OTHERS.includes(plea.kind) ? yielding(send) : send();
+    return turn && WAITS_FOR_OTHERS.includes(plea.kind) ? turn.yielding(send) : send();
   }
 
   /** For inquiries, which belong to no job and ask only for what is kept. */

@@ -33,7 +33,7 @@ export class Steward {
   private readonly changed = new Notifier();
   private readonly pauses = new Map<string, number>();
   private orders: Orders = {
-    busy: undefined,
+    busy: [],
     assigned: undefined,
     paused: [],
     everyMs: Config.spec.parse(new Map()).drift.every,
@@ -82,13 +82,14 @@ export class Steward {
 
   /** Nothing of the TaskBook is repaired during `work`, and its new record is read after it. */
   async standAside<Result>(taskBook: string, work: () => Promise<Result>): Promise<Result> {
-    this.order({ busy: taskBook });
+    this.order({ busy: [...this.orders.busy, taskBook] });
     const { given } = this;
     await this.changed.until(() => !this.isListening || this.obeyed >= given, LONGEST_WAIT_MS);
     try {
       return await work();
     } finally {
-      this.order({ busy: undefined });
+      const { busy } = this.orders;
+      this.order({ busy: busy.toSpliced(busy.indexOf(taskBook), 1) });
       this.changed.notify();
     }
   }

@@ -1,4 +1,6 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { digestOf } from "../../apis/digest.ts";
 import { pause } from "../../apis/waiting.ts";
 import { endTree, identityOfProcess } from "../../engine/process/tree.ts";
 
@@ -8,35 +10,54 @@ const POLL_MS = 50;
 
 /**
  * A command outlives a daemon that is killed. The node must not say that it has left the step while
- * that goes on, so the command is noted in a file, which need not outlast the machine.
+ * that goes on, so each piece of work notes its command in a file, which need not outlast the machine.
  */
 export class Stragglers {
-  private readonly path: string;
-  private left: string;
+  private readonly folder: string;
+  /** What the daemon before this one left running, by the path of its note. */
+  private readonly left = new Map<string, string>();
 
-  constructor(path: string) {
-    this.path = path;
-    this.left = existsSync(path) ? readFileSync(path, "utf8") : "";
+  constructor(folder: string) {
+    this.folder = folder;
+    for (const name of existsSync(folder) ? readdirSync(folder) : []) {
+      const path = join(folder, name);
+      const identity = readFileSync(path, "utf8");
+      if (isRunning(identity)) this.left.set(path, identity);
+      else rmSync(path);
+    }
   }
 
-  note(pid: number): void {
+  note(work: string, pid: number): void {
     try {
-      writeFileSync(this.path, identityOf(pid) ?? "", { mode: 0o600 });
+      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
+      writeFileSync(this.pathOf(work), identityOf(pid) ?? "", { mode: 0o600 });
     } catch {
       // On a full disk the journal will say so, in a better place.
     }
   }
 
-  /** Ends the last command of the daemon before this one, if that still runs. */
-  async end(): Promise<void> {
-    const { left } = this;
-    const pid = Number.parseInt(left);
-    const isRunning = (): boolean => pid > 1 && identityOf(pid) === left;
-    for (let waitedMs = 0; waitedMs < GRACE_MS && isRunning(); waitedMs += POLL_MS)
+  /** Ends its last command under the daemon before this one, if that still runs. */
+  async end(work: string): Promise<void> {
+    const identity = this.left.get(this.pathOf(work)) ?? "";
+    for (let waitedMs = 0; waitedMs < GRACE_MS && isRunning(identity); waitedMs += POLL_MS)
       await pause(POLL_MS);
-    if (isRunning()) await endTree(pid);
-    this.left = "";
+    if (isRunning(identity)) await endTree(Number.parseInt(identity));
+    this.left.delete(this.pathOf(work));
   }
+
+  forget(work: string): void {
+    const path = this.pathOf(work);
+    if (existsSync(path)) rmSync(path);
+  }
+
+  private pathOf(work: string): string {
+    return join(this.folder, digestOf(work));
+  }
+}
+
+function isRunning(identity: string): boolean {
+  const pid = Number.parseInt(identity);
+  return pid > 1 && identityOf(pid) === identity;
 }
 
 function identityOf(pid: number): string | undefined {

@@ -1,6 +1,5 @@
 import { amountOf } from "../../apis/kinds/rollout.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
-import { isYamlName } from "../../apis/manifests/places.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import { budgetsIn } from "../coordination/budgets.ts";
@@ -10,12 +9,8 @@ import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { batchesFor } from "./batches.ts";
 import type { PinReader } from "./jobs.ts";
+import { COORDINATION, mentions } from "./mentions.ts";
 import { pauseOfNode } from "./pauses.ts";
-
-/** The leader compiles no steps. Taking a TaskBook for one that coordinates is only slower. */
-const COORDINATES = /(?:^|[\s{,])["']?(?:serial|barrier|once)["']?\s*:/;
-
-const coordinating = new WeakMap<Body, boolean>();
 
 /** Adds how the job goes over its nodes. A revert is bound only by the budgets. */
 export async function arranged(
@@ -47,7 +42,7 @@ export async function arranged(
   return {
     ...job,
     batches: batches.length > 1 ? batches : undefined,
-    isGang: (!isRevert && (await coordinates(state, pinned))) || undefined,
+    isGang: (!isRevert && (await mentions(state.blobs, pinned, COORDINATION))) || undefined,
     dependsOn: isRevert ? undefined : dependsOn,
     maxFailures: rollout && amountOf(rollout.maxFailures, targets),
     revertsOnFailure: rollout?.onFailure === "revert" || undefined,
@@ -61,16 +56,4 @@ function onlyReads(body: Body): boolean {
     return (written.get("command") ?? written.get("shell"))?.get("readOnly")?.value === true;
   };
   return specIn(TaskBook, { body }).steps.every(isQuery);
-}
-
-async function coordinates({ blobs }: State, book: Body): Promise<boolean> {
-  let verdict = coordinating.get(book) ?? COORDINATES.test(book.spec);
-  if (!coordinating.has(book) && book.spec.includes('"include"')) {
-    for (const [path, digest] of Object.entries(book.files ?? {})) {
-      if (!isYamlName(path) && !path.startsWith("steps/")) continue;
-      verdict ||= COORDINATES.test((await blobs.get(digest)).toString().replaceAll("\0", ""));
-    }
-  }
-  coordinating.set(book, verdict);
-  return verdict;
 }

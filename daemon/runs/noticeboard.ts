@@ -13,12 +13,12 @@ import { groupOf, nameOf, type Row } from "../state/table.ts";
 import { assignedTo, idOfBook } from "./assignments.ts";
 import { isCancelled, isOwed } from "./gates.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
-import { hasNodeEnded, unfinishedNodes } from "./run-records.ts";
+import { hasNodeEnded, splitId, unfinishedNodes } from "./run-records.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
 const CHECK_EVERY_MS = 1000;
 /** Of runs, and of plans. A node hears of the rest as it finishes these. */
-const JOBS_LISTED = 10;
+const JOBS_LISTED = 50;
 
 type Notice = MessageInitShape<typeof NoticeSchema>;
 
@@ -118,6 +118,7 @@ export class Noticeboard {
       .filter(({ id }) => isOwed(cache, id, node))
       .sort((a, b) => rank(a) - rank(b));
     const taskBooks = assignedTo(world, node).map(idOfBook);
+    const hasBudget = isBudgeted(world, node);
     const listed = [false, true].flatMap((isPlan) =>
       jobs.filter(({ value }) => value.isPlan === isPlan).slice(0, JOBS_LISTED),
     );
@@ -128,10 +129,15 @@ export class Noticeboard {
         id,
         isPlan: value.isPlan,
         isCancelled: isCancelled(cache.gates.get(id)),
+        taskBook: `${splitId(id).namespace}/${value.taskBook}`,
+        isBackground: value.company === "background" || value.company === "overlapping",
+        // A TaskBook has one hold on a node's slot, which the first of two runs would free.
+        mayOverlap: value.company === "overlapping" && !hasBudget,
+        isExclusive: value.company === "exclusive",
       })),
       taskBooks,
       pausedTaskBooks: taskBooks.filter((id) => pauseOfNode(cache, node) ?? pauseOfBook(cache, id)),
-      isBudgeted: isBudgeted(world, node),
+      isBudgeted: hasBudget,
       delegations: this.offers.to(node),
       beacons: digestOfPostings(world, node),
       questions: [...(this.questions.get(node) ?? [])],

@@ -15,6 +15,7 @@ import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { arranged } from "./arranging.ts";
 import { notHeldOff } from "./assignments.ts";
+import { companyOf } from "./background.ts";
 import { currentlyApplied, pinJob, targetsOf, type PinReader } from "./jobs.ts";
 import { haltOf, settledOf } from "./rollouts.ts";
 import { sequelOf } from "./sequels.ts";
@@ -30,7 +31,8 @@ export async function jobOfRun(
   const isSequel = spec.reverts !== undefined || spec.retries !== undefined;
   const job = isSequel ? sequelOf(state.cache, namespace, spec) : await freshJob(state, pins, run);
   if (spec.retries !== undefined) await refuseSuperseded(state, pins, job, spec.retries);
-  return arranged(state, pins, namespace, job);
+  const ready = await arranged(state, pins, namespace, job);
+  return { ...ready, company: await companyOf(state, pins, ready, spec.cronJob) };
 }
 
 async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promise<JobRecord> {

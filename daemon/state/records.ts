@@ -124,6 +124,11 @@ export interface JobRecord extends TagSelection {
   isTrial?: boolean;
   /** Whether its steps are the Run's own, and no stored TaskBook's. */
   isInline?: boolean;
+  /**
+   * One in the `background` lets others run during its commands, and if it is `overlapping` also
+   * those of its own TaskBook. One that is `exclusive` waits until the background is empty.
+   */
+  company?: "background" | "overlapping" | "exclusive";
   /** No node starts later than this. */
   notAfter?: string;
   /** What templates see as `event`, as the text of a map. */

@@ -28,7 +28,7 @@ export interface KeeperOptions extends ReadOptions {
 /** What a keeper knows of the host's other TaskBooks. */
 interface Others {
   isRival: (taskBook: string) => boolean;
-  running: () => string | undefined;
+  running: () => string[];
 }
 
 /** Keeps what one TaskBook manages as it left it, one round at a time. */
@@ -158,11 +158,9 @@ export class BookKeeper {
 
   /** Another TaskBook's run may be taking a resource over, or be in the middle of editing it. */
   private putsOff(resource: string): boolean {
-    const running = this.others.running();
-    const isBusy =
-      this.isPaused ||
-      (running !== undefined &&
-        new UnderWay(this.estate.records, running).resources.includes(resource));
+    const hasComeToIt = (taskBook: string): boolean =>
+      new UnderWay(this.estate.records, taskBook).resources.includes(resource);
+    const isBusy = this.isPaused || this.others.running().some(hasComeToIt);
     if (isBusy) this.putOff.add(resource);
     return isBusy;
   }

@@ -4,8 +4,8 @@ import { BookKeeper, type KeeperOptions } from "./book-keeper.ts";
 
 /** TaskBooks go by `namespace/name`. */
 export interface Orders {
-  /** The one that is being run, reverted or pruned. */
-  busy: string | undefined;
+  /** Those that are being run, reverted or pruned. */
+  busy: string[];
   /** Those that the cluster has for this node. Undefined until it has said: then all are kept. */
   assigned: string[] | undefined;
   /** Those that an operator has paused. */
@@ -28,7 +28,7 @@ export class Keeper {
   }
 
   /**
-   * Reads the records again, and resolves once the busy TaskBook is left alone. Returns those that
+   * Reads the records again, and resolves once the busy TaskBooks are left alone. Returns those that
    * have a record here, but are no longer this node's.
    */
   async obey(orders: Orders): Promise<string[]> {
@@ -48,7 +48,7 @@ export class Keeper {
     }
     for (const record of kept) {
       const keeper = this.keeperOf(record.taskBook);
-      if (record.taskBook === orders.busy) stopping.push(keeper.pause());
+      if (orders.busy.includes(record.taskBook)) stopping.push(keeper.pause());
       else if (orders.paused?.includes(record.taskBook)) void keeper.pause();
       else keeper.resume(record);
     }
@@ -70,7 +70,7 @@ export class Keeper {
       this.books.get(taskBook) ??
       new BookKeeper(this.estate, this.options, {
         isRival: (it) => this.isOwn(it),
-        running: () => this.orders?.busy,
+        running: () => this.orders?.busy ?? [],
       });
     this.books.set(taskBook, keeper);
     return keeper;

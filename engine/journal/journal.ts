@@ -63,6 +63,8 @@ export interface RunRecord {
   taskBook: string;
   startedAt: string;
   bytes: number;
+  /** Until its last entry. */
+  isOpen?: boolean;
 }
 
 /** What the journal has of one run. Its states and wishes are stowed. */

@@ -9,6 +9,7 @@ import { bytesIn } from "./contents.ts";
 import { FORMAT } from "./folder.ts";
 import { movesOf, rangeOf, RETENTION, runsIn } from "./journal.ts";
 import type { Database, Entry, Intent, Past, RunRecord } from "./journal.ts";
+import { surplusOf } from "./retention.ts";
 import type { Transcript } from "./transcript.ts";
 
 export type RunName = Pick<RunRecord, "key" | "name" | "taskBook">;
@@ -140,7 +141,10 @@ export class RunJournal {
     const { isResumed } = this;
     const { journal, catalog } = this.estate;
     this.run = journal.commit((database) => {
-      const run = { ...(this.run ?? beginRun(database, this.name)) };
+      const run = {
+        ...(this.run ?? beginRun(database, this.name)),
+        isOpen: rest.next !== undefined,
+      };
       const digests = new Set<string>();
       const whole: Entry = { finished: steps.slice(this.stepsRecorded), isResumed, ...rest };
       const entry = serialize(catalog.contents.stow(whole, digests));
@@ -163,11 +167,10 @@ export class RunJournal {
 /** The latest run is kept whatever its size, since it is the one that is most likely reverted. */
 function beginRun(database: Database, name: RunName): RunRecord {
   database.putSync("format", FORMAT);
-  const earlier = runsIn(database).reverse();
-  let bytes = 0;
-  for (const [index, { number, bytes: size }] of earlier.entries()) {
-    bytes += size;
-    if (index === 0 || (index + 1 < RETENTION.runs && bytes <= RETENTION.bytes)) continue;
+  const earlier = runsIn(database)
+    .map((run) => ({ ...run, time: Date.parse(run.startedAt) }))
+    .reverse();
+  for (const { number } of surplusOf(earlier, RETENTION).filter((run) => run !== earlier[0])) {
     for (const part of ["entry", "content", "run"]) {
       for (const key of [...database.getKeys(rangeOf(part, number))]) database.removeSync(key);
     }

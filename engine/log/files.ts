@@ -4,6 +4,7 @@ import { statSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { MiB } from "../../apis/limits.ts";
 import { makePrivate } from "../journal/folder.ts";
+import { surplusOf } from "../journal/retention.ts";
 
 export const LOG_RETENTION = {
   runs: 200,
@@ -48,11 +49,11 @@ function dropOldest(folder: string, spared: string): void {
   const others = readdirSync(folder)
     .map((name) => join(folder, name))
     .filter((path) => path !== spared)
-    .map((path) => ({ path, stats: statSync(path) }))
-    .sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs);
-  let bytes = 0;
-  for (const [index, { path, stats }] of others.entries()) {
-    bytes += stats.size;
-    if (bytes > LOG_RETENTION.bytes || index + 1 >= LOG_RETENTION.runs) rmSync(path);
-  }
+    .map((path) => {
+      const { mtimeMs: time, size: bytes } = statSync(path);
+      // A Run is named after its TaskBook.
+      return { path, time, bytes, taskBook: path.replace(/-[^-/]*$/, "") };
+    })
+    .sort((a, b) => b.time - a.time);
+  for (const { path } of surplusOf(others, LOG_RETENTION)) rmSync(path);
 }

@@ -12,6 +12,7 @@ import { notifiedBy } from "../ownership/model.ts";
 import { secretsIn, withoutOutput } from "../secrets/secret-step.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
 import { takeSeats } from "./fleet/serial.ts";
+import { givingWay } from "./giving-way.ts";
 import { hostOf } from "./host.ts";
 import { oneLine, tryRendering } from "./label.ts";
 import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
@@ -77,7 +78,11 @@ export class Attempt {
   }
 
   /** `foregone` is the outcome of a step that its condition has settled already. */
-  async make(foregone: Outcome | undefined): Promise<Outcome> {
+  make(foregone: Outcome | undefined): Promise<Outcome> {
+    return givingWay(this.run, this.turn, () => this.makeAndRecord(foregone));
+  }
+
+  private async makeAndRecord(foregone: Outcome | undefined): Promise<Outcome> {
     const { run, turn } = this;
     const isRecalled = !foregone && run.transcript.isReplaying;
     const outcome = isRecalled ? recollect(run, turn) : await this.conclude(foregone);

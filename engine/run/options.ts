@@ -27,7 +27,16 @@ export interface ReadOptions {
 
 export type HostOptions = ReadOptions & { stateFolder: string; handoverKey?: string };
 
+/** Lets a run share its host with others. */
+export interface Background {
+  /** Others may run from now on. */
+  giveWay(): void;
+  /** Resolves when the run has the host to itself again. */
+  comeBack(): Promise<void>;
+}
+
 export interface RunOptions extends ReadOptions {
+  background?: Background;
   /** Called as each step starts. */
   onProgress(progress: Progress): void;
 }

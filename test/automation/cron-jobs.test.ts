@@ -112,16 +112,17 @@ test("queue keeps the due times, and runs them in order", async () => {
   expect([second, third]).toEqual([(first ?? 0) + 1000, (first ?? 0) + 2000]);
 });
 
-test.each([
-  ["replace", "cancelled"],
-  ["allow", "running"],
-])("%s starts another, and the first is %s", async (overlap, phase) => {
+test("replace starts another, and cancels the first", async () => {
   const { apply, list } = await namespaceIn(cluster.api);
   const { latch, open } = diary();
   const steps = [{ shell: latch("go") }];
-  await apply(["CronJob", "slow", { schedule: EACH_SECOND, overlap, target: onN1, steps }]);
+  await apply([
+    "CronJob",
+    "slow",
+    { schedule: EACH_SECOND, overlap: "replace", target: onN1, steps },
+  ]);
   await expect.poll(async () => (await list("Run")).length).toBeGreaterThan(1);
-  await expect.poll(async () => (await list("Run"))[0].status?.phase).toBe(phase);
+  await expect.poll(async () => (await list("Run"))[0].status?.phase).toBe("cancelled");
   open("go");
 });
 

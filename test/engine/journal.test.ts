@@ -80,6 +80,25 @@ test("the journal is private, keeps old contents, and forgets old runs", async (
   expect(read("f")).toBe(`r${RETENTION.runs}`);
 });
 
+test("a frequent job pushes out neither another TaskBook's run nor one that is going", async () => {
+  const { apply, engine, path, read, revert, write } = workbench({ f: "old" });
+  await apply(WRITE, { run: "deploy" });
+  const waiting =
+    'steps: [{shell: "touch {{ root }}/in; until test -e {{ root }}/go; do sleep 0.02; done"}]';
+  const slow = apply(waiting, { name: "job", run: "slow" });
+  await expect.poll(() => existsSync(path("in"))).toBe(true);
+  const tick = WRITE.replace("/f", "/tick");
+  for (let run = 0; run < RETENTION.runs + 1; run++)
+    await apply(tick, { name: "job", run: `t${run}` });
+
+  expect(engine.interrupted("t0")).toBeUndefined();
+  expect(engine.interrupted("slow")?.report.unknown).toBe(1);
+  write("go", "");
+  await slow;
+  await revert("deploy");
+  expect(read("f")).toBe("old");
+});
+
 test("a journal of a newer format is refused untouched", async () => {
   const { apply, path, stateFolder } = workbench();
   const database = open({ path: join(stateFolder, "journal") });

@@ -130,6 +130,14 @@ test("the oldest logs make room, by their number and by their size", () => {
   expect(names()).toEqual(["new.jsonl"]);
 });
 
+test("a frequent job leaves the last logs of other TaskBooks", () => {
+  const folder = temporaryFolder();
+  new RunLog(folder, "default/web-7f3a@1").close();
+  for (let run = 0; run <= LOG_RETENTION.runs; run++)
+    new RunLog(folder, `default/tick-${run}@2`).close();
+  expect(readdirSync(join(folder, "logs"))).toContain("default%2Fweb-7f3a%401.jsonl");
+});
+
 test("a log that cannot be written does not fail its run", async () => {
   const folder = temporaryFolder({ logs: "a file in the folder's place" });
   const { report } = await runLogged(folder, "steps: [{command: echo hello}]");

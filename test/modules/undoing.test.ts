@@ -168,7 +168,7 @@ test("repair fetches, unpacks and checks out again from what was recorded", asyn
     },
   );
   onTestFinished(() => keeper.close());
-  await keeper.obey({ busy: undefined, assigned: undefined, everyMs: 3_600_000 });
+  await keeper.obey({ busy: [], assigned: undefined, everyMs: 3_600_000 });
   const now = () => [read("f"), tree("a"), read("d/f"), troubles];
   await expect.poll(now, { timeout: 20_000 }).toEqual(["new", unpacked, "2", []]);
 });

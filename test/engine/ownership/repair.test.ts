@@ -28,7 +28,7 @@ function keptHost(start = {}) {
     expect(troubles).toEqual([]);
   });
   const order = (orders: Partial<Orders> = {}) =>
-    keeper.obey({ busy: undefined, assigned: undefined, everyMs: 3_600_000, ...orders });
+    keeper.obey({ busy: [], assigned: undefined, everyMs: 3_600_000, ...orders });
   const types = () => news.map(({ type }) => type);
   const heard = (count: number) =>
     expect.poll(() => news.length, { interval: 5 }).toBeGreaterThanOrEqual(count);
@@ -123,14 +123,14 @@ test("report says so once and leaves it, and ignore does not look", async () => 
 test("repair waits while its TaskBook runs, and after one that was cut off", async () => {
   const { apply, applyInChild, drift, heard, order, read, settle, write } = keptHost();
   await apply(book([file("f", "right")]));
-  await order({ busy: "default/site" });
+  await order({ busy: ["default/site"] });
   write("f", "wrong");
-  await settle({ busy: "default/site" });
+  await settle({ busy: ["default/site"] });
   expect(read("f")).toBe("wrong");
   await order();
   await heard(1);
 
-  await order({ busy: "default/site" });
+  await order({ busy: ["default/site"] });
   applyInChild(book([file("f", "newer"), '{shell: "kill -KILL $PPID"}']));
   await settle();
   expect([read("f"), (await drift())[0]?.status]).toEqual(["newer", "blocked"]);
@@ -290,9 +290,9 @@ test("what a run removed only to make it again, or found and purged, is not kept
 test("another TaskBook's run holds a file's repair up only while it really runs", async () => {
   const { apply, applyInChild, heard, order, read, settle } = keptHost();
   await apply(book([file("f", "right")]), { name: "owner" });
-  await order({ busy: "default/site" });
+  await order({ busy: ["default/site"] });
   applyInChild(book([file("f", "for a while"), '{shell: "kill -KILL $PPID"}'], "mode: manual"));
-  await settle({ busy: "default/site" });
+  await settle({ busy: ["default/site"] });
   expect(read("f")).toBe("for a while");
   await order();
   await heard(1);

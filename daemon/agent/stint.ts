@@ -1,0 +1,210 @@
+import { randomUUID } from "node:crypto";
+import {
+  Agents,
+  type Assignment,
+  type PendingJob,
+} from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { asProblem, type ProblemData } from "../../apis/problem.ts";
+import {
+  countsOf,
+  noSteps,
+  type NodeReport,
+  type Progress,
+  type StepCounts,
+} from "../../apis/report.ts";
+import { nodeReportToMessage } from "../../apis/rpc/reports.ts";
+import type { Connection } from "../../client/connection.ts";
+import type { Watchers } from "../../engine/beacons/witness.ts";
+import type { Read } from "../../engine/job.ts";
+import type { Background } from "../../engine/run/options.ts";
+import type { Log } from "../log.ts";
+import type { ComputedWatcher } from "./computed-watch.ts";
+import type { ContentFolder } from "./content-folder.ts";
+import type { Answers } from "./engine-messages.ts";
+import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Floor, Turn } from "./floor.ts";
+import type { Herald } from "./herald.ts";
+import type { Spokesman } from "./spokesman.ts";
+import type { Steward } from "./steward.ts";
+import type { Stragglers } from "./stragglers.ts";
+
+/** How long a call is tried through an outage. A result that is not delivered is in the journal. */
+const PATIENCE_MS = 600_000;
+
+const CUT_OFF: ProblemData = {
+  code: "StepFailed",
+  message: "the run was cut off on this node before it had changed anything",
+  remedy: "Run the TaskBook again.",
+};
+
+type Result = Pick<Answers["run"], "report"> & Partial<Answers["run"]>;
+
+interface Circumstances {
+  stopping: AbortSignal;
+  /** Whether another run of its TaskBook is going here. */
+  hasTwin: boolean;
+}
+
+export interface StintParts {
+  connection: Connection;
+  engine: EngineThread;
+  contents: ContentFolder;
+  watcher: ComputedWatcher;
+  steward: Steward;
+  herald: Herald;
+  watchers: Watchers;
+  spokesman: Spokesman;
+  stragglers: Stragglers;
+  floor: Floor;
+  fetchFactsFor(job: string): FetchFacts;
+  /** Brings what the cluster knows of this node up to date. */
+  describe(): Promise<void>;
+  log: Log;
+}
+
+/** One job on this node, from its claim to its report. */
+export class Stint {
+  readonly job: PendingJob;
+  readonly engine: EngineThread;
+  /** Whether it is in the background, and only waits for a command. */
+  hasGivenWay = false;
+  private readonly parts: StintParts;
+  private readonly onGiveWay: (() => void) | undefined;
+  private readonly cancellation = new AbortController();
+  private latestProgress: { job: string; counts: StepCounts; step: string } | undefined;
+
+  /** Without `onGiveWay` there is no room in the background. */
+  constructor(job: PendingJob, parts: StintParts, onGiveWay: (() => void) | undefined) {
+    this.job = job;
+    this.engine = parts.engine;
+    this.parts = parts;
+    this.onGiveWay = onGiveWay;
+  }
+
+  cancel(): void {
+    this.cancellation.abort();
+  }
+
+  /** Safe to repeat: the engine goes on from its journal, or only reports what that says. */
+  async work(circumstances: Circumstances): Promise<void> {
+    const { id: job, isPlan } = this.job;
+    const { connection, stragglers, log } = this.parts;
+    const claim = { job, attempt: randomUUID() };
+    const { outcome } = await connection.call(Agents.method.claim, claim, PATIENCE_MS);
+    if (outcome.case === undefined) return;
+
+    const result: Result =
+      outcome.case === "assignment"
+        ? await this.execute(job, outcome.value, circumstances)
+        : await this.recollect(outcome.value, CUT_OFF);
+    const { report, reads } = result;
+    if (report.unknown > 0) await stragglers.end(job);
+    stragglers.forget(job);
+    const startWatching = this.keepWatch(job, result);
+    // So that a run which follows this one sees a hostname or an address that this one changed.
+    if (report.changed > 0 && !isPlan) await this.parts.describe();
+    log.info({ job, status: report.status, ...countsOf(report) }, "finished a job");
+    try {
+      await this.deliver(job, report, reads);
+    } catch (error) {
+      // A report that is refused for what it holds must not keep the run open for ever.
+      if (!asProblem(error).isBadInput) throw error;
+      await this.deliver(job, failure(asProblem(error).toData()), reads);
+    } finally {
+      startWatching?.();
+    }
+  }
+
+  private keepWatch(job: string, { inquiry, observations = [] }: Result): (() => void) | undefined {
+    if (!inquiry) return undefined;
+    const taskBook = `${inquiry.book.namespace}/${inquiry.book.name}`;
+    return this.parts.watcher.keep({ job, taskBook, inquiry, observations });
+  }
+
+  private async deliver(job: string, report: NodeReport, reads: Read[] | undefined): Promise<void> {
+    const message = nodeReportToMessage(report, JSON.stringify(report.steps));
+    const result = { job, report: message, reads: reads && { names: reads } };
+    await this.parts.connection.call(Agents.method.reportResult, result, PATIENCE_MS);
+  }
+
+  private async execute(
+    job: string,
+    { run, journalKey, taskBook, subject, inputs, stepTimeoutMs, isTriggered }: Assignment,
+    { stopping, hasTwin }: Circumstances,
+  ): Promise<Result> {
+    const { connection, contents, engine, steward, spokesman, stragglers } = this.parts;
+    const { isPlan } = this.job;
+    const fetch = async (digest: string): Promise<Uint8Array> =>
+      (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
+    const perform = (turn?: Turn): Promise<Result> =>
+      engine.run(
+        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs, isTriggered, hasTwin },
+        {
+          onProgress: (progress) => this.sendProgress(job, progress),
+          fetchFacts: this.parts.fetchFactsFor(job),
+          ask: (plea) => spokesman.ask(plea, { job }, turn),
+          background: turn && this.backgroundOf(turn),
+          onProcess: isPlan ? undefined : (pid) => stragglers.note(job, pid),
+          watchers: this.parts.watchers,
+          cancel: this.cancellation.signal,
+        },
+      );
+    try {
+      return await contents.with(taskBook, fetch, () =>
+        isPlan ? perform() : steward.standAside(subject, () => this.parts.floor.holding(perform)),
+      );
+    } catch (error) {
+      this.hasGivenWay = false;
+      // The next daemon resumes it.
+      if (stopping.aborted && !isPlan) throw error;
+      const problem = asProblem(error).toData();
+      const result = await this.recollect(journalKey, problem);
+      return { ...result, report: { ...result.report, status: "failed", problem } };
+    }
+  }
+
+  private backgroundOf(turn: Turn): Background | undefined {
+    const { job, onGiveWay } = this;
+    if (!job.isBackground || !onGiveWay) return undefined;
+    return {
+      giveWay: () => {
+        this.hasGivenWay = true;
+        turn.leave();
+        onGiveWay();
+      },
+      comeBack: () => {
+        this.hasGivenWay = false;
+        return turn.enter();
+      },
+    };
+  }
+
+  /** What the journal knows of a run that did not come to a proper end. */
+  private async recollect(journalKey: string, problem: ProblemData): Promise<Result> {
+    try {
+      return (await this.parts.engine.interrupted(journalKey)) ?? { report: failure(problem) };
+    } catch (error) {
+      return { report: failure(asProblem(error).toData()) };
+    }
+  }
+
+  /** When the peer is slow, only the latest progress waits its turn. */
+  private sendProgress(job: string, progress: Progress): void {
+    const isSending = this.latestProgress !== undefined;
+    this.latestProgress = { job, counts: countsOf(progress), step: progress.step };
+    if (!isSending) void this.drainProgress();
+  }
+
+  private async drainProgress(): Promise<void> {
+    while (this.latestProgress) {
+      const report = this.latestProgress;
+      const sending = this.parts.connection.call(Agents.method.reportProgress, report, 0);
+      await sending.catch(() => undefined);
+      if (this.latestProgress === report) this.latestProgress = undefined;
+    }
+  }
+}
+
+function failure(problem: ProblemData): NodeReport {
+  return { status: "failed", ...noSteps(), problem, steps: [] };
+}

@@ -1,0 +1,32 @@
+// A run in the background lets others have the host while it only waits.
+import type { Single } from "../compile/model.ts";
+import type { RunState } from "./state.ts";
+import type { Turn } from "./turn.ts";
+
+/** A quick command is not worth letting another run in. */
+const GIVES_WAY_AFTER_MS = 500;
+
+/**
+ * Resources are read and written with the host to itself, and so is a group whose files have yet to
+ * be validated. The step has been journalled by the time that the run waits to come back.
+ */
+export async function givingWay<Result>(
+  { options: { background }, undo, clock }: RunState,
+  { step: { body }, place }: Turn<Single>,
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const isAction = body.type === "module" && body.module.type === "action";
+  if (!background || !isAction || place.isValidated || undo.length > 0) return work();
+
+  const stage = { hasGivenWay: false };
+  const timer = setTimeout(() => {
+    stage.hasGivenWay = true;
+    background.giveWay();
+  }, GIVES_WAY_AFTER_MS);
+  try {
+    return await work();
+  } finally {
+    clearTimeout(timer);
+    if (stage.hasGivenWay) await clock.waitFor(() => background.comeBack());
+  }
+}
