@@ -65,6 +65,7 @@ export const Beacon = defineKind({
     "Give either `check` or `watch`. [Beacons](../../beacons.md) explains both.",
     "Its Events have its labels. Their `data` has `beacon`, `at` and `result`, and for a " +
       "failure `reason` and `failures`.",
+    "It raises its `event`, that type with `/recovered` added, and `beacon/broken`.",
   ],
   status: {
     conditions: "`Ready`, once every node that can be reached runs it. A check may fail meanwhile.",

@@ -25,6 +25,8 @@ export const Event = defineKind({
       "`drift/failed` in the TaskBook's namespace, and when it leaves them `prune/succeeded`, " +
       "`prune/failed` and `prune/orphaned`. Their `data` has `taskBook`, `at`, `count` and the " +
       "first 20 `resources`.",
+    "The pages of [Repository](Repository.md), [Secret](Secret.md), [CronJob](CronJob.md), " +
+      "[Beacon](Beacon.md) and [Trigger](Trigger.md) name the types that those raise.",
   ],
   spec: fields({
     type: eventType().describe("What happened, such as `node/dead`."),

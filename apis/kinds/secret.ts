@@ -94,6 +94,8 @@ export const Secret = defineKind({
     `\`tend get\` prints \`${PLACEHOLDER}\` for each of \`values\`. Applied again, that keeps ` +
       "the stored value.",
     "The sources can be combined. A key that the manifest gives wins over one from Vault.",
+    "It raises `secret/rotated`, and for Vault `secret/changed`, `secret/unavailable` and " +
+      "`secret/recovered`.",
   ],
   status: {
     conditions: "`Ready`, whose reason is `Stored`, `Loaded`, `VaultFailed` or `Undecryptable`.",

@@ -25,6 +25,16 @@ export async function tipOf(folder: string, ref: string): Promise<Tip | undefine
   return commit === undefined ? undefined : { commit, isBranch: name.startsWith("refs/heads/") };
 }
 
+/** The last that were committed to come first. */
+export async function latestBranches(folder: string): Promise<string[]> {
+  const names = await ask(
+    folder,
+    (git) =>
+      git.cmd`for-each-ref --count=5 --sort=-committerdate --format=%(refname:lstrip=2) refs/heads`,
+  );
+  return names.filter((name) => name !== "");
+}
+
 export async function subjectOf(folder: string, commit: string): Promise<string> {
   const [subject = ""] = await ask(folder, (git) => git.cmd`log -1 --format=%s ${refName(commit)}`);
   return subject.slice(0, LONGEST_SUBJECT);

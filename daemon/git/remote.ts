@@ -3,7 +3,7 @@ import type { RepositorySpec } from "../../apis/kinds/repository.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Credentials } from "./access.ts";
 import type { Wanted } from "./checkout.ts";
-import { tipOf, type Tip } from "./history.ts";
+import { latestBranches, tipOf, type Tip } from "./history.ts";
 import type { Mirror } from "./mirror.ts";
 import { requireSignature } from "./signatures.ts";
 
@@ -79,10 +79,13 @@ export class Remote {
     await this.fetch(ref);
     const tip = await tipOf(this.folder, ref);
     if (tip) return tip;
+    const branches = await latestBranches(this.folder);
+    const others =
+      branches.length > 0 ? `Its latest branches: ${branches.join(", ")}.` : "It has no branches.";
     throw new Problem({
       code: "NotFound",
       message: `Repository "${this.parts.name}" has no branch, tag or commit "${ref}"`,
-      remedy: 'Push it, or correct "ref".',
+      remedy: `Push it, or correct "ref". ${others}`,
     });
   }
 }

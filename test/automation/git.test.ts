@@ -101,6 +101,7 @@ describe.concurrent("a commit", () => {
     });
     origin.git("branch", "--move", "trunk");
     expect(await own.sync()).toMatchObject({ ...kept, reason: "RefNotFound" });
+    expect((await own.status())?.problems?.[0]?.remedy).toContain("Its latest branches: trunk.");
     expect(await own.names("Variable")).toEqual(["a", "b"]);
 
     origin.git("branch", "main", good);
