@@ -62,8 +62,7 @@ async function exec(words: string[], options: Options): Promise<void> {
   };
   const spec = { taskBook: LABEL, target: targetOf(options), steps: [step] };
   await withClient(options, async (client) => {
-    // A misspelt name would match nothing, and the command would run on the others all the same.
-    await Promise.all((options.nodes ?? []).map((name) => client.get({ kind: "Node", name })));
+    await requireNodes(client, options);
     const run = await createRun(client, options.namespace, spec);
     const printer = await RunPrinter.open({ ...options, isQuiet: true });
     if (!options.wait) return printer.finish([justStarted(run, LABEL)]);
@@ -82,6 +81,14 @@ function requireDashes(words: string[]): void {
   if (process.argv.at(-words.length - 1) === "--") return;
   const remedy = 'Write it like "tend exec --all -- ls -l".';
   throw new Problem({ code: "Usage", message: "the command must follow --", remedy });
+}
+
+/** A misspelt name or label would match nothing, and pass for a success. */
+async function requireNodes(client: Client, { nodes = [], selector }: Options): Promise<void> {
+  await Promise.all(nodes.map((name) => client.get({ kind: "Node", name })));
+  if (!selector || (await client.list({ kind: "Node", selector })).items.length > 0) return;
+  const remedy = 'See their labels with "tend get nodes".';
+  throw new Problem({ code: "NotFound", message: `no node matches "${selector}"`, remedy });
 }
 
 function targetOf({ all, selector, nodes }: Options): object {

@@ -125,8 +125,9 @@ test("exec runs nowhere unless it is told where, and ends a command at its time 
     cluster.tend(["exec", "--all", "touch", "-n", "default", mark]),
     exec("-l", ""),
     exec("--nodes", "n1,n9"),
+    exec("-l", "role=misspelt"),
   ]);
-  expect(refused.map(({ status }) => status)).toEqual([2, 2, 2, 2]);
+  expect(refused.map(({ status }) => status)).toEqual([2, 2, 2, 2, 2]);
   expect(existsSync(mark)).toBe(false);
   expect(slow).toMatchObject({ status: 1, stderr: expect.stringContaining("time limit") });
   expect(slow.stdout).toContain("== n1 failed\nup\n");
