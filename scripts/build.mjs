@@ -107,7 +107,7 @@ generateRpcCode();
 
 await Promise.all([
   bundle("cli/main.ts", "program.cjs"),
-  bundle("daemon/agent/engine-worker.ts", "engine-worker.cjs"),
+  bundle("daemon/agent/engine-worker.ts", "engine.cjs"),
   bundle("daemon/git/reader-worker.ts", "git-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
   emit({
@@ -119,11 +119,13 @@ await Promise.all([
   }),
 ]);
 
-const BUILD_ID = JSON.stringify(digestOf([join(DIST, "program.cjs")]));
+const BUILD_ID = digestOf(["program.cjs", "engine.cjs"].map((name) => join(DIST, name)));
 const isNew = await emit({
-  entryPoints: ["cli/launcher.cjs"],
-  outfile: TEND,
-  define: { BUILD_ID },
+  entryPoints: { tend: "cli/launcher.cjs", "engine-worker": "cli/engine-launcher.cjs" },
+  outdir: DIST,
+  outExtension: { ".js": ".cjs" },
+  bundle: true,
+  define: { BUILD_ID: JSON.stringify(BUILD_ID) },
 });
 if (isNew) rmSync(join(DIST, "bytecode"), { recursive: true, force: true });
 chmodSync(TEND, 0o755);

@@ -148,7 +148,7 @@ export class EngineThread {
     const { onProgress, onKeeper, onProcess, cancel } = services;
     if (this.isClosed) throw stopped("the daemon is shutting down");
     clearTimeout(this.idleTimer);
-    const worker = (this.worker ??= this.start());
+    const worker = (this.worker ??= this.start(request.kind));
     const abort = (): void => worker.postMessage({ kind: "abort" } satisfies messages.ToThread);
     let silence: NodeJS.Timeout | undefined;
     const outcome = await new Promise<messages.FromThread | Problem>((settle) => {
@@ -186,8 +186,9 @@ export class EngineThread {
     return outcome.kind === "answer" ? outcome.answer : undefined;
   }
 
-  private start(): Worker {
+  private start(purpose: messages.Request["kind"]): Worker {
     return new Worker(builtFile("engine-worker.cjs"), {
+      argv: [purpose],
       workerData: this.settings,
       resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
     });

@@ -13,7 +13,8 @@ import { withCluster } from "./cluster.ts";
 import { median } from "./measure.ts";
 
 const NODES = ["n1", "n2", "n3"];
-const WARM_UPS = 2;
+/** One for each node. */
+const WARM_UPS = 3;
 const ROUNDS = { push: 15, pull: 5, trigger: 51 };
 const FILES = 10;
 /** So that one round's aftermath is not timed in the next. */
