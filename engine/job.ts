@@ -90,8 +90,6 @@ export interface Job extends TagSelection {
   isResumable?: boolean;
   /** The names of the runs that it may go on with, from the step at which they failed. */
   retries?: readonly string[];
-  /** Whether another run of its TaskBook is going here, which must not pass for one cut off. */
-  hasTwin?: boolean;
   /** Plans of one series see each other's changes. */
   series?: string;
   /** Whether the claims that a TaskBook, as `namespace/name`, last made on this host still stand. */

@@ -49,7 +49,6 @@ export interface RunRequest {
   inputs: string;
   stepTimeoutMs: number;
   isTriggered?: boolean;
-  hasTwin?: boolean;
   /** Whether it is to give way while it waits for a command. */
   isBackground?: boolean;
 }

@@ -83,10 +83,9 @@ export class Lane {
   }
 
   private async work(stint: Stint, signal: AbortSignal): Promise<void> {
-    const { id: job, taskBook } = stint.job;
-    const hasTwin = [...this.stints.keys()].some((other) => other.job.taskBook === taskBook);
+    const job = stint.job.id;
     try {
-      await stint.work({ stopping: signal, hasTwin });
+      await stint.work(signal);
       this.pending = this.pending.filter(({ id }) => id !== job);
     } catch (error) {
       const text = signal.aborted ? "a job is left to the next start" : "cannot get on with a job";

@@ -39,12 +39,6 @@ const CUT_OFF: ProblemData = {
 
 type Result = Pick<Answers["run"], "report"> & Partial<Answers["run"]>;
 
-interface Circumstances {
-  stopping: AbortSignal;
-  /** Whether another run of its TaskBook is going here. */
-  hasTwin: boolean;
-}
-
 export interface StintParts {
   connection: Connection;
   engine: EngineThread;
@@ -86,7 +80,7 @@ export class Stint {
   }
 
   /** Safe to repeat: the engine goes on from its journal, or only reports what that says. */
-  async work(circumstances: Circumstances): Promise<void> {
+  async work(stopping: AbortSignal): Promise<void> {
     const { id: job, isPlan } = this.job;
     const { connection, stragglers, log } = this.parts;
     const claim = { job, attempt: randomUUID() };
@@ -95,7 +89,7 @@ export class Stint {
 
     const result: Result =
       outcome.case === "assignment"
-        ? await this.execute(job, outcome.value, circumstances)
+        ? await this.execute(job, outcome.value, stopping)
         : await this.recollect(outcome.value, CUT_OFF);
     const { report, reads } = result;
     if (report.unknown > 0) await stragglers.end(job);
@@ -130,7 +124,7 @@ export class Stint {
   private async execute(
     job: string,
     { run, journalKey, taskBook, subject, inputs, stepTimeoutMs, isTriggered }: Assignment,
-    { stopping, hasTwin }: Circumstances,
+    stopping: AbortSignal,
   ): Promise<Result> {
     const { connection, contents, engine, steward, spokesman, stragglers } = this.parts;
     const { isPlan } = this.job;
@@ -138,7 +132,7 @@ export class Stint {
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
     const perform = (turn?: Turn): Promise<Result> =>
       engine.run(
-        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs, isTriggered, hasTwin },
+        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs, isTriggered },
         {
           onProgress: (progress) => this.sendProgress(job, progress),
           fetchFacts: this.parts.fetchFactsFor(job),

@@ -7,16 +7,16 @@ import type { Turn } from "./turn.ts";
 const GIVES_WAY_AFTER_MS = 500;
 
 /**
- * Resources are read and written with the host to itself, and so is a group whose files have yet to
- * be validated. The step has been journalled by the time that the run waits to come back.
+ * From its first change to a resource a run keeps the host, so that two never interleave on one. The
+ * step has been journalled by the time that the run waits to come back.
  */
 export async function givingWay<Result>(
-  { options: { background }, undo, clock }: RunState,
-  { step: { body }, place }: Turn<Single>,
+  { options: { background }, journal, clock }: RunState,
+  { step: { body } }: Turn<Single>,
   work: () => Promise<Result>,
 ): Promise<Result> {
   const isAction = body.type === "module" && body.module.type === "action";
-  if (!background || !isAction || place.isValidated || undo.length > 0) return work();
+  if (!background || !isAction || journal.hasMoved) return work();
 
   const stage = { hasGivenWay: false };
   const timer = setTimeout(() => {

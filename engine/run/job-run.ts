@@ -116,8 +116,7 @@ export class JobRun {
     if (book.problems.length > 0) for (const read of book.library.reads) reads.add(read);
     throwIfAny(book.problems);
 
-    if (!job.isPlan && !job.hasTwin)
-      recoverRecord(estate, blankRecord(taskBook, job.stepTimeoutMs));
+    if (!job.isPlan) recoverRecord(estate, blankRecord(taskBook, job.stepTimeoutMs));
     const { past, isResumed } = this.start;
     if (past && isResumed) this.journal.resume(past);
     const holds = estate.records.read(taskBook)?.heldOff ?? [];

@@ -1,4 +1,3 @@
-import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { namespaceIn } from "../support/automation.ts";
@@ -11,12 +10,12 @@ const NEVER_TODAY = "0 0 29 2 *";
 const target = { nodes: ["n2"] };
 
 /** A CronJob, run now, that is in the middle of a command until the latch "go" opens. */
-async function duringBackup(more: object = {}, before: object[] = []) {
+async function duringBackup(more: object = {}, after: object[] = []) {
   const space = await namespaceIn(cluster.api);
   const { namespace, apply } = space;
   const book = diary();
   const { note, latch, lines } = book;
-  const steps = [...before, { shell: `${note("begun")}; ${latch("go")}` }, { shell: note("done") }];
+  const steps = [{ shell: `${note("begun")}; ${latch("go")}` }, ...after, { shell: note("done") }];
   await apply(
     ["TaskBook", "backup", { mode: "manual", target, steps }],
     ["CronJob", "backup", { schedule: NEVER_TODAY, taskBooks: ["backup"], ...more }],
@@ -99,20 +98,28 @@ test.each([
   expect(lines()).toEqual(["n2 begun", "n2 done", "n2 other"]);
 });
 
-test("what a backup has changed is not repaired until it ends, whatever runs meanwhile", async () => {
-  const { folder } = diary();
+test("once it has changed a resource, neither a Run nor a repair comes in between", async () => {
+  const { folder, note, latch, open, lines } = diary();
   const path = join(folder, "mode");
   const file = (content: string) => ({ file: { path, content } });
   const owner = await namespaceIn(cluster.api);
   await owner.apply(["TaskBook", "site", { target, steps: [file("open")] }]);
   await owner.ended(1);
 
-  const { start, allowTime, open, outcomeOf } = await duringBackup({}, [file("closed")]);
-  await outcomeOf(await start("other", { taskBook: "x", target, steps: [{ log: "passing" }] }));
-  writeFileSync(path, "still closed");
+  const copying = [file("closed"), { shell: `${note("copying")}; ${latch("copied")}` }];
+  const scene = await duringBackup({}, copying);
+  const { start, allowTime, outcomeOf } = scene;
+  const other = (name: string) =>
+    start(name, { taskBook: "x", target, steps: [{ shell: note(name) }] });
+  await outcomeOf(await other("early"));
+  scene.open("go");
+  await expect.poll(lines).toEqual(["n2 early", "n2 copying"]);
+
+  const late = await other("late");
   await allowTime();
-  expect(readIfAny(path)).toBe("still closed");
-  open("go");
+  expect([readIfAny(path), lines()]).toEqual(["closed", ["n2 early", "n2 copying"]]);
+  open("copied");
+  expect(await outcomeOf(late)).toBe("succeeded");
   await expect.poll(() => readIfAny(path)).toBe("open");
 });
 
