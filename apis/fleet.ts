@@ -18,6 +18,7 @@ export class Fleet {
   readonly nodes: readonly FleetNode[];
   /** Each group's node names, sorted. */
   readonly groups: ReadonlyMap<string, ReadonlySet<string>>;
+  private names: Set<string> | undefined;
 
   private constructor(nodes: readonly FleetNode[], groups: Iterable<[string, string[]]>) {
     this.nodes = nodes.toSorted((a, b) => compareText(a.name, b.name));
@@ -41,6 +42,24 @@ export class Fleet {
       nodes,
       groups.map(([name, spec]) => [name, ungrouped.resolve(spec)]),
     );
+  }
+
+  /** Only the nodes that a target names, in the groups that they were in. */
+  within(target: Target): Fleet {
+    if (target.all) return this;
+    const names = new Set(this.resolve(target));
+    return new Fleet(
+      this.nodes.filter(({ name }) => names.has(name)),
+      [...this.groups].map(([group, members]) => [
+        group,
+        [...members].filter((it) => names.has(it)),
+      ]),
+    );
+  }
+
+  has(name: string): boolean {
+    this.names ??= new Set(this.nodes.map((node) => node.name));
+    return this.names.has(name);
   }
 
   /** The names of the nodes that a target names, sorted. */

@@ -5,6 +5,12 @@ export interface Credentials {
   key: string;
 }
 
+/** What a caller needs: the cluster's CA, and a certificate, a bearer token or neither. */
+export interface ClientCredentials extends Partial<Credentials> {
+  ca: string;
+  token?: string;
+}
+
 /**
  * Only control peers have this name in their certificates. Clients check for it instead of the
  * address they dialled, so a tunnel or a NAT needs no new certificate.

@@ -1,7 +1,10 @@
 // What holds runs back until someone lifts it. `-o json` prints these shapes.
 import type { Reference } from "./object.ts";
 
-/** Of a TaskBook or a Node. */
+/** The kind in the pause of the whole cluster that follows a restore. */
+export const HOLD_KIND = "Cluster";
+
+/** Of an object, or of the cluster. */
 export interface Pause extends Reference {
   reason: string;
   /** The user who paused it. */

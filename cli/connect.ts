@@ -1,6 +1,9 @@
-import { Problem } from "../apis/problem.ts";
+import { accessSync, constants } from "node:fs";
+import { dirname } from "node:path";
+import { messageOf, Problem } from "../apis/problem.ts";
 import { Client } from "../client/client.ts";
-import { isEndpoint, readConfig } from "../client/config.ts";
+import { isEndpoint } from "../client/config.ts";
+import { currentConfig, forgetConfig } from "./current-config.ts";
 import type { ClusterOptions } from "./options.ts";
 import { warn } from "./output/terminal.ts";
 
@@ -13,13 +16,28 @@ export async function withClient<Result>(
     const message = `"${endpoint}" is not the address of a control peer`;
     throw new Problem({ code: "Usage", message, remedy: "Write it as host:port." });
   }
-  const config = readConfig();
+  const config = currentConfig();
   const { credentials } = config;
   const client = new Client(endpoint ? { credentials, endpoints: [endpoint] } : config);
   try {
-    return await use(client);
+    const result = await use(client);
+    if (client.users.isRenewalDue) await renewCertificate(client, config.path);
+    return result;
   } finally {
     client.close();
+  }
+}
+
+/** The command has done its work, so this failing is no failure of it. */
+async function renewCertificate(client: Client, path: string): Promise<void> {
+  try {
+    const { storeRenewal } = await import("../client/config-writing.ts");
+    // The cluster counts a user as renewed once it has issued, so that must not be in vain.
+    accessSync(dirname(path), constants.W_OK);
+    storeRenewal(path, await client.users.renew());
+    forgetConfig();
+  } catch (error) {
+    warn(`the certificate in ${path} is due for renewal, which failed: ${messageOf(error)}`);
   }
 }
 

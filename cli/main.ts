@@ -1,13 +1,14 @@
 import { Command, CommanderError } from "commander";
 import { asProblem } from "../apis/problem.ts";
-import { VERSION } from "../daemon/installation.ts";
+import { installedVersion } from "../daemon/installation.ts";
 import { COMMANDS } from "./commands/index.ts";
 import { EXIT } from "./exit.ts";
+import { withContexts } from "./options.ts";
 import { reportProblems } from "./output/problems.ts";
 import { tolerateClosedOutput } from "./output/terminal.ts";
 
 /** Options that may stand before the command's name, as in kubectl. Each takes a value. */
-const LEADING_OPTIONS = ["-o", "--output", "-n", "--namespace", "--endpoint"];
+const LEADING_OPTIONS = ["-o", "--output", "-n", "--namespace", "--endpoint", "--context"];
 
 const HELP_FOOTER = `
 Examples:
@@ -22,15 +23,16 @@ async function main(given: string[]): Promise<void> {
   const args = withCommandFirst(given);
   const program = new Command("tend")
     .description("Declarative configuration management for Linux fleets, with no master.")
-    .version(VERSION)
+    .version(installedVersion())
     .enablePositionalOptions()
     .addHelpText("after", HELP_FOOTER)
     .showHelpAfterError("Add --help to see how it is used.")
     .exitOverride();
 
   // Start-up is most of what a command costs, so only the one that is asked for is loaded.
-  const asked = COMMANDS.get(args[0] ?? "");
+  const asked = args[0] === "completion" ? undefined : COMMANDS.get(args[0] ?? "");
   for (const load of asked ? [asked] : COMMANDS.values()) (await load()).register(program);
+  withContexts(program);
   await program.parseAsync(args, { from: "user" });
 }
 

@@ -5,6 +5,8 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { Problem } from "../apis/problem.ts";
 import { parseDuration } from "../apis/schema/units.ts";
 
+const NAMESPACE_HELP = 'the namespace (default: that of the config, else "default")';
+
 export type Format = "text" | "json" | "yaml";
 
 export interface OutputOptions {
@@ -13,6 +15,7 @@ export interface OutputOptions {
 
 export interface ClusterOptions extends OutputOptions {
   endpoint?: string;
+  context?: string;
 }
 
 export interface NamespacedOptions extends ClusterOptions {
@@ -53,8 +56,31 @@ export function endpointOption(): Option {
   return new Option("--endpoint <host:port>", "talk to this control peer alone");
 }
 
+export function contextOption(description = "the cluster and user to act as"): Option {
+  return new Option("--context <name>", `${description}; see "tend context"`);
+}
+
+/** Gives `--context` to each command that talks to a cluster, and its namespace to those with `-n`. */
+export function withContexts(program: Command): void {
+  const has = ({ options }: Command, flag: string): boolean =>
+    options.some(({ long }) => long === flag);
+  const extend = (command: Command): void => {
+    if (has(command, "--endpoint")) command.addOption(contextOption());
+    command.commands.forEach(extend);
+  };
+  extend(program);
+  program.hook("preAction", async (_, command) => {
+    const { context, namespace, local } = command.opts<NamespacedOptions & LocalOptions>();
+    if (context !== undefined) process.env["TEND_CONTEXT"] = context;
+    const isNamespaced = command.options.some((it) => it.description === NAMESPACE_HELP);
+    if (!isNamespaced || !has(command, "--endpoint") || local || namespace !== undefined) return;
+    const { defaultNamespace } = await import("./current-config.ts");
+    command.setOptionValue("namespace", defaultNamespace());
+  });
+}
+
 export function namespaceOption(): Option {
-  return new Option("-n, --namespace <name>", 'the namespace (default: "default")');
+  return new Option("-n, --namespace <name>", NAMESPACE_HELP);
 }
 
 export function filesOption(): Option {

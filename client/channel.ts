@@ -7,9 +7,10 @@ import {
   Health,
   HealthCheckResponse_ServingStatus,
 } from "../apis/generated/grpc/health/v1/health_pb.ts";
-import { CONTROL_PEER_NAME, type Credentials } from "../apis/identity.ts";
+import { CONTROL_PEER_NAME, type ClientCredentials } from "../apis/identity.ts";
 import { LIMITS } from "../apis/limits.ts";
-import { deserializer, pathOf, PEERS_TRAILER, serializer } from "../apis/rpc/method.ts";
+import { deserializer, pathOf, serializer } from "../apis/rpc/method.ts";
+import { PEERS_TRAILER, RENEW_TRAILER } from "../apis/rpc/method.ts";
 import { problemOfCall } from "./errors.ts";
 import { abortableTls } from "./tls.ts";
 
@@ -32,16 +33,20 @@ export interface Probe {
   hasQuorum: boolean;
   /** The addresses of all control peers, as this one knows them. */
   peers: string[];
+  /** Whether the caller should have its certificate issued again. */
+  isRenewalDue: boolean;
 }
 
-/** Calls to one control peer, over mutual TLS. Every failure is thrown as a Problem. */
+/** Calls to one control peer. Every failure is thrown as a Problem. */
 export class Channel {
   readonly endpoint: string;
   private readonly client: Client;
+  private readonly metadata = new Metadata();
   private readonly closing = new AbortController();
 
-  constructor(endpoint: string, credentials: Credentials) {
+  constructor(endpoint: string, credentials: ClientCredentials) {
     this.endpoint = endpoint;
+    if (credentials.token) this.metadata.set("authorization", `Bearer ${credentials.token}`);
     const tls = abortableTls(credentials, this.closing.signal);
     // A resolver takes milliseconds to set up, which every command would pay.
     const scheme = isIPv4(endpoint.split(":")[0] ?? "") ? "ipv4" : "dns";
@@ -53,6 +58,7 @@ export class Channel {
     return {
       hasQuorum: health.status === HealthCheckResponse_ServingStatus.SERVING,
       peers: trailers.get(PEERS_TRAILER).flatMap((list) => list.toString().split(" ")),
+      isRenewalDue: trailers.get(RENEW_TRAILER).length > 0,
     };
   }
 
@@ -77,6 +83,7 @@ export class Channel {
       serializer(method.input),
       deserializer(method.output),
       request,
+      this.metadata,
     );
     // Cancelling raises an error on the stream, perhaps after the loop has stopped listening.
     call.on("error", () => undefined);
@@ -109,7 +116,7 @@ export class Channel {
         serializer(method.input),
         deserializer(method.output),
         request,
-        new Metadata(),
+        this.metadata,
         { deadline: Date.now() + timeoutMs },
         (error, message) => {
           if (error) reject(problemOfCall(error, this.endpoint));

@@ -1,4 +1,4 @@
-import type { Credentials } from "../apis/identity.ts";
+import type { ClientCredentials } from "../apis/identity.ts";
 import { messageOf, Problem } from "../apis/problem.ts";
 import { Notifier } from "../apis/waiting.ts";
 import { Channel, type Probe } from "./channel.ts";
@@ -20,7 +20,7 @@ export interface Choice extends Probe {
  */
 export async function choosePeer(
   endpoints: readonly string[],
-  credentials: Credentials,
+  credentials: ClientCredentials,
   signal: AbortSignal,
 ): Promise<Choice> {
   const channels: Channel[] = [];

@@ -21,9 +21,11 @@ import { changeFrom, referenceFrom, type Change } from "./changes.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./follow.ts";
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
+import { OperationCalls } from "./operations.ts";
 import { RepositoryCalls } from "./repositories.ts";
 import { pauseFrom, slotFrom } from "./restraints.ts";
 import { SecretCalls } from "./secrets.ts";
+import { UserCalls } from "./users.ts";
 
 /** The namespace is `default` unless it is given. */
 type Named = Omit<Reference, "namespace"> & { namespace?: string };
@@ -84,6 +86,8 @@ export interface WatchEvent {
 export class Client {
   readonly repositories: RepositoryCalls;
   readonly secrets: SecretCalls;
+  readonly users: UserCalls;
+  readonly operations: OperationCalls;
   private readonly connection: Connection;
 
   constructor(options: ConnectionOptions) {
@@ -91,6 +95,8 @@ export class Client {
     this.connection.warmUp();
     this.repositories = new RepositoryCalls(this.connection);
     this.secrets = new SecretCalls(this.connection);
+    this.users = new UserCalls(this.connection);
+    this.operations = new OperationCalls(this.connection);
   }
 
   async get(reference: Named, options: ReadOptions = {}): Promise<TendObject> {
@@ -262,6 +268,8 @@ export class Client {
     roles: string[];
     labels?: Labels;
     ttlSeconds?: number;
+    /** A node to let back in, instead of a new one. */
+    node?: string;
   }): Promise<{ token: string; expiresAt: string }> {
     const { token, expiresAt } = await this.connection.call(Cluster.method.invite, request);
     return { token, expiresAt };

@@ -1,31 +1,32 @@
 import { existsSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
-import type { Credentials } from "../apis/identity.ts";
+import { dirname, resolve } from "node:path";
+import type { ClientCredentials } from "../apis/identity.ts";
 import { decodeText } from "../apis/manifests/text.ts";
 import { readYaml } from "../apis/manifests/yaml.ts";
-import { writePrivateFile } from "../apis/private-file.ts";
 import { messageOf, Problem } from "../apis/problem.ts";
 import { didYouMean } from "../apis/suggest.ts";
 import type { Sourced } from "../apis/values/source.ts";
 import { textOf } from "../apis/values/value.ts";
 import type { ConnectionOptions } from "./connection.ts";
+import { findConfig } from "./contexts.ts";
 import { rememberedPeers } from "./remembered-peers.ts";
 
-const FIELDS = ["endpoints", "ca", "cert", "key"];
+const FIELDS = ["endpoints", "ca", "cert", "key", "token", "namespace"];
 const ENDPOINT = /^(?:[\w.-]+|\[[\da-fA-F:.]+\]):\d{1,5}$/;
-const PROJECT_CONFIG = join(".tend", "config.yaml");
 
-/** Where `tend init` puts the config, unless told otherwise. */
-export function userConfigPath(): string {
-  const folder = process.env["XDG_CONFIG_HOME"] || join(homedir(), ".config");
-  return process.env["TEND_CONFIG"] || join(folder, "tend", "config.yaml");
+export interface ClientConfig extends ConnectionOptions {
+  path: string;
+  /** What commands take for `-n`. */
+  namespace?: string;
 }
 
-/** `$TEND_CONFIG`, else `.tend/config.yaml`, else the one in the user's config folder. */
-export function findConfig(): string {
-  const isInProject = !process.env["TEND_CONFIG"] && existsSync(PROJECT_CONFIG);
-  return isInProject ? PROJECT_CONFIG : userConfigPath();
+export function isPem(text: string): boolean {
+  return text.includes("-----BEGIN");
+}
+
+/** Where `tend login` keeps its token. */
+export function loginPathOf(configPath: string): string {
+  return `${configPath}.token`;
 }
 
 export function isEndpoint(text: string): boolean {
@@ -33,12 +34,13 @@ export function isEndpoint(text: string): boolean {
 }
 
 // Checked by hand: every command reads it, and the schema library would slow their start.
-export function readConfig(path = findConfig()): ConnectionOptions {
+export function readConfig(path = findConfig()): ClientConfig {
   if (!existsSync(path)) {
     throw new Problem({
       code: "Unreachable",
       message: `no cluster is configured: ${path} does not exist`,
-      remedy: 'Start one with "tend dev up", set TEND_CONFIG, or use --local for this host alone.',
+      remedy:
+        'Start one with "tend dev up", set TEND_CONFIG, see "tend context list", or use --local for this host alone.',
     });
   }
   const [config] = readYaml(decodeText(readFileSync(path), path), path);
@@ -54,20 +56,33 @@ export function readConfig(path = findConfig()): ConnectionOptions {
     throw invalid(path, listed, "endpoints must list control peers", "Write [host:port, ...].");
   }
   const remembered = rememberedPeers(`${path}.peers`, endpoints);
-  return {
-    ...remembered,
-    credentials: {
-      ca: readPem(path, config?.get("ca"), "ca"),
-      cert: readPem(path, config?.get("cert"), "cert"),
-      key: readPem(path, config?.get("key"), "key"),
-    },
-  };
+  const namespace = textOf(config?.get("namespace")?.value);
+  return { ...remembered, path, namespace, credentials: credentialsIn(path, config) };
+}
+
+function credentialsIn(path: string, config: Sourced | undefined): ClientCredentials {
+  const ca = readPem(path, config?.get("ca"), "ca");
+  const given = process.env["TEND_TOKEN"] || textOf(config?.get("token")?.value);
+  if (given === undefined && (config?.get("cert") ?? config?.get("key"))) {
+    const [cert, key] = ["cert", "key"].map((name) => readPem(path, config.get(name), name));
+    return { ca, cert, key };
+  }
+  const login = loginPathOf(path);
+  const token = (given ?? (existsSync(login) ? readFileSync(login, "utf8") : undefined))?.trim();
+  if (token === undefined || /^[!-~]+$/.test(token)) return { ca, token };
+  const remedy = 'Give all that "tend token create" printed, and nothing else.';
+  const message = "the token is not one word of plain text";
+  if (process.env["TEND_TOKEN"])
+    throw new Problem({ code: "InvalidValue", message: `TEND_TOKEN: ${message}`, remedy });
+  // Without a place, so that no line with a token in it is shown.
+  throw new Problem({ code: "InvalidValue", message: `${path}: ${message}`, remedy });
 }
 
 function readPem(configPath: string, field: Sourced | undefined, name: string): string {
-  const remedy = "Name a PEM file; the path may be relative to the config.";
+  const remedy = "Give PEM, or name a file of it; the path may be relative to the config.";
   const file = textOf(field?.value);
   if (file === undefined) throw invalid(configPath, field, `the config needs "${name}"`, remedy);
+  if (isPem(file)) return file;
 
   let pem: string;
   try {
@@ -75,7 +90,7 @@ function readPem(configPath: string, field: Sourced | undefined, name: string): 
   } catch (error) {
     throw invalid(configPath, field, `cannot read the ${name}: ${messageOf(error)}`, remedy);
   }
-  if (!pem.includes("-----BEGIN")) throw invalid(configPath, field, `${file} is not PEM`, remedy);
+  if (!isPem(pem)) throw invalid(configPath, field, `${file} is not PEM`, remedy);
   return pem;
 }
 
@@ -87,16 +102,4 @@ function invalid(
 ): Problem {
   const at = part?.at ?? { file, line: 1, column: 1 };
   return new Problem({ code: "InvalidValue", at, message, remedy });
-}
-
-/** Writes a config, with its certificates in a folder beside it. */
-export function writeConfig(path: string, endpoints: string[], credentials: Credentials): void {
-  const folder = `${basename(path).replace(/\.ya?ml$/, "")}.pki`;
-  const files = { ca: "ca.crt", cert: "admin.crt", key: "admin.key" };
-  const lines = [`endpoints: ${JSON.stringify(endpoints)}`];
-  for (const [field, file] of Object.entries(files) as [keyof Credentials, string][]) {
-    writePrivateFile(join(dirname(path), folder, file), credentials[field]);
-    lines.push(`${field}: ${JSON.stringify(join(folder, file))}`);
-  }
-  writePrivateFile(path, `${lines.join("\n")}\n`);
 }

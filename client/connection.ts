@@ -1,7 +1,7 @@
 import type { DescMessage, DescMethodServerStreaming, DescMethodUnary } from "@bufbuild/protobuf";
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import { setMaxListeners } from "node:events";
-import type { Credentials } from "../apis/identity.ts";
+import type { ClientCredentials } from "../apis/identity.ts";
 import { hasCode, type ProblemCode } from "../apis/problem.ts";
 import { pause } from "../apis/waiting.ts";
 import type { Channel } from "./channel.ts";
@@ -20,7 +20,7 @@ const WORTH_ANOTHER_PEER: ProblemCode[] = ["Unreachable", "NoQuorum"];
 export interface ConnectionOptions {
   /** `host:port` of control peers, in order of preference. */
   endpoints: readonly string[];
-  credentials: Credentials;
+  credentials: ClientCredentials;
   /** If given, peers that the cluster names are used too, and passed here to be remembered. */
   onPeers?: (endpoints: string[]) => void;
 }
@@ -33,9 +33,12 @@ export interface StreamOptions {
 
 /** Calls to a cluster, through whichever control peer answers. Only repeatable calls may use it. */
 export class Connection {
+  /** Whether a peer has said that the certificate should be issued again. */
+  isRenewalDue = false;
   private readonly options: ConnectionOptions;
   private readonly closing = new AbortController();
   private endpoints: string[];
+  private readonly dialledWith = new WeakMap<Promise<Channel>, string | undefined>();
   private current: Promise<Channel> | undefined;
 
   constructor(options: ConnectionOptions) {
@@ -68,8 +71,8 @@ export class Connection {
       try {
         return await (await attempt).call(method, request, CALL_TIMEOUT_MS, this.closing.signal);
       } catch (error) {
-        if (!hasCode(error, ...WORTH_ANOTHER_PEER)) throw error;
-        await this.abandon(attempt);
+        if (this.isWorthRedialling(error, attempt)) await this.abandon(attempt);
+        else if (!hasCode(error, "Throttled")) throw error;
         await outage.endure(error);
       }
     }
@@ -97,8 +100,8 @@ export class Connection {
         if (signal.aborted) return;
         // A peer that has just restarted lacks history that the others still have.
         const isWorthAsking = hasCode(error, "Expired") && ++expiries < this.endpoints.length;
-        if (!isWorthAsking && !hasCode(error, ...WORTH_ANOTHER_PEER)) throw error;
-        await this.abandon(attempt);
+        if (isWorthAsking || this.isWorthRedialling(error, attempt)) await this.abandon(attempt);
+        else if (!hasCode(error, "Throttled")) throw error;
         await outage.endure(error);
       }
     }
@@ -109,13 +112,24 @@ export class Connection {
     if (this.current) void this.abandon(this.current);
   }
 
+  /** A channel reconnects with the certificate that it began with, which may have been renewed. */
+  private isWorthRedialling(error: unknown, attempt: Promise<Channel>): boolean {
+    const isOutdated = this.dialledWith.get(attempt) !== this.options.credentials.cert;
+    return (
+      hasCode(error, ...WORTH_ANOTHER_PEER) || (isOutdated && hasCode(error, "Unauthenticated"))
+    );
+  }
+
   private channel(): Promise<Channel> {
-    this.current ??= choosePeer(this.endpoints, this.options.credentials, this.closing.signal).then(
-      ({ channel, peers }) => {
+    if (this.current) return this.current;
+    this.current = choosePeer(this.endpoints, this.options.credentials, this.closing.signal).then(
+      ({ channel, peers, isRenewalDue }) => {
+        this.isRenewalDue = isRenewalDue;
         this.learn(peers);
         return channel;
       },
     );
+    this.dialledWith.set(this.current, this.options.credentials.cert);
     return this.current;
   }
 

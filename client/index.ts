@@ -20,3 +20,14 @@ export type { FollowedRun, NodeUpdate, RunUpdate, TimedNodeReport } from "./foll
 export type { LogOptions, NodeLog } from "./logs.ts";
 export type { RefPlan, SyncOutcome, SyncUpdate } from "./repositories.ts";
 export type { Rekeying, SecretCalls } from "./secrets.ts";
+export type { AuthorityStanding, OperationCalls, Restoration } from "./operations.ts";
+export type {
+  AuditEntry,
+  Certificate,
+  Credential,
+  Grant,
+  Identity,
+  Token,
+  UserCalls,
+} from "./users.ts";
+export type { Finding } from "../apis/findings.ts";

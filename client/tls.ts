@@ -1,16 +1,18 @@
 import type { Socket } from "node:net";
 import { credentials, type ChannelCredentials } from "@grpc/grpc-js";
-import type { Credentials } from "../apis/identity.ts";
+import type { ClientCredentials } from "../apis/identity.ts";
 
 /**
- * Mutual TLS whose unfinished handshakes can be dropped. A frozen peer's kernel still accepts the
+ * TLS whose unfinished handshakes can be dropped. A frozen peer's kernel still accepts the
  * connection, and grpc-js would wait for its half of the handshake for ever, even once closed.
  */
 export function abortableTls(
-  { ca, cert, key }: Credentials,
+  { ca, cert, key }: ClientCredentials,
   signal: AbortSignal,
 ): ChannelCredentials {
-  const tls = credentials.createSsl(Buffer.from(ca), Buffer.from(key), Buffer.from(cert));
+  const tls = credentials.createSsl(
+    ...[ca, key, cert].map((pem) => (pem ? Buffer.from(pem) : null)),
+  );
   const createConnector = tls._createSecureConnector.bind(tls);
   tls._createSecureConnector = (...args) => {
     const connector = createConnector(...args);

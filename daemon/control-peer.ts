@@ -1,5 +1,7 @@
 import { joinHostPort } from "../apis/address.ts";
 import { Node } from "../apis/kinds/node.ts";
+import { AuditLog } from "./access/audit.ts";
+import { Gate } from "./access/gate.ts";
 import { EngineThread } from "./agent/engine-thread.ts";
 import { agentRoutes } from "./api/agent-routes.ts";
 import { automationRoutes } from "./api/automation-routes.ts";
@@ -8,13 +10,16 @@ import { coordinationRoutes } from "./api/coordination-routes.ts";
 import { delegationRoutes } from "./api/delegation-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
+import { keyRoutes } from "./api/key-routes.ts";
 import { newsRoutes } from "./api/news-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
+import { operationRoutes } from "./api/operation-routes.ts";
 import { questionRoutes } from "./api/question-routes.ts";
 import { repositoryRoutes } from "./api/repository-routes.ts";
 import { logRoutes, runRoutes } from "./api/run-routes.ts";
 import { secretRoutes } from "./api/secret-routes.ts";
 import { serveApi } from "./api/server.ts";
+import { userRoutes } from "./api/user-routes.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
 import { Remotes } from "./git/remotes.ts";
@@ -27,8 +32,10 @@ import { healthHook } from "./http/health.ts";
 import { serveHttp } from "./http/server.ts";
 import { Invites } from "./identity/invites.ts";
 import { KeyHolder } from "./identity/key-holder.ts";
+import { Registrar } from "./identity/registrar.ts";
 import { Sealer } from "./identity/sealing.ts";
 import type { Log } from "./log.ts";
+import { Metrics } from "./metrics/metrics.ts";
 import { Intake } from "./objects/intake.ts";
 import type { PeerParts } from "./peer-parts.ts";
 import { Noticeboard } from "./runs/noticeboard.ts";
@@ -59,7 +66,7 @@ export async function startControlPeer(
   signal: AbortSignal,
   log: Log,
 ): Promise<ControlPeer> {
-  const { name, port } = home.settings;
+  const { name } = home.settings;
   const store = await openStore(home, signal, log);
   const state = new State(store);
   const checker = new EngineThread(home.engineSettings);
@@ -69,27 +76,39 @@ export async function startControlPeer(
   const noticeboard = new Noticeboard(state);
   const questions = new Questions(name, home.credentials, state, noticeboard);
   const keyHolder = new KeyHolder(home, state);
-  const sealer = new Sealer(keyHolder.read);
-  const secrets = new SecretStore(state, keyHolder.read);
+  const sealer = new Sealer(keyHolder.current);
+  const secrets = new SecretStore(state, keyHolder.current);
   const remotes = new Remotes(home.path("git"), state, secrets, signal);
   const intake = new Intake(state, checker, remotes, secrets);
-  const peer: PeerParts = { home, log, writer, secrets, remotes, intake, sifter };
+  const peer: PeerParts = { home, log, writer, secrets, remotes, intake, sifter, keys: keyHolder };
+  const audit = new AuditLog(store, log);
+  const gate = new Gate(state, audit);
+  const registrar = new Registrar(home, state, keyHolder.current);
+  const metrics = new Metrics({ name, state, gossip, gate });
   const routes = [
     ...objectRoutes(state, peer),
     ...runRoutes(state, hub),
     ...automationRoutes(state, writer),
     ...logRoutes(state, questions),
     ...agentRoutes(state, hub, noticeboard, secrets),
-    ...secretRoutes(state, peer, keyHolder),
+    ...secretRoutes(state, peer),
     ...coordinationRoutes(state, sealer),
     ...delegationRoutes(state, sealer),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...newsRoutes(state),
     ...repositoryRoutes(state, gossip, peer),
-    ...clusterRoutes(name, state, gossip, new Invites(home, state, writer, keyHolder.read)),
+    ...clusterRoutes(name, state, gossip, new Invites(state, peer, registrar)),
+    ...userRoutes(state, peer, audit),
+    ...keyRoutes(state, peer, registrar),
+    ...operationRoutes({ state, peer, gossip, questions }),
   ];
-  const hooks = [healthHook(state), repositoryHook(state, peer), eventHook(state, peer)];
+  const hooks = [
+    healthHook(state),
+    metrics.hook(),
+    repositoryHook(state, peer),
+    eventHook(state, peer),
+  ];
   keepRoster(state, gossip);
   keyHolder.follow(log);
   state.cache.cluster.subscribe((id) => id === ONLY && markAsVoter(home));
@@ -100,13 +119,9 @@ export async function startControlPeer(
     await Promise.all([checker.close(), sifter.close(), store.close()]);
   };
   try {
-    const api = {
-      endpoint: joinHostPort(home.listenHost, port),
-      credentials: home.credentials,
-      routes: [...routes, ...healthRoutes(state, routes)],
-    };
-    stops.push(await serveApi({ ...api, state, log }));
-    stops.push(await serveHttp(home, hooks, log));
+    const all = [...routes, ...healthRoutes(state, routes)];
+    stops.push(await serveApi({ home, routes: all, gate, state, log, onCall: metrics.countCall }));
+    stops.push(await serveHttp(home, hooks, gate, log));
   } catch (error) {
     await close();
     throw error;
@@ -115,17 +130,20 @@ export async function startControlPeer(
   const run = async (): Promise<void> => {
     const background = Promise.all([
       state.run(signal, log),
+      gate.watchExpiry(signal),
       plantSeed(state, home.path(SEED_FILE), signal),
     ]);
-    const election = campaign({
-      store,
-      name,
-      key: LEADER_KEY,
-      ttlSeconds: LEADER_LEASE_SECONDS,
-      signal,
-      log,
-      lead: (term) => lead(new Leadership(peer, state, gossip, term), log),
-    });
+    const election = state.checkFormat(signal).then(() =>
+      campaign({
+        store,
+        name,
+        key: LEADER_KEY,
+        ttlSeconds: LEADER_LEASE_SECONDS,
+        signal,
+        log,
+        lead: (term) => lead(new Leadership(peer, state, gossip, term), log),
+      }),
+    );
     try {
       // Only the election is waited for: the leader resigns, and the rest ends with the store.
       await Promise.race([election, background.then(() => election)]);

@@ -2,10 +2,12 @@ import { once, setMaxListeners } from "node:events";
 import { destination, pino, stdTimeFunctions, type Logger } from "pino";
 import { pause } from "../apis/waiting.ts";
 import { Agent } from "./agent/agent.ts";
+import { ControlRole } from "./control-role.ts";
 import { startGossip, type Gossip } from "./gossip/index.ts";
 import { Home } from "./home/home.ts";
-import { lockFolder } from "./home/lock.ts";
-import { VERSION } from "./installation.ts";
+import { renewAloneIfExpired } from "./identity/self-renewal.ts";
+import { installedVersion } from "./installation.ts";
+import { ServiceManager } from "./systemd.ts";
 
 const PARTS_CHECK_MS = 500;
 /** A part is called unwell only after this long, which a start or a failover does not take. */
@@ -13,22 +15,24 @@ const PARTS_GRACE_MS = 5000;
 
 /** Runs a node until the signal fires. Throws if it cannot start, or cannot go on. */
 export async function runDaemon(folder: string, stop: AbortSignal): Promise<void> {
-  const home = Home.open(folder);
-  const unlock = await lockFolder(folder);
+  const { home, unlock } = await Home.lock(folder);
   const { name, port, roles } = home.settings;
   const log = openLog(name);
+  const manager = new ServiceManager(log);
   const gossip = await startGossip({
     name,
     listen: { host: home.listenHost, port },
     advertise: home.endpoint,
-    keys: [home.key("gossip")],
+    keys: home.gossipKeys,
     log,
   });
-  log.info({ version: VERSION, roles, address: home.endpoint }, "starting");
+  home.changed.subscribe(() => gossip.setKeys(home.gossipKeys));
+  log.info({ version: installedVersion(), roles, address: home.endpoint }, "starting");
+  if (await renewAloneIfExpired(home)) log.warn({}, "certified this control peer anew, alone");
 
-  // The agent stops first, so that it can still report to this node's own control peer.
-  const [agentEnd, controlEnd] = [new AbortController(), new AbortController()];
-  setMaxListeners(0, agentEnd.signal, controlEnd.signal);
+  const agentEnd = new AbortController();
+  setMaxListeners(0, agentEnd.signal);
+  const control = new ControlRole(home, gossip, log);
   const agent = new Agent({
     home,
     log,
@@ -39,35 +43,29 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
       log.debug({}, "settings applied");
     },
   });
-  const parts: Record<string, () => boolean> = { agent: () => agent.isWell };
+  const parts = { agent: () => agent.isWell, store: () => control.isWell };
   let agentEnded: Promise<unknown> | undefined;
   let controlEnded: Promise<void> | undefined;
 
   try {
-    if (home.isControl) {
-      const { startControlPeer } = await import("./control-peer.ts");
-      const giveUp = (): void => controlEnd.abort();
-      stop.addEventListener("abort", giveUp);
-      const peer = await startControlPeer(home, gossip, controlEnd.signal, log);
-      stop.removeEventListener("abort", giveUp);
-      parts["store"] = () => peer.isWell();
-      controlEnded = peer.ended;
-    }
+    const giveUp = (): void => control.stop();
+    stop.addEventListener("abort", giveUp);
+    await control.start();
+    stop.removeEventListener("abort", giveUp);
+    controlEnded = control.run();
     gossip.introduce(home.settings.peers);
     agentEnded = Promise.all([
       agent.run(agentEnd.signal),
       reportParts(parts, gossip, agentEnd.signal),
+      manager.tell("READY=1").then(() => manager.feedWatchdog(agentEnd.signal)),
     ]);
-    await Promise.race([
-      stop.aborted || once(stop, "abort"),
-      agentEnded,
-      controlEnded ?? agentEnded,
-    ]);
+    await Promise.race([stop.aborted || once(stop, "abort"), agentEnded, controlEnded]);
   } finally {
     log.info({}, "stopping");
+    // The agent stops first, so that it can still report to this node's own control peer.
     agentEnd.abort();
     await Promise.allSettled([agentEnded]);
-    controlEnd.abort();
+    control.stop();
     await Promise.allSettled([gossip.close(), controlEnded]);
     unlock();
     log.info({}, "stopped");
@@ -82,14 +80,16 @@ function openLog(node: string): Logger {
 }
 
 async function reportParts(
-  parts: Record<string, () => boolean>,
+  parts: Record<string, () => boolean | undefined>,
   gossip: Gossip,
   signal: AbortSignal,
 ): Promise<void> {
   const lastWell = new Map<string, number>();
   while (!signal.aborted) {
     const now = performance.now();
-    const health = Object.entries(parts).map(([part, isWell]) => {
+    const present = Object.entries(parts).filter(([, isWell]) => isWell() !== undefined);
+    for (const part of lastWell.keys()) if (parts[part]?.() === undefined) lastWell.delete(part);
+    const health = present.map(([part, isWell]) => {
       if (isWell() || !lastWell.has(part)) lastWell.set(part, now);
       return [part, now - (lastWell.get(part) ?? now) < PARTS_GRACE_MS] as const;
     });

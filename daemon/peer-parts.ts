@@ -1,6 +1,7 @@
 import type { Remotes } from "./git/remotes.ts";
 import type { EngineThread } from "./agent/engine-thread.ts";
 import type { Home } from "./home/home.ts";
+import type { KeyHolder } from "./identity/key-holder.ts";
 import type { Log } from "./log.ts";
 import type { Intake } from "./objects/intake.ts";
 import type { SecretStore } from "./secrets/secret-store.ts";
@@ -16,4 +17,5 @@ export interface PeerParts {
   /** For the expressions of Triggers, which must not wait behind a large apply. */
   sifter: EngineThread;
   secrets: SecretStore;
+  keys: KeyHolder;
 }

@@ -12,6 +12,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { build } from "esbuild";
+import UNBUNDLED from "../cli/fleet/unbundled.json" with { type: "json" };
 import { ROOT, runTool, TEND } from "./project.mjs";
 
 const DIST = join(ROOT, "dist");
@@ -80,17 +81,7 @@ function bundle(entry, name) {
     format: "cjs",
     mainFields: ["module", "main"],
     // These load native code or their own files by path, or are large and seldom needed.
-    external: [
-      "acorn",
-      "etcd3",
-      "lmdb",
-      "node-cron",
-      "pino",
-      "simple-git",
-      "tar",
-      "yauzl",
-      "@napi-rs/xattr",
-    ],
+    external: UNBUNDLED,
     plugins: [quietYaml],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },

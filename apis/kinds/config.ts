@@ -1,4 +1,5 @@
-import { because, duration, fields, oneOf, wholeNumber, type Schema } from "../schema/fields.ts";
+import { because, duration, fields, matching, oneOf, text } from "../schema/fields.ts";
+import { wholeNumber, type Schema } from "../schema/fields.ts";
 import { formatDuration } from "../schema/units.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 
@@ -80,6 +81,44 @@ export const Config = defineKind({
     })
       .prefault({})
       .describe("How many Events are kept."),
+    audit: fields({
+      keep: wholeNumber(1, 200_000).default(20_000).describe("Entries kept."),
+      maxAge: interval(1000).prefault("365d").describe("How long an entry is kept."),
+    })
+      .prefault({})
+      .describe("How much of the audit log the store keeps."),
+    keys: fields({
+      certificateLife: interval(5000)
+        .prefault("90d")
+        .describe("How long a node's certificates last. It renews them after a third of that."),
+      gossipKeyLife: interval(5000)
+        .prefault("30d")
+        .describe("How often the gossip key is replaced. It also is when a node is removed."),
+    })
+      .prefault({})
+      .describe("How often keys are renewed."),
+    limits: fields({
+      callsPerSecond: wholeNumber(5, 1_000_000)
+        .default(1000)
+        .describe("On average. Twice as many may come at once."),
+      openCalls: wholeNumber(5, 100_000).default(1000).describe("Calls and streams under way."),
+    })
+      .prefault({})
+      .describe("What each user, or each address without one, may ask of each control peer."),
+    oidc: fields({
+      issuer: matching(
+        /^https:\/\/[^\s/?#@]+(?:\/[^\s?#]*)?$/,
+        "an https URL",
+        'Give the "issuer" of the provider\'s discovery document.',
+      ).describe("The provider."),
+      clientId: text().describe("The client that its ID tokens must be for."),
+      claim: text().default("email").describe("The claim that is compared with a User's `oidc`."),
+      ca: matching(/-----BEGIN CERTIFICATE-----/, "a certificate", "Give it in PEM.")
+        .optional()
+        .describe("The provider's CA, if it is not a public one."),
+    })
+      .optional()
+      .describe("An OpenID Connect provider, whose ID tokens are taken as bearer tokens."),
   }),
 });
 

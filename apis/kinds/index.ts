@@ -12,10 +12,12 @@ import { Namespace } from "./namespace.ts";
 import { NodeGroup } from "./node-group.ts";
 import { Node } from "./node.ts";
 import { Repository } from "./repository.ts";
+import { RoleBinding } from "./role-binding.ts";
 import { Run } from "./run.ts";
 import { Secret } from "./secret.ts";
 import { TaskBook } from "./task-book.ts";
 import { Trigger } from "./trigger.ts";
+import { User } from "./user.ts";
 import { Variable } from "./variable.ts";
 import { Webhook } from "./webhook.ts";
 
@@ -24,6 +26,8 @@ export const KINDS: readonly Kind[] = [
   Node,
   NodeGroup,
   Config,
+  User,
+  RoleBinding,
   ClusterVariable,
   ClusterVariablesBinding,
   TaskBook,

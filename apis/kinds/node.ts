@@ -19,7 +19,7 @@ const firstPort = wholeNumber(1, HIGHEST_FIRST_PORT);
 export const Node = defineKind({
   name: "Node",
   scope: "global",
-  summary: "A host that has joined. Operators set its labels; its spec is fixed when it joins.",
+  summary: "A host that has joined. Operators set its labels; tend sets its spec.",
   example: `
     apiVersion: v1alpha
     kind: Node
@@ -41,6 +41,7 @@ export const Node = defineKind({
       "The `host:port` at which operators reach its `gossip` and, on a control peer, its `api`, and the URL of its `http`.",
     parts: "Whether its `agent` and its `store` are well.",
     version: "The version of tend that it runs.",
+    certificateExpiresAt: "When it is shut out, unless it has renewed by then.",
     facts: "The facts of its last start.",
   } satisfies Record<keyof NodeStatus, string>,
   spec: fields({
@@ -90,5 +91,6 @@ export interface NodeStatus {
   /** Whether each part of its daemon is well. */
   parts: Record<string, boolean>;
   version?: string;
+  certificateExpiresAt?: string;
   facts: Record<string, Plain>;
 }

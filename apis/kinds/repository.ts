@@ -83,6 +83,9 @@ export const Repository = defineKind({
       global: flag()
         .default(false)
         .describe("Whether it may write NodeGroups and other global kinds."),
+      access: flag()
+        .default(false)
+        .describe("Whether it may write Users and RoleBindings, within that reach."),
     })
       .optional()
       .describe("Widens it beyond its own namespace. This cannot be set from git."),

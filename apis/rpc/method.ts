@@ -3,11 +3,18 @@ import type { DescMessage, DescMethod, MessageInitShape, MessageShape } from "@b
 
 /** The trailer in which a control peer lists the addresses of all of them. */
 export const PEERS_TRAILER = "tend-peers";
+/** The trailer by which a control peer tells a user to renew their certificate. */
+export const RENEW_TRAILER = "tend-renew";
 /** The trailer in which a failed call carries its Problems message. */
 export const PROBLEMS_TRAILER = "tend-problems-bin";
 
 export function pathOf(method: DescMethod): string {
   return `/${method.parent.typeName}/${method.name}`;
+}
+
+/** Such as `Objects/Apply`. */
+export function shortNameOf(path: string): string {
+  return path.slice(path.lastIndexOf(".") + 1);
 }
 
 export function serializer<Schema extends DescMessage>(

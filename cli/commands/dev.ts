@@ -2,7 +2,7 @@ import { dirname, resolve } from "node:path";
 import { Option, type Command } from "commander";
 import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { Problem } from "../../apis/problem.ts";
-import { findConfig } from "../../client/config.ts";
+import { findConfig } from "../../client/contexts.ts";
 import { bringUp } from "../dev/bring-up.ts";
 import { DevCluster } from "../dev/dev-cluster.ts";
 import type { DevNode } from "../dev/dev-node.ts";

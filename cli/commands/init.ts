@@ -1,27 +1,26 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { Option, type Command } from "commander";
-import { messageOf, Problem } from "../../apis/problem.ts";
-import { userConfigPath, writeConfig } from "../../client/config.ts";
+import { Problem } from "../../apis/problem.ts";
+import { writeConfig } from "../../client/config-writing.ts";
+import { userConfigPath } from "../../client/contexts.ts";
 import { Home } from "../../daemon/home/home.ts";
 import { requireEtcd } from "../../daemon/home/store.ts";
-import type { StoreChoice } from "../../daemon/identity/founding.ts";
 import { parseLabels } from "../assignments.ts";
-import { addCommand, commaSeparated, labelOption } from "../options.ts";
+import { addCommand, contextOption, labelOption } from "../options.ts";
 import { print } from "../output/data.ts";
 import { placeOf, withPlaceOptions, type PlaceOptions } from "../place.ts";
+import {
+  storeChoiceOf,
+  STORES,
+  withOutsideOptions,
+  type OutsideOptions,
+} from "../store-options.ts";
 
-/** etcd's own default, which suits a network between sites. */
-const ELECTION_MS = 1000;
-
-interface Options extends PlaceOptions {
+interface Options extends PlaceOptions, OutsideOptions {
   label?: string[];
-  config?: string;
-  store: "etcd" | "embedded";
-  etcdEndpoints?: string[];
-  etcdCa?: string;
-  etcdCert?: string;
-  etcdKey?: string;
+  config?: string | false;
+  store: (typeof STORES)[number];
 }
 
 export function register(program: Command): void {
@@ -41,31 +40,25 @@ export function register(program: Command): void {
   );
   withPlaceOptions(command)
     .addOption(labelOption())
-    .option("--config <file>", `where to write the CLI's config (default: ${userConfigPath()})`)
-    .addOption(store.choices(["etcd", "embedded"]).default("etcd"))
-    .option(
-      "--etcd-endpoints <urls>",
-      "use this outside etcd instead of running one",
-      commaSeparated,
-    )
-    .option("--etcd-ca <file>", "the CA of the outside etcd")
-    .option("--etcd-cert <file>", "a client certificate for it")
-    .option("--etcd-key <file>", "that certificate's key")
-    .action(init);
+    .option("--config <file>", "where to write the CLI's config (default: the context in use)")
+    .option("--no-config", 'write none; "tend user rescue" makes one later')
+    .addOption(contextOption("the context to write the config as"))
+    .addOption(store.choices(STORES).default("etcd"));
+  withOutsideOptions(command).action(init);
 }
 
 async function init(options: Options): Promise<void> {
   const folder = resolve(options.dataDir);
-  const config = resolve(options.config ?? userConfigPath());
+  const config = options.config === false ? undefined : resolve(options.config ?? userConfigPath());
   Home.refuseIfTaken(folder);
-  if (existsSync(config)) {
+  if (config !== undefined && existsSync(config)) {
     throw new Problem({
       code: "AlreadyExists",
       message: `${config} holds the access to another cluster`,
-      remedy: "Move it away, or name another file with --config.",
+      remedy: "Move it away, or give --context or --config.",
     });
   }
-  const store = storeChoiceOf(options);
+  const store = storeChoiceOf(options.store, options);
   if (store.backend === "etcd") await requireEtcd(join(folder, "bin"));
 
   const place = placeOf(options);
@@ -76,40 +69,14 @@ async function init(options: Options): Promise<void> {
     labels: parseLabels(options.label),
   };
   const { foundCluster } = await import("../../daemon/identity/founding.ts");
-  const { endpoints, credentials } = await foundCluster([founder], store);
-  writeConfig(config, endpoints, credentials);
+  const { endpoints, credentials } = await foundCluster([founder], store, config !== undefined);
+  if (config !== undefined) writeConfig(config, endpoints, credentials);
 
   await print(options.output, { name: place.name, dataDir: folder, config, endpoints }, () => [
     `Made a cluster whose first control peer is ${place.name}, at ${endpoints.join()}.`,
-    `The administrator's config is ${config}; keep it and the folder beside it private.`,
+    ...(config
+      ? [`The administrator's config is ${config}; keep it and the folder beside it private.`]
+      : []),
     `Start the peer with "tend daemon --data-dir ${folder}", then add nodes with "tend invite".`,
   ]);
-}
-
-function storeChoiceOf({ store, etcdEndpoints, etcdCa, etcdCert, etcdKey }: Options): StoreChoice {
-  if (!etcdEndpoints && !etcdCa && !etcdCert && !etcdKey) {
-    return store === "etcd" ? { backend: store, electionMs: ELECTION_MS } : { backend: store };
-  }
-  const isSecure = etcdEndpoints?.every((url) => /^https:\/\/[^/]+:\d+$/.test(url));
-  if (store !== "etcd" || !etcdEndpoints || !isSecure || !etcdCa || !etcdCert || !etcdKey) {
-    throw new Problem({
-      code: "Usage",
-      message: "an outside etcd is reached only over mutual TLS",
-      remedy:
-        "Give --etcd-endpoints as https://HOST:PORT, with --etcd-ca, --etcd-cert and --etcd-key.",
-    });
-  }
-  const credentials = { ca: readPem(etcdCa), cert: readPem(etcdCert), key: readPem(etcdKey) };
-  return { backend: "outside", endpoints: etcdEndpoints, credentials };
-}
-
-function readPem(path: string): string {
-  try {
-    const pem = readFileSync(path, "utf8");
-    if (!pem.includes("-----BEGIN")) throw new Error("it is not PEM");
-    return pem;
-  } catch (cause) {
-    const message = `cannot use ${path}: ${messageOf(cause)}`;
-    throw new Problem({ code: "MissingFile", message, remedy: "Name a PEM file.", cause });
-  }
 }

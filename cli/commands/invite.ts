@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from "commander";
+import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseDuration } from "../../apis/schema/units.ts";
 import { parseLabels } from "../assignments.ts";
 import { withClient } from "../connect.ts";
@@ -13,12 +13,14 @@ interface Options extends ClusterOptions {
   roles: string[];
   label?: string[];
   ttl?: number;
+  node?: string;
 }
 
 export function register(program: Command): void {
   addCommand(program, "invite", "Print a token with which one node can join", [
     "tend invite --label role=web",
     "tend invite --roles control,work --ttl 10m",
+    "tend invite --node web1",
   ])
     .option(
       "--roles <roles>",
@@ -28,15 +30,23 @@ export function register(program: Command): void {
     )
     .addOption(labelOption())
     .option("--ttl <duration>", "how long the token lasts (default: 1h)", secondsIn)
+    .addOption(
+      new Option(
+        "--node <name>",
+        "let this node back in, as after its certificate has expired",
+      ).conflicts(["roles", "label"]),
+    )
     .addOption(endpointOption())
     .action(invite);
 }
 
 async function invite(options: Options): Promise<void> {
-  const { roles, ttl: ttlSeconds } = options;
-  const request = { roles, labels: parseLabels(options.label), ttlSeconds };
+  const { roles, node, ttl: ttlSeconds } = options;
+  const request = { roles, labels: parseLabels(options.label), ttlSeconds, node };
   const { token, expiresAt } = await withClient(options, (client) => client.invite(request));
-  await print(options.output, { token, roles, expiresAt }, () => [token]);
+  await print(options.output, { token, ...(node ? { node } : { roles }), expiresAt }, () => [
+    token,
+  ]);
   if (process.stderr.isTTY) remark(`On the new node, before ${expiresAt}: tend join TOKEN`);
 }
 

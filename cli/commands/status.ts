@@ -43,8 +43,8 @@ function dataOf({ answeredBy, version, leader, store, nodes }: StatusResponse): 
         return { name, isReachable, isLeader, isLearner };
       }),
     },
-    nodes: nodes.map(({ name, roles, address, health, parts }) => {
-      return { name, roles, address, health: health || null, parts };
+    nodes: nodes.map(({ name, roles, address, health, parts, version }) => {
+      return { name, roles, address, health: health || null, parts, version: version || null };
     }),
   };
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync } f
 import { join, resolve } from "node:path";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import { didYouMean } from "../../apis/suggest.ts";
-import { writeConfig } from "../../client/config.ts";
+import { writeConfig } from "../../client/config-writing.ts";
 import { Home } from "../../daemon/home/home.ts";
 import { etcdCacheFolder } from "../../daemon/installation.ts";
 import { obtainEtcd } from "../../daemon/store/etcd/binary.ts";

@@ -22,7 +22,6 @@ export async function untilReady(
   interruption?: AbortSignal,
 ): Promise<void> {
   const { credentials } = readConfig(cluster.configFile);
-  const controlPeers = cluster.nodes.filter(({ home }) => home.isControl);
   const reachable = nodes.filter(({ isCut }) => !isCut);
   const startedAt = performance.now();
   const ask = async (
@@ -41,11 +40,13 @@ export async function untilReady(
     if (ended && performance.now() - startedAt > SPAWN_GRACE_MS) {
       throw notReady(`${ended.name} has stopped`, ended);
     }
+    // A node may hear of its demotion as it starts.
+    const controlPeers = cluster.nodes.filter(({ home }) => home.isControl);
     const active = controlPeers.filter((peer) => peer.isActive);
     const hasQuorum = active.length > controlPeers.length / 2;
     const question = (client: Client): Promise<boolean> =>
       hasQuorum ? areAlive(client, reachable) : client.status().then(() => true);
-    const own = reachable.filter(({ home }) => home.isControl);
+    const own = reachable.filter(({ name }) => controlPeers.some((peer) => peer.name === name));
     // Each control peer must answer for itself. Workers are known through any.
     const askings = own.length > 0 ? own.map((peer) => [peer]) : [active].filter(() => hasQuorum);
     try {

@@ -97,6 +97,16 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     slots("SLOTS HELD", "node"),
     PAUSED,
   ],
+  User: [
+    ["OIDC", field("spec", "oidc"), "rare"],
+    ["DISABLED", field("spec", "disabled"), "rare"],
+  ],
+  RoleBinding: [
+    ["ROLE", field("spec", "role")],
+    ["USERS", field("spec", "users")],
+    ["CLUSTER-WIDE", field("spec", "clusterWide"), "rare"],
+  ],
+  Namespace: [["NODES", field("spec", "nodes"), "rare"]],
   Variable: VARIABLE_COLUMNS,
   ClusterVariable: VARIABLE_COLUMNS,
   Secret: [

@@ -15,6 +15,15 @@ export function troubleOf(repository: Named, status: RepositoryStatus): ProblemD
 
   const name = `Repository "${repository.name}"`;
   const stays = commit === undefined ? "has applied nothing" : `stays at ${shortCommit(commit)}`;
+  if (ready.reason === "Suspended" && ready.message.startsWith("the cluster")) {
+    return [
+      {
+        code: "Paused",
+        message: `${name} ${stays}: ${ready.message}`,
+        remedy: 'Run "tend resume".',
+      },
+    ];
+  }
   if (ready.reason === "Suspended") {
     return [
       {

@@ -1,5 +1,5 @@
 import { DEFAULT_NAMESPACE, type Reference } from "../../apis/object.ts";
-import type { Pause, Restraints, Slot } from "../../apis/restraints.ts";
+import { HOLD_KIND, type Pause, type Restraints, type Slot } from "../../apis/restraints.ts";
 import { colors, oneLine } from "./terminal.ts";
 import { ageOf, timeLeft } from "./times.ts";
 
@@ -30,9 +30,13 @@ export function formatSlot(slot: Slot): string {
 
 /** Labelled lines, or none. */
 export function formatRestraints({ pauses, slots }: Restraints): string[] {
+  const paused = (pause: Pause): string =>
+    pause.kind === HOLD_KIND
+      ? oneLine(`the whole cluster, ${pause.reason} by ${pause.by}; "tend resume" ends that`)
+      : `${subjectOf(pause)}, ${formatPause(pause)}`;
   const paint = ({ isStuck }: Slot): typeof colors.red => (isStuck ? colors.red : colors.yellow);
   return [
-    ...pauses.map((it) => `${colors.yellow("Paused:")}  ${subjectOf(it)}, ${formatPause(it)}`),
+    ...pauses.map((it) => `${colors.yellow("Paused:")}  ${paused(it)}`),
     ...slots.map((it) => `${paint(it)("Slot:")}    ${formatSlot(it)}`),
   ];
 }

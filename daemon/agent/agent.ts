@@ -19,6 +19,7 @@ import { Floor } from "./floor.ts";
 import { GuestLane } from "./guest-lane.ts";
 import { Herald } from "./herald.ts";
 import { Lane } from "./lane.ts";
+import { Renewer } from "./renewer.ts";
 import { SelfDescription, type Description } from "./self-description.ts";
 import { Spokesman } from "./spokesman.ts";
 import { Standing } from "./standing.ts";
@@ -64,7 +65,9 @@ export class Agent {
   private readonly runners: EngineThread[];
   private readonly answerer: Answerer;
   private readonly description: SelfDescription;
+  private readonly renewer: Renewer;
   private config: string | undefined;
+  private certificateLifeMs = Config.spec.parse(new Map()).keys.certificateLife;
 
   constructor(options: AgentOptions) {
     const { home, log } = options;
@@ -94,7 +97,13 @@ export class Agent {
 
     this.options = options;
     this.connection = connection;
-    this.description = new SelfDescription(connection, log);
+    this.description = new SelfDescription(connection, home.credentials, log);
+    this.renewer = new Renewer({
+      home,
+      connection,
+      log,
+      onRenewed: () => this.description.update(),
+    });
     this.watcher = new ComputedWatcher({
       ...inquiries,
       folder: home.path("watches"),
@@ -126,8 +135,7 @@ export class Agent {
       ...inquiries,
       connection: this.connection,
       steward: this.steward,
-      credentials: home.credentials,
-      stateFolder: home.engineSettings.stateFolder,
+      home,
       factsThread: newThread(),
       inquiryThread: newThread(),
     });
@@ -171,6 +179,7 @@ export class Agent {
       this.watcher.run(signal),
       this.steward.run(signal),
       this.herald.run(signal),
+      this.renewer.run(signal),
       this.beacons.run(signal),
       this.description.keepFresh(signal),
     ]);
@@ -231,12 +240,16 @@ export class Agent {
     this.guests.ofPlans.offer(notice.delegations.filter(({ isPlan }) => isPlan));
     this.connection.learn(controlPeers.map(({ address }) => address));
     this.options.onPeers(controlPeers);
-    if (config === this.config) return;
+    if (config !== this.config) this.configure(config);
+    this.renewer.heed(notice, this.certificateLifeMs);
+  }
 
+  private configure(config: string): void {
     this.config = config;
     const settings = Config.spec.safeParse(decodeMap(config));
     if (settings.success) {
       this.steward.order({ everyMs: settings.data.drift.every });
+      this.certificateLifeMs = settings.data.keys.certificateLife;
       this.options.onSettings(settings.data);
     } else this.options.log.warn({}, "the Config has settings that this version does not know");
   }

@@ -1,8 +1,9 @@
 import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
-import type { Credentials } from "../../apis/identity.ts";
 import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
 import type { Connection } from "../../client/connection.ts";
 import { readLog } from "../../engine/log/reading.ts";
+import { checkUp } from "../doctor/checkup.ts";
+import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
 import { ChannelPool } from "../runs/channel-pool.ts";
 import type { Question } from "../runs/questions.ts";
@@ -16,10 +17,8 @@ const DELIVERY_TIMEOUT_MS = 10_000;
 const MOST_UNANSWERED = 100;
 
 export interface AnswererParts {
-  credentials: Credentials;
+  home: Home;
   connection: Connection;
-  /** The engine's, which holds the logs of runs. */
-  stateFolder: string;
   /** It asks nothing of other nodes, so two that ask each other cannot both wait. */
   factsThread: EngineThread;
   inquiryThread: EngineThread;
@@ -38,7 +37,7 @@ export class Answerer {
 
   constructor(parts: AnswererParts) {
     this.parts = parts;
-    this.peers = new ChannelPool(parts.credentials);
+    this.peers = new ChannelPool(parts.home.credentials);
   }
 
   /** A question stays in the notices until it has been answered. */
@@ -82,7 +81,7 @@ export class Answerer {
   }
 
   private async answerTo(text: string, signal: AbortSignal): Promise<string> {
-    const { factsThread, inquiryThread, fetchFacts, steward, stateFolder } = this.parts;
+    const { factsThread, inquiryThread, fetchFacts, steward, home } = this.parts;
     const question = parseRecord<Question>(text);
     switch (question.kind) {
       case "fact":
@@ -99,7 +98,9 @@ export class Answerer {
           await inquiryThread.drift({ ...question, pauses: steward.backingOff }),
         );
       case "log":
-        return JSON.stringify(await readLog(stateFolder, question, signal));
+        return JSON.stringify(await readLog(home.engineSettings.stateFolder, question, signal));
+      case "checkup":
+        return JSON.stringify(await checkUp(home, question.endpoints));
       default: {
         const message = "this node's version of tend does not know that question";
         throw new Problem({ code: "Refused", message, remedy: "Upgrade tend on it." });

@@ -53,7 +53,8 @@ export class Spokesman {
       const { reply } = await this.connection.call(Agents.method.coordinate, request);
       return JSON.parse(reply) as Reply;
     } catch (error) {
-      if (!hasCode(error, "Unreachable", "NoQuorum", "Conflict", "Timeout")) throw error;
+      if (!hasCode(error, "Unreachable", "NoQuorum", "Conflict", "Throttled", "Timeout"))
+        throw error;
       await pause(OUTAGE_PAUSE_MS);
       return OUTAGE;
     }

@@ -16,10 +16,10 @@ import type { SecretStore } from "../secrets/secret-store.ts";
 import type { NodeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
-import { requireMember } from "./access.ts";
 import { streaming, unary, type Route } from "./route.ts";
 
 const LARGEST_REPORT_CHARACTERS = 64 * 1024;
+const LONGEST_TIME = 30;
 
 /** Every call is about the caller's own node, whose name comes from its certificate alone. */
 export function agentRoutes(
@@ -32,25 +32,22 @@ export function agentRoutes(
   const dispatcher = new Dispatcher(state, pins, secrets);
 
   return [
-    streaming(Agents.method.attach, "nodes", async function* (request, { caller, signal }) {
+    streaming(Agents.method.attach, async function* (request, { caller, signal }) {
       await state.sync();
       await recordNode(state, caller.name, request);
-      for await (const notice of noticeboard.noticesFor(caller.name, signal)) {
-        requireMember(state, caller);
-        yield notice;
-      }
+      yield* noticeboard.noticesFor(caller.name, signal);
     }),
 
-    unary(Agents.method.describe, "nodes", async (request, { caller }) => {
+    unary(Agents.method.describe, async (request, { caller }) => {
       await recordNode(state, caller.name, request);
       return {};
     }),
 
-    unary(Agents.method.revisit, "nodes", async ({ job, taskBook, hasChanged }, { caller }) => ({
+    unary(Agents.method.revisit, async ({ job, taskBook, hasChanged }, { caller }) => ({
       isCurrent: await revisit(state, { id: job, taskBook, node: caller.name, hasChanged }),
     })),
 
-    unary(Agents.method.claim, "nodes", async ({ job: id, attempt }, { caller }) => {
+    unary(Agents.method.claim, async ({ job: id, attempt }, { caller }) => {
       const claim = await dispatcher.claim(id, caller.name, attempt);
       if (claim.kind === "over") return {};
       if (claim.kind === "interrupted")
@@ -71,16 +68,16 @@ export function agentRoutes(
       return { outcome: { case: "assignment" as const, value } };
     }),
 
-    unary(Agents.method.fetch, "nodes", async ({ job, digest }, { caller }) => ({
+    unary(Agents.method.fetch, async ({ job, digest }, { caller }) => ({
       content: await dispatcher.fetch(job, caller.name, digest),
     })),
 
-    unary(Agents.method.reportProgress, "nodes", (report, { caller }) => {
+    unary(Agents.method.reportProgress, (report, { caller }) => {
       if (dispatcher.awaits(report.job, caller.name)) hub.publish({ ...report, node: caller.name });
       return Promise.resolve({});
     }),
 
-    unary(Agents.method.reportResult, "nodes", async ({ job, report, reads }, { caller }) => {
+    unary(Agents.method.reportResult, async ({ job, report, reads }, { caller }) => {
       const names = reads?.names as Read[] | undefined;
       if (!report) return {};
       await storeReport(state, pins, {
@@ -97,13 +94,15 @@ export function agentRoutes(
 
 /** Stored only when it changes: an attachment by itself is no write. */
 async function recordNode(state: State, name: string, request: AttachRequest): Promise<void> {
-  const { version } = request;
+  const { version, trustNumber } = request;
+  const certificateExpiresAt = request.certificateExpiresAt.slice(0, LONGEST_TIME);
   if (request.facts.length + version.length > LARGEST_REPORT_CHARACTERS) {
     const message = "a node's facts may hold at most 64 KiB";
     throw new Problem({ code: "LimitExceeded", message, remedy: "Report fewer." });
   }
   const { nodes } = state.cache;
-  const record = { version, facts: toPlain(decodeMap(request.facts)) } as NodeRecord;
+  const facts = toPlain(decodeMap(request.facts));
+  const record = { version, trustNumber, certificateExpiresAt, facts } as NodeRecord;
   if (JSON.stringify(nodes.get(name)) === JSON.stringify(record)) return;
   await state.commit({ guards: [], operations: [nodes.put(name, record)] });
 }

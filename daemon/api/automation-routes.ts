@@ -11,7 +11,7 @@ import { unary, type Route } from "./route.ts";
 
 export function automationRoutes(state: State, writer: Writer): Route[] {
   return [
-    unary(Automation.method.emit, "operators", (request) => {
+    unary(Automation.method.emit, (request) => {
       const { namespace, type, summary, node, data, labels, requestId } = request;
       const spec = {
         type,
@@ -23,7 +23,7 @@ export function automationRoutes(state: State, writer: Writer): Route[] {
       return emitEvent(state, namespace || DEFAULT_NAMESPACE, spec, requestId || undefined);
     }),
 
-    unary(Automation.method.runCronJob, "operators", (request, { caller }) => {
+    unary(Automation.method.runCronJob, (request, { caller }) => {
       const reference = resolveReference({ ...request, kind: CronJob.name });
       return writer.write(request.requestId, (world) =>
         proposeRunNow(state, world, reference, caller.name),

@@ -4,7 +4,7 @@ import { joinHostPort } from "../../apis/address.ts";
 import { compareText } from "../../apis/fleet.ts";
 import type { Gossip } from "../gossip/index.ts";
 import type { Invites } from "../identity/invites.ts";
-import { VERSION } from "../installation.ts";
+import { installedVersion } from "../installation.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { unary, type Route } from "./route.ts";
@@ -16,28 +16,34 @@ export function clusterRoutes(
   invites: Invites,
 ): Route[] {
   return [
-    unary(Cluster.method.status, "operators", async () => {
+    unary(Cluster.method.status, async () => {
       const store = await state.store.status();
       const nodes = state.world.list(Node).map((node) => {
         const { name } = node.metadata;
         const { roles, address, port } = specIn(Node, node);
         const { health, parts } = gossip.member(name) ?? {};
-        return { name, roles, address: joinHostPort(address, port), health, parts };
+        const version = state.cache.nodes.get(name)?.version;
+        return { name, roles, address: joinHostPort(address, port), health, parts, version };
       });
       return {
         answeredBy: self,
-        version: VERSION,
+        version: installedVersion(),
         leader: store.hasQuorum ? state.cache.leader : undefined,
         store,
         nodes: nodes.sort((a, b) => compareText(a.name, b.name)),
       };
     }),
 
-    unary(Cluster.method.invite, "operators", ({ roles, labels, ttlSeconds }) =>
-      invites.create(roles.length > 0 ? roles : ["work"], labels, ttlSeconds * 1000 || undefined),
+    unary(Cluster.method.invite, ({ roles, labels, ttlSeconds, node }) =>
+      invites.create({
+        roles: roles.length > 0 ? roles : ["work"],
+        labels,
+        lifeMs: ttlSeconds * 1000 || undefined,
+        node: node || undefined,
+      }),
     ),
 
-    unary(Joining.method.join, "invited", async (request, { caller }) => {
+    unary(Joining.method.join, async (request, { caller }) => {
       const { name, address, port, attempt, publicKey: node, storePublicKey: store } = request;
       const application = { name, address, port, attempt, publicKeys: { node, store } };
       return { enrolment: JSON.stringify(await invites.spend(caller.name, application)) };

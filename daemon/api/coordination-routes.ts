@@ -8,7 +8,7 @@ const LONGEST_NAME = 128;
 
 export function coordinationRoutes(state: State, sealer: Sealer): Route[] {
   return [
-    unary(Agents.method.coordinate, "nodes", async (request, { caller, signal }) => {
+    unary(Agents.method.coordinate, async (request, { caller, signal }) => {
       const { job, plea, number } = request;
       const taskBook = request.taskBook.slice(0, LONGEST_NAME);
       const sender = request.sender.slice(0, LONGEST_NAME);

@@ -9,16 +9,16 @@ export function delegationRoutes(state: State, sealer: Sealer): Route[] {
   const reception = new Reception(state, sealer);
 
   return [
-    unary(Delegations.method.take, "nodes", async ({ id, attempt }, { caller }) => {
+    unary(Delegations.method.take, async ({ id, attempt }, { caller }) => {
       const visit = await reception.take(id, caller.name, attempt);
       return { visit: visit && JSON.stringify(visit) };
     }),
 
-    unary(Delegations.method.fetch, "nodes", async ({ id, digest }, { caller }) => ({
+    unary(Delegations.method.fetch, async ({ id, digest }, { caller }) => ({
       content: await reception.fetch(id, caller.name, digest),
     })),
 
-    unary(Delegations.method.finish, "nodes", async ({ id, attempt, reply }, { caller }) => {
+    unary(Delegations.method.finish, async ({ id, attempt, reply }, { caller }) => {
       await reception.finish(id, caller.name, attempt, reply);
       return {};
     }),

@@ -23,7 +23,7 @@ export function driftRoutes(state: State, questions: Questions): Route[] {
   };
 
   return [
-    streaming(Drift.method.list, "operators", async function* (request, { signal }) {
+    streaming(Drift.method.list, async function* (request, { signal }) {
       await state.sync();
       const nodes = nodesAmong(state, request.nodes);
       const [namespace, taskBook] = [request.namespace || undefined, request.taskBook || undefined];
@@ -36,9 +36,7 @@ export function driftRoutes(state: State, questions: Questions): Route[] {
       }
     }),
 
-    unary(Agents.method.leave, "nodes", ({ taskBook }, { caller }) =>
-      leaveOf(state, taskBook, caller.name),
-    ),
+    unary(Agents.method.leave, ({ taskBook }, { caller }) => leaveOf(state, taskBook, caller.name)),
   ];
 }
 

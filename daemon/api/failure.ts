@@ -13,6 +13,8 @@ const STATUS_CODES: Partial<Record<ProblemCode, status>> = {
   Refused: status.FAILED_PRECONDITION,
   Conflict: status.ABORTED,
   Expired: status.OUT_OF_RANGE,
+  Unauthenticated: status.UNAUTHENTICATED,
+  Throttled: status.RESOURCE_EXHAUSTED,
   Denied: status.PERMISSION_DENIED,
   NoQuorum: status.UNAVAILABLE,
   Unreachable: status.UNAVAILABLE,

@@ -17,13 +17,13 @@ export function healthRoutes(state: State, others: readonly Route[]): Route[] {
   };
 
   return [
-    unary(Health.method.check, "anyone", ({ service }) => {
+    unary(Health.method.check, ({ service }) => {
       if (services.has(service)) return Promise.resolve({ status: statusOf(service) });
       const message = `there is no service "${service}"`;
       throw new Problem({ code: "NotFound", message, remedy: "Leave the service empty." });
     }),
 
-    streaming(Health.method.watch, "operators", async function* ({ service }, { signal }) {
+    streaming(Health.method.watch, async function* ({ service }, { signal }) {
       let sent: Serving | undefined;
       while (!signal.aborted) {
         if (statusOf(service) !== sent) yield { status: (sent = statusOf(service)) };

@@ -45,13 +45,13 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
   }
 
   return [
-    unary(Objects.method.get, "operators", async (request) => {
+    unary(Objects.method.get, async (request) => {
       const reference = resolveReference(request);
       const stale = await isStale(request.allowStale);
       return { object: read(reference), stale };
     }),
 
-    unary(Objects.method.list, "operators", async (request) => {
+    unary(Objects.method.list, async (request) => {
       const filter = filterOf(request);
       const stale = await isStale(request.allowStale);
       const { namespace } = resolveReference({ ...request, name: "" });
@@ -62,11 +62,11 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { ...page, kind: filter.kind, stale };
     }),
 
-    streaming(Objects.method.watch, "operators", (request, { signal }) =>
+    streaming(Objects.method.watch, (request, { signal }) =>
       watchObjects(state, filterOf(request), request.resourceVersion, signal),
     ),
 
-    unary(Objects.method.create, "operators", async (request, { caller }) => {
+    unary(Objects.method.create, async (request, { caller }) => {
       const object = await intake.acceptOne(request.object);
       await writer.write(request.requestId, (world) =>
         proposeCreate(state, world, object, caller.name, secrets),
@@ -74,7 +74,7 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { object: read(referenceTo(object)) };
     }),
 
-    unary(Objects.method.update, "operators", async (request, { caller }) => {
+    unary(Objects.method.update, async (request, { caller }) => {
       const object = await intake.acceptOne(request.object);
       await writer.write(request.requestId, (world) =>
         proposeUpdate(state, world, object, caller.name, secrets),
@@ -82,7 +82,7 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { object: read(referenceTo(object)) };
     }),
 
-    unary(Objects.method.apply, "operators", async (request, { caller }) => {
+    unary(Objects.method.apply, async (request, { caller }) => {
       const overrides = overridesIn(request.vars);
       const { objects, warnings } = await intake.accept(request.objects);
       const { actions, keyChanges, ...answer } = await writer.write(
@@ -104,7 +104,7 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { changes, ...answer, warnings: [...warnings, ...answer.warnings] };
     }),
 
-    unary(Objects.method.plan, "operators", async (request, { caller }) => {
+    unary(Objects.method.plan, async (request, { caller }) => {
       const overrides = overridesIn(request.vars);
       const { objects, warnings } = await intake.accept(request.objects);
       await state.sync();
@@ -117,7 +117,7 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       };
     }),
 
-    unary(Objects.method.delete, "operators", async (request) => {
+    unary(Objects.method.delete, async (request) => {
       const references = request.objects.map(resolveReference);
       const answer = await writer.write(request.requestId, async (world) => {
         const records = references.flatMap((it) => cache.objects.get(objectId(it)) ?? []);
@@ -127,11 +127,11 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { ...answer, changes: references.map((object) => ({ object, action: "deleted" })) };
     }),
 
-    unary(Files.method.findMissing, "operators", async ({ digests }) => ({
+    unary(Files.method.findMissing, async ({ digests }) => ({
       digests: await intake.retainFiles(digests),
     })),
 
-    unary(Files.method.upload, "operators", async ({ content }) => {
+    unary(Files.method.upload, async ({ content }) => {
       if (content.length <= LIMITS.taskBookFileBytes) {
         return { digest: await state.blobs.put(Buffer.from(content)) };
       }

@@ -13,23 +13,23 @@ import { unary, type Route } from "./route.ts";
 export function questionRoutes(state: State, questions: Questions): Route[] {
   const sharedFacts = new SharedFacts(state, questions);
   return [
-    unary(Variables.method.explain, "operators", async (request, { signal }) => {
+    unary(Variables.method.explain, async (request, { signal }) => {
       await state.sync();
       const asked = { ...request, namespace: request.namespace || DEFAULT_NAMESPACE };
       return explanationToMessage(await explainVariable(state, questions, asked, signal));
     }),
 
-    unary(Agents.method.readFacts, "nodes", async ({ job, node, name }, { caller }) => ({
+    unary(Agents.method.readFacts, async ({ job, node, name }, { caller }) => ({
       facts: await sharedFacts.read(caller.name, job, node, name),
     })),
 
-    unary(Agents.method.answer, "nodes", ({ id, text, problem: message }, { caller }) => {
+    unary(Agents.method.answer, ({ id, text, problem: message }, { caller }) => {
       const problem = message && problemFromMessage(message);
       questions.answer(caller.name, id, problem ? { problem } : { text });
       return Promise.resolve({});
     }),
 
-    unary(Peers.method.relayQuestion, "controlPeers", async (request, { signal }) => ({
+    unary(Peers.method.relayQuestion, async (request, { signal }) => ({
       answer: await questions.askHere(request.node, request.text, request.patienceMs, signal),
     })),
   ];

@@ -42,7 +42,7 @@ export function reflectionRoute(routes: readonly Route[]): Route {
   }
 
   const { serverReflectionInfo } = reflection.ServerReflection.method;
-  return twoWay(serverReflectionInfo, "operators", async function* (requests) {
+  return twoWay(serverReflectionInfo, async function* (requests) {
     for await (const request of requests) {
       yield {
         validHost: request.host,

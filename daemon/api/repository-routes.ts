@@ -14,7 +14,7 @@ import { streaming, type Route } from "./route.ts";
 export function repositoryRoutes(state: State, gossip: Gossip, peer: PeerParts): Route[] {
   const { cache } = state;
   return [
-    streaming(Repositories.method.sync, "operators", async function* (request, { caller, signal }) {
+    streaming(Repositories.method.sync, async function* (request, { caller, signal }) {
       const reference = resolveReference({ ...request, kind: Repository.name });
       const approval = request.approve ? { commit: request.approve, by: caller.name } : undefined;
       const answer = await awaitSync(state, reference, approval, signal);
@@ -23,7 +23,7 @@ export function repositoryRoutes(state: State, gossip: Gossip, peer: PeerParts):
       if (!request.noWait) yield* runsAfter({ state, gossip }, reference, answer, signal);
     }),
 
-    streaming(Repositories.method.planRef, "operators", async function* (request, { signal }) {
+    streaming(Repositories.method.planRef, async function* (request, { signal }) {
       const { namespace } = resolveReference({ ...request, kind: Repository.name });
       const { edits, pruned, ...rest } = await planRef(
         state,

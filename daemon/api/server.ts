@@ -1,21 +1,25 @@
 import { once } from "node:events";
 import type { Readable } from "node:stream";
-import { promisify } from "node:util";
 import { Metadata, Server, ServerCredentials } from "@grpc/grpc-js";
 import type { sendUnaryData, ServerUnaryCall, ServerWritableStream } from "@grpc/grpc-js";
 import type { StatusObject } from "@grpc/grpc-js";
-import type { Credentials } from "../../apis/identity.ts";
 import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { LIMITS } from "../../apis/limits.ts";
-import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
-import { deserializer, pathOf, PEERS_TRAILER, serializer } from "../../apis/rpc/method.ts";
-import { peersOf } from "../identity/invites.ts";
+import { asProblem, Problem } from "../../apis/problem.ts";
+import { deserializer, pathOf, serializer } from "../../apis/rpc/method.ts";
+import { PEERS_TRAILER, RENEW_TRAILER } from "../../apis/rpc/method.ts";
+import type { Caller } from "../access/caller.ts";
+import { isRenewalDue } from "../access/credentials.ts";
+import type { Gate, Pass } from "../access/gate.ts";
+import type { Home } from "../home/home.ts";
+import { peersOf } from "../identity/registrar.ts";
 import type { Log } from "../log.ts";
 import type { State } from "../state/state.ts";
-import { authorize } from "./access.ts";
 import { statusOf } from "./failure.ts";
+import { gateInterceptor } from "./interceptor.ts";
 import { OLDER_REFLECTION_PATH, reflectionRoute } from "./reflection.ts";
-import type { Call, Caller, Route } from "./route.ts";
+import type { Call, Route } from "./route.ts";
+import { TlsListener } from "./tls-listener.ts";
 
 /** A client that reads nothing of a stream for this long is cut off. */
 const DRAIN_TIMEOUT_MS = 60_000;
@@ -38,81 +42,93 @@ const CALL_TYPES = {
 };
 
 export interface ApiOptions {
-  endpoint: string;
-  credentials: Credentials;
+  home: Home;
   routes: Route[];
+  gate: Gate;
   state: State;
   log: Log;
+  /** Hears how each call has ended. A stream has no duration. */
+  onCall: (path: string, problem: Problem | undefined, elapsedMs?: number) => void;
 }
 
-/** Serves the routes over mutual TLS, and returns the function that stops. */
+/** Serves the routes over TLS, and returns the function that stops. */
 export async function serveApi(options: ApiOptions): Promise<() => void> {
-  const { endpoint, credentials, routes } = options;
-  const server = new Server(SERVER_OPTIONS);
+  const { home, routes, gate, onCall } = options;
   const reflection = reflectionRoute(routes);
-  for (const route of [...routes, reflection])
-    register(server, pathOf(route.method), route, options);
-  register(server, OLDER_REFLECTION_PATH, reflection, options);
+  const passes = new WeakMap<Metadata, Pass>();
+  const listener = new TlsListener(home, (socket) => injector.injectConnection(socket));
+  const canonical = (path: string): string =>
+    path === OLDER_REFLECTION_PATH ? pathOf(reflection.method) : path;
+  const interceptor = gateInterceptor({ gate, listener, passes, canonical, onRefusal: onCall });
+  const server = new Server({ ...SERVER_OPTIONS, interceptors: [interceptor] });
+  const injector = server.createConnectionInjector(ServerCredentials.createInsecure());
 
-  const identity = {
-    private_key: Buffer.from(credentials.key),
-    cert_chain: Buffer.from(credentials.cert),
+  const site = { ...options, server, passes };
+  for (const route of [...routes, reflection]) register(site, pathOf(route.method), route);
+  register(site, OLDER_REFLECTION_PATH, reflection);
+  await listener.listen();
+  return () => {
+    server.forceShutdown();
+    listener.close();
   };
-  const tls = ServerCredentials.createSsl(Buffer.from(credentials.ca), [identity], true);
-  try {
-    await promisify(server.bindAsync.bind(server))(endpoint, tls);
-  } catch (cause) {
-    const reason = /E[A-Z]{4,}/.exec(messageOf(cause))?.[0] ?? messageOf(cause);
-    throw new Problem({
-      code: "Environment",
-      message: `the API cannot listen on ${endpoint} (${reason})`,
-      remedy: "Free that port, and check that the address is one of this host's.",
-      cause,
-    });
-  }
-  return () => server.forceShutdown();
 }
 
 type AnyCall = ServerUnaryCall<unknown, object> | ServerWritableStream<unknown, object>;
+type Site = ApiOptions & { server: Server; passes: WeakMap<Metadata, Pass> };
 
-function register(server: Server, path: string, route: Route, { state, log }: ApiOptions): void {
-  const { method, audience, handle } = route;
+function register({ server, passes, state, log, onCall }: Site, path: string, route: Route): void {
+  const { method, handle } = route;
 
   /** Authorizes and runs a call. Resolves with its status if it failed. */
   async function serve(
     call: AnyCall,
-    deliver: (outcome: ReturnType<Route["handle"]>, call: Call) => Promise<void>,
+    deliver: (outcome: ReturnType<Route["handle"]>, call: Call) => Promise<object | undefined>,
   ): Promise<StatusObject | undefined> {
+    const startedAt = performance.now();
+    const pass = passes.get(call.metadata);
     const ended = new AbortController();
     call.on("cancelled", () => ended.abort());
+    let problem: Problem | undefined;
     try {
-      const caller = await authorize(state, call.getAuthContext().sslPeerCertificate, audience);
-      const context = { caller, signal: ended.signal };
+      if (!pass) throw new Error("a call has got past the gate");
+      const context = { caller: pass.caller, signal: ended.signal };
       const request = method.methodKind === "bidi_streaming" ? requestsOf(call) : call.request;
-      await deliver(handle(request as never, context), context);
+      await pass.authorize(request);
+      const delivery = deliver(handle(request as never, context), context);
+      pass.conclude(await unlessRevoked(delivery, pass.revoked, ended));
       return undefined;
     } catch (error) {
-      const problem = asProblem(error);
+      problem = asProblem(error);
+      pass?.conclude(problem);
       const isBug = problem.code === "Internal" && !ended.signal.aborted;
       if (isBug) log.error({ path, err: error }, "a call failed");
       return statusOf(problem);
     } finally {
       // Without a reason, each call would pay for a stack trace.
       ended.abort("ended");
+      onCall(
+        path,
+        problem,
+        method.methodKind === "unary" ? performance.now() - startedAt : undefined,
+      );
     }
   }
 
   const answer = (call: AnyCall, respond: sendUnaryData<object>): void => {
-    void serve(call, async (response, { caller }) => {
-      respond(null, await (response as Promise<object>), peersTrailer(state, caller));
+    void serve(call, async (pending, { caller, signal }) => {
+      const response = await (pending as Promise<object>);
+      if (!signal.aborted) respond(null, response, trailersFor(state, caller));
+      return response;
     }).then((failure) => failure && respond(failure));
   };
   const stream = (call: ServerWritableStream<unknown, object>): void => {
     void serve(call, async (responses, { signal }) => {
       for await (const response of responses as AsyncIterable<object>) {
+        if (signal.aborted) break;
         if (!call.write(response)) await drained(call, signal);
       }
-      call.end();
+      if (!signal.aborted) call.end();
+      return undefined;
     }).then((failure) => failure && call.emit("error", failure));
   };
 
@@ -123,6 +139,23 @@ function register(server: Server, path: string, route: Route, { state, log }: Ap
     deserializer(method.input),
     CALL_TYPES[method.methodKind],
   );
+}
+
+/** A revocation ends the call in that very instant, so that not one more response gets out. */
+function unlessRevoked<Result>(
+  delivery: Promise<Result>,
+  revoked: AbortSignal,
+  ended: AbortController,
+): Promise<Result> {
+  return new Promise((resolve, reject) => {
+    const end = (): void => {
+      reject(asProblem(revoked.reason));
+      ended.abort("revoked");
+    };
+    if (revoked.aborted) end();
+    revoked.addEventListener("abort", end);
+    delivery.then(resolve, reject);
+  });
 }
 
 /** Iterating a stream as it is would destroy it at the last request, before the last response. */
@@ -143,8 +176,10 @@ async function drained(call: NodeJS.EventEmitter, ended: AbortSignal): Promise<v
   }
 }
 
-function peersTrailer({ world }: State, caller: Caller): Metadata {
+function trailersFor({ world, cache }: State, caller: Caller): Metadata {
   const trailer = new Metadata();
+  if (caller.kind === "stranger") return trailer;
+  if (isRenewalDue(cache, caller)) trailer.set(RENEW_TRAILER, "true");
   const addresses =
     caller.kind === "user"
       ? world.controlPeers.map(({ spec }) => outerEndpoint(spec))

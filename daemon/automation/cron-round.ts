@@ -5,6 +5,7 @@ import type { SpecOf } from "../../apis/kinds/kind.ts";
 import type { Condition } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { raiseEvent } from "../objects/events.ts";
+import { holdOf } from "../runs/hold.ts";
 import { isFinished, runStatus } from "../runs/run-records.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -96,6 +97,8 @@ function admit(
 
 function restOf({ cache }: State, id: string, { suspend }: Spec): Condition | undefined {
   if (suspend) return ready("Suspended", 'its spec says "suspend: true"');
+  const hold = holdOf(cache);
+  if (hold) return ready("Paused", hold.message);
   const pause = cache.pauses.get(id);
   return pause && ready("Paused", `${pause.by} has paused it until ${pause.until}`);
 }

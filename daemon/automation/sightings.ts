@@ -49,7 +49,7 @@ export function seesSystemFrom({ objects }: Cache, trigger: ObjectRecord): numbe
   const name = referenceTo(trigger).namespace;
   if (name === SYSTEM_NAMESPACE) return 0;
   const home = objects.row(objectId({ kind: Namespace.name, namespace: "", name }));
-  return home && specIn(Namespace, home.value).systemEvents ? home.modRevision : Infinity;
+  return home && specIn(Namespace, home.value).systemEvents ? home.editRevision : Infinity;
 }
 
 /** In the order in which they were stored. */

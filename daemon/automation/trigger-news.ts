@@ -3,6 +3,7 @@ import type { Condition } from "../../apis/kinds/task-book.ts";
 import { Trigger, type TriggerStatus } from "../../apis/kinds/trigger.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { raiseEvent } from "../objects/events.ts";
+import { holdOf } from "../runs/hold.ts";
 import type { Cache } from "../state/cache.ts";
 import type { ObjectRecord, PauseRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -15,11 +16,13 @@ import { missingTaskBook, ready } from "./work.ts";
 export const BREAKER = "its breaker";
 
 export function triggerStatus(
-  { world }: State,
+  { world, cache }: State,
   trigger: ObjectRecord,
   pause: PauseRecord | undefined,
 ): Pick<TriggerStatus, "observedGeneration" | "conditions"> {
+  const hold = holdOf(cache);
   const condition =
+    (hold && ready("Paused", hold.message)) ??
     (pause && conditionOf(pause, trigger)) ??
     missingTaskBook(world, trigger, specIn(Trigger, trigger)) ??
     ready("Armed", "it waits for Events");

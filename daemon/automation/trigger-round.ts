@@ -9,6 +9,7 @@ import { formatDuration } from "../../apis/schema/units.ts";
 import { withinHours } from "../../apis/time/hours.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { putObject } from "../objects/edits.ts";
+import { HOLD } from "../runs/hold.ts";
 import { newPause } from "../runs/restraints.ts";
 import { objectId, type ObjectRecord, type PauseRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -48,7 +49,7 @@ export class TriggerRound {
     this.now = now;
     const { hours, timeZone } = this.spec;
     this.isOpenAt = hours ? withinHours(hours, timeZone) : () => true;
-    this.pause = state.cache.pauses.get(this.id);
+    this.pause = state.cache.pauses.get(this.id) ?? state.cache.pauses.get(HOLD);
     const before = state.cache.statuses.get(this.id) as TriggerStatus | undefined;
     const { fired = 0, ignored = 0, lastAt, lastRun, problem } = before ?? {};
     const isCurrent = before?.observedGeneration === trigger.metadata.generation;

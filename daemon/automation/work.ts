@@ -31,7 +31,7 @@ export function runOfWork(
   const own = node === undefined ? undefined : [node];
   const [taskBook, ...others] = taskBooks;
   if (taskBook !== undefined) {
-    const nodes = target ? world.fleet.resolve(target) : own;
+    const nodes = target ? world.fleetOf(namespace).resolve(target) : own;
     const followedBy = others.length > 0 ? others : undefined;
     const spec = { taskBook, nodes, vars, followedBy, ...cause };
     return generatedObject(cache, { kind: Run.name, namespace, name: taskBook }, spec, labels);

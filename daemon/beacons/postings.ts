@@ -38,7 +38,7 @@ export function idOfBeacon(beacon: ObjectRecord): string {
 }
 
 export function nodesOfBeacon(world: World, beacon: ObjectRecord): string[] {
-  return world.fleet.resolve(specIn(Beacon, beacon).target);
+  return world.fleetOf(beacon.metadata.namespace).resolve(specIn(Beacon, beacon).target);
 }
 
 export function beaconsOn(world: World, node: string): ObjectRecord[] {

@@ -3,6 +3,7 @@ import { Run } from "../../apis/kinds/run.ts";
 import { AlarmClock } from "../automation/alarm-clock.ts";
 import { roundOf } from "../automation/cron-round.ts";
 import { onTaskBooks } from "../automation/work.ts";
+import { HOLD } from "../runs/hold.ts";
 import { objectId, referenceOf } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
@@ -23,6 +24,7 @@ export function cronJobsController(leadership: Leadership): Controller {
         const { kind, namespace } = referenceOf(id);
         const run = kind === Run.name ? objects.get(id) : undefined;
         const name = run && specIn(Run, run).cronJob;
+        if (id === HOLD) keys().forEach(enqueue);
         if (kind === CronJob.name) enqueue(id);
         if (name !== undefined) enqueue(objectId({ kind: CronJob.name, namespace, name }));
       };

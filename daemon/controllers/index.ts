@@ -6,10 +6,12 @@ import { runController, type Leadership } from "./controller.ts";
 import { cronJobsController } from "./cron-jobs.ts";
 import { delegationsController } from "./delegations.ts";
 import { deliveriesController } from "./deliveries.ts";
+import { gossipKeysController } from "./gossip-keys.ts";
 import { jobsController } from "./jobs.ts";
 import { nodeGroupsController } from "./node-groups.ts";
 import { nodesController } from "./nodes.ts";
 import { pausesController } from "./pauses.ts";
+import { quotaController } from "./quota.ts";
 import { repositoriesController } from "./repositories.ts";
 import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
@@ -36,6 +38,8 @@ const CONTROLLERS = [
   vaultController,
   retentionController,
   upkeepController,
+  quotaController,
+  gossipKeysController,
 ];
 
 /** Does the leader's work until its term ends. */

@@ -41,6 +41,7 @@ export function nodesController(leadership: Leadership): Controller {
         },
         parts: Object.fromEntries(Object.entries(member.parts).sort()),
         version: reported.version,
+        certificateExpiresAt: reported.certificateExpiresAt,
         facts: reported.facts,
       };
       const events = newsOf(name, before, status).map((news) =>

@@ -7,6 +7,7 @@ import { keyOf, repositoryId, repositoryStatus } from "../git/inventory.ts";
 import { Memory } from "../git/memory.ts";
 import { lastAsked } from "../git/requests.ts";
 import { Sync } from "../git/sync.ts";
+import { HOLD } from "../runs/hold.ts";
 import type { Cache } from "../state/cache.ts";
 import { objectId, referenceOf, type ObjectRecord } from "../state/records.ts";
 import { groupOf } from "../state/table.ts";
@@ -73,6 +74,7 @@ export function repositoriesController(leadership: Leadership): Controller {
       };
       return [
         cache.objects.subscribe(onChange),
+        cache.pauses.subscribe((id) => id === HOLD && keys().forEach(enqueue)),
         cache.syncs.subscribe((id) => enqueue(groupOf(id))),
       ];
     },
@@ -102,13 +104,14 @@ export function repositoriesController(leadership: Leadership): Controller {
   }
 }
 
-/** Changes when the Repository does, or its Secret. */
-function setupOf({ objects }: Cache, repository: ObjectRecord): string {
+/** Changes when the Repository does, or its Secret, or the pause after a restore. */
+function setupOf({ objects, pauses }: Cache, repository: ObjectRecord): string {
   const reference = referenceTo(repository);
   const secret = {
     ...reference,
     kind: Secret.name,
     name: specIn(Repository, repository).secret ?? "",
   };
-  return [reference, secret].map((it) => objects.row(objectId(it))?.modRevision).join();
+  const rows = [objects.row(objectId(reference)), objects.row(objectId(secret)), pauses.row(HOLD)];
+  return rows.map((row) => row?.modRevision).join();
 }

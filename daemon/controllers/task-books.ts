@@ -4,7 +4,8 @@ import { TaskBook, type TaskBookStatus } from "../../apis/kinds/task-book.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { putObject } from "../objects/edits.ts";
 import { idOfBook } from "../runs/assignments.ts";
-import { dueAmong, unreverted } from "../runs/continuous.ts";
+import { dueAmong, unreverted, type Due } from "../runs/continuous.ts";
+import { holdOf } from "../runs/hold.ts";
 import { currentlyApplied, PinReader, targetsOf } from "../runs/jobs.ts";
 import { pauseOfBook } from "../runs/pauses.ts";
 import { haltOf } from "../runs/rollouts.ts";
@@ -116,12 +117,15 @@ async function converge(
   const stale = listening.filter((node) => !applied.get(node));
   // The status is guarded and written with the Run, so that a late copy cannot make a second.
   const guards = [cache.objects.unchanged(id), cache.statuses.unchanged(id)];
+  const hold = holdOf(cache);
   const {
     nodes: due,
     reason,
     reverts,
     obstacle,
-  } = unreverted(state, taskBook, listening) ?? (await dueAmong(state, pins, taskBook, stale));
+  }: Due = hold
+    ? { nodes: [], reason: "inputsChanged", obstacle: hold.message }
+    : (unreverted(state, taskBook, listening) ?? (await dueAmong(state, pins, taskBook, stale)));
   const restraints = { halt: haltOf(state, taskBook), pause: pauseOfBook(cache, key), obstacle };
   const { overrides } = taskBook.body;
   const { mode } = specIn(TaskBook, taskBook);

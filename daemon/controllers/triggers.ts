@@ -8,6 +8,7 @@ import { comparePositions, eventsAfter, mayMatch, positionOf } from "../automati
 import { sightingOf, type Position } from "../automation/sightings.ts";
 import { TriggerRound } from "../automation/trigger-round.ts";
 import { onTaskBooks } from "../automation/work.ts";
+import { HOLD } from "../runs/hold.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
 import type { Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
@@ -20,14 +21,15 @@ export function triggersController(leadership: Leadership): Controller {
   const { state, peer } = leadership;
   const { cache } = state;
   const { objects, statuses, pauses, cursors } = cache;
+  const keys = (): string[] => objects.rows(`${Trigger.name}/`).map(({ id }) => id);
   /** Events that changed nothing are not worth a write, as the next leader passes them over too. */
   const passed = new Map<string, Position>();
 
   /** A Trigger acts on no Event that is older than its spec. */
-  function positionIn({ id, value, createRevision, modRevision }: Row<ObjectRecord>): Position {
+  function positionIn({ id, value, createRevision, editRevision }: Row<ObjectRecord>): Position {
     const cursor = cursors.get(id);
     const { generation } = value.metadata;
-    const start = { revision: generation === 1 ? createRevision : modRevision, id: "" };
+    const start = { revision: generation === 1 ? createRevision : editRevision, id: "" };
     const known = [cursor, passed.get(id), cursor?.generation === generation ? undefined : start];
     return (
       known.filter((it) => it !== undefined).sort((a, b) => comparePositions(b, a))[0] ?? start
@@ -83,11 +85,12 @@ export function triggersController(leadership: Leadership): Controller {
 
   return {
     name: "triggers",
-    keys: () => objects.rows(`${Trigger.name}/`).map(({ id }) => id),
+    keys,
     watch: (enqueue) => {
       const onChange = (id: string): void => {
         const { kind } = referenceOf(id);
         const event = kind === Event.name ? objects.row(id) : undefined;
+        if (id === HOLD) keys().forEach(enqueue);
         if (kind === Trigger.name) enqueue(id);
         if (!event) return;
         const { namespace } = referenceTo(event.value);

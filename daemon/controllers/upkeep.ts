@@ -1,3 +1,4 @@
+import { surplusOfAudit } from "../access/audit.ts";
 import { PinReader } from "../runs/jobs.ts";
 import { INVITES, parseRecord, RECEIPTS, type InviteRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -36,7 +37,11 @@ export function upkeepController(leadership: Leadership): Controller {
       const isBusy = cache.revision - lastPass.revision >= MOST_REVISIONS;
       if (waitMs > 0 && !isBusy) return Math.min(waitMs, CHECK_EVERY_MS);
 
-      const spent = [...(await oldReceipts()), ...(await expiredInvites(state))];
+      const spent = [
+        ...(await oldReceipts()),
+        ...(await expiredInvites(state)),
+        ...(await surplusOfAudit(store, state.world.settings.audit)),
+      ];
       while (spent.length > 0) {
         const keys = spent.splice(0, KEYS_AT_ONCE);
         await leadership.write(

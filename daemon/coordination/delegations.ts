@@ -13,7 +13,7 @@ export const hearDelegate: Hearing<"delegate"> = async ({ key, node, commission 
   const id = idOf(key, petition);
   jobOf(petition);
   if (delegations.row(id)) return GRANTED;
-  const obstacle = obstacleAt(state, node);
+  const obstacle = obstacleAt(state, job, node);
   if (obstacle) throw new Problem(obstacle);
   if (delegations.inGroup(job).length >= MOST_OF_ONE_JOB) throw tooMany();
 

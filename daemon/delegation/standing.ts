@@ -1,9 +1,11 @@
 // Whether a delegated step is still to be waited for.
 import { Node } from "../../apis/kinds/node.ts";
 import type { ProblemData } from "../../apis/problem.ts";
+import { outOfBounds } from "../access/territory.ts";
 import { notFound } from "../objects/admission.ts";
 import { isOwed } from "../runs/gates.ts";
 import { pauseOfNode } from "../runs/pauses.ts";
+import { splitId } from "../runs/run-records.ts";
 import type { DelegationRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
@@ -12,11 +14,15 @@ export function isOpen(record: DelegationRecord | undefined): record is Delegati
   return record !== undefined && record.reply === undefined && record.loss === undefined;
 }
 
-/** Why a node can be asked for nothing now. */
-export function obstacleAt({ cache, world }: State, node: string): ProblemData | undefined {
+/** Why a job can ask a node for nothing now. */
+export function obstacleAt(
+  { cache, world }: State,
+  job: string,
+  node: string,
+): ProblemData | undefined {
   const reference = { kind: Node.name, namespace: "", name: node };
   if (!world.find(Node, "", node)) return notFound(reference, world.list(Node)).toData();
-  return pauseOfNode(cache, node);
+  return outOfBounds(world, splitId(job).namespace, node) ?? pauseOfNode(cache, node);
 }
 
 /** Why it is to be given up. Once it has begun, only a cancelled run is reason to end it. */
@@ -29,7 +35,7 @@ export function reasonToDrop(
   const stop = state.cache.gates.get(job)?.stop;
   if (stop?.code === "Cancelled") return stop;
   if (attempt !== undefined) return undefined;
-  if (isOwed(state.cache, job, from)) return obstacleAt(state, node);
+  if (isOwed(state.cache, job, from)) return obstacleAt(state, job, node);
   return { code: "Cancelled", message: `the run has ended on ${from}`, remedy: "Run it again." };
 }
 

@@ -2,6 +2,7 @@
 import { Repository } from "../../apis/kinds/repository.ts";
 import { describeReference, referenceTo, sourcedSpec, type TendObject } from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
+import { ACCESS_KINDS } from "../access/administrator.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
 import { HISTORY, keyOf } from "./inventory.ts";
@@ -21,7 +22,10 @@ export function isAdministrators(stored: ObjectRecord, repository: ObjectRecord)
 }
 
 export function mayPrune(record: ObjectRecord, repository: ObjectRecord): boolean {
-  const isKept = NEVER_PRUNED.includes(record.kind) || isAdministrators(record, repository);
+  const isKept =
+    NEVER_PRUNED.includes(record.kind) ||
+    isAdministrators(record, repository) ||
+    isBarredFromAccess(record, repository);
   return specIn(Repository, repository).prune && !isKept && isInReach(record, repository);
 }
 
@@ -40,6 +44,12 @@ export function trespassOf(
 
   if (HISTORY.test(given.kind)) {
     return refusal(`${object} is a record of what happened, and cannot be in git`, "Remove it.");
+  }
+  if (isBarredFromAccess(given, repository)) {
+    return refusal(
+      `${object} gives access, which Repository "${repository.metadata.name}" may not`,
+      'Remove it, or have an administrator apply the Repository with "allow: {access: true}".',
+    );
   }
   if (!isInReach(given, repository)) {
     const { namespace } = given.metadata;
@@ -62,6 +72,10 @@ export function trespassOf(
     );
   }
   return [];
+}
+
+function isBarredFromAccess({ kind }: Pick<TendObject, "kind">, repository: ObjectRecord): boolean {
+  return ACCESS_KINDS.includes(kind) && specIn(Repository, repository).allow?.access !== true;
 }
 
 function isInReach(

@@ -30,7 +30,7 @@ export interface Synced {
 
 export type Outcome =
   | Synced
-  | { reason: "Suspended" }
+  | { reason: "Suspended"; hold?: ProblemData }
   | { reason: "AwaitingApproval"; commit: string; pruned: ObjectRecord[]; heldBefore: number }
   | { reason: Failure; commit: string | undefined; problems: ProblemData[] };
 
@@ -50,7 +50,9 @@ export function statusAfter(
     objects: before?.objects,
   });
 
-  if (outcome.reason === "Suspended") return standing(false, "Suspended", "it is suspended");
+  if (outcome.reason === "Suspended") {
+    return standing(false, "Suspended", outcome.hold?.message ?? "it is suspended");
+  }
   if (outcome.reason === "AwaitingApproval") {
     const { commit, pruned, heldBefore } = outcome;
     const message = `${shortCommit(commit)} would delete ${pruned.length} of its ${heldBefore} objects`;

@@ -1,8 +1,10 @@
 // One sync of a Repository: fetch, read, and write all that follows as one change set.
 import { referenceTo } from "../../apis/object.ts";
 import { asProblem } from "../../apis/problem.ts";
+import { auditEntry } from "../access/audit.ts";
 import type { Leadership } from "../controllers/controller.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
+import { holdOf } from "../runs/hold.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
@@ -64,7 +66,8 @@ export class Sync {
 
   /** Throws only if the outcome could not be recorded. */
   async run(): Promise<void> {
-    if (this.visit.remote.spec.suspend) return this.record({ reason: "Suspended" });
+    const hold = holdOf(this.visit.state.cache);
+    if (this.visit.remote.spec.suspend || hold) return this.record({ reason: "Suspended", hold });
     try {
       await this.write(await this.prepare());
     } catch (error) {
@@ -118,6 +121,7 @@ export class Sync {
       const told = this.telling(decided.outcome);
       return {
         guards: [this.leadership.term.fence],
+        beside: [this.auditOf(decided.changes, commit)],
         // With no object to write it is no change set, which would wake every controller.
         operations: operations.length > 0 ? [...operations, ...told.operations] : [],
         answer: { ...decided, events: operations.length > 0 ? told.events : undefined },
@@ -175,6 +179,13 @@ export class Sync {
       edits: [...edits, ...renewal.edits],
     });
     return { changes, outcome, operations };
+  }
+
+  private auditOf({ edits, pruned }: Changes, commit: string): Operation {
+    const edited = edits.filter(({ action }) => action !== "unchanged").map(({ record }) => record);
+    const objects = [...edited, ...pruned].map(idOf);
+    const user = `repository:${this.key}`;
+    return auditEntry({ user, via: "git", action: "commit", objects, detail: commit });
   }
 
   /** For an outcome that changes no object. */

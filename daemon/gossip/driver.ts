@@ -29,6 +29,8 @@ export interface Gossip {
   setParts(parts: Record<string, boolean>): void;
   /** Applies at once. A missing field returns to its default. */
   tune(tuning: Partial<Tuning>): void;
+  /** Packets are sealed with the first, and accepted under any. */
+  setKeys(keys: Buffer[]): void;
   /** Announces that this node has left, then closes the socket. */
   close(): Promise<void>;
 }
@@ -55,7 +57,7 @@ export async function startGossip(options: GossipOptions): Promise<Gossip> {
 class Driver implements Gossip {
   private readonly protocol: Protocol;
   private readonly transport: Transport;
-  private readonly keys: [Buffer, ...Buffer[]];
+  private keys: [Buffer, ...Buffer[]];
   private readonly log: Log;
   private readonly listeners = new Set<(member: Member) => void>();
   private readonly untold: Member[] = [];
@@ -118,6 +120,11 @@ class Driver implements Gossip {
     const tuning = { probeIntervalMs, suspicionMultiplier };
     checkTuning(tuning);
     this.feed({ kind: "tune", tuning });
+  }
+
+  setKeys(keys: Buffer[]): void {
+    checkKeys(keys);
+    this.keys = keys;
   }
 
   close(): Promise<void> {

@@ -1,24 +1,40 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { joinHostPort } from "../../apis/address.ts";
 import type { Credentials } from "../../apis/identity.ts";
 import { writePrivateFile } from "../../apis/private-file.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
+import { Notifier } from "../../apis/waiting.ts";
 import type { ThreadSettings } from "../agent/engine-messages.ts";
+import { CredentialFiles } from "./credential-files.ts";
+import { lockFolder } from "./lock.ts";
 import { HOME_FORMAT, type Enrolment, type NodeSettings } from "./settings.ts";
 
 const SETTINGS_FILE = "node.json";
 
-type Identity = "node" | "store";
+/** What only a control peer has. */
+const CONTROL_FILES = [
+  ...["etcd", "etcd.voter", "git"],
+  ...["root.key", "keyring", "offered", "store.pem", "outside.pem"].map((it) => join("pki", it)),
+];
 
 /** A node's data folder: who it is, its keys, and the folders of its parts. */
 export class Home {
   readonly folder: string;
-  readonly settings: NodeSettings;
+  readonly credentials: CredentialFiles;
+  /** For the etcd that the cluster runs, and for an outside one. */
+  readonly memberCredentials: CredentialFiles;
+  readonly outsideCredentials: CredentialFiles;
+  /** Tells of new settings or keys. */
+  readonly changed = new Notifier();
+  private current: NodeSettings;
 
   private constructor(folder: string, settings: NodeSettings) {
     this.folder = resolve(folder);
-    this.settings = settings;
+    this.current = settings;
+    this.credentials = new CredentialFiles(this.path("pki", "node"));
+    this.memberCredentials = new CredentialFiles(this.path("pki", "store"));
+    this.outsideCredentials = new CredentialFiles(this.path("pki", "outside"));
   }
 
   static exists(folder: string): boolean {
@@ -35,18 +51,16 @@ export class Home {
   }
 
   /** `extras` are further files. The settings are written last, so a half-made home is none. */
-  static create(folder: string, enrolment: Enrolment, extras: Record<string, string> = {}): Home {
-    const { settings, credentials, gossipKey, control } = enrolment;
-    const home = new Home(folder, settings);
-    home.writeCredentials("node", credentials);
-    writePrivateFile(home.path("pki", "gossip.key"), gossipKey);
-    if (control) {
-      home.writeCredentials("store", control.storeCredentials);
-      writePrivateFile(home.path("pki", "root.key"), control.rootKey);
-    }
+  static create(
+    folder: string,
+    enrolment: Enrolment,
+    extras: Record<string, string | Uint8Array> = {},
+  ): Home {
+    const home = new Home(folder, enrolment.settings);
+    home.writeKeys(enrolment, { isNewPeer: true });
     for (const [name, content] of Object.entries(extras))
       writePrivateFile(home.path(name), content);
-    writePrivateFile(home.path(SETTINGS_FILE), `${JSON.stringify(settings, null, 2)}\n`);
+    home.save(enrolment.settings);
     return home;
   }
 
@@ -61,6 +75,22 @@ export class Home {
     return new Home(folder, readSettings(join(folder, SETTINGS_FILE)));
   }
 
+  /** For whoever may change it. It is read anew under the lock, as the last holder may have. */
+  static async lock(folder: string): Promise<{ home: Home; unlock: () => void }> {
+    Home.open(folder);
+    const unlock = await lockFolder(folder);
+    return { home: Home.open(folder), unlock };
+  }
+
+  /** The same folder under settings that are not saved. */
+  supposing(changes: Partial<NodeSettings>): Home {
+    return new Home(this.folder, { ...this.settings, ...changes });
+  }
+
+  get settings(): NodeSettings {
+    return this.current;
+  }
+
   get isControl(): boolean {
     return this.settings.roles.includes("control");
   }
@@ -73,12 +103,18 @@ export class Home {
     return this.settings.listen ?? this.settings.address;
   }
 
-  get credentials(): Credentials {
-    return this.readCredentials("node");
+  get storeCredentials(): Credentials {
+    const isOutside = this.settings.store?.backend === "outside";
+    return isOutside ? this.outsideCredentials : this.memberCredentials;
   }
 
-  get storeCredentials(): Credentials {
-    return this.readCredentials("store");
+  get rootKey(): Buffer {
+    return Buffer.from(readFileSync(this.path("pki", "root.key"), "utf8"), "base64");
+  }
+
+  get gossipKeys(): Buffer[] {
+    const lines = readFileSync(this.path("pki", "gossip.key"), "utf8").trim().split("\n");
+    return lines.map((line) => Buffer.from(line, "base64"));
   }
 
   get engineSettings(): ThreadSettings {
@@ -86,30 +122,49 @@ export class Home {
     return { node, stateFolder: this.path("engine"), contentFolder: this.path("content") };
   }
 
-  key(name: "gossip" | "root"): Buffer {
-    return Buffer.from(readFileSync(this.path("pki", `${name}.key`), "utf8"), "base64");
-  }
-
   path(...parts: string[]): string {
     return join(this.folder, ...parts);
   }
 
-  credentialFiles(identity: Identity): Credentials {
-    const file = (suffix: string): string => this.path("pki", identity + suffix);
-    return { ca: file("-ca.crt"), cert: file(".crt"), key: file(".key") };
+  /** Takes new certificates and roles. How a control peer reaches its store stays its own affair. */
+  renew(enrolment: Enrolment): void {
+    const { roles, peers, store } = enrolment.settings;
+    const isNewPeer = enrolment.control !== undefined && !this.isControl;
+    if (isNewPeer) this.dropControlFiles();
+    this.writeKeys(enrolment, { isNewPeer });
+    const own =
+      isNewPeer || !enrolment.control ? { store, wasPromoted: isNewPeer || undefined } : {};
+    this.save({ ...this.settings, roles, peers, ...own });
   }
 
-  private readCredentials(identity: Identity): Credentials {
-    const { ca, cert, key } = this.credentialFiles(identity);
-    const read = (path: string): string => readFileSync(path, "utf8");
-    return { ca: read(ca), cert: read(cert), key: read(key) };
+  setGossipKeys(keys: string[]): void {
+    const known = this.gossipKeys.map((key) => key.toString("base64"));
+    if (known.join() === keys.join()) return;
+    writePrivateFile(this.path("pki", "gossip.key"), keys.join("\n"));
+    this.changed.notify();
   }
 
-  private writeCredentials(identity: Identity, credentials: Credentials): void {
-    const files = this.credentialFiles(identity);
-    for (const part of ["ca", "cert", "key"] as const) {
-      writePrivateFile(files[part], credentials[part]);
+  save(settings: NodeSettings): void {
+    writePrivateFile(this.path(SETTINGS_FILE), `${JSON.stringify(settings, null, 2)}\n`);
+    this.current = settings;
+    this.changed.notify();
+  }
+
+  /** For a node that is no control peer, and runs no part of one. */
+  dropControlFiles(): void {
+    for (const name of CONTROL_FILES) rmSync(this.path(name), { recursive: true, force: true });
+  }
+
+  private writeKeys(enrolment: Enrolment, { isNewPeer }: { isNewPeer: boolean }): void {
+    const { credentials, gossipKeys, control } = enrolment;
+    // The node's own certificate comes last, as that is what says whether a renewal is due.
+    if (control) this.memberCredentials.write(control.storeCredentials);
+    if (control && isNewPeer) {
+      writePrivateFile(this.path("pki", "root.key"), control.rootKey);
+      if (control.outsideCredentials) this.outsideCredentials.write(control.outsideCredentials);
     }
+    writePrivateFile(this.path("pki", "gossip.key"), gossipKeys.join("\n"));
+    this.credentials.write(credentials);
   }
 }
 

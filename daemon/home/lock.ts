@@ -41,6 +41,17 @@ export async function lockFolder(folder: string): Promise<() => void> {
   return unlock;
 }
 
+/** Only looks, so that it keeps no daemon from starting. */
+export async function isInUse(folder: string): Promise<boolean> {
+  const descriptor = openSync(folder, "r");
+  const locks = readdirSync(folder).filter((name) => name.startsWith(PREFIX));
+  const answers = await Promise.all(
+    locks.map((name) => isListening(`/proc/self/fd/${descriptor}/${name}`)),
+  );
+  closeSync(descriptor);
+  return answers.includes(true);
+}
+
 async function isListening(path: string): Promise<boolean> {
   const socket = connect(path);
   try {

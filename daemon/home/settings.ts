@@ -4,6 +4,8 @@ import { joinHostPort } from "../../apis/address.ts";
 
 export const HOME_FORMAT = 1;
 export const DEFAULT_PORT = 7420;
+/** etcd's own default, which suits a network between sites. */
+export const ELECTION_MS = 1000;
 
 export type StoreSettings =
   | { backend: "embedded" }
@@ -15,9 +17,11 @@ export type StoreSettings =
       /** The members that start together. A peer that joins later has none. */
       founders?: { name: string; peerUrl: string }[];
       electionMs: number;
+      /** Makes a cluster that is founded anew differ, to etcd, from the one that it replaces. */
+      token?: string;
     };
 
-/** What a node was told when it joined. It is kept in `node.json`. */
+/** What a node was told when it joined, or last renewed its keys. It is kept in `node.json`. */
 export interface NodeSettings extends Place {
   format: number;
   cluster: string;
@@ -28,18 +32,20 @@ export interface NodeSettings extends Place {
   /** Where operators reach it, if not at `address`. */
   forwardedFrom?: Place;
   plainHttp?: boolean;
-  /** The control peers when it joined. */
+  /** The control peers at that time. */
   peers: { name: string; address: string }[];
   /** Only a control peer has these. */
   store?: StoreSettings;
+  /** Whether it became a control peer after it had joined. */
+  wasPromoted?: boolean;
 }
 
 /** All that a node needs to take part. Keys are in base64. */
 export interface Enrolment {
   settings: NodeSettings;
   credentials: Credentials;
-  gossipKey: string;
-  control?: { rootKey: string; storeCredentials: Credentials };
+  gossipKeys: string[];
+  control?: { rootKey: string; storeCredentials: Credentials; outsideCredentials?: Credentials };
 }
 
 export function etcdUrls({ address, port }: Place): { clientUrl: string; peerUrl: string } {

@@ -3,12 +3,13 @@ import { writePrivateFile } from "../../apis/private-file.ts";
 import { Problem } from "../../apis/problem.ts";
 import { etcdCacheFolder } from "../installation.ts";
 import type { Log } from "../log.ts";
+import type { Member, MemberOptions } from "../store/etcd/member.ts";
 import type { Store } from "../store/store.ts";
 import type { Home } from "./home.ts";
 import { etcdUrls, type StoreSettings } from "./settings.ts";
 
 /** Present once this peer's member has been a voter. */
-const VOTER_MARK = "etcd.voter";
+export const VOTER_MARK = "etcd.voter";
 
 /** Opens a control peer's store, after starting its etcd member if it has one. */
 export async function openStore(home: Home, signal: AbortSignal, log: Log): Promise<Store> {
@@ -20,7 +21,7 @@ export async function openStore(home: Home, signal: AbortSignal, log: Log): Prom
   }
 
   const isOwn = settings.backend === "etcd";
-  const stopMember = isOwn ? await startMember(home, settings, signal, log) : undefined;
+  const member = isOwn ? await startMember(home, settings, signal, log) : undefined;
   const own = isOwn ? [etcdUrls(home.settings).clientUrl] : [];
   const { openEtcdStore } = await import("../store/etcd/etcd-store.ts");
   const store = openEtcdStore({
@@ -30,13 +31,20 @@ export async function openStore(home: Home, signal: AbortSignal, log: Log): Prom
     discover: isOwn,
     log,
   });
+  const closing = new AbortController();
+  const { MemberCare } = await import("../store/etcd/member-care.ts");
+  const credentials = home.memberCredentials;
+  const caring =
+    member && new MemberCare({ ...member, store, credentials, log }).run(closing.signal);
   return {
     ...store,
     // An outside etcd's history is its owner's, who may have other uses for it.
     compact: (revision) => (isOwn ? store.compact(revision) : Promise.resolve()),
     close: async () => {
+      closing.abort();
       await store.close();
-      await stopMember?.();
+      await caring;
+      await member?.stop();
     },
   };
 }
@@ -54,10 +62,10 @@ export async function requireEtcd(binFolder: string): Promise<string> {
 
 async function startMember(
   home: Home,
-  { endpoints, founders, electionMs }: Extract<StoreSettings, { backend: "etcd" }>,
+  { endpoints, founders, electionMs, token }: Extract<StoreSettings, { backend: "etcd" }>,
   signal: AbortSignal,
   log: Log,
-): Promise<() => Promise<void>> {
+): Promise<Member & { clientUrl: string; restart: () => Promise<void> }> {
   const { name, listen } = home.settings;
   const urls = etcdUrls(home.settings);
   const binary = await requireEtcd(home.path("bin"));
@@ -67,7 +75,9 @@ async function startMember(
     throw new Problem({
       code: "Refused",
       message: `this peer's etcd data is missing from ${home.path("etcd")}`,
-      remedy: "Put it back. A voter that starts empty could undo acknowledged writes.",
+      remedy:
+        'Put it back, or take its vote with "tend node demote" and let it back in with "tend invite --node". ' +
+        "A voter that starts empty could undo acknowledged writes.",
     });
   }
 
@@ -75,20 +85,22 @@ async function startMember(
   const { joinAsLearner, promoteWhenCaughtUp } = await import("../store/etcd/membership.ts");
   const isJoining = !founders && !isVoter;
   const joined = isJoining && !hasData ? await joinAsLearner(membership) : undefined;
-  const { ca: caFile, cert: certFile, key: keyFile } = home.credentialFiles("store");
+  const { caFile, identityFile } = home.memberCredentials;
   const { superviseMember } = await import("../store/etcd/member.ts");
-  const member = await superviseMember({
+  const options: MemberOptions = {
     binary,
     name,
     ...urls,
     listenHost: listen,
     log,
     dataFolder: home.path("etcd"),
-    tls: { caFile, certFile, keyFile },
+    tls: { caFile, certFile: identityFile, keyFile: identityFile },
     initialCluster: founders ?? joined ?? [{ name, peerUrl: urls.peerUrl }],
     isNew: founders !== undefined,
+    clusterToken: token,
     timing: { heartbeatMs: electionMs / 10, electionMs },
-  });
+  };
+  let member = await superviseMember(options);
 
   try {
     if (isJoining) await promoteWhenCaughtUp(membership);
@@ -96,7 +108,14 @@ async function startMember(
     await member.stop();
     throw error;
   }
-  return () => member.stop();
+  return {
+    clientUrl: urls.clientUrl,
+    stop: () => member.stop(),
+    restart: async () => {
+      await member.stop();
+      member = await superviseMember(options);
+    },
+  };
 }
 
 /** Called once the store has answered, by when this peer's member has its data. */

@@ -1,11 +1,13 @@
 import type { Problem, ProblemCode } from "../../apis/problem.ts";
 
 const STATUSES: Partial<Record<ProblemCode, number>> = {
-  Denied: 401,
+  Unauthenticated: 401,
+  Denied: 403,
   NotFound: 404,
   AlreadyExists: 409,
   Conflict: 409,
   LimitExceeded: 413,
+  Throttled: 429,
   NoQuorum: 503,
   Unreachable: 503,
   Timeout: 504,

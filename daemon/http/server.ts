@@ -1,18 +1,20 @@
-// A control peer's HTTP port. Unlike the API it asks for no certificate, so each route checks its caller.
-import { once } from "node:events";
+// A control peer's HTTP port. Unlike the API it asks for no certificate.
 import { existsSync, readFileSync } from "node:fs";
 import { createServer as createPlainServer, type Server } from "node:http";
-import { createServer as createSecureServer } from "node:https";
-import { getRequestListener } from "@hono/node-server";
-import { Hono } from "hono";
-import { joinHostPort } from "../../apis/address.ts";
+import { createServer as createSecureServer, Server as SecureServer } from "node:https";
+import type { Socket } from "node:net";
+import { getRequestListener, type HttpBindings } from "@hono/node-server";
+import { Hono, type MiddlewareHandler } from "hono";
 import { HTTP_PORT_OFFSET } from "../../apis/kinds/node.ts";
-import { asProblem, messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
+import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
+import { bearerIn } from "../access/bearer-tokens.ts";
+import type { Gate } from "../access/gate.ts";
+import { Lobby } from "../access/lobby.ts";
 import type { Home } from "../home/home.ts";
+import { listen } from "../listening.ts";
 import type { Log } from "../log.ts";
 import { problemResponse } from "./failure.ts";
 
-const MOST_CONNECTIONS = 512;
 const TIMEOUTS = {
   handshakeTimeout: 10_000,
   headersTimeout: 10_000,
@@ -22,9 +24,16 @@ const TIMEOUTS = {
 const IDLE_SOCKET_MS = 90_000;
 
 /** Serves the routes, and returns the function that stops. */
-export async function serveHttp(home: Home, routes: Hono[], log: Log): Promise<() => void> {
+export async function serveHttp(
+  home: Home,
+  routes: Hono[],
+  gate: Gate,
+  log: Log,
+): Promise<() => void> {
   const app = new Hono();
-  for (const route of routes) app.route("/", route);
+  for (const { method, path, handler } of routes.flatMap((it) => it.routes)) {
+    app.on(method, path, guard(gate, `${method} ${path}`), handler);
+  }
   app.notFound(({ req }) => {
     const message = `nothing here answers ${req.method} at that path`;
     return problemResponse(new Problem({ code: "NotFound", message, remedy: "Check the URL." }));
@@ -39,41 +48,52 @@ export async function serveHttp(home: Home, routes: Hono[], log: Log): Promise<(
   const server = serverFor(home).on("request", (request, response) => {
     void answer(request, response);
   });
-  server.maxConnections = MOST_CONNECTIONS;
+  const lobby = new Lobby();
+  server.on("connection", (socket: Socket) => lobby.enter(socket));
   server.timeout = IDLE_SOCKET_MS;
-  await listen(server, home.listenHost, home.settings.port + HTTP_PORT_OFFSET);
+  await listen(server, "HTTP", home.listenHost, home.settings.port + HTTP_PORT_OFFSET);
+  const unsubscribe = home.changed.subscribe(() => {
+    const isRenewed = server instanceof SecureServer && !existsSync(home.path("pki", "http.crt"));
+    if (isRenewed) server.setSecureContext(identityOf(home));
+  });
   return () => {
+    unsubscribe();
     server.close();
     server.closeAllConnections();
   };
 }
 
+function guard(gate: Gate, route: string): MiddlewareHandler<{ Bindings: HttpBindings }> {
+  return async ({ req, env }, next) => {
+    const address = env.incoming.socket.remoteAddress ?? "";
+    const pass = await gate.enter(route, { address, token: bearerIn(req.header("authorization")) });
+    try {
+      await pass.authorize(req.param());
+      await next();
+    } finally {
+      pass.leave();
+    }
+  };
+}
+
 function serverFor(home: Home): Server {
   if (home.settings.plainHttp) return createPlainServer(TIMEOUTS);
-  const own = { cert: home.path("pki", "http.crt"), key: home.path("pki", "http.key") };
-  const { cert, key } = existsSync(own.cert) ? own : home.credentialFiles("node");
   try {
-    return createSecureServer({ ...TIMEOUTS, cert: readFileSync(cert), key: readFileSync(key) });
+    return createSecureServer({ ...TIMEOUTS, ...identityOf(home) });
   } catch (cause) {
     throw new Problem({
       code: "Environment",
-      message: `cannot serve HTTPS with ${cert}: ${messageOf(cause)}`,
-      remedy: `Put its private key in ${key}, both as PEM, or remove them.`,
+      message: `cannot serve HTTPS with ${home.path("pki", "http.crt")}: ${messageOf(cause)}`,
+      remedy: `Put its private key in ${home.path("pki", "http.key")}, both as PEM, or remove them.`,
       cause,
     });
   }
 }
 
-async function listen(server: Server, host: string, port: number): Promise<void> {
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (cause) {
-    const reason = systemCodeOf(cause) ?? messageOf(cause);
-    throw new Problem({
-      code: "Environment",
-      message: `cannot listen for HTTP on ${joinHostPort(host, port)} (${reason})`,
-      remedy: "Free that port, and check that the address is one of this host's.",
-      cause,
-    });
-  }
+/** The operator's certificate, if there is one, and else the node's. */
+function identityOf(home: Home): Record<"cert" | "key", string> {
+  const { cert, key } = home.credentials;
+  const read = (name: string): string => readFileSync(home.path("pki", name), "utf8");
+  const hasOwn = existsSync(home.path("pki", "http.crt"));
+  return hasOwn ? { cert: read("http.crt"), key: read("http.key") } : { cert, key };
 }

@@ -1,6 +1,7 @@
 // How a webhook's sender shows that it knows a shared secret.
 import { createHash, createHmac, timingSafeEqual } from "node:crypto";
 import { messageOf, Problem } from "../../apis/problem.ts";
+import { bearerIn } from "../access/bearer-tokens.ts";
 import type { PeerParts } from "../peer-parts.ts";
 
 export const SIGNATURE_HEADER = "x-hub-signature-256";
@@ -30,7 +31,7 @@ export async function tokenIn(
  * not exist: the answer is the same, so that strangers learn no names.
  */
 export function requireProof(headers: Headers, body: Buffer, secret: string | undefined): void {
-  const bearer = /^Bearer +(.+)$/i.exec(headers.get("authorization") ?? "")?.[1];
+  const bearer = bearerIn(headers.get("authorization"));
   const isProven =
     !!secret &&
     (isSame(headers.get(SIGNATURE_HEADER), signatureOf(body, secret)) ||
@@ -38,7 +39,7 @@ export function requireProof(headers: Headers, body: Buffer, secret: string | un
       isSame(bearer, secret));
   if (isProven) return;
   throw new Problem({
-    code: "Denied",
+    code: "Unauthenticated",
     message: "there is no such webhook, or the request does not prove that it knows its secret",
     remedy: "Check the URL, and send X-Hub-Signature-256, X-Gitlab-Token or a bearer token.",
   });

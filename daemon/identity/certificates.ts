@@ -1,55 +1,68 @@
 import "reflect-metadata";
 import * as x509 from "@peculiar/x509";
-import { createPrivateKey, generateKeyPairSync, webcrypto } from "node:crypto";
+import { createPrivateKey, createPublicKey, webcrypto } from "node:crypto";
 import { isIP } from "node:net";
 import { CONTROL_PEER_NAME, type Credentials } from "../../apis/identity.ts";
+import { Problem } from "../../apis/problem.ts";
+import { createKeyPair, CURVE } from "./key-pair.ts";
 
-const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
+const ALGORITHM = { name: "ECDSA", namedCurve: CURVE, hash: "SHA-256" };
 const DAY_MS = 86_400_000;
 const AUTHORITY_LIFE_MS = 3650 * DAY_MS;
-const CERTIFICATE_LIFE_MS = 1825 * DAY_MS;
 /** A new certificate must work on a host whose clock is behind. */
 const BACKDATE_MS = DAY_MS;
 
 export interface Authority {
   cert: string;
   key: string;
+  /** Its key as the authority before it certified that, for those who trust only the earlier one. */
+  bridge?: string;
 }
 
 export interface Subject {
   name: string;
   kind: "node" | "user" | "invite" | "store";
-  /** The uuid of a Node, so that a certificate does not outlive its Node into a namesake. */
+  /** The uuid of a Node or the id of a User's credential. The certificate is void without that. */
   id?: string;
   /** Where it serves. Without hosts, the certificate is good for a client only. */
   hosts?: string[];
+  /** The default is a day. */
   lifeMs?: number;
+  trustNumber?: number;
 }
 
-export function createKeyPair(): { publicKey: string; privateKey: string } {
-  return generateKeyPairSync("ec", {
-    namedCurve: ALGORITHM.namedCurve,
-    publicKeyEncoding: { type: "spki", format: "pem" },
-    privateKeyEncoding: { type: "pkcs8", format: "pem" },
-  });
-}
-
-export async function createAuthority(name: string): Promise<Authority> {
+export async function createAuthority(name: string, earlier?: Authority): Promise<Authority> {
   const { publicKey, privateKey } = createKeyPair();
   const subject = [{ CN: [name] }];
-  const certificate = await x509.X509CertificateGenerator.create({
-    subject,
-    issuer: subject,
-    ...validity(AUTHORITY_LIFE_MS),
-    publicKey: new x509.PublicKey(publicKey),
-    signingKey: await signingKey(privateKey),
-    signingAlgorithm: ALGORITHM,
-    extensions: [
-      new x509.BasicConstraintsExtension(true, 0, true),
-      new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
-    ],
-  });
-  return { cert: pem(certificate), key: privateKey };
+  const certify = async (by: Authority | undefined): Promise<string> => {
+    const certificate = await x509.X509CertificateGenerator.create({
+      subject,
+      issuer: by ? new x509.X509Certificate(by.cert).subjectName : subject,
+      ...validity(AUTHORITY_LIFE_MS),
+      publicKey: new x509.PublicKey(publicKey),
+      signingKey: await signingKey(by?.key ?? privateKey),
+      signingAlgorithm: ALGORITHM,
+      extensions: [
+        // Room for one bridge beneath it.
+        new x509.BasicConstraintsExtension(true, by ? 0 : 1, true),
+        new x509.KeyUsagesExtension(x509.KeyUsageFlags.keyCertSign, true),
+      ],
+    });
+    return pem(certificate);
+  };
+  const bridge = earlier && (await certify(earlier));
+  return { cert: await certify(undefined), key: privateKey, bridge };
+}
+
+export function refuseOddKey(publicKey: string): void {
+  try {
+    const isPublic = publicKey.startsWith("-----BEGIN PUBLIC KEY-----");
+    if (isPublic && createPublicKey(publicKey).asymmetricKeyType === "ec") return;
+  } catch {
+    // Refused below, like a key of another type.
+  }
+  const message = "a public key must be ECDSA, in PEM";
+  throw new Problem({ code: "Refused", message, remedy: "Let the tend command make it." });
 }
 
 /** Certifies a key that was made elsewhere, so that its private half never travels. */
@@ -62,16 +75,17 @@ export async function issueCertificate(
     subject: [
       { OU: [subject.kind] },
       ...(subject.id === undefined ? [] : [{ O: [subject.id] }]),
+      { L: [String(subject.trustNumber ?? 1)] },
       { CN: [subject.name] },
     ],
     issuer: new x509.X509Certificate(authority.cert).subjectName,
-    ...validity(subject.lifeMs ?? CERTIFICATE_LIFE_MS),
+    ...validity(subject.lifeMs ?? DAY_MS),
     publicKey: new x509.PublicKey(publicKey),
     signingKey: await signingKey(authority.key),
     signingAlgorithm: ALGORITHM,
     extensions: usageOf(subject),
   });
-  return pem(certificate);
+  return pem(certificate) + (authority.bridge ?? "");
 }
 
 export async function issueCredentials(

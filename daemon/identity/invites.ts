@@ -1,23 +1,24 @@
-import { createPublicKey, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { joinHostPort } from "../../apis/address.ts";
 import { digestOf } from "../../apis/digest.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import type { Place } from "../../apis/kinds/node.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
-import type { Home } from "../home/home.ts";
-import { DEFAULT_PORT, etcdUrls, HOME_FORMAT } from "../home/settings.ts";
-import type { Enrolment, StoreSettings } from "../home/settings.ts";
+import { DEFAULT_PORT, type Enrolment } from "../home/settings.ts";
+import { requireNode } from "../objects/admission.ts";
 import { putObject } from "../objects/edits.ts";
+import type { PeerParts } from "../peer-parts.ts";
 import { INVITES, parseRecord, serializeRecord } from "../state/records.ts";
 import type { InviteRecord, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
-import type { Proposal, Writer } from "../state/writer.ts";
-import { issueCredentials } from "./certificates.ts";
-import { enrol, type NodeKeys } from "./enrolment.ts";
-import type { Keyring } from "./keyring.ts";
+import type { Proposal } from "../state/writer.ts";
+import { issueCredentials, refuseOddKey } from "./certificates.ts";
+import type { NodeKeys } from "./enrolment.ts";
+import { trustedBy } from "./keyring.ts";
 import { nodeRecordOf } from "./node-record.ts";
+import { peersOf, type Registrar } from "./registrar.ts";
 import { encodeToken } from "./token.ts";
 
 const DAY_MS = 86_400_000;
@@ -31,70 +32,59 @@ export interface Application extends Place {
   attempt: string;
 }
 
+export interface Terms {
+  roles: string[];
+  labels: Labels;
+  lifeMs?: number;
+  /** The name of a node that is to be let back in, with the roles and labels that it has. */
+  node?: string;
+}
+
 /** Lets nodes in: an operator invites, and the invitation is spent by one node. */
 export class Invites {
-  private readonly home: Home;
   private readonly state: State;
-  private readonly writer: Writer;
-  private readonly keyring: () => Promise<Keyring>;
+  private readonly peer: PeerParts;
+  private readonly registrar: Registrar;
 
-  constructor(home: Home, state: State, writer: Writer, keyring: () => Promise<Keyring>) {
-    this.home = home;
+  constructor(state: State, peer: PeerParts, registrar: Registrar) {
     this.state = state;
-    this.writer = writer;
-    this.keyring = keyring;
+    this.peer = peer;
+    this.registrar = registrar;
   }
 
-  async create(
-    roles: string[],
-    labels: Labels,
-    lifeMs = DEFAULT_LIFE_MS,
-  ): Promise<{ token: string; expiresAt: string }> {
+  async create(terms: Terms): Promise<{ token: string; expiresAt: string }> {
+    const { roles, labels, lifeMs = DEFAULT_LIFE_MS, node } = terms;
+    const { state, peer } = this;
     // Finds bad roles and labels now, rather than when the token is used.
     nodeRecordOf({ name: "invited", address: "localhost", port: DEFAULT_PORT, roles, labels });
-    if (roles.includes("control") && this.home.settings.store?.backend === "embedded") {
-      throw refusal("the embedded store has one control peer", "Invite it with --roles work.");
+    if (roles.includes("control") && peer.home.settings.store?.backend === "embedded") {
+      throw refusal(
+        "the embedded store has one control peer",
+        'Invite it with --roles work, or move to etcd with "tend store migrate".',
+      );
     }
     if (lifeMs > LONGEST_LIFE_MS) throw refusal("a token lasts 30d at most", "Shorten --ttl.");
 
-    await this.state.sync();
+    await state.sync();
+    const returning = node === undefined ? undefined : requireNode(state.world, node).metadata.uuid;
     const id = randomUUID();
     const expiresAt = new Date(Date.now() + lifeMs).toISOString();
     // The certificate outlasts the invitation, so that a late node is told why it is refused.
     const subject = { name: id, kind: "invite", lifeMs: lifeMs + DAY_MS } as const;
-    const credentials = await issueCredentials((await this.keyring()).authority, subject);
-    const value = serializeRecord({ roles, labels, expiresAt } satisfies InviteRecord);
-    await this.state.commit({
-      guards: [],
-      operations: [{ kind: "put", key: INVITES + id, value }],
-    });
+    const keyring = await peer.keys.current();
+    const issued = await issueCredentials(keyring.authority, subject);
+    const credentials = { ...issued, ca: trustedBy(keyring, "authority") };
+    const value = serializeRecord({ roles, labels, expiresAt, returning } satisfies InviteRecord);
+    await state.commit({ guards: [], operations: [{ kind: "put", key: INVITES + id, value }] });
 
-    const endpoints = peersOf(this.state.world).map(({ address }) => address);
-    return { token: encodeToken({ endpoints, credentials, expiresAt }), expiresAt };
+    const endpoints = peersOf(state.world).map(({ address }) => address);
+    return { token: encodeToken({ endpoints, credentials, expiresAt, node }), expiresAt };
   }
 
   async spend(id: string, application: Application): Promise<Enrolment> {
-    const { home, state } = this;
     Object.values(application.publicKeys).forEach(refuseOddKey);
-    const node = await this.writer.write("", (world) => this.admit(world, id, application));
-
-    const spec = specIn(Node, node);
-    const { name, uuid } = node.metadata;
-    const isOutside = home.settings.store?.backend === "outside";
-    const issuer = {
-      keyring: await this.keyring(),
-      rootKey: home.key("root").toString("base64"),
-      outsideCredentials: isOutside ? home.storeCredentials : undefined,
-    };
-    const settings = {
-      format: HOME_FORMAT,
-      cluster: home.settings.cluster,
-      name,
-      ...spec,
-      peers: peersOf(state.world).filter((peer) => peer.name !== name),
-      store: spec.roles.includes("control") ? this.storeSettingsFor(name) : undefined,
-    };
-    return enrol(issuer, settings, uuid, application.publicKeys);
+    const node = await this.peer.writer.write("", (world) => this.admit(world, id, application));
+    return this.registrar.enrol(node, application.publicKeys);
   }
 
   /** The Node is made in the same transaction that spends the invitation. */
@@ -118,8 +108,7 @@ export class Invites {
       throw denial("this join token has been used already");
     }
 
-    const node = nodeRecordOf({ ...application, roles: invite.roles, labels: invite.labels });
-    refuseClash(world, application);
+    const node = nodeOf(world, invite, application);
     const spentBy = { request, node: node.metadata.uuid };
     return {
       guards: [{ key: entry.key, modRevision: entry.modRevision }],
@@ -128,21 +117,17 @@ export class Invites {
       answer: node,
     };
   }
-
-  private storeSettingsFor(newcomer: string): StoreSettings | undefined {
-    const { store } = this.home.settings;
-    if (store?.backend !== "etcd") return store;
-    const others = this.state.world.controlPeers.filter(({ name }) => name !== newcomer);
-    const endpoints = others.map(({ spec }) => etcdUrls(spec).clientUrl);
-    return { backend: "etcd", endpoints, electionMs: store.electionMs };
-  }
 }
 
-export function peersOf(world: World): { name: string; address: string }[] {
-  return world.controlPeers.map(({ name, spec }) => ({
-    name,
-    address: joinHostPort(spec.address, spec.port),
-  }));
+function nodeOf(world: World, invite: InviteRecord, application: Application): ObjectRecord {
+  if (invite.returning === undefined) {
+    const node = nodeRecordOf({ ...application, roles: invite.roles, labels: invite.labels });
+    refuseClash(world, application);
+    return node;
+  }
+  const known = world.find(Node, "", application.name);
+  if (known?.metadata.uuid === invite.returning) return known;
+  throw denial(`this join token is not for the node ${application.name}`);
 }
 
 function refuseClash(world: World, { name, address, port }: Application): void {
@@ -161,15 +146,6 @@ function refuseClash(world: World, { name, address, port }: Application): void {
       throw refusal(message, `Choose another --address or --port. ${remedy}`);
     }
   }
-}
-
-function refuseOddKey(publicKey: string): void {
-  try {
-    if (createPublicKey(publicKey).asymmetricKeyType === "ec") return;
-  } catch {
-    // Refused below, like a key of another type.
-  }
-  throw refusal("a node's public keys must be ECDSA, in PEM", 'Join with "tend join".');
 }
 
 function refusal(message: string, remedy: string): Problem {

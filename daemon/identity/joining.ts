@@ -7,15 +7,33 @@ import { Home } from "../home/home.ts";
 import type { Enrolment } from "../home/settings.ts";
 import { parseRecord } from "../state/records.ts";
 import { createNodeKeys, withPrivateKeys } from "./enrolment.ts";
-import { decodeToken } from "./token.ts";
+import type { JoinToken } from "./token.ts";
+
+type Applicant = Place & { name: string };
 
 /** Spends a token, and makes the new node's data folder. Its private keys never leave it. */
 export async function joinCluster(
-  token: string,
+  token: JoinToken,
   folder: string,
-  { name, address, port, listen }: Place & { name: string; listen?: string },
+  { listen, ...applicant }: Applicant & { listen?: string },
 ): Promise<Home> {
-  const { endpoints, credentials, expiresAt } = decodeToken(token);
+  const enrolment = await apply(token, applicant);
+  return Home.create(folder, { ...enrolment, settings: { ...enrolment.settings, listen } });
+}
+
+/** Gives a node new certificates, and keeps all that it knows of its host. */
+export async function rejoinCluster(token: JoinToken, home: Home): Promise<Home> {
+  const enrolment = await apply(token, home.settings);
+  if (enrolment.settings.cluster !== home.settings.cluster) {
+    const message = `${home.folder} belongs to another cluster than this token`;
+    throw new Problem({ code: "Refused", message, remedy: "Check --data-dir, and the context." });
+  }
+  home.renew(enrolment);
+  return home;
+}
+
+async function apply(token: JoinToken, { name, address, port }: Applicant): Promise<Enrolment> {
+  const { endpoints, credentials, expiresAt } = token;
   const { publicKeys, privateKeys } = createNodeKeys();
   const connection = new Connection({ endpoints, credentials });
   try {
@@ -28,11 +46,10 @@ export async function joinCluster(
       storePublicKey: publicKeys.store,
     };
     const response = await connection.call(Joining.method.join, request);
-    const enrolment = withPrivateKeys(parseRecord<Enrolment>(response.enrolment), privateKeys);
-    return Home.create(folder, { ...enrolment, settings: { ...enrolment.settings, listen } });
+    return withPrivateKeys(parseRecord<Enrolment>(response.enrolment), privateKeys);
   } catch (cause) {
-    // Once its certificate has expired too, the peers hang up without saying why.
-    if (!hasCode(cause, "Unreachable") || expiresAt > new Date().toISOString()) throw cause;
+    const isShutOut = hasCode(cause, "Unreachable", "Unauthenticated");
+    if (!isShutOut || expiresAt > new Date().toISOString()) throw cause;
     const remedy = 'Get a new one with "tend invite".';
     throw new Problem({ code: "Denied", message: "this join token has expired", remedy, cause });
   } finally {

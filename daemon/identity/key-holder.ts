@@ -7,13 +7,17 @@ import type { Channel } from "../../client/channel.ts";
 import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
 import { ChannelPool } from "../runs/channel-pool.ts";
-import { KEYRING_KEY } from "../state/records.ts";
+import { ONLY } from "../state/cache.ts";
+import { KEYRING_KEY, type ClusterRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { openKeyring, type Keyring } from "./keyring.ts";
+import type { Operation } from "../store/store.ts";
+import { openKeyring, sealKeyring, type Keyring } from "./keyring.ts";
 import { RootKeyFiles } from "./root-key-files.ts";
 
 export const ROOT_KEY_BYTES = 32;
 const CALL_TIMEOUT_MS = 3000;
+
+type KeyringChange = Record<"operations" | "beside", Operation[]>;
 
 /** A control peer's way to the keyring, whichever root key that is under by now. */
 export class KeyHolder {
@@ -21,6 +25,7 @@ export class KeyHolder {
   private readonly self: string;
   private readonly state: State;
   private readonly peers: ChannelPool;
+  private known: { cluster: ClusterRecord | undefined; keyring: Keyring } | undefined;
   private queue: Promise<unknown> = Promise.resolve();
 
   constructor(home: Home, state: State) {
@@ -37,10 +42,31 @@ export class KeyHolder {
     return keyring;
   };
 
+  /** At least as new as all that this peer has cached: the cluster's record changes with it. */
+  readonly current = async (): Promise<Keyring> => {
+    const cluster = this.state.cache.cluster.get(ONLY);
+    if (cluster && this.known?.cluster === cluster) return this.known.keyring;
+    const keyring = await this.read();
+    this.known = { cluster, keyring };
+    return keyring;
+  };
+
+  /** For a change set, whose guard on the head keeps other changes of the keyring out. */
+  proposeChange(keyring: Keyring, changes: Partial<ClusterRecord> = {}): KeyringChange {
+    const { cluster } = this.state.cache;
+    const before = cluster.get(ONLY);
+    if (!before) throw new Error("a change set was proposed before the cache had loaded");
+    const value = sealKeyring(keyring, this.files.inUse);
+    return {
+      operations: [cluster.put(ONLY, { ...before, trustNumber: keyring.trustNumber, ...changes })],
+      beside: [{ kind: "put", key: KEYRING_KEY, value }],
+    };
+  }
+
   /** Takes up a new root key as soon as it is in use, and on coming back from an absence. */
   follow(log: Log): void {
     this.state.cache.cluster.subscribe(() => {
-      this.read().catch((error: unknown) => {
+      this.current().catch((error: unknown) => {
         log.warn({ reason: messageOf(error) }, "cannot check this peer's root key");
       });
     });
@@ -77,8 +103,8 @@ export class KeyHolder {
   private openWith(sealed: Buffer | undefined, keys: readonly Buffer[]): Keyring | undefined {
     for (const key of keys) {
       const keyring = openKeyring(sealed, key);
-      if (!keyring) continue;
-      this.files.adopt(key);
+      if (!sealed || !keyring) continue;
+      this.files.adopt(key, sealed);
       return keyring;
     }
     return undefined;

@@ -8,11 +8,10 @@ const PURPOSE = "tend sealed values 1";
 
 /** Encrypts what nodes share through the store. Any control peer opens what another has sealed. */
 export class Sealer {
-  private readonly readKeyring: () => Promise<Keyring>;
-  private key: Buffer | undefined;
+  private readonly readKeyring: () => Promise<Pick<Keyring, "seed">>;
 
   /** The keyring is read at first use, so the store may still be empty. */
-  constructor(readKeyring: () => Promise<Keyring>) {
+  constructor(readKeyring: () => Promise<Pick<Keyring, "seed">>) {
     this.readKeyring = readKeyring;
   }
 
@@ -35,11 +34,8 @@ export class Sealer {
     }
   }
 
-  /** Derived from a key that only control peers have, so that every keyring yields one. */
   private async sealingKey(): Promise<Buffer> {
-    if (this.key) return this.key;
-    const { authority } = await this.readKeyring();
-    this.key = Buffer.from(hkdfSync("sha256", authority.key, "", PURPOSE, KEY_BYTES));
-    return this.key;
+    const { seed } = await this.readKeyring();
+    return Buffer.from(hkdfSync("sha256", seed, "", PURPOSE, KEY_BYTES));
   }
 }

@@ -8,12 +8,14 @@ const LARGEST_TOKEN_BYTES = 64 * 1024;
 
 /**
  * A join token holds the cluster's CA, which pins it, and a client certificate that is good for one
- * join. So joining is mutual TLS like every other call, and the API never speaks to a stranger.
+ * join. So joining is mutual TLS like every other call of a node.
  */
 export interface JoinToken {
   endpoints: string[];
   credentials: Credentials;
   expiresAt: string;
+  /** The node that it lets back in, if it is for no new one. */
+  node?: string;
 }
 
 export function encodeToken(token: JoinToken): string {

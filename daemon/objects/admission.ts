@@ -10,6 +10,9 @@ import { describeReference, referenceTo, type Reference } from "../../apis/objec
 import { Problem, throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import { Sourced } from "../../apis/values/source.ts";
+import { hasItsOwnLogin, isWideOnlyInSystem } from "../access/administrator.ts";
+import { keepsAnAdministrator } from "../access/administrator.ts";
+import { staysInBounds } from "../access/territory.ts";
 import { namesItsTaskBooks, statesItsModeIfNamed } from "../automation/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
@@ -21,6 +24,8 @@ type Rule = (edit: Edit, world: World) => ProblemData | undefined;
 const RULES: Record<string, Rule[] | undefined> = {
   Node: [joinedAlready, keepsItsSpec],
   Config: [isTheOneConfig],
+  User: [hasItsOwnLogin, keepsAnAdministrator],
+  RoleBinding: [isWideOnlyInSystem, keepsAnAdministrator],
   TaskBook: [hasTarget, dependsNotOnItself, statesItsModeIfNamed],
   CronJob: [namesItsTaskBooks],
   Trigger: [namesItsTaskBooks],
@@ -31,7 +36,7 @@ const RULES: Record<string, Rule[] | undefined> = {
 /** Throws what is wrong with these edits. `world` is as they would leave it. */
 export function admit(edits: readonly Edit[], world: World): void {
   const problems = edits.flatMap((edit) =>
-    [isInANamespace, ...(RULES[edit.record.kind] ?? [])].flatMap((rule) => {
+    [isInANamespace, staysInBounds, ...(RULES[edit.record.kind] ?? [])].flatMap((rule) => {
       const problem = rule(edit, world);
       return problem ? [{ ...problem, at: new Sourced(null, edit.record.body.source).at }] : [];
     }),
@@ -48,6 +53,12 @@ export function notFound(reference: Reference, others: readonly ObjectRecord[]):
     message: `there is no ${describeReference(reference)}`,
     remedy: hasGuess ? didYouMean(reference.name, names) : `See what there is with "${list}".`,
   });
+}
+
+export function requireNode(world: World, name: string): ObjectRecord {
+  const node = world.find(Node, "", name);
+  if (node) return node;
+  throw notFound({ kind: Node.name, namespace: "", name }, world.list(Node));
 }
 
 export function missingNamespace(world: World, name: string): Problem | undefined {
@@ -72,7 +83,8 @@ function keepsItsSpec({ record, previous }: Edit): ProblemData | undefined {
   if (!previous || isDeepStrictEqual(specIn(Node, record), specIn(Node, previous)))
     return undefined;
   const message = "a Node's roles, address and port are fixed when it joins";
-  return { code: "Refused", message, remedy: "Leave out its spec, and set only its metadata." };
+  const remedy = 'Leave out its spec. "tend node promote" and "demote" change the role control.';
+  return { code: "Refused", message, remedy };
 }
 
 function isTheOneConfig({ record }: Edit): ProblemData | undefined {
@@ -112,7 +124,7 @@ function namesItsTargets({ action, record }: Edit, world: World): ProblemData | 
     return notFound({ kind: TaskBook.name, namespace, name }, others).toData();
   }
 
-  const targets = world.fleet.resolve(specIn(TaskBook, taskBook).target ?? {});
+  const targets = world.fleetOf(namespace).resolve(specIn(TaskBook, taskBook).target ?? {});
   const stranger = nodes.find((node) => !targets.includes(node));
   if (stranger === undefined) return undefined;
   const message = `TaskBook "${name}" does not target a node "${stranger}"`;

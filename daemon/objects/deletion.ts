@@ -6,7 +6,9 @@ import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { DEFAULT_NAMESPACE, describeReference, referenceTo } from "../../apis/object.ts";
 import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import { ACCESS_KINDS, lacksAdministrator } from "../access/administrator.ts";
 import { idOf, inventoryOf, keyOf, withOrigin } from "../git/inventory.ts";
+import { exposeGossipKey } from "../identity/gossip-keys.ts";
 import { isFinished, jobId } from "../runs/run-records.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -47,7 +49,22 @@ export async function deletionOf(
     if (reference.kind === TaskBook.name) return [...removal, willOf(state, world, reference)];
     return reference.kind === "Node" ? [...removal, ...forgetNode(state, reference.name)] : removal;
   });
-  return [...removals, ...(await releaseOf(state, doomed))];
+  refuseLastAdministrator(state, world, references);
+  const hasNode = references.some(({ kind }) => kind === "Node");
+  const exposure = hasNode ? exposeGossipKey(state.cache) : [];
+  return [...removals, ...exposure, ...(await releaseOf(state, doomed))];
+}
+
+function refuseLastAdministrator(
+  { cache }: State,
+  world: World,
+  references: readonly Reference[],
+): void {
+  const records = references
+    .filter(({ kind }) => ACCESS_KINDS.includes(kind))
+    .flatMap((reference) => cache.objects.get(objectId(reference)) ?? []);
+  const problem = records.length > 0 && lacksAdministrator(world.with([], records));
+  if (problem) throw new Problem(problem);
 }
 
 /** What a deleted Repository held stays, as if it had been applied by hand. */
@@ -101,13 +118,13 @@ async function refuseNeededPeer(
   const peers = world.controlPeers.map(({ name }) => name);
   if (!peers.includes(node.name)) return;
 
-  const remedy = "Only workers, and control peers whose join never finished, can be deleted.";
+  const remedy = `Use "tend node remove ${node.name}", which takes its vote first.`;
   const { members } = await state.store.status();
   if (members.some(({ name, isLearner }) => name === node.name && !isLearner)) {
     throw refusal(node, "it is a voting member of the store", remedy);
   }
   if (peers.every((name) => doomed.has(objectId({ ...node, name })))) {
-    throw refusal(node, "no control peer would be left", remedy);
+    throw refusal(node, "no control peer would be left", "Promote another node first.");
   }
 }
 

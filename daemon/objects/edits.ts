@@ -86,6 +86,7 @@ export function removeObject(cache: Cache, reference: Reference): Operation[] {
     ...(reference.kind === "Repository"
       ? [cache.syncs.removeGroup(`${reference.namespace}/${reference.name}`)]
       : []),
+    ...(reference.kind === "User" ? [cache.credentials.removeGroup(reference.name)] : []),
     ...(cache.pauses.row(id) || isTrigger ? [cache.pauses.remove(id)] : []),
     ...(cache.shares.inGroup(id).length > 0 ? [cache.shares.removeGroup(id)] : []),
   ];

@@ -26,7 +26,7 @@ export async function arranged(
   const isRevert = job.reverts !== undefined;
   const { rollout: written, target = {}, dependsOn } = specIn(TaskBook, { body });
   const rollout = isRevert ? undefined : written;
-  const targets = Math.max(world.fleet.resolve(target).length, job.nodes.length);
+  const targets = Math.max(world.fleetOf(namespace).resolve(target).length, job.nodes.length);
 
   const disrupts = !job.isInline || !onlyReads(body);
   const holders = disrupts ? leftDisrupted(cache) : [];
@@ -34,7 +34,7 @@ export async function arranged(
     nodes: job.nodes,
     targets,
     rollout,
-    fleet: world.fleet,
+    fleet: world.fleetOf(namespace),
     budgets: disrupts ? budgetsIn(world) : [],
     disrupted: new Set(holders),
     paused: new Set(job.nodes.filter((node) => pauseOfNode(cache, node))),

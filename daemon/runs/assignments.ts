@@ -7,6 +7,7 @@ import type { Cache } from "../state/cache.ts";
 import type { Body, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
+import { holdOf } from "./hold.ts";
 import { currentlyApplied, targetsOf } from "./jobs.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
 import { jobId, splitId } from "./run-records.ts";
@@ -88,7 +89,8 @@ export async function leaveOf(state: State, id: string, node: string): Promise<L
   const isTargeted = taskBook !== undefined && targetsOf(world, taskBook).includes(node);
   if (isTargeted && spec?.mode === "continuous") return { hasLeft: false };
 
-  if (pauseOfNode(cache, node) ?? pauseOfBook(cache, id)) return { hasLeft: false };
+  if (holdOf(cache) ?? pauseOfNode(cache, node) ?? pauseOfBook(cache, id))
+    return { hasLeft: false };
 
   const others = assignedTo(world, node).filter(
     (it) => notHeldOff(cache, world, it, [node]).length > 0,

@@ -8,6 +8,7 @@ const KEPT = { max: 16, ttl: 240_000, ttlAutopurge: true, updateAgeOnGet: true }
 /** Channels to particular control peers. One that has worked is kept, to spare a handshake. */
 export class ChannelPool {
   private readonly credentials: Credentials;
+  private cert: string | undefined;
   private readonly channels = new LRUCache<string, Channel>({
     ...KEPT,
     dispose: (channel) => channel.close(),
@@ -23,6 +24,9 @@ export class ChannelPool {
     signal: AbortSignal,
     work: (channel: Channel) => Promise<Result>,
   ): Promise<Result> {
+    // A channel reconnects with the certificate that it began with.
+    if (this.cert !== this.credentials.cert) this.channels.clear();
+    this.cert = this.credentials.cert;
     const kept = this.channels.get(endpoint);
     const channel = kept ?? new Channel(endpoint, this.credentials);
     try {

@@ -6,13 +6,16 @@ import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { NodeGroup } from "../../apis/kinds/node-group.ts";
 import { Node } from "../../apis/kinds/node.ts";
+import { RoleBinding } from "../../apis/kinds/role-binding.ts";
 import { Secret } from "../../apis/kinds/secret.ts";
 import type { Target } from "../../apis/kinds/target.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
+import { User } from "../../apis/kinds/user.ts";
 import { Variable } from "../../apis/kinds/variable.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
 import { nearest } from "../../apis/suggest.ts";
+import { warningsOfBounds } from "../access/territory.ts";
 import { blindTriggers } from "../automation/admission.ts";
 import type { Edit } from "../objects/edits.ts";
 import type { Cache } from "../state/cache.ts";
@@ -72,6 +75,7 @@ export function unknownTargets(before: World, edits: readonly Edit[]): string[] 
     group: namesOf(NodeGroup),
     ClusterVariable: namesOf(ClusterVariable),
     namespace: namesOf(Namespace),
+    User: namesOf(User),
   };
   const strangers = edits.flatMap(({ record }) =>
     mentionsIn(record)
@@ -84,12 +88,13 @@ export function unknownTargets(before: World, edits: readonly Edit[]): string[] 
     const object = describeReference(referenceTo(record));
     return `${object} ${verb} the ${what} "${name}", which does not exist${hint}`;
   });
-  return [...warnings, ...blindTriggers(edits, world)].slice(0, MOST_WARNINGS);
+  const others = [...warningsOfBounds(edits, world), ...blindTriggers(edits, world)];
+  return [...warnings, ...others].slice(0, MOST_WARNINGS);
 }
 
 interface Mention {
   verb: "targets" | "binds";
-  what: "node" | "group" | "ClusterVariable" | "namespace";
+  what: "node" | "group" | "ClusterVariable" | "namespace" | "User";
   name: string;
 }
 
@@ -103,6 +108,8 @@ function mentionsIn(record: ObjectRecord): Mention[] {
       ...each("binds", "namespace", namespaces),
     ];
   }
+  if (record.kind === RoleBinding.name)
+    return each("binds", "User", specIn(RoleBinding, record).users);
   const kind = [TaskBook, Variable, ClusterVariable, Secret, CronJob, Trigger].find(
     ({ name }) => name === record.kind,
   );

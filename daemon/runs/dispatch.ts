@@ -1,5 +1,6 @@
 import { Problem } from "../../apis/problem.ts";
 import { noSteps } from "../../apis/report.ts";
+import { outOfBounds } from "../access/territory.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
 import type { JobRecord } from "../state/records.ts";
 import type { Amendment, State } from "../state/state.ts";
@@ -8,6 +9,7 @@ import { briefingOf, type AssignedInputs } from "./briefing.ts";
 import { isWorthResuming } from "./claims.ts";
 import { isOwed } from "./gates.ts";
 import type { PinReader } from "./jobs.ts";
+import { journalKeyOf, splitId } from "./run-records.ts";
 import { stamp } from "./timing.ts";
 import { closedWindow } from "./window.ts";
 
@@ -53,13 +55,16 @@ export class Dispatcher {
       ];
       if (!row || !this.awaits(id, node)) return { result: { kind: "over" } };
       const job = row.value;
-      // A name can be used again once its Run is deleted.
-      const journalKey = `${id}@${row.createRevision}`;
+      const journalKey = journalKeyOf(cache, row);
       if (isResumed && !isWorthResuming(state, row, node)) {
         return { result: { kind: "interrupted", journalKey } };
       }
 
-      const problem = isResumed ? undefined : closedWindow(job);
+      // A revert, a retry or a long rollout has nodes that its namespace may have lost since.
+      const trespass = job.isPlan
+        ? undefined
+        : outOfBounds(state.world, splitId(id).namespace, node);
+      const problem = isResumed ? undefined : (trespass ?? closedWindow(job));
       if (problem) {
         const untouched = { status: "untouched", ...noSteps(), problem } as const;
         const operations = [cache.results.put(resultId, untouched)];

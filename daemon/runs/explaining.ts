@@ -7,6 +7,7 @@ import { Problem } from "../../apis/problem.ts";
 import { decodeMap, decodeValue } from "../../apis/values/codec.ts";
 import type { BookInView, Explanation, View } from "../../apis/variables/definitions.ts";
 import { explain } from "../../apis/variables/explain.ts";
+import { outOfBounds } from "../access/territory.ts";
 import type { Answers } from "../agent/engine-messages.ts";
 import { missingNamespace, notFound } from "../objects/admission.ts";
 import { objectOf, parseRecord, type ObjectRecord } from "../state/records.ts";
@@ -33,6 +34,8 @@ export async function explainVariable(
   const { namespace } = request;
   const absence = missingNamespace(world, namespace);
   if (absence) throw absence;
+  const trespass = outOfBounds(world, namespace, request.node);
+  if (trespass) throw new Problem(trespass);
   const node = world.fleet.nodes.find(({ name }) => name === request.node);
   if (!node)
     throw notFound({ kind: Node.name, namespace: "", name: request.node }, world.list(Node));
@@ -49,7 +52,7 @@ export async function explainVariable(
     node,
     namespace,
     taskBooks,
-    fleet: world.fleet,
+    fleet: world.fleetOf(namespace),
     variables: [...world.list(Variable, namespace), ...world.list(ClusterVariable)].map(asObject),
     bound: boundIn(world, namespace),
   };

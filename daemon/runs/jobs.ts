@@ -2,10 +2,10 @@ import { LRUCache } from "lru-cache";
 import { Node } from "../../apis/kinds/node.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { MiB } from "../../apis/limits.ts";
-import type { Cache } from "../state/cache.ts";
 import { parseRecord, serializeRecord } from "../state/records.ts";
 import type { AppliedRecord, Body, JobRecord, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import type { Tables } from "../state/tables.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Blobs } from "../store/blobs.ts";
 import { NamespaceInputs, pinBook, type PinnedBook } from "./pins.ts";
@@ -42,12 +42,14 @@ export async function pinJob(
 }
 
 export function targetsOf(world: World, taskBook: ObjectRecord): string[] {
-  return world.fleet.resolve(specIn(TaskBook, taskBook).target ?? {});
+  return world
+    .fleetOf(taskBook.metadata.namespace)
+    .resolve(specIn(TaskBook, taskBook).target ?? {});
 }
 
 /** The record of a TaskBook's last run on a node, if its inputs there are still the same. */
 export function currentlyApplied(
-  cache: Cache,
+  cache: Tables,
   world: World,
   taskBook: ObjectRecord,
   node: string,

@@ -10,7 +10,7 @@ import type { State } from "../state/state.ts";
 import type { Row } from "../state/table.ts";
 import { readNodeLog, type LogUpdate } from "./node-log.ts";
 import type { Questions } from "./questions.ts";
-import { isFinished, runId, splitId } from "./run-records.ts";
+import { isFinished, journalKeyOf, runId, splitId } from "./run-records.ts";
 
 const ASKED_AT_ONCE = 50;
 const IDLE_CHECK_MS = 1000;
@@ -35,7 +35,7 @@ export async function* readLogs(
   const row = await jobOnceStarted(state, job, follow, signal);
   if (!row) return;
   const follows = follow && !isFinished(state.cache, splitId(job));
-  const journalKey = `${job}@${row.createRevision}`;
+  const journalKey = journalKeyOf(state.cache, row);
   const reading = { state, questions, job, journalKey, follows, signal };
   setMaxListeners(0, signal);
   const readers = chosenAmong(row, nodes).map((node) =>

@@ -6,10 +6,12 @@ import { Notifier } from "../../apis/waiting.ts";
 import { digestOfPostings } from "../beacons/postings.ts";
 import { isBudgeted } from "../coordination/budgets.ts";
 import { Offers } from "../delegation/offers.ts";
-import { peersOf } from "../identity/invites.ts";
+import { peersOf } from "../identity/registrar.ts";
+import { ONLY } from "../state/cache.ts";
 import type { JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf, nameOf, type Row } from "../state/table.ts";
+import { specIn } from "../state/world.ts";
 import { assignedTo, idOfBook } from "./assignments.ts";
 import { isCancelled, isOwed } from "./gates.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
@@ -86,8 +88,7 @@ export class Noticeboard {
         if (!(await reader.woken.until(() => reader.isDue, CHECK_EVERY_MS, signal))) continue;
         reader.isDue = false;
         const notice = this.noticeOf(node, reader);
-        // The node's uuid is part of it, so that its removal reaches the stream too.
-        const text = JSON.stringify([notice, this.state.world.find(Node, "", node)?.metadata.uuid]);
+        const text = JSON.stringify(notice);
         if (text !== sent) yield notice;
         sent = text;
       }
@@ -122,7 +123,12 @@ export class Noticeboard {
     const listed = [false, true].flatMap((isPlan) =>
       jobs.filter(({ value }) => value.isPlan === isPlan).slice(0, JOBS_LISTED),
     );
+    const self = world.find(Node, "", node);
+    const { epoch, trustNumber = 1, gossip } = cache.cluster.get(ONLY) ?? {};
     return {
+      roles: self && specIn(Node, self).roles,
+      trustNumber,
+      gossipKeys: `${epoch ?? ""}-${gossip?.number ?? 0}`,
       controlPeers: peersOf(world),
       config: world.find(Config, "", CONFIG_NAME)?.body.spec ?? "",
       jobs: listed.map(({ id, value }) => ({

@@ -176,7 +176,7 @@ export class NamespaceInputs {
 }
 
 function pinInputs(world: World, namespace: string): PinnedInputs {
-  const { nodes, groups } = world.fleet;
+  const { nodes, groups } = world.fleetOf(namespace);
   const bound = boundIn(world, namespace);
   const shared = world.list(ClusterVariable).filter(({ metadata }) => bound.has(metadata.name));
   const variables = [...shared, ...world.list(Variable, namespace)]

@@ -14,12 +14,13 @@ import { ChannelPool } from "./channel-pool.ts";
 import type { Noticeboard } from "./noticeboard.ts";
 
 /** Longer than a computed value takes by default, and shorter than a client waits for a call. */
-const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000, log: 8000 };
+const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000, log: 8000, checkup: 8000 };
 const RELAY_MARGIN_MS = 5000;
 const MOST_OPEN = 10_000;
 
 export type Question =
   | { kind: "fact"; name: string }
+  | { kind: "checkup"; endpoints: string[] }
   | ({ kind: "inquiry" } & InquiryRequest)
   | ({ kind: "drift" } & DriftQuery)
   | ({ kind: "log" } & LogQuery);

@@ -159,7 +159,7 @@ export function missing(
     if (!row) return true;
     const { reads, fingerprint } = row.value;
     if (
-      row.modRevision > settled.record.revision ||
+      row.editRevision > settled.record.revision ||
       currentlyApplied(cache, world, taskBook, node)
     ) {
       return false;

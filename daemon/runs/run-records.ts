@@ -4,10 +4,11 @@ import { referenceTo, type Reference } from "../../apis/object.ts";
 import { hasEnded } from "../../apis/report.ts";
 import type { TagSelection } from "../../engine/job.ts";
 import { generatedObject } from "../objects/edits.ts";
-import type { Cache } from "../state/cache.ts";
+import { ONLY, type Cache } from "../state/cache.ts";
 import { objectId, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Row } from "../state/table.ts";
+import type { Tables } from "../state/tables.ts";
 
 type Named = Pick<Reference, "namespace" | "name">;
 
@@ -29,25 +30,30 @@ export function runId(job: string): string {
   return `${Run.name}/${job}`;
 }
 
+/** Names a job on its nodes. Its id can be used again, and after a restore its revision too. */
+export function journalKeyOf(cache: Tables, { id, value, createRevision }: Row<JobRecord>): string {
+  return value.journalKey ?? `${id}@${cache.cluster.get(ONLY)?.epoch ?? ""}.${createRevision}`;
+}
+
 export function splitId(id: string): Named {
   const [namespace = "", name = ""] = id.split("/");
   return { namespace, name };
 }
 
-export function runStatus(cache: Cache, run: Named): RunStatus | undefined {
+export function runStatus(cache: Tables, run: Named): RunStatus | undefined {
   return cache.statuses.get(objectId({ ...run, kind: Run.name })) as RunStatus | undefined;
 }
 
-export function isFinished(cache: Cache, run: Named): boolean {
+export function isFinished(cache: Tables, run: Named): boolean {
   return hasEnded(runStatus(cache, run)?.phase ?? "pending");
 }
 
-export function hasNodeEnded(cache: Cache, job: string, node: string): boolean {
+export function hasNodeEnded(cache: Tables, job: string, node: string): boolean {
   return hasEnded(cache.results.get(`${job}/${node}`)?.status ?? "pending");
 }
 
 /** The nodes that a job still waits for. */
-export function unfinishedNodes(cache: Cache, { id, value }: Row<JobRecord>): string[] {
+export function unfinishedNodes(cache: Tables, { id, value }: Row<JobRecord>): string[] {
   return value.nodes.filter((node) => !hasNodeEnded(cache, id, node));
 }
 

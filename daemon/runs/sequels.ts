@@ -17,7 +17,7 @@ export function sequelOf(cache: Cache, namespace: string, spec: SpecOf<typeof Ru
   if (!earlier) throw notFound({ kind: Run.name, namespace, name }, []);
 
   const sequel = reverts === undefined ? retryOf(cache, earlier) : revertOf(cache, earlier);
-  const job = { ...sequel, notAfter: undefined };
+  const job = { ...sequel, notAfter: undefined, journalKey: undefined };
   if (!only) return job;
   return { ...job, nodes: job.nodes.filter((node) => only.includes(node)), isTrial: true };
 }

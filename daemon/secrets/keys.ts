@@ -13,9 +13,8 @@ const PADDING_BYTES = 64;
 export class SecretKeys {
   private readonly seeds: string[];
 
-  /** The first comes from a key that only control peers have, so that every keyring yields one. */
-  constructor({ authority, secretSeeds = [] }: Pick<Keyring, "authority" | "secretSeeds">) {
-    this.seeds = [authority.key, ...secretSeeds];
+  constructor({ seed, secretSeeds = [] }: Pick<Keyring, "seed" | "secretSeeds">) {
+    this.seeds = [seed, ...secretSeeds];
   }
 
   /** They count from 1. */

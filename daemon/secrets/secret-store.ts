@@ -6,7 +6,6 @@ import type { ValueMap } from "../../apis/values/value.ts";
 import type { Keyring } from "../identity/keyring.ts";
 import { notFound } from "../objects/admission.ts";
 import type { Edit } from "../objects/edits.ts";
-import { ONLY } from "../state/cache.ts";
 import type { Body, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
@@ -25,7 +24,6 @@ export class SecretStore {
   private readonly vault = new VaultReader();
   /** By the spec of the object that each was made for. */
   private readonly readings = new WeakMap<ValueMap, Reading>();
-  private known: SecretKeys | undefined;
 
   constructor(state: State, readKeyring: () => Promise<Keyring>) {
     this.state = state;
@@ -51,9 +49,7 @@ export class SecretStore {
 
   /** They are at least as new as anything that this peer has cached. */
   async keys(): Promise<SecretKeys> {
-    const { keyNumber = 1 } = this.state.cache.cluster.get(ONLY) ?? {};
-    if (this.known && this.known.latest >= keyNumber) return this.known;
-    return (this.known = new SecretKeys(await this.readKeyring()));
+    return new SecretKeys(await this.readKeyring());
   }
 
   async editOf(object: TendObject, previous: ObjectRecord | undefined): Promise<Edit> {

@@ -1,13 +1,13 @@
 import { hasCode, messageOf, Problem } from "../../apis/problem.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
-import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
 import type { Log } from "../log.ts";
 import type { Blobs } from "../store/blobs.ts";
 import type { Batch, Entry, Store } from "../store/store.ts";
 import { History, type Snapshot } from "./history.ts";
 import { CACHED, LEADER_KEY, parseRecord, STORE_FORMAT } from "./records.ts";
 import type * as records from "./records.ts";
-import { Table } from "./table.ts";
+import type { Table } from "./table.ts";
+import { Tables } from "./tables.ts";
 
 const RETRY_PAUSE_MS = 200;
 
@@ -31,33 +31,7 @@ interface DecodedBatch {
  * A control peer's copy of the cluster's state, fed by one watch. While a change set is being
  * rolled forward the copy stands still, so no reader ever sees half of one.
  */
-export class Cache {
-  readonly cluster = new Table<records.ClusterRecord>(`${CACHED}cluster/`);
-  readonly head = new Table<records.HeadRecord>(`${CACHED}head/`);
-  readonly turn = new Table<records.TurnRecord>(`${CACHED}turn/`);
-  readonly objects = new Table<records.ObjectRecord>(`${CACHED}objects/`);
-  readonly statuses = new Table<object>(`${CACHED}statuses/`);
-  readonly nodes = new Table<records.NodeRecord>(`${CACHED}nodes/`);
-  readonly jobs = new Table<records.JobRecord>(`${CACHED}jobs/`);
-  readonly results = new Table<records.ResultRecord>(`${CACHED}results/`);
-  readonly applied = new Table<records.AppliedRecord>(`${CACHED}applied/`);
-  readonly wills = new Table<records.WillRecord>(`${CACHED}wills/`);
-  readonly partings = new Table<records.PartingRecord>(`${CACHED}partings/`);
-  readonly heralds = new Table<records.HeraldRecord>(`${CACHED}heralds/`);
-  readonly beacons = new Table<records.BeaconsRecord>(`${CACHED}beacons/`);
-  readonly gates = new Table<records.GateRecord>(`${CACHED}gates/`);
-  readonly slots = new Table<records.SlotsRecord>(`${CACHED}slots/`);
-  readonly seats = new Table<records.SeatsRecord>(`${CACHED}seats/`);
-  readonly stands = new Table<records.StandRecord>(`${CACHED}stands/`);
-  readonly shares = new Table<records.ShareRecord>(`${CACHED}shares/`);
-  readonly delegations = new Table<records.DelegationRecord>(`${CACHED}delegations/`);
-  readonly syncs = new Table<records.SyncRecord>(`${CACHED}syncs/`);
-  readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);
-  readonly rollouts = new Table<records.RolloutRecord>(`${CACHED}rollouts/`);
-  readonly cursors = new Table<CursorRecord>(`${CACHED}cursors/`);
-  readonly tallies = new Table<TallyRecord>(`${CACHED}tallies/`);
-  readonly deliveries = new Table<DeliveryRecord>(`${CACHED}deliveries/`);
-
+export class Cache extends Tables {
   readonly history = new History();
   readonly changed = new Notifier();
   /** The store's revision that the tables show. */
@@ -66,14 +40,12 @@ export class Cache {
   isRolling = false;
   leader: string | undefined;
 
-  private readonly tables: Table<unknown>[] = Object.values(this).filter(
-    (part): part is Table<unknown> => part instanceof Table,
-  );
   private readonly store: Store;
   private readonly blobs: Blobs;
   private held: DecodedBatch[] = [];
 
   constructor(store: Store, blobs: Blobs) {
+    super();
     this.store = store;
     this.blobs = blobs;
   }
@@ -120,7 +92,7 @@ export class Cache {
     refuseNewerFormat(batch.changes.find(({ key }) => key === this.cluster.prefix + ONLY)?.entry);
     const changes: DecodedChange[] = [];
     for (const { key, entry } of batch.changes) {
-      const table = this.tables.find(({ prefix }) => key.startsWith(prefix));
+      const table = this.tableOf(key);
       if (!table) continue;
       const loaded = entry && { entry, value: await this.decode(table, entry) };
       changes.push({ table, id: key.slice(table.prefix.length), loaded });
@@ -177,7 +149,7 @@ export class Cache {
   }
 }
 
-function refuseNewerFormat(cluster: Entry | undefined): void {
+export function refuseNewerFormat(cluster: Pick<Entry, "value"> | undefined): void {
   const format = cluster && parseRecord<records.ClusterRecord>(cluster.value).format;
   if (format === undefined || format <= STORE_FORMAT) return;
   throw new Problem({

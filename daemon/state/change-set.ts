@@ -64,8 +64,8 @@ async function finishStagedSet(state: State, { fence }: Term, log: Log): Promise
 
   const operations = parseRecord<StagedOperation[]>(await blobs.get(staged)).map(fromStaged);
   log.info({ operations: operations.length, done: doneBefore }, "rolling a change set forward");
-  for (let done = doneBefore; done < operations.length;) {
-    const next = firstTransaction(operations.slice(done, done + OPERATIONS_AT_ONCE));
+  let done = doneBefore;
+  for (const next of inTransactions(operations.slice(doneBefore))) {
     done += next.length;
     const head = cache.head.put(ONLY, done < operations.length ? { staged, done } : {});
     const outcome = await store.commit({
@@ -86,6 +86,14 @@ function refuseIfTooLarge(operation: Operation): void {
     message: `the metadata of ${nameOf(operation.key)} is too large to store`,
     remedy: "Give it fewer labels.",
   });
+}
+
+export function* inTransactions(operations: Operation[]): Generator<Operation[]> {
+  for (let done = 0; done < operations.length;) {
+    const next = firstTransaction(operations.slice(done, done + OPERATIONS_AT_ONCE));
+    done += next.length;
+    yield next;
+  }
 }
 
 /** As many operations from the start as fit in one transaction, and at least one. */

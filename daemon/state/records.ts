@@ -17,6 +17,7 @@ export const LEADER_KEY = `${CACHED}leader`;
 export const KEYRING_KEY = "keyring";
 export const INVITES = "invites/";
 export const RECEIPTS = "receipts/";
+export const AUDIT = "audit/";
 
 export interface ClusterRecord {
   format: number;
@@ -24,6 +25,25 @@ export interface ClusterRecord {
   epoch: string;
   /** Of the latest key of Secrets. It tells each peer to read the keyring again. The default is 1. */
   keyNumber?: number;
+  /** The keyring's, which grows when a CA comes or goes. The default is 1. */
+  trustNumber?: number;
+  /** Written with each change of the gossip keys. */
+  gossip: { number: number; changedAt: string; isExposed?: boolean };
+}
+
+/** Its id is `user/id`. A certificate or a token is good only while it has one. */
+export interface CredentialRecord {
+  /** A `cutOff` voids the logins at the OpenID provider that are older than it. */
+  kind: "certificate" | "token" | "cutOff";
+  createdAt: string;
+  expiresAt: string;
+  issuedBy: string;
+  note?: string;
+  /** Of a token. */
+  digest?: string;
+  /** Of a certificate, when it was last issued. */
+  trustNumber?: number;
+  renews?: boolean;
 }
 
 /** Written by every change set, which orders them. */
@@ -83,6 +103,8 @@ export interface ObjectRecord {
 /** What a node last said about itself. */
 export interface NodeRecord {
   version: string;
+  trustNumber?: number;
+  certificateExpiresAt?: string;
   facts: Record<string, Plain>;
 }
 
@@ -133,6 +155,8 @@ export interface JobRecord extends TagSelection {
   notAfter?: string;
   /** What templates see as `event`, as the text of a map. */
   event?: string;
+  /** What its nodes know it by, if it has come from another store. */
+  journalKey?: string;
 }
 
 /** Which of a job's nodes may start. Its id is the job's. Without one, all may. */
@@ -278,6 +302,8 @@ export interface InviteRecord {
   roles: string[];
   labels: Record<string, string>;
   expiresAt: string;
+  /** The uuid of the Node that it lets back in, if it is for no new one. */
+  returning?: string;
   /** The digest of the request that used it, and the uuid of the Node that it made. */
   spentBy?: { request: string; node: string };
 }

@@ -5,7 +5,7 @@ import { pause } from "../../apis/waiting.ts";
 import type { Log } from "../log.ts";
 import { Blobs } from "../store/blobs.ts";
 import type { Operation, Store, Transaction } from "../store/store.ts";
-import { Cache, ONLY } from "./cache.ts";
+import { Cache, ONLY, refuseNewerFormat } from "./cache.ts";
 import { IndexBy } from "./index-by.ts";
 import { CLOCK_KEY, type ObjectRecord } from "./records.ts";
 import { specIn, World } from "./world.ts";
@@ -102,6 +102,20 @@ export class State {
       this.cache.changed.notify();
     });
     await Promise.all([this.cache.follow(signal, log), this.monitor(signal, log)]);
+  }
+
+  /** Throws if a later tend has written the store. Until it returns, nothing may be written there. */
+  async checkFormat(signal: AbortSignal): Promise<void> {
+    const key = this.cache.cluster.prefix + ONLY;
+    while (!signal.aborted) {
+      const answer = await this.store.get(key, { timeoutMs: PROBE_EVERY_MS }).then(
+        (entry) => ({ entry }),
+        () => undefined,
+      );
+      refuseNewerFormat(answer?.entry);
+      if (answer) return;
+      await pause(PROBE_EVERY_MS / 10, signal);
+    }
   }
 
   /** Waits until the cache shows every write that any peer had acknowledged before this call. */

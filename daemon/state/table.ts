@@ -3,8 +3,19 @@ import type { Entry, Guard, Operation } from "../store/store.ts";
 export interface Row<Value> {
   id: string;
   value: Value;
+  /** These two tell which of two things came first, even if both have come from another store. */
   createRevision: number;
+  editRevision: number;
+  /** The store's own, for guards and versions. */
   modRevision: number;
+}
+
+/**
+ * A record that has come from another store, and has not been written since, says when it was made
+ * and last edited there. These lie between 0 and 1, and so before all that has happened here.
+ */
+export interface Imported {
+  $revisions?: [created: number, edited: number];
 }
 
 /**
@@ -68,12 +79,19 @@ export class Table<Value> {
     return { key: this.prefix + id, modRevision: this.row(id)?.modRevision ?? 0 };
   }
 
-  /** For the cache alone. */
-  load(id: string, loaded: { entry: Entry; value: unknown } | undefined): void {
+  /** For whatever keeps the table. */
+  load(
+    id: string,
+    loaded: { entry: Pick<Entry, "createRevision" | "modRevision">; value: unknown } | undefined,
+  ): void {
     const group = this.groups.get(groupOf(id)) ?? new Map<string, Row<Value>>();
     if (loaded) {
-      const { createRevision, modRevision } = loaded.entry;
-      group.set(id, { id, value: loaded.value as Value, createRevision, modRevision });
+      const { entry, value } = loaded;
+      const { modRevision } = entry;
+      const { $revisions } = value as Imported;
+      if ($revisions) delete (value as Imported).$revisions;
+      const [createRevision, editRevision] = $revisions ?? [entry.createRevision, modRevision];
+      group.set(id, { id, value: value as Value, createRevision, editRevision, modRevision });
     } else {
       group.delete(id);
     }

@@ -1,14 +1,15 @@
 import { Fleet } from "../../apis/fleet.ts";
 import { Config, CONFIG_NAME, type Settings } from "../../apis/kinds/config.ts";
 import type { Kind, SpecOf } from "../../apis/kinds/kind.ts";
+import { Namespace } from "../../apis/kinds/namespace.ts";
 import { NodeGroup } from "../../apis/kinds/node-group.ts";
 import { Node } from "../../apis/kinds/node.ts";
-import { referenceTo } from "../../apis/object.ts";
+import { DEFAULT_NAMESPACE, referenceTo, SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { objectId, type Body, type ObjectRecord } from "./records.ts";
 import { groupOf, type Table } from "./table.ts";
 
-const DEFAULT_SETTINGS = Config.spec.parse(new Map());
+export const DEFAULT_SETTINGS = Config.spec.parse(new Map());
 const parsedSpecs = new WeakMap<Body, unknown>();
 
 /** A stored object's spec as typed data. It was validated on its way in. */
@@ -31,6 +32,7 @@ export class World {
   private readonly proposed: Proposed;
   private readonly proposedByGroup = new Map<string, ObjectRecord[]>();
   private knownFleet: Fleet | undefined;
+  private readonly knownFleets = new Map<string, Fleet>();
   private knownControlPeers: ControlPeer[] | undefined;
 
   private constructor(stored: Table<ObjectRecord>, proposed: Proposed) {
@@ -81,6 +83,18 @@ export class World {
       this.list(NodeGroup).map((group) => [group.metadata.name, specIn(NodeGroup, group)]),
     );
     return this.knownFleet;
+  }
+
+  /** The nodes that a namespace may use. Whatever it targets is resolved among these alone. */
+  fleetOf(name = ""): Fleet {
+    const namespace = this.find(Namespace, "", name);
+    if (!namespace) return this.fleet.within({});
+    const all = name === DEFAULT_NAMESPACE || name === SYSTEM_NAMESPACE;
+    const fleet =
+      this.knownFleets.get(name) ??
+      this.fleet.within(specIn(Namespace, namespace).nodes ?? { all });
+    this.knownFleets.set(name, fleet);
+    return fleet;
   }
 
   get controlPeers(): ControlPeer[] {

@@ -59,6 +59,12 @@ export class Blobs {
     return Buffer.from(content);
   }
 
+  /** The digests of all that are whole. */
+  async list(): Promise<string[]> {
+    const { entries } = await this.store.list(HEADS, { keysOnly: true });
+    return entries.map(({ key }) => key.slice(HEADS.length));
+  }
+
   /** Marks the blobs as in use, and returns the digests of those that are missing. */
   async retain(digests: string[]): Promise<string[]> {
     const wanted = [...new Set(digests)];

@@ -42,6 +42,9 @@ export interface StoreStatus {
   /** Whether a write could succeed now. */
   hasQuorum: boolean;
   sizeBytes: number;
+  /** The embedded store has none. */
+  quotaBytes?: number;
+  isFull?: boolean;
   members: { name: string; isReachable: boolean; isLeader: boolean; isLearner: boolean }[];
 }
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, vi } from "vitest";
 import { toPlain } from "../../apis/values/plain.ts";
 import { readIfAny, type TestCluster } from "../support/cluster.ts";
-import { object } from "../support/manifests.ts";
+import { EVERYWHERE, object } from "../support/manifests.ts";
 
 const PATIENCE = { timeout: 20_000, interval: 50 };
 
@@ -12,7 +12,7 @@ export async function site(cluster: TestCluster, namespace: string) {
   const { api } = cluster;
   const folder = join(cluster.folder, "sites", namespace);
   mkdirSync(folder, { recursive: true });
-  await api.create(object("Namespace", namespace));
+  await api.create(object("Namespace", namespace, EVERYWHERE));
 
   const status = async (name: string, kind = "Beacon") =>
     toPlain((await api.get({ kind, namespace, name })).status ?? null);

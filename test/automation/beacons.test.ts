@@ -244,7 +244,7 @@ test("a node raises only what is its own, each once, and not without limit", asy
   const { credentials } = cluster.home("n2");
   const connection = new Connection({ endpoints: [cluster.endpoint("n1")], credentials });
   const raise = (news: object) =>
-    connection.call(Agents.method.raise, { type: "raised", data: "{}", ...news }).then(
+    connection.call(Agents.method.raise, { type: "raised", data: "{}", ...news }, 0).then(
       () => "taken",
       ({ code }) => code,
     );
@@ -258,7 +258,7 @@ test("a node raises only what is its own, each once, and not without limit", asy
   expect(await raise({ beacon: "trust/mine", type: "node/dead" })).toBe("Refused");
   expect(await raise({ taskBook: "trust/web", type: "drift/repaired" })).toBe("Refused");
   expect(await raise({ taskBook: "system/web", type: "prune/failed" })).toBe("Refused");
-  expect(await Promise.all(Array.from({ length: 300 }, () => raise(news)))).toContain("Conflict");
+  expect(await Promise.all(Array.from({ length: 300 }, () => raise(news)))).toContain("Throttled");
   connection.close();
 });
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { toPlain } from "../../apis/values/plain.ts";
 import { ok } from "../support/cli.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { documents, manifest } from "../support/manifests.ts";
+import { EVERYWHERE, documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const cluster = useCluster("--store", "embedded");
@@ -19,7 +19,8 @@ function site(namespace: string) {
       handlers: [{ name: "h", shell: `echo ${content} >> ${folder}/{{ node.name }}.log` }],
       ...spec,
     });
-  const input = (...books: string[]) => documents(manifest("Namespace", namespace), ...books);
+  const input = (...books: string[]) =>
+    documents(manifest("Namespace", namespace, EVERYWHERE), ...books);
   return {
     text,
     path: (name: string) => join(folder, name),

@@ -2,7 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { documents, manifest } from "../support/manifests.ts";
+import { EVERYWHERE, documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const NODES = ["n1", "n2", "n3"];
@@ -14,7 +14,7 @@ async function tally(name: string, line: string, spec: object = {}, ...others: s
   const steps = [{ shell: `echo ${line} >> ${folder}/{{ node.name }}` }];
   const taskBook = manifest("TaskBook", name, { target: { all: true }, steps, ...spec });
   const applied = await cluster.apply(
-    documents(manifest("Namespace", name), taskBook, ...others),
+    documents(manifest("Namespace", name, EVERYWHERE), taskBook, ...others),
     "-n",
     name,
   );

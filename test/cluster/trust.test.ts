@@ -1,16 +1,15 @@
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { connect as connectHttp2 } from "node:http2";
 import { join } from "node:path";
 import { connect } from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Cluster, Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
-import { Agents, Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
-import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
-import { Runs } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
+import { Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
+import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
+import { Files } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
 import type { Credentials } from "../../apis/identity.ts";
 import { Channel } from "../../client/channel.ts";
 import { readConfig } from "../../client/config.ts";
+import { Home } from "../../daemon/home/home.ts";
 import { createAuthority, issueCredentials } from "../../daemon/identity/certificates.ts";
 import { createNodeKeys } from "../../daemon/identity/enrolment.ts";
 import { decodeToken } from "../../daemon/identity/token.ts";
@@ -30,8 +29,7 @@ async function joinAs(name: string, token: string) {
 
 async function workerCredentials(name: string): Promise<Credentials> {
   const { folder } = await joinAs(name, (await cluster.api.invite({ roles: ["work"] })).token);
-  const read = (file: string) => readFileSync(join(folder, "pki", file), "utf8");
-  return { ca: read("node-ca.crt"), cert: read("node.crt"), key: read("node.key") };
+  return Home.open(folder).credentials.read();
 }
 
 function channelWith(credentials: Credentials) {
@@ -40,35 +38,13 @@ function channelWith(credentials: Credentials) {
   return channel;
 }
 
-/** The names of the methods that are not refused outright, when called with an empty request. */
-async function allowedTo(credentials: Credentials) {
-  const channel = channelWith(credentials);
-  const methods = [Objects, Files, Runs, Cluster, Joining, Agents, Peers].flatMap(
-    ({ methods }) => methods,
-  );
-  const allowed = new Set<string>();
-  for (const method of methods) {
-    const signal = AbortSignal.timeout(5000);
-    const call =
-      method.methodKind === "unary"
-        ? channel.call(method as never, {} as never, 5000, signal)
-        : channel.stream(method as never, {} as never, signal).next();
-    const refusal = await call.then(
-      () => "",
-      (error) => error.message,
-    );
-    if (!/may not make this call|not a control peer|removed/.test(refusal))
-      allowed.add(method.parent.name);
-  }
-  return [...allowed];
-}
-
 /** How many bytes a port answers an HTTP/2 greeting with, before it hangs up. */
-async function bytesAnswered(port: number, identity: Partial<Credentials>) {
+async function bytesAnswered(port: number, { cert, key }: Partial<Credentials>) {
   const socket = connect({
     host: cluster.address,
     port,
-    ...identity,
+    cert,
+    key,
     rejectUnauthorized: false,
     ALPNProtocols: ["h2"],
   });
@@ -82,13 +58,12 @@ async function bytesAnswered(port: number, identity: Partial<Credentials>) {
 describe("TLS", () => {
   const port = () => cluster.home("n1").settings.port;
 
-  test("the API answers this cluster's certificates, and nothing else", async () => {
+  test("the API hangs up on another CA's certificate, and on plain text", async () => {
     const foreign = await issueCredentials(await createAuthority("other"), {
       name: "admin",
       kind: "user",
     });
     expect(await bytesAnswered(port(), admin())).toBeGreaterThan(0);
-    expect(await bytesAnswered(port(), {})).toBe(0);
     expect(await bytesAnswered(port(), foreign)).toBe(0);
     expect(await bytesAnswered(port(), cluster.home("n1").storeCredentials)).toBe(0);
 
@@ -117,18 +92,6 @@ function closeOf(session: ReturnType<typeof connectHttp2>) {
   session.on("close", () => closed.abort()).on("error", () => closed.abort());
   return closed.signal;
 }
-
-test("each kind of certificate opens only its own services", async () => {
-  const { token } = await cluster.api.invite({ roles: ["work"] });
-  expect(await allowedTo(admin())).toEqual(["Objects", "Files", "Runs", "Cluster"]);
-  expect(await allowedTo(decodeToken(token).credentials)).toEqual(["Joining"]);
-
-  const worker = await workerCredentials("brief");
-  expect(await allowedTo(worker)).toEqual(["Agents"]);
-  await cluster.json(["delete", "node", "brief"]);
-  await workerCredentials("brief");
-  expect(await allowedTo(worker)).toEqual([]);
-});
 
 test("a node cannot fetch content that no job of its own has pinned", async () => {
   const signal = AbortSignal.timeout(5000);

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterAll, describe, expect, test, vi } from "vitest";
 import { ok } from "../support/cli.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
-import { documents, manifest } from "../support/manifests.ts";
+import { EVERYWHERE, documents, manifest } from "../support/manifests.ts";
 import { makeFolder, removeFolder, temporaryFolder } from "../support/temporary.ts";
 
 const FACTS_FOLDER = makeFolder();
@@ -15,7 +15,11 @@ afterAll(() => removeFolder(FACTS_FOLDER));
 const cluster = useCluster();
 
 const applyIn = (namespace: string, ...manifests: string[]) =>
-  cluster.apply(documents(manifest("Namespace", namespace), ...manifests), "-n", namespace);
+  cluster.apply(
+    documents(manifest("Namespace", namespace, EVERYWHERE), ...manifests),
+    "-n",
+    namespace,
+  );
 
 /** A TaskBook that adds a line to a file at each run on n1. */
 function diary(name: string, line: string, spec: object = {}) {
@@ -170,7 +174,7 @@ spec:
     scheme: http
   steps: []`,
       "variables.yaml": documents(
-        manifest("Namespace", "explained"),
+        manifest("Namespace", "explained", EVERYWHERE),
         manifest("ClusterVariable", "ports", { values: { port: 2 } }),
         manifest("ClusterVariablesBinding", "ports", {
           variables: "ports",
@@ -279,7 +283,7 @@ test("tags choose the steps of one run, which leaves the TaskBook as converged a
   const file = join(temporaryFolder(), "diary");
   const steps = ["a", "b"].map((tag) => ({ shell: `printf ${tag} >> ${file}`, tags: tag }));
   const input = documents(
-    manifest("Namespace", "tags"),
+    manifest("Namespace", "tags", EVERYWHERE),
     manifest("TaskBook", "web", { target: { nodes: ["n1"] }, steps }),
   );
   const reason = async () =>

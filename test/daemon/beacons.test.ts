@@ -2,7 +2,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { Examiner } from "../../daemon/agent/beacons/examiner.ts";
 import { judge } from "../../daemon/agent/beacons/verdicts.ts";
 import { ThreadPool } from "../../daemon/agent/thread-pool.ts";
-import { Allowance } from "../../daemon/api/allowance.ts";
+import { Allowance } from "../../daemon/access/allowance.ts";
 
 const SIGHTINGS = {
   ".": { kind: "checked" },
@@ -57,11 +57,12 @@ test("a look that is stuck gets no second thread until its own is gone", async (
 });
 
 test("an allowance has a burst, refills, and is each caller's own", () => {
-  const allowance = new Allowance({ perSecond: 10, burst: 2 });
-  const spend = (caller: string, at: number) => () => allowance.spend(caller, at);
+  const allowance = new Allowance();
+  const spend = (caller: string, at: number) => () =>
+    allowance.spend(caller, { perSecond: 10, burst: 2 }, at);
   spend("a", 0)();
   spend("a", 0)();
-  expect(spend("a", 50)).toThrow("only 10 times a second");
+  expect(spend("a", 50)).toThrow("only 10 such calls a second");
   expect(spend("b", 50)).not.toThrow();
   expect(spend("a", 100)).not.toThrow();
   expect(spend("a", 100)).toThrow();

@@ -1,19 +1,17 @@
 import { expect, test } from "vitest";
-import { createAuthority } from "../../daemon/identity/certificates.ts";
 import { randomKey } from "../../daemon/identity/keyring.ts";
 import { Sealer } from "../../daemon/identity/sealing.ts";
 
 const PLAIN = Buffer.from("a join token");
 
 /** Returns a way to make the sealer of one more control peer. */
-async function newCluster() {
-  const authority = await createAuthority("test");
-  const keyring = { authority, storeAuthority: authority, gossipKey: randomKey() };
+function newCluster() {
+  const keyring = { seed: randomKey() };
   return () => new Sealer(() => Promise.resolve(keyring));
 }
 
 test("one peer opens what another has sealed, and equal values do not look equal", async () => {
-  const peer = await newCluster();
+  const peer = newCluster();
 
   const sealed = await peer().seal(PLAIN);
 
@@ -23,7 +21,7 @@ test("one peer opens what another has sealed, and equal values do not look equal
 });
 
 test("a value that is altered, cut short or from another cluster is refused", async () => {
-  const [sealer, stranger] = [(await newCluster())(), (await newCluster())()];
+  const [sealer, stranger] = [newCluster()(), newCluster()()];
   const sealed = await sealer.seal(PLAIN);
   const refusal = { code: "Environment" };
 

@@ -6,62 +6,10 @@ import { text } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { TestCluster as EtcdCluster } from "../daemon/store/etcd/test-cluster.ts";
 import { ok } from "../support/cli.ts";
-import { loopbackAddress, Operator, readIfAny } from "../support/cluster.ts";
-import { manifest } from "../support/manifests.ts";
+import { readIfAny } from "../support/cluster.ts";
 import { selfSigned } from "../support/self-signed.ts";
+import { Site } from "../support/site.ts";
 import { writeFiles } from "../support/temporary.ts";
-
-/** Hosts that each have an address of their own, and use the default ports. */
-class Site extends Operator {
-  private readonly daemons = new Map<string, ReturnType<Operator["launch"]>>();
-  private readonly network = loopbackAddress().replace(/\d+$/, "");
-
-  constructor() {
-    super();
-    onTestFinished(async () => {
-      await Promise.all([...this.daemons.keys()].map((name) => this.stop(name)));
-      this.cleanUp();
-    });
-  }
-
-  flags(name: string) {
-    const address = `${this.network}${name.slice(1)}`;
-    return ["--data-dir", join(this.folder, name), "--name", name, "--address", address];
-  }
-
-  async join(name: string, roles: string) {
-    const { stdout: input } = await ok(this.tend(["invite", "--roles", roles]));
-    await ok(this.tend(["join", "-", ...this.flags(name)], { input }));
-  }
-
-  start(name: string) {
-    this.daemons.set(name, this.launch(["daemon", "--data-dir", join(this.folder, name)]));
-  }
-
-  stop(name: string, signal: NodeJS.Signals = "SIGTERM") {
-    const { child, ended } = this.daemons.get(name)!;
-    child.kill(signal);
-    return ended;
-  }
-
-  async untilAlive(...names: string[]) {
-    const client = this.client();
-    const alive = async () =>
-      (await client.list({ kind: "Node" })).items
-        .filter(({ status }) => status?.get("health") === "alive")
-        .map(({ metadata }) => metadata.name);
-    await expect.poll(alive, { timeout: 60_000, interval: 200 }).toEqual(names);
-  }
-
-  /** Has every named node write a file, and returns what each wrote. */
-  async converge(name: string, nodes: string[]) {
-    const steps = [
-      { file: { path: join(this.folder, `${name}.{{ node.name }}`), content: "{{ node.name }}" } },
-    ];
-    await this.apply(manifest("TaskBook", name, { target: { nodes }, steps }));
-    return nodes.map((node) => readIfAny(join(this.folder, `${name}.${node}`)));
-  }
-}
 
 test("init, invite and join make a cluster that outlives its founder", async () => {
   const site = new Site();

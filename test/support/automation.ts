@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Value } from "../../apis/values/value.ts";
 import type { Client, NewEvent } from "../../client/client.ts";
-import { object } from "./manifests.ts";
+import { EVERYWHERE, object } from "./manifests.ts";
 
 /** As a JSON client sees them, so that a test can read any field. */
 const fieldsOf = (value: Value) => JSON.parse(JSON.stringify(toPlain(value)));
@@ -11,7 +11,7 @@ const fieldsOf = (value: Value) => JSON.parse(JSON.stringify(toPlain(value)));
 /** A namespace of a test's own, seen through the client library. */
 export async function namespaceIn(api: Client, spec: object = {}) {
   const namespace = `t${randomBytes(4).toString("hex")}`;
-  await api.create(object("Namespace", namespace, spec));
+  await api.create(object("Namespace", namespace, { ...EVERYWHERE, ...spec }));
 
   const list = async (kind: string, selector?: string) => {
     const { items } = await api.list({ kind, namespace, selector });

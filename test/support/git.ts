@@ -4,7 +4,7 @@ import type { RepositoryStatus } from "../../apis/kinds/repository.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Client } from "../../client/client.ts";
 import { git } from "../modules/repository.ts";
-import { manifest, object } from "./manifests.ts";
+import { EVERYWHERE, manifest, object } from "./manifests.ts";
 import { writeFiles } from "./temporary.ts";
 
 /** A repository that a test commits to. Its folder is also its URL. */
@@ -47,7 +47,7 @@ export class Tenant {
   }
 
   static async create(cluster: { api: Client; folder: string }, namespace: string) {
-    await cluster.api.apply({ objects: [object("Namespace", namespace)] });
+    await cluster.api.apply({ objects: [object("Namespace", namespace, EVERYWHERE)] });
     return new Tenant(cluster.api, cluster.folder, namespace);
   }
 

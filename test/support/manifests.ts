@@ -6,6 +6,9 @@ export function manifest(kind: string, name: string | object, spec: object = {})
   return JSON.stringify({ apiVersion: "v1alpha", kind, metadata, spec });
 }
 
+/** The spec of a Namespace that may use every node. */
+export const EVERYWHERE = { nodes: { all: true } };
+
 export function documents(...manifests: string[]) {
   return manifests.join("\n---\n");
 }

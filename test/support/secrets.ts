@@ -5,7 +5,7 @@ import { afterAll } from "vitest";
 import type { TendObject } from "../../apis/object.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import { readIfAny, type TestCluster } from "./cluster.ts";
-import { object } from "./manifests.ts";
+import { EVERYWHERE, object } from "./manifests.ts";
 import { makeFolder, removeFolder } from "./temporary.ts";
 
 /** A value that each encoding spells differently, around a core that none but base64 and hex alters. */
@@ -45,7 +45,7 @@ export function useSpaces(clusterOf: () => TestCluster) {
 
   return async (namespace: string) => {
     const { api } = clusterOf();
-    await api.create(object("Namespace", namespace));
+    await api.create(object("Namespace", namespace, EVERYWHERE));
     const make = (kind: string) => (name: string, spec: object) =>
       object(kind, name, { target: { nodes: ["n1"] }, ...spec }, { namespace });
     const path = (name: string) => join(root, `${namespace}-${name}`);

@@ -3,7 +3,8 @@ import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { CGROUP_ROOT, type Branch, type Cgroup } from "./cgroup.ts";
 import type { Layer } from "./disk.ts";
-import { quote, SYSTEM_PATH, SYSTEMD } from "./tools.ts";
+import { SYSTEM_PATH, SYSTEMD } from "./tools.ts";
+import { quote } from "../../shell-words.ts";
 
 /** What would reach past the host, to the kernel or the hardware that it shares. */
 const WITHHELD_CAPABILITIES = [

@@ -4,7 +4,7 @@ import { basename, dirname, join, relative } from "node:path";
 import { Problem, systemCodeOf } from "../../../apis/problem.ts";
 import { holdsWithin, readOrEmpty, send, statOf } from "../processes.ts";
 import { isWithin, readMounts, type Mount } from "./mounts.ts";
-import { quote } from "./tools.ts";
+import { quote } from "../../shell-words.ts";
 
 export const CGROUP_ROOT = "/sys/fs/cgroup";
 const KILL_TIMEOUT_MS = 30_000;

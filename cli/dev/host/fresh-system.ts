@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { existsSync, readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { userConfigPath } from "../../../client/config.ts";
+import { userConfigPath } from "../../../client/contexts.ts";
 import type { Disk } from "./disk.ts";
 
 const UNIT_FOLDERS = ["/lib/systemd/system", "/usr/local/lib/systemd/system"];

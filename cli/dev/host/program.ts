@@ -12,7 +12,7 @@ import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { packageFolder } from "../../../daemon/installation.ts";
 import manifest from "../../../package.json" with { type: "json" };
-import { quote } from "./tools.ts";
+import { quote } from "../../shell-words.ts";
 
 export const PROGRAM_FOLDER = "/usr/local/lib/tend";
 export const LAUNCHER = join(PROGRAM_FOLDER, "tend");

@@ -9,7 +9,8 @@ import { Disk } from "./disk.ts";
 import { makeFresh, type Identity } from "./fresh-system.ts";
 import { isWithin } from "./mounts.ts";
 import { copyProgram, LAUNCHER, PROGRAM_FOLDER } from "./program.ts";
-import { hasEnded, quote, startInBackground, SYSTEM_PATH } from "./tools.ts";
+import { hasEnded, startInBackground, SYSTEM_PATH } from "./tools.ts";
+import { quote } from "../../shell-words.ts";
 
 const BOOT_TIMEOUT_MS = 60_000;
 /** A unit of the host's own makes this file when the boot is over. */

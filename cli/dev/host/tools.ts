@@ -88,8 +88,3 @@ export function startInBackground(stem: string, script: string, ...channel: "ipc
 export function hasEnded(child: ChildProcess): boolean {
   return child.exitCode !== null || child.signalCode !== null;
 }
-
-/** As words of a shell script. */
-export function quote(...words: string[]): string {
-  return words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
-}

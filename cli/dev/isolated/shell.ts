@@ -4,7 +4,7 @@ import { constants } from "node:os";
 import { isatty } from "node:tty";
 import { MiB } from "../../../apis/limits.ts";
 import type { ThrowawayHost } from "../host/throwaway-host.ts";
-import { quote } from "../host/tools.ts";
+import { quote } from "../../shell-words.ts";
 import { readOrEmpty, send } from "../processes.ts";
 
 const SHELL = "/bin/bash";

@@ -23,7 +23,9 @@ interface Calls {
   memberAdd: [etcd.IMemberAddRequest, etcd.IMemberAddResponse];
   memberRemove: [etcd.IMemberRemoveRequest, etcd.IMemberRemoveResponse];
   memberPromote: [etcd.IMemberPromoteRequest, etcd.IMemberPromoteResponse];
-  status: [object, etcd.IStatusResponse & { errors: string[] }];
+  defragment: [object, etcd.IDefragmentResponse];
+  alarm: [etcd.IAlarmRequest, etcd.IAlarmResponse];
+  status: [object, etcd.IStatusResponse & { errors: string[]; dbSizeInUse: string }];
 }
 
 interface Streams {
@@ -45,6 +47,8 @@ const SERVICES = {
   memberAdd: "Cluster",
   memberRemove: "Cluster",
   memberPromote: "Cluster",
+  defragment: "Maintenance",
+  alarm: "Maintenance",
   status: "Maintenance",
 } as const satisfies Record<Method, string>;
 
@@ -88,19 +92,14 @@ export interface Stream<Request, Response> extends AsyncIterable<Response> {
  */
 export class Endpoint {
   readonly url: string;
-  private readonly host: Host;
+  private readonly credentials: Credentials;
+  private current: { host: Host; cert: string };
+  private isClosed = false;
 
-  constructor(url: string, { ca, cert, key }: Credentials) {
-    const hostname = hostOf(url);
-    const tls = ChannelCredentials.createSsl(Buffer.from(ca), Buffer.from(key), Buffer.from(cert), {
-      checkServerIdentity: (_name, certificate) => checkServerIdentity(hostname, certificate),
-    });
+  constructor(url: string, credentials: Credentials) {
     this.url = url;
-    this.host = new Host(url.replace(/\/$/, ""), tls, {
-      ...CHANNEL_OPTIONS,
-      // TLS allows no address as the server's name. The check above is still of the address.
-      ...(isIP(hostname) ? { "grpc.ssl_target_name_override": "etcd" } : {}),
-    });
+    this.credentials = credentials;
+    this.current = { host: hostAt(url, credentials), cert: credentials.cert };
   }
 
   async call<M extends keyof Calls>(
@@ -138,14 +137,37 @@ export class Endpoint {
   }
 
   close(): void {
-    this.host.close();
+    this.isClosed = true;
+    this.current.host.close();
   }
 
   private connect(method: Method): { stub: Stub & StreamStub; metadata: grpc.Metadata } {
     const metadata = new Metadata();
     // Without this, a member that has no leader keeps the caller waiting in silence.
     if (!LOCAL_METHODS.includes(method)) metadata.set("hasleader", "true");
-    const stub = this.host.getServiceClient(SERVICES[method]) as grpc.Client & Stub & StreamStub;
+    const stub = this.host().getServiceClient(SERVICES[method]) as grpc.Client & Stub & StreamStub;
     return { stub, metadata };
   }
+
+  /** A channel reconnects with the certificate that it began with. Closing one lets its calls end. */
+  private host(): Host {
+    const { cert } = this.credentials;
+    if (cert === this.current.cert || this.isClosed) return this.current.host;
+    const { host: old } = this.current;
+    setImmediate(() => old.close());
+    this.current = { host: hostAt(this.url, this.credentials), cert };
+    return this.current.host;
+  }
+}
+
+function hostAt(url: string, { ca, cert, key }: Credentials): Host {
+  const hostname = hostOf(url);
+  const tls = ChannelCredentials.createSsl(Buffer.from(ca), Buffer.from(key), Buffer.from(cert), {
+    checkServerIdentity: (_name, certificate) => checkServerIdentity(hostname, certificate),
+  });
+  return new Host(url.replace(/\/$/, ""), tls, {
+    ...CHANNEL_OPTIONS,
+    // TLS allows no address as the server's name. The check above is still of the address.
+    ...(isIP(hostname) ? { "grpc.ssl_target_name_override": "etcd" } : {}),
+  });
 }

@@ -3,6 +3,7 @@ import { messageOf } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import type { Log } from "../../log.ts";
 import { futureRevision } from "../problems.ts";
+import { etcdQuotaBytes } from "../quota.ts";
 import type { Store, StoreStatus } from "../store.ts";
 import { Cluster } from "./cluster.ts";
 import { Committer } from "./committer.ts";
@@ -89,9 +90,12 @@ async function statusOf(cluster: Cluster, store: Store): Promise<StoreStatus> {
       .then(() => cluster.survey(1000)),
   ]);
 
+  const isFull = reports.some((report) => report.isFull);
   return {
     backend: "etcd",
-    hasQuorum: canRead && !reports.some((report) => report.isFull),
+    hasQuorum: canRead && !isFull,
+    quotaBytes: etcdQuotaBytes(),
+    isFull,
     sizeBytes: Math.max(0, ...reports.map((report) => report.sizeBytes)),
     members: cluster.members
       .map(({ ID, name, peerURLs, isLearner }) => {

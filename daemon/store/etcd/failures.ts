@@ -38,8 +38,7 @@ export function refusal(error: unknown): Problem {
     return new Problem({
       code: "Environment",
       message: "the store is full, and etcd refuses writes (NOSPACE)",
-      remedy:
-        'Run "etcdctl defrag --cluster" or raise etcd\'s quota, then run "etcdctl alarm disarm".',
+      remedy: 'tend compacts and defragments it by itself. If this lasts, run "tend doctor".',
       cause: error,
     });
   }

@@ -7,6 +7,7 @@ import { joinHostPort } from "../../../apis/address.ts";
 import { messageOf, Problem } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import type { Log } from "../../log.ts";
+import { etcdQuotaBytes } from "../quota.ts";
 import { etcdEnvironment } from "./binary.ts";
 import { MemberLog } from "./member-log.ts";
 import { endOrphan } from "./orphan.ts";
@@ -32,9 +33,10 @@ export interface MemberOptions extends Peer {
   /** The local address to bind, if it is not the one in the URLs. */
   listenHost?: string;
   tls: { caFile: string; certFile: string; keyFile: string };
-  /** This and `isNew` count only while the data folder is empty. */
+  /** This and the next two count only while the data folder is empty. */
   initialCluster: Peer[];
   isNew: boolean;
+  clusterToken?: string;
   timing: { heartbeatMs: number; electionMs: number };
   log: Log;
 }
@@ -139,6 +141,8 @@ function flagsOf(options: MemberOptions): string[] {
     `--initial-advertise-peer-urls=${peerUrl}`,
     `--initial-cluster=${peers.join(",")}`,
     `--initial-cluster-state=${isNew ? "new" : "existing"}`,
+    `--initial-cluster-token=${options.clusterToken ?? "tend"}`,
+    `--quota-backend-bytes=${etcdQuotaBytes()}`,
     ...["--", "--peer-"].flatMap((port) => [
       `${port}client-cert-auth=true`,
       `${port}trusted-ca-file=${tls.caFile}`,

@@ -11,6 +11,7 @@ import { hostOf } from "./url.ts";
 
 const JOIN_TIMEOUT_MS = 90_000;
 const PROMOTION_TIMEOUT_MS = 600_000;
+const REMOVAL_TIMEOUT_MS = 30_000;
 const ABANDONED_AFTER_MS = 15_000;
 const PROBE_TIMEOUT_MS = 2000;
 const RETRY_PAUSE_MS = 200;
@@ -109,6 +110,20 @@ export function promoteWhenCaughtUp(options: MembershipOptions): Promise<void> {
   });
 }
 
+/** Takes the member at `peerUrl` out, voter or learner. Does nothing if there is none. */
+export function removeMember(options: MembershipOptions): Promise<void> {
+  const { peerUrl, log } = options;
+  return keepTrying(options, "remove a member", REMOVAL_TIMEOUT_MS, async (cluster) => {
+    const members = await cluster.refreshMembers();
+    const leaver = members.find((member) => member.peerURLs.includes(peerUrl));
+    if (!leaver) return;
+    await cluster.ask((endpoint, signal) =>
+      endpoint.call("memberRemove", { ID: leaver.ID }, signal),
+    );
+    log.info({ peerUrl }, "removed a member of the store");
+  });
+}
+
 class NotYet extends Error {}
 
 async function keepTrying<T>(
@@ -169,10 +184,10 @@ function peerUrlOf(member: IMember): string {
 }
 
 /** A learner that is still loading data has only its peer port. A frozen one does no handshake. */
-function isListening(peerUrl: string, credentials: Credentials): Promise<boolean> {
+function isListening(peerUrl: string, { ca, cert, key }: Credentials): Promise<boolean> {
   const address = { host: hostOf(peerUrl), port: Number(new URL(peerUrl).port) };
   return new Promise((resolve) => {
-    const socket = connect({ ...address, ...credentials, timeout: PROBE_TIMEOUT_MS });
+    const socket = connect({ ...address, ca, cert, key, timeout: PROBE_TIMEOUT_MS });
     const settle = (answered: boolean): void => {
       socket.destroy();
       resolve(answered);

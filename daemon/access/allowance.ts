@@ -10,24 +10,18 @@ export interface Rate {
 
 /** A token bucket for each caller. */
 export class Allowance {
-  private readonly rate: Rate;
   private readonly buckets = new LRUCache<string, { tokens: number; at: number }>({
     maxSize: MOST_CALLERS,
     sizeCalculation: () => 1,
   });
 
-  constructor(rate: Rate) {
-    this.rate = rate;
-  }
-
   /** Throws a problem that is worth another try if the caller has used up its share. */
-  spend(caller: string, now = performance.now()): void {
-    const { perSecond, burst } = this.rate;
+  spend(caller: string, { perSecond, burst }: Rate, now = performance.now()): void {
     const { tokens: left, at } = this.buckets.get(caller) ?? { tokens: burst, at: now };
     const tokens = Math.min(burst, left + ((now - at) * perSecond) / 1000);
     if (tokens < 1) {
-      const message = `${caller} may make this call only ${perSecond} times a second`;
-      throw new Problem({ code: "Conflict", message, remedy: "Try again in a moment." });
+      const message = `${caller} may make only ${perSecond} such calls a second`;
+      throw new Problem({ code: "Throttled", message, remedy: "Try again in a moment." });
     }
     this.buckets.set(caller, { tokens: tokens - 1, at: now });
   }

@@ -1,0 +1,42 @@
+import { readFileSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import { parseDocument, stringify } from "yaml";
+import type { ClientCredentials, Credentials } from "../apis/identity.ts";
+import { decodeText } from "../apis/manifests/text.ts";
+import { writePrivateFile } from "../apis/private-file.ts";
+import { isPem } from "./config.ts";
+
+/** Writes an administrator's config, with its certificates in a folder beside it. */
+export function writeConfig(path: string, endpoints: string[], credentials: Credentials): void {
+  const folder = `${basename(path).replace(/\.ya?ml$/, "")}.pki`;
+  const files = { ca: "ca.crt", cert: "admin.crt", key: "admin.key" };
+  const lines = [`endpoints: ${JSON.stringify(endpoints)}`];
+  for (const [field, file] of Object.entries(files) as [keyof Credentials, string][]) {
+    writePrivateFile(join(dirname(path), folder, file), credentials[field]);
+    lines.push(`${field}: ${JSON.stringify(join(folder, file))}`);
+  }
+  writePrivateFile(path, `${lines.join("\n")}\n`);
+}
+
+/** A config that needs no other file, to hand to someone. */
+export function wholeConfig(
+  endpoints: readonly string[],
+  credentials: ClientCredentials,
+  namespace?: string,
+): string {
+  return stringify({ endpoints, namespace, ...credentials }, { lineWidth: 0, compat: "yaml-1.1" });
+}
+
+/** Each goes where the config has the old one. The key stays, so no crash can part the two. */
+export function storeRenewal(path: string, renewed: Pick<Credentials, "ca" | "cert">): void {
+  const config = parseDocument(decodeText(readFileSync(path), path));
+  let isEdited = false;
+  for (const field of ["ca", "cert"] as const) {
+    const written = String(config.get(field));
+    if (isPem(written)) {
+      config.set(field, renewed[field]);
+      isEdited = true;
+    } else writePrivateFile(resolve(dirname(path), written), renewed[field]);
+  }
+  if (isEdited) writePrivateFile(path, config.toString({ lineWidth: 0 }));
+}

@@ -1,0 +1,73 @@
+// The role that it takes to read or write each kind of object.
+import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { transportOf } from "../../apis/git-names.ts";
+import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import { textOf, type ValueMap } from "../../apis/values/value.ts";
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { resolveReference } from "../objects/reading.ts";
+import type { World } from "../state/world.ts";
+import { CLUSTER, SOMEWHERE, type Need } from "./roles.ts";
+
+/** Whoever works in any namespace has to know where. */
+const SEEN_BY_ALL = ["Node", "NodeGroup", "Namespace"];
+const GLOBAL_VALUES = ["ClusterVariable", "ClusterVariablesBinding"];
+const CLUSTER_ADMIN: Need = { role: "admin", namespace: CLUSTER };
+
+type Stricter = (spec: ValueMap, namespace: string) => Need | undefined;
+
+/** An operator writes all else in a namespace. These give access, or have control peers call out. */
+const STRICTER: Partial<Record<string, Stricter>> = {
+  RoleBinding: (_, namespace) =>
+    namespace === SYSTEM_NAMESPACE ? CLUSTER_ADMIN : { role: "admin", namespace },
+  Repository: (spec, namespace) => {
+    const isLocal = transportOf(textOf(spec.get("url")) ?? "") === "file";
+    return isLocal || spec.get("allow") ? CLUSTER_ADMIN : { role: "admin", namespace };
+  },
+  Trigger: (spec, namespace) => (spec.get("webhook") ? { role: "admin", namespace } : undefined),
+  Secret: (spec, namespace) => (spec.get("vault") ? { role: "admin", namespace } : undefined),
+};
+
+export function toRead(query: {
+  kind: string;
+  namespace: string;
+  allNamespaces?: boolean;
+}): Need[] {
+  const { kind, namespace } = resolveReference({ ...query, name: "" });
+  if (SEEN_BY_ALL.includes(kind)) return [{ role: "viewer", namespace: SOMEWHERE }];
+  return [{ role: "viewer", namespace: query.allNamespaces ? CLUSTER : namespace }];
+}
+
+/** Both what is given and what it would replace count. */
+export function toWrite(world: World, objects: readonly (Object$ | undefined)[]): Need[] {
+  return objects.flatMap((object) => {
+    const reference = referenceIn(object);
+    return [needOf(reference, object?.spec ?? ""), ...toDelete(world, [reference])];
+  });
+}
+
+export function toDelete(world: World, references: readonly Reference[]): Need[] {
+  return references.map(resolveReference).map((reference) => {
+    const stored = world.find(kindNamed(reference.kind), reference.namespace, reference.name);
+    return needOf(reference, stored?.body.spec ?? "");
+  });
+}
+
+/** Approving a Repository's commit, or planning one, acts wherever that Repository reaches. */
+export function toSteer(world: World, given: Omit<Reference, "kind">): Need[] {
+  const { kind, namespace, name } = resolveReference({ ...given, kind: "Repository" });
+  const stored = world.find(kindNamed(kind), namespace, name);
+  const isWidened = decodeMap(stored?.body.spec ?? "").get("allow");
+  return [isWidened ? CLUSTER_ADMIN : { role: "operator", namespace }];
+}
+
+export function referenceIn(object: Object$ | undefined): Reference {
+  const { namespace = "", name = "" } = object?.metadata ?? {};
+  return resolveReference({ kind: object?.kind ?? "", namespace, name });
+}
+
+function needOf({ kind, namespace }: Reference, spec: string): Need {
+  if (GLOBAL_VALUES.includes(kind)) return { role: "operator", namespace: CLUSTER };
+  if (namespace === "") return CLUSTER_ADMIN;
+  return STRICTER[kind]?.(decodeMap(spec), namespace) ?? { role: "operator", namespace };
+}

@@ -1,0 +1,134 @@
+import { Node } from "../../apis/kinds/node.ts";
+import type { RunStatus } from "../../apis/kinds/run.ts";
+import type { Condition, TaskBookStatus } from "../../apis/kinds/task-book.ts";
+import type { Gate } from "../access/gate.ts";
+import type { Gossip } from "../gossip/index.ts";
+import { installedVersion } from "../installation.ts";
+import { holdOf } from "../runs/hold.ts";
+import { restraintsIn } from "../runs/restraints.ts";
+import { referenceOf } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import type { StoreStatus } from "../store/store.ts";
+import { countOf } from "../voters/quorum.ts";
+
+export interface Sources {
+  name: string;
+  state: State;
+  gossip: Gossip;
+  gate: Gate;
+}
+
+/** Samples with the same labels are added up. */
+type Sample = [value: number | boolean, ...labels: string[]];
+
+interface Definition {
+  name: string;
+  help: string;
+  labelNames?: string[];
+  read: (view: Sources & { store: StoreStatus }) => Sample[];
+}
+
+export const GAUGES: Definition[] = [
+  {
+    name: "tend_build_info",
+    help: "The version of tend on this peer.",
+    labelNames: ["version"],
+    read: () => [[1, installedVersion()]],
+  },
+  {
+    name: "tend_leader",
+    help: "Whether this peer runs the controllers.",
+    read: ({ state, name }) => [[state.cache.leader === name]],
+  },
+  {
+    name: "tend_paused_after_restore",
+    help: 'Whether the cluster waits for "tend resume".',
+    read: ({ state }) => [[holdOf(state.cache) !== undefined]],
+  },
+  {
+    name: "tend_store_has_quorum",
+    help: "Whether a write could succeed now.",
+    read: ({ store }) => [[store.hasQuorum]],
+  },
+  {
+    name: "tend_store_spare_voters",
+    help: "How many more voters could be lost without losing quorum.",
+    read: ({ store }) => [[countOf(store).margin]],
+  },
+  {
+    name: "tend_store_size_bytes",
+    help: "The size of the largest member's database.",
+    read: ({ store }) => [[store.sizeBytes]],
+  },
+  {
+    name: "tend_store_quota_bytes",
+    help: "The size at which the store refuses writes, or 0 if there is none.",
+    read: ({ store }) => [[store.quotaBytes ?? 0]],
+  },
+  {
+    name: "tend_node_up",
+    help: "Whether gossip has a node as alive.",
+    labelNames: ["node"],
+    read: ({ state, gossip }) =>
+      state.world
+        .list(Node)
+        .map(({ metadata: { name } }) => [gossip.member(name)?.health === "alive", name]),
+  },
+  {
+    name: "tend_node_certificate_expiry_timestamp_seconds",
+    help: "When a node is shut out, unless it has renewed by then.",
+    labelNames: ["node"],
+    read: ({ state }) =>
+      state.cache.nodes
+        .rows()
+        .map(({ id, value }) => [Date.parse(value.certificateExpiresAt ?? "") / 1000 || 0, id]),
+  },
+  {
+    name: "tend_object_ready",
+    help: "Whether the condition Ready of a TaskBook, Repository, Beacon or the like is true.",
+    labelNames: ["kind", "namespace", "name"],
+    read: ({ state }) =>
+      state.cache.statuses.rows().flatMap(({ id, value }): Sample[] => {
+        const [ready] = (value as { conditions?: Condition[] }).conditions ?? [];
+        const { kind, namespace, name } = referenceOf(id);
+        return ready ? [[ready.status === "True", kind, namespace, name]] : [];
+      }),
+  },
+  {
+    name: "tend_taskbook_nodes",
+    help: "How many nodes a TaskBook has targeted, converged and failed.",
+    labelNames: ["namespace", "name", "state"],
+    read: ({ state }) =>
+      state.cache.statuses.rows("TaskBook/").flatMap(({ id, value }) => {
+        const { namespace, name } = referenceOf(id);
+        const counts = Object.entries((value as TaskBookStatus).nodes);
+        return counts.map(([word, count]): Sample => [count, namespace, name, word]);
+      }),
+  },
+  {
+    name: "tend_runs",
+    help: "The Runs that are kept, by their phase.",
+    labelNames: ["namespace", "phase"],
+    read: ({ state }) =>
+      state.cache.statuses
+        .rows("Run/")
+        .map(({ id, value }) => [1, referenceOf(id).namespace, (value as RunStatus).phase]),
+  },
+  {
+    name: "tend_stuck_slots",
+    help: "Disruption slots that a failed run has left held.",
+    read: ({ state }) => [
+      [restraintsIn(state.cache).slots.filter(({ isStuck }) => isStuck).length],
+    ],
+  },
+  {
+    name: "tend_api_open_calls",
+    help: "Calls and streams that are under way at this peer.",
+    read: ({ gate }) => [[gate.openCalls]],
+  },
+  {
+    name: "process_resident_memory_bytes",
+    help: "The memory of this daemon, without that of its etcd.",
+    read: () => [[process.memoryUsage.rss()]],
+  },
+];

@@ -1,0 +1,42 @@
+import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
+import { CACHED } from "./records.ts";
+import type * as records from "./records.ts";
+import { Table } from "./table.ts";
+
+/** The cluster's state, by the kind of record. */
+export class Tables {
+  readonly cluster = new Table<records.ClusterRecord>(`${CACHED}cluster/`);
+  readonly head = new Table<records.HeadRecord>(`${CACHED}head/`);
+  readonly turn = new Table<records.TurnRecord>(`${CACHED}turn/`);
+  readonly objects = new Table<records.ObjectRecord>(`${CACHED}objects/`);
+  readonly credentials = new Table<records.CredentialRecord>(`${CACHED}credentials/`);
+  readonly statuses = new Table<object>(`${CACHED}statuses/`);
+  readonly nodes = new Table<records.NodeRecord>(`${CACHED}nodes/`);
+  readonly jobs = new Table<records.JobRecord>(`${CACHED}jobs/`);
+  readonly results = new Table<records.ResultRecord>(`${CACHED}results/`);
+  readonly applied = new Table<records.AppliedRecord>(`${CACHED}applied/`);
+  readonly wills = new Table<records.WillRecord>(`${CACHED}wills/`);
+  readonly partings = new Table<records.PartingRecord>(`${CACHED}partings/`);
+  readonly heralds = new Table<records.HeraldRecord>(`${CACHED}heralds/`);
+  readonly beacons = new Table<records.BeaconsRecord>(`${CACHED}beacons/`);
+  readonly gates = new Table<records.GateRecord>(`${CACHED}gates/`);
+  readonly slots = new Table<records.SlotsRecord>(`${CACHED}slots/`);
+  readonly seats = new Table<records.SeatsRecord>(`${CACHED}seats/`);
+  readonly stands = new Table<records.StandRecord>(`${CACHED}stands/`);
+  readonly shares = new Table<records.ShareRecord>(`${CACHED}shares/`);
+  readonly delegations = new Table<records.DelegationRecord>(`${CACHED}delegations/`);
+  readonly syncs = new Table<records.SyncRecord>(`${CACHED}syncs/`);
+  readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);
+  readonly rollouts = new Table<records.RolloutRecord>(`${CACHED}rollouts/`);
+  readonly cursors = new Table<CursorRecord>(`${CACHED}cursors/`);
+  readonly tallies = new Table<TallyRecord>(`${CACHED}tallies/`);
+  readonly deliveries = new Table<DeliveryRecord>(`${CACHED}deliveries/`);
+
+  readonly tables: Table<unknown>[] = Object.values(this).filter(
+    (part): part is Table<unknown> => part instanceof Table,
+  );
+
+  tableOf(key: string): Table<unknown> | undefined {
+    return this.tables.find(({ prefix }) => key.startsWith(prefix));
+  }
+}
