@@ -1,3 +1,5 @@
+import { digestOf } from "./digest.ts";
+
 /** What one side of mutual TLS needs, each in PEM. */
 export interface Credentials {
   ca: string;
@@ -16,3 +18,8 @@ export interface ClientCredentials extends Partial<Credentials> {
  * address they dialled, so a tunnel or a NAT needs no new certificate.
  */
 export const CONTROL_PEER_NAME = "control.tend.internal";
+
+/** The same for the same CAs, however their file was saved. */
+export function digestOfTrust(ca: string): string {
+  return digestOf(ca.replace(/\s/g, "")).slice(0, 16);
+}

@@ -2,7 +2,7 @@ import { accessSync, constants } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Problem } from "../apis/problem.ts";
 import { Client } from "../client/client.ts";
-import { isEndpoint } from "../client/config.ts";
+import { isEndpoint, type ClientConfig } from "../client/config.ts";
 import { currentConfig, forgetConfig } from "./current-config.ts";
 import type { ClusterOptions } from "./options.ts";
 import { warn } from "./output/terminal.ts";
@@ -21,7 +21,8 @@ export async function withClient<Result>(
   const client = new Client(endpoint ? { credentials, endpoints: [endpoint] } : config);
   try {
     const result = await use(client);
-    if (client.users.isRenewalDue) await renewCertificate(client, config.path);
+    if (client.users.isRenewalDue && (credentials.cert ?? credentials.token))
+      await renew(client, config);
     return result;
   } finally {
     client.close();
@@ -29,15 +30,17 @@ export async function withClient<Result>(
 }
 
 /** The command has done its work, so this failing is no failure of it. */
-async function renewCertificate(client: Client, path: string): Promise<void> {
+async function renew({ users }: Client, { path, credentials }: ClientConfig): Promise<void> {
   try {
     const { storeRenewal } = await import("../client/config-writing.ts");
     // The cluster counts a user as renewed once it has issued, so that must not be in vain.
     accessSync(dirname(path), constants.W_OK);
-    storeRenewal(path, await client.users.renew());
+    storeRenewal(path, credentials.cert ? await users.renew() : { ca: await users.trust() });
     forgetConfig();
   } catch (error) {
-    warn(`the certificate in ${path} is due for renewal, which failed: ${messageOf(error)}`);
+    warn(
+      `the ${credentials.cert ? "certificate" : "CA"} in ${path} is due for renewal, which failed: ${messageOf(error)}`,
+    );
   }
 }
 

@@ -7,10 +7,10 @@ import {
   Health,
   HealthCheckResponse_ServingStatus,
 } from "../apis/generated/grpc/health/v1/health_pb.ts";
-import { CONTROL_PEER_NAME, type ClientCredentials } from "../apis/identity.ts";
+import { CONTROL_PEER_NAME, digestOfTrust, type ClientCredentials } from "../apis/identity.ts";
 import { LIMITS } from "../apis/limits.ts";
 import { deserializer, pathOf, serializer } from "../apis/rpc/method.ts";
-import { PEERS_TRAILER, RENEW_TRAILER } from "../apis/rpc/method.ts";
+import { PEERS_TRAILER, RENEW_TRAILER, TRUST_TRAILER } from "../apis/rpc/method.ts";
 import { problemOfCall } from "./errors.ts";
 import { abortableTls } from "./tls.ts";
 
@@ -41,11 +41,13 @@ export interface Probe {
 export class Channel {
   readonly endpoint: string;
   private readonly client: Client;
+  private readonly ca: string;
   private readonly metadata = new Metadata();
   private readonly closing = new AbortController();
 
   constructor(endpoint: string, credentials: ClientCredentials) {
     this.endpoint = endpoint;
+    this.ca = credentials.ca;
     if (credentials.token) this.metadata.set("authorization", `Bearer ${credentials.token}`);
     const tls = abortableTls(credentials, this.closing.signal);
     // A resolver takes milliseconds to set up, which every command would pay.
@@ -58,7 +60,9 @@ export class Channel {
     return {
       hasQuorum: health.status === HealthCheckResponse_ServingStatus.SERVING,
       peers: trailers.get(PEERS_TRAILER).flatMap((list) => list.toString().split(" ")),
-      isRenewalDue: trailers.get(RENEW_TRAILER).length > 0,
+      isRenewalDue:
+        trailers.get(RENEW_TRAILER).length > 0 ||
+        trailers.get(TRUST_TRAILER).some((digest) => digest !== digestOfTrust(this.ca)),
     };
   }
 

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { parseDocument, stringify } from "yaml";
 import type { ClientCredentials, Credentials } from "../apis/identity.ts";
 import { decodeText } from "../apis/manifests/text.ts";
@@ -28,15 +28,19 @@ export function wholeConfig(
 }
 
 /** Each goes where the config has the old one. The key stays, so no crash can part the two. */
-export function storeRenewal(path: string, renewed: Pick<Credentials, "ca" | "cert">): void {
+export function storeRenewal(path: string, renewed: Pick<ClientCredentials, "ca" | "cert">): void {
   const config = parseDocument(decodeText(readFileSync(path), path));
   let isEdited = false;
   for (const field of ["ca", "cert"] as const) {
+    const pem = renewed[field];
+    if (pem === undefined) continue;
     const written = String(config.get(field));
-    if (isPem(written)) {
-      config.set(field, renewed[field]);
+    const file = resolve(dirname(path), written);
+    // A file elsewhere may be another program's too.
+    if (isPem(written) || !file.startsWith(resolve(dirname(path)) + sep)) {
+      config.set(field, pem);
       isEdited = true;
-    } else writePrivateFile(resolve(dirname(path), written), renewed[field]);
+    } else writePrivateFile(file, pem);
   }
   if (isEdited) writePrivateFile(path, config.toString({ lineWidth: 0 }));
 }

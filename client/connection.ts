@@ -33,7 +33,7 @@ export interface StreamOptions {
 
 /** Calls to a cluster, through whichever control peer answers. Only repeatable calls may use it. */
 export class Connection {
-  /** Whether a peer has said that the certificate should be issued again. */
+  /** Whether a peer has said that the certificate should be issued again, or that the CAs are others. */
   isRenewalDue = false;
   private readonly options: ConnectionOptions;
   private readonly closing = new AbortController();

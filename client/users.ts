@@ -25,14 +25,19 @@ export class UserCalls {
     this.connection = connection;
   }
 
-  /** Whether a peer has said, since this client connected, that `renew` should be called. */
+  /** Whether a peer has said, since this client connected, that `renew` is due, or for a token `trust`. */
   get isRenewalDue(): boolean {
     return this.connection.isRenewalDue;
   }
 
   async whoAmI(): Promise<Identity> {
-    const identity = plain(await this.connection.call(Users.method.whoAmI, {}));
-    return { ...identity, grants: identity.grants.map(plain) };
+    const { user, via, expiresAt, grants } = await this.connection.call(Users.method.whoAmI, {});
+    return { user, via, expiresAt, grants: grants.map(plain) };
+  }
+
+  /** The CAs to trust from now on, as PEM. */
+  async trust(): Promise<string> {
+    return (await this.connection.call(Users.method.whoAmI, {})).ca;
   }
 
   /** The issuer is empty if the cluster has no OpenID provider. */

@@ -96,6 +96,17 @@ export interface Job extends TagSelection {
   isRival?: (taskBook: string) => boolean;
   /** The specs of the TaskBooks that are yet to run here. A step may have moved to one of them. */
   successors?: ValueMap[];
+  provenance?: Provenance;
+}
+
+/** By this a host can tell that a cluster has forgotten a run, having been restored since. */
+export interface Provenance {
+  /** Changes with each restore. */
+  era: string;
+  /** Whether nobody has asked for it. */
+  isUnbidden: boolean;
+  /** Changes with the TaskBook, and with all that these reads would see. */
+  fingerprint(reads: Read[]): string;
 }
 
 /** Work on what a TaskBook has done to this host, which needs only the host's records. */

@@ -5,6 +5,8 @@ import type { DescMessage, DescMethod, MessageInitShape, MessageShape } from "@b
 export const PEERS_TRAILER = "tend-peers";
 /** The trailer by which a control peer tells a user to renew their certificate. */
 export const RENEW_TRAILER = "tend-renew";
+/** The trailer with the digest of the CAs to trust, for a caller that has no certificate to renew. */
+export const TRUST_TRAILER = "tend-trust";
 /** The trailer in which a failed call carries its Problems message. */
 export const PROBLEMS_TRAILER = "tend-problems-bin";
 

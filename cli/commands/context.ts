@@ -25,6 +25,10 @@ interface AddOptions extends OutputOptions {
   namespace?: string;
 }
 
+interface RemoveOptions extends OutputOptions {
+  force?: boolean;
+}
+
 export function register(program: Command): void {
   const context = addGroup(program, "context", "Keep several clusters or users, each by a name", [
     "tend context add prod prod.yaml",
@@ -45,9 +49,9 @@ export function register(program: Command): void {
   addCommand(context, "use <name>", "Have later commands use it", ["tend context use prod"]).action(
     use,
   );
-  addCommand(context, "remove <name>", "Delete it from this machine", [
-    "tend context remove prod",
-  ]).action(remove);
+  addCommand(context, "remove <name>", "Delete it from this machine", ["tend context remove prod"])
+    .option("--force", "also if it has the key and the record of hosts that bootstrap wrote")
+    .action(remove);
 }
 
 async function list({ output }: OutputOptions): Promise<void> {
@@ -114,15 +118,15 @@ async function use(name: string, { output }: OutputOptions): Promise<void> {
   warnIfOverruled(name);
 }
 
-async function remove(name: string, { output }: OutputOptions): Promise<void> {
+async function remove(name: string, { output, force }: RemoveOptions): Promise<void> {
   const path = existing(name);
-  const beside = [
-    loginPathOf(path),
-    `${path}.peers`,
-    `${path}.hosts`,
-    path.replace(/yaml$/, "pki"),
-  ];
-  for (const file of [...beside, path]) rmSync(file, { recursive: true, force: true });
+  const originals = [`${path}.hosts`, path.replace(/yaml$/, "pki")];
+  if (!force && originals.some((file) => existsSync(file))) {
+    const message = `the context "${name}" has an administrator's key, of which there may be no copy`;
+    throw new Problem({ code: "Refused", message, remedy: "Give --force to delete it for good." });
+  }
+  const files = [loginPathOf(path), `${path}.peers`, ...originals, path];
+  for (const file of files) rmSync(file, { recursive: true, force: true });
   if (currentContext() === name) useContext(DEFAULT_CONTEXT);
   await print(output, { name }, () => [
     `Removed ${name}. The cluster has not revoked its credentials.`,

@@ -73,7 +73,10 @@ async function load(backup: Backup, options: Options): Promise<void> {
     const restored = await withClient(options, (client) =>
       client.operations.restore(rest, backup.blobs),
     );
-    await report(backup, restored, options, [PAUSED]);
+    await report(backup, restored, options, [
+      PAUSED,
+      "Continuous TaskBooks then run in full on this cluster's nodes, which have never had them.",
+    ]);
   } catch (error) {
     if (!hasCode(error, "Unreachable", "NoQuorum")) throw error;
     const remedy =
@@ -98,12 +101,16 @@ async function rebuild(backup: Backup, name: string, options: Options): Promise<
   const { demoted, kept } = rebuilt;
   await report(backup, rebuilt, options, [
     ...kept.map((path) => `The store that was here is now ${path}.`),
+    ...(demoted.length > 0
+      ? [`Stop tend on ${demoted.join(", ")}: two that run together form the old cluster again.`]
+      : []),
     `Start the daemon: ${name} is the only control peer.`,
     ...(demoted.length > 0
       ? [
-          `Then start the former ones (${demoted.join(", ")}) one at a time, and "tend node promote" them.`,
+          'Then start those one at a time. Each deletes its old store, and can get a "tend node promote".',
         ]
       : []),
+    "Revoke and remove again whom you have since the backup. Nodes that joined since have to join anew.",
     PAUSED,
   ]);
 }

@@ -8,7 +8,7 @@ import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
 import { pack, readPackage, type Package } from "../fleet/package.ts";
 import { awaitWell } from "../fleet/readiness.ts";
-import { upgradeRun } from "../fleet/upgrade-run.ts";
+import { INSTALLATION_CHECK, upgradeRun } from "../fleet/upgrade-run.ts";
 import {
   addCommand,
   durationValue,
@@ -28,7 +28,7 @@ interface Options extends ClusterOptions {
   rollbackAfter?: number;
 }
 
-type Outcome = "upgraded" | "current" | "away";
+type Outcome = "upgraded" | "current" | "away" | "unmanaged";
 
 export function register(program: Command): void {
   const description = "Roll a package through the cluster one node at a time, control peers first";
@@ -66,12 +66,15 @@ async function upgrade(options: Options): Promise<void> {
 
   const named = (wanted: Outcome): string[] =>
     [...outcomes].flatMap(([name, it]) => (it === wanted ? [name] : []));
-  const away = named("away");
+  const [away, unmanaged] = [named("away"), named("unmanaged")];
   await print(options.output, { release, nodes: Object.fromEntries(outcomes) }, () => [
     `tend ${release}: ${named("upgraded").length} upgraded, ${named("current").length} had it already.`,
     ...(away.length > 0 ? [`Run this again once these are back: ${away.join(", ")}`] : []),
+    ...(unmanaged.length > 0
+      ? [`Upgrade these by hand, as "tend node add" did not install them: ${unmanaged.join(", ")}`]
+      : []),
   ]);
-  if (away.length > 0) process.exitCode = EXIT.failed;
+  if (away.length + unmanaged.length > 0) process.exitCode = EXIT.failed;
 }
 
 async function upgradeNode(
@@ -101,7 +104,9 @@ async function upgradeNode(
     const report = await client.follow(run);
     if (report.status === "succeeded") continue;
     const { steps = [], problem } = report.nodes[name] ?? {};
-    const cause = steps.findLast((step) => step.problem)?.problem ?? problem ?? report.problem;
+    const failed = steps.findLast((step) => step.problem);
+    if (failed?.name === INSTALLATION_CHECK) return "unmanaged";
+    const cause = failed?.problem ?? problem ?? report.problem;
     throw new Problem({
       code: "StepFailed",
       message: `the upgrade stopped at ${name}: ${cause?.message ?? report.status}`,

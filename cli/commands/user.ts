@@ -2,10 +2,16 @@ import { existsSync } from "node:fs";
 import { text } from "node:stream/consumers";
 import { Option, type Command } from "commander";
 import { Users } from "../../apis/generated/tend/v1alpha/users_pb.ts";
-import { SYSTEM_NAMESPACE, type TendObject } from "../../apis/object.ts";
+import {
+  describeReference,
+  referenceTo,
+  SYSTEM_NAMESPACE,
+  type TendObject,
+} from "../../apis/object.ts";
 import { writePrivateFile } from "../../apis/private-file.ts";
 import { hasCode, Problem } from "../../apis/problem.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
+import type { Client } from "../../client/client.ts";
 import { wholeConfig } from "../../client/config-writing.ts";
 import { Connection } from "../../client/connection.ts";
 import { plain } from "../../client/messages.ts";
@@ -107,20 +113,24 @@ async function add(name: string, options: AddOptions): Promise<void> {
     spec: mapFromPlain({ role, users: [name], clusterWide }),
   };
   const { changes } = await withClient(options, async (client) => {
-    const known = await client.get({ kind: "User", name }).catch((error: unknown) => {
-      if (!hasCode(error, "NotFound")) throw error;
-    });
-    if (!known) return client.apply({ objects: role ? [user, binding] : [user] });
-    const remedy = "Apply a User or a RoleBinding to change it.";
-    throw new Problem({
-      code: "AlreadyExists",
-      message: `the User "${name}" exists already`,
-      remedy,
-    });
+    const objects = role ? [user, binding] : [user];
+    for (const object of objects) await refuseIfStored(client, object);
+    return client.apply({ objects });
   });
   await print(options.output, { changes: changes.map(changeData) }, () =>
     changes.map((it) => formatChange(it)),
   );
+}
+
+async function refuseIfStored(client: Client, object: TendObject): Promise<void> {
+  const reference = referenceTo(object);
+  const known = await client.get(reference).catch((error: unknown) => {
+    if (!hasCode(error, "NotFound")) throw error;
+  });
+  if (!known) return;
+  const message = `${describeReference(reference)} exists already`;
+  const remedy = "Apply a User or a RoleBinding to change it.";
+  throw new Problem({ code: "AlreadyExists", message, remedy });
 }
 
 async function certify(user: string, file: string, options: CertifyOptions): Promise<void> {
@@ -187,10 +197,15 @@ async function revoke(
   id: string | undefined,
   options: ClusterOptions,
 ): Promise<void> {
+  // An unset variable in a script must not revoke more than was meant.
+  if (user === "" || id === "") {
+    const remedy = "Name the User, and leave the id out to revoke all that it has.";
+    throw new Problem({ code: "Usage", message: "the name or the id is empty", remedy });
+  }
   const ids = await withClient(options, (client) => client.users.revoke(user, id));
   await print(options.output, { user, ids }, () => [
     id === undefined
       ? `Revoked the ${ids.length} credentials of ${user}, and its logins so far.`
-      : `Revoked ${id} of ${user}.`,
+      : `Revoked ${ids.join(", ")} of ${user}.`,
   ]);
 }

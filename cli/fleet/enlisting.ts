@@ -9,6 +9,8 @@ import { LAUNCHER, STARTING } from "./layout.ts";
 import { awaitWell } from "./readiness.ts";
 
 const TOKEN_SECONDS = 600;
+/** One that has only been stopped needs no token. */
+const RETURN_PATIENCE_MS = 5000;
 
 export interface Terms {
   roles: string[];
@@ -52,9 +54,23 @@ async function admit(client: Client, host: Host, terms: Terms): Promise<void> {
       `${LAUNCHER} join - ${quote(`--name=${name}`, `--address=${address}`)}`,
       token,
     );
-  } else if (known?.health !== "alive" || known.parts["agent"] === false) {
-    remark(`${name}: letting it back in`);
-    const { token } = await client.invite({ roles: [], node: name, ttlSeconds: TOKEN_SECONDS });
-    await remote.run("join again", `systemctl stop tend\n${LAUNCHER} join -`, token);
+    return;
   }
+
+  remark(`${name}: a member already, which keeps its roles and labels`);
+  // A control peer certifies itself, and to stop one could cost the quorum.
+  if (known?.roles.includes("control")) return;
+  await remote.run("start the daemon", "systemctl start --no-block tend");
+  const waiting = awaitWell(client, name, { patienceMs: RETURN_PATIENCE_MS });
+  if (
+    await waiting.then(
+      () => true,
+      () => false,
+    )
+  )
+    return;
+  remark(`${name}: letting it back in`);
+  const { token } = await client.invite({ roles: [], node: name, ttlSeconds: TOKEN_SECONDS });
+  const rejoining = `systemctl stop tend\n${LAUNCHER} join - || { systemctl start --no-block tend; exit 1; }`;
+  await remote.run("join again", rejoining, token);
 }

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { MiB } from "../../apis/limits.ts";
+import { Problem } from "../../apis/problem.ts";
 import { etcdCacheFolder } from "../../daemon/installation.ts";
 import { obtainEtcd } from "../../daemon/store/etcd/binary.ts";
 import { stateFolder } from "../options.ts";
@@ -67,6 +68,14 @@ export class Installer {
 }
 
 async function packed(program: Program): Promise<Buffer> {
+  if (program === "node" && Reflect.get(process.config.variables, "node_shared") === true) {
+    throw new Problem({
+      code: "Environment",
+      message:
+        "a host lacks Node 20.19 or later, and this machine's is not one file that can be copied",
+      remedy: "Install Node on the hosts, or run this with a build from nodejs.org.",
+    });
+  }
   const path =
     program === "node"
       ? process.execPath

@@ -1,5 +1,5 @@
 // What a host is, and what it has of tend, before anything is done to it.
-import { machine } from "node:os";
+import { machine, type } from "node:os";
 import { Problem } from "../../apis/problem.ts";
 import type { NodeSettings } from "../../daemon/home/settings.ts";
 import { parseRecord } from "../../daemon/state/records.ts";
@@ -68,9 +68,9 @@ function requireFit(
   const refuse = (reason: string, remedy: string): never => {
     throw new Problem({ code: "Environment", message: `${destination} ${reason}`, remedy });
   };
-  if (answers.get("machine") !== `Linux ${machine()}`) {
+  if (answers.get("machine") !== `Linux ${machine()}` || type() !== "Linux") {
     refuse(
-      `is ${answers.get("machine") ?? "unknown"}, and this copy of tend is for Linux ${machine()}`,
+      `is ${answers.get("machine") ?? "unknown"}, and this copy of tend is for ${type()} ${machine()}`,
       "Run this from a machine of its kind.",
     );
   }

@@ -9,6 +9,8 @@ import { quote } from "../shell-words.ts";
 import { CURRENT, releaseFolder, ROOT, switching, unpacking } from "./layout.ts";
 import type { Package } from "./package.ts";
 
+/** The first step, before which nothing has been changed. */
+export const INSTALLATION_CHECK = "check the installation";
 const SOURCE = "package.tar.gz";
 const ARCHIVE = `${ROOT}/${SOURCE}`;
 const PREVIOUS = `${ROOT}/previous`;
@@ -25,7 +27,7 @@ export function upgradeRun(
   const rollback = `${switching(`"$(readlink ${PREVIOUS})"`)}; systemctl restart --no-block tend`;
   const steps = [
     script(
-      "check the installation",
+      INSTALLATION_CHECK,
       `test -L ${CURRENT} || { echo 'tend was not installed by "tend bootstrap" or "tend node add"' >&2; exit 1; }`,
       true,
     ),

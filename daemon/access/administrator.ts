@@ -33,11 +33,13 @@ export function administratorRecords(world?: World): ObjectRecord[] {
   return [isEnabled ? user : editOf(account, user).record, editOf(grant, binding).record];
 }
 
+export function isAdministrator(world: World, user: ObjectRecord): boolean {
+  const need = { role: "admin", namespace: CLUSTER } as const;
+  return !specIn(User, user).disabled && isMet(world, user.metadata.name, need);
+}
+
 export function lacksAdministrator(world: World): ProblemData | undefined {
-  const isAdministrator = (user: ObjectRecord): boolean =>
-    !specIn(User, user).disabled &&
-    isMet(world, user.metadata.name, { role: "admin", namespace: CLUSTER });
-  if (world.list(User).some(isAdministrator)) return undefined;
+  if (world.list(User).some((user) => isAdministrator(world, user))) return undefined;
   return {
     code: "Refused",
     message: "that would leave the cluster without an administrator",

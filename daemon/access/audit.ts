@@ -25,7 +25,7 @@ export interface Deed {
   isUrgent?: boolean;
 }
 
-/** Its key is `audit/TIME-RANDOM`. A change to this shape needs a new STORE_FORMAT. */
+/** Its key is `audit/TIME-RANDOM USER`. A change to this shape needs a new STORE_FORMAT. */
 export interface AuditRecord extends Pick<Deed, "action" | "objects" | "detail"> {
   time: string;
   user: string;
@@ -123,12 +123,24 @@ export function auditEntry(entry: Omit<AuditRecord, "time" | "outcome">): Operat
   return putOf(keyOf(record), record);
 }
 
-/** The keys of the entries that are no longer to be kept. */
+/**
+ * The keys of the entries that are no longer to be kept. Whoever has most loses theirs first, so
+ * that nobody can push another's out.
+ */
 export async function surplusOfAudit(store: Store, terms: Settings["audit"]): Promise<string[]> {
   const { entries } = await store.list(AUDIT, { keysOnly: true });
   const oldest = AUDIT + new Date(Math.max(0, Date.now() - terms.maxAge)).toISOString();
-  const excess = entries.length - terms.keep;
-  return entries.map(({ key }) => key).filter((key, index) => index < excess || key < oldest);
+  const counts = new Map<string | undefined, number>();
+  const ranked = entries.toReversed().map(({ key }) => {
+    const user = key.split(" ")[1];
+    const newerOfItsUser = counts.get(user) ?? 0;
+    counts.set(user, newerOfItsUser + 1);
+    return { key, rank: key < oldest ? Number.MAX_SAFE_INTEGER : newerOfItsUser };
+  });
+  return ranked
+    .sort((a, b) => a.rank - b.rank)
+    .map(({ key }) => key)
+    .filter((key, index) => index >= terms.keep || key < oldest);
 }
 
 function recordOf(caller: Caller, deed: Deed, outcome: AuditRecord["outcome"]): AuditRecord {
@@ -139,8 +151,8 @@ function recordOf(caller: Caller, deed: Deed, outcome: AuditRecord["outcome"]): 
   return { time: new Date().toISOString(), user, via, address, action, objects, detail, outcome };
 }
 
-function keyOf({ time }: AuditRecord): string {
-  return `${AUDIT}${time}-${randomBytes(4).toString("hex")}`;
+function keyOf({ time, user }: AuditRecord): string {
+  return `${AUDIT}${time}-${randomBytes(4).toString("hex")} ${user}`;
 }
 
 function putOf(key: string, record: AuditRecord): Operation {

@@ -2,6 +2,7 @@ import { User } from "../../apis/kinds/user.ts";
 import { Problem } from "../../apis/problem.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { renewalTimeOf } from "../identity/holder.ts";
+import { withdrawInvites } from "../identity/invites.ts";
 import { notFound } from "../objects/admission.ts";
 import { putObject } from "../objects/edits.ts";
 import type { PeerParts } from "../peer-parts.ts";
@@ -24,6 +25,8 @@ export const CUT_OFF = "cut-off";
 export interface TokenOrder extends Omit<Order, "publicKey"> {
   /** A user's own token does not outlast what it was asked for with. */
   notAfter: number;
+  /** The credential that it was asked for with, if that is of the same user. */
+  parent?: string;
 }
 
 /** Issues and revokes the certificates and tokens of Users. */
@@ -36,10 +39,10 @@ export class UserCredentials {
     this.peer = peer;
   }
 
-  async certify(order: Order): Promise<UserCertificate> {
+  async certify(order: Order, confirm?: () => void): Promise<UserCertificate> {
     refuseOddTerms(order);
     const certificate = await certifyUser(await this.peer.keys.current(), order);
-    await this.add(order.user, certificate.id, certificate.record);
+    await this.add(order.user, certificate.id, certificate.record, confirm);
     return certificate;
   }
 
@@ -69,41 +72,60 @@ export class UserCredentials {
     return this.certify({ user: ADMIN, publicKey, issuedBy: `root on ${node}` });
   }
 
-  async createToken(order: TokenOrder): Promise<{ token: string; id: string; expiresAt: string }> {
+  async createToken(
+    order: TokenOrder,
+    confirm: () => void,
+  ): Promise<{ token: string; id: string; expiresAt: string }> {
     refuseOddTerms(order);
-    const { user, issuedBy, note, lifeMs = DAY_MS, notAfter } = order;
+    const { user, issuedBy, note, lifeMs = DAY_MS, notAfter, parent } = order;
     const id = newCredentialId();
     const { token, digest } = makeToken(user, id);
     const createdAt = new Date().toISOString();
     const expiresAt = new Date(Math.min(Date.now() + lifeMs, notAfter)).toISOString();
-    await this.add(user, id, { kind: "token", createdAt, expiresAt, issuedBy, note, digest });
+    const record = { kind: "token", createdAt, expiresAt, issuedBy, note, digest, parent } as const;
+    await this.add(user, id, record, confirm);
     return { token, id, expiresAt };
   }
 
-  /** Without an id, all that the user has, and their logins so far. Returns the ids. */
+  /**
+   * With it go the user's own tokens and the join tokens that it was used to make. Without an id,
+   * all that the user has, and their logins so far. Returns the ids.
+   */
   async revoke(user: string, id: string | undefined, by: string): Promise<string[]> {
     const { state } = this;
     const { credentials } = state.cache;
     return this.peer.writer
-      .write("", () => {
+      .write("", async () => {
         this.requireUser(user);
-        const held = credentials.inGroup(user).map((row) => nameOf(row.id));
-        const ids = held.filter((it) => it !== CUT_OFF && it === (id ?? it));
-        if (id !== undefined && ids.length === 0) {
-          const message = `the User "${user}" has no credential "${id}"`;
-          throw new Problem({ code: "NotFound", message, remedy: 'See "tend user credentials".' });
+        const rows = credentials.inGroup(user).filter(({ value }) => value.kind !== "cutOff");
+        const ids = rows.map((row) => nameOf(row.id)).filter((it) => it === (id ?? it));
+        if (id !== undefined) {
+          if (ids.length === 0) throw noSuchCredential(user, id);
+          for (const parent of ids) {
+            const children = rows.filter(({ value }) => value.parent === parent);
+            ids.push(...children.map((row) => nameOf(row.id)));
+          }
         }
-        const operations = ids.map((it) => credentials.remove(`${user}/${it}`));
+        const operations = [
+          ...ids.map((it) => credentials.remove(`${user}/${it}`)),
+          ...(await withdrawInvites(state.store, user, id === undefined ? undefined : ids)),
+        ];
         if (id === undefined) operations.push(credentials.put(`${user}/${CUT_OFF}`, cutOffBy(by)));
-        return Promise.resolve({ operations, answer: { ids } });
+        return { operations, answer: { ids } };
       })
       .then(({ ids }) => ids);
   }
 
   /** By a change set, so that nothing issued at the same moment slips past a revocation. */
-  private async add(user: string, id: string, record: CredentialRecord): Promise<void> {
+  private async add(
+    user: string,
+    id: string,
+    record: CredentialRecord,
+    confirm?: () => void,
+  ): Promise<void> {
     const { credentials } = this.state.cache;
     await this.peer.writer.write("", () => {
+      confirm?.();
       this.requireUser(user);
       const now = new Date().toISOString();
       const held = credentials.inGroup(user);
@@ -146,6 +168,11 @@ function refuseOddTerms({ lifeMs, note = "" }: Pick<Order, "lifeMs" | "note">): 
   if (note.length > LONGEST_NOTE) {
     throw refusal(`a note may have at most ${LONGEST_NOTE} characters`, "Shorten it.");
   }
+}
+
+function noSuchCredential(user: string, id: string): Problem {
+  const message = `the User "${user}" has no credential "${id}"`;
+  return new Problem({ code: "NotFound", message, remedy: 'See "tend user credentials".' });
 }
 
 function refusal(message: string, remedy: string): Problem {

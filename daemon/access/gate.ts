@@ -17,6 +17,8 @@ import type { Rule } from "./rule.ts";
 const EXPIRY_CHECK_MS = 1000;
 /** A refusal is checked against the store first, which a stranger must not set off at will. */
 const SECOND_LOOKS = { perSecond: 50, burst: 200 };
+/** Of what is audited and takes no role, each of which costs two writes. */
+const FREE_DEEDS = { perSecond: 5, burst: 100 };
 const NODE_LIMITS: Limits = { callsPerSecond: 2000, openCalls: 1000 };
 /** A control peer relays for the whole fleet. */
 const PEER_LIMITS: Limits = { callsPerSecond: 100_000, openCalls: 100_000 };
@@ -33,6 +35,8 @@ export interface Pass extends Pick<Share, "receive"> {
   /** Fires, with a Problem as its reason, if the caller loses the right while the call is open. */
   revoked: AbortSignal;
   authorize(request: unknown): Promise<void>;
+  /** Throws if the caller has lost the right since. */
+  confirm: () => void;
   /** Says how an authorized call went: its response, if it has just one, or its failure. */
   conclude(outcome: object | undefined): void;
   leave(): void;
@@ -52,6 +56,7 @@ export class Gate {
   private readonly authenticator: Authenticator;
   private readonly quotas = new Quotas();
   private readonly secondLooks = new Allowance();
+  private readonly freeDeeds = new Allowance();
   private readonly open = new Map<Visit, AbortController>();
 
   constructor(state: State, audit: AuditLog) {
@@ -99,6 +104,7 @@ export class Gate {
         visit.request = { value };
         conclusion = await this.authorize(visit);
       },
+      confirm: () => this.check(visit),
       conclude: (outcome = {}) =>
         conclusion?.(
           outcome instanceof Problem ? outcome : (rule.auditResult?.(outcome as never) ?? {}),
@@ -114,6 +120,9 @@ export class Gate {
     await this.insist(visit, () => this.check(visit));
     const deed = deedOf(visit);
     if (!deed || !this.audit.isWorthRecording(caller, deed)) return undefined;
+    if (["accounts", "invited"].includes(visit.rule.audience)) {
+      this.freeDeeds.spend(accountOf(visit), FREE_DEEDS);
+    }
     // Nothing is changed on a right that another peer has just taken away.
     await this.state.sync();
     await this.insist(visit, () => this.check(visit));
@@ -190,10 +199,13 @@ function leastOf(role: UserRole, { needs }: Rule): Need {
   return { role, namespace: needs ? SOMEWHERE : CLUSTER };
 }
 
-/** Public calls are counted apart, so that one who is throttled still gets to be told so. */
-function accountOf({ caller: { kind, name }, rule }: Visit): string {
-  const who = kind === "stranger" ? `the address ${name}` : `the ${kind} ${name}`;
-  return rule.audience === "anyone" && kind !== "stranger" ? `the probe of ${who}` : who;
+/**
+ * Public calls are counted apart, so that one who is throttled still gets to be told so. They go by
+ * the credential, which may be a revoked one of a user who has others.
+ */
+function accountOf({ caller: { kind, name, id }, rule }: Visit): string {
+  if (kind === "stranger") return `the address ${name}`;
+  return rule.audience === "anyone" ? `the probe of ${kind} ${name} ${id}` : `the ${kind} ${name}`;
 }
 
 function deedOf({ rule, request }: Visit): Deed | undefined {

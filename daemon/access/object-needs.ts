@@ -5,8 +5,11 @@ import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { textOf, type ValueMap } from "../../apis/values/value.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
+import { Repository } from "../../apis/kinds/repository.ts";
+import { Secret } from "../../apis/kinds/secret.ts";
+import { Trigger } from "../../apis/kinds/trigger.ts";
 import { resolveReference } from "../objects/reading.ts";
-import type { World } from "../state/world.ts";
+import { specIn, type World } from "../state/world.ts";
 import { CLUSTER, SOMEWHERE, type Need } from "./roles.ts";
 
 /** Whoever works in any namespace has to know where. */
@@ -20,13 +23,19 @@ type Stricter = (spec: ValueMap, namespace: string) => Need | undefined;
 const STRICTER: Partial<Record<string, Stricter>> = {
   RoleBinding: (_, namespace) =>
     namespace === SYSTEM_NAMESPACE ? CLUSTER_ADMIN : { role: "admin", namespace },
-  Repository: (spec, namespace) => {
-    const isLocal = transportOf(textOf(spec.get("url")) ?? "") === "file";
-    return isLocal || spec.get("allow") ? CLUSTER_ADMIN : { role: "admin", namespace };
-  },
+  Repository: (spec, namespace) =>
+    takesClusterAdmin(spec) ? CLUSTER_ADMIN : { role: "admin", namespace },
   Trigger: (spec, namespace) => (spec.get("webhook") ? { role: "admin", namespace } : undefined),
   Secret: (spec, namespace) => (spec.get("vault") ? { role: "admin", namespace } : undefined),
 };
+
+export function isLocal(repositorySpec: ValueMap): boolean {
+  return transportOf(textOf(repositorySpec.get("url")) ?? "") === "file";
+}
+
+export function takesClusterAdmin(repositorySpec: ValueMap): boolean {
+  return isLocal(repositorySpec) || Boolean(repositorySpec.get("allow"));
+}
 
 export function toRead(query: {
   kind: string;
@@ -49,6 +58,10 @@ export function toWrite(world: World, objects: readonly (Object$ | undefined)[])
 export function toDelete(world: World, references: readonly Reference[]): Need[] {
   return references.map(resolveReference).map((reference) => {
     const stored = world.find(kindNamed(reference.kind), reference.namespace, reference.name);
+    const { kind, namespace, name } = reference;
+    if (kind === Secret.name && steeringSecrets(world, namespace).includes(name)) {
+      return { role: "admin", namespace };
+    }
     return needOf(reference, stored?.body.spec ?? "");
   });
 }
@@ -64,6 +77,15 @@ export function toSteer(world: World, given: Omit<Reference, "kind">): Need[] {
 export function referenceIn(object: Object$ | undefined): Reference {
   const { namespace = "", name = "" } = object?.metadata ?? {};
   return resolveReference({ kind: object?.kind ?? "", namespace, name });
+}
+
+/** These say where control peers make requests to, or whom they trust there. */
+function steeringSecrets(world: World, namespace: string): (string | undefined)[] {
+  return [
+    ...world.list(Repository, namespace).map((it) => specIn(Repository, it).secret),
+    ...world.list(Trigger, namespace).map((it) => specIn(Trigger, it).webhook?.secret),
+    ...world.list(Secret, namespace).map((it) => specIn(Secret, it).vault?.secret),
+  ];
 }
 
 function needOf({ kind, namespace }: Reference, spec: string): Need {

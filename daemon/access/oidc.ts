@@ -18,9 +18,16 @@ export interface Login {
   expiresAt: number;
 }
 
+interface Fetch<Keys> {
+  provider: string;
+  at: number;
+  keys: Keys;
+}
+
 /** Checks the ID tokens of the provider that the Config names. */
 export class OidcVerifier {
-  private known: { provider: string; at: number; keys: Promise<JWTVerifyGetKey> } | undefined;
+  private good: Fetch<JWTVerifyGetKey> | undefined;
+  private latest: Fetch<Promise<JWTVerifyGetKey>> | undefined;
 
   async verify(token: string, settings: OidcSettings): Promise<Login> {
     const { issuer, claim } = settings;
@@ -38,13 +45,15 @@ export class OidcVerifier {
   private async claimsOf(token: string, settings: OidcSettings): Promise<JWTPayload> {
     const { errors, jwtVerify } = await import("jose");
     const keyOf: JWTVerifyGetKey = async (...given) => {
+      const { good } = this;
+      const isFresh = good?.provider === providerOf(settings) && ageOf(good) < KEYS_KEPT_MS;
       try {
-        return await (
-          await this.keys(settings, KEYS_KEPT_MS)
-        )(...given);
+        if (isFresh) return await good.keys(...given);
       } catch {
-        return (await this.keys(settings, COOLDOWN_MS))(...given);
+        // The provider may have a new key.
       }
+      const keys = await this.refetch(settings);
+      return keys(...given);
     };
     try {
       const { payload } = await jwtVerify(token, keyOf, {
@@ -60,13 +69,27 @@ export class OidcVerifier {
     }
   }
 
-  private keys(settings: OidcSettings, maxAgeMs: number): Promise<JWTVerifyGetKey> {
-    const provider = `${settings.issuer} ${settings.ca ?? ""}`;
-    if (this.known?.provider !== provider || performance.now() - this.known.at > maxAgeMs) {
-      this.known = { provider, at: performance.now(), keys: fetchKeys(settings) };
+  /** Anyone can set this off with a made-up key, so its failure must not cost the good ones. */
+  private refetch(settings: OidcSettings): Promise<JWTVerifyGetKey> {
+    const provider = providerOf(settings);
+    if (this.latest?.provider !== provider || ageOf(this.latest) > COOLDOWN_MS) {
+      const at = performance.now();
+      const keys = fetchKeys(settings).then((fetched) => {
+        this.good = { provider, at, keys: fetched };
+        return fetched;
+      });
+      this.latest = { provider, at, keys };
     }
-    return this.known.keys;
+    return this.latest.keys;
   }
+}
+
+function providerOf({ issuer, ca = "" }: OidcSettings): string {
+  return `${issuer} ${ca}`;
+}
+
+function ageOf({ at }: Fetch<unknown>): number {
+  return performance.now() - at;
 }
 
 async function fetchKeys(settings: OidcSettings): Promise<JWTVerifyGetKey> {

@@ -158,7 +158,7 @@ const OF_ACCOUNTS: Entry[] = [
   rule(Users.method.renew, "accounts"),
   rule(Users.method.listCredentials, "accounts", { needs: ownOrAdministered }),
   rule(Users.method.createToken, "accounts", {
-    // A stolen token must not be able to make another, which its revocation would miss.
+    // So a program's token is the only one that it has.
     needs: (request, world, caller) =>
       caller.via === "token"
         ? [{ role: "admin", namespace: CLUSTER }]

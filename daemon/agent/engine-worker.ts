@@ -35,6 +35,7 @@ import { lookOut } from "./beacons/looking-out.ts";
 import { DaemonLink } from "./daemon-link.ts";
 import type * as messages from "./engine-messages.ts";
 import { KeeperSession } from "./keeper-session.ts";
+import { provenanceOf } from "./provenance.ts";
 
 const HEARTBEAT_EVERY_MS = 1000;
 const PROGRESS_EVERY_MS = 250;
@@ -161,8 +162,9 @@ async function runJob(
   const successors = assigned.successors?.map((spec) => decodeMap(spec));
   const isRival = (other: string): boolean => rivals?.includes(other) ?? true;
   const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), isRival, successors };
+  const provenance = provenanceOf(pinned, assigned, node);
   const result = await engine.run(
-    { ...job, tags, skipTags, isAsked, retries, series, isResumable: !request.isPlan },
+    { ...job, provenance, tags, skipTags, isAsked, retries, series, isResumable: !request.isPlan },
     options,
   );
   if (request.isPlan || isAside || result.observations.length === 0) return result;

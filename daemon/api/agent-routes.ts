@@ -5,6 +5,7 @@ import { nodeSummaryFromMessage } from "../../apis/rpc/reports.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import type { Read } from "../../engine/job.ts";
+import { Allowance } from "../access/allowance.ts";
 import { revisit } from "../runs/applied.ts";
 import { Dispatcher } from "../runs/dispatch.ts";
 import { PinReader } from "../runs/jobs.ts";
@@ -20,6 +21,7 @@ import { streaming, unary, type Route } from "./route.ts";
 
 const LARGEST_REPORT_CHARACTERS = 64 * 1024;
 const LONGEST_TIME = 30;
+const DESCRIPTIONS = { perSecond: 1, burst: 20 };
 
 /** Every call is about the caller's own node, whose name comes from its certificate alone. */
 export function agentRoutes(
@@ -30,16 +32,17 @@ export function agentRoutes(
 ): Route[] {
   const pins = new PinReader(state.blobs);
   const dispatcher = new Dispatcher(state, pins, secrets);
+  const descriptions = new Allowance();
 
   return [
     streaming(Agents.method.attach, async function* (request, { caller, signal }) {
       await state.sync();
-      await recordNode(state, caller.name, request);
+      await recordNode(state, descriptions, caller.name, request);
       yield* noticeboard.noticesFor(caller.name, signal);
     }),
 
     unary(Agents.method.describe, async (request, { caller }) => {
-      await recordNode(state, caller.name, request);
+      await recordNode(state, descriptions, caller.name, request);
       return {};
     }),
 
@@ -93,7 +96,12 @@ export function agentRoutes(
 }
 
 /** Stored only when it changes: an attachment by itself is no write. */
-async function recordNode(state: State, name: string, request: AttachRequest): Promise<void> {
+async function recordNode(
+  state: State,
+  allowance: Allowance,
+  name: string,
+  request: AttachRequest,
+): Promise<void> {
   const { version, trustNumber } = request;
   const certificateExpiresAt = request.certificateExpiresAt.slice(0, LONGEST_TIME);
   if (request.facts.length + version.length > LARGEST_REPORT_CHARACTERS) {
@@ -104,5 +112,6 @@ async function recordNode(state: State, name: string, request: AttachRequest): P
   const facts = toPlain(decodeMap(request.facts));
   const record = { version, trustNumber, certificateExpiresAt, facts } as NodeRecord;
   if (JSON.stringify(nodes.get(name)) === JSON.stringify(record)) return;
+  allowance.spend(name, DESCRIPTIONS);
   await state.commit({ guards: [], operations: [nodes.put(name, record)] });
 }

@@ -34,14 +34,15 @@ export function clusterRoutes(
       };
     }),
 
-    unary(Cluster.method.invite, ({ roles, labels, ttlSeconds, node }) =>
-      invites.create({
+    unary(Cluster.method.invite, ({ roles, labels, ttlSeconds, node }, call) => {
+      const terms = {
         roles: roles.length > 0 ? roles : ["work"],
         labels,
         lifeMs: ttlSeconds * 1000 || undefined,
         node: node || undefined,
-      }),
-    ),
+      };
+      return invites.create(terms, call);
+    }),
 
     unary(Joining.method.join, async (request, { caller }) => {
       const { name, address, port, attempt, publicKey: node, storePublicKey: store } = request;

@@ -37,7 +37,8 @@ export function statusOf(problem: Problem): StatusObject {
     code:
       STATUS_CODES[problem.code] ??
       (problem.isBadInput ? status.INVALID_ARGUMENT : status.INTERNAL),
-    details: describeProblem(problem).slice(0, LONGEST_TEXT),
+    // Half of a surrogate pair, which the cut may leave, would make grpc-js throw past every handler.
+    details: Buffer.from(describeProblem(problem).slice(0, LONGEST_TEXT)).toString(),
     metadata,
   };
 }

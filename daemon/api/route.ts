@@ -7,6 +7,8 @@ export interface Call {
   caller: Caller;
   /** Fires when the call ends, for whatever reason. */
   signal: AbortSignal;
+  /** Throws if the caller has lost the right to it since it began. */
+  confirm: () => void;
 }
 
 /** Who may make it is for `access/policy.ts` to say. */

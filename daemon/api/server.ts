@@ -3,11 +3,12 @@ import type { Readable } from "node:stream";
 import { Metadata, Server, ServerCredentials } from "@grpc/grpc-js";
 import type { sendUnaryData, ServerUnaryCall, ServerWritableStream } from "@grpc/grpc-js";
 import type { StatusObject } from "@grpc/grpc-js";
+import { digestOfTrust } from "../../apis/identity.ts";
 import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import { deserializer, pathOf, serializer } from "../../apis/rpc/method.ts";
-import { PEERS_TRAILER, RENEW_TRAILER } from "../../apis/rpc/method.ts";
+import { PEERS_TRAILER, RENEW_TRAILER, TRUST_TRAILER } from "../../apis/rpc/method.ts";
 import type { Caller } from "../access/caller.ts";
 import { isRenewalDue } from "../access/credentials.ts";
 import type { Gate, Pass } from "../access/gate.ts";
@@ -76,7 +77,8 @@ export async function serveApi(options: ApiOptions): Promise<() => void> {
 type AnyCall = ServerUnaryCall<unknown, object> | ServerWritableStream<unknown, object>;
 type Site = ApiOptions & { server: Server; passes: WeakMap<Metadata, Pass> };
 
-function register({ server, passes, state, log, onCall }: Site, path: string, route: Route): void {
+function register(site: Site, path: string, route: Route): void {
+  const { server, passes, log, onCall } = site;
   const { method, handle } = route;
 
   /** Authorizes and runs a call. Resolves with its status if it failed. */
@@ -86,12 +88,14 @@ function register({ server, passes, state, log, onCall }: Site, path: string, ro
   ): Promise<StatusObject | undefined> {
     const startedAt = performance.now();
     const pass = passes.get(call.metadata);
+    // A call that is cancelled counts against its caller until its work has really stopped.
+    passes.delete(call.metadata);
     const ended = new AbortController();
     call.on("cancelled", () => ended.abort());
     let problem: Problem | undefined;
     try {
       if (!pass) throw new Error("a call has got past the gate");
-      const context = { caller: pass.caller, signal: ended.signal };
+      const context = { caller: pass.caller, signal: ended.signal, confirm: pass.confirm };
       const request = method.methodKind === "bidi_streaming" ? requestsOf(call) : call.request;
       await pass.authorize(request);
       const delivery = deliver(handle(request as never, context), context);
@@ -106,6 +110,7 @@ function register({ server, passes, state, log, onCall }: Site, path: string, ro
     } finally {
       // Without a reason, each call would pay for a stack trace.
       ended.abort("ended");
+      pass?.leave();
       onCall(
         path,
         problem,
@@ -117,7 +122,7 @@ function register({ server, passes, state, log, onCall }: Site, path: string, ro
   const answer = (call: AnyCall, respond: sendUnaryData<object>): void => {
     void serve(call, async (pending, { caller, signal }) => {
       const response = await (pending as Promise<object>);
-      if (!signal.aborted) respond(null, response, trailersFor(state, caller));
+      if (!signal.aborted) respond(null, response, trailersFor(site, caller));
       return response;
     }).then((failure) => failure && respond(failure));
   };
@@ -176,8 +181,9 @@ async function drained(call: NodeJS.EventEmitter, ended: AbortSignal): Promise<v
   }
 }
 
-function trailersFor({ world, cache }: State, caller: Caller): Metadata {
+function trailersFor({ state: { world, cache }, home }: Site, caller: Caller): Metadata {
   const trailer = new Metadata();
+  if (!caller.holder) trailer.set(TRUST_TRAILER, digestOfTrust(home.credentials.ca));
   if (caller.kind === "stranger") return trailer;
   if (isRenewalDue(cache, caller)) trailer.set(RENEW_TRAILER, "true");
   const addresses =

@@ -26,7 +26,8 @@ export function userRoutes(state: State, peer: PeerParts, audit: AuditLog): Rout
     unary(Users.method.whoAmI, async (_, { caller: { name, via, expiresAt } }) => {
       await state.sync();
       const grants = grantsOf(state.world, name);
-      return { user: name, via, expiresAt: new Date(expiresAt).toISOString(), grants };
+      const { ca } = peer.home.credentials;
+      return { user: name, via, expiresAt: new Date(expiresAt).toISOString(), grants, ca };
     }),
 
     unary(Users.method.describeLogin, () => {
@@ -34,11 +35,10 @@ export function userRoutes(state: State, peer: PeerParts, audit: AuditLog): Rout
       return Promise.resolve({ issuer, clientId, ca });
     }),
 
-    unary(Users.method.certify, async ({ user, publicKey, ttlMs: lifeMs, note }, { caller }) =>
-      asMessage(
-        await credentials.certify({ user, publicKey, lifeMs, note, issuedBy: caller.name }),
-      ),
-    ),
+    unary(Users.method.certify, async ({ user, publicKey, ttlMs: lifeMs, note }, call) => {
+      const order = { user, publicKey, lifeMs, note, issuedBy: call.caller.name };
+      return asMessage(await credentials.certify(order, call.confirm));
+    }),
 
     unary(Users.method.renew, async (_, { caller }) => asMessage(await credentials.renew(caller))),
 
@@ -46,11 +46,13 @@ export function userRoutes(state: State, peer: PeerParts, audit: AuditLog): Rout
       asMessage(await credentials.rescue(publicKey, caller.name)),
     ),
 
-    unary(Users.method.createToken, async ({ user: given, ttlMs: lifeMs, note }, { caller }) => {
+    unary(Users.method.createToken, async ({ user: given, ttlMs: lifeMs, note }, call) => {
+      const { caller, confirm } = call;
       const user = given || caller.name;
       const notAfter = isAdministrator(caller) ? Infinity : caller.expiresAt;
-      const order = { user, lifeMs, note, notAfter, issuedBy: caller.name };
-      return { user, ...(await credentials.createToken(order)) };
+      const parent = (user === caller.name && caller.id) || undefined;
+      const order = { user, lifeMs, note, notAfter, parent, issuedBy: caller.name };
+      return { user, ...(await credentials.createToken(order, confirm)) };
     }),
 
     unary(Users.method.listCredentials, async ({ user }, { caller }) => {

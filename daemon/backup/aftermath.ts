@@ -37,6 +37,7 @@ export function bringToRest(draft: Draft, by: string): string[] {
     draft.delegations,
     draft.tallies,
     draft.deliveries,
+    draft.syncs,
   ]) {
     draft.drop<unknown>(table);
   }

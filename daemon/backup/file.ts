@@ -5,7 +5,7 @@ import { promisify } from "node:util";
 import { createGzip, gunzip } from "node:zlib";
 import { digestOf } from "../../apis/digest.ts";
 import { MiB } from "../../apis/limits.ts";
-import { messageOf, Problem } from "../../apis/problem.ts";
+import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import { parseRecord } from "../state/records.ts";
 import type { Header, Snapshot, Stored } from "./snapshot.ts";
 
@@ -43,6 +43,11 @@ export async function decodeBackup(file: Buffer, name: string): Promise<Backup> 
     const packed = file.subarray(firstLine.length);
     return backupOf(await promisify(gunzip)(packed, { maxOutputLength: LARGEST_BYTES }));
   } catch (cause) {
+    if (systemCodeOf(cause) === "ERR_BUFFER_TOO_LARGE") {
+      const message = `${name} unpacks to more than the ${LARGEST_BYTES / MiB} MiB that a backup may`;
+      const remedy = "Delete large TaskBooks or old Runs, and take another.";
+      throw new Problem({ code: "LimitExceeded", message, remedy, cause });
+    }
     const message = `${name} is damaged or cut short (${messageOf(cause)})`;
     throw new Problem({
       code: "Syntax",

@@ -1,15 +1,19 @@
 // Makes this host the only control peer of the cluster that a backup is of. That keeps its CA, so
 // its other nodes and its users carry on as they are.
+import { copyFileSync, existsSync } from "node:fs";
 import { Node, type Place } from "../../apis/kinds/node.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import { choosePeer } from "../../client/choose-peer.ts";
 import { auditEntry } from "../access/audit.ts";
 import { Home } from "../home/home.ts";
 import { HOME_FORMAT } from "../home/settings.ts";
+import { createAuthority } from "../identity/certificates.ts";
 import { enrolHere } from "../identity/enrolment.ts";
 import { storeSettings, type StoreChoice } from "../identity/founding.ts";
-import { randomKey } from "../identity/keyring.ts";
+import { randomKey, trustedBy } from "../identity/keyring.ts";
 import { withControl, withNodeSpec } from "../identity/node-record.ts";
+import { peersOf } from "../identity/registrar.ts";
 import { requireNode } from "../objects/admission.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
@@ -37,7 +41,8 @@ export interface Rebuilt extends Restoration {
 }
 
 /** The caller holds the folder's lock. */
-export async function rebuildCluster(backup: Backup, site: Site): Promise<Rebuilt> {
+export async function rebuildCluster(given: Backup, site: Site): Promise<Rebuilt> {
+  const backup = await withNewStoreAuthority(given);
   const { folder, name, store } = site;
   const { cluster, keyring } = backup.header;
   const old = Home.exists(folder) ? Home.open(folder) : undefined;
@@ -51,6 +56,10 @@ export async function rebuildCluster(backup: Backup, site: Site): Promise<Rebuil
   const by = `root on ${name}`;
   const failedRuns = bringToRest(draft, by);
   const demoted = draft.world.controlPeers.map((peer) => peer.name).filter((it) => it !== name);
+  await refuseIfAlive(draft, name);
+  for (const { id, value } of draft.cluster.rows()) {
+    draft.set(draft.cluster, id, { ...value, restoredAt: new Date().toISOString() });
+  }
   const self = recast(draft, site, demoted);
   const warnings = doubtWhatWasDue(draft);
   if (!old)
@@ -68,14 +77,8 @@ export async function rebuildCluster(backup: Backup, site: Site): Promise<Rebuil
     lifeMs: draft.world.settings.keys.certificateLife,
   };
   const enrolment = await enrolHere(issuer, settings, self.metadata.uuid);
-  const kept = old
-    ? (["etcd", "embedded"] as const).flatMap((it) => setStoreAside(old, it) ?? [])
-    : [];
-  const oldRootKey =
-    old?.isControl && kept.length > 0
-      ? { [`pki/root.key.until-${Date.now()}`]: old.rootKey.toString("base64") }
-      : {};
-  const home = Home.create(folder, enrolment, oldRootKey);
+  const kept = old ? setStoresAside(old) : [];
+  const home = Home.create(folder, enrolment);
 
   const { objects } = await withStore(home, async (target) => {
     const planted = await plant(target, draft, backup.blobs, home.rootKey);
@@ -84,6 +87,39 @@ export async function rebuildCluster(backup: Backup, site: Site): Promise<Rebuil
     return planted;
   });
   return { objects, failedRuns, warnings, demoted, kept };
+}
+
+/** A former control peer that still runs must not take the new store for its own, nor join it. */
+async function withNewStoreAuthority(backup: Backup): Promise<Backup> {
+  const { cluster, keyring: old } = backup.header;
+  const storeAuthority = await createAuthority(`tend ${cluster} store ${Date.now()}`);
+  const retiring = old.retiring && { ...old.retiring, storeAuthority: "" };
+  return { ...backup, header: { ...backup.header, keyring: { ...old, storeAuthority, retiring } } };
+}
+
+/** Two clusters with the same keys would both give orders to the same nodes. */
+async function refuseIfAlive({ world, header }: Draft, self: string): Promise<void> {
+  const endpoints = peersOf(world).flatMap(({ name, address }) => (name === self ? [] : address));
+  const credentials = { ca: trustedBy(header.keyring, "authority") };
+  const choice = await choosePeer(endpoints, credentials, new AbortController().signal).catch(
+    () => undefined,
+  );
+  choice?.channel.close();
+  if (!choice?.hasQuorum) return;
+  throw new Problem({
+    code: "Refused",
+    message: `the cluster is alive: ${choice.channel.endpoint} answers, and has a quorum`,
+    remedy:
+      'To go back to the backup, stop every control peer first. To replace one, see "tend node replace".',
+  });
+}
+
+/** The root key goes first, since the stores are of no use without it. Returns where they are. */
+function setStoresAside(old: Home): string[] {
+  if (old.isControl && existsSync(old.path("pki", "root.key"))) {
+    copyFileSync(old.path("pki", "root.key"), old.path("pki", `root.key.until-${Date.now()}`));
+  }
+  return (["etcd", "embedded"] as const).flatMap((it) => setStoreAside(old, it) ?? []);
 }
 
 /** Returns this host's Node. */

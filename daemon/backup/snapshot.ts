@@ -1,5 +1,5 @@
 // The whole of a store at one moment, in terms that no back end has a part in.
-import { Problem } from "../../apis/problem.ts";
+import { hasCode, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Keyring } from "../identity/keyring.ts";
 import { installedVersion } from "../installation.ts";
@@ -50,7 +50,13 @@ export async function takeSnapshot(
   const keyring = await readKeyring();
   const blobs = new Blobs(store);
   const digests = await blobs.list();
-  const swept = new Set(await blobs.retain(digests));
+  const swept = new Set(
+    await blobs.retain(digests).catch((error: unknown) => {
+      // A store that is full takes no marks. A blob that is swept meanwhile then fails the backup.
+      if (!hasCode(error, "Environment")) throw error;
+      return [];
+    }),
+  );
   const others = await Promise.all([AUDIT, INVITES].map((prefix) => store.list(prefix)));
 
   const kept = [

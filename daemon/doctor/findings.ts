@@ -73,13 +73,15 @@ export function ofHost(checkup: Checkup, expected: Expectations): Finding[] {
 
 /** A node that runs renews long before half of the time is left. */
 export function ofCertificate(expiresAt: number, lifeMs: number): Finding[] {
+  // A node that has never been heard from has not said.
+  if (Number.isNaN(expiresAt)) return [];
   const when = new Date(expiresAt).toISOString();
   if (expiresAt <= Date.now()) {
     const remedy =
       'A control peer renews when it starts. Let a worker back in with "tend invite --node NAME".';
     return [finding("error", "certificates", `its certificate expired at ${when}`, remedy)];
   }
-  if (!(expiresAt - Date.now() < lifeMs / 2)) return [];
+  if (expiresAt - Date.now() >= lifeMs / 2) return [];
   const message = `its certificate is overdue for renewal, and expires at ${when}`;
   return [
     finding(

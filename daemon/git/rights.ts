@@ -2,7 +2,9 @@
 import { Repository } from "../../apis/kinds/repository.ts";
 import { describeReference, referenceTo, sourcedSpec, type TendObject } from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
 import { ACCESS_KINDS } from "../access/administrator.ts";
+import { isLocal, takesClusterAdmin } from "../access/object-needs.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
 import { HISTORY, keyOf } from "./inventory.ts";
@@ -65,6 +67,12 @@ export function trespassOf(
       'Remove "allow", or have an administrator apply this Repository by hand first.',
     );
   }
+  if (given.kind === Repository.name && isLocal(given.spec) && !mayNameLocalPaths(repository)) {
+    return refusal(
+      `${object} is a path on the control peers, which Repository "${repository.metadata.name}" may not name`,
+      "Give it a URL, or have an administrator apply it by hand.",
+    );
+  }
   if (owner !== undefined && owner !== keyOf(referenceTo(repository))) {
     return refusal(
       `${object} belongs to the Repository ${owner}`,
@@ -72,6 +80,10 @@ export function trespassOf(
     );
   }
   return [];
+}
+
+function mayNameLocalPaths(repository: ObjectRecord): boolean {
+  return takesClusterAdmin(decodeMap(repository.body.spec));
 }
 
 function isBarredFromAccess({ kind }: Pick<TendObject, "kind">, repository: ObjectRecord): boolean {

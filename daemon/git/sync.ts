@@ -15,7 +15,7 @@ import { isAncestor, subjectOf } from "./history.ts";
 import { isPassing, renewIncluders, type Renewal } from "./includers.ts";
 import { idOf, keyOf, repositoryStatus } from "./inventory.ts";
 import { isStored, type Memory } from "./memory.ts";
-import { answer, approvalOf, lastAsked, spendApproval } from "./requests.ts";
+import { answer, approvalOf, lastAnswered, lastAsked, spendApproval } from "./requests.ts";
 import { eventsOf, statusAfter, type Failure, type Outcome, type Synced } from "./status.ts";
 
 /** What has been read, ahead of the change set. */
@@ -66,7 +66,11 @@ export class Sync {
 
   /** Throws only if the outcome could not be recorded. */
   async run(): Promise<void> {
-    const hold = holdOf(this.visit.state.cache);
+    const { cache } = this.visit.state;
+    const answered = lastAnswered(cache, this.key);
+    // A person's request gets past the pause after a restore, and its outcome then stands.
+    const hold = this.asked > answered ? undefined : holdOf(cache);
+    if (hold && answered > 0) return;
     if (this.visit.remote.spec.suspend || hold) return this.record({ reason: "Suspended", hold });
     try {
       await this.write(await this.prepare());

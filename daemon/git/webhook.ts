@@ -4,6 +4,7 @@ import { MiB } from "../../apis/limits.ts";
 import { bodyOf } from "../http/body.ts";
 import { requireProof, tokenIn } from "../http/signatures.ts";
 import type { PeerParts } from "../peer-parts.ts";
+import { holdOf } from "../runs/hold.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { askForSync } from "./requests.ts";
@@ -20,7 +21,7 @@ export function repositoryHook(state: State, peer: PeerParts): Hono {
     const repository = state.world.find(Repository, namespace, name);
     const secret = repository && specIn(Repository, repository).webhookSecret;
     requireProof(context.req.raw.headers, body, await tokenIn(peer, namespace, secret));
-    await askForSync(state, { namespace, name });
+    if (!holdOf(state.cache)) await askForSync(state, { namespace, name });
     return context.json({ repository: name, namespace }, 202);
   });
   return routes;

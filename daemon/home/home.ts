@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { joinHostPort } from "../../apis/address.ts";
 import type { Credentials } from "../../apis/identity.ts";
@@ -14,7 +14,7 @@ const SETTINGS_FILE = "node.json";
 
 /** What only a control peer has. */
 const CONTROL_FILES = [
-  ...["etcd", "etcd.voter", "git"],
+  ...["etcd", "etcd.voter", "store", "git"],
   ...["root.key", "keyring", "offered", "store.pem", "outside.pem"].map((it) => join("pki", it)),
 ];
 
@@ -152,7 +152,11 @@ export class Home {
 
   /** For a node that is no control peer, and runs no part of one. */
   dropControlFiles(): void {
-    for (const name of CONTROL_FILES) rmSync(this.path(name), { recursive: true, force: true });
+    const keys = readdirSync(this.path("pki")).map((name) => join("pki", name));
+    const setAside = [...readdirSync(this.folder), ...keys].filter((it) => it.includes(".until-"));
+    for (const name of [...CONTROL_FILES, ...setAside]) {
+      rmSync(this.path(name), { recursive: true, force: true });
+    }
   }
 
   private writeKeys(enrolment: Enrolment, { isNewPeer }: { isNewPeer: boolean }): void {

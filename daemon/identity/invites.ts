@@ -3,8 +3,11 @@ import { joinHostPort } from "../../apis/address.ts";
 import { digestOf } from "../../apis/digest.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import type { Place } from "../../apis/kinds/node.ts";
+import { User } from "../../apis/kinds/user.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
+import { isAdministrator } from "../access/administrator.ts";
+import type { Call } from "../api/route.ts";
 import { DEFAULT_PORT, type Enrolment } from "../home/settings.ts";
 import { requireNode } from "../objects/admission.ts";
 import { putObject } from "../objects/edits.ts";
@@ -14,6 +17,7 @@ import type { InviteRecord, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Proposal } from "../state/writer.ts";
+import type { Operation, Store } from "../store/store.ts";
 import { issueCredentials, refuseOddKey } from "./certificates.ts";
 import type { NodeKeys } from "./enrolment.ts";
 import { trustedBy } from "./keyring.ts";
@@ -52,7 +56,10 @@ export class Invites {
     this.registrar = registrar;
   }
 
-  async create(terms: Terms): Promise<{ token: string; expiresAt: string }> {
+  async create(
+    terms: Terms,
+    { caller, confirm }: Call,
+  ): Promise<{ token: string; expiresAt: string }> {
     const { roles, labels, lifeMs = DEFAULT_LIFE_MS, node } = terms;
     const { state, peer } = this;
     // Finds bad roles and labels now, rather than when the token is used.
@@ -74,8 +81,14 @@ export class Invites {
     const keyring = await peer.keys.current();
     const issued = await issueCredentials(keyring.authority, subject);
     const credentials = { ...issued, ca: trustedBy(keyring, "authority") };
-    const value = serializeRecord({ roles, labels, expiresAt, returning } satisfies InviteRecord);
-    await state.commit({ guards: [], operations: [{ kind: "put", key: INVITES + id, value }] });
+    await peer.writer.write("", (world) => {
+      confirm();
+      const { uuid = "" } = world.find(User, "", caller.name)?.metadata ?? {};
+      const sponsor = { user: caller.name, uuid, credential: caller.id };
+      const invite: InviteRecord = { roles, labels, expiresAt, returning, sponsor };
+      const operation = { kind: "put", key: INVITES + id, value: serializeRecord(invite) } as const;
+      return Promise.resolve({ operations: [operation], answer: {} });
+    });
 
     const endpoints = peersOf(state.world).map(({ address }) => address);
     return { token: encodeToken({ endpoints, credentials, expiresAt, node }), expiresAt };
@@ -96,7 +109,12 @@ export class Invites {
     const entry = await this.state.store.get(INVITES + id);
     const invite = entry && parseRecord<InviteRecord>(entry.value);
     if (!invite || invite.expiresAt < new Date().toISOString()) {
-      throw denial("this join token has expired");
+      throw denial("this join token has expired, or has been revoked");
+    }
+    if (!isStillAdministrator(world, invite.sponsor)) {
+      throw denial(
+        `${invite.sponsor.user} made this join token, and is no longer an administrator`,
+      );
     }
     const request = digestOf(JSON.stringify(application));
     if (invite.spentBy) {
@@ -117,6 +135,25 @@ export class Invites {
       answer: node,
     };
   }
+}
+
+/** Deletes those that a user has made with one of these credentials, or with any. */
+export async function withdrawInvites(
+  store: Store,
+  user: string,
+  credentials?: string[],
+): Promise<Operation[]> {
+  const { entries } = await store.list(INVITES);
+  return entries.flatMap(({ key, value }) => {
+    const { sponsor } = parseRecord<InviteRecord>(value);
+    const isTheirs = sponsor.user === user && (credentials?.includes(sponsor.credential) ?? true);
+    return isTheirs ? [{ kind: "delete", key }] : [];
+  });
+}
+
+function isStillAdministrator(world: World, { user, uuid }: InviteRecord["sponsor"]): boolean {
+  const record = world.find(User, "", user);
+  return record?.metadata.uuid === uuid && isAdministrator(world, record);
 }
 
 function nodeOf(world: World, invite: InviteRecord, application: Application): ObjectRecord {

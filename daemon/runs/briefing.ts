@@ -3,6 +3,7 @@ import { TaskBook } from "../../apis/kinds/task-book.ts";
 import type { SecretView } from "../../apis/secrets/view.ts";
 import { viewsFor } from "../secrets/delivery.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
+import { ONLY } from "../state/cache.ts";
 import type { Body, JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
@@ -18,6 +19,8 @@ export interface AssignedInputs
   /** With plain values, so it must be left out of whatever is kept. */
   secretViews?: SecretView[];
   series?: string;
+  isUnbidden?: boolean;
+  restoredAt?: string;
   /** The TaskBooks whose claims on the node stand. */
   rivals?: string[];
   /** For one that prunes, the JSON text of the specs of the TaskBooks that are yet to run there. */
@@ -58,6 +61,8 @@ export async function briefingOf(
     skipTags,
     isAside,
     isAsked,
+    isUnbidden: job.isUnbidden,
+    restoredAt: state.cache.cluster.get(ONLY)?.restoredAt,
     retries,
     series: series?.id,
     rivals: settled.filter((taskBook) => !renewed.has(taskBook)),

@@ -41,7 +41,9 @@ export async function storeReport(
     const message = `a node cannot report its run as "${report.status}"`;
     throw new Problem({ code: "InvalidValue", message, remedy: "Report how it ended." });
   }
-  if (!cache.results.row(resultId)) await state.sync();
+  const isAwaited = (): boolean => Boolean(cache.results.row(resultId)) && isOwed(cache, id, node);
+  if (!isAwaited()) await state.sync();
+  if (!isAwaited()) return;
   const steps = await state.pin(Buffer.from(stepsText));
   const problem = report.problem && shortened(report.problem);
   const { status, heldOff, isSilent } = report;

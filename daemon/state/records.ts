@@ -27,6 +27,8 @@ export interface ClusterRecord {
   keyNumber?: number;
   /** The keyring's, which grows when a CA comes or goes. The default is 1. */
   trustNumber?: number;
+  /** When it was last rebuilt from a backup, and so forgot what its nodes had done since. */
+  restoredAt?: string;
   /** Written with each change of the gossip keys. */
   gossip: { number: number; changedAt: string; isExposed?: boolean };
 }
@@ -41,6 +43,8 @@ export interface CredentialRecord {
   note?: string;
   /** Of a token. */
   digest?: string;
+  /** Of a token that its own User made: the credential that was used, and takes it along. */
+  parent?: string;
   /** Of a certificate, when it was last issued. */
   trustNumber?: number;
   renews?: boolean;
@@ -302,6 +306,8 @@ export interface InviteRecord {
   roles: string[];
   labels: Record<string, string>;
   expiresAt: string;
+  /** Who made it, and with which credential. */
+  sponsor: { user: string; uuid: string; credential: string };
   /** The uuid of the Node that it lets back in, if it is for no new one. */
   returning?: string;
   /** The digest of the request that used it, and the uuid of the Node that it made. */

@@ -24,4 +24,4 @@ export function describeFilling({ sizeBytes, quotaBytes = Infinity }: StoreStatu
 }
 
 export const MAKE_ROOM =
-  "Delete large TaskBooks or old Runs, or raise TEND_ETCD_QUOTA on each control peer and restart it.";
+  "Raise TEND_ETCD_QUOTA on each control peer and restart it. While writes work, delete large TaskBooks or old Runs.";

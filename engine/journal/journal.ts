@@ -35,6 +35,9 @@ export type Intent =
   /** Changes nothing. It says that what came before has ended. */
   | { type: "query" };
 
+/** That a run succeeded, with which inputs, and in which era of its cluster. */
+export type Proof = Revision & { era: string };
+
 export interface Entry {
   /** The steps that ended since the entry before. */
   finished: StepReport[];
@@ -52,6 +55,7 @@ export interface Entry {
   problem?: ProblemData;
   reactions?: Reaction[];
   revision?: Revision;
+  proof?: Proof;
   /** The keys of the claims that the record did not have before. */
   introduced?: string[];
 }
@@ -119,7 +123,7 @@ export class Journal {
     if (!run) return undefined;
     const stored = this.open().getRange(rangeOf("entry", run.number));
     const entries = Array.from(stored, ({ value }) => deserialize(value as Buffer) as Entry);
-    const { next, problem, reactions, revision, introduced } = entries.at(-1) ?? {};
+    const { next, problem, reactions, revision, proof, introduced } = entries.at(-1) ?? {};
     const resumedAt = entries.findLastIndex((entry) => entry.isResumed);
     return {
       ...run,
@@ -134,6 +138,7 @@ export class Journal {
       problem,
       reactions,
       revision,
+      proof,
       introduced,
     };
   }

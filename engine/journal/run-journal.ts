@@ -52,6 +52,10 @@ export class RunJournal {
     return this.name.key;
   }
 
+  get hasBegun(): boolean {
+    return this.run !== undefined;
+  }
+
   /** Goes on with the entries of a run that was cut off. */
   resume(past: Past): void {
     const { number, startedAt, bytes } = past;

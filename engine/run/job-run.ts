@@ -29,6 +29,7 @@ import type { Forecast } from "./forecast.ts";
 import { Handlers } from "./handlers/handlers.ts";
 import { Ledger } from "./handlers/ledger.ts";
 import type { RunOptions } from "./options.ts";
+import { forgottenReads, proofOf } from "./repetition.ts";
 import { Sources } from "./sources.ts";
 import type { RunState } from "./state.ts";
 import { Tally } from "./tally.ts";
@@ -90,6 +91,10 @@ export class JobRun {
       if (!(error instanceof HandedOver)) journal.suspend(tally.steps);
       throw error;
     });
+    const seen = {
+      reads: [...sources.reads].sort(),
+      observations: [...new Map(sources.computer.observations.map((it) => [it.id, it])).values()],
+    };
     await this.noting(() => {
       const isContinuous =
         journal.hasMoved && policiesOf(job.taskBook.spec.value).mode !== "manual";
@@ -98,15 +103,12 @@ export class JobRun {
         problem: this.problem,
         reactions,
         revision,
+        proof: journal.hasBegun && !this.problem ? proofOf(job, seen) : undefined,
         introduced: this.introduced,
       });
       if (!job.isPlan) this.estate.tidy();
     });
-    return {
-      report: tally.report(this.problem),
-      reads: [...sources.reads].sort(),
-      observations: [...new Map(sources.computer.observations.map((it) => [it.id, it])).values()],
-    };
+    return { report: tally.report(this.problem), ...seen };
   }
 
   private async runUnlessHeldOff(): Promise<Reaction[]> {
@@ -124,6 +126,11 @@ export class JobRun {
     if (hold && !job.isAsked && !isResumed) {
       for (const read of hold.reads) reads.add(read);
       this.tally.heldOff = hold.run;
+      return [];
+    }
+    const forgotten = past ? undefined : forgottenReads(job, estate.journal);
+    if (forgotten) {
+      for (const read of forgotten) reads.add(read);
       return [];
     }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { readConfig, writeConfig } from "../../client/config.ts";
+import { writeConfig } from "../../client/config-writing.ts";
+import { readConfig } from "../../client/config.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
 import { documents, manifest, object } from "../support/manifests.ts";
 

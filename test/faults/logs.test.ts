@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readConfig, writeConfig } from "../../client/config.ts";
+import { writeConfig } from "../../client/config-writing.ts";
+import { readConfig } from "../../client/config.ts";
 import { useCluster } from "../support/cluster.ts";
 import { manifest } from "../support/manifests.ts";
 

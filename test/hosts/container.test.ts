@@ -10,7 +10,7 @@ const host = useHost();
 /** No image can be pulled here, so the base is made of the host's programs and their libraries. */
 const BASE = `mkdir -p /run/base/usr/bin /run/base/usr/lib /run/base/usr/lib64 /run/base/tmp; cd /run/base; chmod 1777 tmp
 for folder in bin lib lib64; do ln -s usr/$folder $folder; done
-for program in ${process.execPath} ${EXCHANGE}/etcd $(which sh env git ssh chmod mkdir ln install uname tr sleep); do
+for program in ${process.execPath} ${EXCHANGE}/etcd $(which sh env git ssh chmod mkdir ln install uname tr sleep date); do
   cp $program usr/bin/
   for library in $(ldd $program | grep -o '/[^ ]*'); do mkdir -p .$(dirname $library); cp -n $library .$library; done
 done
@@ -45,7 +45,9 @@ test("the Containerfile builds on a given base, and its peer keeps its cluster f
   await expect
     .poll(() => host.sh("podman logs peer 2>&1"), { interval: 250 })
     .toContain("Waiting for a join token");
-  await host.write("/run/tickets/ticket", "init\n");
+  await host.write("/run/tickets/ticket", "init 2020-01-31\n");
+  expect((await host.sh("podman wait peer")).trim()).toBe("1");
+  await host.sh("date -u '+init %F' > /run/tickets/ticket; podman start peer");
   const health = async () =>
     (await host.attempt(`curl -sk https://${HOST_ADDRESS}:7423/healthz`)).stdout;
   await expect.poll(health, { timeout: 60_000, interval: 250 }).toBe("ok\n");

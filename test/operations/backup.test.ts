@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import { expect, test } from "vitest";
@@ -26,7 +26,14 @@ test(
     const estate = await furnish(cluster, "n4");
     const { note, latch, open, who } = estate;
     const origin = new Origin(temporaryFolder());
-    origin.commit({ "a.yaml": manifest("Variable", "from-git", { values: { commit: 1 } }) });
+    const commit = (number: number) => {
+      const steps = [{ shell: note("commit{{ commit }}") }];
+      origin.commit({
+        "a.yaml": manifest("Variable", "from-git", { values: { commit: number } }),
+        "b.yaml": book("from-git", { target: { nodes: ["n4"] }, steps }),
+      });
+    };
+    commit(1);
     await cluster.apply(
       documents(
         manifest("Repository", "infra", { url: origin.folder, every: "200ms" }),
@@ -37,6 +44,7 @@ test(
         }),
       ),
     );
+    await cluster.json(["sync", "infra"]);
     // At the backup n1 is done, n4 is in mid-run, and n2 has yet to start. All finish afterwards.
     const rollout = { batches: [1], order: ["n1", "n4"].map((node) => ({ nodes: [node] })) };
     const steps = [
@@ -58,31 +66,30 @@ test(
     open("go");
     await cluster.json(["wait", midway]);
     await cluster.apply(manifest("Variable", "later", { values: {} }));
+    commit(2);
+    await cluster.json(["sync", "infra"]);
 
-    for (const node of ["n1", "n2", "n3"]) await cluster.dev("kill", node);
-    const ticks = who("tick").length;
-    origin.commit({ "a.yaml": manifest("Variable", "from-git", { values: { commit: 2 } }) });
+    const restore = ["restore", file, "--as", "n1", "--data-dir", cluster.home("n1").folder];
+    await cluster.dev("kill", "n1");
+    await expect
+      .poll(async () => (await cluster.tend(["status"])).stdout)
+      .toMatch(/leader:? +n[23]/i);
+    expect((await cluster.tend(restore)).stderr).toContain("the cluster is alive");
+    // n3 runs on, and must not take the new store for its own.
+    await cluster.dev("kill", "n2");
     expect((await cluster.tend(["restore", file])).stderr).toContain("--as NODE");
-    const restored = await cluster.json([
-      "restore",
-      file,
-      "--as",
-      "n1",
-      "--data-dir",
-      cluster.home("n1").folder,
-    ]);
+    const restored = await cluster.json(restore);
+    const ticks = who("tick").length;
     expect(restored).toMatchObject({
       demoted: ["n2", "n3"],
       warnings: [expect.stringMatching(/"deploy" was due on n2, n4/)],
     });
     expect(restored.failedRuns).toContain(`default/${midway}`);
-    for (const node of ["n1", "n2", "n3"]) {
-      const starting = cluster.dev("start", node);
-      await expect
-        .poll(() => cluster.home(node).isControl, { timeout: 30_000 })
-        .toBe(node === "n1");
-      await starting;
-    }
+    await cluster.dev("start", "n1");
+    await expect.poll(() => cluster.home("n3").isControl, { timeout: 30_000 }).toBe(false);
+    const starting = cluster.dev("start", "n2");
+    await expect.poll(() => cluster.home("n2").isControl, { timeout: 30_000 }).toBe(false);
+    await starting;
 
     // n4 has run all along, and the old config still works.
     await expect.poll(() => cluster.health("n4")).toBe("alive");
@@ -92,7 +99,6 @@ test(
         .poll(() => reasonOf(cluster, kind.split(" ")[0]!, kind.split(" ")[1]!))
         .toBe("Paused");
     }
-    expect((await cluster.tend(["sync", "infra"])).stderr).toContain("tend resume");
     expect((await cluster.tend(["status"])).stdout).toContain("the whole cluster");
     await letTheLeaderLook(cluster, "n4");
     expect((await cluster.json(["get", "run", midway])).status).toMatchObject({
@@ -109,11 +115,18 @@ test(
     );
     expect((await ok(cluster.tend(["logs", estate.run]))).stdout).toContain("payload");
 
+    renameSync(origin.folder, `${origin.folder}.away`);
+    expect((await cluster.tend(["resume"])).stderr).toContain("The cluster stays paused");
+    renameSync(`${origin.folder}.away`, origin.folder);
     expect(await cluster.json(["resume"])).toEqual({ wasPaused: true });
     await expect.poll(() => who("tick").length).toBeGreaterThan(ticks);
-    await expect
-      .poll(async () => (await cluster.json(["get", "variable", "from-git"])).spec.values)
-      .toEqual({ commit: 2 });
+    expect((await cluster.json(["get", "variable", "from-git"])).spec.values).toEqual({
+      commit: 2,
+    });
+    await cluster.json(["sync", "infra"]);
+    commit(3);
+    await cluster.json(["sync", "infra"]);
+    expect([1, 2, 3].map((number) => who(`commit${number}`))).toEqual([["n4"], ["n4"], ["n4"]]);
     await cluster.json(["emit", "poke"]);
     await expect.poll(() => who("triggered")).toEqual(["n4", "n4"]);
     await estate.expectWhole(cluster);

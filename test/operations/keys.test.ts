@@ -1,10 +1,11 @@
 import { X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { connect } from "node:tls";
 import { expect, test } from "vitest";
 import { Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { wholeConfig } from "../../client/config-writing.ts";
 import { readConfig } from "../../client/config.ts";
 import { certificatesIn, holderOf } from "../../daemon/identity/holder.ts";
 import { ok, tend } from "../support/cli.ts";
@@ -124,6 +125,13 @@ test(
     await userOf(cluster, "keen", "viewer");
     await cluster.json(["user", "revoke", "keen"]);
     await cluster.json(["user", "certify", "keen", handed]);
+    const bearer = join(cluster.folder, "bearer.yaml");
+    const { token } = await cluster.api.users.createToken();
+    writeFileSync(bearer, wholeConfig([cluster.endpoint("n1")], { ca: stolen.admin.ca, token }));
+    const useConfigs = () =>
+      Promise.all(
+        [handed, bearer].map((it) => ok(tend(["get", "nodes"], { env: { TEND_CONFIG: it } }))),
+      );
     await cluster.dev("kill", "n4");
     await expect.poll(() => cluster.health("n4")).toBe("dead");
 
@@ -137,7 +145,7 @@ test(
       stderr: expect.stringContaining("n4, the user keen"),
     });
     // Those who trust only the old CA get in, and so renew.
-    await ok(tend(["get", "nodes"], { env: { TEND_CONFIG: handed } }));
+    await useConfigs();
     await cluster.dev("start", "n4");
     await expect
       .poll(() => cluster.api.operations.authority())
@@ -173,7 +181,8 @@ test(
     }
     await cluster.json(["run", "reader"]);
     expect(readFileSync(path, "utf8")).toBe("from-before");
-    await ok(tend(["get", "nodes"], { env: { TEND_CONFIG: handed } }));
+    await useConfigs();
+    expect(readConfig(bearer).credentials.ca).toBe(renewed.ca);
   },
 );
 

@@ -6,8 +6,11 @@ import { connect as connectTls } from "node:tls";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { digestOf } from "../../apis/digest.ts";
+import { Health } from "../../apis/generated/grpc/health/v1/health_pb.ts";
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { Users } from "../../apis/generated/tend/v1alpha/users_pb.ts";
 import { CONTROL_PEER_NAME, type ClientCredentials } from "../../apis/identity.ts";
 import { MiB } from "../../apis/limits.ts";
 import { readConfig } from "../../client/config.ts";
@@ -71,7 +74,7 @@ test("a caller who may not ask is refused before the request is read", async () 
   expect(await upload(viewer)).toMatch(/^7 viewer may not/);
 });
 
-test("only the calls that carry files or output may be large, compressed or not", async () => {
+test("only the calls that carry files or output may be large, and none compressed", async () => {
   const large = "x".repeat(2 * MiB);
   await expect(
     channelWith(cluster, viewer).call(Objects.method.list, { ...NODES, selector: large }),
@@ -85,7 +88,36 @@ test("only the calls that carry files or output may be large, compressed or not"
   const send = sessionWith(tokenOnly(cluster));
   expect(
     await send("/grpc.health.v1.Health/Check", bomb, { headers: { "grpc-encoding": "gzip" } }),
-  ).toMatch(/^8 .*1048576/);
+  ).toMatch(/^3 a request may not be compressed/);
+  const twice = Buffer.concat([framed(Buffer.of()), framed(Buffer.of())]);
+  expect(await send("/grpc.health.v1.Health/Check", twice)).toMatch(/^3 this call takes one/);
+});
+
+test("a refusal that is cut inside a character is still sent", async () => {
+  const stranger = channelWith(cluster, tokenOnly(cluster));
+  for (const start of ["", "x"]) {
+    const service = start + "\u{1F600}".repeat(400);
+    expect(await codeOf(stranger.call(Health.method.check, { service }))).toBe("NotFound");
+  }
+});
+
+test("neither a user without a role nor a worker can write to the store at will", async () => {
+  const codesOf = async (call: (index: number) => Promise<unknown>) =>
+    new Set(await Promise.all(Array.from({ length: 150 }, (_, index) => codeOf(call(index)))));
+  const idler = channelWith(cluster, await userOf(cluster, "idler"));
+  expect(await codesOf(() => idler.call(Users.method.revoke, { id: "absent" }))).toEqual(
+    new Set(["NotFound", "Throttled"]),
+  );
+  const worker = channelWith(cluster, await workerOf(cluster, "fickle"));
+  const describe = (index: number) =>
+    worker.call(Agents.method.describe, { facts: "{}", version: `${index}` });
+  expect(await codesOf(describe)).toEqual(new Set(["OK", "Throttled"]));
+
+  const steps = '["a report that nobody has asked for"]';
+  const report = { status: "failed", steps };
+  await worker.call(Agents.method.reportResult, { job: "default/absent", report });
+  const { entries } = await cluster.store("n1").list("", { keysOnly: true });
+  expect(entries.filter(({ key }) => key.includes(digestOf(steps)))).toEqual([]);
 });
 
 test("one caller's open requests are bounded together, and are its own", () => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { MiB } from "../../apis/limits.ts";
 import { checkUp } from "../../daemon/doctor/checkup.ts";
-import { ofHost } from "../../daemon/doctor/findings.ts";
+import { ofCertificate, ofHost } from "../../daemon/doctor/findings.ts";
 import { findOnPath } from "../../daemon/store/etcd/binary-sources.ts";
 import { fromDebian } from "../bench/debian.ts";
 import { launch, ok, TEND } from "../support/cli.ts";
@@ -146,6 +146,10 @@ describe("doctor", () => {
       /error +clock, n2: its clock is (5m|4m5\ds) behind that of n1\n.*set-ntp/,
     );
     expect(stdout).toContain("programs, n2: it has no systemctl");
+  });
+
+  test("says nothing of the certificate of a node that has never run", () => {
+    expect(ofCertificate(Date.parse(""), 1000)).toEqual([]);
   });
 
   test("finds a disk that is nearly full", async () => {

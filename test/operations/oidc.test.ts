@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { generateKeyPair, UnsecuredJWT } from "jose";
+import { generateKeyPair, SignJWT, UnsecuredJWT } from "jose";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { launchTend, ok, tend } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
@@ -92,4 +92,14 @@ test("revoking a user ends its logins so far, and no later one", async () => {
   await expect(whoIs(earlier)).rejects.toThrow("has been revoked");
   const later = await provider.sign({ email, iat: Math.ceil(Date.now() / 1000) + 1 });
   expect(await codeOf(whoIs(later))).toBe("OK");
+});
+
+test("a made-up key does not cost the good ones while the provider is down", async () => {
+  const good = await provider.sign({ email, iat: Math.ceil(Date.now() / 1000) + 2 });
+  const madeUp = new SignJWT({}).setProtectedHeader({ alg: "RS256", kid: "made-up" });
+  const forged = await madeUp.sign((await generateKeyPair("RS256")).privateKey);
+  await provider.stop();
+  const refusal = () => whoIs(forged).catch(({ message }) => message);
+  await expect.poll(refusal, { interval: 250 }).toContain(provider.issuer);
+  expect(await codeOf(whoIs(good))).toBe("OK");
 });

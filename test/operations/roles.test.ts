@@ -124,7 +124,11 @@ test("each kind of object takes its own role to read and to write", async () => 
   const inShop = (kind: string, spec: object, namespace = "shop") =>
     object(kind, "x", spec, { namespace });
   const url = "https://git.invalid/infra.git";
+  const hook = { event: "never/raised", webhook: { secret: "hook" } };
+  await cluster.api.apply({ objects: [object("Trigger", "hook", hook, { namespace: "shop" })] });
   const cases: [ReturnType<typeof object>, string][] = [
+    [inShop("Secret", {}), SHOP_OPERATORS],
+    [object("Secret", "hook", {}, { namespace: "shop" }), "admin ADMIN"],
     [inShop("TaskBook", {}), SHOP_OPERATORS],
     [inShop("Trigger", {}), SHOP_OPERATORS],
     [inShop("Trigger", { webhook: {} }), "admin ADMIN"],

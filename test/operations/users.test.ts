@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { readConfig } from "../../client/config.ts";
 import { ok, tend } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
 import { diary } from "../support/fleet.ts";
@@ -118,6 +119,46 @@ test("a token is good only whole, is not stored, and can be revoked alone", asyn
   expect([await statusWith(first.token), await statusWith(second.token)]).toEqual([1, 0]);
 });
 
+test("revoking a credential ends the tokens that it made, even those made that instant", async () => {
+  await userOf(cluster, "breeder", "admin");
+  const withToken = ({ token }) => clientWith(cluster, tokenOnly(cluster, token));
+  const stolen = await cluster.api.users.createToken({ user: "breeder" });
+  const child = await withToken(stolen).users.createToken();
+  const thief = withToken(child);
+  await thief.users.whoAmI();
+  const racing = Array.from({ length: 20 }, () => codeOf(thief.users.createToken()));
+  await clientWith(cluster, readConfig(cluster.config).credentials, "n2").users.revoke(
+    "breeder",
+    stolen.id,
+  );
+  await Promise.all(racing);
+  expect(await cluster.api.users.credentials("breeder")).toMatchObject([{ kind: "certificate" }]);
+  expect((await cluster.tend(["user", "revoke", "breeder", ""])).status).toBe(2);
+});
+
+test.each([
+  ["revoked", (name: string) => cluster.api.users.revoke(name), "has been revoked"],
+  [
+    "demoted",
+    (name: string) => cluster.api.delete([{ kind: "RoleBinding", namespace: "system", name }]),
+    "no longer an administrator",
+  ],
+])("a join token ends when its maker is %s", async (way, remove, reason) => {
+  const name = `sponsor-${way}`;
+  const sponsor = clientWith(cluster, await userOf(cluster, name, "admin"));
+  const { token } = await sponsor.invite({ roles: ["control"] });
+  await remove(name);
+  const place = ["--data-dir", join(temporaryFolder(), "late"), "--name", "late"];
+  const { stderr } = await cluster.tend(["join", token, ...place, "--address", cluster.address]);
+  expect(stderr).toContain(reason);
+});
+
+test("adding a User takes over no RoleBinding", async () => {
+  await cluster.apply(manifest("RoleBinding", "new-viewer", { role: "viewer", users: ["other"] }));
+  const adding = await cluster.tend(["user", "add", "new", "--role", "viewer", "-n", "default"]);
+  expect(adding.stderr).toMatch(/new-viewer.* exists already/);
+});
+
 test("a User that is deleted and made again has none of its old credentials", async () => {
   const old = await userOf(cluster, "again", "viewer");
   await cluster.api.delete([{ kind: "User", namespace: "", name: "again" }]);
@@ -216,10 +257,15 @@ test("root on a control peer gets back in when every credential is lost", async 
   expect(await cluster.api.users.audit({ user: "node:n2" })).toMatchObject([{ action: "rescue" }]);
 });
 
-test("the audit log is bounded", async () => {
+test("the audit log is bounded, and whoever floods it pushes out only their own", async () => {
+  const flooder = clientWith(cluster, await userOf(cluster, "flooder"));
+  const keep = (await cluster.api.users.audit({ limit: 1000 })).length + 50;
+  const busy = await cluster.api.users.audit({ user: "busy" });
+  await Promise.all(Array.from({ length: 90 }, () => codeOf(flooder.users.revoke("", "absent"))));
   await cluster.apply(
-    manifest("Config", "default", { audit: { keep: 5 }, store: { compactEvery: "1s" } }),
+    manifest("Config", "default", { audit: { keep }, store: { compactEvery: "1s" } }),
   );
-  await expect.poll(async () => (await cluster.api.users.audit()).length).toBe(5);
+  await expect.poll(async () => (await cluster.api.users.audit({ limit: 1000 })).length).toBe(keep);
+  expect(await cluster.api.users.audit({ user: "busy" })).toEqual(busy);
   expect((await cluster.api.users.audit()).at(-1)?.objects).toEqual(["Config//default"]);
 });
