@@ -15,8 +15,8 @@ export const Event = defineKind({
   `,
   notes: [
     "tend raises `run/succeeded` and `run/failed` in the Run's namespace. In `system` it " +
-      "raises `node/joined`, `node/suspect`, `node/dead`, `node/left`, `node/degraded` and " +
-      "`node/recovered`.",
+      "raises `node/joined`, `node/suspect`, `node/dead`, `node/left`, `node/degraded`, " +
+      "`node/recovered` and `store/filling`.",
     "As a run ends, tend also raises one `step/changed` if any of its steps changed something, and " +
       "one `step/failed` if any failed, even if that was ignored. Their `data` has `run`, " +
       "`taskBook`, `nodes`, the `count` of such steps, and `steps`: the `name` and `nodes` of " +
