@@ -19,6 +19,7 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 50 } },
     // Most of the time goes on waiting for other processes, so even two cores can take two files.
     maxWorkers: 2,
+    execArgv: ["--max-semi-space-size=64"],
     reporters: ["default", "./test/support/strict-reporter.ts"],
     globalSetup: "test/support/global-setup.ts",
     projects: [

@@ -18,10 +18,17 @@ export function runTool(name, args, options) {
   run(join(ROOT, "node_modules", ".bin", name), args, options);
 }
 
+/** Page faults are dear in a virtual machine, and this has malloc take huge pages. */
+export const HUGE_PAGES = { GLIBC_TUNABLES: "glibc.malloc.hugetlb=1" };
+
 /** Tests start Node hundreds of times, and reading extra CAs triples what a start costs. */
 export function runTests(args) {
   const mayUseRegistry = args.includes("package");
-  const env = { ...process.env, ...(!mayUseRegistry && { NODE_EXTRA_CA_CERTS: undefined }) };
+  const env = {
+    ...HUGE_PAGES,
+    ...process.env,
+    ...(!mayUseRegistry && { NODE_EXTRA_CA_CERTS: undefined }),
+  };
   runTool("vitest", ["run", ...args], { env });
 }
 

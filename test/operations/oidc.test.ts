@@ -98,7 +98,7 @@ test("a made-up key does not cost the good ones while the provider is down", asy
   const good = await provider.sign({ email, iat: Math.ceil(Date.now() / 1000) + 2 });
   const madeUp = new SignJWT({}).setProtectedHeader({ alg: "RS256", kid: "made-up" });
   const forged = await madeUp.sign((await generateKeyPair("RS256")).privateKey);
-  await provider.stop();
+  provider.stop();
   const refusal = () => whoIs(forged).catch(({ message }) => message);
   await expect.poll(refusal, { interval: 250 }).toContain(provider.issuer);
   expect(await codeOf(whoIs(good))).toBe("OK");
