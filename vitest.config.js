@@ -10,6 +10,8 @@ const LONG = [
 ];
 /** These replace modules, or the environment of their process. */
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
+/** Files share their workers, which spares loading the engine anew for each. */
+const SHARING = { isolate: false, setupFiles: "test/support/shared-worker.ts" };
 
 export default defineConfig({
   test: {
@@ -23,19 +25,14 @@ export default defineConfig({
     reporters: ["default", "./test/support/strict-reporter.ts"],
     globalSetup: "test/support/global-setup.ts",
     projects: [
-      // These share their workers, which spares loading the engine anew for each file.
-      project("core", {
-        include: [CORE],
-        exclude: [...ALTERING, ...LONG],
-        isolate: false,
-        setupFiles: "test/support/shared-worker.ts",
-      }),
+      project("core", { ...SHARING, include: [CORE], exclude: [...ALTERING, ...LONG] }),
       project("altering", { include: ALTERING }),
-      project("long", { include: LONG }),
+      project("long", { ...SHARING, include: LONG }),
       project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
-      project("faults", { include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
+      project("faults", { ...SHARING, include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
       project("hosts", {
+        ...SHARING,
         include: ["test/hosts/**/*.test.ts"],
         globalSetup: "test/hosts/support/global-setup.ts",
         testTimeout: 180_000,

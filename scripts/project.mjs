@@ -48,8 +48,9 @@ export function build(...flags) {
   run(process.execPath, [join(ROOT, "scripts", "build.mjs"), ...flags]);
 }
 
-/** Takes a fresh clone, or one that has moved on, to a built program. */
+/** Takes a fresh clone, or one that has moved on, to a built program. CI has done that already. */
 export function setUp() {
+  if (process.env.TEND_BUILT === ROOT) return;
   const changedAt = (path) => statSync(join(ROOT, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
   const isStale =
     changedAt("node_modules/.package-lock.json") + 1000 < changedAt("package-lock.json");

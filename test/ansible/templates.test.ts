@@ -1,6 +1,7 @@
 // tend's templates beside the installed Ansible's. TEND_TEMPLATE_SEED draws other cases.
 import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { effort } from "../support/effort.ts";
 import { agrees, type Case, type Outcome, tryBoth, unexplained } from "./templates/compare.ts";
 import { DIFFERENCES } from "./templates/differences.ts";
 import { VARS } from "./templates/expressions.ts";
@@ -8,8 +9,8 @@ import { Generator } from "./templates/generate.ts";
 import { readSuite } from "./templates/written.ts";
 
 const SEED = Number(process.env.TEND_TEMPLATE_SEED ?? 1);
-const EXPRESSIONS = 4000;
-const TEMPLATES = 600;
+const EXPRESSIONS = effort(1200, 4000);
+const TEMPLATES = effort(200, 600);
 
 function shareOf(outcomes: Outcome[], holds: (outcome: Outcome) => boolean) {
   return outcomes.filter(holds).length / outcomes.length;

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { NodeReport } from "../../apis/report.ts";
+import { effort } from "../support/effort.ts";
 import { workbench } from "./support/workbench.ts";
 
 type Shape =
@@ -110,5 +111,5 @@ test("each change is followed by its handlers, and then nothing is owed", async 
       ),
     ).toEqual([]);
   });
-  await fc.assert(property, { seed: 20261225, numRuns: 100 });
+  await fc.assert(property, { seed: 20261225, numRuns: effort(40, 100) });
 });

@@ -5,6 +5,7 @@ import { Problem } from "../../apis/problem.ts";
 import { renderScript } from "../../engine/compile/script.ts";
 import { joinWords, splitWords } from "../../engine/module/words.ts";
 import type { Piece } from "../../engine/template/contract.ts";
+import { effort } from "../support/effort.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 /** Each "§" stands for the value. */
@@ -55,7 +56,7 @@ test("a value is text to the real shell, wherever it stands", () => {
       const expected = run(script, "MARK").stdout.split("MARK").join(value);
       expect(run(script, value)).toMatchObject({ stdout: expected, stderr: "", status: 0 });
     }),
-    { seed: 1, numRuns: 150 },
+    { seed: 1, numRuns: effort(75, 150) },
   );
 });
 

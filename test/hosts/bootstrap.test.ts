@@ -3,6 +3,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { ok } from "../support/cli.ts";
+import { effort } from "../support/effort.ts";
 import { book } from "../support/fleet.ts";
 import { writeFiles } from "../support/temporary.ts";
 import { Servers } from "./support/servers.ts";
@@ -67,10 +68,10 @@ test("what cannot work is refused before any host is touched", async () => {
 });
 
 test(
-  "bootstrap, killed twice on the way, makes a cluster that converges on its repository",
+  "bootstrap, killed on the way, makes a cluster that converges on its repository",
   { timeout: 300_000 },
   async () => {
-    for (const point of [/n1: copying tend/, /n2: joining/]) {
+    for (const point of effort([/n2: joining/], [/n1: copying tend/, /n2: joining/])) {
       const { child, output, ended } = servers.launch(BOOTSTRAP);
       await expect.poll(() => output.stderr, { timeout: 120_000 }).toMatch(point);
       child.kill("SIGKILL");

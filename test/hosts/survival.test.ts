@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import type { RunReport } from "../../apis/report.ts";
 import { readIfAny } from "../support/cluster.ts";
+import { effort } from "../support/effort.ts";
 import { book, runsOf } from "../support/fleet.ts";
 import { manifest, object } from "../support/manifests.ts";
 import { useIsolatedCluster } from "./support/cluster.ts";
@@ -12,9 +13,6 @@ import { useIsolatedCluster } from "./support/cluster.ts";
 const NODES = ["n1", "n2", "n3", "n4", "n5"];
 const BUDGET = 2;
 const PATIENTLY = { timeout: 60_000 };
-/** Each round gives every point another fault, and six give it all of them. */
-const ROUNDS = Number(process.env["TEND_FAULT_ROUNDS"] ?? 1);
-const SEED = Number(process.env["TEND_FAULT_SEED"] ?? 0);
 
 const FAULTS = ["kill", "freeze", "cut"].flatMap((fault) =>
   ["leader", "worker"].map((whom) => ({ fault, whom })),
@@ -30,9 +28,10 @@ const POINTS = [
   { point: "a handler", hold: "restart", isMate: false },
   { point: "verify", hold: "verify", isMate: false },
 ];
-const TRIALS = Array.from({ length: ROUNDS }, (_, round) =>
-  POINTS.map((point, index) => ({ ...point, ...FAULTS[(SEED + round + index) % FAULTS.length]! })),
-).flat();
+const TRIALS = effort(
+  [1, 2, 4, 5].map((index) => ({ ...POINTS[index]!, ...FAULTS[index]! })),
+  POINTS.flatMap((point) => FAULTS.map((fault) => ({ ...point, ...fault }))),
+);
 
 const cluster = useIsolatedCluster("--nodes", "5");
 const { start, follow } = runsOf(cluster);

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launch, ok, ROOT, type Invocation } from "../support/cli.ts";
 import { loopbackAddress, readIfAny } from "../support/cluster.ts";
+import { effort } from "../support/effort.ts";
 import { etcdBinary } from "../support/etcd.ts";
 import { makeFolder, removeFolder, temporaryFolder } from "../support/temporary.ts";
 
@@ -113,18 +114,10 @@ test("the tarball works, with its library, its types and its .proto files", asyn
   expect(stdout).toMatch(/^wrong\.mjs.*Property 'valeu' does not exist.*\n$/);
 });
 
-test("a local install from git works", async () => {
-  const project = emptyProject();
-  await run("npm", ["install", `git+file://${clone}`], { cwd: project });
-  await expectItWorks(join(project, "node_modules", ".bin", "tend"));
-});
-
-test("a global install from git works", async () => {
-  const prefix = temporaryFolder();
-  await run(
-    "npm",
-    ["install", "-g", "--prefix", prefix, "--install-links", `git+file://${clone}`],
-    { cwd: prefix },
-  );
-  await expectItWorks(join(prefix, "bin", "tend"));
+test.each(effort(["global"], ["global", "local"]))("a %s install from git works", async (kind) => {
+  const isGlobal = kind === "global";
+  const cwd = isGlobal ? temporaryFolder() : emptyProject();
+  const flags = isGlobal ? ["-g", "--prefix", cwd, "--install-links"] : [];
+  await run("npm", ["install", ...flags, `git+file://${clone}`], { cwd });
+  await expectItWorks(join(cwd, isGlobal ? "bin" : "node_modules/.bin", "tend"));
 });

@@ -30,6 +30,7 @@ const HIDDEN = [
   "/root/.config/tend",
   "/usr/sbin/policy-rc.d", // With it, as in container images, packages start no services.
   "/var/lib/dbus/machine-id",
+  "/var/lib/man-db/auto-update", // With it, each package waits for the manuals to be indexed.
   "/var/lib/systemd/linger",
   "/var/lib/tend",
   "/var/log/journal",

@@ -8,6 +8,7 @@ import { printYaml } from "../../../apis/manifests/print-yaml.ts";
 import { checkSpecs } from "../../../apis/manifests/spec.ts";
 import { encodeValue } from "../../../apis/values/codec.ts";
 import { mapFromPlain, toPlain } from "../../../apis/values/plain.ts";
+import { effort } from "../../support/effort.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { anyValue, awkwardText, SEEDED } from "../arbitraries.ts";
 
@@ -106,5 +107,5 @@ test("any bytes give objects, or problems with a place and a remedy", async () =
       ]);
     }
   });
-  await fc.assert(isWithstood, { ...SEEDED, numRuns: 600 });
+  await fc.assert(isWithstood, { ...SEEDED, numRuns: effort(200, 600) });
 });

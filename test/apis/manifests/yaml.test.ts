@@ -7,6 +7,7 @@ import { Tally } from "../../../apis/manifests/yaml-tally.ts";
 import { toPlain } from "../../../apis/values/plain.ts";
 import { encodeValue } from "../../../apis/values/codec.ts";
 import { anyValue, awkwardText, SEEDED } from "../arbitraries.ts";
+import { effort } from "../../support/effort.ts";
 
 const read = (text) => readYaml(text, "f").map(({ value }) => encodeValue(value));
 const place = (at) => `${at.line}:${at.column}`;
@@ -111,7 +112,7 @@ test("any text gives documents, or problems that lie inside it", () => {
     );
     expect(outside).toEqual([]);
   });
-  fc.assert(isWithstood, { ...SEEDED, numRuns: 600 });
+  fc.assert(isWithstood, { ...SEEDED, numRuns: effort(200, 600) });
 });
 
 describe("positions", () => {

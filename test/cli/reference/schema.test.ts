@@ -15,6 +15,7 @@ import { ownModulesIn } from "../../../engine/module/own/folder.ts";
 import { MODULES } from "../../../modules/index.ts";
 import { taskBookOf } from "../../engine/support/job.ts";
 import { ok, ROOT, tend } from "../../support/cli.ts";
+import { effort } from "../../support/effort.ts";
 import { eventModule, problemsOf, validatorOf, yamlBlocks } from "./support.ts";
 
 const flagged = validatorOf(manifestSchema(KINDS, MODULES));
@@ -173,12 +174,12 @@ describe("the schema and tend's checker", () => {
       .map(([example, changes]) => ({ ...example, ...Object.fromEntries(changes) }));
 
     const accepted = fc
-      .sample(fc.oneof(call, call, value), { seed: 1, numRuns: 400 })
+      .sample(fc.oneof(call, call, value), { seed: 1, numRuns: effort(160, 400) })
       .map((parameters) => JSON.stringify([{ [module.name]: parameters }]))
       .filter(
         (steps) => checkTaskBook(taskBookOf(`steps: ${steps}`), MODULES).problems.length === 0,
       );
-    expect(accepted.length).toBeGreaterThan(20);
+    expect(accepted.length).toBeGreaterThan(effort(8, 20));
     expect(accepted.filter((steps) => flaggedInSteps(steps).length > 0)).toEqual([]);
   });
 });
