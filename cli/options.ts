@@ -114,6 +114,12 @@ export function nodesOption(description = "only on these nodes"): Option {
   );
 }
 
+export function rolesOption(): Option {
+  return new Option("--roles <roles>", "control, work, ingress or dns, separated by commas")
+    .argParser(commaSeparated)
+    .default(["work"]);
+}
+
 export function labelOption(): Option {
   return new Option("--label <key=value>", "a label of the node; may be repeated").argParser(
     collect,

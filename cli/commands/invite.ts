@@ -2,7 +2,7 @@ import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseDuration } from "../../apis/schema/units.ts";
 import { parseLabels } from "../assignments.ts";
 import { withClient } from "../connect.ts";
-import { addCommand, commaSeparated, endpointOption, labelOption } from "../options.ts";
+import { addCommand, endpointOption, labelOption, rolesOption } from "../options.ts";
 import type { ClusterOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { remark } from "../output/terminal.ts";
@@ -22,12 +22,7 @@ export function register(program: Command): void {
     "tend invite --roles control,work --ttl 10m",
     "tend invite --node web1",
   ])
-    .option(
-      "--roles <roles>",
-      "control, work, ingress or dns, separated by commas",
-      commaSeparated,
-      ["work"],
-    )
+    .addOption(rolesOption())
     .addOption(labelOption())
     .option("--ttl <duration>", "how long the token lasts (default: 1h)", secondsIn)
     .addOption(

@@ -14,10 +14,10 @@ import { promoteAndWait, replaceVoter, voteLines } from "../fleet/voting.ts";
 import {
   addCommand,
   addGroup,
-  commaSeparated,
   contextOption,
   endpointOption,
   labelOption,
+  rolesOption,
 } from "../options.ts";
 import type { ClusterOptions, OutputOptions } from "../options.ts";
 import { print } from "../output/data.ts";
@@ -45,12 +45,7 @@ export function register(program: Command): void {
     ],
   );
   withHostOptions(adding)
-    .option(
-      "--roles <roles>",
-      "control, work, ingress or dns, separated by commas",
-      commaSeparated,
-      ["work"],
-    )
+    .addOption(rolesOption())
     .addOption(labelOption())
     .addOption(endpointOption())
     .action(add);

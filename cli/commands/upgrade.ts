@@ -87,6 +87,8 @@ async function upgradeNode(
   const node = nodes.find((it) => it.name === name);
   if (node?.version === given.release) return "current";
   if (node?.health !== "alive") return "away";
+  // It runs from a clone or from npm, so an installation on its host would be another node's.
+  if (!node.version.includes("+")) return "unmanaged";
   const { silent, margin } = countOf({ members: store?.members ?? [] });
   if (isControl(node) && silent.length > 0 && margin < 1) {
     const message = `restarting ${name} would lose quorum, since ${silent.join(", ")} does not answer`;

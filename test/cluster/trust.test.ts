@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { connect as connectHttp2 } from "node:http2";
 import { join } from "node:path";
-import { connect } from "node:tls";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
@@ -15,6 +14,7 @@ import { createNodeKeys } from "../../daemon/identity/enrolment.ts";
 import { decodeToken } from "../../daemon/identity/token.ts";
 import { launch, ok, ROOT } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
+import { greet } from "../support/greeting.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const cluster = useCluster("--nodes", "1");
@@ -38,21 +38,8 @@ function channelWith(credentials: Credentials) {
   return channel;
 }
 
-/** How many bytes a port answers an HTTP/2 greeting with, before it hangs up. */
-async function bytesAnswered(port: number, { cert, key }: Partial<Credentials>) {
-  const socket = connect({
-    host: cluster.address,
-    port,
-    cert,
-    key,
-    rejectUnauthorized: false,
-    ALPNProtocols: ["h2"],
-  });
-  socket.write("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
-  const answer = once(socket, "data").then(([bytes]) => bytes.length as number);
-  const bytes = await Promise.race([answer, once(socket, "close").then(() => 0)]).catch(() => 0);
-  socket.destroy();
-  return bytes;
+async function isAnswered(port: number, credentials: Partial<Credentials>) {
+  return (await greet(cluster.address, port, credentials)) !== undefined;
 }
 
 describe("TLS", () => {
@@ -63,9 +50,9 @@ describe("TLS", () => {
       name: "admin",
       kind: "user",
     });
-    expect(await bytesAnswered(port(), admin())).toBeGreaterThan(0);
-    expect(await bytesAnswered(port(), foreign)).toBe(0);
-    expect(await bytesAnswered(port(), cluster.home("n1").storeCredentials)).toBe(0);
+    expect(await isAnswered(port(), admin())).toBe(true);
+    expect(await isAnswered(port(), foreign)).toBe(false);
+    expect(await isAnswered(port(), cluster.home("n1").storeCredentials)).toBe(false);
 
     const plain = connectHttp2(`http://${cluster.endpoint("n1")}`);
     await expect(once(plain, "remoteSettings", { signal: closeOf(plain) })).rejects.toThrow();
@@ -73,10 +60,10 @@ describe("TLS", () => {
 
   test("etcd answers control peers alone", async () => {
     const worker = await workerCredentials("outsider");
-    expect(await bytesAnswered(port() + 1, cluster.home("n1").storeCredentials)).toBeGreaterThan(0);
+    expect(await isAnswered(port() + 1, cluster.home("n1").storeCredentials)).toBe(true);
     for (const identity of [{}, admin(), worker, cluster.home("n1").credentials]) {
-      expect(await bytesAnswered(port() + 1, identity)).toBe(0);
-      expect(await bytesAnswered(port() + 2, identity)).toBe(0);
+      expect(await isAnswered(port() + 1, identity)).toBe(false);
+      expect(await isAnswered(port() + 2, identity)).toBe(false);
     }
   });
 

@@ -1,8 +1,6 @@
 import { X509Certificate } from "node:crypto";
-import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { connect } from "node:tls";
 import { expect, test } from "vitest";
 import { Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
 import { wholeConfig } from "../../client/config-writing.ts";
@@ -11,6 +9,7 @@ import { certificatesIn, holderOf } from "../../daemon/identity/holder.ts";
 import { ok, tend } from "../support/cli.ts";
 import type { TestCluster } from "../support/cluster.ts";
 import { book } from "../support/fleet.ts";
+import { greet } from "../support/greeting.ts";
 import { documents, manifest } from "../support/manifests.ts";
 import { channelWith, codeOf, freshCluster, userOf, workerOf } from "./support.ts";
 
@@ -34,22 +33,11 @@ async function served(
   cluster: TestCluster,
   node: string,
   offset: number,
-  { cert, key }: { cert?: string; key?: string },
+  credentials: { cert?: string; key?: string },
 ) {
   const port = cluster.home(node).settings.port + offset;
-  const socket = connect({
-    host: cluster.address,
-    port,
-    cert,
-    key,
-    rejectUnauthorized: false,
-    ALPNProtocols: ["h2"],
-  });
-  socket.write("PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n");
-  const answered = once(socket, "data").then(() => holderOf(socket.getPeerX509Certificate()!));
-  return Promise.race([answered, once(socket, "close").then(() => undefined)])
-    .catch(() => undefined)
-    .finally(() => socket.destroy());
+  const certificate = await greet(cluster.address, port, credentials);
+  return certificate && holderOf(certificate);
 }
 
 test(

@@ -99,6 +99,12 @@ $(complete -p tend | sed 's/.*-F //; s/ .*//'); echo "\${COMPREPLY[*]}"`;
   });
 });
 
+test("upgrade leaves alone the nodes that were not installed from a package", async () => {
+  const { status, stdout } = await cluster.tend(["upgrade", "--nodes", "n1", "-o", "json"]);
+  expect([status, JSON.parse(stdout).nodes]).toEqual([1, { n1: "unmanaged" }]);
+  expect(await cluster.names("runs", "-n", "system")).toEqual([]);
+});
+
 describe("doctor", () => {
   test("finds nothing in a sound cluster, then a lost voter, and then lost quorum", async () => {
     expect(await findingsOf(cluster)).toEqual([]);

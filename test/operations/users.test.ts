@@ -8,7 +8,7 @@ import { ok, tend } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
 import { diary } from "../support/fleet.ts";
 import { manifest, object } from "../support/manifests.ts";
-import { temporaryFolder } from "../support/temporary.ts";
+import { temporaryFolder, writeFiles } from "../support/temporary.ts";
 import { channelWith, clientWith, codeOf, tokenOnly, userOf, workerOf } from "./support.ts";
 
 const cluster = useCluster();
@@ -199,7 +199,9 @@ test("contexts keep several users apart, each with its namespace", async () => {
   await ok(own("context", "use", "root"));
   expect(await whoAmI()).toBe("admin");
   expect((await own("context", "use", "shpo")).stderr).toContain('"shop"');
-  await ok(own("context", "remove", "shop"));
+  writeFiles(folder, { "tend/contexts/shop.pki/admin.key": "the only copy" });
+  expect((await own("context", "remove", "shop")).stderr).toContain("--force");
+  await ok(own("context", "remove", "shop", "--force"));
   expect(JSON.parse((await own("context", "list", "-o", "json")).stdout).items).toMatchObject([
     { name: "root", isCurrent: true },
   ]);
