@@ -56,70 +56,67 @@ const KILL = { fault: "kill", remedy: "start" };
 const FREEZE = { fault: "freeze", remedy: "thaw" };
 
 describe.each([KILL, FREEZE])("$fault", ({ fault, remedy }) => {
-  test.each(effort(fault === "kill" ? ["leader"] : ROLES, ROLES))(
-    "the %s, and the other two carry on",
-    async (role) => {
-      const round = `${fault}-${role}`;
-      const leader = await cluster.leader();
-      const victim = role === "leader" ? leader : NODES.find((node) => node !== leader)!;
-      const others = NODES.filter((node) => node !== victim);
-      const endpoints = [victim, ...others].map((node) => cluster.endpoint(node));
-      const victimFirst = join(cluster.folder, `${round}.yaml`);
-      writeConfig(victimFirst, endpoints, readConfig(cluster.config).credentials);
-      const marker = (node: string) => join(cluster.folder, `${round}.${node}`);
-      const step = { file: { path: marker("{{ node.name }}"), content: "done" } };
+  test.each(effort(["leader"], ROLES))("the %s, and the other two carry on", async (role) => {
+    const round = `${fault}-${role}`;
+    const leader = await cluster.leader();
+    const victim = role === "leader" ? leader : NODES.find((node) => node !== leader)!;
+    const others = NODES.filter((node) => node !== victim);
+    const endpoints = [victim, ...others].map((node) => cluster.endpoint(node));
+    const victimFirst = join(cluster.folder, `${round}.yaml`);
+    writeConfig(victimFirst, endpoints, readConfig(cluster.config).credentials);
+    const marker = (node: string) => join(cluster.folder, `${round}.${node}`);
+    const step = { file: { path: marker("{{ node.name }}"), content: "done" } };
 
-      const seen = await keepWatching(endpoints, round);
-      const writer = keepWriting(endpoints, round);
-      await expect.poll(() => seen.length).toBeGreaterThan(3);
-      await cluster.dev(fault, victim);
-      const struckAt = performance.now();
+    const seen = await keepWatching(endpoints, round);
+    const writer = keepWriting(endpoints, round);
+    await expect.poll(() => seen.length).toBeGreaterThan(3);
+    await cluster.dev(fault, victim);
+    const struckAt = performance.now();
 
-      const deaths = others.map(async (node) => {
-        const client = cluster.client([cluster.endpoint(node)]);
-        await expect.poll(() => cluster.health(victim, client)).toBe("dead");
-        return performance.now() - struckAt;
-      });
-      const input = documents(
-        manifest("NodeGroup", round, { nodes: others }),
-        manifest("TaskBook", round, { target: { groups: [round] }, steps: [step] }),
-      );
-      const applied = await cluster.tend(["apply", "-f", "-"], {
-        input,
-        env: { TEND_CONFIG: victimFirst },
-      });
-      expect(applied).toMatchObject({ status: 0, stderr: "" });
-      expect(applied.elapsedMs).toBeLessThan(PROMISED_MS);
-      expect(others.map(marker).map(readIfAny)).toEqual(["done", "done"]);
-      expect(Math.max(...(await Promise.all(deaths)))).toBeLessThan(PROMISED_MS);
+    const deaths = others.map(async (node) => {
+      const client = cluster.client([cluster.endpoint(node)]);
+      await expect.poll(() => cluster.health(victim, client)).toBe("dead");
+      return performance.now() - struckAt;
+    });
+    const input = documents(
+      manifest("NodeGroup", round, { nodes: others }),
+      manifest("TaskBook", round, { target: { groups: [round] }, steps: [step] }),
+    );
+    const applied = await cluster.tend(["apply", "-f", "-"], {
+      input,
+      env: { TEND_CONFIG: victimFirst },
+    });
+    expect(applied).toMatchObject({ status: 0, stderr: "" });
+    expect(applied.elapsedMs).toBeLessThan(PROMISED_MS);
+    expect(others.map(marker).map(readIfAny)).toEqual(["done", "done"]);
+    expect(Math.max(...(await Promise.all(deaths)))).toBeLessThan(PROMISED_MS);
 
-      const before = writer.acknowledged.length;
-      await expect.poll(() => writer.acknowledged.length).toBeGreaterThan(before);
-      await cluster.apply(manifest("NodeGroup", round, { nodes: NODES }));
-      await writer.stop();
-      await cluster.dev(remedy, victim);
+    const before = writer.acknowledged.length;
+    await expect.poll(() => writer.acknowledged.length).toBeGreaterThan(before);
+    await cluster.apply(manifest("NodeGroup", round, { nodes: NODES }));
+    await writer.stop();
+    await cluster.dev(remedy, victim);
 
-      // It catches up, both as a control peer and as a node.
-      await expect.poll(() => readIfAny(marker(victim))).toBe("done");
-      await expect.poll(() => cluster.health(victim)).toBe("alive");
-      const stored = await cluster.names(
-        "variables",
-        "-l",
-        `round=${round}`,
-        "--endpoint",
-        endpoints[0]!,
-      );
-      expect(stored).toEqual(expect.arrayContaining(writer.acknowledged));
-      await expect.poll(() => seen.toSorted()).toEqual(stored.map((name) => `added ${name}`));
-      const inOrder = writer.acknowledged.map((name) => `added ${name}`);
-      expect(seen.filter((event) => inOrder.includes(event))).toEqual(inOrder);
+    // It catches up, both as a control peer and as a node.
+    await expect.poll(() => readIfAny(marker(victim))).toBe("done");
+    await expect.poll(() => cluster.health(victim)).toBe("alive");
+    const stored = await cluster.names(
+      "variables",
+      "-l",
+      `round=${round}`,
+      "--endpoint",
+      endpoints[0]!,
+    );
+    expect(stored).toEqual(expect.arrayContaining(writer.acknowledged));
+    await expect.poll(() => seen.toSorted()).toEqual(stored.map((name) => `added ${name}`));
+    const inOrder = writer.acknowledged.map((name) => `added ${name}`);
+    expect(seen.filter((event) => inOrder.includes(event))).toEqual(inOrder);
 
-      const { items } = await cluster.json(["get", "events", "-n", "system"]);
-      const news = items.filter(({ spec }) => spec.node === victim).map(({ spec }) => spec.type);
-      expect(news.slice(news.lastIndexOf("node/dead"))).toContain("node/recovered");
-      expect(news).toContain("node/dead");
-    },
-  );
+    const { items } = await cluster.json(["get", "events", "-n", "system"]);
+    const news = items.filter(({ spec }) => spec.node === victim).map(({ spec }) => spec.type);
+    expect(news.slice(news.lastIndexOf("node/dead"))).toContain("node/recovered");
+    expect(news).toContain("node/dead");
+  });
 });
 
 test.each(effort([KILL], [KILL, FREEZE]))(

@@ -114,7 +114,7 @@ test("the tarball works, with its library, its types and its .proto files", asyn
   expect(stdout).toMatch(/^wrong\.mjs.*Property 'valeu' does not exist.*\n$/);
 });
 
-test.each(effort(["global"], ["global", "local"]))("a %s install from git works", async (kind) => {
+test.each(effort([], ["global", "local"]))("a %s install from git works", async (kind) => {
   const isGlobal = kind === "global";
   const cwd = isGlobal ? temporaryFolder() : emptyProject();
   const flags = isGlobal ? ["-g", "--prefix", cwd, "--install-links"] : [];
