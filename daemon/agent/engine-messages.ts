@@ -81,6 +81,14 @@ export type LookoutMessage = { stirred: string } | { trouble: string };
 /** Its `successors` are JSON text. */
 export type DepartureRequest = Omit<DepartureJob, "successors"> & { successors: string[] };
 
+/** A TaskBook of the daemon's own making, which no cluster has a say in. */
+export interface ProvisionRequest {
+  name: string;
+  /** JSON text. Without one, all that the TaskBook has made is taken down. */
+  spec?: string;
+  stepTimeoutMs: number;
+}
+
 export interface Answers {
   check: Findings;
   judge: Judgement[];
@@ -91,6 +99,7 @@ export interface Answers {
   interrupted: JobResult | undefined;
   serve: Verdict;
   depart: NodeReport;
+  provision: NodeReport;
   drift: NodeDrift;
   keep: undefined;
   probe: Sighting;
@@ -114,6 +123,7 @@ export type Request =
   | ({ kind: "serve" } & Visit)
   | { kind: "fact"; name: string }
   | ({ kind: "depart" } & DepartureRequest)
+  | ({ kind: "provision" } & ProvisionRequest)
   | ({ kind: "drift" } & DriftQuery)
   | ({ kind: "probe" } & ProbeRequest)
   /** Lasts until it is aborted. */
@@ -150,7 +160,11 @@ export interface ReplyMessage {
 
 /** `abort` ends the work, and `suspend` has a run leave off where it can be resumed. */
 export type ToThread =
-  Request | ReplyMessage | OrdersMessage | { kind: "abort" } | { kind: "suspend" };
+  | (Request & { commandNote?: string })
+  | ReplyMessage
+  | OrdersMessage
+  | { kind: "abort" }
+  | { kind: "suspend" };
 
 export type FromThread =
   | { kind: "answer"; answer: Answers[keyof Answers] }

@@ -30,7 +30,8 @@ interface Services {
   onProgress?: (progress: Progress) => void;
   fetchFacts?: FetchFacts;
   ask?: (plea: Plea, taskBook: string | undefined) => Promise<Reply>;
-  onProcess?: (pid: number) => void;
+  /** The path of a `CommandNote`. */
+  commandNote?: string;
   /** Ends the work, with its commands. */
   cancel?: AbortSignal;
   onKeeper?: (message: messages.KeeperMessage) => void;
@@ -102,6 +103,10 @@ export class EngineThread {
     return this.ask({ kind: "depart", ...job }, services);
   }
 
+  provision(request: messages.ProvisionRequest): Promise<messages.Answers["provision"]> {
+    return this.ask({ kind: "provision", ...request });
+  }
+
   drift(query: DriftQuery): Promise<messages.Answers["drift"]> {
     return this.ask({ ...query, kind: "drift" });
   }
@@ -145,7 +150,7 @@ export class EngineThread {
   }
 
   private async exchange(request: messages.Request, services: Services): Promise<unknown> {
-    const { onProgress, onKeeper, onProcess, cancel } = services;
+    const { onProgress, onKeeper, commandNote, cancel } = services;
     if (this.isClosed) throw stopped("the daemon is shutting down");
     clearTimeout(this.idleTimer);
     const worker = (this.worker ??= this.start(request.kind));
@@ -166,9 +171,8 @@ export class EngineThread {
         if (message.kind === "lookout") services.onLookout?.(message.message);
         if (message.kind === "mended") services.watchers?.hasMended(message.mends);
         if (message.kind === "process") this.track(message.pid, message.isRunning);
-        if (message.kind === "process" && message.isRunning) onProcess?.(message.pid);
       });
-      worker.postMessage(request);
+      worker.postMessage({ ...request, commandNote } satisfies messages.ToThread);
       if (cancel?.aborted) abort();
       cancel?.addEventListener("abort", abort);
     });

@@ -36,6 +36,8 @@ import { DaemonLink } from "./daemon-link.ts";
 import type * as messages from "./engine-messages.ts";
 import { KeeperSession } from "./keeper-session.ts";
 import { provenanceOf } from "./provenance.ts";
+import { provision } from "./provisioning.ts";
+import { CommandNote } from "./stragglers.ts";
 
 const HEARTBEAT_EVERY_MS = 1000;
 const PROGRESS_EVERY_MS = 250;
@@ -52,6 +54,7 @@ const taskBooks = new LRUCache<string, { taskBook: TaskBook; pinned: PinnedBook 
 });
 let aborter = new AbortController();
 const stopper = new AbortController();
+let commandNote: CommandNote | undefined;
 let keeping: KeeperSession | undefined;
 
 parentPort?.on("message", (message: messages.ToThread) => {
@@ -63,6 +66,7 @@ parentPort?.on("message", (message: messages.ToThread) => {
     return daemon.abandon();
   }
   aborter = new AbortController();
+  commandNote = message.commandNote ? new CommandNote(message.commandNote) : undefined;
   const heartbeat = setInterval(send, HEARTBEAT_EVERY_MS, { kind: "heartbeat" });
   void answerTo(message)
     .then((answer) => send({ kind: "answer", answer }))
@@ -112,6 +116,8 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       const job = { ...request, successors: request.successors.map((it) => decodeMap(it)) };
       return engine.depart(job, { ...readOptions(), onProgress: () => undefined });
     }
+    case "provision":
+      return provision(engine, node, request, { signal: aborter.signal, onProcess });
     case "drift":
       return listDrift(engine.estate, request, readOptions());
     case "probe":
@@ -216,10 +222,16 @@ function specOf({ spec, source }: Body): Sourced {
   return new Sourced(decodeMap(spec), source);
 }
 
+function onProcess(pid: number, isRunning: boolean): void {
+  if (isRunning) commandNote?.hasStarted(pid);
+  send({ kind: "process", pid, isRunning });
+}
+
 function readOptions(): ReadOptions {
   return {
     signal: aborter.signal,
-    onProcess: (pid, isRunning) => send({ kind: "process", pid, isRunning }),
+    beforeProcess: (mark) => commandNote?.willStart(mark),
+    onProcess,
     fetchFacts: daemon.fetchFacts,
     stopping: stopper.signal,
     coordinator: daemon,

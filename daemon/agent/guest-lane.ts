@@ -89,14 +89,14 @@ export class GuestLane {
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Delegations.method.fetch, { id, digest }, PATIENCE_MS)).content;
     const cancellation = new AbortController();
-    const onProcess = (pid: number): void => stragglers?.note(GUESTS, pid);
+    const commandNote = stragglers?.pathOf(GUESTS);
     this.current = { id, cancellation };
 
     const stage = { hasStarted: false };
     try {
       return await contents.with(visit.taskBook, fetch, () => {
         stage.hasStarted = true;
-        return engine.serve(visit, { cancel: cancellation.signal, onProcess });
+        return engine.serve(visit, { cancel: cancellation.signal, commandNote });
       });
     } catch (error) {
       if (stage.hasStarted) throw error;

@@ -138,7 +138,7 @@ export class Stint {
           fetchFacts: this.parts.fetchFactsFor(job),
           ask: (plea) => spokesman.ask(plea, { job }, turn),
           background: turn && this.backgroundOf(turn),
-          onProcess: isPlan ? undefined : (pid) => stragglers.note(job, pid),
+          commandNote: isPlan ? undefined : stragglers.pathOf(job),
           watchers: this.parts.watchers,
           cancel: this.cancellation.signal,
         },

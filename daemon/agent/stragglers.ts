@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { digestOf } from "../../apis/digest.ts";
 import { pause } from "../../apis/waiting.ts";
-import { endTree, identityOfProcess } from "../../engine/process/tree.ts";
+import { eldestMarked, endTree, identityOfProcess } from "../../engine/process/tree.ts";
 
 /** A script that has restarted the daemon may be about to end by itself. */
 const GRACE_MS = 5000;
@@ -21,18 +21,9 @@ export class Stragglers {
     this.folder = folder;
     for (const name of existsSync(folder) ? readdirSync(folder) : []) {
       const path = join(folder, name);
-      const identity = readFileSync(path, "utf8");
+      const identity = identityIn(readFileSync(path, "utf8"));
       if (isRunning(identity)) this.left.set(path, identity);
       else rmSync(path);
-    }
-  }
-
-  note(work: string, pid: number): void {
-    try {
-      mkdirSync(this.folder, { recursive: true, mode: 0o700 });
-      writeFileSync(this.pathOf(work), identityOf(pid) ?? "", { mode: 0o600 });
-    } catch {
-      // On a full disk the journal will say so, in a better place.
     }
   }
 
@@ -50,9 +41,45 @@ export class Stragglers {
     if (existsSync(path)) rmSync(path);
   }
 
-  private pathOf(work: string): string {
+  /** Where the engine is to keep a `CommandNote` for it. */
+  pathOf(work: string): string {
     return join(this.folder, digestOf(work));
   }
+}
+
+/**
+ * Written by the thread that starts the commands, and begun before each exists: a daemon can die
+ * at a command's first instruction.
+ */
+export class CommandNote {
+  private readonly path: string;
+
+  constructor(path: string) {
+    this.path = path;
+  }
+
+  willStart(mark: string): void {
+    this.write(`${mark}\t`, "w");
+  }
+
+  hasStarted(pid: number): void {
+    this.write(identityOf(pid) ?? "ended", "a");
+  }
+
+  private write(text: string, flag: "w" | "a"): void {
+    try {
+      mkdirSync(dirname(this.path), { recursive: true, mode: 0o700 });
+      writeFileSync(this.path, text, { mode: 0o600, flag });
+    } catch {
+      // On a full disk the journal will say so, in a better place.
+    }
+  }
+}
+
+function identityIn(note: string): string {
+  if (!note.endsWith("\t")) return note.slice(note.indexOf("\t") + 1);
+  const pid = eldestMarked(note.trim());
+  return (pid && identityOf(pid)) || "";
 }
 
 function isRunning(identity: string): boolean {

@@ -25,6 +25,7 @@ export interface Supervision {
   stopping?: AbortSignal;
   /** By this the next daemon finds a command that outlives this one. Unset if none would look. */
   handoverKey?: string;
+  beforeProcess?(mark: string): void;
   onProcess?(pid: number, isRunning: boolean): void;
   log?: RunLog;
 }
@@ -94,7 +95,10 @@ async function supervise(
   const { signal, stopping } = supervision;
   const exit = new Notifier();
   let rc: number | undefined;
-  const pid = await start(request, streams.descriptors, (status) => {
+  const mark = randomUUID();
+  supervision.beforeProcess?.(mark);
+  const marked = { ...request, env: { ...request.env, [MARK]: mark } };
+  const pid = await start(marked, streams.descriptors, (status) => {
     rc = status;
     exit.notify();
   });
@@ -132,7 +136,7 @@ function start(
 ): Promise<number> {
   return new Promise((resolve, reject) => {
     try {
-      const environment = { ...process.env, PWD: cwd, ...env, [MARK]: randomUUID() };
+      const environment = { ...process.env, PWD: cwd, ...env };
       const child = spawn(program, words, { cwd, env: environment, stdio, detached: true });
       child.on("error", reject);
       child.on("exit", (code, signal) =>

@@ -39,6 +39,14 @@ export function killMarked(value: string): void {
     if (markOf(pid) === `${MARK}=${value}`) send(pid, "SIGKILL");
 }
 
+/** The process that a command with this `MARK` began as, or the oldest that it has left. */
+export function eldestMarked(value: string): number | undefined {
+  const startOf = ({ identity }: Process): number => Number(identity.split("@")[1]);
+  return allProcesses()
+    .filter(({ pid }) => markOf(pid) === `${MARK}=${value}`)
+    .sort((a, b) => startOf(a) - startOf(b) || a.pid - b.pid)[0]?.pid;
+}
+
 /** The command lines of a session's leader and all that came from it. */
 export function commandsInTree(leader: number): string[][] {
   return findMembers(leader, new Set()).map((pid) => {

@@ -12,6 +12,8 @@ export interface ReadOptions {
   stopping?: AbortSignal;
   /** Without one, this host is alone. */
   coordinator?: Coordinator;
+  /** Called before a command exists, with the value that its `MARK` will have. */
+  beforeProcess?(mark: string): void;
   /** Called as each command starts and ends. Its pid is also the id of its process group. */
   onProcess?(pid: number, isRunning: boolean): void;
   /** Given for drift repair, and for runs that a Trigger started. */

@@ -44,14 +44,15 @@ test("a run keeps its pins and goes on when every control peer is killed and res
 test("a command that outlives its killed daemon is ended before the node gives up its turn", async () => {
   const log = diary();
   const victim = await follower();
-  const steps = [{ shell: `echo $$ > ${log.folder}/pid; ${log.latch("never")}` }];
+  // The daemon dies as early as can be: it may not yet have learnt the command's pid.
+  const kill = `kill -KILL ${cluster.pid(victim)}`;
+  const steps = [{ shell: `${kill}; echo $$ > ${log.folder}/pid; ${log.latch("never")}` }];
   const [name = ""] = await start(book("straggler", { target: { nodes: [victim] }, steps }));
   await expect.poll(() => readIfAny(`${log.folder}/pid`)).toMatch(/\d\n/);
   const isRunning = () => {
     const command = `/proc/${readIfAny(`${log.folder}/pid`)?.trim()}/cmdline`;
     return existsSync(command) && readIfAny(command) !== "";
   };
-  process.kill(cluster.pid(victim), "SIGKILL");
   await cluster.dev("start", victim);
   expect((await follow(name)).nodes[victim]).toMatchObject({ status: "failed", unknown: 1 });
   expect(isRunning()).toBe(false);
