@@ -1,5 +1,6 @@
-import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { execFileSync, spawn } from "node:child_process";
+import { existsSync, readFileSync } from "node:fs";
+import { expect, onTestFinished, test } from "vitest";
 import { offerPackages } from "./support/apt-repository.ts";
 import { useHost } from "./support/host.ts";
 
@@ -23,6 +24,19 @@ test("only the network's sysctls can be written", async () => {
   const writable = await host.sh("find /proc/sys -type f -writable | cut -d/ -f4 | sort -u");
   expect(writable).toBe("net\n");
   expect(await host.sh("hostname")).toBe("host\n");
+});
+
+test("a command has systemd's capabilities, whichever process of the machine shares its id", async () => {
+  const powerless = spawn("setpriv", ["--bounding-set=-all", "sleep", "60"]);
+  onTestFinished(() => void powerless.kill());
+  const id = Number(powerless.pid);
+  await expect.poll(() => readFileSync(`/proc/${id}/comm`, "utf8")).toBe("sleep\n");
+  const nextIs = `echo ${id - 1} > /proc/sys/kernel/ns_last_pid`;
+  execFileSync("nsenter", [`--target=${host.machine.pid}`, "--pid", "sh", "-c", nextIs]);
+
+  const shown = await host.sh("grep --no-filename CapBnd /proc/1/status /proc/self/status");
+  const [systemd, command] = shown.split("\n");
+  expect(command).toBe(systemd);
 });
 
 test("a write to the disk is noticed", async () => {

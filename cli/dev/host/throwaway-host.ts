@@ -119,10 +119,11 @@ for cgroup in ${quote(...this.cgroup.folders)}; do
   [ ! -d "$cgroup/init.scope" ] || cgroup=$cgroup/init.scope
   echo 0 > "$cgroup/cgroup.procs"
 done
-exec ${quote(...CONFINED, ...enter)} --mount --uts --ipc --net --cgroup env -i "$@"`;
+exec ${quote(...enter)} --mount --uts --ipc --net --cgroup env -i "$@"`;
     const assignments = Object.entries(variables).map(([name, value]) => `${name}=${value}`);
     // In two steps, as the nsenter that waits outside would confuse systemd if it were in the cgroup.
-    const outer = ["/usr/bin/env", `PATH=${SYSTEM_PATH}`, ...enter, "--pid"];
+    // setpriv looks itself up in the machine's /proc, so it must still have the machine's id.
+    const outer = ["/usr/bin/env", `PATH=${SYSTEM_PATH}`, ...CONFINED, ...enter, "--pid"];
     return [...outer, "sh", "-c", script, "sh", ...assignments, ...argv];
   }
 
