@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { statfs } from "node:fs/promises";
 import { connect, createServer } from "node:net";
 import { HTTP_PORT_OFFSET } from "../../apis/kinds/node.ts";
-import { parseAddress } from "../gossip/address.ts";
+import { splitHostPort } from "../../apis/address.ts";
 import type { Home } from "../home/home.ts";
 import { requireEtcd } from "../home/store.ts";
 import { holderOf } from "../identity/holder.ts";
@@ -57,7 +57,7 @@ async function failing<Item>(
 }
 
 async function isListening(endpoint: string): Promise<boolean> {
-  const address = parseAddress(endpoint);
+  const address = splitHostPort(endpoint);
   if (!address) return false;
   const socket = connect(address).on("error", () => undefined);
   const signal = AbortSignal.timeout(CONNECT_TIMEOUT_MS);

@@ -1,5 +1,5 @@
 import { Problem } from "../../apis/problem.ts";
-import { parseAddress } from "./address.ts";
+import { splitHostPort } from "../../apis/address.ts";
 import { KEY_BYTES } from "./cipher.ts";
 import type { Member, Peer } from "./member.ts";
 import type { Tuning } from "./timing.ts";
@@ -19,7 +19,7 @@ export function checkName(name: string): void {
 
 export function checkPeer({ name, address }: Peer): void {
   checkName(name);
-  if (parseAddress(address)) return;
+  if (splitHostPort(address)) return;
   refuse(
     `${JSON.stringify(address)} cannot be the gossip address of ${name}`,
     "Write it as host:port, with an IPv6 host in brackets.",

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { messageOf } from "../../apis/problem.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import type { Log } from "../log.ts";
-import type { Endpoint } from "./address.ts";
+import type { Endpoint } from "../../apis/address.ts";
 import { checkKeys, checkParts, checkPeer, checkTuning } from "./checks.ts";
 import { seal, unseal } from "./cipher.ts";
 import type { Member, Peer } from "./member.ts";
@@ -20,6 +20,8 @@ export interface Gossip {
   /** This node, and every other whose health is known: heard from or of, or probed in vain. */
   members(): Member[];
   member(name: string): Member | undefined;
+  /** As its last few probes measured it. Undefined until one has been answered. */
+  roundTripMs(name: string): number | undefined;
   /** Tells of each change of health or parts. Returns the function that ends the subscription. */
   subscribe(listener: (member: Member) => void): () => void;
   /** Names nodes that should exist. Idempotent. One that never answers turns suspect, then dead. */
@@ -83,6 +85,10 @@ class Driver implements Gossip {
 
   member(name: string): Member | undefined {
     return this.protocol.member(name);
+  }
+
+  roundTripMs(name: string): number | undefined {
+    return this.protocol.roundTripMs(name);
   }
 
   subscribe(listener: (member: Member) => void): () => void {

@@ -1,5 +1,6 @@
 import { toMember, type Member, type Peer } from "./member.ts";
 import type { Packet } from "./message.ts";
+import { Paths } from "./paths.ts";
 import type { Random } from "./random.ts";
 import { ReplayGuard, type Addressed } from "./replay-guard.ts";
 import { Swim, type Command, type SwimInput } from "./swim.ts";
@@ -18,6 +19,7 @@ export interface Output {
 export class Protocol {
   private readonly swim: Swim;
   private readonly guard: ReplayGuard;
+  private readonly paths = new Paths();
 
   constructor(self: Peer, random: Random, nowMs: number) {
     this.swim = new Swim(self, random, nowMs);
@@ -42,15 +44,32 @@ export class Protocol {
     return rumour && toMember(rumour);
   }
 
+  roundTripMs(name: string): number | undefined {
+    return this.paths.roundTripMs(name);
+  }
+
   step(input: Input, nowMs: number): Output {
+    if (input.kind === "forget") this.paths.forget(input.name);
     if (input.kind !== "packet") return this.advance(input, nowMs);
-    const { message, reply } = this.guard.admit(input.packet, input.source);
-    if (message) return this.advance({ kind: "message", message, source: input.source }, nowMs);
-    return { packets: reply ? [reply] : [], changes: [] };
+    const { source } = input;
+    const { message, reply } = this.guard.admit(input.packet, source);
+    if (!message) return { packets: reply ? [reply] : [], changes: [] };
+
+    const { sender, body } = message;
+    this.paths.onPacket({ name: sender.name, address: source });
+    if (body.kind === "ack") this.paths.onAck(sender.name, body.sequence, nowMs);
+    return this.advance({ kind: "message", message, source }, nowMs);
   }
 
   private advance(input: SwimInput, nowMs: number): Output {
     const { outbox, changes } = this.swim.step(input, nowMs);
-    return { packets: outbox.map((outgoing) => this.guard.wrap(outgoing)), changes };
+    const packets = outbox.map(({ to, message }) => {
+      if (message.body.kind === "ping") this.paths.onPing(to.name, message.body.sequence, nowMs);
+      return this.guard.wrap({ to: this.paths.to(to), message });
+    });
+    for (const { name, health } of changes) {
+      if (health === "dead" || health === "left") this.paths.forget(name);
+    }
+    return { packets, changes };
   }
 }

@@ -2,10 +2,9 @@ import { createSocket, type Socket } from "node:dgram";
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import { isIP, isIPv4 } from "node:net";
-import { joinHostPort } from "../../apis/address.ts";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 import type { Log } from "../log.ts";
-import { parseAddress, type Endpoint } from "./address.ts";
+import { joinHostPort, splitHostPort, type Endpoint } from "../../apis/address.ts";
 import { BoundedMap } from "./bounded-map.ts";
 
 const MAX_NAMES = 8192;
@@ -57,7 +56,7 @@ export class Transport {
   }
 
   send(datagram: Buffer, address: string): void {
-    const endpoint = parseAddress(address);
+    const endpoint = splitHostPort(address);
     if (!endpoint) return;
     const { host, port } = endpoint;
     if (isIP(host) !== 0) this.sendTo(datagram, host, port);
