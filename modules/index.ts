@@ -2,6 +2,7 @@ import type { Module } from "../engine/module/index.ts";
 import { authorizedKey } from "./authorized-key.ts";
 import { archive } from "./archive.ts";
 import { block } from "./block.ts";
+import { bridge } from "./bridge.ts";
 import { certificate } from "./certificate.ts";
 import { command } from "./command.ts";
 import { cron } from "./cron.ts";
@@ -16,12 +17,14 @@ import { hostname } from "./hostname.ts";
 import { git } from "./git.ts";
 import { http } from "./http.ts";
 import { ini } from "./ini.ts";
+import { iptables } from "./iptables.ts";
 import { kernelModule } from "./kernel-module.ts";
 import { line } from "./line.ts";
 import { link } from "./link.ts";
 import { load } from "./load.ts";
 import { memory } from "./memory.ts";
 import { mount } from "./mount.ts";
+import { netns } from "./netns.ts";
 import { nftables } from "./nftables.ts";
 import { packageModule } from "./package.ts";
 import { packageRepository } from "./package-repository.ts";
@@ -31,6 +34,7 @@ import { processModule } from "./process.ts";
 import { read } from "./read.ts";
 import { reboot } from "./reboot.ts";
 import { replace } from "./replace.ts";
+import { route } from "./route.ts";
 import { service } from "./service.ts";
 import { serviceStatus } from "./service-status.ts";
 import { services } from "./services.ts";
@@ -39,7 +43,9 @@ import { stat } from "./stat.ts";
 import { sysctl } from "./sysctl.ts";
 import { timezone } from "./timezone.ts";
 import { user } from "./user.ts";
+import { vxlan } from "./vxlan.ts";
 import { waitFor } from "./wait-for.ts";
+import { wireguard } from "./wireguard.ts";
 
 export const MODULES: readonly Module[] = [
   file,
@@ -58,6 +64,12 @@ export const MODULES: readonly Module[] = [
   cron,
   sysctl,
   nftables,
+  iptables,
+  bridge,
+  netns,
+  wireguard,
+  vxlan,
+  route,
   mount,
   hostname,
   timezone,

@@ -1,19 +1,14 @@
 // Runs the system's own administration programs.
-import { existsSync } from "node:fs";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { failureOf } from "../../engine/module/index.ts";
 import type { Host, ProcessRequest, ProcessResult } from "../../engine/module/index.ts";
+import { hasTool, plainEnvironment } from "./tool-path.ts";
+
+export { hasTool };
 
 const MISSING_PROGRAM = 127;
 
-/** Cron and `su` leave some of these out of the path, and a user's own may hide what is in them. */
-const FOLDERS = ["/usr/local/sbin", "/usr/local/bin", "/usr/sbin", "/usr/bin", "/sbin", "/bin"];
-
 type Input = Pick<ProcessRequest, "env" | "stdin">;
-
-export function hasTool(name: string): boolean {
-  return FOLDERS.some((folder) => existsSync(`${folder}/${name}`));
-}
 
 /** Throws only if the program is missing or had to be ended. Its messages are in English. */
 export async function tryTool(
@@ -22,9 +17,7 @@ export async function tryTool(
   { env, stdin }: Input = {},
 ): Promise<ProcessResult> {
   const [program = ""] = argv;
-  const PATH = FOLDERS.concat(process.env.PATH ?? []).join(":");
-  const plainly = { PATH, LC_ALL: "C.UTF-8", LANGUAGE: "" };
-  const result = await host.run({ argv, env: { ...plainly, ...env }, stdin });
+  const result = await host.run({ argv, env: { ...plainEnvironment(), ...env }, stdin });
   if (result.stoppedBy) throw new Problem(failureOf(program, result));
   if (result.rc !== MISSING_PROGRAM || hasTool(program)) return result;
   throw new Problem({
