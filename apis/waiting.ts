@@ -10,6 +10,14 @@ export async function pause(milliseconds: number, signal?: AbortSignal): Promise
   }
 }
 
+/** Like `Promise.all`, but it leaves nothing running when it rejects. */
+export async function allOrFirstFailure<Work extends readonly unknown[] | []>(
+  work: Work,
+): Promise<{ -readonly [Index in keyof Work]: Awaited<Work[Index]> }> {
+  await Promise.allSettled(work);
+  return Promise.all(work);
+}
+
 /** Wakes those who wait for some state to change. */
 export class Notifier {
   private readonly listeners = new Set<() => void>();

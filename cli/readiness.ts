@@ -1,7 +1,7 @@
 // `apply` waits for each object whose kind has a Ready condition. TaskBooks have their runs instead.
 import { kindNamed } from "../apis/kinds/index.ts";
 import { Repository, type RepositoryStatus } from "../apis/kinds/repository.ts";
-import { TaskBook, type Condition } from "../apis/kinds/task-book.ts";
+import { TaskBook, UNREADY_RETRY_MS, type Condition } from "../apis/kinds/task-book.ts";
 import { describeReference, referenceTo, type Reference, type TendObject } from "../apis/object.ts";
 import type { ProblemData } from "../apis/problem.ts";
 import { formatDuration } from "../apis/schema/units.ts";
@@ -15,7 +15,10 @@ import { troubleOf } from "./output/repository.ts";
 import { asArguments } from "./output/restraints.ts";
 import { oneLine, say, warn } from "./output/terminal.ts";
 
-const SECOND_THOUGHTS_MS = 3000;
+/** Time for a node's next try to start, and on a busy host to end. */
+const SECOND_THOUGHTS_MS = UNREADY_RETRY_MS + 8000;
+/** A Secret may bring the credentials, and a TaskBook the programs. */
+const MENDED_ELSEWHERE = ["NoCredentials", "Lacking"];
 
 interface Status {
   observedGeneration?: number;
@@ -92,7 +95,9 @@ async function statusesOf(
 /** A failure may be older than this apply, which may have mended its cause in another object. */
 function mayBeOld({ action }: Change, status: Status | undefined): boolean {
   const ready = readyIn(status);
-  return ready?.status === "False" && (action === "unchanged" || ready.reason === "NoCredentials");
+  return (
+    ready?.status === "False" && (action === "unchanged" || MENDED_ELSEWHERE.includes(ready.reason))
+  );
 }
 
 /** A Repository is asked again. Any other kind is given a moment. */

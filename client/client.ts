@@ -6,6 +6,7 @@ import { Drift } from "../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Files, Objects } from "../apis/generated/tend/v1alpha/objects_pb.ts";
 import { Runs } from "../apis/generated/tend/v1alpha/runs_pb.ts";
 import { Variables } from "../apis/generated/tend/v1alpha/variables_pb.ts";
+import type { NetworkTables } from "../apis/network-tables.ts";
 import type { Reference, TendObject } from "../apis/object.ts";
 import { hasCode } from "../apis/problem.ts";
 import type { Pause, Restraints, Slot } from "../apis/restraints.ts";
@@ -21,6 +22,7 @@ import { changeFrom, referenceFrom, type Change } from "./changes.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./follow.ts";
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
+import { describeNetworks } from "./networks.ts";
 import { OperationCalls } from "./operations.ts";
 import { RepositoryCalls } from "./repositories.ts";
 import { pauseFrom, slotFrom } from "./restraints.ts";
@@ -258,6 +260,11 @@ export class Client {
       answers.set(message.node, nodeDriftFromMessage(message));
     }
     return Object.fromEntries([...answers].sort(([a], [b]) => (a < b ? -1 : 1)));
+  }
+
+  /** The subnets, hosts and services of one Network, or of all. */
+  networks(name?: string): Promise<NetworkTables[]> {
+    return describeNetworks(this.connection, name);
   }
 
   status(): Promise<StatusResponse> {

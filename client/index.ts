@@ -2,6 +2,7 @@
 export type { Drift, DriftStatus, NodeDrift } from "../apis/drift.ts";
 export type { LogEntry } from "../apis/log.ts";
 export { loadManifests, type Manifests } from "../apis/manifests/load.ts";
+export type { NetworkTables } from "../apis/network-tables.ts";
 export type { Action, Metadata, Reference, TendObject } from "../apis/object.ts";
 export { Problem, type Location, type ProblemCode, type ProblemData } from "../apis/problem.ts";
 export type { NodeReport, Orphan, RunReport, StepReport } from "../apis/report.ts";

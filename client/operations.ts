@@ -30,8 +30,10 @@ export class OperationCalls {
     await this.connection.call(Voters.method.promote, { node, dryRun }, VOTER_PATIENCE_MS);
   }
 
-  async demote(node: string, { dryRun = false } = {}): Promise<void> {
-    await this.connection.call(Voters.method.demote, { node, dryRun }, VOTER_PATIENCE_MS);
+  /** A node that `isUnaware` has not said that it knows, and may still have the cluster's keys. */
+  async demote(node: string, { dryRun = false } = {}): Promise<{ isUnaware: boolean }> {
+    const request = { node, dryRun };
+    return plain(await this.connection.call(Voters.method.demote, request, VOTER_PATIENCE_MS));
   }
 
   async authority(): Promise<AuthorityStanding> {

@@ -11,6 +11,7 @@ import { delegationRoutes } from "./api/delegation-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { keyRoutes } from "./api/key-routes.ts";
+import { networkRoutes } from "./api/network-routes.ts";
 import { newsRoutes } from "./api/news-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
 import { operationRoutes } from "./api/operation-routes.ts";
@@ -20,6 +21,7 @@ import { logRoutes, runRoutes } from "./api/run-routes.ts";
 import { secretRoutes } from "./api/secret-routes.ts";
 import { serveApi } from "./api/server.ts";
 import { userRoutes } from "./api/user-routes.ts";
+import { standWhileControl } from "./candidacy.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
 import { Remotes } from "./git/remotes.ts";
@@ -48,7 +50,6 @@ import { plantSeed, SEED_FILE } from "./state/seed.ts";
 import { State } from "./state/state.ts";
 import { specIn } from "./state/world.ts";
 import { Writer } from "./state/writer.ts";
-import { campaign } from "./store/election.ts";
 
 /** A leader that dies is replaced after this long, plus etcd's own election if it led that too. */
 const LEADER_LEASE_SECONDS = 3;
@@ -97,6 +98,7 @@ export async function startControlPeer(
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...newsRoutes(state),
+    ...networkRoutes(state, gossip),
     ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(state, peer, registrar)),
     ...userRoutes(state, peer, audit),
@@ -134,7 +136,7 @@ export async function startControlPeer(
       plantSeed(state, home.path(SEED_FILE), signal),
     ]);
     const election = state.checkFormat(signal).then(() =>
-      campaign({
+      standWhileControl(state, {
         store,
         name,
         key: LEADER_KEY,

@@ -36,7 +36,7 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
   const agent = new Agent({
     home,
     log,
-    onPeers: (peers) => gossip.introduce(peers.filter((peer) => !gossip.member(peer.name))),
+    gossip,
     onSettings: ({ daemon, gossip: { probeInterval, suspicionMultiplier } }) => {
       log.level = daemon.logLevel;
       gossip.tune({ probeIntervalMs: probeInterval, suspicionMultiplier });

@@ -45,6 +45,9 @@ steps:
         {% if tend_port | int > 0 %}
           udp dport {{ tend_port }} accept comment "tend"
           tcp dport {{ tend_port }}-{{ tend_port | int + 3 }} accept comment "tend"
+          iifname "tbr-*" meta l4proto { tcp, udp } th dport { 53, 5353 } accept comment "names"
+          iifname "twg-*" tcp dport 53 accept comment "whether this node is up"
+          iifname "tvx-*" tcp dport 53 accept comment "whether this node is up"
         {% endif %}
         {% for port in [tcp_ports] | flatten %}
           tcp dport {{ port }} accept

@@ -9,6 +9,7 @@ import { CronJob } from "./cron-job.ts";
 import { Event } from "./event.ts";
 import type { Kind } from "./kind.ts";
 import { Namespace } from "./namespace.ts";
+import { Network } from "./network.ts";
 import { NodeGroup } from "./node-group.ts";
 import { Node } from "./node.ts";
 import { Repository } from "./repository.ts";
@@ -30,6 +31,7 @@ export const KINDS: readonly Kind[] = [
   RoleBinding,
   ClusterVariable,
   ClusterVariablesBinding,
+  Network,
   TaskBook,
   Variable,
   Secret,

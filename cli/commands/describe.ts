@@ -98,6 +98,7 @@ const MENTIONS: Record<string, string[] | undefined> = {
   Node: ["node"],
   TaskBook: ["data", "taskBook"],
   Run: ["data", "run"],
+  Network: ["data", "network"],
   Beacon: ["data", "beacon"],
   Repository: ["data", "repository"],
   CronJob: ["data", "cronJob"],

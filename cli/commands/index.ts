@@ -28,6 +28,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["delete", () => import("./delete.ts")],
   ["label", () => import("./label.ts")],
   ["secret", () => import("./secret.ts")],
+  ["network", () => import("./network.ts")],
   ["status", () => import("./status.ts")],
   ["doctor", () => import("./doctor.ts")],
   ["audit", () => import("./audit.ts")],

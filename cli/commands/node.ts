@@ -129,6 +129,9 @@ async function remove(name: string, options: ClusterOptions & RemovalOptions): P
     removal.isCleared
       ? "tend is off its host. What its TaskBooks made there stays."
       : `Its host is as it was. "tend node remove ${name} --ssh HOST" takes tend off it.`,
+    ...(removal.keepsKeys
+      ? ["It could not be told, and can still reach the store: stop it and delete its data folder."]
+      : []),
     ...(removal.wasControl
       ? [
           'It had the cluster\'s keys. If it is not to be trusted, see "tend ca" and "tend secret rekey".',
@@ -140,7 +143,7 @@ async function remove(name: string, options: ClusterOptions & RemovalOptions): P
 async function changeVoters(
   options: ClusterOptions,
   done: string,
-  change: (client: Client) => Promise<void>,
+  change: (client: Client) => Promise<unknown>,
 ): Promise<void> {
   await withClient(options, async (client) => {
     await change(client);

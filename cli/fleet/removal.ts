@@ -11,25 +11,32 @@ export interface RemovalOptions extends SshOptions {
   ssh?: string | false;
 }
 
+export interface Removal {
+  wasControl: boolean;
+  isCleared: boolean;
+  /** It was a control peer that could not be told, and its host was left alone. */
+  keepsKeys: boolean;
+}
+
 /** The cluster comes first, so that a host which cannot be reached is shut out all the same. */
 export async function removeNode(
   client: Client,
   name: string,
   options: RemovalOptions,
-): Promise<{ wasControl: boolean; isCleared: boolean }> {
+): Promise<Removal> {
   const ledger = new Ledger(currentConfig().path);
   const posting = ledger.hosts.find((host) => host.name === name);
   const destination = options.ssh ?? posting?.ssh;
   const remote = destination ? new Remote(destination, options) : undefined;
   const node = (await client.status()).nodes.find((it) => it.name === name);
   const wasControl = node?.roles.includes("control") ?? false;
-  if (wasControl) await client.operations.demote(name);
+  const isUnaware = wasControl && (await client.operations.demote(name)).isUnaware;
   // With nothing else to do, an unknown name is for the cluster to refuse.
   if (node ?? !(remote ?? posting)) await client.delete([{ kind: "Node", namespace: "", name }]);
 
   if (remote) await clear(remote, name);
   ledger.forget(name);
-  return { wasControl, isCleared: remote !== undefined };
+  return { wasControl, isCleared: remote !== undefined, keepsKeys: isUnaware && !remote };
 }
 
 async function clear(remote: Remote, name: string): Promise<void> {

@@ -125,6 +125,13 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["PASSING", share("passing")],
     ["TROUBLE", troubleOf, "rare"],
   ],
+  Network: [
+    ["CIDR", field("spec", "cidr")],
+    ["SERVICE CIDR", field("spec", "serviceCidr")],
+    ["TUNNEL", (network) => cellOf(network.spec.get("tunnel") ?? "wireguard")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["READY", share("ready")],
+  ],
   Repository: [
     ["URL", field("spec", "url")],
     ["REF", (repository) => cellOf(repository.spec.get("ref") ?? "main")],

@@ -5,6 +5,7 @@ import { Automation } from "../../apis/generated/tend/v1alpha/automation_pb.ts";
 import { Cluster, Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Delegations } from "../../apis/generated/tend/v1alpha/delegations_pb.ts";
 import { Drift } from "../../apis/generated/tend/v1alpha/drift_pb.ts";
+import { Networks, NodeNetworks } from "../../apis/generated/tend/v1alpha/networks_pb.ts";
 import { Agents, Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
 import { Authorities, Backups, Doctor } from "../../apis/generated/tend/v1alpha/operations_pb.ts";
@@ -55,6 +56,7 @@ const READING: Entry[] = [
   rule(Doctor.method.examine, "viewer", { worksUnloaded: true }),
   rule(Authorities.method.describe, "viewer"),
   rule(Audit.method.list, "viewer"),
+  rule(Networks.method.describe, "viewer"),
   ["GET /metrics", { audience: "viewer" }],
 ];
 
@@ -176,7 +178,7 @@ const OF_ACCOUNTS: Entry[] = [
 
 /** Each is about the caller's own node, whose name comes from its certificate alone. */
 const OF_NODES: Entry[] = [
-  ...[Agents, Delegations, NodeSecrets, NodeKeys]
+  ...[Agents, Delegations, NodeSecrets, NodeKeys, NodeNetworks]
     .flatMap(({ methods }) => methods)
     .map((method) => rule(method, "nodes")),
   rule(Agents.method.reportResult, "nodes", LARGE),
@@ -184,6 +186,9 @@ const OF_NODES: Entry[] = [
   rule(Agents.method.answer, "nodes", LARGE),
   rule(Agents.method.reportBeacons, "nodes", LARGE),
   rule(Delegations.method.finish, "nodes", LARGE),
+  rule(NodeNetworks.method.register, "nodes", {
+    audit: ({ subnet }) => deed("register", [], subnet),
+  }),
   ...[...Peers.methods, ...RootKeys.methods].map((method) => rule(method, "controlPeers", LARGE)),
   rule(Users.method.rescue, "controlPeers", {
     audit: () => deed("rescue"),

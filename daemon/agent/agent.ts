@@ -7,18 +7,21 @@ import { pause } from "../../apis/waiting.ts";
 import { Connection } from "../../client/connection.ts";
 import { rememberedPeers } from "../../client/remembered-peers.ts";
 import { recordsFolder } from "../../engine/journal/folder.ts";
-import type { Peer } from "../gossip/index.ts";
+import type { Gossip } from "../gossip/index.ts";
 import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
 import { Answerer } from "./answering.ts";
 import { Beacons } from "./beacons/beacons.ts";
 import { ComputedWatcher } from "./computed-watch.ts";
 import { ContentFolder } from "./content-folder.ts";
+import type { ThreadSettings } from "./engine-messages.ts";
 import { EngineThread, type FetchFacts } from "./engine-thread.ts";
 import { Floor } from "./floor.ts";
 import { GuestLane } from "./guest-lane.ts";
 import { Herald } from "./herald.ts";
 import { Lane } from "./lane.ts";
+import { Networks } from "./network/networks.ts";
+import { Provisioner } from "./provisioner.ts";
 import { Renewer } from "./renewer.ts";
 import { SelfDescription, type Description } from "./self-description.ts";
 import { Spokesman } from "./spokesman.ts";
@@ -42,7 +45,7 @@ const BACKGROUND_THREADS = 8;
 export interface AgentOptions {
   home: Home;
   log: Log;
-  onPeers: (peers: Peer[]) => void;
+  gossip: Gossip;
   onSettings: (settings: Settings) => void;
 }
 
@@ -60,6 +63,7 @@ export class Agent {
   private readonly steward: Steward;
   private readonly herald: Herald;
   private readonly beacons: Beacons;
+  private readonly networks: Networks;
   private readonly standing: Standing;
   /** The threads that change the host, whose step in flight may end when the daemon stops. */
   private readonly runners: EngineThread[];
@@ -67,7 +71,7 @@ export class Agent {
   private readonly description: SelfDescription;
   private readonly renewer: Renewer;
   private config: string | undefined;
-  private certificateLifeMs = Config.spec.parse(new Map()).keys.certificateLife;
+  private settings = Config.spec.parse(new Map());
 
   constructor(options: AgentOptions) {
     const { home, log } = options;
@@ -81,11 +85,7 @@ export class Agent {
     });
     const contents = new ContentFolder(home.engineSettings.contentFolder);
 
-    const newThread = (): EngineThread => {
-      const thread = new EngineThread(home.engineSettings);
-      this.threads.push(thread);
-      return thread;
-    };
+    const newThread = (): EngineThread => this.newThread(home.engineSettings);
     const fetchFactsFor =
       (job: string): FetchFacts =>
       async (node, name) =>
@@ -119,6 +119,18 @@ export class Agent {
       pool: new ThreadPool(Array.from({ length: BEACON_THREADS }, newThread)),
       lookoutThread: newThread(),
       herald: this.herald,
+    });
+    const ownBooks = { ...home.engineSettings, stateFolder: home.path("provisioned") };
+    this.networks = new Networks({
+      node: home.settings.name,
+      address: home.settings.address,
+      folder: home.path("networks"),
+      connection,
+      gossip: options.gossip,
+      provisioner: new Provisioner(this.newThread(ownBooks)),
+      herald: this.herald,
+      sweepMs: () => this.settings.drift.every,
+      log,
     });
     this.steward = new Steward({
       watchers: this.beacons,
@@ -181,6 +193,7 @@ export class Agent {
       this.herald.run(signal),
       this.renewer.run(signal),
       this.beacons.run(signal),
+      this.networks.run(signal),
       this.description.keepFresh(signal),
     ]);
     await this.stayAttached(signal);
@@ -195,6 +208,12 @@ export class Agent {
     grace.abort();
     this.connection.close();
     await working;
+  }
+
+  private newThread(settings: ThreadSettings): EngineThread {
+    const thread = new EngineThread(settings);
+    this.threads.push(thread);
+    return thread;
   }
 
   private async stayAttached(signal: AbortSignal): Promise<void> {
@@ -239,9 +258,11 @@ export class Agent {
     this.guests.ofRuns.offer(notice.delegations.filter(({ isPlan }) => !isPlan));
     this.guests.ofPlans.offer(notice.delegations.filter(({ isPlan }) => isPlan));
     this.connection.learn(controlPeers.map(({ address }) => address));
-    this.options.onPeers(controlPeers);
+    const { gossip } = this.options;
+    gossip.introduce(controlPeers.filter(({ name }) => !gossip.member(name)));
+    this.networks.heed(notice.hasNetworks);
     if (config !== this.config) this.configure(config);
-    this.renewer.heed(notice, this.certificateLifeMs);
+    this.renewer.heed(notice, this.settings.keys.certificateLife);
   }
 
   private configure(config: string): void {
@@ -249,7 +270,7 @@ export class Agent {
     const settings = Config.spec.safeParse(decodeMap(config));
     if (settings.success) {
       this.steward.order({ everyMs: settings.data.drift.every });
-      this.certificateLifeMs = settings.data.keys.certificateLife;
+      this.settings = settings.data;
       this.options.onSettings(settings.data);
     } else this.options.log.warn({}, "the Config has settings that this version does not know");
   }

@@ -20,6 +20,8 @@ export interface Letter {
   /** One of these two, as `namespace/name`. */
   taskBook?: string;
   beacon?: string;
+  /** Or else this. */
+  network?: string;
   type: string;
   summary: string;
   data: Record<string, unknown>;

@@ -3,7 +3,7 @@ import { decodeBackup, encodeBackup } from "../backup/file.ts";
 import { proposeLoading } from "../backup/loading.ts";
 import { takeSnapshot } from "../backup/snapshot.ts";
 import { examineCluster, type Clinic } from "../doctor/examination.ts";
-import { demote, promote } from "../voters/voters.ts";
+import { demote, hearsOfDemotion, promote } from "../voters/voters.ts";
 import { streaming, unary, type Route } from "./route.ts";
 
 export function operationRoutes(parts: Clinic): Route[] {
@@ -16,7 +16,8 @@ export function operationRoutes(parts: Clinic): Route[] {
 
     unary(Voters.method.demote, async (request, { signal }) => {
       await demote(parts, request, signal);
-      return {};
+      if (request.dryRun) return {};
+      return { isUnaware: !(await hearsOfDemotion(parts, request.node, signal)) };
     }),
 
     streaming(Backups.method.export, async function* () {

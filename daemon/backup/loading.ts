@@ -116,4 +116,6 @@ function leaveOutTheOldFleet({ cache }: State, draft: Draft): void {
   const { nodes, heralds, beacons, partings, slots, applied, credentials } = draft;
   for (const table of [nodes, heralds, beacons, partings, slots, applied, credentials])
     draft.drop<unknown>(table);
+  for (const table of [draft.networks, draft.members, draft.setUps, draft.services])
+    draft.drop<unknown>(table);
 }

@@ -8,6 +8,7 @@ import { delegationsController } from "./delegations.ts";
 import { deliveriesController } from "./deliveries.ts";
 import { gossipKeysController } from "./gossip-keys.ts";
 import { jobsController } from "./jobs.ts";
+import { networksController } from "./networks.ts";
 import { nodeGroupsController } from "./node-groups.ts";
 import { nodesController } from "./nodes.ts";
 import { pausesController } from "./pauses.ts";
@@ -33,6 +34,7 @@ const CONTROLLERS = [
   nodesController,
   nodeGroupsController,
   beaconsController,
+  networksController,
   secretsController,
   repositoriesController,
   vaultController,

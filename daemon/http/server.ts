@@ -4,23 +4,17 @@ import { createServer as createPlainServer, type Server } from "node:http";
 import { createServer as createSecureServer, Server as SecureServer } from "node:https";
 import type { Socket } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
-import { Hono, type MiddlewareHandler } from "hono";
+import type { Hono, MiddlewareHandler } from "hono";
 import { HTTP_PORT_OFFSET } from "../../apis/kinds/node.ts";
-import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
+import { messageOf, Problem } from "../../apis/problem.ts";
 import { bearerIn } from "../access/bearer-tokens.ts";
 import type { Gate } from "../access/gate.ts";
 import { Lobby } from "../access/lobby.ts";
 import type { Home } from "../home/home.ts";
 import { listen } from "../listening.ts";
 import type { Log } from "../log.ts";
-import { problemResponse } from "./failure.ts";
+import { newApp, TIMEOUTS } from "./app.ts";
 
-const TIMEOUTS = {
-  handshakeTimeout: 10_000,
-  headersTimeout: 10_000,
-  requestTimeout: 30_000,
-  connectionsCheckingInterval: 5000,
-};
 const IDLE_SOCKET_MS = 90_000;
 
 /** Serves the routes, and returns the function that stops. */
@@ -30,19 +24,10 @@ export async function serveHttp(
   gate: Gate,
   log: Log,
 ): Promise<() => void> {
-  const app = new Hono();
+  const app = newApp(log);
   for (const { method, path, handler } of routes.flatMap((it) => it.routes)) {
     app.on(method, path, guard(gate, `${method} ${path}`), handler);
   }
-  app.notFound(({ req }) => {
-    const message = `nothing here answers ${req.method} at that path`;
-    return problemResponse(new Problem({ code: "NotFound", message, remedy: "Check the URL." }));
-  });
-  app.onError((error, { req }) => {
-    const problem = asProblem(error);
-    if (problem.code === "Internal") log.error({ path: req.path, err: error }, "a request failed");
-    return problemResponse(problem);
-  });
 
   const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = serverFor(home).on("request", (request, response) => {

@@ -7,6 +7,7 @@ import { User } from "../../apis/kinds/user.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
 import { isAdministrator } from "../access/administrator.ts";
+import { networkCovering } from "../network/admission.ts";
 import type { Call } from "../api/route.ts";
 import { DEFAULT_PORT, type Enrolment } from "../home/settings.ts";
 import { requireNode } from "../objects/admission.ts";
@@ -183,6 +184,10 @@ function refuseClash(world: World, { name, address, port }: Application): void {
       throw refusal(message, `Choose another --address or --port. ${remedy}`);
     }
   }
+  const network = networkCovering(world, address);
+  if (network === undefined) return;
+  const message = `${address} is in a range of the Network "${network}"`;
+  throw refusal(message, "Choose another --address. The token is still good.");
 }
 
 function refusal(message: string, remedy: string): Problem {

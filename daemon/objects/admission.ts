@@ -14,6 +14,7 @@ import { hasItsOwnLogin, isWideOnlyInSystem } from "../access/administrator.ts";
 import { keepsAnAdministrator } from "../access/administrator.ts";
 import { staysInBounds } from "../access/territory.ts";
 import { namesItsTaskBooks, statesItsModeIfNamed } from "../automation/admission.ts";
+import { keepsItsAddresses, overlapsNothing } from "../network/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Edit } from "./edits.ts";
@@ -24,6 +25,7 @@ type Rule = (edit: Edit, world: World) => ProblemData | undefined;
 const RULES: Record<string, Rule[] | undefined> = {
   Node: [joinedAlready, keepsItsSpec],
   Config: [isTheOneConfig],
+  Network: [overlapsNothing, keepsItsAddresses],
   User: [hasItsOwnLogin, keepsAnAdministrator],
   RoleBinding: [isWideOnlyInSystem, keepsAnAdministrator],
   TaskBook: [hasTarget, dependsNotOnItself, statesItsModeIfNamed],
@@ -38,7 +40,8 @@ export function admit(edits: readonly Edit[], world: World): void {
   const problems = edits.flatMap((edit) =>
     [isInANamespace, staysInBounds, ...(RULES[edit.record.kind] ?? [])].flatMap((rule) => {
       const problem = rule(edit, world);
-      return problem ? [{ ...problem, at: new Sourced(null, edit.record.body.source).at }] : [];
+      if (!problem) return [];
+      return { ...problem, at: problem.at ?? new Sourced(null, edit.record.body.source).at };
     }),
   );
   throwIfAny(problems);

@@ -1,6 +1,7 @@
 // The Events that nodes raise: which each may, and how each is made only once.
 import type { RaiseRequest } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Beacon, BROKEN_EVENT } from "../../apis/kinds/beacon.ts";
+import { SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { beaconsOn, idOfBeacon } from "../beacons/postings.ts";
@@ -24,8 +25,8 @@ export async function raiseNodeNews(state: State, node: string, news: RaiseReque
     throw refusal("a node may raise only small Events");
   }
   const data = decodeMap(news.data);
-  const find = (): Subject | undefined =>
-    news.beacon === "" ? driftSubject(state, node, news) : beaconSubject(state, node, news);
+  const subjectOf = news.beacon ? beaconSubject : news.network ? networkSubject : driftSubject;
+  const find = (): Subject | undefined => subjectOf(state, node, news);
   // This peer may be behind the one that told the node, which would take a refusal for good.
   if (!find()) await state.sync();
 
@@ -34,7 +35,8 @@ export async function raiseNodeNews(state: State, node: string, news: RaiseReque
     const last = cache.heralds.get(node);
     if (sender !== "" && last?.sender === sender && last.number >= number) return { result: true };
     const subject = find();
-    if (!subject) throw refusal(`${node} may raise Events only of its own Beacons and TaskBooks`);
+    if (!subject)
+      throw refusal(`${node} may raise Events only of its own Beacons, TaskBooks and Networks`);
 
     const { namespace, about, ...spec } = subject;
     data.set(...about);
@@ -60,6 +62,12 @@ function beaconSubject({ world }: State, node: string, news: RaiseRequest): Subj
   ]);
   const type = types.get(news.type);
   return type === undefined ? undefined : { namespace, type, labels, about: ["beacon", name] };
+}
+
+function networkSubject({ cache }: State, node: string, news: RaiseRequest): Subject | undefined {
+  const { type, network } = news;
+  if (!cache.members.row(`${network}/${node}`) || !DRIFT_TYPE.test(type)) return undefined;
+  return { namespace: SYSTEM_NAMESPACE, type, about: ["network", network] };
 }
 
 function driftSubject(state: State, node: string, news: RaiseRequest): Subject | undefined {

@@ -54,6 +54,7 @@ export class Noticeboard {
     };
     cache.head.subscribe(wakeAll);
     cache.pauses.subscribe(wakeAll);
+    cache.members.subscribe((id) => this.wake(nameOf(id)));
     cache.jobs.subscribe(wakeNodesOf);
     cache.gates.subscribe(wakeNodesOf);
     cache.results.subscribe((id) => {
@@ -146,6 +147,7 @@ export class Noticeboard {
       isBudgeted: hasBudget,
       delegations: this.offers.to(node),
       beacons: digestOfPostings(world, node),
+      hasNetworks: cache.networks.rows().some(({ id }) => cache.members.row(`${id}/${node}`)),
       questions: [...(this.questions.get(node) ?? [])],
     };
   }

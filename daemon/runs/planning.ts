@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Run } from "../../apis/kinds/run.ts";
 import { referenceTo, type Reference } from "../../apis/object.ts";
 import type { TagSelection } from "../../engine/job.ts";
+import { networkPlans } from "../network/planning.ts";
 import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
 import { serializeRecord, type ObjectRecord } from "../state/records.ts";
@@ -39,6 +40,7 @@ export async function startPlans(
       ...selection,
     })),
     ...setOff,
+    ...networkPlans(state.cache, world, edits),
   ];
 
   const plans: Reference[] = [];

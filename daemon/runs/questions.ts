@@ -3,12 +3,14 @@ import { randomUUID } from "node:crypto";
 import { joinHostPort } from "../../apis/address.ts";
 import { Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import type { Credentials } from "../../apis/identity.ts";
+import { Node, type NodeStatus } from "../../apis/kinds/node.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
-import { Notifier } from "../../apis/waiting.ts";
+import { Notifier, pause } from "../../apis/waiting.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { LogQuery } from "../../engine/log/reading.ts";
 import type { InquiryRequest } from "../agent/engine-messages.ts";
+import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { ChannelPool } from "./channel-pool.ts";
 import type { Noticeboard } from "./noticeboard.ts";
@@ -16,6 +18,9 @@ import type { Noticeboard } from "./noticeboard.ts";
 /** Longer than a computed value takes by default, and shorter than a client waits for a call. */
 const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000, log: 8000, checkup: 8000 };
 const RELAY_MARGIN_MS = 5000;
+/** How long a node whose control peer has gone takes to find another. */
+const REATTACHING_MS = 5000;
+const RETRY_PAUSE_MS = 200;
 const MOST_OPEN = 10_000;
 
 export type Question =
@@ -45,10 +50,15 @@ export class Questions {
   async ask(node: string, question: Question, signal: AbortSignal): Promise<string> {
     const text = JSON.stringify(question);
     const patienceMs = PATIENCE_MS[question.kind];
-    const answer =
-      (await this.askHere(node, text, patienceMs, signal)) ??
-      (await this.askElsewhere(node, text, patienceMs, signal));
-    if (answer !== undefined) return answer;
+    const giveUpAt = performance.now() + REATTACHING_MS;
+    for (;;) {
+      const answer =
+        (await this.askHere(node, text, patienceMs, signal)) ??
+        (await this.askElsewhere(node, text, patienceMs, signal));
+      if (answer !== undefined) return answer;
+      if (!this.seemsUp(node) || performance.now() > giveUpAt || signal.aborted) break;
+      await pause(RETRY_PAUSE_MS, signal);
+    }
     throw silence(`${node} is not in touch with the cluster`);
   }
 
@@ -85,6 +95,12 @@ export class Questions {
   answer(node: string, id: string, reply: Reply): void {
     const question = this.open.get(id);
     if (question?.node === node) question.settle(reply);
+  }
+
+  private seemsUp(name: string): boolean {
+    const id = objectId({ kind: Node.name, namespace: "", name });
+    const health = (this.state.cache.statuses.get(id) as NodeStatus | undefined)?.health;
+    return health === "alive" || health === "suspect";
   }
 
   private async askElsewhere(

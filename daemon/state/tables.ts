@@ -1,4 +1,5 @@
 import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
+import type * as network from "../network/records.ts";
 import { CACHED } from "./records.ts";
 import type * as records from "./records.ts";
 import { Table } from "./table.ts";
@@ -31,6 +32,10 @@ export class Tables {
   readonly cursors = new Table<CursorRecord>(`${CACHED}cursors/`);
   readonly tallies = new Table<TallyRecord>(`${CACHED}tallies/`);
   readonly deliveries = new Table<DeliveryRecord>(`${CACHED}deliveries/`);
+  readonly networks = new Table<network.NetworkRecord>(`${CACHED}networks/`);
+  readonly members = new Table<network.MemberRecord>(`${CACHED}members/`);
+  readonly setUps = new Table<network.SetUpRecord>(`${CACHED}set-ups/`);
+  readonly services = new Table<network.ServiceRecord>(`${CACHED}services/`);
 
   readonly tables: Table<unknown>[] = Object.values(this).filter(
     (part): part is Table<unknown> => part instanceof Table,

@@ -2,6 +2,7 @@
 import { Node } from "../../apis/kinds/node.ts";
 import { SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import { pause } from "../../apis/waiting.ts";
 import { askForCheckup, storeEndpointsOf, type Clinic } from "../doctor/examination.ts";
 import { etcdUrls } from "../home/settings.ts";
 import { withControl } from "../identity/node-record.ts";
@@ -10,6 +11,9 @@ import { putObject } from "../objects/edits.ts";
 import { raiseEvent } from "../objects/events.ts";
 import { specIn } from "../state/world.ts";
 import { countOf } from "./quorum.ts";
+
+const HEARING_MS = 8000;
+const HEARING_POLL_MS = 100;
 
 interface Request {
   node: string;
@@ -95,6 +99,22 @@ export async function demote(
     await removeMember({ endpoints, credentials: home.storeCredentials, peerUrl, log, signal });
   }
   if (!dryRun) await setControl(parts, node, false);
+}
+
+/** A node that is deleted can no longer be told, so one that is up is given time to hear. */
+export async function hearsOfDemotion(
+  parts: Clinic,
+  node: string,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const deadline = AbortSignal.any([signal, AbortSignal.timeout(HEARING_MS)]);
+  const isDown = (): boolean => ["dead", "left"].includes(parts.gossip.member(node)?.health ?? "");
+  while (!deadline.aborted && !isDown()) {
+    const checkup = await askForCheckup(parts, node, [], deadline).catch(() => undefined);
+    if (checkup?.isControl === false) return true;
+    await pause(HEARING_POLL_MS, deadline);
+  }
+  return false;
 }
 
 function isControl({ state }: Clinic, node: string): boolean {

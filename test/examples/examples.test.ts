@@ -5,7 +5,7 @@ import { ok, ROOT, tend } from "../support/cli.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 /** These change a whole host, so test/hosts runs them on a throwaway one. */
-const FOR_HOSTS = ["patching", "web-server"];
+const FOR_HOSTS = ["network", "patching", "web-server"];
 /** This needs a cluster, so test/automation runs it. */
 const FOR_CLUSTERS = ["site"];
 const OTHERS = readdirSync(join(ROOT, "examples")).filter(

@@ -4,11 +4,13 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
+import { Draft } from "../../daemon/backup/draft.ts";
 import { encodeBackup } from "../../daemon/backup/file.ts";
 import { takeSnapshot } from "../../daemon/backup/snapshot.ts";
 import { withStore } from "../../daemon/backup/store-files.ts";
 import { Home } from "../../daemon/home/home.ts";
 import { openKeyring } from "../../daemon/identity/keyring.ts";
+import { storedLayout } from "../../daemon/network/layout.ts";
 import { launch, ok, TEND, tend } from "../support/cli.ts";
 import { loopbackAddress } from "../support/cluster.ts";
 import { Site } from "../support/site.ts";
@@ -74,6 +76,17 @@ describe.each(readdirSync(FIXTURES))("of the fixture %s,", (name) => {
       false,
     ]);
   });
+});
+
+test("a Network's subnets are read from the store that handed them out", async () => {
+  const home = Home.open(join(unpack("1-networks.tar.gz").folder, "node"));
+  const draft = await withStore(home, async (store) => {
+    const keyring = async () => openKeyring((await store.get("keyring"))?.value, home.rootKey)!;
+    const snapshot = await takeSnapshot(store, home.settings.cluster, keyring);
+    return Draft.of(snapshot, () => Promise.reject(new Error("no body is that large")));
+  });
+  const members = [{ node: "n1", subnet: "10.42.0.0/26", endpoint: "127.0.0.1:7430" }];
+  expect(storedLayout(draft, draft.world, "apps")).toMatchObject({ members });
 });
 
 test("a store or a data folder of a later tend is refused untouched", async () => {

@@ -44,6 +44,9 @@ tend apply -f - <<'END'
 {apiVersion: v1alpha, kind: CronJob, metadata: {name: job}, spec: {schedule: "@yearly", target: {all: true}, steps: [{log: due}]}}
 END
 tend apply -f site -o json > cluster.json
+tend apply --no-wait -f - <<'END'
+{apiVersion: v1alpha, kind: Network, metadata: {name: apps}, spec: {target: {all: true}, cidr: 10.42.0.0/16, serviceCidr: 10.30.0.0/16}}
+END
 tend secret rekey
 tend user add on-call --role viewer -n default
 tend backup tend.backup

@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { ok, ROOT, tend } from "../support/cli.ts";
 import { etcdBinary } from "../support/etcd.ts";
 import { EXCHANGE, HOST_ADDRESS, useHost } from "./support/host.ts";
+import { setUpPodman } from "./support/podman.ts";
 
 const host = useHost();
 
@@ -16,24 +17,12 @@ for program in ${process.execPath} ${EXCHANGE}/etcd $(which sh env git ssh chmod
 done
 tar -c . | podman import - localhost/base`;
 
-/** A host may make no device nodes, and only runc does without. */
-const SETTINGS = `[containers]
-netns = "host"
-default_ulimits = ["nofile=4096:4096", "nproc=4096:4096"]
-[engine]
-runtime = "runc"
-cgroup_manager = "cgroupfs"
-events_logger = "file"
-`;
-
 test("the Containerfile builds on a given base, and its peer keeps its cluster from run to run", async () => {
   cpSync(join(ROOT, "deploy"), join(host.exchange, "deploy"), { recursive: true });
   copyFileSync(await etcdBinary(), join(host.exchange, "etcd"));
   await ok(tend(["pack", join(host.exchange, "deploy", "tend.tar.gz")]));
-  await host.write("/etc/containers/containers.conf", SETTINGS);
-  await host.sh(
-    "mkdir -p /var/lib/containers /run/tickets; mount -t tmpfs tmpfs /var/lib/containers",
-  );
+  await setUpPodman(host);
+  await host.sh("mkdir /run/tickets");
   await host.sh(BASE);
   await host.sh(
     `podman build --pull-never --isolation chroot --network host --ulimit nofile=4096:4096 --build-arg BASE=localhost/base -t tend ${EXCHANGE}/deploy`,

@@ -43,11 +43,11 @@ const EXPECTED = {
   [SHOP_VIEWERS]: "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift",
   [`neighbour ${SHOP_OPERATORS}`]: "Files",
   [SHOP_OPERATORS]: "Objects Runs Automation Variables Repositories Secrets/Rotate",
-  "VIEWER OPERATOR ADMIN": "Doctor Audit Authorities/Describe",
+  "VIEWER OPERATOR ADMIN": "Doctor Audit Networks Authorities/Describe",
   "OPERATOR ADMIN": "Runs/Release",
   ADMIN: "Cluster/Invite Voters Authorities Backups Secrets/Rekey Users/Certify",
   invite: "Joining",
-  "worker peer": "Agents Delegations NodeSecrets NodeKeys",
+  "worker peer": "Agents Delegations NodeSecrets NodeKeys NodeNetworks",
   peer: "Peers RootKeys Users/Rescue",
 };
 

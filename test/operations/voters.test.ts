@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { LEADER_KEY } from "../../daemon/state/records.ts";
 import type { TestCluster } from "../support/cluster.ts";
 import { object } from "../support/manifests.ts";
 import { freshCluster } from "./support.ts";
@@ -78,7 +79,9 @@ test(
       "make their number odd",
     );
     await cluster.json(["node", "demote", "n3"]);
-    await cluster.json(["node", "remove", "n2"]);
+    expect(await cluster.json(["node", "remove", "n2"])).toMatchObject({ keepsKeys: false });
+    expect(cluster.home("n2").isControl).toBe(false);
+    await expect.poll(() => hasKeys(cluster, "n2")).toBe(false);
     expect(await refusal(cluster, "demote", "n1")).toContain("no control peer would be left");
     expect([await votersOf(cluster), await cluster.names("nodes")]).toEqual([["n1"], ["n1", "n3"]]);
 
@@ -87,3 +90,24 @@ test(
     await cluster.settle("n3");
   },
 );
+
+test("a control peer that is removed before it hears of its demotion never leads", async () => {
+  const cluster = await freshCluster();
+  await cluster.dev("freeze", "n2");
+  await expect.poll(() => cluster.health("n2")).toBe("dead");
+  expect(await cluster.json(["node", "remove", "n2"])).toMatchObject({ keepsKeys: true });
+
+  // Their etcd members run on, so the election is open to n2 alone.
+  const signalRivals = (signal: string) =>
+    ["n1", "n3"].forEach((node) => process.kill(cluster.pid(node), signal));
+  signalRivals("SIGSTOP");
+  onTestFinished(() => signalRivals("SIGCONT"));
+  const store = cluster.store("n1");
+  await expect.poll(() => store.get(LEADER_KEY)).toBeUndefined();
+  await cluster.dev("thaw", "n2");
+  await expect.poll(() => cluster.logText("n2")).toContain("no longer a control peer");
+  await expect.poll(() => store.get(LEADER_KEY)).toBeUndefined();
+
+  signalRivals("SIGCONT");
+  await cluster.settle("n3");
+});

@@ -1,0 +1,91 @@
+// What Docker and podman say of a container, and whether its process still runs.
+import { Problem } from "../../../apis/problem.ts";
+import { bootId } from "../../../modules/booting/this-boot.ts";
+import { textIfThere } from "../../../modules/system/text-files.ts";
+import { hasTool } from "../../../modules/system/tool-path.ts";
+import { tryProgram } from "./programs.ts";
+
+const ENGINES = ["podman", "docker"];
+/** In /proc/PID/stat, counted from after the name. */
+const [STATE_FIELD, START_FIELD] = [0, 19];
+
+export interface Container {
+  engine: string;
+  id: string;
+  /** Absent while it is stopped. */
+  process?: ProcessMark;
+}
+
+export interface ProcessMark {
+  pid: number;
+  /** Tells it from a later process with that id, in this boot or another. */
+  birth: string;
+}
+
+let thisBoot: string | undefined;
+
+export function isRunning({ pid, birth }: ProcessMark): boolean {
+  return birthOf(pid) === birth;
+}
+
+/** Undefined if the engine knows no such container. Throws if it cannot say. */
+export async function inspectContainer(
+  engine: string,
+  name: string,
+): Promise<Container | undefined> {
+  const format = "{{.Id}} {{.State.Pid}}";
+  const outcome = await tryProgram([
+    engine,
+    "container",
+    "inspect",
+    "--format",
+    format,
+    "--",
+    name,
+  ]);
+  if (/no such (container|object)/i.test(outcome.complaint)) return undefined;
+  const [, id, digits] = /^([\da-f]{64}) (\d+)$/.exec(outcome.stdout.trim()) ?? [];
+  if (id === undefined) {
+    const message = `${engine} cannot say: ${outcome.complaint}`;
+    throw new Problem({
+      code: "Environment",
+      message,
+      remedy: `See that ${engine} works for root.`,
+    });
+  }
+  const pid = Number(digits);
+  const birth = pid > 0 ? birthOf(pid) : undefined;
+  return { engine, id, process: birth === undefined ? undefined : { pid, birth } };
+}
+
+/** In whichever engine runs it. */
+export async function findRunning(name: string): Promise<Required<Container>> {
+  const engines = ENGINES.filter(hasTool);
+  const troubles: string[] = engines.length === 0 ? ["neither Docker nor podman is installed"] : [];
+  let isStopped = false;
+  for (const engine of engines) {
+    const found = await inspectContainer(engine, name).catch((error: unknown) => {
+      if (!(error instanceof Problem)) throw error;
+      troubles.push(error.message);
+    });
+    if (found?.process) return { ...found, process: found.process };
+    isStopped ||= found !== undefined;
+  }
+  if (isStopped) {
+    const message = `containerId: the container "${name}" is not running`;
+    throw new Problem({ code: "Conflict", message, remedy: "Start it first." });
+  }
+  const message = [`containerId: there is no container "${name}"`, ...troubles].join("; ");
+  throw new Problem({
+    code: "NotFound",
+    message,
+    remedy: "Give the name or id of one that root runs.",
+  });
+}
+
+function birthOf(pid: number): string | undefined {
+  const stat = textIfThere(`/proc/${pid}/stat`);
+  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (!fields || ["Z", "X"].includes(fields[STATE_FIELD] ?? "X")) return undefined;
+  return `${(thisBoot ??= bootId())}+${fields[START_FIELD] ?? ""}`;
+}

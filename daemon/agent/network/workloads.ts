@@ -1,0 +1,213 @@
+import { randomUUID } from "node:crypto";
+import { Problem } from "../../../apis/problem.ts";
+import type { Log } from "../../log.ts";
+import { nameOfWorkload, workloadBook } from "../../network/books.ts";
+import type { Provisioner } from "../provisioner.ts";
+import type { Announcer } from "./announcer.ts";
+import { Chore } from "./chore.ts";
+import { inspectContainer, isRunning } from "./containers.ts";
+import type { Roll, Workload } from "./roll.ts";
+import type { View } from "./view.ts";
+
+const PULSE_EVERY_MS = 100;
+/** An engine is asked about a stopped container ever less often. */
+const ASK_AGAIN = { soonestMs: 500, latestMs: 30_000, shareOfWait: 0.25 };
+const MOST_WAITING = 256;
+const STOPPED = "its container has stopped";
+
+export type Deployment = Pick<Workload, "service" | "number" | "pins" | "uses" | "container">;
+
+export interface WorkloadsParts {
+  view: View;
+  roll: Roll;
+  announcer: Announcer;
+  provisioner: Provisioner;
+  log: Log;
+}
+
+/** Plugs containers into one Network, and follows them as they stop and start. */
+export class Workloads {
+  private readonly parts: WorkloadsParts;
+  private readonly tending: Chore;
+  private readonly announcing: Chore;
+  private readonly watching: Chore;
+  private queue: Promise<unknown> = Promise.resolve();
+  private waiting = 0;
+  private lastStopAt = performance.now();
+  private isClosed = false;
+
+  constructor(parts: WorkloadsParts) {
+    const { announcer, log } = parts;
+    this.parts = parts;
+    this.tending = new Chore({ purpose: "follow containers", work: () => this.tend(), log });
+    const takePulses = (): Promise<number | undefined> => Promise.resolve(this.takePulses());
+    this.watching = new Chore({ purpose: "watch containers", work: takePulses, log });
+    this.announcing = new Chore({
+      purpose: "report instances",
+      work: () => announcer.reconcile(),
+      log,
+    });
+  }
+
+  async run(signal: AbortSignal): Promise<void> {
+    const { view, roll } = this.parts;
+    const subscriptions = [
+      view.changed.subscribe(this.announcing.wake),
+      roll.changed.subscribe(this.announcing.wake),
+      roll.changed.subscribe(this.watching.wake),
+      roll.changed.subscribe(() => roll.loose.size > 0 && this.tending.wake()),
+    ];
+    await Promise.all([this.watching, this.tending, this.announcing].map((it) => it.run(signal)));
+    for (const unsubscribe of subscriptions) unsubscribe();
+  }
+
+  /** If it throws, all is as it was. `refuse` is called in its turn, with the one that it replaces. */
+  deploy(deployment: Deployment, refuse: (replaced?: Workload) => void): Promise<Workload> {
+    const { view, roll, announcer } = this.parts;
+    const { service, number, container } = deployment;
+    return this.inTurn(async () => {
+      const old = roll.workloads.find((it) => it.service === service && it.number === number);
+      refuse(old);
+      const isAgain = old?.container.id === container.id;
+      const { token, address } = isAgain
+        ? old
+        : { token: randomUUID(), address: roll.freeAddressIn(view.own.subnet) };
+      const workload: Workload = { ...deployment, token, address };
+      roll.arriving = token;
+      if (!isAgain) roll.loose.add(address);
+      try {
+        await roll.commit();
+        await this.plugIn(workload);
+        workload.turn = await announcer.announce(workload);
+        roll.put(workload);
+        return workload;
+      } finally {
+        roll.arriving = undefined;
+        await roll.commit();
+        await this.unplugLoose();
+      }
+    });
+  }
+
+  undeploy(isMeant: (workload: Workload) => boolean): Promise<Workload[]> {
+    const { roll, announcer } = this.parts;
+    return this.inTurn(async () => {
+      const dropped = roll.drop(isMeant);
+      await roll.commit();
+      // Without a quorum it is unplugged all the same, and withdrawn later.
+      await Promise.allSettled(dropped.map((workload) => announcer.withdraw(workload)));
+      await this.unplugLoose();
+      return dropped;
+    });
+  }
+
+  /** Returns the names of the steps that had to change something. */
+  async replug(isMeant: (workload: Workload) => boolean): Promise<string[]> {
+    const { roll } = this.parts;
+    const changed = await this.eachInTurn(roll.workloads.filter(isMeant), async (workload) =>
+      this.hasStopped(workload) ? [] : this.plugIn(workload),
+    );
+    return changed.flatMap((steps) => steps ?? []);
+  }
+
+  /** For good. */
+  async removeAll(): Promise<void> {
+    this.isClosed = true;
+    await this.queue;
+    this.parts.roll.drop(() => true);
+    await this.unplugLoose();
+  }
+
+  private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    if (this.isClosed) {
+      const message = "this node is leaving the network";
+      return Promise.reject(
+        new Problem({ code: "Conflict", message, remedy: "Register it again." }),
+      );
+    }
+    if (this.waiting >= MOST_WAITING) {
+      const message = "too many containers are waiting to be attached";
+      return Promise.reject(new Problem({ code: "Throttled", message, remedy: "Try again soon." }));
+    }
+    this.waiting += 1;
+    const turn = this.queue.then(work).finally(() => (this.waiting -= 1));
+    this.queue = turn.catch(() => undefined);
+    return turn;
+  }
+
+  /** Deploys get their turns in between, and one that fails holds up no other. */
+  private async eachInTurn<Result>(
+    workloads: Workload[],
+    work: (workload: Workload) => Promise<Result>,
+  ): Promise<(Result | undefined)[]> {
+    const { roll } = this.parts;
+    const turns: Promise<Result | undefined>[] = [];
+    for (const workload of workloads) {
+      turns.push(
+        this.inTurn(async () => (roll.workloads.includes(workload) ? work(workload) : undefined)),
+      );
+      await Promise.allSettled(turns.slice(-1));
+    }
+    return Promise.all(turns);
+  }
+
+  private plugIn({ address, container }: Workload): Promise<string[]> {
+    const { view, provisioner } = this.parts;
+    const place = { subnet: view.own.subnet, address, pid: container.process?.pid ?? 0 };
+    return provisioner.apply(workloadBook(view.layout, place));
+  }
+
+  private async unplugLoose(): Promise<void> {
+    const { roll, provisioner } = this.parts;
+    for (const address of [...roll.loose]) {
+      await provisioner.remove(nameOfWorkload(address));
+      roll.loose.delete(address);
+      await roll.commit();
+    }
+  }
+
+  private hasStopped({ container: { process } }: Workload): boolean {
+    return !process || !isRunning(process);
+  }
+
+  private takePulses(): number | undefined {
+    const { roll } = this.parts;
+    const stopped = roll.workloads.filter((it) => !it.failure && this.hasStopped(it));
+    for (const workload of stopped) workload.failure = STOPPED;
+    if (stopped.length > 0) {
+      this.lastStopAt = performance.now();
+      roll.changed.notify();
+      this.tending.wake();
+    }
+    return roll.workloads.length > 0 ? PULSE_EVERY_MS : undefined;
+  }
+
+  private async tend(): Promise<number | undefined> {
+    const { roll } = this.parts;
+    await this.inTurn(() => this.unplugLoose());
+    const failed = roll.workloads.filter(({ failure }) => failure);
+    if (failed.length === 0) return undefined;
+    await this.eachInTurn(failed, (workload) => this.follow(workload));
+    const waitMs = (performance.now() - this.lastStopAt) * ASK_AGAIN.shareOfWait;
+    return Math.min(Math.max(waitMs, ASK_AGAIN.soonestMs), ASK_AGAIN.latestMs);
+  }
+
+  /** One that runs again gets its address back. One that has been removed is undeployed. */
+  private async follow(workload: Workload): Promise<void> {
+    const { roll, provisioner } = this.parts;
+    const { engine, id, process } = workload.container;
+    if (process) {
+      // Its name would keep the dead namespace, and its address, alive.
+      await provisioner.remove(nameOfWorkload(workload.address));
+      workload.container = { engine, id };
+      await roll.commit();
+    }
+    const container = await inspectContainer(engine, id);
+    if (container && !container.process) return;
+    if (container) await this.plugIn({ ...workload, container });
+    if (container && roll.workloads.includes(workload))
+      roll.put({ ...workload, container, failure: undefined });
+    else roll.drop((it) => it === workload);
+    await roll.commit();
+  }
+}
