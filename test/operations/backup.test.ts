@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { generateIdentity, identityToRecipient } from "age-encryption";
 import { expect, test } from "vitest";
 import { ok } from "../support/cli.ts";
+import { effort } from "../support/effort.ts";
 import type { TestCluster } from "../support/cluster.ts";
 import { book } from "../support/fleet.ts";
 import { Origin } from "../support/git.ts";
@@ -173,10 +174,7 @@ test("after total loss, an encrypted backup rebuilds the cluster in an empty fol
   expect(estate.who("converged")).toEqual(["n1"]);
 });
 
-test.each([
-  ["embedded", "etcd"],
-  ["etcd", "embedded"],
-])(
+test.each([["embedded", "etcd"], ...effort([], [["etcd", "embedded"]])])(
   "a backup from %s loads into a new cluster on %s, which keeps its own nodes and certificates",
   async (from, to) => {
     const [old, fresh] = await Promise.all(
