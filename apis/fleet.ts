@@ -7,6 +7,7 @@ export interface FleetNode {
   name: string;
   address: string;
   labels: Labels;
+  zone?: string;
 }
 
 /** How narrowly a target names a node. The narrower wins between Variables. */
@@ -18,7 +19,7 @@ export class Fleet {
   readonly nodes: readonly FleetNode[];
   /** Each group's node names, sorted. */
   readonly groups: ReadonlyMap<string, ReadonlySet<string>>;
-  private names: Set<string> | undefined;
+  private byName: Map<string, FleetNode> | undefined;
 
   private constructor(nodes: readonly FleetNode[], groups: Iterable<[string, string[]]>) {
     this.nodes = nodes.toSorted((a, b) => compareText(a.name, b.name));
@@ -44,6 +45,18 @@ export class Fleet {
     );
   }
 
+  /** Puts each node in the first by name of the Zones that target it. */
+  inZones(zones: [name: string, target: Target][]): Fleet {
+    if (zones.length === 0) return this;
+    const sorted = zones.toSorted(([a], [b]) => compareText(a, b));
+    const zoneOf = (node: FleetNode): string | undefined =>
+      sorted.find(([, target]) => this.specificity(target, node) !== undefined)?.[0];
+    return new Fleet(
+      this.nodes.map((node) => ({ ...node, zone: zoneOf(node) })),
+      [...this.groups].map(([group, members]) => [group, [...members]]),
+    );
+  }
+
   /** Only the nodes that a target names, in the groups that they were in. */
   within(target: Target): Fleet {
     if (target.all) return this;
@@ -58,8 +71,12 @@ export class Fleet {
   }
 
   has(name: string): boolean {
-    this.names ??= new Set(this.nodes.map((node) => node.name));
-    return this.names.has(name);
+    return this.named(name) !== undefined;
+  }
+
+  named(name: string): FleetNode | undefined {
+    this.byName ??= new Map(this.nodes.map((node) => [node.name, node]));
+    return this.byName.get(name);
   }
 
   /** The names of the nodes that a target names, sorted. */

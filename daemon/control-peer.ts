@@ -20,6 +20,7 @@ import { repositoryRoutes } from "./api/repository-routes.ts";
 import { logRoutes, runRoutes } from "./api/run-routes.ts";
 import { secretRoutes } from "./api/secret-routes.ts";
 import { serveApi } from "./api/server.ts";
+import { serviceRoutes } from "./api/service-routes.ts";
 import { userRoutes } from "./api/user-routes.ts";
 import { standWhileControl } from "./candidacy.ts";
 import { Leadership } from "./controllers/controller.ts";
@@ -81,7 +82,17 @@ export async function startControlPeer(
   const secrets = new SecretStore(state, keyHolder.current);
   const remotes = new Remotes(home.path("git"), state, secrets, signal);
   const intake = new Intake(state, checker, remotes, secrets);
-  const peer: PeerParts = { home, log, writer, secrets, remotes, intake, sifter, keys: keyHolder };
+  const peer: PeerParts = {
+    home,
+    log,
+    writer,
+    secrets,
+    remotes,
+    intake,
+    sifter,
+    questions,
+    keys: keyHolder,
+  };
   const audit = new AuditLog(store, log);
   const gate = new Gate(state, audit);
   const registrar = new Registrar(home, state, keyHolder.current);
@@ -99,6 +110,7 @@ export async function startControlPeer(
     ...driftRoutes(state, questions),
     ...newsRoutes(state),
     ...networkRoutes(state, gossip),
+    ...serviceRoutes(state, gossip, peer),
     ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(state, peer, registrar)),
     ...userRoutes(state, peer, audit),

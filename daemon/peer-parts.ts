@@ -4,6 +4,7 @@ import type { Home } from "./home/home.ts";
 import type { KeyHolder } from "./identity/key-holder.ts";
 import type { Log } from "./log.ts";
 import type { Intake } from "./objects/intake.ts";
+import type { Questions } from "./runs/questions.ts";
 import type { SecretStore } from "./secrets/secret-store.ts";
 import type { Writer } from "./state/writer.ts";
 
@@ -16,6 +17,7 @@ export interface PeerParts {
   remotes: Remotes;
   /** For the expressions of Triggers, which must not wait behind a large apply. */
   sifter: EngineThread;
+  questions: Questions;
   secrets: SecretStore;
   keys: KeyHolder;
 }

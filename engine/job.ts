@@ -35,6 +35,7 @@ export interface NodeInfo {
   name: string;
   address: string;
   labels: Record<string, string>;
+  zone?: string;
 }
 
 /** A Variable or a ClusterVariable that applies to this node. */
@@ -138,11 +139,12 @@ export type Read =
   /** The members of one group, or of all. */
   | `group:${string}`
   | "groups"
-  /** One of this node's labels, all of them, or the groups that it is in. */
+  /** One of this node's labels, all of them, or the groups or the Zone that it is in. */
   | `label:${string}`
   | "labels"
   | "memberships"
-  /** The names and addresses of the nodes, or their labels. */
+  | "zone"
+  /** The names and addresses of the nodes, or their labels and Zones. */
   | "nodes"
   | "nodeLabels"
   /** Whether a Secret is there for this node or, as `NAME/KEY`, one of its values. */

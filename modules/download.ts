@@ -1,7 +1,7 @@
 import { Problem } from "../apis/problem.ts";
 import { duration, flag, size } from "../apis/schema/fields.ts";
 import { absolutePath, defineResource, presence, type Claim } from "../engine/module/index.ts";
-import { checksum } from "./downloads/checksum.ts";
+import { checksum } from "../apis/checksum.ts";
 import { DOWNLOAD, type DownloadOptions } from "./downloads/kind.ts";
 import { ATTRIBUTE_PARAMETERS, initialOfFile, wantAttributes } from "./paths/attributes.ts";
 import { wishForAttributes, type AttributeWish } from "./paths/attributes.ts";

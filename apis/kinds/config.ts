@@ -1,16 +1,14 @@
-import { because, duration, fields, matching, oneOf, text } from "../schema/fields.ts";
+import { fields, interval, matching, oneOf, oneOrMany, text } from "../schema/fields.ts";
 import { wholeNumber, type Schema } from "../schema/fields.ts";
-import { formatDuration } from "../schema/units.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 
 /** A cluster has one Config, and it has this name. */
 export const CONFIG_NAME = "default";
 
-function interval(leastMs: number): Schema<number> {
-  return duration().refine(
-    (milliseconds) => milliseconds >= leastMs,
-    because("it is too short", `Use at least ${formatDuration(leastMs)}.`),
-  );
+function morePorts(usual: number[]): Schema<number[]> {
+  return oneOrMany(wholeNumber(1, 65_535))
+    .default(usual)
+    .describe("Besides the node's own. A node on a loopback address leaves them alone.");
 }
 
 export const Config = defineKind({
@@ -75,6 +73,12 @@ export const Config = defineKind({
     })
       .prefault({})
       .describe("How drift is found."),
+    ingress: fields({ ports: morePorts([80, 443]) })
+      .prefault({})
+      .describe("Where ingress nodes listen, once there is a Domain."),
+    dns: fields({ ports: morePorts([53]) })
+      .prefault({})
+      .describe("Where DNS nodes listen, once there is a Domain or a Region's name."),
     events: fields({
       keep: wholeNumber(1, 100_000).default(1000).describe("Events kept in each namespace."),
       maxAge: interval(1000).prefault("7d").describe("How long an Event is kept."),

@@ -4,23 +4,28 @@ import { Beacon } from "./beacon.ts";
 import type { ValueMap } from "../values/value.ts";
 import { ClusterVariable } from "./cluster-variable.ts";
 import { ClusterVariablesBinding } from "./cluster-variables-binding.ts";
+import { Component } from "./component.ts";
 import { Config } from "./config.ts";
 import { CronJob } from "./cron-job.ts";
+import { Domain } from "./domain.ts";
 import { Event } from "./event.ts";
 import type { Kind } from "./kind.ts";
 import { Namespace } from "./namespace.ts";
 import { Network } from "./network.ts";
 import { NodeGroup } from "./node-group.ts";
 import { Node } from "./node.ts";
+import { Region } from "./region.ts";
 import { Repository } from "./repository.ts";
 import { RoleBinding } from "./role-binding.ts";
 import { Run } from "./run.ts";
 import { Secret } from "./secret.ts";
+import { Service } from "./service.ts";
 import { TaskBook } from "./task-book.ts";
 import { Trigger } from "./trigger.ts";
 import { User } from "./user.ts";
 import { Variable } from "./variable.ts";
 import { Webhook } from "./webhook.ts";
+import { Zone } from "./zone.ts";
 
 export const KINDS: readonly Kind[] = [
   Namespace,
@@ -32,6 +37,9 @@ export const KINDS: readonly Kind[] = [
   ClusterVariable,
   ClusterVariablesBinding,
   Network,
+  Region,
+  Zone,
+  Domain,
   TaskBook,
   Variable,
   Secret,
@@ -40,6 +48,8 @@ export const KINDS: readonly Kind[] = [
   CronJob,
   Trigger,
   Webhook,
+  Component,
+  Service,
   Run,
   Event,
 ];

@@ -13,7 +13,9 @@ const host = matching(
 );
 /** A node's other ports follow its first. */
 export const HIGHEST_FIRST_PORT = 65_526;
-export const HTTP_PORT_OFFSET = 3;
+export const PORT_OFFSETS = { http: 3, ingress: 4, dns: 5, hop: 6 } as const;
+/** With this label, DNS gives that address for a node instead of its own. */
+export const PUBLIC_ADDRESS_LABEL = "tend/public-address";
 const firstPort = wholeNumber(1, HIGHEST_FIRST_PORT);
 
 export const Node = defineKind({
@@ -30,15 +32,17 @@ export const Node = defineKind({
   notes: [
     "It is made by `tend init` or `tend join`. Set its labels with `tend label`, or apply a " +
       "Node that has no spec.",
-    "Of the roles, only `control` changes what a daemon does. Its status appears when its " +
-      "daemon first runs.",
+    "`work`, `ingress` and `dns` are the roles that [Services](../../services.md) need. Its status " +
+      "appears when its daemon first runs.",
   ],
   status: {
     health: "`alive`, `suspect`, `dead` or `left`.",
     leader: "Whether it runs the controllers.",
     address: "Where other nodes reach it.",
     endpoints:
-      "The `host:port` at which operators reach its `gossip` and, on a control peer, its `api`, and the URL of its `http`.",
+      "The `host:port` at which operators reach its `gossip` and, by its roles, its `api`, `ingress` and `dns`, and the URL of its `http`.",
+    zone: "The Zone that it is in.",
+    drained: "Whether `tend drain` keeps instances off it.",
     parts: "Whether its `agent` and its `store` are well.",
     version: "The version of tend that it runs.",
     certificateExpiresAt: "When it is shut out, unless it has renewed by then.",
@@ -51,7 +55,7 @@ export const Node = defineKind({
     address: host.default("").describe("Where other nodes reach it."),
     port: firstPort
       .default(0)
-      .describe("Gossip (UDP) and, on a control peer, the API (TCP), then two for etcd and HTTP."),
+      .describe("Gossip (UDP) and the API (TCP). [Six more](../../cluster.md#ports) follow it."),
     plainHttp: flag()
       .optional()
       .describe("Whether it serves HTTP without TLS, as in a dev cluster."),
@@ -71,15 +75,14 @@ export interface Place {
 }
 
 /** The `host:port` at which operators reach a node. */
-export function outerEndpoint(node: Place & { forwardedFrom?: Place }): string {
+export function outerEndpoint(node: Place & { forwardedFrom?: Place }, offset = 0): string {
   const { address, port } = node.forwardedFrom ?? node;
-  return joinHostPort(address, port);
+  return joinHostPort(address, port + offset);
 }
 
 /** The URL at which operators reach a control peer's HTTP port. */
 export function httpUrl(node: Place & { forwardedFrom?: Place; plainHttp?: boolean }): string {
-  const { address, port } = node.forwardedFrom ?? node;
-  return `${node.plainHttp ? "http" : "https"}://${joinHostPort(address, port + HTTP_PORT_OFFSET)}`;
+  return `${node.plainHttp ? "http" : "https"}://${outerEndpoint(node, PORT_OFFSETS.http)}`;
 }
 
 export interface NodeStatus {
@@ -87,7 +90,9 @@ export interface NodeStatus {
   /** Whether it runs the controllers. */
   leader: boolean;
   address: string;
-  endpoints: { api?: string; http?: string; gossip: string };
+  endpoints: { api?: string; http?: string; ingress?: string; dns?: string; gossip: string };
+  zone?: string;
+  drained?: boolean;
   /** Whether each part of its daemon is well. */
   parts: Record<string, boolean>;
   version?: string;

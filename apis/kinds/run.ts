@@ -59,6 +59,7 @@ export const Run = defineKind({
       "caughtUp",
       "scheduled",
       "triggered",
+      "provisioning",
     )
       .default("asked")
       .describe("What started it."),

@@ -41,7 +41,7 @@ export function readObject(document: Sourced, defaultNamespace = DEFAULT_NAMESPA
     const part = document.closest(["metadata", "namespace"]);
     throw invalid(part, `a ${kind.name} belongs to no namespace`, 'Remove "namespace".');
   }
-  if (files && !kind.hasSteps) {
+  if (files && !kind.hasSteps && !kind.filesIn) {
     throw invalid(document.closest(["files"]), `a ${kind.name} has no files`, 'Remove "files".');
   }
 

@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { digestOf } from "../digest.ts";
+import { kindNamed } from "../kinds/index.ts";
 import { LIMITS } from "../limits.ts";
 import { sourcedSpec, type TendObject } from "../object.ts";
 import { messageOf, Problem, systemCodeOf } from "../problem.ts";
@@ -10,8 +11,11 @@ import {
   standardFileAt,
   standardPlacesOf,
 } from "../standard-taskbooks.ts";
+import type { Sourced } from "../values/source.ts";
+import { quoted, textOf } from "../values/value.ts";
 import { mayHoldSteps, mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
-import { COMPANION_FOLDERS, EXECUTABLES, folderPlacesOf, isYamlName, placesOf } from "./places.ts";
+import { COMPANION_FOLDERS, EXECUTABLES, folderPlacesOf, isYamlName } from "./places.ts";
+import { listedPath, placesOf } from "./places.ts";
 import { Wildcard } from "./wildcards.ts";
 
 /** Gathers the files that travel with TaskBooks, reading each once. */
@@ -24,19 +28,26 @@ export class FileCollector {
 
   /** Returns the digest of each file, by its path. One that is missing is left for the checker. */
   collect(taskBook: TendObject, folder: string): Record<string, string> {
-    try {
-      const files = this.follow(taskBook, folder);
-      return Object.fromEntries([...files].sort(([a], [b]) => (a < b ? -1 : 1)));
-    } catch (cause) {
-      if (systemCodeOf(cause) === undefined) throw cause;
-      throw new Problem({
-        code: "MissingFile",
-        at: sourcedSpec(taskBook).at,
-        message: `cannot read a file of this TaskBook: ${messageOf(cause)}`,
-        remedy: "Check that this user may read it.",
-        cause,
-      });
-    }
+    return gathered(taskBook, () => this.follow(taskBook, folder));
+  }
+
+  /** For a kind that lists its files. They keep the paths that it gives, wherever they are found. */
+  collectListed(object: TendObject, folder: string): Record<string, string> | undefined {
+    const { filesIn } = kindNamed(object.kind);
+    const list = filesIn === undefined ? undefined : sourcedSpec(object).get(filesIn);
+    if (!list) return undefined;
+    return gathered(object, () => {
+      const files = new Map<string, string>();
+      const paths = new Map(list.items().flatMap((entry) => filesListed(folder, entry)));
+      let bytes = 0;
+      for (const [file, path] of paths) {
+        bytes += statSync(path).size;
+        if (bytes > LIMITS.taskBookFileBytes) throw tooLarge(object, file);
+        files.set(file, this.read(path));
+      }
+      this.noteExecutables(files, (file) => paths.get(file) ?? "");
+      return files;
+    });
   }
 
   /** Takes the files that the TaskBook mentions, then those that they mention. */
@@ -64,13 +75,16 @@ export class FileCollector {
       }
     }
 
-    const hasTrees = [...mentions.values()].some(({ isTree }) => isTree);
+    if ([...mentions.values()].some(({ isTree }) => isTree)) this.noteExecutables(files, pathOf);
+    return files;
+  }
+
+  private noteExecutables(files: Map<string, string>, pathOf: (file: string) => string): void {
     const isExecutable = (file: string): boolean => (statSync(pathOf(file)).mode & 0o100) > 0;
-    const executables = hasTrees ? [...files.keys()].filter(isExecutable).sort() : [];
+    const executables = [...files.keys()].filter(isExecutable).sort();
     if (executables.length > 0) {
       files.set(EXECUTABLES, this.keep(Buffer.from(JSON.stringify(executables))));
     }
-    return files;
   }
 
   private mentionsIn(file: string, digest: string, folder: string): Mention[] {
@@ -95,6 +109,37 @@ export class FileCollector {
     }
     return digest;
   }
+}
+
+function gathered(object: TendObject, gather: () => Map<string, string>): Record<string, string> {
+  try {
+    return Object.fromEntries([...gather()].sort(([a], [b]) => (a < b ? -1 : 1)));
+  } catch (cause) {
+    if (systemCodeOf(cause) === undefined) throw cause;
+    throw new Problem({
+      code: "MissingFile",
+      at: sourcedSpec(object).at,
+      message: `cannot read a file of this ${object.kind}: ${messageOf(cause)}`,
+      remedy: "Check that this user may read it.",
+      cause,
+    });
+  }
+}
+
+/** Each with where it is on this machine. An entry that is no such path is left to the schema. */
+function filesListed(root: string, entry: Sourced): [file: string, path: string][] {
+  const listed = listedPath(textOf(entry.value) ?? "");
+  if (listed === undefined) return [];
+  for (const base of [root, join(root, "files")]) {
+    const files = filesUnder(base, listed);
+    if (files.length > 0) return files.map((file) => [file, join(base, file)]);
+  }
+  throw new Problem({
+    code: "MissingFile",
+    at: entry.at,
+    message: `there is no file ${quoted(listed)}, nor a folder of files`,
+    remedy: "Put it beside the manifest, or in files/ there.",
+  });
 }
 
 function isTemplate(path: string | undefined): boolean {
@@ -181,11 +226,11 @@ export function statIfAny(path: string): ReturnType<typeof statSync> {
   }
 }
 
-function tooLarge(taskBook: TendObject, file: string): Problem {
+function tooLarge(object: TendObject, file: string): Problem {
   return new Problem({
     code: "LimitExceeded",
-    at: sourcedSpec(taskBook).at,
-    message: `with ${file}, this TaskBook's files hold more than 64 MiB`,
-    remedy: "Have the nodes fetch large files, or give this TaskBook a folder of its own.",
+    at: sourcedSpec(object).at,
+    message: `with ${file}, this ${object.kind}'s files hold more than 64 MiB`,
+    remedy: `Have the nodes fetch large files, or give this ${object.kind} a folder of its own.`,
   });
 }

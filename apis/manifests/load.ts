@@ -47,6 +47,7 @@ export async function loadManifests(
         try {
           const object = readWrittenObject(document, namespace);
           if (holdsSteps(object)) object.files ??= collector.collect(object, dirname(file));
+          else object.files ??= collector.collectListed(object, dirname(file));
           manifests.objects.push(object);
         } catch (error) {
           noteProblems(error);

@@ -41,6 +41,13 @@ export function folderPlacesOf(path: string, root = ""): string[] {
   return places.includes(".") ? [] : places;
 }
 
+/** An entry of a list of files, in one spelling. The manifest's own folder cannot be one. */
+export function listedPath(written: string): string | undefined {
+  const path = posix.normalize(written).replace(/\/$/, "");
+  const isSound = !/^\/|\p{Cc}/u.test(written) && staysInside(path) && path !== ".";
+  return isSound ? path : undefined;
+}
+
 function staysInside(path: string): boolean {
   return !/^\.\.(\/|$)/.test(posix.normalize(path));
 }

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { describeType, isMap, Numeral, quoted, textOf, type Value } from "../values/value.ts";
 import type { ValueMap } from "../values/value.ts";
 import { writtenAs, type TextForm } from "./form.ts";
-import { parseDuration, parseSize } from "./units.ts";
+import { formatDuration, parseDuration, parseSize } from "./units.ts";
 
 export type Schema<Output> = z.ZodType<Output>;
 export type Infer<S extends z.ZodType> = z.output<S>;
@@ -86,6 +86,15 @@ export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): Schema<
   return writtenAs({ type: "wholeNumber", min, max }, z.preprocess(read, number));
 }
 
+/** A number that may have a fraction, such as `0.5`. */
+export function decimal(min: number, max: number): Schema<number> {
+  const parse = (digits: string): number | undefined => {
+    const value = /^\d*\.?\d+$/.test(digits) ? Number(digits) : NaN;
+    return value >= min && value <= max ? value : undefined;
+  };
+  return parsedText(`a number from ${min} to ${max}`, "Write it like 2 or 0.5.", parse);
+}
+
 /** What an editor can check of some text without parsing it. By default a number may be such text. */
 type Looks = Partial<Pick<TextForm, "pattern" | "also">>;
 
@@ -127,6 +136,14 @@ export function matching(
 export function duration(): Schema<number> {
   const remedy = "Write it like 500ms, 30s, 1h30m or 7d.";
   return parsedText("a duration", remedy, parseDuration, { pattern: /^\d\S*[dhms]$/, also: [] });
+}
+
+/** A duration with a lower bound, in milliseconds. */
+export function interval(leastMs: number): Schema<number> {
+  return duration().refine(
+    (milliseconds) => milliseconds >= leastMs,
+    because("it is too short", `Use at least ${formatDuration(leastMs)}.`),
+  );
 }
 
 /** A size, in bytes. */

@@ -1,6 +1,7 @@
 // The role that it takes to read or write each kind of object.
 import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
 import { transportOf } from "../../apis/git-names.ts";
+import { Domain } from "../../apis/kinds/domain.ts";
 import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { textOf, type ValueMap } from "../../apis/values/value.ts";
@@ -13,7 +14,7 @@ import { specIn, type World } from "../state/world.ts";
 import { CLUSTER, SOMEWHERE, type Need } from "./roles.ts";
 
 /** Whoever works in any namespace has to know where. */
-const SEEN_BY_ALL = ["Node", "NodeGroup", "Namespace"];
+const SEEN_BY_ALL = ["Node", "NodeGroup", "Namespace", "Zone", "Region"];
 const GLOBAL_VALUES = ["ClusterVariable", "ClusterVariablesBinding"];
 const CLUSTER_ADMIN: Need = { role: "admin", namespace: CLUSTER };
 
@@ -37,13 +38,14 @@ export function takesClusterAdmin(repositorySpec: ValueMap): boolean {
   return isLocal(repositorySpec) || Boolean(repositorySpec.get("allow"));
 }
 
-export function toRead(query: {
-  kind: string;
-  namespace: string;
-  allNamespaces?: boolean;
-}): Need[] {
+export function toRead(
+  query: { kind: string; namespace: string; name?: string; allNamespaces?: boolean },
+  world: World,
+): Need[] {
   const { kind, namespace } = resolveReference({ ...query, name: "" });
   if (SEEN_BY_ALL.includes(kind)) return [{ role: "viewer", namespace: SOMEWHERE }];
+  const domain = kind === Domain.name && world.find(Domain, "", query.name ?? "");
+  if (domain) return [{ role: "viewer", namespace: specIn(Domain, domain).namespace }];
   return [{ role: "viewer", namespace: query.allNamespaces ? CLUSTER : namespace }];
 }
 

@@ -13,6 +13,7 @@ import { NodeKeys, Voters } from "../../apis/generated/tend/v1alpha/operations_p
 import { Repositories } from "../../apis/generated/tend/v1alpha/repositories_pb.ts";
 import { Runs } from "../../apis/generated/tend/v1alpha/runs_pb.ts";
 import { NodeSecrets, RootKeys, Secrets } from "../../apis/generated/tend/v1alpha/secrets_pb.ts";
+import { NodeServices, Services } from "../../apis/generated/tend/v1alpha/services_pb.ts";
 import { Audit, Users } from "../../apis/generated/tend/v1alpha/users_pb.ts";
 import { Variables } from "../../apis/generated/tend/v1alpha/variables_pb.ts";
 import type { UserRole } from "../../apis/kinds/role-binding.ts";
@@ -57,6 +58,7 @@ const READING: Entry[] = [
   rule(Authorities.method.describe, "viewer"),
   rule(Audit.method.list, "viewer"),
   rule(Networks.method.describe, "viewer"),
+  rule(Services.method.readOutput, "viewer", { needs: inItsNamespace("viewer") }),
   ["GET /metrics", { audience: "viewer" }],
 ];
 
@@ -116,6 +118,19 @@ const OPERATING: Entry[] = [
   rule(Automation.method.runCronJob, "operator", {
     needs: inItsNamespace("operator"),
     audit: (cronJob) => deedOn("run", "CronJob", cronJob),
+  }),
+  rule(Services.method.deploy, "operator", {
+    needs: inItsNamespace("operator"),
+    audit: (it) => deedOn("deploy", "Service", it, `${it.version} ${it.percents.join()}`.trim()),
+  }),
+  rule(Services.method.rollback, "operator", {
+    needs: inItsNamespace("operator"),
+    audit: (service) => deedOn("rollback", "Service", service),
+  }),
+  rule(Services.method.attend, "operator", { needs: inItsNamespace("operator") }),
+  rule(Services.method.drain, "operator", {
+    audit: ({ node, undo, onlyLook }) =>
+      onlyLook ? undefined : deedOn(undo ? "undo drain" : "drain", "Node", { name: node }),
   }),
   rule(Secrets.method.rotate, "operator", {
     needs: inItsNamespace("operator"),
@@ -178,13 +193,14 @@ const OF_ACCOUNTS: Entry[] = [
 
 /** Each is about the caller's own node, whose name comes from its certificate alone. */
 const OF_NODES: Entry[] = [
-  ...[Agents, Delegations, NodeSecrets, NodeKeys, NodeNetworks]
+  ...[Agents, Delegations, NodeSecrets, NodeKeys, NodeNetworks, NodeServices]
     .flatMap(({ methods }) => methods)
     .map((method) => rule(method, "nodes")),
   rule(Agents.method.reportResult, "nodes", LARGE),
   rule(Agents.method.coordinate, "nodes", LARGE),
   rule(Agents.method.answer, "nodes", LARGE),
   rule(Agents.method.reportBeacons, "nodes", LARGE),
+  rule(NodeServices.method.reportInstances, "nodes", LARGE),
   rule(Delegations.method.finish, "nodes", LARGE),
   rule(NodeNetworks.method.register, "nodes", {
     audit: ({ subnet }) => deed("register", [], subnet),

@@ -1,9 +1,7 @@
 import { Networks, NodeNetworks } from "../../apis/generated/tend/v1alpha/networks_pb.ts";
 import { ipAddress, prefixedAddress } from "../../apis/ipv4.ts";
 import { Network } from "../../apis/kinds/network.ts";
-import type { Schema } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
-import { decodeMap } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { Allowance } from "../access/allowance.ts";
 import type { Gossip } from "../gossip/index.ts";
@@ -12,7 +10,7 @@ import { NetworkFeed } from "../network/feed.ts";
 import { announce, withdraw, type Speaker } from "../network/instances.ts";
 import { storedLayout } from "../network/layout.ts";
 import { recordReport, register, unregister } from "../network/membership.ts";
-import { ANNOUNCEMENT, REPORT, WITHDRAWAL } from "../network/messages.ts";
+import { ANNOUNCEMENT, readReport, REPORT, WITHDRAWAL } from "../network/messages.ts";
 import { notFound } from "../objects/admission.ts";
 import type { State } from "../state/state.ts";
 import { streaming, unary, type Call, type Route } from "./route.ts";
@@ -28,8 +26,6 @@ export function networkRoutes(state: State, gossip: Gossip): Route[] {
     network,
     node: caller.name,
   });
-  const read = <Said>(schema: Schema<Said>, { text }: { text: string }): Said =>
-    parseWith(schema, new Sourced(decodeMap(text)), "the node's report");
 
   return [
     unary(Networks.method.describe, async ({ name }) => {
@@ -66,18 +62,24 @@ export function networkRoutes(state: State, gossip: Gossip): Route[] {
 
     unary(NodeNetworks.method.report, async (request, call) => {
       members.spend(call.caller.name, OF_MEMBERS);
-      await recordReport(state, speakerOf(request, call), read(REPORT, request));
+      await recordReport(state, speakerOf(request, call), readReport(REPORT, request.text));
       return {};
     }),
 
     unary(NodeNetworks.method.announce, async (request, call) => {
       instances.spend(call.caller.name, OF_INSTANCES);
-      return { turn: await announce(state, speakerOf(request, call), read(ANNOUNCEMENT, request)) };
+      return {
+        turn: await announce(
+          state,
+          speakerOf(request, call),
+          readReport(ANNOUNCEMENT, request.text),
+        ),
+      };
     }),
 
     unary(NodeNetworks.method.withdraw, async (request, call) => {
       instances.spend(call.caller.name, OF_INSTANCES);
-      await withdraw(state, speakerOf(request, call), read(WITHDRAWAL, request));
+      await withdraw(state, speakerOf(request, call), readReport(WITHDRAWAL, request.text));
       return {};
     }),
   ];

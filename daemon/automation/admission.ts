@@ -1,10 +1,11 @@
-// The rules for CronJobs and Triggers that concern other objects.
+// The rules for what starts TaskBooks, where they concern other objects.
 import { CronJob } from "../../apis/kinds/cron-job.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
 import { unstatedMode, type Work } from "../../apis/kinds/work.ts";
+import { Zone } from "../../apis/kinds/zone.ts";
 import { describeReference, referenceTo, SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
@@ -16,10 +17,12 @@ import { specIn, type World } from "../state/world.ts";
 const STARTERS: Kind<Work>[] = [CronJob, Trigger];
 
 export function namesItsTaskBooks({ record }: Edit, world: World): ProblemData | undefined {
-  const { namespace } = referenceTo(record);
-  for (const name of taskBooksOf(record)) {
+  const { namespace, names } = taskBooksOf(record);
+  for (const name of names) {
     const taskBook = world.find(TaskBook, namespace, name);
-    const problem = taskBook ? withoutMode(taskBook, record) : missing(world, record, name);
+    const problem = taskBook
+      ? withoutMode(taskBook, record)
+      : missing(world, record, namespace, name);
     if (problem) return problem;
   }
   return undefined;
@@ -27,9 +30,11 @@ export function namesItsTaskBooks({ record }: Edit, world: World): ProblemData |
 
 export function statesItsModeIfNamed({ record }: Edit, world: World): ProblemData | undefined {
   const { namespace, name } = referenceTo(record);
-  const starter = STARTERS.flatMap((kind) => world.list(kind, namespace)).find((it) =>
-    taskBooksOf(it).includes(name),
-  );
+  const starters = [...STARTERS.flatMap((it) => world.list(it, namespace)), ...world.list(Zone)];
+  const starter = starters.find((it) => {
+    const named = taskBooksOf(it);
+    return named.namespace === namespace && named.names.includes(name);
+  });
   return starter && withoutMode(record, starter);
 }
 
@@ -48,18 +53,26 @@ export function blindTriggers(edits: readonly Edit[], world: World): string[] {
   });
 }
 
-function taskBooksOf(starter: ObjectRecord): string[] {
+function taskBooksOf(starter: ObjectRecord): { namespace: string; names: string[] } {
+  const provision = starter.kind === Zone.name && specIn(Zone, starter).provision;
+  if (provision) return { namespace: provision.namespace, names: [provision.taskBook] };
   const kind = STARTERS.find(({ name }) => name === starter.kind);
-  return (kind && specIn(kind, starter).taskBooks) ?? [];
+  const names = (kind && specIn(kind, starter).taskBooks) ?? [];
+  return { namespace: referenceTo(starter).namespace, names };
 }
 
 function withoutMode(taskBook: ObjectRecord, starter: ObjectRecord): ProblemData | undefined {
   return unstatedMode({ ...taskBook, spec: decodeMap(taskBook.body.spec) }, starter);
 }
 
-function missing(world: World, starter: ObjectRecord, name: string): ProblemData {
+function missing(
+  world: World,
+  starter: ObjectRecord,
+  namespace: string,
+  name: string,
+): ProblemData {
   const reference = referenceTo(starter);
-  const names = world.list(TaskBook, reference.namespace).map(({ metadata }) => metadata.name);
+  const names = world.list(TaskBook, namespace).map(({ metadata }) => metadata.name);
   return {
     code: "NotFound",
     message: `${describeReference(reference)} runs a TaskBook "${name}", and there is none`,

@@ -118,4 +118,5 @@ function leaveOutTheOldFleet({ cache }: State, draft: Draft): void {
     draft.drop<unknown>(table);
   for (const table of [draft.networks, draft.members, draft.setUps, draft.services])
     draft.drop<unknown>(table);
+  for (const table of [draft.hostings, draft.capacities, draft.drains]) draft.drop<unknown>(table);
 }

@@ -17,10 +17,12 @@ import { repositoriesController } from "./repositories.ts";
 import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
 import { secretsController } from "./secrets.ts";
+import { servicesController } from "./services.ts";
 import { taskBooksController } from "./task-books.ts";
 import { triggersController } from "./triggers.ts";
 import { upkeepController } from "./upkeep.ts";
 import { vaultController } from "./vault.ts";
+import { zonesController } from "./zones.ts";
 
 const CONTROLLERS = [
   runsController,
@@ -35,6 +37,8 @@ const CONTROLLERS = [
   nodeGroupsController,
   beaconsController,
   networksController,
+  zonesController,
+  servicesController,
   secretsController,
   repositoriesController,
   vaultController,

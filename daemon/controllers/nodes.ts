@@ -1,4 +1,10 @@
-import { httpUrl, Node, outerEndpoint, type NodeStatus } from "../../apis/kinds/node.ts";
+import {
+  httpUrl,
+  Node,
+  outerEndpoint,
+  PORT_OFFSETS,
+  type NodeStatus,
+} from "../../apis/kinds/node.ts";
 import { SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
 import { objectId } from "../state/records.ts";
@@ -18,6 +24,13 @@ export function nodesController(leadership: Leadership): Controller {
     },
     watch: (enqueue) => [
       cache.nodes.subscribe(enqueue),
+      cache.drains.subscribe(enqueue),
+      cache.head.subscribe(() => {
+        for (const { name, zone } of state.world.fleet.nodes) {
+          const id = objectId({ kind: Node.name, namespace: "", name });
+          if ((cache.statuses.get(id) as NodeStatus | undefined)?.zone !== zone) enqueue(name);
+        }
+      }),
       gossip.subscribe(({ name }) => enqueue(name)),
     ],
     reconcile: async (name) => {
@@ -37,8 +50,12 @@ export function nodesController(leadership: Leadership): Controller {
         address,
         endpoints: {
           ...(roles.includes("control") && { api: endpoint, http: httpUrl(spec) }),
+          ...(roles.includes("ingress") && { ingress: outerEndpoint(spec, PORT_OFFSETS.ingress) }),
+          ...(roles.includes("dns") && { dns: outerEndpoint(spec, PORT_OFFSETS.dns) }),
           gossip: endpoint,
         },
+        zone: state.world.fleet.named(name)?.zone,
+        drained: cache.drains.row(name) && true,
         parts: Object.fromEntries(Object.entries(member.parts).sort()),
         version: reported.version,
         certificateExpiresAt: reported.certificateExpiresAt,

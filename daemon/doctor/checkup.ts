@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { statfs } from "node:fs/promises";
 import { connect, createServer } from "node:net";
-import { HTTP_PORT_OFFSET } from "../../apis/kinds/node.ts";
+import { PORT_OFFSETS } from "../../apis/kinds/node.ts";
 import { splitHostPort } from "../../apis/address.ts";
 import type { Home } from "../home/home.ts";
 import { requireEtcd } from "../home/store.ts";
@@ -32,7 +32,7 @@ export async function checkUp(
 ): Promise<Checkup> {
   const { bavail, blocks, bsize } = await statfs(home.folder);
   const hasEtcd = await requireEtcd(home.path("bin")).then(Boolean, () => false);
-  const ports = Array.from({ length: HTTP_PORT_OFFSET + 1 }, (_, it) => home.settings.port + it);
+  const ports = Array.from({ length: PORT_OFFSETS.http + 1 }, (_, it) => home.settings.port + it);
   const [unreachable, takenPorts] = await Promise.all([
     failing(endpoints, isListening),
     isServing ? [] : failing(ports, (port) => isFree(home.listenHost, port)),

@@ -4,6 +4,7 @@ import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { editsOfApply } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
 import { needsWriting, putObject, type Edit } from "../objects/edits.ts";
+import { needOf, refuseSecondDeploys } from "../services/holds.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
@@ -48,7 +49,10 @@ export async function changesOf(
   const present = new Set([...objects, ...kept].map(idOf));
   const inventory = inventoryOf(cache, key);
   const dropped = inventory.filter((record) => !present.has(idOf(record)));
-  const pruned = dropped.filter((record) => mayPrune(record, repository));
+  const prunable = dropped.filter((record) => mayPrune(record, repository));
+  // What a Service still needs stays held, and goes at a later sync.
+  const withoutThem = world.with([], prunable);
+  const pruned = prunable.filter((record) => !needOf(cache, withoutThem, record));
   const deletion = await deletionOf(state, world, pruned.map(referenceTo));
 
   const remaining = world.with([], pruned);
@@ -58,6 +62,7 @@ export async function changesOf(
       record: withOrigin(edit.record, key, edit.record.metadata.commit ?? commit),
     }),
   );
+  refuseSecondDeploys(cache, edits);
   const released = dropped.filter((record) => !mayPrune(record, repository));
   return { edits, pruned, deletion, released, heldBefore: inventory.length };
 }

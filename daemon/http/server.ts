@@ -5,7 +5,7 @@ import { createServer as createSecureServer, Server as SecureServer } from "node
 import type { Socket } from "node:net";
 import { getRequestListener, type HttpBindings } from "@hono/node-server";
 import type { Hono, MiddlewareHandler } from "hono";
-import { HTTP_PORT_OFFSET } from "../../apis/kinds/node.ts";
+import { PORT_OFFSETS } from "../../apis/kinds/node.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { bearerIn } from "../access/bearer-tokens.ts";
 import type { Gate } from "../access/gate.ts";
@@ -36,7 +36,7 @@ export async function serveHttp(
   const lobby = new Lobby();
   server.on("connection", (socket: Socket) => lobby.enter(socket));
   server.timeout = IDLE_SOCKET_MS;
-  await listen(server, "HTTP", home.listenHost, home.settings.port + HTTP_PORT_OFFSET);
+  await listen(server, "HTTP", home.listenHost, home.settings.port + PORT_OFFSETS.http);
   const unsubscribe = home.changed.subscribe(() => {
     const isRenewed = server instanceof SecureServer && !existsSync(home.path("pki", "http.crt"));
     if (isRenewed) server.setSecureContext(identityOf(home));

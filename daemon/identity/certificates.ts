@@ -7,6 +7,7 @@ import { Problem } from "../../apis/problem.ts";
 import { createKeyPair, CURVE } from "./key-pair.ts";
 
 const ALGORITHM = { name: "ECDSA", namedCurve: CURVE, hash: "SHA-256" };
+const NODE_NAME = "node.tend.internal";
 const DAY_MS = 86_400_000;
 const AUTHORITY_LIFE_MS = 3650 * DAY_MS;
 /** A new certificate must work on a host whose clock is behind. */
@@ -21,10 +22,10 @@ export interface Authority {
 
 export interface Subject {
   name: string;
-  kind: "node" | "user" | "invite" | "store";
+  kind: "node" | "user" | "invite" | "store" | "domain";
   /** The uuid of a Node or the id of a User's credential. The certificate is void without that. */
   id?: string;
-  /** Where it serves. Without hosts, the certificate is good for a client only. */
+  /** Where it serves. Without hosts, only a node's can serve, and only to other nodes' hops. */
   hosts?: string[];
   /** The default is a day. */
   lifeMs?: number;
@@ -100,12 +101,13 @@ export async function issueCredentials(
 function usageOf({ kind, hosts }: Subject): x509.Extension[] {
   const { clientAuth, serverAuth } = x509.ExtendedKeyUsage;
   const signing = new x509.KeyUsagesExtension(x509.KeyUsageFlags.digitalSignature, true);
-  if (!hosts) return [signing, new x509.ExtendedKeyUsageExtension([clientAuth])];
+  if (!hosts && kind !== "node") return [signing, new x509.ExtendedKeyUsageExtension([clientAuth])];
 
-  const names = kind === "node" ? [CONTROL_PEER_NAME, ...hosts] : hosts;
+  // A certificate without names would be good for its CN, which a node chooses itself.
+  const names = kind === "node" && hosts ? [CONTROL_PEER_NAME, ...hosts] : (hosts ?? [NODE_NAME]);
   return [
     signing,
-    new x509.ExtendedKeyUsageExtension([clientAuth, serverAuth]),
+    new x509.ExtendedKeyUsageExtension(kind === "domain" ? [serverAuth] : [clientAuth, serverAuth]),
     new x509.SubjectAlternativeNameExtension(
       [...new Set(names)].map((value) => ({ type: isIP(value) ? "ip" : "dns", value })),
     ),

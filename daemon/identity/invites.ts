@@ -4,6 +4,7 @@ import { digestOf } from "../../apis/digest.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import type { Place } from "../../apis/kinds/node.ts";
 import { User } from "../../apis/kinds/user.ts";
+import { Zone } from "../../apis/kinds/zone.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
 import { isAdministrator } from "../access/administrator.ts";
@@ -75,24 +76,14 @@ export class Invites {
 
     await state.sync();
     const returning = node === undefined ? undefined : requireNode(state.world, node).metadata.uuid;
-    const id = randomUUID();
-    const expiresAt = new Date(Date.now() + lifeMs).toISOString();
-    // The certificate outlasts the invitation, so that a late node is told why it is refused.
-    const subject = { name: id, kind: "invite", lifeMs: lifeMs + DAY_MS } as const;
-    const keyring = await peer.keys.current();
-    const issued = await issueCredentials(keyring.authority, subject);
-    const credentials = { ...issued, ca: trustedBy(keyring, "authority") };
-    await peer.writer.write("", (world) => {
+    return peer.writer.write("", async (world) => {
       confirm();
       const { uuid = "" } = world.find(User, "", caller.name)?.metadata ?? {};
       const sponsor = { user: caller.name, uuid, credential: caller.id };
-      const invite: InviteRecord = { roles, labels, expiresAt, returning, sponsor };
-      const operation = { kind: "put", key: INVITES + id, value: serializeRecord(invite) } as const;
-      return Promise.resolve({ operations: [operation], answer: {} });
+      const given = { ...terms, lifeMs, returning };
+      const { operation, ...answer } = await issueInvite(state, peer, given, sponsor);
+      return { operations: [operation], answer };
     });
-
-    const endpoints = peersOf(state.world).map(({ address }) => address);
-    return { token: encodeToken({ endpoints, credentials, expiresAt, node }), expiresAt };
   }
 
   async spend(id: string, application: Application): Promise<Enrolment> {
@@ -112,11 +103,7 @@ export class Invites {
     if (!invite || invite.expiresAt < new Date().toISOString()) {
       throw denial("this join token has expired, or has been revoked");
     }
-    if (!isStillAdministrator(world, invite.sponsor)) {
-      throw denial(
-        `${invite.sponsor.user} made this join token, and is no longer an administrator`,
-      );
-    }
+    refuseIfUnsponsored(world, invite.sponsor);
     const request = digestOf(JSON.stringify(application));
     if (invite.spentBy) {
       // Only the node that used it knows the attempt, and it asks again only if the answer was lost.
@@ -138,6 +125,29 @@ export class Invites {
   }
 }
 
+/** The token is good once the operation has been written. */
+export async function issueInvite(
+  { world }: State,
+  { keys }: PeerParts,
+  { roles, labels, lifeMs, node, returning }: Terms & { lifeMs: number; returning?: string },
+  sponsor: InviteRecord["sponsor"],
+): Promise<{ token: string; expiresAt: string; operation: Operation }> {
+  const id = randomUUID();
+  const expiresAt = new Date(Date.now() + lifeMs).toISOString();
+  // The certificate outlasts the invitation, so that a late node is told why it is refused.
+  const subject = { name: id, kind: "invite", lifeMs: lifeMs + DAY_MS } as const;
+  const keyring = await keys.current();
+  const issued = await issueCredentials(keyring.authority, subject);
+  const credentials = { ...issued, ca: trustedBy(keyring, "authority") };
+  const invite: InviteRecord = { roles, labels, expiresAt, returning, sponsor };
+  const endpoints = peersOf(world).map(({ address }) => address);
+  return {
+    token: encodeToken({ endpoints, credentials, expiresAt, node }),
+    expiresAt,
+    operation: { kind: "put", key: INVITES + id, value: serializeRecord(invite) },
+  };
+}
+
 /** Deletes those that a user has made with one of these credentials, or with any. */
 export async function withdrawInvites(
   store: Store,
@@ -147,14 +157,20 @@ export async function withdrawInvites(
   const { entries } = await store.list(INVITES);
   return entries.flatMap(({ key, value }) => {
     const { sponsor } = parseRecord<InviteRecord>(value);
-    const isTheirs = sponsor.user === user && (credentials?.includes(sponsor.credential) ?? true);
+    const isWithOne = credentials?.includes(sponsor.credential ?? "") ?? true;
+    const isTheirs = !sponsor.isZone && sponsor.user === user && isWithOne;
     return isTheirs ? [{ kind: "delete", key }] : [];
   });
 }
 
-function isStillAdministrator(world: World, { user, uuid }: InviteRecord["sponsor"]): boolean {
-  const record = world.find(User, "", user);
-  return record?.metadata.uuid === uuid && isAdministrator(world, record);
+function refuseIfUnsponsored(world: World, { user, uuid, isZone }: InviteRecord["sponsor"]): void {
+  const record = world.find(isZone ? Zone : User, "", user);
+  if (record?.metadata.uuid === uuid && (isZone || isAdministrator(world, record))) return;
+  throw denial(
+    isZone
+      ? `the Zone ${user} made this join token, and has been deleted`
+      : `${user} made this join token, and is no longer an administrator`,
+  );
 }
 
 function nodeOf(world: World, invite: InviteRecord, application: Application): ObjectRecord {

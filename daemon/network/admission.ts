@@ -2,9 +2,8 @@
 import { contains, isAddress, overlap } from "../../apis/ipv4.ts";
 import { Network } from "../../apis/kinds/network.ts";
 import type { ProblemData } from "../../apis/problem.ts";
-import { decodeMap } from "../../apis/values/codec.ts";
-import { Sourced } from "../../apis/values/source.ts";
 import type { Edit } from "../objects/edits.ts";
+import { refusalOfField } from "../objects/field-refusal.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
 
@@ -22,19 +21,19 @@ export function overlapsNothing({ record, action }: Edit, world: World): Problem
         overlap(it, range),
       );
       const what = `${theirs} of the Network "${other.metadata.name}"`;
-      if (theirs) return refusal(record, field, `${range} overlaps ${what}`, OTHER_RANGE);
+      if (theirs) return refusalOfField(record, field, `${range} overlaps ${what}`, OTHER_RANGE);
     }
     const node = world.fleet.nodes.find(
       (it) => isAddress(it.address) && contains(range, it.address),
     );
     const what = `${node?.address}, the address of the node ${node?.name}`;
-    if (node) return refusal(record, field, `${range} holds ${what}`, OTHER_RANGE);
+    if (node) return refusalOfField(record, field, `${range} holds ${what}`, OTHER_RANGE);
   }
 
   const rival = spec.port && others.find((it) => specIn(Network, it).port === spec.port);
   if (!rival) return undefined;
   const message = `${spec.port} is that of the Network "${rival.metadata.name}"`;
-  return refusal(record, "port", message, "Choose another, or leave it out.");
+  return refusalOfField(record, "port", message, "Choose another, or leave it out.");
 }
 
 /** The Network whose nodes would drop all that comes from this address. */
@@ -51,17 +50,11 @@ export function keepsItsAddresses({ record, previous }: Edit): ProblemData | und
   const narrowed = RANGES.find((field) => !contains(now[field], before[field]));
   if (narrowed) {
     const message = `it is ${before[narrowed]}, and can only be widened`;
-    return refusal(record, narrowed, message, remedy);
+    return refusalOfField(record, narrowed, message, remedy);
   }
   const changed = (["subnetPrefix", "tunnel"] as const).find((it) => now[it] !== before[it]);
   return (
-    changed && refusal(record, changed, `it is ${before[changed]}, and cannot be changed`, remedy)
+    changed &&
+    refusalOfField(record, changed, `it is ${before[changed]}, and cannot be changed`, remedy)
   );
-}
-
-function refusal(network: ObjectRecord, field: string, what: string, remedy: string): ProblemData {
-  const { spec, source } = network.body;
-  const { at } = new Sourced(decodeMap(spec), source).closest([field]);
-  const message = `the ${field} of the Network "${network.metadata.name}": ${what}`;
-  return { code: "Refused", at, message, remedy };
 }

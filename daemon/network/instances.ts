@@ -40,7 +40,8 @@ export async function announce(
     if (JSON.stringify(table.changes.get(service)) === JSON.stringify(stored))
       return { result: turn };
     const { guards, operations } = ledger.storing(table);
-    const news = isSame && !before.failure !== !failure ? [eventOf(state, speaker, said)] : [];
+    const isNews = isSame && !before.failure !== !failure && !said.isManaged;
+    const news = isNews ? [eventOf(state, speaker, said)] : [];
     return { guards, operations: [...operations, ...news], result: turn };
   });
 }

@@ -1,8 +1,11 @@
 // What passes between a node and a control peer about Networks. What a node says ends up in other
 // nodes' commands, so each field is checked on its way in.
 import { ipAddress } from "../../apis/ipv4.ts";
-import { fields, listOf, matching, text, wholeNumber } from "../../apis/schema/fields.ts";
+import { fields, flag, listOf, matching, text, wholeNumber } from "../../apis/schema/fields.ts";
 import type { Infer, Schema } from "../../apis/schema/fields.ts";
+import { parseWith } from "../../apis/schema/validate.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
+import { Sourced } from "../../apis/values/source.ts";
 import { WIREGUARD_KEY } from "../../modules/links/wireguard-keys.ts";
 import type { Layout } from "./layout.ts";
 import type { ServiceRecord } from "./records.ts";
@@ -40,8 +43,16 @@ export function serviceName({ isLoose = false } = {}): Schema<string> {
   );
 }
 
-function shortText(): Schema<string> {
+export function shortText(): Schema<string> {
   return text().transform((given) => given.slice(0, LONGEST_REASON));
+}
+
+export function token(): Schema<string> {
+  return matching(/^[A-Za-z\d][\w-]{0,63}$/, "a token", 'Use up to 64 letters, digits and "-".');
+}
+
+export function readReport<Said>(schema: Schema<Said>, json: string): Said {
+  return parseWith(schema, new Sourced(decodeMap(json)), "the node's report");
 }
 
 function fewAddresses(): Schema<string[]> {
@@ -49,7 +60,6 @@ function fewAddresses(): Schema<string[]> {
 }
 
 const port = wholeNumber(1, 65_535).optional();
-const token = matching(/^[\w-]{1,64}$/, "a token", "Upgrade tend on that node.");
 
 export const REPORT = fields({
   tunnel: fields({
@@ -65,7 +75,11 @@ export const REPORT = fields({
   }).optional(),
 });
 
-const INSTANCE = { service: serviceName(), number: wholeNumber(0, HIGHEST_INSTANCE), token };
+const INSTANCE = {
+  service: serviceName(),
+  number: wholeNumber(0, HIGHEST_INSTANCE),
+  token: token(),
+};
 
 const ADDRESSES = fields({
   roundRobin: fewAddresses(),
@@ -83,6 +97,8 @@ export const ANNOUNCEMENT = fields({
     .refine((list) => list.length <= MOST_USES, "there are too many")
     .optional(),
   pins: ADDRESSES,
+  /** Whether it is an instance of a Service, which raises Events of its own. */
+  isManaged: flag().optional(),
   /** What it had, which it gets again if nobody else has it by now. */
   had: ADDRESSES.optional(),
   /** Without one it has just been deployed, and takes the place of any other with its number. */

@@ -15,6 +15,7 @@ import { keepsAnAdministrator } from "../access/administrator.ts";
 import { staysInBounds } from "../access/territory.ts";
 import { namesItsTaskBooks, statesItsModeIfNamed } from "../automation/admission.ts";
 import { keepsItsAddresses, overlapsNothing } from "../network/admission.ts";
+import { SERVICE_RULES } from "../services/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Edit } from "./edits.ts";
@@ -23,6 +24,7 @@ import { oversizeOf } from "./events.ts";
 type Rule = (edit: Edit, world: World) => ProblemData | undefined;
 
 const RULES: Record<string, Rule[] | undefined> = {
+  ...SERVICE_RULES,
   Node: [joinedAlready, keepsItsSpec],
   Config: [isTheOneConfig],
   Network: [overlapsNothing, keepsItsAddresses],

@@ -13,6 +13,7 @@ import { warningsOfHandEdits, withOrigin } from "../git/inventory.ts";
 import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
+import { refuseSecondDeploys } from "../services/holds.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
@@ -67,6 +68,7 @@ export async function proposeApply(
   selection: TagSelection,
   user: string,
 ): Promise<Proposal<Applied>> {
+  refuseSecondDeploys(state.cache, edits);
   const edited = edits.filter(({ action }) => action === "configured").map(({ record }) => record);
   const warnings = [...unknownTargets(world, edits), ...warningsOfHandEdits(edited)];
   const setOff = runsSetOff(state.cache, world, edits).map(({ taskBook }) => referenceTo(taskBook));
@@ -122,6 +124,7 @@ export async function proposeUpdate(
 
   const edit = await editIn(world, object, stored.value.body.overrides, user, secrets);
   admit([edit], world.with([edit.record]));
+  refuseSecondDeploys(state.cache, [edit]);
   return {
     operations: needsWriting(edit) ? [await putObject(state, edit.record)] : [],
     answer: {},

@@ -10,8 +10,10 @@ import { ACCESS_KINDS, lacksAdministrator } from "../access/administrator.ts";
 import { idOf, inventoryOf, keyOf, withOrigin } from "../git/inventory.ts";
 import { exposeGossipKey } from "../identity/gossip-keys.ts";
 import { isFinished, jobId } from "../runs/run-records.ts";
+import { needOf } from "../services/holds.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { nameOf } from "../state/table.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { notFound } from "./admission.ts";
@@ -50,6 +52,7 @@ export async function deletionOf(
     return reference.kind === "Node" ? [...removal, ...forgetNode(state, reference.name)] : removal;
   });
   refuseLastAdministrator(state, world, references);
+  refuseWhatServicesNeed(state, world, references);
   const hasNode = references.some(({ kind }) => kind === "Node");
   const exposure = hasNode ? exposeGossipKey(state.cache) : [];
   return [...removals, ...exposure, ...(await releaseOf(state, doomed))];
@@ -67,6 +70,19 @@ function refuseLastAdministrator(
   if (problem) throw new Problem(problem);
 }
 
+function refuseWhatServicesNeed(
+  { cache }: State,
+  world: World,
+  references: readonly Reference[],
+): void {
+  const records = references.flatMap((reference) => cache.objects.get(objectId(reference)) ?? []);
+  const remaining = world.with([], records);
+  for (const record of records) {
+    const need = needOf(cache, remaining, record);
+    if (need) throw refusal(referenceTo(record), need.reason, need.remedy);
+  }
+}
+
 /** What a deleted Repository held stays, as if it had been applied by hand. */
 async function releaseOf(state: State, doomed: Map<string, Reference>): Promise<Operation[]> {
   const repositories = [...doomed.values()].filter(({ kind }) => kind === Repository.name);
@@ -79,8 +95,14 @@ async function releaseOf(state: State, doomed: Map<string, Reference>): Promise<
 }
 
 function forgetNode({ cache }: State, name: string): Operation[] {
-  const rows = [cache.nodes, cache.heralds, cache.beacons].map((table) => table.remove(name));
-  return [...rows, cache.partings.removeGroup(name)];
+  const { nodes, heralds, beacons, capacities, drains, hostings } = cache;
+  const rows = [nodes, heralds, beacons, capacities, drains].map((table) => table.remove(name));
+  const hosted = hostings.rows().filter(({ id }) => nameOf(id) === name);
+  return [
+    ...rows,
+    ...hosted.map(({ id }) => hostings.remove(id)),
+    cache.partings.removeGroup(name),
+  ];
 }
 
 /** A node that has been away may have an older `prune`, so it goes by this. */

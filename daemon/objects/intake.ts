@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { kindNamed } from "../../apis/kinds/index.ts";
 import { STARTING_KINDS } from "../../apis/kinds/work.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { readObject } from "../../apis/manifests/document.ts";
@@ -63,8 +64,10 @@ export class Intake {
     await this.secrets.preload(objects);
     const outages = await includes.resolve(objects);
     const unchecked = objects.flatMap((object) => this.toCheck(object));
-    if (unchecked.length === 0) return outages;
+    const hasFiles = objects.some(({ kind, files }) => files && kindNamed(kind).filesIn);
+    if (unchecked.length === 0 && !hasFiles) return outages;
     const contents = await this.contentsOf(objects);
+    if (unchecked.length === 0) return outages;
     const { problems, warnings } = await this.checker.check({ objects: unchecked, contents });
     throwIfAny(problems);
     return [...outages, ...warnings.map(describeProblem)];
@@ -124,10 +127,10 @@ function readMessage(message: Object$ | undefined): TendObject {
   return { ...readObject(new Sourced(document)), source };
 }
 
-function tooLarge({ metadata }: TendObject): Problem {
+function tooLarge({ kind, metadata }: TendObject): Problem {
   return new Problem({
     code: "LimitExceeded",
-    message: `the files of TaskBook "${metadata.name}" hold more than 64 MiB`,
+    message: `the files of ${kind} "${metadata.name}" hold more than 64 MiB`,
     remedy: "Have the nodes fetch large files.",
   });
 }

@@ -7,6 +7,7 @@ import { digestOfPostings } from "../beacons/postings.ts";
 import { isBudgeted } from "../coordination/budgets.ts";
 import { Offers } from "../delegation/offers.ts";
 import { peersOf } from "../identity/registrar.ts";
+import { hasServices } from "../services/feed.ts";
 import { ONLY } from "../state/cache.ts";
 import type { JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -148,6 +149,7 @@ export class Noticeboard {
       delegations: this.offers.to(node),
       beacons: digestOfPostings(world, node),
       hasNetworks: cache.networks.rows().some(({ id }) => cache.members.row(`${id}/${node}`)),
+      hasServices: hasServices(this.state, node),
       questions: [...(this.questions.get(node) ?? [])],
     };
   }

@@ -141,6 +141,7 @@ export class NamespaceInputs {
       );
     }
     if (read === "nodeLabels") return this.digestOnce(read, () => JSON.stringify(nodes));
+    if (read === "zone") return this.nodesByName.get(node)?.zone;
     if (read === "memberships") {
       return [...this.fleet.groups].flatMap(([group, members]) =>
         members.has(node) ? [group] : [],

@@ -10,13 +10,23 @@ import { Notifier, pause } from "../../apis/waiting.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { LogQuery } from "../../engine/log/reading.ts";
 import type { InquiryRequest } from "../agent/engine-messages.ts";
+import type { OutputQuery } from "../services/reports.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { ChannelPool } from "./channel-pool.ts";
 import type { Noticeboard } from "./noticeboard.ts";
 
 /** Longer than a computed value takes by default, and shorter than a client waits for a call. */
-const PATIENCE_MS = { fact: 45_000, inquiry: 90_000, drift: 90_000, log: 8000, checkup: 8000 };
+const PATIENCE_MS = {
+  fact: 45_000,
+  inquiry: 90_000,
+  drift: 90_000,
+  log: 8000,
+  checkup: 8000,
+  output: 8000,
+  entry: 3000,
+  tally: 3000,
+};
 const RELAY_MARGIN_MS = 5000;
 /** How long a node whose control peer has gone takes to find another. */
 const REATTACHING_MS = 5000;
@@ -28,7 +38,11 @@ export type Question =
   | { kind: "checkup"; endpoints: string[] }
   | ({ kind: "inquiry" } & InquiryRequest)
   | ({ kind: "drift" } & DriftQuery)
-  | ({ kind: "log" } & LogQuery);
+  | ({ kind: "log" } & LogQuery)
+  | ({ kind: "output" } & OutputQuery)
+  /** Answered once the node goes by the entry that has this digest. */
+  | { kind: "entry"; key: string; digest: string }
+  | { kind: "tally"; service: string };
 
 type Reply = { text: string } | { problem: ProblemData };
 

@@ -306,8 +306,8 @@ export interface InviteRecord {
   roles: string[];
   labels: Record<string, string>;
   expiresAt: string;
-  /** Who made it, and with which credential. */
-  sponsor: { user: string; uuid: string; credential: string };
+  /** Who made it, and with which credential. A Zone makes those of the nodes that it brings up. */
+  sponsor: { user: string; uuid: string; credential?: string; isZone?: boolean };
   /** The uuid of the Node that it lets back in, if it is for no new one. */
   returning?: string;
   /** The digest of the request that used it, and the uuid of the Node that it made. */

@@ -3,6 +3,7 @@ import { Run } from "../../apis/kinds/run.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Log } from "../log.ts";
+import type { RosterRecord } from "../services/records.ts";
 import { Blobs } from "../store/blobs.ts";
 import type { Operation, Store, Transaction } from "../store/store.ts";
 import { Cache, ONLY, refuseNewerFormat } from "./cache.ts";
@@ -51,6 +52,7 @@ export class State {
   readonly runsByTaskBook: IndexBy<ObjectRecord>;
   /** By `namespace/cronJob`. */
   readonly runsByCronJob: IndexBy<ObjectRecord>;
+  readonly rostersByNode: IndexBy<RosterRecord>;
   private readonly blobHolders: { has(digest: string): boolean }[];
   /** Set while the cache cannot be expected to move, whatever the store does. */
   private standstill: Problem | undefined;
@@ -70,6 +72,9 @@ export class State {
       });
     this.runsByTaskBook = runsBy("taskBook");
     this.runsByCronJob = runsBy("cronJob");
+    this.rostersByNode = new IndexBy(this.cache.rosters, ({ instances }) =>
+      instances.map(({ node }) => node),
+    );
     this.blobHolders = [
       new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]),
       new IndexBy(this.cache.results, ({ steps }) => (steps === undefined ? [] : [steps])),

@@ -1,5 +1,7 @@
 import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
 import type * as network from "../network/records.ts";
+import type * as serving from "../services/records.ts";
+import type { Capacity } from "../services/reports.ts";
 import { CACHED } from "./records.ts";
 import type * as records from "./records.ts";
 import { Table } from "./table.ts";
@@ -36,6 +38,11 @@ export class Tables {
   readonly members = new Table<network.MemberRecord>(`${CACHED}members/`);
   readonly setUps = new Table<network.SetUpRecord>(`${CACHED}set-ups/`);
   readonly services = new Table<network.ServiceRecord>(`${CACHED}services/`);
+  readonly rosters = new Table<serving.RosterRecord>(`${CACHED}rosters/`);
+  readonly attendances = new Table<serving.AttendanceRecord>(`${CACHED}attendances/`);
+  readonly hostings = new Table<serving.HostingRecord>(`${CACHED}hostings/`);
+  readonly capacities = new Table<Capacity>(`${CACHED}capacities/`);
+  readonly drains = new Table<serving.DrainRecord>(`${CACHED}drains/`);
 
   readonly tables: Table<unknown>[] = Object.values(this).filter(
     (part): part is Table<unknown> => part instanceof Table,

@@ -4,6 +4,7 @@ import type { Kind, SpecOf } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { NodeGroup } from "../../apis/kinds/node-group.ts";
 import { Node } from "../../apis/kinds/node.ts";
+import { Zone } from "../../apis/kinds/zone.ts";
 import { DEFAULT_NAMESPACE, referenceTo, SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { objectId, type Body, type ObjectRecord } from "./records.ts";
@@ -81,7 +82,7 @@ export class World {
         labels: node.metadata.labels,
       })),
       this.list(NodeGroup).map((group) => [group.metadata.name, specIn(NodeGroup, group)]),
-    );
+    ).inZones(this.list(Zone).map((zone) => [zone.metadata.name, specIn(Zone, zone).target]));
     return this.knownFleet;
   }
 

@@ -38,8 +38,7 @@ export function builtinsOf(
         }
         if (key === "groups")
           return noting(node === self ? "memberships" : "groups", groupsOf(node.name));
-        // No node is in a zone until there are Zones.
-        if (key === "zone") return null;
+        if (key === "zone") return noting(node === self ? "zone" : "nodeLabels", node.zone ?? null);
         if (key !== "facts") return undefined;
         return node === self ? facts : otherFacts.of(node.name);
       },

@@ -156,7 +156,7 @@ export function leavesOf(value: Value): string[] {
   return isMap(value) ? [...value.values()].flatMap(leavesOf) : [textOf(value) ?? ""];
 }
 
-function masked(text: string, sets: SecretSet[]): string {
+export function masked(text: string, sets: SecretSet[]): string {
   let [result, shownTo] = ["", 0];
   for (const [start, end] of merged(sets.flatMap((set) => set.spansIn(text)))) {
     result += text.slice(shownTo, start) + HIDDEN;

@@ -4,7 +4,7 @@ import { Problem } from "../../apis/problem.ts";
 import { formatSize } from "../../apis/schema/units.ts";
 import type { Host } from "../../engine/module/index.ts";
 import { request, type WebRequest } from "../web/request.ts";
-import { algorithmOf } from "./checksum.ts";
+import { algorithmOf } from "../../apis/checksum.ts";
 
 export interface Origin {
   request: WebRequest;

@@ -10,7 +10,7 @@ import { PATH, plannedAt, readPlanned } from "../paths/kind.ts";
 import { readPath, type Attributes, type FileState } from "../paths/state.ts";
 import { writeContent } from "../paths/write-file.ts";
 import { changing, writePath } from "../paths/write.ts";
-import { ALGORITHMS } from "./checksum.ts";
+import { ALGORITHMS } from "../../apis/checksum.ts";
 import { fetchInto, type Origin } from "./fetch.ts";
 
 export interface Download extends Attributes {

@@ -1,4 +1,4 @@
-import { parsedText, type Schema } from "../../apis/schema/fields.ts";
+import { parsedText, type Schema } from "./schema/fields.ts";
 
 /** By the length of a digest in hexadecimal. */
 const BY_LENGTH: Record<number, string | undefined> = { 64: "sha256", 128: "sha512", 40: "sha1" };

@@ -1,0 +1,53 @@
+// A node's word on its room and its instances. It ends up in status, so each field is checked.
+import { MOST_INSTANCES } from "../../apis/kinds/service.ts";
+import { fields, flag, mapOf, oneOf, wholeNumber, type Infer } from "../../apis/schema/fields.ts";
+import { shortText, token } from "../network/messages.ts";
+
+/** What the reason starts with when an instance has run for its `startTimeout` in vain. */
+export const TOO_SLOW = "it was not ready within";
+
+const AMOUNT = fields({ total: wholeNumber(0), free: wholeNumber(0) });
+
+/** It is stored under the node's name. */
+export const CAPACITY = fields({
+  /** Absent if it can run no `command`. */
+  isolation: oneOf("container", "process").optional(),
+  runsImages: flag(),
+  /** In bytes, and in Mbit/s. */
+  memory: AMOUNT,
+  bandwidth: AMOUNT,
+});
+
+const INSTANCE = fields({
+  number: wholeNumber(0),
+  phase: oneOf("preloading", "starting", "ready", "unready", "failing", "stopping"),
+  isolation: oneOf("container", "process"),
+  address: shortText(),
+  restarts: wholeNumber(0),
+  /** How many starts in a row have come to nothing. */
+  failures: wholeNumber(0),
+  /** Why it is not ready, or else why it last failed. */
+  reason: shortText().optional(),
+});
+
+export const HOSTING = mapOf(INSTANCE, token()).refine(
+  ({ size }) => size <= 2 * MOST_INSTANCES,
+  "there are too many",
+);
+
+export type Capacity = Infer<typeof CAPACITY>;
+export type InstanceReport = Infer<typeof INSTANCE>;
+
+export interface OutputQuery {
+  service: string;
+  cursors: Record<string, string>;
+  mostBytes: number;
+}
+
+export interface InstanceOutput {
+  instance: string;
+  number: number;
+  version: string;
+  text: string;
+  cursor: string;
+}
