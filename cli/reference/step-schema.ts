@@ -9,7 +9,7 @@ import { annotated, either, NOTHING, reference } from "../../apis/schema/json-sc
 import { toJsonSchema, toObject, toProperties, toProperty } from "../../apis/schema/json-schema.ts";
 import type { JsonSchema, Leeway } from "../../apis/schema/json-schema.ts";
 import { checksAmong } from "../../engine/compile/beacon.ts";
-import type { Module, Presence } from "../../engine/module/module.ts";
+import { formOf, type Module, type Presence } from "../../engine/module/module.ts";
 
 type Properties = Record<string, JsonSchema>;
 
@@ -45,7 +45,7 @@ export function stepDefinitions(modules: readonly Module[]): Properties {
     step: stepOf(doers, fields, groupRules),
     handler: stepOf(doers, handlerFields, [...groupRules, isNamed]),
     computation: stepOf(
-      callsOf(modules.filter(({ type }) => type === "action")),
+      callsOf(modules.filter((it) => formOf(it, () => false).type === "action")),
       toProperties(COMPUTED_FIELDS, TEMPLATED),
     ),
     check: stepOf(checksOf(modules), toProperties(CHECK_FIELDS)),

@@ -5,7 +5,7 @@ import { MAX_PROBLEMS_REPORTED } from "../../apis/limits.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf } from "../../apis/values/value.ts";
-import type { Module, Syntax } from "../module/module.ts";
+import { formOf, type Module, type Syntax } from "../module/module.ts";
 import { regrouped, type Compilation } from "./compilation.ts";
 import { compileControl } from "./controls.ts";
 import type { Body, Call } from "./model.ts";
@@ -110,7 +110,8 @@ function explainKey(
     : { message: `there is no module "${key}"`, remedy: didYouMean(key, verbs) };
 }
 
-function compileCall(module: Module, part: Sourced, compilation: Compilation): Call {
+function compileCall(named: Module, part: Sourced, compilation: Compilation): Call {
+  const module = formOf(named, (name) => isMap(part.value) && part.value.has(name));
   const { shorthand, syntax = {} } = module;
   const isBare = shorthand !== undefined && !isMap(part.value);
   const written = isBare ? regrouped([[shorthand, part]], part) : part;

@@ -93,6 +93,8 @@ export interface ResourceModule<
   ): Claims<Wish, Options> | Promise<Claims<Wish, Options>>;
   /** The query that stands for it in a Beacon's check, which must never change anything. */
   asCheck?: Module;
+  /** Makes it that query in any step that gives none of these parameters. */
+  checksUnless?: string[];
   /** What some of its parameters ask for instead of a state, such as a restart. */
   action?: Action<Parameters> & { isAsked(spec: Fields<Parameters>): boolean };
 }
@@ -134,6 +136,12 @@ export interface ActionModule<Parameters extends Shape = Shape>
 }
 
 export type Module = ResourceModule | ActionModule;
+
+/** What a module is in a step that gives these parameters. */
+export function formOf(module: Module, isGiven: (parameter: string) => boolean): Module {
+  if (module.type === "action" || !module.asCheck || !module.checksUnless) return module;
+  return module.checksUnless.some(isGiven) ? module : module.asCheck;
+}
 
 /** Infers a definition's types from its parameters, and hides them from the engine. */
 export function defineResource<Parameters extends Shape, State, Wish, Options>(

@@ -20,14 +20,42 @@ interface Process {
 /** Ends a session's leader and all that came from it: politely at first, then by force. */
 export async function endTree(leader: number): Promise<void> {
   const seen = new Set(markedLike(leader));
+  await endAll(() => findMembers([leader], seen), GRACE_MS, leader);
+}
+
+export interface Family {
+  /** The value of `MARK` that its first process was given. */
+  mark: string;
+  /** That process, if it still runs. It may have written over its environment. */
+  first: number | undefined;
+  /** The `MARK` of those that look after it, and end by themselves when it has. */
+  helpers: string;
+}
+
+/** Ends all that came from a program, of which no process need be left that it began with. */
+export async function endMarked({ mark, first, helpers }: Family, graceMs: number): Promise<void> {
+  const marks = [`${MARK}=${mark}`, `${MARK}=${helpers}`];
+  const known = allProcesses().filter(
+    ({ pid }) => pid === first || marks.includes(markOf(pid) ?? ""),
+  );
+  const sessions = known.map(({ session }) => session);
+  const seen = new Set(known.map(({ identity }) => identity));
+  const everyone = (): number[] => findMembers(sessions, seen);
+  await endAll(() => everyone().filter((pid) => markOf(pid) !== marks[1]), graceMs);
+  await endAll(everyone, GRACE_MS);
+}
+
+async function endAll(find: () => number[], graceMs: number, group?: number): Promise<void> {
   for (const signal of ["SIGTERM", "SIGKILL"] as const) {
-    const deadline = performance.now() + GRACE_MS;
-    let members = findMembers(leader, seen);
+    const deadline = performance.now() + (signal === "SIGTERM" ? graceMs : GRACE_MS);
+    let members = find();
     for (const pid of members) send(pid, signal);
     while (members.length > 0 && performance.now() < deadline) {
       await pause(POLL_MS);
-      members = findMembers(leader, seen);
-      if (signal === "SIGKILL") for (const pid of [-leader, ...members]) send(pid, signal);
+      members = find();
+      if (signal === "SIGTERM") continue;
+      if (group !== undefined) send(-group, signal);
+      for (const pid of members) send(pid, signal);
     }
     if (members.length === 0) return;
   }
@@ -49,7 +77,7 @@ export function eldestMarked(value: string): number | undefined {
 
 /** The command lines of a session's leader and all that came from it. */
 export function commandsInTree(leader: number): string[][] {
-  return findMembers(leader, new Set()).map((pid) => {
+  return findMembers([leader], new Set()).map((pid) => {
     try {
       return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
     } catch {
@@ -84,9 +112,11 @@ function allProcesses(): Process[] {
 }
 
 /** Members are remembered, since one that left the session is lost when its parent ends. */
-function findMembers(leader: number, seen: Set<string>): number[] {
+function findMembers(sessions: number[], seen: Set<string>): number[] {
   const all = allProcesses();
-  const members = new Set(all.filter((it) => it.session === leader || seen.has(it.identity)));
+  const members = new Set(
+    all.filter((it) => sessions.includes(it.session) || seen.has(it.identity)),
+  );
   for (const member of members) {
     seen.add(member.identity);
     for (const other of all) if (other.parent === member.pid) members.add(other);

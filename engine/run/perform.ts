@@ -1,6 +1,6 @@
 // Does what a module defines. This is where a plan and a real run part ways.
 import { hasCode } from "../../apis/problem.ts";
-import type { Action, Finding, Module } from "../module/module.ts";
+import { formOf, type Action, type Finding, type Module } from "../module/module.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { converge, type Task } from "./converge.ts";
 import { oneLine } from "./label.ts";
@@ -8,7 +8,9 @@ import type { Outcome } from "./outcome.ts";
 
 const UNMADE_CHANGES = "depends on earlier changes, which a plan does not make";
 
-export async function perform(module: Module, task: Task): Promise<Outcome> {
+export async function perform(named: Module, task: Task): Promise<Outcome> {
+  // A recorded handler has only its module's name.
+  const module = formOf(named, (name) => task.spec[name] !== undefined);
   const way =
     module.type === "resource" && module.action?.isAsked(task.spec) ? module.action : module;
   try {

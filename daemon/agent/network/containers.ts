@@ -1,31 +1,16 @@
-// What Docker and podman say of a container, and whether its process still runs.
+// What Docker and podman say of a container.
 import { Problem } from "../../../apis/problem.ts";
-import { bootId } from "../../../modules/booting/this-boot.ts";
-import { textIfThere } from "../../../modules/system/text-files.ts";
+import { markOf, type ProcessMark } from "../../../modules/programs/mark.ts";
 import { hasTool } from "../../../modules/system/tool-path.ts";
 import { tryProgram } from "./programs.ts";
 
 const ENGINES = ["podman", "docker"];
-/** In /proc/PID/stat, counted from after the name. */
-const [STATE_FIELD, START_FIELD] = [0, 19];
 
 export interface Container {
   engine: string;
   id: string;
   /** Absent while it is stopped. */
   process?: ProcessMark;
-}
-
-export interface ProcessMark {
-  pid: number;
-  /** Tells it from a later process with that id, in this boot or another. */
-  birth: string;
-}
-
-let thisBoot: string | undefined;
-
-export function isRunning({ pid, birth }: ProcessMark): boolean {
-  return birthOf(pid) === birth;
 }
 
 /** Undefined if the engine knows no such container. Throws if it cannot say. */
@@ -53,9 +38,7 @@ export async function inspectContainer(
       remedy: `See that ${engine} works for root.`,
     });
   }
-  const pid = Number(digits);
-  const birth = pid > 0 ? birthOf(pid) : undefined;
-  return { engine, id, process: birth === undefined ? undefined : { pid, birth } };
+  return { engine, id, process: markOf(Number(digits)) };
 }
 
 /** In whichever engine runs it. */
@@ -81,11 +64,4 @@ export async function findRunning(name: string): Promise<Required<Container>> {
     message,
     remedy: "Give the name or id of one that root runs.",
   });
-}
-
-function birthOf(pid: number): string | undefined {
-  const stat = textIfThere(`/proc/${pid}/stat`);
-  const fields = stat?.slice(stat.lastIndexOf(")") + 2).split(" ");
-  if (!fields || ["Z", "X"].includes(fields[STATE_FIELD] ?? "X")) return undefined;
-  return `${(thisBoot ??= bootId())}+${fields[START_FIELD] ?? ""}`;
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { Problem } from "../../../apis/problem.ts";
+import { isRunning } from "../../../modules/programs/mark.ts";
 import type { Log } from "../../log.ts";
 import { nameOfWorkload, workloadBook } from "../../network/books.ts";
 import type { Provisioner } from "../provisioner.ts";
 import type { Announcer } from "./announcer.ts";
 import { Chore } from "./chore.ts";
-import { inspectContainer, isRunning } from "./containers.ts";
+import { inspectContainer } from "./containers.ts";
 import type { Roll, Workload } from "./roll.ts";
 import type { View } from "./view.ts";
 
