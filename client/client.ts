@@ -27,6 +27,7 @@ import { OperationCalls } from "./operations.ts";
 import { RepositoryCalls } from "./repositories.ts";
 import { pauseFrom, slotFrom } from "./restraints.ts";
 import { SecretCalls } from "./secrets.ts";
+import { ServiceCalls } from "./services.ts";
 import { UserCalls } from "./users.ts";
 
 /** The namespace is `default` unless it is given. */
@@ -88,6 +89,7 @@ export interface WatchEvent {
 export class Client {
   readonly repositories: RepositoryCalls;
   readonly secrets: SecretCalls;
+  readonly services: ServiceCalls;
   readonly users: UserCalls;
   readonly operations: OperationCalls;
   private readonly connection: Connection;
@@ -97,6 +99,7 @@ export class Client {
     this.connection.warmUp();
     this.repositories = new RepositoryCalls(this.connection);
     this.secrets = new SecretCalls(this.connection);
+    this.services = new ServiceCalls(this.connection);
     this.users = new UserCalls(this.connection);
     this.operations = new OperationCalls(this.connection);
   }

@@ -21,6 +21,13 @@ export type { FollowedRun, NodeUpdate, RunUpdate, TimedNodeReport } from "./foll
 export type { LogOptions, NodeLog } from "./logs.ts";
 export type { RefPlan, SyncOutcome, SyncUpdate } from "./repositories.ts";
 export type { Rekeying, SecretCalls } from "./secrets.ts";
+export type {
+  DeployOptions,
+  DeployProgress,
+  InstanceOutput,
+  Lingering,
+  ServiceCalls,
+} from "./services.ts";
 export type { AuthorityStanding, OperationCalls, Restoration } from "./operations.ts";
 export type {
   AuditEntry,

@@ -43,7 +43,11 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
       log.debug({}, "settings applied");
     },
   });
-  const parts = { agent: () => agent.isWell, store: () => control.isWell };
+  const parts = {
+    agent: () => agent.isWell,
+    store: () => control.isWell,
+    ingress: () => agent.isIngressWell,
+  };
   let agentEnded: Promise<unknown> | undefined;
   let controlEnded: Promise<void> | undefined;
 

@@ -99,6 +99,8 @@ const MENTIONS: Record<string, string[] | undefined> = {
   TaskBook: ["data", "taskBook"],
   Run: ["data", "run"],
   Network: ["data", "network"],
+  Zone: ["data", "zone"],
+  Service: ["data", "service"],
   Beacon: ["data", "beacon"],
   Repository: ["data", "repository"],
   CronJob: ["data", "cronJob"],

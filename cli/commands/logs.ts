@@ -1,12 +1,16 @@
 import { once } from "node:events";
 import type { Command } from "commander";
+import { kindNamed } from "../../apis/kinds/index.ts";
+import { Run } from "../../apis/kinds/run.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
 import type { NodeLog } from "../../client/logs.ts";
 import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
+import { kindAndName } from "../naming.ts";
 import { addCommand, endpointOption, namespaceOption, nodesOption } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";
-import { print } from "../output/data.ts";
+import { print, sayItem } from "../output/data.ts";
 import { formatLog } from "../output/log-text.ts";
 import { outputClosed, say, warn } from "../output/terminal.ts";
 
@@ -17,19 +21,34 @@ interface Options extends NamespacedOptions {
 }
 
 export function register(program: Command): void {
-  addCommand(program, "logs <run>", "Show a run's steps, and what their commands printed", [
+  const description = "Show a run's steps and what they printed, or a Service's output";
+  addCommand(program, "logs <run>", description, [
     "tend logs web-7f3a9c",
     "tend logs web-7f3a9c -f --nodes n1,n2",
+    "tend logs service/hello -f",
   ])
     .addOption(namespaceOption())
     .option("-f, --follow", "go on until the run ends; in JSON, one entry a line")
     .addOption(nodesOption("only of these nodes"))
-    .option("--timestamps", "start each line with the time on its node")
+    .option("--timestamps", "start each line of a run with the time on its node")
     .addOption(endpointOption())
     .action(logs);
 }
 
-async function logs(name: string, options: Options): Promise<void> {
+async function logs(subject: string, options: Options): Promise<void> {
+  const [kind, name] = kindAndName(subject, undefined);
+  const { name: meant } = name === undefined ? Run : kindNamed(kind);
+  if (meant === Run.name) return showRunLogs(name ?? subject, options);
+  if (meant !== "Service" || name === undefined || options.timestamps) {
+    const message =
+      meant === "Service" ? "a Service's output has no times" : `a ${meant} has no log`;
+    throw new Problem({ code: "Usage", message, remedy: "Name a run, or service/NAME alone." });
+  }
+  const { showServiceLogs } = await import("../service-logs.ts");
+  await withClient(options, (client) => showServiceLogs(client, name, options));
+}
+
+async function showRunLogs(name: string, options: Options): Promise<void> {
   const { namespace = DEFAULT_NAMESPACE, nodes, follow, output } = options;
   const isOneDocument = output !== "text" && !follow;
   const gathered: NodeLog[] = [];
@@ -57,9 +76,7 @@ async function show(log: NodeLog, { output, timestamps = false }: Options): Prom
   const { node, entries, problem } = log;
   if (problem) warn(`cannot read the log of ${node}: ${problem.message}`);
   if (output === "text") say(formatLog(node, entries, timestamps));
-  for (const item of output === "text" ? [] : itemsOf(log)) {
-    say(output === "json" ? JSON.stringify(item) : `--- ${JSON.stringify(item)}`);
-  }
+  else for (const item of itemsOf(log)) sayItem(output, item);
   // A pager that is not read from must hold the nodes back, rather than fill this process.
   if (process.stdout.writableNeedDrain) await once(process.stdout, "drain").catch(() => undefined);
 }

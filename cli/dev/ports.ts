@@ -7,7 +7,7 @@ import { Problem } from "../../apis/problem.ts";
 /** Below the range from which Linux gives ports to outgoing connections. */
 const [LOWEST, HIGHEST] = [20_000, 32_000];
 export const MOST_NODES = 50;
-/** A node takes four. The rest is room for what later versions serve. */
+/** A node takes seven. The rest is room for what later versions serve. */
 export const PORTS_PER_NODE = 10;
 const TRIES = 50;
 

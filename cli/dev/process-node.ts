@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, existsSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
 import { builtFile } from "../../daemon/installation.ts";
 import { DevNode, worksIn } from "./dev-node.ts";
@@ -62,6 +62,9 @@ export class ProcessNode extends DevNode {
       await this.hasEndedWithin(STOP_TIMEOUT_MS);
     }
     await this.kill();
+    if (!existsSync(this.home.path("services"))) return;
+    const { endInstancesOf } = await import("./instances.ts");
+    await endInstancesOf(this.home);
   }
 
   private hasEndedWithin(timeoutMs: number): Promise<boolean> {

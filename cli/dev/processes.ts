@@ -3,10 +3,10 @@ import { pause } from "../../apis/waiting.ts";
 
 const POLL_MS = 20;
 
-export function statOf(pid: number): { state: string | undefined; group: number } {
+export function statOf(pid: number): { state: string | undefined; parent: number; group: number } {
   const stat = readOrEmpty(`/proc/${pid}/stat`);
-  const [state, , group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return { state, group: Number(group) };
+  const [state, parent, group] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return { state, parent: Number(parent), group: Number(group) };
 }
 
 export function argumentsOf(pid: number): string[] {

@@ -1,8 +1,11 @@
 // What `tend get` shows of each kind.
 import { shortCommit } from "../../apis/git-names.ts";
+import type { ServiceStatus } from "../../apis/kinds/service.ts";
 import type { TendObject } from "../../apis/object.ts";
+import { describeSplit } from "../../apis/traffic.ts";
+import { toPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
-import { isMap, textOf, type Value, type ValuePath } from "../../apis/values/value.ts";
+import { isMap, textOf, textsIn, type Value, type ValuePath } from "../../apis/values/value.ts";
 import type { Restrained } from "../restrained.ts";
 import { formatPause } from "./restraints.ts";
 import { paintStatus } from "./status-words.ts";
@@ -74,6 +77,8 @@ const COLUMNS: Record<string, Column[] | undefined> = {
   Node: [
     ["HEALTH", (node) => (node.status ? word("status", "health")(node) : "joining")],
     ["ROLES", field("spec", "roles")],
+    ["ZONE", field("status", "zone"), "rare"],
+    ["DRAINED", (node) => (valueAt(node, ["status", "drained"]) === true ? "yes" : "-"), "rare"],
     ["LEADER", (node) => (valueAt(node, ["status", "leader"]) === true ? "yes" : "-")],
     ["ADDRESS", field("status", "endpoints", "gossip")],
     [
@@ -131,6 +136,45 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["TUNNEL", (network) => cellOf(network.spec.get("tunnel") ?? "wireguard")],
     ["STATE", word("status", "conditions", 0, "reason")],
     ["READY", share("ready")],
+  ],
+  Region: [
+    ["DNS NAME", field("spec", "dnsName")],
+    ["ZONES", field("status", "zones")],
+  ],
+  Zone: [
+    ["DISPLAY NAME", ({ metadata }) => cellOf(metadata.displayName), "rare"],
+    ["PROVIDER", field("spec", "provider")],
+    ["REGION", field("spec", "region")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["NODES", field("status", "nodes")],
+  ],
+  Domain: [
+    ["HOST", field("spec", "host")],
+    ["BOUND TO", field("spec", "namespace")],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["PATHS", (domain) => cellOf(keysOf(valueAt(domain, ["status", "services"])))],
+  ],
+  Component: [
+    ["SERVICE", field("spec", "service")],
+    ["VERSION", field("spec", "version")],
+    [
+      "RUNS",
+      ({ spec }) => cellOf(spec.get("image") ?? textsIn(spec.get("command") ?? []).join(" ")),
+    ],
+  ],
+  Service: [
+    ["DOMAIN", field("spec", "domain")],
+    [
+      "PATH",
+      ({ spec, metadata }) =>
+        cellOf(spec.get("domain") && (spec.get("path") ?? `/${metadata.name}`)),
+    ],
+    [
+      "TRAFFIC",
+      (service) => (service.status ? cellOf(describeSplit(servingOf(service).traffic)) : "-"),
+    ],
+    ["STATE", word("status", "conditions", 0, "reason")],
+    ["READY", readyInstancesOf],
   ],
   Repository: [
     ["URL", field("spec", "url")],
@@ -207,6 +251,15 @@ function valueAt({ spec, status }: TendObject, [root, ...path]: ValuePath): Valu
   let part: Sourced | undefined = new Sourced((root === "spec" ? spec : status) ?? null);
   for (const key of path) part = part?.get(key);
   return part?.value;
+}
+
+function servingOf({ status }: TendObject): Pick<ServiceStatus, "traffic" | "instances"> {
+  return { traffic: {}, instances: [], ...(toPlain(status ?? null) as object) };
+}
+
+function readyInstancesOf(service: TendObject): string {
+  const { instances } = servingOf(service);
+  return `${instances.filter(({ ready }) => ready).length}/${instances.length}`;
 }
 
 function reasonOf(run: TendObject): string {

@@ -20,3 +20,8 @@ export async function print(
   const { printYaml } = await import("../../apis/manifests/print-yaml.ts");
   say(printYaml(fromPlain(data)).replace(/\n$/, ""));
 }
+
+/** One of a stream, on a line of its own. */
+export function sayItem(format: Exclude<Format, "text">, item: object): void {
+  say(format === "json" ? JSON.stringify(item) : `--- ${JSON.stringify(item)}`);
+}

@@ -1,12 +1,19 @@
 import { colors } from "./terminal.ts";
 
 const PAINTS: [words: string, paint: (text: string) => string][] = [
-  ["alive passing succeeded converged created armed scheduled synced connected", colors.green],
+  [
+    "alive passing succeeded converged created armed scheduled synced connected serving",
+    colors.green,
+  ],
   ["changed configured suspect unknown waiting drifted owed orphan", colors.yellow],
-  ["heldoff untouched paused suspended awaitingapproval partial", colors.yellow],
+  [
+    "heldoff untouched paused suspended awaitingapproval partial deploying overlapping",
+    colors.yellow,
+  ],
   ["failed failing broken dead unreachable deleted contested conflict", colors.red],
   ["blocked cancelled halted tripped missingtaskbook exhausted lacking porttaken", colors.red],
   ["nocredentials fetchfailed refnotfound unsigned invalid includefailed", colors.red],
+  ["deployfailed noroom nocertificate", colors.red],
   ["unchanged skipped pending left", colors.dim],
 ];
 

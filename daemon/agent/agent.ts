@@ -24,6 +24,7 @@ import { Networks } from "./network/networks.ts";
 import { Provisioner } from "./provisioner.ts";
 import { Renewer } from "./renewer.ts";
 import { SelfDescription, type Description } from "./self-description.ts";
+import { Serving } from "./services/serving.ts";
 import { Spokesman } from "./spokesman.ts";
 import { Standing } from "./standing.ts";
 import { Steward } from "./steward.ts";
@@ -36,6 +37,7 @@ const LONGEST_BACKOFF_MS = 1000;
 const LAST_REPORT_MS = 2000;
 /** How long an outage may hold up a step that reads another node's facts. */
 const FACTS_PATIENCE_MS = 60_000;
+const PRELOAD_TIMEOUT_MS = 900_000;
 const WATCH_THREADS = 4;
 /** So many of a node's Beacons may hang before the others have to wait. */
 const BEACON_THREADS = 16;
@@ -64,6 +66,7 @@ export class Agent {
   private readonly herald: Herald;
   private readonly beacons: Beacons;
   private readonly networks: Networks;
+  private readonly serving: Serving;
   private readonly standing: Standing;
   /** The threads that change the host, whose step in flight may end when the daemon stops. */
   private readonly runners: EngineThread[];
@@ -120,17 +123,27 @@ export class Agent {
       lookoutThread: newThread(),
       herald: this.herald,
     });
-    const ownBooks = { ...home.engineSettings, stateFolder: home.path("provisioned") };
+    const provisionerIn = (stateFolder: string, stepTimeoutMs?: number): Provisioner =>
+      new Provisioner(this.newThread({ ...home.engineSettings, stateFolder }), stepTimeoutMs);
     this.networks = new Networks({
       node: home.settings.name,
       address: home.settings.address,
       folder: home.path("networks"),
       connection,
       gossip: options.gossip,
-      provisioner: new Provisioner(this.newThread(ownBooks)),
+      provisioner: provisionerIn(home.path("provisioned")),
       herald: this.herald,
       sweepMs: () => this.settings.drift.every,
       log,
+    });
+    this.serving = new Serving({
+      ...options,
+      connection,
+      networks: this.networks,
+      provisioners: {
+        instances: provisionerIn(home.path("services", "running")),
+        preloading: provisionerIn(home.path("services", "preloading"), PRELOAD_TIMEOUT_MS),
+      },
     });
     this.steward = new Steward({
       watchers: this.beacons,
@@ -147,6 +160,7 @@ export class Agent {
       ...inquiries,
       connection: this.connection,
       steward: this.steward,
+      serving: this.serving,
       home,
       factsThread: newThread(),
       inquiryThread: newThread(),
@@ -184,6 +198,10 @@ export class Agent {
     }));
   }
 
+  get isIngressWell(): boolean | undefined {
+    return this.serving.isIngressWell;
+  }
+
   async run(signal: AbortSignal): Promise<void> {
     const working = Promise.all([
       ...this.lanes.map(({ lane }) => lane.run(signal)),
@@ -194,6 +212,7 @@ export class Agent {
       this.renewer.run(signal),
       this.beacons.run(signal),
       this.networks.run(signal),
+      this.serving.run(signal),
       this.description.keepFresh(signal),
     ]);
     await this.stayAttached(signal);
@@ -231,6 +250,7 @@ export class Agent {
         for await (const notice of notices) {
           if (!this.isWell) log.info({}, "attached to a control peer");
           this.beacons.heed(notice.beacons, { isFirst: !this.isWell });
+          this.serving.heed(notice.hasServices, { isFirst: !this.isWell });
           this.isWell = true;
           lastReason = "";
           backoffMs = FIRST_BACKOFF_MS;

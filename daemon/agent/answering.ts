@@ -10,6 +10,7 @@ import type { Question } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
 import { withSecrets } from "./secrets.ts";
+import type { Serving } from "./services/serving.ts";
 import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
 
@@ -25,6 +26,7 @@ export interface AnswererParts {
   fetchFacts: FetchFacts;
   spokesman: Spokesman;
   steward: Steward;
+  serving: Serving;
   log: Log;
 }
 
@@ -101,6 +103,10 @@ export class Answerer {
         return JSON.stringify(await readLog(home.engineSettings.stateFolder, question, signal));
       case "checkup":
         return JSON.stringify(await checkUp(home, question.endpoints));
+      case "entry":
+      case "tally":
+      case "output":
+        return this.parts.serving.answer(question);
       default: {
         const message = "this node's version of tend does not know that question";
         throw new Problem({ code: "Refused", message, remedy: "Upgrade tend on it." });

@@ -12,9 +12,11 @@ const STEP_TIMEOUT_MS = 60_000;
  */
 export class Provisioner {
   private readonly thread: EngineThread;
+  private readonly stepTimeoutMs: number;
 
-  constructor(thread: EngineThread) {
+  constructor(thread: EngineThread, stepTimeoutMs = STEP_TIMEOUT_MS) {
     this.thread = thread;
+    this.stepTimeoutMs = stepTimeoutMs;
   }
 
   /** Returns the names of the steps that changed something. */
@@ -29,7 +31,7 @@ export class Provisioner {
   }
 
   private async ask(name: string, spec: string | undefined): Promise<NodeReport> {
-    const report = await this.thread.provision({ name, spec, stepTimeoutMs: STEP_TIMEOUT_MS });
+    const report = await this.thread.provision({ name, spec, stepTimeoutMs: this.stepTimeoutMs });
     if (report.problem) throw new Problem({ ...report.problem, at: undefined });
     return report;
   }

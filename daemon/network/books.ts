@@ -57,7 +57,7 @@ export function nameOfWorkload(address: string): string {
 
 export function workloadBook(
   layout: Layout,
-  { subnet, address, pid }: { subnet: string; address: string; pid: number },
+  { subnet, address, pid }: { subnet: string; address: string; pid: number | undefined },
 ): Book {
   const name = nameOfWorkload(address);
   const netns = {

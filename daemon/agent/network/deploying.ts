@@ -37,11 +37,16 @@ export async function deploy(sites: Site[], request: DeployRequest): Promise<obj
     instance: pinned("InstanceNumber"),
   };
   const uses = request.uses?.map((name) => withNamespace(name, splitService(service).namespace));
-  const workload = await site.workloads.deploy({ service, number, container, pins, uses }, (old) =>
-    refuseUnfit(
-      container,
-      sites.flatMap(({ roll }) => roll.workloads).filter((it) => it !== old),
-    ),
+  const workload = await site.workloads.deploy(
+    { service, number, container, pins, uses },
+    (old) => {
+      if (old?.isManaged) {
+        const message = `instanceNumber: ${nameOf(old)} is an instance of a Service`;
+        throw new Problem({ code: "Conflict", message, remedy: "Give another number or appName." });
+      }
+      const others = sites.flatMap(({ roll }) => roll.workloads).filter((it) => it !== old);
+      refuseUnfit(container, others);
+    },
   );
   if (endpoint && !isDeepStrictEqual(endpoint, site.roll.endpoint)) {
     site.roll.endpoint = endpoint;
@@ -56,7 +61,7 @@ export async function deploy(sites: Site[], request: DeployRequest): Promise<obj
 export async function undeploy(sites: Site[], request: UndeployRequest): Promise<object> {
   const { serviceName: name, network } = request;
   const isMeant = (it: Workload): boolean =>
-    nameOf(it) === name || it.service === withNamespace(name);
+    !it.isManaged && (nameOf(it) === name || it.service === withNamespace(name));
   const holders = sites.filter(({ roll }) => roll.workloads.some(isMeant));
   if (network === undefined && holders.length === 0) return { detached: [] };
   const site = chooseSite(network === undefined ? holders : sites, network);
@@ -101,10 +106,10 @@ function refuseUnfit({ id, process }: Required<Container>, others: readonly Work
   }
   const twin = others.find(({ container: other }) => {
     const isBeside =
-      other.process &&
+      other?.process &&
       isRunning(other.process) &&
       namespaceOfProcess(other.process.pid) === namespace;
-    return other.id === id || isBeside;
+    return other?.id === id || isBeside;
   });
   if (!twin) return;
   const message = `containerId: that container is attached already, as ${nameOf(twin)}`;

@@ -6,11 +6,11 @@ import { messageOf } from "../../../apis/problem.ts";
 import { Notifier, pause } from "../../../apis/waiting.ts";
 import type { News } from "../../network/messages.ts";
 import { parseRecord } from "../../state/records.ts";
-import { Chore } from "./chore.ts";
+import { Chore } from "../chore.ts";
 import { unfitness } from "./fitness.ts";
 import { watchKernel } from "./kernel-watch.ts";
 import { serveLocalApi } from "./local-api.ts";
-import { readKept } from "./shelf.ts";
+import { readKept } from "../shelf.ts";
 import { Site, VIEW_SUFFIX, type SiteParts } from "./site.ts";
 import { View, type KeptView } from "./view.ts";
 
@@ -50,6 +50,15 @@ export class Networks {
   heed(hasNetworks: boolean): void {
     this.isCalledFor = hasNetworks;
     this.changed.notify();
+  }
+
+  site(name: string): Site | undefined {
+    return this.current().find(({ view }) => view.layout.name === name);
+  }
+
+  async awaitSite(name: string, timeoutMs: number): Promise<Site | undefined> {
+    await this.changed.until(() => this.site(name) !== undefined, timeoutMs);
+    return this.site(name);
   }
 
   async run(signal: AbortSignal): Promise<void> {

@@ -6,10 +6,11 @@ import type { Announcement } from "../../network/messages.ts";
 import type { Tunnel } from "../../network/records.ts";
 import { capacityOf, workloadSpan } from "../../network/subnets.ts";
 import type { Container } from "./containers.ts";
-import { keep, readKept } from "./shelf.ts";
+import { keep, readKept } from "../shelf.ts";
 
 export interface Workload extends Announcement {
-  container: Container;
+  /** Absent for an instance of a Service, whose namespace is made for it. */
+  container?: Container;
 }
 
 export type TunnelEndpoint = Pick<Tunnel, "host" | "port" | "listenPort">;
@@ -44,7 +45,7 @@ export class Roll {
 
   get hasDocker(): boolean {
     return this.workloads.some(
-      ({ container, failure }) => container.engine === "docker" && !failure,
+      ({ container, failure }) => container?.engine === "docker" && !failure,
     );
   }
 

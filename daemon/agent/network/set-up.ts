@@ -8,7 +8,7 @@ import { nameOfWorkload, networkBook } from "../../network/books.ts";
 import { namesOf, type Names } from "../../network/naming.ts";
 import type { SetUpRecord, Tunnel } from "../../network/records.ts";
 import type { Provisioner } from "../provisioner.ts";
-import { Chore } from "./chore.ts";
+import { Chore } from "../chore.ts";
 import { lackOfPrograms, linkMtuFor, unfitness } from "./fitness.ts";
 import { NameService } from "./names/names.ts";
 import type { Roll, Workload } from "./roll.ts";

@@ -2,7 +2,7 @@ import type { Gossip } from "../../gossip/index.ts";
 import type { Log } from "../../log.ts";
 import { namesOf } from "../../network/naming.ts";
 import { Balancer } from "./balancer.ts";
-import { Chore } from "./chore.ts";
+import { Chore } from "../chore.ts";
 import { forgetStaleFlows } from "./flows.ts";
 import { Neighbourhood } from "./neighbourhood.ts";
 import { rotationOf, type Outlook } from "./rotation.ts";

@@ -5,8 +5,8 @@ import type { Log } from "../../log.ts";
 import { nameOfWorkload, workloadBook } from "../../network/books.ts";
 import type { Provisioner } from "../provisioner.ts";
 import type { Announcer } from "./announcer.ts";
-import { Chore } from "./chore.ts";
-import { inspectContainer } from "./containers.ts";
+import { Chore } from "../chore.ts";
+import { inspectContainer, type Container } from "./containers.ts";
 import type { Roll, Workload } from "./roll.ts";
 import type { View } from "./view.ts";
 
@@ -16,7 +16,8 @@ const ASK_AGAIN = { soonestMs: 500, latestMs: 30_000, shareOfWait: 0.25 };
 const MOST_WAITING = 256;
 const STOPPED = "its container has stopped";
 
-export type Deployment = Pick<Workload, "service" | "number" | "pins" | "uses" | "container">;
+type Newcomer = Pick<Workload, "service" | "number" | "pins" | "uses">;
+export type Deployment = Newcomer & { container: Container };
 
 export interface WorkloadsParts {
   view: View;
@@ -64,29 +65,23 @@ export class Workloads {
 
   /** If it throws, all is as it was. `refuse` is called in its turn, with the one that it replaces. */
   deploy(deployment: Deployment, refuse: (replaced?: Workload) => void): Promise<Workload> {
-    const { view, roll, announcer } = this.parts;
     const { service, number, container } = deployment;
-    return this.inTurn(async () => {
-      const old = roll.workloads.find((it) => it.service === service && it.number === number);
+    return this.inTurn(() => {
+      const { workloads } = this.parts.roll;
+      const old = workloads.find((it) => it.service === service && it.number === number);
       refuse(old);
-      const isAgain = old?.container.id === container.id;
-      const { token, address } = isAgain
-        ? old
-        : { token: randomUUID(), address: roll.freeAddressIn(view.own.subnet) };
-      const workload: Workload = { ...deployment, token, address };
-      roll.arriving = token;
-      if (!isAgain) roll.loose.add(address);
-      try {
-        await roll.commit();
-        await this.plugIn(workload);
-        workload.turn = await announcer.announce(workload);
-        roll.put(workload);
-        return workload;
-      } finally {
-        roll.arriving = undefined;
-        await roll.commit();
-        await this.unplugLoose();
-      }
+      if (old?.container?.id !== container.id)
+        return this.admit({ ...deployment, token: randomUUID() });
+      return this.admit({ ...deployment, token: old.token }, old.address);
+    });
+  }
+
+  /** Gives an instance of a Service a namespace, unless it has one. Its owner says when it is ready. */
+  lodge(lodger: Newcomer & Pick<Workload, "token" | "failure">): Promise<Workload> {
+    return this.inTurn(async () => {
+      const known = this.parts.roll.workloads.find(({ token }) => token === lodger.token);
+      if (known) await this.plugIn(known);
+      return known ?? this.admit({ ...lodger, isManaged: true });
     });
   }
 
@@ -117,6 +112,24 @@ export class Workloads {
     await this.queue;
     this.parts.roll.drop(() => true);
     await this.unplugLoose();
+  }
+
+  private async admit(given: Omit<Workload, "address">, own?: string): Promise<Workload> {
+    const { view, roll, announcer } = this.parts;
+    const workload: Workload = { ...given, address: own ?? roll.freeAddressIn(view.own.subnet) };
+    roll.arriving = workload.token;
+    if (own === undefined) roll.loose.add(workload.address);
+    try {
+      await roll.commit();
+      await this.plugIn(workload);
+      workload.turn = await announcer.announce(workload);
+      roll.put(workload);
+      return workload;
+    } finally {
+      roll.arriving = undefined;
+      await roll.commit();
+      await this.unplugLoose();
+    }
   }
 
   private inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -154,7 +167,8 @@ export class Workloads {
 
   private plugIn({ address, container }: Workload): Promise<string[]> {
     const { view, provisioner } = this.parts;
-    const place = { subnet: view.own.subnet, address, pid: container.process?.pid ?? 0 };
+    const pid = container && (container.process?.pid ?? 0);
+    const place = { subnet: view.own.subnet, address, pid };
     return provisioner.apply(workloadBook(view.layout, place));
   }
 
@@ -167,8 +181,8 @@ export class Workloads {
     }
   }
 
-  private hasStopped({ container: { process } }: Workload): boolean {
-    return !process || !isRunning(process);
+  private hasStopped({ container }: Workload): boolean {
+    return container !== undefined && !(container.process && isRunning(container.process));
   }
 
   private takePulses(): number | undefined {
@@ -180,13 +194,13 @@ export class Workloads {
       roll.changed.notify();
       this.tending.wake();
     }
-    return roll.workloads.length > 0 ? PULSE_EVERY_MS : undefined;
+    return roll.workloads.some(({ container }) => container) ? PULSE_EVERY_MS : undefined;
   }
 
   private async tend(): Promise<number | undefined> {
     const { roll } = this.parts;
     await this.inTurn(() => this.unplugLoose());
-    const failed = roll.workloads.filter(({ failure }) => failure);
+    const failed = roll.workloads.filter(({ failure, container }) => failure && container);
     if (failed.length === 0) return undefined;
     await this.eachInTurn(failed, (workload) => this.follow(workload));
     const waitMs = (performance.now() - this.lastStopAt) * ASK_AGAIN.shareOfWait;
@@ -196,6 +210,7 @@ export class Workloads {
   /** One that runs again gets its address back. One that has been removed is undeployed. */
   private async follow(workload: Workload): Promise<void> {
     const { roll, provisioner } = this.parts;
+    if (!workload.container) return;
     const { engine, id, process } = workload.container;
     if (process) {
       // Its name would keep the dead namespace, and its address, alive.

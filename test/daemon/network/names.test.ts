@@ -5,8 +5,9 @@ import { connect, createServer } from "node:net";
 import dnsPacket from "dns-packet";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { forward, framed, onFrames } from "../../../daemon/agent/network/names/forwarding.ts";
+import { forward } from "../../../daemon/agent/network/names/forwarding.ts";
 import { serveNames } from "../../../daemon/agent/network/names/name-server.ts";
+import { framed, onFrames } from "../../../daemon/dns/listener.ts";
 import { loopbackAddress } from "../../support/cluster.ts";
 
 const PORT = 15_353;

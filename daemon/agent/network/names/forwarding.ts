@@ -1,16 +1,14 @@
 // Passes a query on as it is, and its answer back.
 import { createSocket } from "node:dgram";
 import { Resolver } from "node:dns";
-import { connect, isIP, isIPv6, type Socket } from "node:net";
+import { connect, isIP, isIPv6 } from "node:net";
 import { splitHostPort, type Endpoint } from "../../../../apis/address.ts";
+import { framed, onFrames, type Transport } from "../../../dns/listener.ts";
 
 export const DNS_PORT = 53;
 const TIMEOUT_MS = 2000;
 const MOST_SERVERS = 3;
 const HEADER_BYTES = 12;
-const LENGTH_BYTES = 2;
-
-export type Transport = "udp" | "tcp";
 
 /** As /etc/resolv.conf has them now. */
 export function hostResolvers(): Endpoint[] {
@@ -30,25 +28,6 @@ export async function forward(
     if (answer) return answer;
   }
   return undefined;
-}
-
-/** Over TCP, each message follows its length. */
-export function framed(message: Buffer): Buffer {
-  const length = Buffer.alloc(LENGTH_BYTES);
-  length.writeUInt16BE(message.length);
-  return Buffer.concat([length, message]);
-}
-
-export function onFrames(socket: Socket, onMessage: (message: Buffer) => void): void {
-  let rest = Buffer.alloc(0);
-  socket.on("data", (chunk: Buffer) => {
-    rest = Buffer.concat([rest, chunk]);
-    while (rest.length >= LENGTH_BYTES && rest.length >= LENGTH_BYTES + rest.readUInt16BE()) {
-      const end = LENGTH_BYTES + rest.readUInt16BE();
-      onMessage(rest.subarray(LENGTH_BYTES, end));
-      rest = rest.subarray(end);
-    }
-  });
 }
 
 /** Each query has a socket, and so a random port, of its own. */

@@ -2,8 +2,9 @@
 import type { RemoteInfo, Socket } from "node:dgram";
 import dnsPacket from "dns-packet";
 import { contains } from "../../../../apis/ipv4.ts";
-import { bindUdp, sendIfAble, type Parish } from "./sockets.ts";
-import { queryIn, recordsFor, type Services } from "./zone.ts";
+import { queryIn } from "../../../dns/listener.ts";
+import { bindUdp, sendIfAble } from "../../../dns/sockets.ts";
+import { recordsFor, type Parish, type Services } from "./zone.ts";
 
 const GROUP = { address: "224.0.0.251", port: 5353 };
 const MOST_QUESTIONS = 16;

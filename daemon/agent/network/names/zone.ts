@@ -1,5 +1,6 @@
 // The names under `.local`, and the answers for them.
 import dnsPacket, { type Answer, type DecodedPacket, type Packet, type Question } from "dns-packet";
+import { EDNS_BYTES } from "../../../dns/listener.ts";
 import { placedIn, type ServiceRecord } from "../../../network/records.ts";
 
 /** Addresses seldom change, but a service that is new must not be thought missing for long. */
@@ -7,22 +8,14 @@ const TTL_SECONDS = 10;
 const SERVICE_NAME = /^(?:(closest|0|[1-9]\d*)\.)?([^.]+\.[^.]+)\.local$/;
 /** RFC 6762 has a question ask for a unicast answer by the top bit of its class. */
 const CLASSES = ["IN", "ANY", "UNKNOWN_32769"];
-/** RFC 9715's, which is never fragmented. */
-const EDNS_BYTES = 1232;
 
-export const RCODE = { ok: 0, formatError: 1, failure: 2, noSuchName: 3, notImplemented: 4 };
+/** Where names are served, and to whom. */
+export interface Parish {
+  gateway: string;
+  subnet: string;
+}
 
 export type Services = ReadonlyMap<string, ServiceRecord>;
-
-/** Undefined for anything that is not a query. */
-export function queryIn(bytes: Buffer): DecodedPacket | undefined {
-  try {
-    const packet = dnsPacket.decode(bytes);
-    return packet.type === "query" ? packet : undefined;
-  } catch {
-    return undefined;
-  }
-}
 
 export function isLocal({ name }: Question): boolean {
   return /(^|\.)local$/i.test(name);

@@ -1,9 +1,9 @@
-// What a node keeps of its Networks, so that it needs no cluster after a restart.
+// What a node keeps of its Networks and Services, so that it needs no cluster after a restart.
 import { existsSync, readFileSync } from "node:fs";
-import { writePrivateFileLater } from "../../../apis/private-file.ts";
-import { messageOf, Problem } from "../../../apis/problem.ts";
-import { unknownFormat } from "../../../engine/journal/folder.ts";
-import { parseRecord } from "../../state/records.ts";
+import { writePrivateFileLater } from "../../apis/private-file.ts";
+import { messageOf, Problem } from "../../apis/problem.ts";
+import { unknownFormat } from "../../engine/journal/folder.ts";
+import { parseRecord } from "../state/records.ts";
 
 const FORMAT = 1;
 
@@ -15,7 +15,8 @@ export function readKept<Content>(path: string): Content | undefined {
     stored = parseRecord(readFileSync(path));
   } catch (cause) {
     const message = `cannot read ${path}: ${messageOf(cause)}`;
-    const remedy = "Remove it, and deploy this node's containers again.";
+    const remedy =
+      "Remove it. Containers that were put on a Network by hand must then be deployed again.";
     throw new Problem({ code: "Environment", message, remedy, cause });
   }
   if (stored.format !== FORMAT) throw unknownFormat(path, stored.format);

@@ -1,7 +1,7 @@
-import { UNREADY_RETRY_MS } from "../../../apis/kinds/task-book.ts";
-import { asProblem } from "../../../apis/problem.ts";
-import { Notifier, pause } from "../../../apis/waiting.ts";
-import type { Log } from "../../log.ts";
+import { UNREADY_RETRY_MS } from "../../apis/kinds/task-book.ts";
+import { asProblem } from "../../apis/problem.ts";
+import { Notifier, pause } from "../../apis/waiting.ts";
+import type { Log } from "../log.ts";
 
 const FIRST_BACKOFF_MS = 100;
 const LONGEST_SLEEP_MS = 3_600_000;

@@ -1,19 +1,14 @@
 import { createSocket, type RemoteInfo, type Socket } from "node:dgram";
 import { once } from "node:events";
-import { messageOf, Problem, systemCodeOf } from "../../../../apis/problem.ts";
-
-/** Where names are served, and to whom. */
-export interface Parish {
-  gateway: string;
-  subnet: string;
-}
+import { isIPv6 } from "node:net";
+import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
 
 export async function bindUdp(
   address: string,
   port: number,
   { isShared = false } = {},
 ): Promise<Socket> {
-  const socket = createSocket({ type: "udp4", reuseAddr: isShared });
+  const socket = createSocket({ type: isIPv6(address) ? "udp6" : "udp4", reuseAddr: isShared });
   try {
     await once(socket.bind(port, address), "listening");
     return socket.on("error", () => undefined);

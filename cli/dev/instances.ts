@@ -1,0 +1,26 @@
+import { Dossier } from "../../daemon/agent/services/dossier.ts";
+import type { Home } from "../../daemon/home/home.ts";
+import { endTree } from "../../engine/process/tree.ts";
+import { isRunning, markOf } from "../../modules/programs/mark.ts";
+import { argumentsOf, holdsWithin, readOrEmpty, statOf } from "./processes.ts";
+
+const LAST_LINE_MS = 2000;
+
+/** Instances outlive their daemon, but must not outlive a dev cluster. */
+export async function endInstancesOf(home: Home): Promise<void> {
+  await Promise.all(
+    Dossier.allIn(Dossier.folderIn(home)).map(async ({ kept, pidFile }) => {
+      // The daemon may have been stopped between starting a program and noting that.
+      const started = markOf(Number(readOrEmpty(pidFile)));
+      const mark = kept.process && isRunning(kept.process) ? kept.process : started;
+      const supervisor = mark && markOf(statOf(mark.pid).parent);
+      if (!supervisor || !isIn(home, supervisor.pid)) return;
+      await endTree(mark.pid);
+      await holdsWithin(LAST_LINE_MS, () => !isRunning(supervisor));
+    }),
+  );
+}
+
+function isIn({ folder }: Home, pid: number): boolean {
+  return argumentsOf(pid).some((argument) => argument.startsWith(`${folder}/`));
+}

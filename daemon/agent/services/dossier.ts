@@ -1,0 +1,106 @@
+import { existsSync, readdirSync } from "node:fs";
+import { chown, mkdir, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { SecretSet } from "../../../engine/secrets/secret-set.ts";
+import { masked } from "../../../engine/secrets/secrets.ts";
+import type { ProcessMark } from "../../../modules/programs/mark.ts";
+import { readOutput, type Output } from "../../../modules/programs/output.ts";
+import type { Home } from "../../home/home.ts";
+import type { Assignment } from "../../services/entries.ts";
+import { keep, readKept } from "../shelf.ts";
+
+const FILE = "instance";
+
+export type SecretValues = [secret: string, key: string, value: string][];
+
+interface Kept {
+  assignment: Assignment;
+  /** As they were when it first started. It is replaced when they change. */
+  secrets?: SecretValues;
+  /** Of the loopback address, unless it is on a Network. */
+  port?: number;
+  process?: ProcessMark;
+  restarts: number;
+  isRetiring?: boolean;
+  /** When it was taken down. Its output is kept for a while. */
+  goneAt?: number;
+}
+
+/** One instance's folder: all that it takes to start it again with no cluster, and its output. */
+export class Dossier {
+  readonly folder: string;
+  kept: Kept;
+  private saving: Promise<void> = Promise.resolve();
+  private hidden: SecretSet | undefined;
+
+  constructor(parent: string, kept: Kept) {
+    this.folder = join(parent, kept.assignment.token);
+    this.kept = kept;
+  }
+
+  static folderIn(home: Home): string {
+    return home.path("services", "instances");
+  }
+
+  static allIn(parent: string): Dossier[] {
+    return (existsSync(parent) ? readdirSync(parent) : []).flatMap((token) => {
+      const kept = readKept<Kept>(join(parent, token, FILE));
+      return kept ? new Dossier(parent, kept) : [];
+    });
+  }
+
+  get log(): string {
+    return join(this.folder, "output.log");
+  }
+
+  get pidFile(): string {
+    return join(this.folder, "pid");
+  }
+
+  get secretsFolder(): string {
+    return join(this.folder, "secrets");
+  }
+
+  /** Takes effect at once, and resolves when it is on the disk. */
+  note(changes: Partial<Kept>): Promise<void> {
+    this.kept = { ...this.kept, ...changes };
+    if (changes.secrets) this.hidden = undefined;
+    const write = (): Promise<void> => keep(join(this.folder, FILE), this.kept);
+    return (this.saving = this.saving.then(write, write));
+  }
+
+  /** With its Secrets hidden. */
+  output(cursor: string | undefined, mostBytes: number): Output {
+    const output = readOutput(this.log, cursor, mostBytes);
+    return { ...output, text: this.masked(output.text) };
+  }
+
+  masked(text: string): string {
+    const values = (this.kept.secrets ?? []).map(([, , value]) => value);
+    if (values.length === 0) return text;
+    return masked(text, [(this.hidden ??= new SecretSet(values))]);
+  }
+
+  /** As files that only this user can read. */
+  async layOutSecrets(names: string[], uid: number | undefined): Promise<void> {
+    const paths = [this.secretsFolder, ...names.map((name) => join(this.secretsFolder, name))];
+    await rm(this.secretsFolder, { recursive: true, force: true });
+    for (const path of paths) await mkdir(path, { recursive: true, mode: 0o700 });
+    for (const [secret, key, value] of this.kept.secrets ?? []) {
+      if (!names.includes(secret)) continue;
+      paths.push(join(this.secretsFolder, secret, key));
+      await writeFile(join(this.secretsFolder, secret, key), value, { mode: 0o400 });
+    }
+    if (uid !== undefined) for (const path of paths) await chown(path, uid, uid);
+  }
+
+  async close(): Promise<void> {
+    await rm(this.secretsFolder, { recursive: true, force: true });
+    await this.note({ goneAt: Date.now(), process: undefined });
+  }
+
+  async discard(): Promise<void> {
+    await Promise.allSettled([this.saving]);
+    await rm(this.folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,71 @@
+import type { Endpoint } from "../../../apis/address.ts";
+import { Problem } from "../../../apis/problem.ts";
+import { pathOf } from "../../../modules/links/plug.ts";
+import { nameOfWorkload } from "../../network/books.ts";
+import { namesOf } from "../../network/naming.ts";
+import { splitId } from "../../runs/run-records.ts";
+import type { Assignment } from "../../services/entries.ts";
+import type { Networks } from "../network/networks.ts";
+import { withNamespace } from "../network/requests.ts";
+import type { Workload } from "../network/roll.ts";
+import type { Site } from "../network/site.ts";
+
+const SITE_PATIENCE_MS = 10_000;
+const NO_PINS = { roundRobin: [], closest: [], instance: [] };
+const STARTING = "it is starting";
+
+type Lodger = Assignment & Required<Pick<Assignment, "network">>;
+
+/** An instance's place on its Network. It is made before the program starts, and outlasts restarts. */
+export class Lodging {
+  private readonly networks: Networks;
+  private readonly lodger: Lodger;
+
+  constructor(networks: Networks, lodger: Lodger) {
+    this.networks = networks;
+    this.lodger = lodger;
+  }
+
+  get endpoint(): Endpoint | undefined {
+    const { workload } = this;
+    return workload && { host: workload.address, port: this.lodger.network.port };
+  }
+
+  /** Only the first time needs a quorum. */
+  async moveIn(): Promise<{ namespace: string; resolvConf: string; port: number }> {
+    const { token, number, network } = this.lodger;
+    const { namespace, name } = splitId(this.lodger.service);
+    const site = await this.networks.awaitSite(network.name, SITE_PATIENCE_MS);
+    if (!site) {
+      const message = `this node is not on the Network "${network.name}"`;
+      throw new Problem({ code: "Conflict", message, remedy: "Add it to the Network's target." });
+    }
+    await site.ready();
+    const uses = network.uses?.map((it) => withNamespace(it, namespace));
+    const service = `${name}.${namespace}`;
+    const deployment = { token, service, number, uses, pins: NO_PINS, failure: STARTING };
+    const { address } = await site.workloads.lodge(deployment);
+    const { resolvConf } = namesOf(site.view.layout);
+    return { namespace: pathOf(nameOfWorkload(address)), resolvConf, port: network.port };
+  }
+
+  /** Without a reason, its Service's addresses lead to it. */
+  async keepOut(reason: string | undefined): Promise<void> {
+    const { site, workload } = this;
+    if (!site || !workload || workload.failure === reason) return;
+    workload.failure = reason;
+    await site.roll.commit();
+  }
+
+  async moveOut(): Promise<void> {
+    await this.site?.workloads.undeploy(({ token }) => token === this.lodger.token);
+  }
+
+  private get site(): Site | undefined {
+    return this.networks.site(this.lodger.network.name);
+  }
+
+  private get workload(): Workload | undefined {
+    return this.site?.roll.workloads.find(({ token }) => token === this.lodger.token);
+  }
+}
