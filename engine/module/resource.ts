@@ -68,6 +68,8 @@ export interface Undo<State = unknown, Options = unknown> {
    * the two cannot be told apart. The default goes field by field.
    */
   merge?(change: Change<State>, current: State | null, part: string): State | null | undefined;
+  /** Pure. Whether it has only run down, as a program ends. Nobody's work is lost by undoing that. */
+  hasLapsed?(wanted: State | null, current: State | null): boolean;
   /** Says why a resource must stay as it is, such as a folder that others have put files in. */
   objection?(way: Change<State>, host: Host): string | undefined | Promise<string | undefined>;
   /** Writes `before` over `after`. The change may have been made only in part, or not at all. */

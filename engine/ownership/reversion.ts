@@ -108,6 +108,7 @@ export class Reversion {
     const merged = withoutChange(kind, change, part, now);
     const isIntact =
       undoing !== undefined ||
+      kind.undo?.hasLapsed?.(change.after, now) === true ||
       [change.after, merged, catalog.tryFold(stakes, now)].some((it) => isDeepStrictEqual(it, now));
     const wanted = isIntact ? merged : undefined;
     const after = this.isAsItWas(stakes[0], now) ? now : wanted;

@@ -41,7 +41,9 @@ function without(
   const withKept = (state: unknown): unknown =>
     state === undefined ? undefined : catalog.tryFold(kept, state);
   const insisted = catalog.tryFold([stake], now);
-  const holds = isDeepStrictEqual(insisted, now);
+  const kind = catalog.kindOf(stake);
+  const hasLapsed = insisted !== undefined && kind.undo?.hasLapsed?.(insisted, now) === true;
+  const holds = hasLapsed || isDeepStrictEqual(insisted, now);
   // Nothing is left of a claim whose resource is gone, or that the kept ones override.
   const isOverridden = kept.length > 0 && isDeepStrictEqual(withKept(insisted), now);
   const isMoot = !holds && (now === null || isOverridden);
@@ -54,9 +56,7 @@ function without(
   const change = { id: stake.id, before, after: catalog.tryFold([stake], before) };
   const isUntouched = isDeepStrictEqual(withKept(change.after), now);
   if (!isUntouched && isMoot) return { state: now };
-  const merged = isUntouched
-    ? before
-    : withoutChange(catalog.kindOf(stake), change, stake.part, now);
+  const merged = isUntouched ? before : withoutChange(kind, change, stake.part, now);
   if (isDeepStrictEqual(merged, now)) return { state: now };
   if (merged === undefined || !(isUntouched || holds))
     return { reason: "it has been changed since" };

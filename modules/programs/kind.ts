@@ -18,6 +18,8 @@ export interface ProgramState<Own extends Settings> {
   fault: string | null;
 }
 
+type AnyState = ProgramState<Settings> | null;
+
 export function wantRunning<Own extends Settings>(settings: Own | null): ProgramState<Own> | null {
   return settings && { settings, fault: null };
 }
@@ -72,16 +74,18 @@ export function programKind<Own extends Settings>(
     ]);
   }
 
-  return { name: runner.name, read, write, view, undo: { merge } };
+  return { name: runner.name, read, write, view, undo: { hasLapsed, merge } };
 }
 
-/** That a program has ended since is no reason to leave it as it is. */
-function merge<Own extends Settings>(
-  { before, after }: Change<ProgramState<Own>>,
-  current: ProgramState<Own> | null,
-): ProgramState<Own> | null | undefined {
-  const isSame = isDeepStrictEqual(current?.settings, after?.settings);
-  return before === null || isSame ? before : undefined;
+function hasLapsed(wanted: AnyState, current: AnyState): boolean {
+  return isDeepStrictEqual(wanted?.settings, current?.settings);
+}
+
+function merge<State extends AnyState>(
+  { before, after }: Change<State>,
+  current: AnyState,
+): State | null | undefined {
+  return before === null || hasLapsed(after, current) ? before : undefined;
 }
 
 function describe({ command, cwd, user, log, pidFile, stopTimeoutMs }: Settings): string[] {

@@ -96,6 +96,15 @@ test("a prune ends all that it started, by force after stopTimeout, and keeps th
   expect(readdirSync(join(host.stateFolder, "programs"))).toEqual([]);
 });
 
+test.each(["prune", "revert"])("a %s takes away one that has ended", async (way) => {
+  const host = setUp();
+  await host.run("first", web("exit 1"));
+  await expect.poll(host.log).toBe("tend: exited with status 1\n");
+  await (way === "prune" ? host.run("second") : host.revert("first"));
+  expect(readdirSync(join(host.stateFolder, "programs"))).toEqual([]);
+  expect(existsSync(host.path("pid"))).toBe(false);
+});
+
 test("it is given time to stop, and another state folder's namesake goes on", async () => {
   const [host, other] = [setUp(), setUp()];
   const step = web("trap 'sleep 0.1; echo bye; exit 3' TERM; echo ready; sleep 60 & wait");
