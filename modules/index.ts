@@ -5,6 +5,7 @@ import { block } from "./block.ts";
 import { bridge } from "./bridge.ts";
 import { certificate } from "./certificate.ts";
 import { command } from "./command.ts";
+import { container } from "./container.ts";
 import { cron } from "./cron.ts";
 import { directory } from "./directory.ts";
 import { disk } from "./disk.ts";
@@ -79,6 +80,7 @@ export const MODULES: readonly Module[] = [
   packages,
   service,
   services,
+  container,
   reboot,
   command,
   shell,

@@ -1,6 +1,6 @@
 // All that a module may use of the engine.
 export { ownUnit } from "../process/own-unit.ts";
-export { endMarked, MARK } from "../process/tree.ts";
+export { endMarked, MARK, outlastMarked } from "../process/tree.ts";
 export { compilePattern, expand, substitute } from "../template/index.ts";
 export * from "./fields.ts";
 export * from "./handed-over.ts";

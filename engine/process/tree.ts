@@ -7,6 +7,7 @@ export const KILLED = 128 + constants.signals.SIGKILL;
 /** Each command has this variable with a value of its own, which the daemons that it starts inherit. */
 export const MARK = "TEND_COMMAND_ID";
 const GRACE_MS = 2000;
+const PATIENCE_MS = 5000;
 const POLL_MS = 20;
 
 interface Process {
@@ -34,15 +35,28 @@ export interface Family {
 
 /** Ends all that came from a program, of which no process need be left that it began with. */
 export async function endMarked({ mark, first, helpers }: Family, graceMs: number): Promise<void> {
-  const marks = [`${MARK}=${mark}`, `${MARK}=${helpers}`];
-  const known = allProcesses().filter(
-    ({ pid }) => pid === first || marks.includes(markOf(pid) ?? ""),
-  );
+  const everyone = tracking([mark, helpers], first);
+  await endAll(() => everyone().filter((pid) => markOf(pid) !== `${MARK}=${helpers}`), graceMs);
+  await outlastMarked(helpers);
+}
+
+/** Waits for processes that are about to end by themselves, and ends those that do not. */
+export async function outlastMarked(value: string): Promise<void> {
+  const find = tracking([value]);
+  const deadline = performance.now() + PATIENCE_MS;
+  while (find().length > 0) {
+    if (performance.now() > deadline) return endAll(find, 0);
+    await pause(POLL_MS);
+  }
+}
+
+/** Gives a way to list those that have one of these marks now, and all in their sessions or below. */
+function tracking(values: string[], alsoPid?: number): () => number[] {
+  const marks = new Set<string | undefined>(values.map((value) => `${MARK}=${value}`));
+  const known = allProcesses().filter(({ pid }) => pid === alsoPid || marks.has(markOf(pid)));
   const sessions = known.map(({ session }) => session);
   const seen = new Set(known.map(({ identity }) => identity));
-  const everyone = (): number[] => findMembers(sessions, seen);
-  await endAll(() => everyone().filter((pid) => markOf(pid) !== marks[1]), graceMs);
-  await endAll(everyone, GRACE_MS);
+  return () => (known.length === 0 ? [] : findMembers(sessions, seen));
 }
 
 async function endAll(find: () => number[], graceMs: number, group?: number): Promise<void> {

@@ -26,10 +26,14 @@ export const NAMESPACE: ResourceKind<NamespaceState, NamespaceOptions> = {
   undo: { merge: removingWhatWasMade },
 };
 
+/** A bare file is what an interrupted `ip netns add` leaves. */
+export function isNamespace(path: string): boolean {
+  return existsSync(path) && statfsSync(path).type === NSFS_MAGIC;
+}
+
 async function read(name: string, host: Host): Promise<NamespaceState | null> {
   const path = pathOf(name);
-  // A bare file is what an interrupted `ip netns add` leaves.
-  if (!existsSync(path) || statfsSync(path).type !== NSFS_MAGIC) return null;
+  if (!isNamespace(path)) return null;
   return { inode: statSync(path).ino, plug: await readPlug(name, host) };
 }
 

@@ -45,6 +45,12 @@ export function mountedAt(path: string): { mounted: Mounted; aliases: string[] }
   return { mounted, aliases: [source, ...namesOfDevice(source), ...origins] };
 }
 
+/** The places within a folder where something else is mounted, outer ones first. */
+export function mountsBelow(folder: string): string[] {
+  const paths = readRows().flatMap(({ path, type }) => (type === "autofs" ? [] : path));
+  return [...new Set(paths.filter((path) => path.startsWith(`${folder}/`)))].sort();
+}
+
 function readRows(): Row[] {
   const lines = readFileSync("/proc/self/mountinfo", "utf8").trimEnd().split("\n");
   return lines.map((line) => {

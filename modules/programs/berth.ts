@@ -21,6 +21,7 @@ export interface Launch<Own extends Settings = Settings> {
 }
 
 export class Berth<Own extends Settings = Settings> {
+  readonly name: string;
   /** For people, such as `process web`. */
   readonly title: string;
   readonly folder: string;
@@ -28,6 +29,7 @@ export class Berth<Own extends Settings = Settings> {
   readonly uniqueName: string;
 
   constructor(kind: string, name: string, { stateFolder }: Host) {
+    this.name = name;
     this.title = `${kind} ${name}`;
     this.folder = resolve(stateFolder, "programs", `${kind}-${name}`);
     this.uniqueName = `tend-${name}-${digestOf(this.folder).slice(-12)}`;

@@ -14,8 +14,8 @@ import { PID_FILE, STATUS_FILE, supervise } from "./supervisor.ts";
 
 const POLL_MS = 3;
 const SHOWN_BYTES = 2000;
-/** Of the step's time, this much is kept for what follows SIGKILL. */
-const RESERVE_MS = 5000;
+/** Of the step's time, up to this much is kept for what follows SIGKILL. */
+const RESERVE_MS = 10_000;
 /** As shells and podman say that they could not execute a program. catatonit only prints it. */
 const NOT_EXECUTED = { statuses: [125, 126, 127], output: /\(catatonit:\d+\): failed to exec/ };
 
@@ -62,8 +62,9 @@ export async function stop<Own extends Settings>(
   const launch = berth.read();
   if (launch) {
     const { stopTimeoutMs, pidFile } = launch.settings;
-    const graceMs = Math.min(stopTimeoutMs, host.deadline - performance.now() - RESERVE_MS);
-    await runner.stop(berth, launch, Math.max(graceMs, 0), host);
+    const leftMs = Math.max(host.deadline - performance.now(), 0);
+    const graceMs = Math.min(stopTimeoutMs, leftMs - Math.min(RESERVE_MS, leftMs / 2));
+    await runner.stop(berth, launch, graceMs, host);
     if (pidFile !== null && berth.numberIn(PID_FILE)) rmSync(pidFile, { force: true });
   }
   berth.remove();
