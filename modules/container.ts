@@ -45,7 +45,7 @@ export const container = defineResource({
       "it. If a mounted file is replaced, the container keeps the old one: mount its folder to " +
       "pass changes on.",
     ON_LOGS,
-    "Tested with runc 1.1 and podman 4.3, on version 1 of cgroups. Not tested: version 2, where " +
+    "Tested with runc 1.1 and podman 4.3, and by hand with crun 1.8, on version 1 of cgroups. Not tested: version 2, where " +
       "systemd is asked for the cgroup, and SELinux.",
   ],
   givesWay: true,

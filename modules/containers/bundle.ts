@@ -10,7 +10,7 @@ import { textIfThere } from "../system/text-files.ts";
 import { hasTool, runTool } from "../system/tools.ts";
 import { shellInit } from "./init.ts";
 import { isPath, LOWEST_PORT } from "./network.ts";
-import { makeRoot } from "./root.ts";
+import { isWithin, makeRoot, mountsWith } from "./root.ts";
 import { seccompFilter } from "./seccomp.ts";
 import { MOST_PROCESSES, TMP_BYTES, type Blueprint } from "./settings.ts";
 import type { ContainerSettings, Mount } from "./settings.ts";
@@ -31,6 +31,9 @@ const OWN_FILE_SYSTEMS = [
   ["/tmp", "tmpfs", `nosuid,nodev,mode=1777,size=${TMP_BYTES}`],
 ] as const;
 
+/** They are bound from the host, because crun fails where it may make no device nodes. */
+const DEVICES = ["null", "zero", "full", "random", "urandom", "tty"].map((name) => `/dev/${name}`);
+
 const MASKED = [
   ...["/proc/acpi", "/proc/kcore", "/proc/keys", "/proc/latency_stats", "/proc/sched_debug"],
   ...["/proc/scsi", "/proc/timer_list", "/sys/firmware", "/sys/devices/virtual/powercap"],
@@ -50,6 +53,7 @@ export function requireRuntime(): string {
 export function bundleCommand(berth: Berth, blueprint: Blueprint): string[] {
   const runtime = requireRuntime();
   berth.put(RUNTIME_FILE, runtime);
+  makeRoot(berth.path("root"), blueprint.user);
   berth.put("config.json", JSON.stringify(configOf(berth, blueprint)));
   const run = ["run", "--bundle", berth.folder, "--pid-file", berth.path(PID_FILE)];
   return [...invocationOf(runtime), ...run, berth.uniqueName];
@@ -77,13 +81,8 @@ function isCgroup2(): boolean {
 
 function configOf(berth: Berth, { settings, hostname, user, network }: Blueprint): object {
   const env = new Map([["PATH", PATH], ["HOME", "/tmp"], ...settings.env]);
-  const isReplaced = ({ target }: Mount): boolean =>
-    settings.mounts.some((own) => `${target}/`.startsWith(`${own.target}/`));
-  const binds = [
-    ...makeRoot(berth.path("root"), user).filter((mount) => !isReplaced(mount)),
-    { source: shellInit(berth), target: INIT, writable: false },
-    ...settings.mounts,
-  ];
+  const init = { source: shellInit(berth), target: INIT, writable: false };
+  const binds = [init, ...mountsWith(settings.mounts)];
   const name = berth.uniqueName;
   return {
     ociVersion: "1.0.2",
@@ -98,7 +97,7 @@ function configOf(berth: Berth, { settings, hostname, user, network }: Blueprint
       capabilities: { bounding: [], effective: [], inheritable: [], permitted: [], ambient: [] },
       noNewPrivileges: true,
     },
-    mounts: [...OWN_FILE_SYSTEMS.map(ownFileSystem), ...binds.map(bind)],
+    mounts: [...OWN_FILE_SYSTEMS.map(ownFileSystem), ...DEVICES.map(device), ...binds.map(bind)],
     linux: {
       namespaces: namespacesOn(network),
       sysctl: network === "none" ? { [LOWEST_PORT]: "0" } : {},
@@ -113,6 +112,10 @@ function configOf(berth: Berth, { settings, hostname, user, network }: Blueprint
 
 function ownFileSystem([destination, type, options]: (typeof OWN_FILE_SYSTEMS)[number]): object {
   return { destination, type, source: type, options: options.split(",") };
+}
+
+function device(path: string): object {
+  return { destination: path, type: "bind", source: path, options: ["bind", "nosuid", "ro"] };
 }
 
 function bind({ source, target, writable }: Mount): object {
@@ -141,6 +144,6 @@ function resourcesOf({ memoryBytes, cores }: ContainerSettings): object {
 /** It may have been put under /opt or /usr. */
 function stateFolderAmong(binds: Mount[], berth: Berth): string[] {
   const folder = dirname(dirname(berth.folder));
-  const isShown = binds.some((it) => it.source === it.target && folder.startsWith(`${it.source}/`));
+  const isShown = binds.some((it) => it.source === it.target && isWithin(it.source, folder));
   return isShown ? [folder] : [];
 }

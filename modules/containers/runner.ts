@@ -13,6 +13,7 @@ import { bundleCommand, deleteBundle, requireRuntime } from "./bundle.ts";
 import { hasBegun } from "./init.ts";
 import { isLeftBehind, isPath, openLowPorts, resolveNetwork } from "./network.ts";
 import { podmanCommand, pullIfMissing, removeFromPodman } from "./podman.ts";
+import { refuseMissingPlaces } from "./root.ts";
 import type { ContainerSettings, Identity } from "./settings.ts";
 
 const POLL_MS = 10;
@@ -27,8 +28,9 @@ export const CONTAINER_RUNNER: Runner<ContainerSettings> = {
     resolveNetwork(network);
     const missing = mounts.find(({ source }) => !existsSync(source));
     if (missing) throw nothingToMount(missing.source);
-    if (image === null) requireRuntime();
-    else await pullIfMissing(image, host);
+    if (image !== null) return pullIfMissing(image, host);
+    requireRuntime();
+    refuseMissingPlaces(mounts);
   },
 
   async commandFor(berth, { settings }, host) {

@@ -109,7 +109,7 @@ describe.each([
 
   test("if its successor cannot be executed, it runs again", async () => {
     const { problem } = await host.apply(specOf({ ...web, command: ["no-such-program"] }));
-    expect(problem?.message).toMatch(/could not be started\n.*no-such-program/);
+    expect(problem?.message).toMatch(/could not be started\n.*(not found|No such file)/);
     await lastLine().toBe("listening\n");
   });
 
@@ -182,11 +182,13 @@ test("says what is missing", async () => {
       wrong("mounts: [{source: /gone, target: /app}]"),
       wrong("user: ghost"),
       wrong("mounts: [{source: /srv, target: /usr/gone}]"),
+      wrong("cwd: /etc/passwd/x"),
     ),
   ).toEqual([
     "there is no network namespace /run/netns/gone",
     "there is no /gone to mount",
     'there is no user "ghost"',
-    expect.stringMatching(/could not be started\n.*usr\/gone/),
+    "there is no /usr/gone to mount on, and /usr is read-only",
+    expect.stringMatching(/could not be started\n.*(chdir|cwd)/),
   ]);
 });
