@@ -75,6 +75,6 @@ function optionsOf(asked: OptAnswer, subnet: Subnet | undefined, finding: Findin
     extendedRcode: asked.ednsVersion > 0 ? BAD_VERSION : 0,
     ednsVersion: 0,
     flags: asked.flags & dnsPacket.DNSSEC_OK,
-    options: data ? [{ code: CLIENT_SUBNET, data }] : [],
+    options: subnet && data ? [{ ...subnet, code: CLIENT_SUBNET, data }] : [],
   };
 }

@@ -40,14 +40,15 @@ const EXPECTED = {
   [EVERYONE]: "Health/Check Users/DescribeLogin",
   [ACCOUNTS]: "Health/Watch ServerReflection Users",
   [ANY_ROLE]: "Cluster/Status Runs/ListRestraints Secrets/Recipient",
-  [SHOP_VIEWERS]: "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift",
+  [SHOP_VIEWERS]:
+    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput",
   [`neighbour ${SHOP_OPERATORS}`]: "Files",
-  [SHOP_OPERATORS]: "Objects Runs Automation Variables Repositories Secrets/Rotate",
+  [SHOP_OPERATORS]: "Objects Runs Automation Variables Repositories Secrets/Rotate Services",
   "VIEWER OPERATOR ADMIN": "Doctor Audit Networks Authorities/Describe",
-  "OPERATOR ADMIN": "Runs/Release",
+  "OPERATOR ADMIN": "Runs/Release Services/Drain",
   ADMIN: "Cluster/Invite Voters Authorities Backups Secrets/Rekey Users/Certify",
   invite: "Joining",
-  "worker peer": "Agents Delegations NodeSecrets NodeKeys NodeNetworks",
+  "worker peer": "Agents Delegations NodeSecrets NodeKeys NodeNetworks NodeServices",
   peer: "Peers RootKeys Users/Rescue",
 };
 
