@@ -1,7 +1,7 @@
 import { setTimeout as delay } from "node:timers/promises";
 
 /** Node's timers fire at once when given more than this, which is about 25 days. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1;
+export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Waits for a time, or until the signal fires. Never rejects. */
 export async function pause(milliseconds: number, signal?: AbortSignal): Promise<void> {

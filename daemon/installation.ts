@@ -18,7 +18,8 @@ export function packageFolder(): string {
 }
 
 export function builtFile(
-  name: "tend.cjs" | "engine-worker.cjs" | "git-worker.cjs" | "dev-relay.cjs",
+  name:
+    "tend.cjs" | "engine-worker.cjs" | "git-worker.cjs" | "gateway-worker.cjs" | "dev-relay.cjs",
 ): string {
   return fileURLToPath(new URL(`../dist/${name}`, import.meta.url));
 }

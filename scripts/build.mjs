@@ -100,6 +100,7 @@ await Promise.all([
   bundle("cli/main.ts", "program.cjs"),
   bundle("daemon/agent/engine-worker.ts", "engine.cjs"),
   bundle("daemon/git/reader-worker.ts", "git-worker.cjs"),
+  bundle("daemon/ingress/gateway-worker.ts", "gateway-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
   emit({
     entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },
