@@ -79,7 +79,7 @@ export class ServiceCalls {
       const progress = progressFrom(
         await this.connection.call(Services.method.attend, request, ATTEND_PATIENCE_MS),
       );
-      if (progress.message !== message) yield progress;
+      if (progress.message !== message || progress.phase !== "running") yield progress;
       if (progress.phase !== "running") return;
       message = progress.message;
     }

@@ -20,6 +20,8 @@ export interface Changes {
   deletion: Operation[];
   /** Those that have left git and stay, as if they had been applied by hand. */
   released: ObjectRecord[];
+  /** Whether some that have left git are yet to be pruned, since a Service still needs them. */
+  isUnfinished?: boolean;
   /** How many objects the Repository holds now. */
   heldBefore: number;
 }
@@ -50,7 +52,6 @@ export async function changesOf(
   const inventory = inventoryOf(cache, key);
   const dropped = inventory.filter((record) => !present.has(idOf(record)));
   const prunable = dropped.filter((record) => mayPrune(record, repository));
-  // What a Service still needs stays held, and goes at a later sync.
   const withoutThem = world.with([], prunable);
   const pruned = prunable.filter((record) => !needOf(cache, withoutThem, record));
   const deletion = await deletionOf(state, world, pruned.map(referenceTo));
@@ -64,7 +65,8 @@ export async function changesOf(
   );
   refuseSecondDeploys(cache, edits);
   const released = dropped.filter((record) => !mayPrune(record, repository));
-  return { edits, pruned, deletion, released, heldBefore: inventory.length };
+  const isUnfinished = pruned.length < prunable.length;
+  return { edits, pruned, deletion, released, isUnfinished, heldBefore: inventory.length };
 }
 
 export function needsApproval({ pruned, heldBefore }: Changes): boolean {

@@ -6,6 +6,7 @@ interface Synced {
   commit: string;
   generation: number;
   warnings: string[];
+  isUnfinished?: boolean;
 }
 
 /**
@@ -36,7 +37,7 @@ export class Memory {
   warningsIfCurrent(cache: Cache, commit: string, generation: number): string[] | undefined {
     const isSame = this.last?.commit === commit && this.last.generation === generation;
     const isIntact = isSame && this.objects.every(({ record }) => isStored(cache, record));
-    return isIntact ? this.last?.warnings : undefined;
+    return isIntact && !this.last?.isUnfinished ? this.last?.warnings : undefined;
   }
 
   /** Leaves out those with includes, whose files depend on more than their manifest. */

@@ -137,7 +137,8 @@ export class Sync {
     if (outcome.reason !== "Synced" || !contents) return;
     const written = [...contents.kept, ...changes.edits.map(({ record }) => record)];
     const { generation } = repository.metadata;
-    memory.remember(state.cache, { commit, generation, warnings }, written, contents.digests);
+    const synced = { commit, generation, warnings, isUnfinished: changes.isUnfinished };
+    memory.remember(state.cache, synced, written, contents.digests);
   }
 
   private async decide(

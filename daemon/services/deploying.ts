@@ -159,7 +159,11 @@ export async function attend(
     const found = deploys.find((it) => it.id === seen.id);
     return found && { id: found.id, phase: found.phase, message: found.message, traffic };
   };
-  await state.until(() => (shown()?.message ?? seen.message) !== seen.message, ATTEND_MS, signal);
+  const hasNews = (): boolean => {
+    const { phase = "running", message = seen.message } = shown() ?? {};
+    return phase !== "running" || message !== seen.message;
+  };
+  await state.until(hasNews, ATTEND_MS, signal);
   const roster = rosters.get(id) ?? blankRoster(requireService(state.world, id));
   return shown() ?? { ...progressIn(roster, seen.id), phase: "running", message: seen.message };
 }

@@ -38,8 +38,7 @@ export function refuseSecondDeploys({ rosters }: Tables, edits: readonly Edit[])
     const { traffic } = specIn(Service, record);
     if (!traffic || isSameSplit(traffic, specIn(Service, previous).traffic)) continue;
     const remedy = remedyOfLock(record.metadata);
-    const refusal = refusalOfField(record, "traffic", describeLock(deploy), remedy);
-    throw new Problem({ ...refusal, code: "Conflict" });
+    throw new Problem(refusalOfField(record, "traffic", describeLock(deploy), remedy));
   }
 }
 

@@ -111,9 +111,8 @@ test("a version that never becomes ready gets no traffic, and says why without i
   const silent = await cluster.tend(["deploy", "shaky@3"]);
   expect(silent.stderr).toContain("not ready within 500ms: nothing listens on its $PORT");
   const huge = await cluster.tend(["deploy", "shaky@4"]);
-  expect(huge.stderr).toMatch(
-    /no node has room .* each of n1, n2 and n3 lacks 900Ti of free memory/,
-  );
+  expect(huge.status).toBe(1);
+  expect(huge.stderr).toMatch(/no node has room .* each of n1, n2, n3 lacks 900Ti of free memory/);
   expect(await cluster.tend(["deploy", "shaky@5"])).toMatchObject({ status: 2 });
 
   await load.stop();

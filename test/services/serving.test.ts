@@ -206,7 +206,7 @@ test("an instance gets only its own Secrets, on a node that may have them, and n
   expect((await cluster.tend(["logs", "service/vault"])).stdout).toContain("PASSWORD is [secret]");
 
   const stuck = await cluster.tend(["drain", "n2"]);
-  expect(stuck.stderr).toContain('each of n1 and n3 is not in the target of the Secret "api"');
+  expect(stuck.stderr).toContain('each of n1, n3 is not in the target of the Secret "api"');
   await cluster.json(["drain", "n2", "--undo"]);
   const { pid } = await ask(shop.door("n1"), "/vault");
   await cluster.json(["delete", "service", "vault"]);
