@@ -6,7 +6,7 @@ import type { Change, ChangeView, Host, ResourceKind } from "../../engine/module
 import { viewAsLines } from "../links/device.ts";
 import { textIfThere } from "../system/text-files.ts";
 import { Berth, runningPid, type Launch } from "./berth.ts";
-import { start, stop } from "./lifecycle.ts";
+import { refuseFolders, start, stop } from "./lifecycle.ts";
 import type { Runner } from "./runner.ts";
 import type { Settings } from "./settings.ts";
 
@@ -51,6 +51,7 @@ export function programKind<Own extends Settings>(
   async function write({ id, before, after }: Change<State>, host: Host): Promise<void> {
     const berth = new Berth<Own>(runner.name, id, host);
     if (!after) return stop(runner, berth, host);
+    refuseFolders(after.settings);
     if (after.fault !== ENDED) await runner.prepare?.(after.settings, host);
     try {
       await become(berth, after, host);

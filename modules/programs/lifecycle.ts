@@ -1,10 +1,11 @@
 // Starts and stops a program.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Host } from "../../engine/module/index.ts";
+import { textIfThere } from "../system/text-files.ts";
 import type { Berth, Launch } from "./berth.ts";
 import { markOf } from "./mark.ts";
 import { readOutput } from "./output.ts";
@@ -61,13 +62,26 @@ export async function stop<Own extends Settings>(
 ): Promise<void> {
   const launch = berth.read();
   if (launch) {
-    const { stopTimeoutMs, pidFile } = launch.settings;
+    const { stopTimeoutMs } = launch.settings;
     const leftMs = Math.max(host.deadline - performance.now(), 0);
     const graceMs = Math.min(stopTimeoutMs, leftMs - Math.min(RESERVE_MS, leftMs / 2));
     await runner.stop(berth, launch, graceMs, host);
-    if (pidFile !== null && berth.numberIn(PID_FILE)) rmSync(pidFile, { force: true });
+    removePid(launch.settings, berth.numberIn(PID_FILE));
   }
   berth.remove();
+}
+
+export function refuseFolders({ log, pidFile }: Settings): void {
+  for (const [parameter, path] of Object.entries({ log, pidFile })) {
+    if (path === null || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) continue;
+    const remedy = `Name a file in "${parameter}".`;
+    throw new Problem({ code: "InvalidValue", message: `${path} is a directory`, remedy });
+  }
+}
+
+/** A program that has taken this one's place under another name may have the file by now. */
+function removePid({ pidFile }: Settings, pid: number | undefined): void {
+  if (pidFile !== null && textIfThere(pidFile) === `${pid}\n`) rmSync(pidFile);
 }
 
 /** Whole at once, and through no link that another user has put there. */

@@ -105,6 +105,14 @@ test.each(["prune", "revert"])("a %s takes away one that has ended", async (way)
   expect(existsSync(host.path("pid"))).toBe(false);
 });
 
+test("a program that is renamed keeps its pidFile when the old one is pruned", async () => {
+  const host = setUp();
+  await host.run("first", web(IDLE).replace("name: web", "name: old"));
+  const old = host.pid();
+  await host.run("second", web(IDLE));
+  expect([runs(old), runs(host.pid())]).toEqual([false, true]);
+});
+
 test("it is given time to stop, and another state folder's namesake goes on", async () => {
   const [host, other] = [setUp(), setUp()];
   const step = web("trap 'sleep 0.1; echo bye; exit 3' TERM; echo ready; sleep 60 & wait");
@@ -138,6 +146,7 @@ test.each([
   ["command: [sleep, 60], cwd: @/gone", /could not be started\n.*gone/],
   ["command: [sleep, 60], user: no-such-user", /there is no user "no-such-user"/],
   ["command: [sleep, 60], log: @/log/below", /log/],
+  ["command: [sleep, 60], pidFile: /tmp", /^\/tmp is a directory$/],
   ["state: present", /needs a value for "command"/],
 ])("%s fails the step, and what ran before runs", async (parameters, reason) => {
   const host = setUp();

@@ -189,6 +189,6 @@ test("says what is missing", async () => {
     "there is no /gone to mount",
     'there is no user "ghost"',
     "there is no /usr/gone to mount on, and /usr is read-only",
-    expect.stringMatching(/could not be started\n.*(chdir|cwd)/),
+    expect.stringMatching(/could not be started\n.*not a directory/i),
   ]);
 });
