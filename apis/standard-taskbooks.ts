@@ -3,7 +3,19 @@
 import { posix } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const NAMES = ["base", "firewall", "nginx-site", "patch", "service", "ssh", "users"];
+const NAMES = [
+  "base",
+  "firewall",
+  "nginx-site",
+  "patch",
+  "role-control",
+  "role-dns",
+  "role-ingress",
+  "role-work",
+  "service",
+  "ssh",
+  "users",
+];
 const PREFIX = "tend/";
 /** Their folder among a TaskBook's files, under a name that none of the user's would have. */
 const FOLDER = "<tend>";

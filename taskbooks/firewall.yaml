@@ -43,8 +43,8 @@ steps:
           ip6 saddr fe80::/10 udp dport 546 accept comment "DHCPv6"
           tcp dport { {{ ssh_ports | join(", ") }} } accept comment "SSH"
         {% if tend_port | int > 0 %}
-          udp dport {{ tend_port }} accept comment "tend"
-          tcp dport {{ tend_port }}-{{ tend_port | int + 3 }} accept comment "tend"
+          udp dport { {{ tend_port }}, {{ tend_port | int + 5 }} } accept comment "tend"
+          tcp dport {{ tend_port }}-{{ tend_port | int + 6 }} accept comment "tend"
           iifname "tbr-*" meta l4proto { tcp, udp } th dport { 53, 5353 } accept comment "names"
           iifname "twg-*" tcp dport 53 accept comment "whether this node is up"
           iifname "tvx-*" tcp dport 53 accept comment "whether this node is up"

@@ -60,6 +60,8 @@ test.each([
   ["nginx-site", { site: "shop", proxy_to: "http://app; root /" }, "only extra_config"],
   ["nginx-site", { site: "shop", certificate: "/etc/shop.crt" }, "give both"],
   ["patch", { reboot: true }, "if_required, always or never"],
+  ["role-ingress", { ports: ["http"] }, "ports is a list of numbers"],
+  ["role-work", { runtime: "docker" }, "crun or runc"],
   ["service", { service: "app", command: "app --serve" }, "command is a list"],
   ["service", { service: "app", command: ["app"], description: "a\nUser=root" }, "one line"],
 ])("tend/%s refuses %j in its first steps", async (name, vars, message) => {

@@ -111,17 +111,20 @@ describe("tend/firewall", () => {
         ip address add 10.98.0.2/24 dev outward'
       echo 'Port 2222' > /etc/ssh/sshd_config.d/port.conf
       systemctl restart ssh`);
-    for (const port of [7422, 8001, 9000]) await listenOn(host, port);
+    for (const port of [7422, 7426, 8001, 9000]) await listenOn(host, port);
   });
 
   test("blocks all but what is listed, tend's ports, and SSH wherever it is", async () => {
     expect(await outside.reaches("10.98.0.1", 9000)).toBe(true);
     await host.converge(including("firewall", { tcp_ports: ["8000-8009"], udp_ports: [53] }));
-    for (const port of [2222, 7422, 8001]) {
+    for (const port of [2222, 7422, 7426, 8001]) {
       expect(await outside.reaches("10.98.0.1", port), `port ${port}`).toBe(true);
     }
     expect(await outside.misses("10.98.0.1", 9000)).toBe(true);
     expect(await caller(host).reaches("127.0.0.1", 9000)).toBe(true);
+    expect(await host.sh("nft list table inet tend_firewall")).toContain(
+      "udp dport { 7420, 7425 }",
+    );
   });
 
   test("lets trusted addresses through, and finds SSH's port while it is stopped", async () => {

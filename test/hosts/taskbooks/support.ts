@@ -1,7 +1,16 @@
 import type { TestHost } from "../support/host.ts";
 
 /** One list for all these tests, so that it is fetched once. */
-export const PACKAGES = ["nftables", "nginx", "openssh-server", "sudo", "unattended-upgrades"];
+export const PACKAGES = [
+  "catatonit",
+  "crun",
+  "nftables",
+  "nginx",
+  "openssh-server",
+  "sudo",
+  "systemd-timesyncd",
+  "unattended-upgrades",
+];
 
 /** The spec of a TaskBook that includes a standard one, once for each set of params. */
 export function including(name: string, ...params: object[]) {
