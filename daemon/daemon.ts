@@ -1,6 +1,7 @@
 import { once, setMaxListeners } from "node:events";
 import { destination, pino, stdTimeFunctions, type Logger } from "pino";
 import { pause } from "../apis/waiting.ts";
+import { noteInheritable } from "../engine/process/descriptors.ts";
 import { Agent } from "./agent/agent.ts";
 import { ControlRole } from "./control-role.ts";
 import { startGossip, type Gossip } from "./gossip/index.ts";
@@ -16,6 +17,7 @@ const PARTS_GRACE_MS = 5000;
 /** Runs a node until the signal fires. Throws if it cannot start, or cannot go on. */
 export async function runDaemon(folder: string, stop: AbortSignal): Promise<void> {
   const { home, unlock } = await Home.lock(folder);
+  noteInheritable();
   const { name, port, roles } = home.settings;
   const log = openLog(name);
   const manager = new ServiceManager(log);

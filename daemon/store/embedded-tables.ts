@@ -2,6 +2,7 @@ import { mkdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Database, open, type RootDatabase } from "lmdb";
 import { Problem } from "../../apis/problem.ts";
+import { noteInheritable } from "../../engine/process/descriptors.ts";
 import { rangeOf } from "./key-range.ts";
 import type { Batch, Entry, Guard, Operation } from "./store.ts";
 
@@ -34,6 +35,7 @@ export class EmbeddedTables {
     const file = join(folder, "store.mdb");
     // With overlapping syncs, a commit would be acknowledged before it is on disk.
     const root = open({ path: file, overlappingSync: false });
+    noteInheritable();
     const counters = root.openDB<number, string>({ name: "counters" });
     const format = counters.get("format");
     if (format === undefined) {

@@ -13,6 +13,7 @@ import { messageOf, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Observation, Read } from "../job.ts";
 import type { BookRecord, Move, Reaction, Revision } from "../ownership/model.ts";
+import { noteInheritable } from "../process/descriptors.ts";
 import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
 import type { Moment } from "./transcript.ts";
 
@@ -168,6 +169,7 @@ export class Journal {
     const { open } = createRequire(import.meta.url)("lmdb") as typeof Lmdb;
     // With overlapping syncs, a commit returns before it is on the disk.
     const database = open<unknown>({ path: this.folder, noSubdir: false, overlappingSync: false });
+    noteInheritable();
     const format = database.get("format") ?? FORMAT;
     if (format !== FORMAT) {
       void database.close();

@@ -1,4 +1,5 @@
 // All that a module may use of the engine.
+export { withCoveredDescriptors } from "../process/descriptors.ts";
 export { ownUnit } from "../process/own-unit.ts";
 export { endMarked, MARK, outlastMarked } from "../process/tree.ts";
 export { compilePattern, expand, substitute } from "../template/index.ts";

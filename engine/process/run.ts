@@ -8,6 +8,7 @@ import { Notifier, pause } from "../../apis/waiting.ts";
 import type { RunLog } from "../log/run-log.ts";
 import { HandedOver, LEFT_RUNNING } from "../module/handed-over.ts";
 import type { ProcessRequest, ProcessResult } from "../module/host.ts";
+import { withCoveredDescriptors } from "./descriptors.ts";
 import { handOver } from "./handover.ts";
 import { asksOnlyForStop, waitsForStop } from "./own-unit.ts";
 import { openStreams, type Streams } from "./streams.ts";
@@ -131,20 +132,22 @@ async function supervise(
 
 function start(
   { argv: [program = "", ...words], cwd = "/", env }: ProcessRequest,
-  stdio: number[],
+  streams: number[],
   onExit: (status: number) => void,
 ): Promise<number> {
   return new Promise((resolve, reject) => {
     try {
       const environment = { ...process.env, PWD: cwd, ...env };
-      const child = spawn(program, words, { cwd, env: environment, stdio, detached: true });
+      const child = withCoveredDescriptors(streams, (stdio) =>
+        spawn(program, words, { cwd, env: environment, stdio, detached: true }),
+      );
       child.on("error", reject);
       child.on("exit", (code, signal) =>
         onExit(code ?? 128 + constants.signals[signal ?? "SIGKILL"]),
       );
       if (child.pid !== undefined) resolve(child.pid);
     } finally {
-      for (const descriptor of stdio) closeSync(descriptor);
+      for (const descriptor of streams) closeSync(descriptor);
     }
   });
 }

@@ -1,11 +1,10 @@
 // The shell script that stays with a program, to keep its log and say how it ended.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, existsSync, mkdirSync, openSync, readdirSync } from "node:fs";
+import { closeSync, existsSync, mkdirSync, openSync } from "node:fs";
 import { dirname } from "node:path";
 import { MiB } from "../../apis/limits.ts";
-import { joinWords, MARK, quote } from "../../engine/module/index.ts";
-import { textIfThere } from "../system/text-files.ts";
+import { joinWords, MARK, quote, withCoveredDescriptors } from "../../engine/module/index.ts";
 import { plainEnvironment } from "../system/tool-path.ts";
 import type { Berth, Launch } from "./berth.ts";
 import { outputFiles } from "./output.ts";
@@ -13,7 +12,6 @@ import { outputFiles } from "./output.ts";
 /** In the berth. The command writes the first, and the supervisor the second, last of all. */
 export const [PID_FILE, STATUS_FILE] = ["pid", "status"];
 
-const CLOSE_ON_EXEC = 0o2000000;
 const LOG_BYTES = 4 * MiB;
 /** The log's size is looked at after so many reads, each of at most so many bytes. */
 const [READS, READ_BYTES] = [256, 4096];
@@ -76,16 +74,12 @@ export async function supervise(
 
   const [program, ...words] = [...ownScope(berth, launch), "/bin/sh", script];
   const env = { ...plainEnvironment(), [MARK]: helpersMark(launch) };
-  const nothing = openSync("/dev/null", "r+");
-  try {
-    const options = { cwd: berth.folder, env, detached: true, stdio: descriptorsWith(nothing) };
-    const child = spawn(program, words, options);
-    child.unref();
-    await once(child, "spawn");
-    return () => child.exitCode !== null || child.signalCode !== null;
-  } finally {
-    closeSync(nothing);
-  }
+  const child = withCoveredDescriptors([], (stdio) =>
+    spawn(program, words, { cwd: berth.folder, env, detached: true, stdio }),
+  );
+  child.unref();
+  await once(child, "spawn");
+  return () => child.exitCode !== null || child.signalCode !== null;
 }
 
 /** Outside the unit that tend runs in, whose stop or limits would be the program's too. */
@@ -93,15 +87,4 @@ function ownScope({ title, uniqueName }: Berth, { mark }: Launch): string[] {
   if (!hasSystemd()) return [];
   const unit = [`--unit=${uniqueName}-${mark.slice(0, 8)}`, `--description=tend: ${title}`];
   return ["systemd-run", "--scope", "--quiet", "--collect", ...unit, "--"];
-}
-
-/** LMDB leaves its files open across an exec, and the program must not be handed the journal. */
-function descriptorsWith(nothing: number): (number | "ignore")[] {
-  const inherited = readdirSync("/proc/self/fdinfo").filter((name) => {
-    const [, flags] = /^flags:\s(\d+)$/m.exec(textIfThere(`/proc/self/fdinfo/${name}`) ?? "") ?? [];
-    return flags !== undefined && (Number.parseInt(flags, 8) & CLOSE_ON_EXEC) === 0;
-  });
-  const covered = new Set([0, 1, 2, ...inherited.map(Number)]);
-  const length = Math.max(...covered) + 1;
-  return Array.from({ length }, (_, index) => (covered.has(index) ? nothing : "ignore"));
 }

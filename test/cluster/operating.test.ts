@@ -238,3 +238,9 @@ test("a Run names the user whose certificate started it, whatever its manifest s
   }
   expect((await cluster.apply(forged)).objects).toMatchObject([{ action: "unchanged" }]);
 });
+
+test("a command is handed neither the journal nor the store", async () => {
+  const { stdout } = await cluster.tend(["exec", "--all", "--", "ls", "-l", "/proc/self/fd"]);
+  expect(stdout).toContain("0 -> /dev/null");
+  expect(stdout).not.toContain(".mdb");
+});
