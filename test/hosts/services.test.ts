@@ -77,9 +77,9 @@ test("a deploy and a restart of a work node's unit fail no request, and the hop 
 test("an image runs under podman", async () => {
   const host = cluster.host("n3");
   await setUpPodman(host);
-  // No image can be pulled here, so this one is made of the host's perl.
+  // No image can be pulled here, so this one is made of the host's sh and perl.
   await host.sh(`mkdir -p /run/image/bin; cd /run/image
-    cp --parents -L /usr/bin/perl $(ldd /usr/bin/perl | grep -o '/[^ ]*') .
+    cp --parents -L /bin/sh /usr/bin/perl $(ldd /usr/bin/perl | grep -o '/[^ ]*') .
     tar -c . | podman import --quiet - localhost/tiny`);
   const script = `socket(S, 2, 1, 0); bind(S, pack("SnNx8", 2, $ENV{PORT}, 0)) or die $!; listen(S, 9);
     $SIG{PIPE} = "IGNORE";
