@@ -31,8 +31,10 @@ export function withCoveredDescriptors<Child>(
   const flags = Buffer.from(sharedFlags().buffer);
   const nothing = openSync("/dev/null", "r+");
   try {
+    // One that has been closed since may become the pipe by which a child tells of a failed exec.
+    const isCovered = (index: number): boolean => flags[index] === 1 && isInheritable(`${index}`);
     const stdio = Array.from({ length: Math.max(flags.lastIndexOf(1) + 1, 3) }, (_, index) =>
-      index < 3 || flags[index] ? (standard[index] ?? nothing) : "ignore",
+      index < 3 || isCovered(index) ? (standard[index] ?? nothing) : "ignore",
     );
     return start(stdio);
   } finally {

@@ -58,7 +58,6 @@ test("when a Zone's node is killed, GETs fail over, DNS drops it, and capacity c
   const dnsMs = performance.now() - killedAt;
   await expect.poll(() => shop.layout("pair").catch(String)).toBe("1@n1 1@n2");
   const capacityMs = performance.now() - killedAt;
-  console.log({ dnsMs, capacityMs });
   expect(dnsMs).toBeLessThan(10_000);
   expect(capacityMs).toBeLessThan(15_000);
   expect((await load.stop()).failures).toEqual([]);
