@@ -4,10 +4,10 @@ import type { Limits } from "../limits.ts";
 import type { Answer, Call, Caller, CallerWatcher, Failure } from "../messages.ts";
 import type { Receiver, Request, Upstream } from "../messages.ts";
 import { type Refusal, REFUSALS } from "../refusals.ts";
+import { bodyLengthOf, tellsOfGrpcFault } from "./answers.ts";
 import { Deadline } from "./deadline.ts";
 import { tunnel } from "./tunnel.ts";
 import { Upload } from "./upload.ts";
-import { tellsOfGrpcFault } from "./verdict.ts";
 
 const IDEMPOTENT = new Set(["GET", "HEAD", "OPTIONS", "TRACE", "PUT", "DELETE"]);
 
@@ -47,6 +47,7 @@ export class Exchange implements Receiver, CallerWatcher {
   /** The caller is not taking the answer as fast as it comes. */
   private isBlocked = false;
   private isError = false;
+  private bytesToCome = Infinity;
 
   constructor(options: { caller: Caller; request: Request; course: Course; limits: Limits }) {
     this.caller = options.caller;
@@ -81,12 +82,14 @@ export class Exchange implements Receiver, CallerWatcher {
       return this.refuse("unfit");
     }
     this.stage = "answering";
+    this.bytesToCome = bodyLengthOf(answer, this.request);
     this.isError = answer.status >= 500 || this.isGrpcFault(answer.fields);
     this.upload?.noteTaken();
     this.wind();
   }
 
   onData(chunk: Buffer): boolean {
+    this.bytesToCome -= chunk.length;
     this.isBlocked = !this.caller.write(chunk);
     this.wind();
     return !this.isBlocked;
@@ -108,6 +111,8 @@ export class Exchange implements Receiver, CallerWatcher {
   }
 
   onFailure(failure: Failure): void {
+    // The client has it all, and may have sent its next request on the same connection.
+    if (this.bytesToCome === 0) return this.onEnd([]);
     if (this.stage !== "asking" || failure === "unfit") return this.refuse(failure);
     const isSafe = failure === "lost" ? this.mayRepeat() : (this.upload?.isReplayable ?? true);
     if (!isSafe) return this.refuse(failure);

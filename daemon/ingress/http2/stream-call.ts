@@ -78,13 +78,18 @@ export abstract class StreamCall implements Call, Passenger {
 
   /** Passes on all that follows the head of the answer. */
   protected relay(stream: ClientHttp2Stream): void {
-    let last: Fields = [];
-    stream.once("trailers", (_headers: unknown, _flags: number, fields: Fields) => (last = fields));
-    stream.on("data", (chunk: Buffer) => {
-      if (this.receiver?.onData(chunk) === false) stream.pause();
+    let last: Fields | undefined;
+    // The rest is in memory by then, and would be thrown away if the connection closed first.
+    stream.once("trailers", (_headers: unknown, _flags: number, fields: Fields) => {
+      last = fields;
+      stream.resume();
     });
-    stream.once("end", () => {
-      const trailers = hasEndedWell(stream) ? this.trailersFrom(last) : undefined;
+    stream.on("data", (chunk: Buffer) => {
+      if (this.receiver?.onData(chunk) === false && !last) stream.pause();
+    });
+    // Before Node's own listener, which destroys a stream that closed as soon as it was answered.
+    stream.prependOnceListener("end", () => {
+      const trailers = hasEndedWell(stream) ? this.trailersFrom(last ?? []) : undefined;
       if (trailers) this.receiver?.onEnd(trailers);
       else this.fail("lost");
     });

@@ -82,9 +82,6 @@ export class Http1Call implements Call, Dispatcher.DispatchHandlers {
     this.proceed = proceed;
     this.bytesToCome = Number(valueIn(fields, "content-length") ?? Infinity);
     this.receiver?.onAnswer({ status, fields, isWhole: false });
-    // A 304 may give the length of the body that it stands for, and undici would miss that body.
-    const isBodiless = status === 204 || status === 304;
-    if (isBodiless && this.bytesToCome > 0 && this.bytesToCome < Infinity) this.receiver?.onEnd([]);
     return true;
   }
 

@@ -2,7 +2,7 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { pause } from "../../../apis/waiting.ts";
 import type { Limits } from "../../../daemon/ingress/limits.ts";
-import { ask, begin, countAnswers, http2To, startLoad } from "./clients.ts";
+import { ask, begin, countAnswers, dial, http2To, startLoad } from "./clients.ts";
 import { echo, gate, type Handler, HOST, routeOf, SERVICE, serverOf } from "./support.ts";
 import { startNodes, startRelay, startService, until, WAYS } from "./support.ts";
 
@@ -124,6 +124,48 @@ describe("under load", () => {
     }
     answers.open();
     expect((await patient).status).toBe(200);
+  });
+});
+
+describe("an answer that has come in full", () => {
+  test("reaches a slow client, though the node that it came from has closed", async () => {
+    const queue = gate();
+    let asked = 0;
+    const { n1, n2 } = await startNodes({ n1: "a", n2: "a" }, { closeMs: 20_000 });
+    await n1.run("first", { server: (_, response) => queue.opened.then(() => response.end()) });
+    await n2.run("second", {
+      service: "default/second",
+      server: (_, response) => (asked++, response.end(`${"x".repeat(200_000)}!`)),
+    });
+    await n1.route(routeOf({ 1: [1, { n1: 1 }] }));
+    await n1.route(routeOf({ 1: [1, { n2: 1 }] }, { path: "/second" }), "default/second");
+
+    // Pipelined, so that none of the second answer can be delivered before the first.
+    const get = (path: string) => `GET ${path} HTTP/1.1\r\nHost: ${HOST}\r\n\r\n`;
+    const { heard } = dial(n1.door, get("/") + get("/second"));
+    await until(() => asked === 1);
+    await n2.board.close();
+    await until(() => n1.board.tally("default/second")[1]);
+    queue.open();
+    await until(() => heard().endsWith("!"));
+  });
+
+  test("is not broken off for a failure after its last byte", async () => {
+    let crash!: () => void;
+    const { door, ingress } = await startService("across the hop", {
+      protocol: "h2c",
+      server: (_, response) => {
+        response.writeHead(200, { "content-length": 4 }).write("done");
+        crash = () => response.destroy(new Error("crashed"));
+      },
+    });
+    const get = `GET / HTTP/1.1\r\nHost: ${HOST}\r\n\r\n`;
+    const { socket, heard } = dial(door, get);
+    await until(() => heard().endsWith("done"));
+    crash();
+    await until(() => ingress.board.tally(SERVICE)[1]);
+    socket.write(get);
+    await until(() => heard().match(/done/g)?.length === 2);
   });
 });
 
