@@ -4,7 +4,8 @@ import type { Orders, Tally } from "./orders.ts";
 
 export type Task =
   | { kind: "order"; orders: Orders }
-  | { kind: "drain"; token: string; /** By `Date.now`. */ until: number }
+  // By `Date.now`, so that a new thread does not start the wait afresh.
+  | { kind: "drain"; token: string; until: number }
   | { kind: "tally"; service: string }
   | { kind: "close" };
 

@@ -51,6 +51,7 @@ describe.each(PATHS)("$protocol to $speaks $way", ({ way, protocol, speaks }) =>
       cookie: "a=1; b=2",
       "x-own": "kept",
     });
+    expect((await ask(door, { protocol, method: "POST" })).echo().body).toBe("");
   });
 
   test("keeps statuses, repeated headers and trailers, and gives no body where none is due", async () => {

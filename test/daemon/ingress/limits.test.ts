@@ -92,7 +92,7 @@ describe.each(WAYS)("an instance %s", (way) => {
 
 describe("a connection", () => {
   test("is closed if it is slow to say what it wants, in any protocol", async () => {
-    const { door } = await startService(LOCAL, {}, { limits: { headerMs: 50, sweepMs: 10 } });
+    const { door } = await startService(LOCAL, {}, { limits: { headerMs: 300, sweepMs: 10 } });
     const starts = ["GET / HTTP/1.1\r\nHost", "", "PR", "\x16\x03\x01", PREFACE];
     const [http1] = await Promise.all(starts.map((it) => dial(door, it).closed));
     expect(http1).toMatch(/^HTTP\/1.1 408/);

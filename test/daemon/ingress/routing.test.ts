@@ -38,6 +38,12 @@ describe("finding the Service", () => {
     expect(await statusOf("/hellos")).toBe(404);
     await n1.route(null, "default/hello");
     expect(await statusOf("/hello")).toBe(404);
+    for (const protocol of ["http", "h2c"] as const) {
+      expect(await ask(n1.door, { protocol, method: "HEAD" })).toMatchObject({
+        status: 404,
+        text: "",
+      });
+    }
   });
 
   test("refuses dot segments in every spelling", async () => {
