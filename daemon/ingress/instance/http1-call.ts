@@ -78,10 +78,13 @@ export class Http1Call implements Call, Dispatcher.DispatchHandlers {
 
   onHeaders(status: number, raw: Buffer[], proceed: () => void): boolean {
     if (status < 200) return true;
-    const fields = endToEnd(textOf(raw));
+    const sent = textOf(raw);
+    const fields = endToEnd(sent);
     this.proceed = proceed;
     this.bytesToCome = Number(valueIn(fields, "content-length") ?? Infinity);
     this.receiver?.onAnswer({ status, fields, isWhole: false });
+    // These may describe the body that they stand for, and undici would wait for that body.
+    if ((status === 204 || status === 304) && announcesBody(sent)) this.receiver?.onEnd([]);
     return true;
   }
 
@@ -110,6 +113,11 @@ export class Http1Call implements Call, Dispatcher.DispatchHandlers {
     if (failure === "unreached") this.onUnreached();
     queueMicrotask(() => this.receiver?.onFailure(failure));
   }
+}
+
+function announcesBody(fields: Fields): boolean {
+  const isChunked = valueIn(fields, "transfer-encoding") !== undefined;
+  return isChunked || Number(valueIn(fields, "content-length")) > 0;
 }
 
 function textOf(raw: readonly (string | Buffer)[]): Fields {

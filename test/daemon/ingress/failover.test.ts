@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { pause } from "../../../apis/waiting.ts";
 import type { Limits } from "../../../daemon/ingress/limits.ts";
 import { ask, begin, countAnswers, dial, http2To, startLoad } from "./clients.ts";
-import { echo, gate, type Handler, HOST, routeOf, SERVICE, serverOf } from "./support.ts";
+import { echo, gate, type Handler, HOST, routeOf, SERVICE } from "./support.ts";
 import { startNodes, startRelay, startService, until, WAYS } from "./support.ts";
 
 const LARGE = "large".repeat(100_000);
@@ -60,8 +60,7 @@ describe.each(WAYS)("trying again %s", (way) => {
 });
 
 test("an idle connection is closed by the ingress before any usual instance would", async () => {
-  const server = Object.assign(serverOf(echo("only")), { keepAliveTimeout: 0 });
-  const { door, served } = await startService("on the same node", { server });
+  const { door, served } = await startService("on the same node");
   expect(await countAnswers(door, 3)).toEqual({ only: 3 });
   await expect.poll(() => served.sockets.size, { timeout: 3000 }).toBe(0);
 });

@@ -57,7 +57,9 @@ export async function serve(server: Server) {
 export type Handler = (request: http.IncomingMessage, response: http.ServerResponse) => unknown;
 
 export function serverOf(handler: Handler, protocol: LocalInstance["protocol"] = "http") {
-  return protocol === "http" ? http.createServer(handler) : http2.createServer(handler as never);
+  if (protocol === "h2c") return http2.createServer(handler as never);
+  // It never closes a connection itself, which could hide that the ingress was left waiting.
+  return http.createServer({ keepAliveTimeout: 0 }, handler);
 }
 
 /** Answers with its name and what it was sent. */
