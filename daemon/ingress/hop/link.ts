@@ -109,6 +109,6 @@ export class Link implements Upstream {
     const isHeard = ({ state, isSilent }: Line): boolean => state === "open" && !isSilent;
     if (this.isDown || [...this.lines].some(isHeard)) return;
     this.isDown = true;
-    this.options.log.warn({ node: this.node, reason }, "requests cannot be passed to a node");
+    this.options.log.warn({ neighbour: this.node, reason }, "requests cannot be passed to a node");
   }
 }
