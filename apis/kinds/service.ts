@@ -53,6 +53,7 @@ export const Service = defineKind({
   status: {
     conditions: "`Ready`, once its `traffic` is published and all its instances are ready.",
     traffic: "The weights that are published.",
+    hindrance: "What keeps those from having all their instances, if waiting will not help.",
     addresses: "On its Network, the `roundRobin` and the `closest` one.",
     instances:
       "Each with its `number`, `version`, `node`, `zone`, `address`, `isolation` and `restarts`, " +
@@ -138,6 +139,7 @@ export interface ServiceStatus {
   observedGeneration: number;
   conditions: Condition[];
   traffic: Weights;
+  hindrance?: string;
   addresses?: { roundRobin: string; closest: string };
   instances: InstanceStatus[];
   deploys: DeployStatus[];

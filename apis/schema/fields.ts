@@ -162,9 +162,14 @@ export function oneOrMany<Item>(item: Schema<Item>): Schema<Item[]> {
   return writtenAs({ type: "list", item, mayBeLone: true }, z.preprocess(asList, z.array(item)));
 }
 
+const NEITHER_TEXT_NOR_MAP = "it is neither text nor a map of the right fields; put text in quotes";
+
 /** Text, or else a map with known keys. */
 export function textOr<Output>(map: Schema<Output>): Schema<string | Output> {
-  return writtenAs({ type: "textOr", map }, z.union([text(), map]));
+  return writtenAs(
+    { type: "textOr", map },
+    z.union([text(), map], { error: NEITHER_TEXT_NOR_MAP }),
+  );
 }
 
 /** A map whose keys the user chooses. */

@@ -2,6 +2,7 @@
 import { CronJob, type CronJobStatus } from "../../apis/kinds/cron-job.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Run, type RunStatus } from "../../apis/kinds/run.ts";
+import { Service } from "../../apis/kinds/service.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
@@ -46,6 +47,8 @@ export function bringToRest(draft: Draft, by: string): string[] {
   for (const { id, value } of statuses.rows(`${CronJob.name}/`)) {
     draft.set(statuses, id, { ...(value as CronJobStatus), nextAt: undefined, queued: undefined });
   }
+  // They name instances, which nobody looks after until the cluster is resumed.
+  draft.drop(statuses, ({ id }) => id.startsWith(`${Service.name}/`));
   for (const { id, value } of objects.rows(`${Trigger.name}/`)) {
     draft.set(cursors, id, { generation: value.metadata.generation, revision: AFTER_ALL, id: "" });
   }

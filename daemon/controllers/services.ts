@@ -8,7 +8,7 @@ import { Conductor, type Move } from "../services/conductor.ts";
 import { blankRoster, failed, succeeded, withDeploy } from "../services/deploy-record.ts";
 import { KEYS, routeEntry } from "../services/entries.ts";
 import { Hosts, RESTART_GRACE_MS, SETTLED_AFTER_MS } from "../services/hosts.ts";
-import { zoneToGrow } from "../services/provisioning.ts";
+import { termsOf, zoneToGrow } from "../services/provisioning.ts";
 import type { RosterRecord } from "../services/records.ts";
 import { storeRoster } from "../services/roster-writes.ts";
 import { statusOf } from "../services/status.ts";
@@ -48,9 +48,12 @@ export function servicesController(leadership: Leadership): Controller {
   function heedSpec(service: ObjectRecord, stored: RosterRecord): RosterRecord {
     const { deploy } = stored;
     const asked = askedSplit(state.world, service, deploy?.from ?? stored.traffic);
-    if (isSameSplit(asked, stored.asked)) return stored;
+    const terms = termsOf(state.world, service);
+    const isSameAsk = isSameSplit(asked, stored.asked);
+    if (isSameAsk && (deploy || terms === stored.terms)) return { ...stored, terms };
     const roster = deploy ? failed(stored, deploy, "the spec was changed meanwhile") : stored;
-    return { ...(isSameSplit(asked, roster.traffic) ? roster : withDeploy(roster, asked)), asked };
+    const isPublished = isSameSplit(asked, roster.traffic);
+    return { ...(isPublished ? roster : withDeploy(roster, asked)), asked, terms };
   }
 
   function advance(survey: Survey): Move {

@@ -4,7 +4,13 @@ import type { RollbackRequest } from "../../apis/generated/tend/v1alpha/services
 import { MOST_VERSIONS, Service, type ServiceStatus } from "../../apis/kinds/service.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
-import { isSameSplit, versionsIn, withShare, type Weights } from "../../apis/traffic.ts";
+import {
+  describeSplit,
+  isSameSplit,
+  versionsIn,
+  withShare,
+  type Weights,
+} from "../../apis/traffic.ts";
 import { warningsOfHandEdits } from "../git/inventory.ts";
 import { notFound } from "../objects/admission.ts";
 import { raiseEvent } from "../objects/events.ts";
@@ -86,12 +92,21 @@ export class DeployDesk {
     }
 
     // A spec that asks for what has failed would be tried again, so it is taken back too.
-    const to = deploy || isSpecAhead ? roster.traffic : (roster.previous ?? {});
+    const hasFailed = roster.pastDeploys[0]?.phase === "failed";
+    const to = hasFailed || isSpecAhead ? roster.traffic : (roster.previous ?? {});
     if (versionsIn(to).length === 0) {
       throw this.refusal("it has had no other traffic to go back to", "Deploy a version instead.");
     }
     this.requireVersions(versionsIn(to));
-    return this.proposal(withDeploy({ ...roster, asked }, to, { id, by, isAttended }), id);
+    const proposal = this.proposal(
+      withDeploy({ ...roster, asked }, to, { id, by, isAttended }),
+      id,
+    );
+    if (hasFailed && !deploy && roster.previous) {
+      const again = `Roll back again to go to ${describeSplit(roster.previous)}`;
+      proposal.answer.warnings?.push(`the last deploy had failed, so no traffic moves. ${again}.`);
+    }
+    return proposal;
   }
 
   /** A change of the spec holds the lock from its write on, though the leader has yet to see it. */

@@ -1,7 +1,9 @@
 // Keeps instances off a node.
 import { Service, type ServiceStatus } from "../../apis/kinds/service.ts";
+import { Problem } from "../../apis/problem.ts";
 import type { Gossip } from "../gossip/index.ts";
 import { requireNode } from "../objects/admission.ts";
+import { holdOf } from "../runs/hold.ts";
 import { splitId } from "../runs/run-records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf, nameOf } from "../state/table.ts";
@@ -14,6 +16,8 @@ export async function setDrained(
   const { drains, objects } = state.cache;
   await state.amend("drains", () => {
     requireNode(state.world, node);
+    const hold = by !== undefined && holdOf(state.cache);
+    if (hold) throw new Problem(hold);
     if ((by === undefined) === !drains.row(node)) return { result: undefined };
     const at = new Date().toISOString();
     return {
@@ -37,11 +41,7 @@ export function lingeringOn(
   const ids = new Set([...placed.map(({ id }) => id), ...reported.map(({ id }) => groupOf(id))]);
   return [...ids].sort().map((id) => {
     const status = cache.statuses.get(`${Service.name}/${id}`) as ServiceStatus | undefined;
-    const [condition] = status?.conditions ?? [];
-    const isStuck = condition?.status === "False" && placed.some((it) => it.id === id);
-    return {
-      ...splitId(id),
-      obstacle: isStuck && condition.reason !== "DeployFailed" ? condition.message : "",
-    };
+    const isPlaced = placed.some((it) => it.id === id);
+    return { ...splitId(id), obstacle: (isPlaced ? status?.hindrance : undefined) ?? "" };
   });
 }

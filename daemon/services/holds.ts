@@ -4,7 +4,7 @@ import { Service, type ServiceSpec } from "../../apis/kinds/service.ts";
 import { Zone } from "../../apis/kinds/zone.ts";
 import { describeReference, referenceTo, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
-import { describeSplit, isSameSplit, versionsIn } from "../../apis/traffic.ts";
+import { describeSplit, isSameSplit, versionsIn, type Weights } from "../../apis/traffic.ts";
 import type { Edit } from "../objects/edits.ts";
 import { refusalOfField } from "../objects/field-refusal.ts";
 import type { ObjectRecord } from "../state/records.ts";
@@ -73,10 +73,11 @@ function trafficOf(
   const service = findService(remaining, id);
   if (!service) return undefined;
   const { traffic, deploy } = rosters.get(id) ?? {};
-  const splits = [specIn(Service, service).traffic, traffic, deploy?.from, deploy?.to];
-  if (!splits.some((split) => split && versionsIn(split).includes(version))) return undefined;
+  const isIn = (split?: Weights): boolean => versionsIn(split ?? {}).includes(version);
+  const hasTraffic = [traffic, deploy?.from, deploy?.to].some(isIn);
+  if (!hasTraffic && !isIn(specIn(Service, service).traffic)) return undefined;
   return {
-    reason: `${name}@${version} has traffic`,
+    reason: `${name}@${version} ${hasTraffic ? "has traffic" : `is in its Service's "traffic"`}`,
     remedy: "Deploy another version first, or delete the Service with it.",
   };
 }

@@ -33,6 +33,7 @@ export interface Demand extends Pick<Instance, "version" | "makeUp" | "memory" |
 export interface Ground {
   hosts: Host[];
   isReady: (instance: Instance) => boolean;
+  wasEverReady: (instance: Instance) => boolean;
   /** Those of instances that are still stopping. */
   takenNumbers: number[];
 }
@@ -72,7 +73,7 @@ export class Placer {
     return this.ofVersion(demand).filter((it) => this.isFit(it, demand));
   }
 
-  /** One that has to go stays until another is ready in its place. Its node may yet come back. */
+  /** One that has to go stays until another is ready in its place. If down, it may yet come back. */
   private shed(demand: Demand): void {
     const own = this.ofVersion(demand);
     const fit = this.fitFor(demand);
@@ -80,7 +81,7 @@ export class Placer {
     const uncovered = demand.size - fit.filter((it) => this.isServing(it)).length;
     const standIns = own
       .filter((it) => !this.isFit(it, demand))
-      .filter((it) => this.isServing(it) || this.hostOf(it)?.presence === "gone")
+      .filter((it) => this.ground.wasEverReady(it) || this.hostOf(it)?.presence === "gone")
       .sort((a, b) => Number(this.isServing(b)) - Number(this.isServing(a)))
       .slice(0, uncovered);
     const kept = new Set([...fit, ...standIns]);

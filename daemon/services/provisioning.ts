@@ -38,6 +38,16 @@ export function zoneToGrow(world: World, service: ObjectRecord): ObjectRecord | 
     .sort((a, b) => a.size - b.size || a.spec.cost.compute - b.spec.cost.compute)[0]?.zone;
 }
 
+/** Changes when an operator edits the Service, or a Zone that could bring up a node for it. */
+export function termsOf(world: World, service: ObjectRecord): string {
+  const zones = world.list(Zone).filter((zone) => specIn(Zone, zone).provision);
+  const allowed = zonesOf(world, specIn(Service, service));
+  return [service, ...zones.filter(({ metadata }) => allowed?.includes(metadata.name) ?? true)]
+    .map(({ metadata }) => `${metadata.name}@${metadata.generation}`)
+    .sort()
+    .join();
+}
+
 /** The id of the Run that is bringing up a node there. Deploys share it. */
 export function runUnderWay({ world, cache }: State, zone: ObjectRecord): string | undefined {
   const { namespace = "" } = specIn(Zone, zone).provision ?? {};

@@ -15,6 +15,8 @@ export interface RosterRecord {
   previous?: Weights;
   /** What the spec asked for when a deploy was last started for it. */
   asked?: Weights;
+  /** Stands for the specs on which it depends. One that has failed is tried afresh if they change. */
+  terms?: string;
   instances: Instance[];
   /** The nodes that lately had one, and may have its output. */
   formerNodes: string[];

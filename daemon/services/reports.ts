@@ -28,6 +28,8 @@ const INSTANCE = fields({
   failures: wholeNumber(0),
   /** Why it is not ready, or else why it last failed. */
   reason: shortText().optional(),
+  /** Whether it has ever been. */
+  wasReady: flag().optional(),
 });
 
 export const HOSTING = mapOf(INSTANCE, token()).refine(

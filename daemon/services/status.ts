@@ -5,7 +5,7 @@ import { describeSplit, isSameSplit, versionsIn } from "../../apis/traffic.ts";
 import type { Tables } from "../state/tables.ts";
 import { specIn } from "../state/world.ts";
 import type { Instance } from "./records.ts";
-import type { Survey } from "./survey.ts";
+import type { Obstacle, Survey } from "./survey.ts";
 
 /** It is more than one, so that a program may stumble over another that starts beside it. */
 const FAILED_STARTS_BORNE = 3;
@@ -22,6 +22,7 @@ export function statusOf(tables: Tables, survey: Survey): ServiceStatus {
     observedGeneration: service.metadata.generation,
     conditions: [readiness(survey, instances)],
     traffic,
+    hindrance: hindranceOf(survey),
     addresses: addressesOf(tables, survey),
     instances: instances.sort((a, b) => a.number - b.number),
     deploys: [
@@ -53,6 +54,15 @@ function instanceStatus(survey: Survey, instance: Instance): InstanceStatus {
   };
 }
 
+function hindranceOf(survey: Survey): string | undefined {
+  const obstacle = survey.obstacleTo(survey.roster.traffic);
+  return obstacle && (obstacle.lacking || isFailing(obstacle)) ? obstacle.message : undefined;
+}
+
+function isFailing({ isTooSlow = false, failures = 0 }: Obstacle): boolean {
+  return isTooSlow || failures >= FAILED_STARTS_BORNE;
+}
+
 function addressesOf({ services }: Tables, { service }: Survey): ServiceStatus["addresses"] {
   const { namespace, name } = referenceTo(service);
   const record = services.get(`${specIn(Service, service).network}/${name}.${namespace}`);
@@ -78,9 +88,7 @@ function readiness(survey: Survey, instances: InstanceStatus[]): Condition {
 
   const obstacle = survey.obstacleTo(asked);
   if (obstacle?.lacking) return condition("False", "NoRoom", obstacle.message);
-  if (obstacle && (obstacle.isTooSlow || (obstacle.failures ?? 0) >= FAILED_STARTS_BORNE)) {
-    return condition("False", "Failing", obstacle.message);
-  }
+  if (obstacle && isFailing(obstacle)) return condition("False", "Failing", obstacle.message);
   if (obstacle) return condition("Unknown", "Starting", obstacle.message);
   const remark = instances.some(({ isolation }) => isolation === "process") ? AS_PROCESSES : "";
   return condition("True", "Serving", `serving ${describeSplit(asked)}${remark}`);

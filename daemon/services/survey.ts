@@ -48,6 +48,7 @@ export class Survey {
     const placer = new Placer(roster.instances, {
       hosts: [...this.hosts.values()],
       isReady: (instance) => this.reportOf(instance)?.phase === "ready",
+      wasEverReady: (instance) => this.reportOf(instance)?.wasReady === true,
       takenNumbers: reports.flatMap((it) => Object.values(it)).map(({ number }) => number),
     });
     const demands = this.demandsOf(roster, hosts);

@@ -66,7 +66,13 @@ test("a deploy and a restart of a work node's unit fail no request, and the hop 
   expect(packets).not.toMatch(/an order|"version"/);
 
   const webLoad = new Load([shop.door("n2")], "/web");
+  const { addresses } = await shop.status("web");
+  const calls = onN3(
+    `for n in $(seq 40); do curl -s -m 20 ${addresses?.roundRobin}/?take=5000 >/dev/null || echo lost & sleep 0.1; done; wait`,
+  );
   await cluster.json(["deploy", "web@2"]);
+  expect(await calls).toBe("");
+  await expect.poll(() => shop.layout("web"), { timeout: 20_000 }).toMatch(/^2@n\d 2@n\d$/);
   await cluster.host("n3").sh("systemctl restart tend");
   const { count } = load;
   await expect.poll(() => load.count).toBeGreaterThan(count + 20);

@@ -132,6 +132,19 @@ test("steps go on by themselves, and roll back when the error rate rises", async
   expect(bad).toMatchObject({ status: 1, stderr: expect.stringContaining("the error rate rose") });
   expect(await split("/stepped", 20)).toEqual({ 2: 20 });
   expect(await trafficInSpec("stepped")).toEqual({ 2: 100 });
+
+  const needless = await ok(cluster.tend(["rollback", "stepped"]));
+  expect(needless.stderr).toContain("no traffic moves. Roll back again to go to 1");
+  expect(await split("/stepped", 2)).toEqual({ 2: 2 });
+  expect(await cluster.json(["rollback", "stepped"])).toMatchObject({ traffic: { 1: 100 } });
+});
+
+test("a Service that had no room is deployed when its spec has been corrected", async () => {
+  await cluster.apply(manifest("Zone", "empty", { target: { selector: "site=nowhere" } }));
+  await shop.versions("lost", { 1: {} });
+  shop.removeLater("lost");
+  expect(await shop.serve("lost", { placement: { zone: "empty" } })).toMatchObject({ status: 1 });
+  await ok(shop.serve("lost", {}));
 });
 
 test("one commit can add a version, move the traffic and drop the old version", async () => {

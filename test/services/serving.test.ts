@@ -270,8 +270,10 @@ test("a Zone with no room brings up a node with a join token", async () => {
   const book = (more: object) =>
     manifest("TaskBook", "grow", { target: { nodes: ["n1"] }, steps, ...more });
   expect(await refusalOf(documents(zone, book({})))).toContain("must state its mode");
-  await cluster.apply(documents(zone, book({ mode: "manual" })));
+  await cluster.apply(manifest("Zone", "new", { target: { selector: "site=new" } }));
   await shop.versions("far", { 1: {} });
+  expect((await shop.serve("far", { placement: { zone: "new" } })).stderr).toContain("has room");
+  await cluster.apply(documents(zone, book({ mode: "manual" })));
   onTestFinished(async () => {
     const { pid } = await ask(shop.door("n1"), "/far");
     await cluster.api.delete([{ kind: "Service", name: "far" }]);

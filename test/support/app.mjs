@@ -18,6 +18,7 @@ const ORDERS = {
   env: (name) => process.env[name],
   read: (path) => (existsSync(path) ? readFileSync(path, "utf8") : null),
   call: (url) => fetch(url).then((response) => response.json()),
+  take: (milliseconds) => new Promise((resolve) => setTimeout(resolve, Number(milliseconds))),
   hog: () => Array.from({ length: 64 }, () => Buffer.alloc(16 << 20, 1)).length,
 };
 

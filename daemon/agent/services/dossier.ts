@@ -21,6 +21,7 @@ interface Kept {
   port?: number;
   process?: ProcessMark;
   restarts: number;
+  wasReady?: boolean;
   isRetiring?: boolean;
   /** When it was taken down. Its output is kept for a while. */
   goneAt?: number;

@@ -2,7 +2,7 @@ import { joinHostPort, type Endpoint } from "../../../apis/address.ts";
 import { Component, type Check, type ComponentSpec } from "../../../apis/kinds/component.ts";
 import { asProblem, hasCode, messageOf } from "../../../apis/problem.ts";
 import { formatDuration } from "../../../apis/schema/units.ts";
-import { Notifier } from "../../../apis/waiting.ts";
+import { Notifier, pause } from "../../../apis/waiting.ts";
 import type { Gateway } from "../../ingress/gateway.ts";
 import type { LocalInstance } from "../../ingress/orders.ts";
 import type { Log } from "../../log.ts";
@@ -11,6 +11,7 @@ import { TOO_SLOW, type InstanceReport } from "../../services/reports.ts";
 import { specIn } from "../../state/world.ts";
 import type { Dossier } from "./dossier.ts";
 import { Launcher, type LauncherParts } from "./launcher.ts";
+import { SPREAD_MS } from "./lodging.ts";
 import { probe } from "./probe.ts";
 
 const BACKOFF = { firstMs: 250, longestMs: 30_000, forgottenAfterMs: 30_000 };
@@ -39,6 +40,8 @@ export class Instance {
   private failures = 0;
   private reason: string | undefined;
   private told = "";
+  /** It stays in rotation while those that take over come into it. */
+  private servesUntil = 0;
   private offered: LocalInstance | undefined;
 
   constructor(parts: InstanceParts, dossier: Dossier) {
@@ -50,20 +53,20 @@ export class Instance {
 
   get report(): InstanceReport | undefined {
     const { phase, failures, reason } = this;
-    const { assignment, restarts } = this.dossier.kept;
+    const { assignment, restarts, wasReady } = this.dossier.kept;
     const { endpoint, lodging } = this.launcher;
     const address =
       endpoint && (lodging ? endpoint.host : joinHostPort(endpoint.host, endpoint.port));
     const { isolation } = this.parts;
     const { number } = assignment;
-    return (
-      phase && { number, phase, isolation, address: address ?? "", restarts, failures, reason }
-    );
+    const history = { restarts, failures, reason, wasReady };
+    return phase && { number, phase, isolation, address: address ?? "", ...history };
   }
 
   async setServing(isServing: boolean): Promise<void> {
     const { assignment } = this.dossier.kept;
     if (assignment.isServing === isServing) return;
+    this.servesUntil = performance.now() + SPREAD_MS;
     await this.dossier.note({ assignment: { ...assignment, isServing } });
     await this.updateRotation();
   }
@@ -78,6 +81,7 @@ export class Instance {
   /** Returns when the signal fires, or once it has been retired and taken down. */
   async run(signal: AbortSignal): Promise<void> {
     const isStopping = (): boolean => signal.aborted;
+    await this.launcher.resume();
     while (!isStopping() && this.dossier.kept.goneAt === undefined) {
       try {
         await (this.dossier.kept.isRetiring ? this.takeDown(signal) : this.live(signal));
@@ -118,6 +122,7 @@ export class Instance {
       if (loss !== undefined) return loss;
       const failure = await this.check(readiness);
       if (failure === undefined) {
+        if (!this.dossier.kept.wasReady) await this.dossier.note({ wasReady: true });
         await this.enter("ready");
         return undefined;
       }
@@ -199,6 +204,9 @@ export class Instance {
   private async takeDown(signal: AbortSignal): Promise<void> {
     const { launcher, dossier, offered, spec } = this;
     const { gateway } = this.parts;
+    if (this.phase === "ready" && launcher.lodging) await pause(SPREAD_MS, signal);
+    const giveUpAt = performance.now() + spec.stopTimeout;
+    const wasCalled = this.phase === "ready" || this.phase === undefined;
     await this.enter("stopping");
     if (offered) {
       await this.offer(offered.address, true);
@@ -206,8 +214,9 @@ export class Instance {
       if (signal.aborted) return;
       await this.offer(undefined);
     }
+    if (wasCalled && launcher.isRunning) await launcher.lodging?.awaitCallers(giveUpAt, signal);
     if (!(await launcher.stop(spec.stopTimeout, signal))) return;
-    await launcher.lodging?.moveOut();
+    await launcher.vacate();
     await dossier.close();
   }
 
@@ -225,9 +234,9 @@ export class Instance {
   private async updateRotation(): Promise<void> {
     const { phase } = this;
     if (!phase) return;
-    const idleness = this.dossier.kept.assignment.isServing
-      ? undefined
-      : "its version has no traffic";
+    const isServing =
+      this.dossier.kept.assignment.isServing || performance.now() < this.servesUntil;
+    const idleness = isServing ? undefined : "its version has no traffic";
     await this.launcher.lodging?.keepOut(phase === "ready" ? idleness : `it is ${phase}`);
   }
 

@@ -1,7 +1,5 @@
 // Starts and stops one instance's program. Once it has started here, that needs no cluster.
-import { once } from "node:events";
 import { readFileSync } from "node:fs";
-import { createServer, type AddressInfo } from "node:net";
 import type { Endpoint } from "../../../apis/address.ts";
 import { secretsOf, type ComponentSpec } from "../../../apis/kinds/component.ts";
 import type { Isolation } from "../../../apis/kinds/service.ts";
@@ -16,9 +14,9 @@ import { fetchSecrets } from "../secrets.ts";
 import type { Dossier, SecretValues } from "./dossier.ts";
 import { instanceBook, nameOfInstance, userOf } from "./instance-book.ts";
 import { Lodging } from "./lodging.ts";
+import { LOOPBACK, PortClaim } from "./loopback-ports.ts";
 import type { Pantry } from "./pantry.ts";
 
-const LOOPBACK = "127.0.0.1";
 const END_POLL_MS = 20;
 
 export interface LauncherParts {
@@ -34,6 +32,7 @@ export class Launcher {
   private readonly parts: LauncherParts;
   private readonly dossier: Dossier;
   private readonly spec: ComponentSpec;
+  private readonly claim = new PortClaim();
 
   constructor(parts: LauncherParts, dossier: Dossier, spec: ComponentSpec) {
     const { assignment } = dossier.kept;
@@ -59,6 +58,18 @@ export class Launcher {
     return port === undefined ? undefined : { host: LOOPBACK, port };
   }
 
+  /** Takes back the port that it had under an earlier daemon. */
+  async resume(): Promise<void> {
+    const { port } = this.dossier.kept;
+    if (port !== undefined && !this.lodging) await this.claim.resume(port);
+  }
+
+  /** Gives up its port, or its place on its Network. */
+  async vacate(): Promise<void> {
+    this.claim.release();
+    await this.lodging?.moveOut();
+  }
+
   async preload(): Promise<void> {
     const { dossier, spec } = this;
     await this.parts.pantry.preload(dossier.kept.assignment, spec);
@@ -74,7 +85,7 @@ export class Launcher {
       await dossier.layOutSecrets(spec.secrets, uid);
     }
     const network = await this.lodging?.moveIn();
-    const port = network?.port ?? (await freePort(dossier.kept.port));
+    const port = network?.port ?? (await this.claim.takeFree(dossier.kept.port));
     const appFolder = pantry.appFolderOf(assignment);
     await provisioner.apply(instanceBook(dossier, { spec, isolation, appFolder, port, network }));
     await dossier.note({ port, process: markOf(Number(readFileSync(dossier.pidFile, "utf8"))) });
@@ -116,17 +127,4 @@ export class Launcher {
         .map(({ key, value }): SecretValues[number] => [name, key, value]);
     });
   }
-}
-
-async function freePort(preferred = 0): Promise<number> {
-  const server = createServer();
-  try {
-    await once(server.listen(preferred, LOOPBACK), "listening");
-  } catch (error) {
-    if (preferred === 0) throw error;
-    return freePort();
-  }
-  const { port } = server.address() as AddressInfo;
-  await once(server.close(), "close");
-  return port;
 }

@@ -1,5 +1,8 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
 import type { Endpoint } from "../../../apis/address.ts";
 import { Problem } from "../../../apis/problem.ts";
+import { pause } from "../../../apis/waiting.ts";
 import { pathOf } from "../../../modules/links/plug.ts";
 import { nameOfWorkload } from "../../network/books.ts";
 import { namesOf } from "../../network/naming.ts";
@@ -10,6 +13,9 @@ import { withNamespace } from "../network/requests.ts";
 import type { Workload } from "../network/roll.ts";
 import type { Site } from "../network/site.ts";
 
+/** For a change of the rotation to reach the other nodes, which mostly takes a tenth of this. */
+export const SPREAD_MS = 1000;
+const CALLERS_POLL_MS = 250;
 const SITE_PATIENCE_MS = 10_000;
 const NO_PINS = { roundRobin: [], closest: [], instance: [] };
 const STARTING = "it is starting";
@@ -57,8 +63,29 @@ export class Lodging {
     await site.roll.commit();
   }
 
+  /** Once it is kept out, waits for the connections that were made to it over the Network. */
+  async awaitCallers(giveUpAt: number, signal: AbortSignal): Promise<void> {
+    await pause(SPREAD_MS, signal);
+    while (!signal.aborted && performance.now() < giveUpAt && (await this.hasCallers())) {
+      await pause(CALLERS_POLL_MS, signal);
+    }
+  }
+
   async moveOut(): Promise<void> {
     await this.site?.workloads.undeploy(({ token }) => token === this.lodger.token);
+  }
+
+  private async hasCallers(): Promise<boolean> {
+    const { endpoint } = this;
+    if (!endpoint) return false;
+    const namespace = `--net=${pathOf(nameOfWorkload(endpoint.host))}`;
+    const listing = ["ss", "-Htn", "state", "established", `sport = :${endpoint.port}`];
+    const options = { timeout: SITE_PATIENCE_MS };
+    return promisify(execFile)("nsenter", [namespace, ...listing], options).then(
+      ({ stdout }) => stdout.trim() !== "",
+      // With its namespace gone it has none, and with too many to list it has some.
+      (error: unknown) => error instanceof RangeError,
+    );
   }
 
   private get site(): Site | undefined {

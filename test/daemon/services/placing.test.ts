@@ -21,6 +21,7 @@ function host(name: string, more: Partial<Host> = {}): Host {
 class Site {
   instances: Instance[] = [];
   readonly ready = new Set<string>();
+  readonly stumbled = new Set<string>();
   hosts: Host[];
   demand: Demand;
 
@@ -39,7 +40,9 @@ class Site {
 
   round() {
     const isReady = ({ token }: Instance) => this.ready.has(token);
-    const placer = new Placer(this.instances, { hosts: this.hosts, isReady, takenNumbers: [] });
+    const wasEverReady = (it: Instance) => isReady(it) || this.stumbled.has(it.token);
+    const ground = { hosts: this.hosts, isReady, wasEverReady, takenNumbers: [] };
+    const placer = new Placer(this.instances, ground);
     placer.meet([this.demand]);
     this.instances = placer.instances;
     return placer.lacks;
@@ -125,6 +128,19 @@ test("a lost instance is kept until its replacement is ready, and its Zone is fi
   expect(site.settle()).toBe("a1 a1");
   site.hosts = [host("a1"), host("b1")];
   expect(site.settle()).toBe("a1 b1");
+});
+
+test("an instance that waits for its replacement is kept through a crash, if it has ever been ready", () => {
+  const site = new Site([host("a1")], {});
+  site.settle();
+  const [{ token }] = site.instances as [Instance];
+  site.ready.delete(token);
+  site.stumbled.add(token);
+  for (const makeUp of ["b", "c"]) {
+    site.demand.makeUp = makeUp;
+    site.round();
+    expect(site.instances).toMatchObject([{ token }, { makeUp }]);
+  }
 });
 
 test("no change but a node's death lowers the number that are ready, and all comes to rest", () => {
