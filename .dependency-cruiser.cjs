@@ -5,7 +5,7 @@ function layer(folder, allowed) {
     severity: "error",
     from: { path: `^${folder}/` },
     to: {
-      path: "^(apis|cli|client|daemon|engine|modules|test)/",
+      path: "^(apis|cli|client|daemon|engine|modules|runtimes|test)/",
       pathNot: [`^${folder}/`, ...allowed],
     },
   };
@@ -17,6 +17,7 @@ module.exports = {
     layer("client", ["^apis/"]),
     layer("engine", ["^apis/"]),
     layer("modules", ["^apis/", "^engine/module/"]),
+    layer("runtimes", []),
     layer("daemon", ["^(apis|client|engine|modules)/"]),
     layer("cli", ["^(apis|client|daemon|engine|modules)/"]),
     {
@@ -28,7 +29,8 @@ module.exports = {
     {
       name: "no-development-dependencies",
       severity: "error",
-      from: {},
+      // The Runtimes' programs are bundled whole, and need nothing installed beside them.
+      from: { pathNot: "^runtimes/" },
       to: { dependencyTypes: ["npm-dev", "npm-no-pkg"] },
     },
   ],

@@ -10,7 +10,7 @@ import {
   rmSync,
   writeFileSync,
 } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import UNBUNDLED from "../cli/fleet/unbundled.json" with { type: "json" };
 import { ROOT, runTool, TEND } from "./project.mjs";
@@ -41,6 +41,11 @@ function holds(path, content) {
   return existsSync(path) && readFileSync(path).equals(Buffer.from(content));
 }
 
+function write(path, content) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, content);
+}
+
 function generateRpcCode() {
   const protos = readdirSync(join(ROOT, "apis", "proto"), { recursive: true })
     .filter((path) => path.endsWith(".proto"))
@@ -67,8 +72,7 @@ async function emit(options) {
     contents: escaped(text),
   }));
   const changed = outputFiles.filter(({ path, contents }) => !holds(path, contents));
-  mkdirSync(DIST, { recursive: true });
-  for (const { path, contents } of changed) writeFileSync(path, contents);
+  for (const { path, contents } of changed) write(path, contents);
   return changed.length > 0;
 }
 
@@ -94,6 +98,21 @@ function bundle(entry, name) {
   });
 }
 
+/** These run where nothing else of tend can be seen, so each holds all that it needs. */
+function bundleNodeRuntime() {
+  return emit({
+    entryPoints: { build: "runtimes/node/build/main.ts", run: "runtimes/node/run/main.ts" },
+    outdir: join(DIST, "runtimes", "node"),
+    outExtension: { ".js": ".mjs" },
+    bundle: true,
+    format: "esm",
+    mainFields: ["module", "main"],
+    minifyWhitespace: true,
+    minifySyntax: true,
+    lineLimit: 400,
+  });
+}
+
 generateRpcCode();
 
 await Promise.all([
@@ -102,6 +121,7 @@ await Promise.all([
   bundle("daemon/git/reader-worker.ts", "git-worker.cjs"),
   bundle("daemon/ingress/gateway-worker.ts", "gateway-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
+  bundleNodeRuntime(),
   emit({
     entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },
     outdir: DIST,

@@ -9,7 +9,7 @@ const LANES = [
   [
     ["tsc"],
     ["prettier", "--check", "."],
-    ["depcruise", "apis", "cli", "client", "daemon", "engine", "modules"],
+    ["depcruise", "apis", "cli", "client", "daemon", "engine", "modules", "runtimes"],
   ],
 ];
 

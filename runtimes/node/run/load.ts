@@ -1,0 +1,45 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { UnpackSync } from "tar/unpack";
+import { ENTRY_FILE } from "../artifact.ts";
+import type { Handler } from "./invoke.ts";
+import type { Parcel } from "./parcel.ts";
+
+interface Exported {
+  default?: Exported;
+  fetch?: unknown;
+}
+
+function unpack(tar: Buffer, folder: string): void {
+  const failures: Error[] = [];
+  // Being strict, it fails on what would land outside the folder, rather than leaving that out.
+  const unpacker = new UnpackSync({
+    cwd: folder,
+    strict: true,
+    preserveOwner: false,
+    noMtime: true,
+  });
+  unpacker.on("error", (error: Error) => failures.push(error));
+  unpacker.end(tar);
+  if (failures[0]) throw failures[0];
+}
+
+function handlerIn(exported: Exported | undefined): Handler | undefined {
+  // An application of a framework may be a function as well, but of another kind.
+  if (typeof exported?.fetch === "function") return exported.fetch.bind(exported) as Handler;
+  return typeof exported === "function" ? exported : undefined;
+}
+
+/** Gives this process over to the function in a parcel. There is no way back. */
+export async function load({ env, tar }: Parcel, folder: string): Promise<Handler> {
+  Object.assign(process.env, env);
+  unpack(tar, folder);
+  process.chdir(folder);
+  const entry = readFileSync(join(folder, ENTRY_FILE), "utf8");
+  const module = (await import(pathToFileURL(join(folder, entry)).href)) as Exported;
+  // CommonJS that was compiled from an ES module has its default one level further down.
+  const handler = handlerIn(module.default) ?? handlerIn(module.default?.default);
+  if (handler) return handler;
+  throw new TypeError("the default export is neither a function nor an object with fetch()");
+}
