@@ -113,7 +113,22 @@ function bundleNodeRuntime() {
   });
 }
 
+function copyPythonRuntime() {
+  const [from, to] = [ROOT, DIST].map((folder) => join(folder, "runtimes", "python"));
+  const modulesIn = (folder) =>
+    readdirSync(folder, { recursive: true }).filter((path) => path.endsWith(".py"));
+  const modules = modulesIn(from);
+  for (const path of modules) {
+    const content = readFileSync(join(from, path));
+    if (!holds(join(to, path), content)) write(join(to, path), content);
+  }
+  for (const path of modulesIn(to)) {
+    if (!modules.includes(path)) rmSync(join(to, path), { force: true });
+  }
+}
+
 generateRpcCode();
+copyPythonRuntime();
 
 await Promise.all([
   bundle("cli/main.ts", "program.cjs"),

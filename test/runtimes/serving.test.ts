@@ -150,3 +150,12 @@ describe("a node function", () => {
     expect(answer.text).toBe(text);
   });
 });
+
+test.each([
+  ["/bytes", { status: 404, text: "raw", headers: { "content-type": "application/octet-stream" } }],
+  ["/pieces", { text: "ab", headers: { "transfer-encoding": "chunked" } }],
+  ["/moved", { status: 302, text: "", headers: { location: "/text" } }],
+  ["/page", { text: "<p>é", headers: { "content-type": "text/html" } }],
+])("a python function's result at %s becomes its answer", async (path, expected) => {
+  expect(await instances.python.call(path, POST, "<p>é")).toMatchObject(expected);
+});

@@ -14,7 +14,7 @@ import { makeFolder, removeFolder, temporaryFolder } from "./temporary.ts";
 export type Language = "node" | "python";
 export type Files = Record<string, string | Uint8Array>;
 
-export const LANGUAGES: Language[] = ["node"];
+export const LANGUAGES: Language[] = ["node", "python"];
 export const RUNTIMES = join(import.meta.dirname, "../../dist/runtimes");
 export const KEY = { "tend-key": "known only to the node" };
 
