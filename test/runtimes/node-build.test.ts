@@ -25,7 +25,7 @@ test("a folder of TypeScript, JavaScript and data", async () => {
       "  return Response.json([a, b, c, d, e, f.f, g, this.colour, line, data]);",
       "} };",
     ].join("\r\n"),
-    "src/a.ts": "export const a: number = 1;",
+    "src/a.ts": "export const { x: [a] }: { x: number[] } = { x: [1] };",
     "src/b.ts": "export const b = 2 as const;",
     "src/c/index.js": "export const c = 3;",
     "d.cjs": 'try { require("./optional"); } catch { module.exports = 4; }',
@@ -47,10 +47,14 @@ test("a single file of CommonJS", async () => {
   expect((await instance.call("/")).text).toBe("\n");
 });
 
-test("dependencies are installed, without those for development and without scripts", async () => {
+test("dependencies are installed, with their own scripts but not the function's", async () => {
   const packed = temporaryFolder({
-    "package/package.json": json({ name: "packed", version: "1.0.0" }),
-    "package/index.js": 'module.exports = "packed";',
+    "package/package.json": json({
+      name: "packed",
+      version: "1.0.0",
+      scripts: { install: "cp made.js index.js" },
+    }),
+    "package/made.js": 'module.exports = "packed";',
   });
   const files = {
     "package.json": json({
@@ -78,6 +82,10 @@ test.each<[Files, string]>([
   ],
   [{ "index.js": 'require("left-out");' }, 'index.js:1:9: the package "left-out" is not installed'],
   [{ "index.js": "export const handler = 1;" }, "index.js:1:1: there is no default export"],
+  [
+    { "index.js": 'export { b as default } from "./a.js";', "a.js": "export const a = 1;" },
+    'index.js:1:30: a.js does not export "b"',
+  ],
   [{ "app.js": "" }, "index.js:1:1: the source has no entry file"],
   [{ "package.json": '{\n  "main": oops }' }, "package.json:2:11: not a valid JSON object"],
 ])("%j is refused with a place and a remedy", async (files, mistake) => {

@@ -1,8 +1,9 @@
 // Checks the modules that the entry leads to, and makes them fit for Node. Other files are data.
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { mayExport } from "./exports.ts";
 import { readText } from "./files.ts";
-import { type Import, importsOf, mayExportDefault } from "./inspect.ts";
+import { type Import, importsOf, namesNeededBy } from "./imports.ts";
 import { Mistake, type Place } from "./mistake.ts";
 import { type Parsed, parseModule } from "./parse.ts";
 import { readPackage, typeAround } from "./package.ts";
@@ -24,7 +25,10 @@ function placeOf({ file, text }: Module, { node, specifier }: Import): Place {
 function link(root: string, module: Module, imported: Import): void {
   const { specifier, isOptional, isTopLevel } = imported;
   if (isRelative(specifier)) {
-    const target = findModule(root, join(dirname(module.file), specifier));
+    const path = join(dirname(module.file), specifier);
+    // require() goes by the "main" of a folder that is a package.
+    if (!imported.declaration && existsSync(join(root, path, "package.json"))) return;
+    const target = findModule(root, path);
     if (target) module.links.push({ ...imported, target });
     if (target || isOptional) return;
     const remedy = "Correct the path, or add the file. To have several, make the source a folder.";
@@ -55,17 +59,34 @@ function readModules(root: string, entry: string): Map<string, Module> {
   return modules;
 }
 
+function checkDeclarations(module: Module, modules: Map<string, Module>): void {
+  for (const imported of module.links.filter(({ declaration }) => declaration)) {
+    const { target } = imported;
+    const exporter = modules.get(target);
+    if (!exporter && !target.endsWith(".json")) {
+      const what = `${target} is not JavaScript, TypeScript or JSON`;
+      const remedy = "Read it as a file, at new URL(path, import.meta.url).";
+      throw new Mistake(placeOf(module, imported), what, remedy);
+    }
+    if (exporter?.format !== "module") continue;
+    const missing = namesNeededBy(imported).find((name) => !mayExport(exporter, name));
+    if (missing === undefined) continue;
+    const remedy = 'Correct the name or export it. A type is passed on with "export type".';
+    throw new Mistake(placeOf(module, imported), `${target} does not export "${missing}"`, remedy);
+  }
+}
+
 /** The source's name stays in it, for stack traces and so that x.ts does not replace x.mjs. */
 function outputOf({ file, format }: Module): string {
   return isTypeScript(file) ? `${file}.${format === "module" ? "mjs" : "cjs"}` : file;
 }
 
 function withExactImports(module: Module, modules: Map<string, Module>): string {
-  return module.links.reduceRight((code, { target, node, isStatic, hasAttributes }) => {
+  return module.links.reduceRight((code, { target, node, declaration }) => {
     const compiled = modules.get(target);
     const path = relative(dirname(module.file), compiled ? outputOf(compiled) : target);
     const specifier = JSON.stringify(isRelative(path) ? path : `./${path}`);
-    const needsType = isStatic && !hasAttributes && target.endsWith(".json");
+    const needsType = declaration?.attributes.length === 0 && target.endsWith(".json");
     const attributes = needsType ? ' with { type: "json" }' : "";
     return code.slice(0, node.start) + specifier + attributes + code.slice(node.end);
   }, module.code);
@@ -75,11 +96,12 @@ function withExactImports(module: Module, modules: Map<string, Module>): string 
 export function compile(root: string, entry: string): { entry: string; type?: string } {
   const modules = readModules(root, entry);
   const main = modules.get(entry);
-  if (!main || !mayExportDefault(main)) {
+  if (!main || !mayExport(main, "default")) {
     const remedy = 'Export the function: export default (request) => new Response("Hello");';
     throw new Mistake({ file: entry }, "there is no default export", remedy);
   }
   for (const module of modules.values()) {
+    checkDeclarations(module, modules);
     const code = withExactImports(module, modules);
     const output = outputOf(module);
     if (code !== module.text || output !== module.file) writeFileSync(join(root, output), code);

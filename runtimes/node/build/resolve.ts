@@ -16,7 +16,7 @@ export function findModule(root: string, path: string): string | undefined {
   const asFile = [
     path,
     path.replace(/\.([cm]?)js$/, ".$1ts"),
-    ...[...EXTENSIONS, ".json"].map((extension) => path + extension),
+    ...[...EXTENSIONS, ".json", ".node"].map((extension) => path + extension),
   ];
   const asFolder = EXTENSIONS.map((extension) => join(path, `index${extension}`));
   const found = [...asFile, ...asFolder].find((candidate) => isFile(join(root, candidate)));
