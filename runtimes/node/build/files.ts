@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { dirname, isAbsolute, join, relative, resolve } from "node:path";
+import { isAbsolute, join, relative } from "node:path";
 import { Mistake } from "./mistake.ts";
 
 export function readText(path: string): string {
@@ -30,24 +30,19 @@ export function copyFolder(from: string, to: string): void {
   }
 }
 
-/** An instance would refuse to unpack a link that leads out, or one that leads through another. */
+/** What such a link leads to is not part of the artifact. */
 export function checkLinks(root: string, folder = root): void {
   for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
     if (entry.isDirectory()) checkLinks(root, path);
     if (!entry.isSymbolicLink()) continue;
-    const text = fs.readlinkSync(path);
-    const target = fs.existsSync(path)
-      ? join(root, relative(fs.realpathSync(root), fs.realpathSync(path)))
-      : resolve(folder, text);
-    if (isAbsolute(text) || !isInside(root, target)) {
+    const target = fs.readlinkSync(path);
+    if (isAbsolute(target) || !isInside(root, join(folder, target))) {
       throw new Mistake(
         { file: relative(root, path) },
-        `this link leads out of the source, to ${text}`,
+        `this link leads out of the source, to ${target}`,
         "Put what it leads to in the function's folder, or remove it.",
       );
     }
-    fs.rmSync(path);
-    fs.symlinkSync(relative(dirname(path), target) || ".", path);
   }
 }

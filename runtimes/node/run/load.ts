@@ -1,28 +1,14 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { UnpackSync } from "tar/unpack";
 import { ENTRY_FILE } from "../artifact.ts";
 import type { Handler } from "./invoke.ts";
 import type { Parcel } from "./parcel.ts";
+import { unpack } from "./unpack.ts";
 
 interface Exported {
   default?: Exported;
   fetch?: unknown;
-}
-
-function unpack(tar: Buffer, folder: string): void {
-  const failures: Error[] = [];
-  // Being strict, it fails on what would land outside the folder, rather than leaving that out.
-  const unpacker = new UnpackSync({
-    cwd: folder,
-    strict: true,
-    preserveOwner: false,
-    noMtime: true,
-  });
-  unpacker.on("error", (error: Error) => failures.push(error));
-  unpacker.end(tar);
-  if (failures[0]) throw failures[0];
 }
 
 function handlerIn(exported: Exported | undefined): Handler | undefined {
