@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, realpathSync, rmdirSync, rmSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { writePrivateFile } from "../../apis/private-file.ts";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import { didYouMean } from "../../apis/suggest.ts";
 import { writeConfig } from "../../client/config-writing.ts";
@@ -90,6 +91,8 @@ export class DevCluster {
     const { endpoints, credentials } = await found(this.path("nodes"), { ...shape, store });
     writeConfig(this.configFile, endpoints, credentials);
     if (!shape.isolated) return;
+    // Only what exists can be hidden.
+    writePrivateFile(`${this.configFile}.peers`, "");
     const hidden = ["nodes", ...CONFIG_ENTRIES].map((entry) => this.path(entry));
     this.isolation.create(this.homes, shape.online ?? false, hidden);
   }
