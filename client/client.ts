@@ -21,6 +21,7 @@ import type { Explanation } from "../apis/variables/definitions.ts";
 import { changeFrom, referenceFrom, type Change } from "./changes.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
 import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./follow.ts";
+import { FunctionCalls } from "./functions.ts";
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
 import { describeNetworks } from "./networks.ts";
 import { OperationCalls } from "./operations.ts";
@@ -90,6 +91,7 @@ export class Client {
   readonly repositories: RepositoryCalls;
   readonly secrets: SecretCalls;
   readonly services: ServiceCalls;
+  readonly functions: FunctionCalls;
   readonly users: UserCalls;
   readonly operations: OperationCalls;
   private readonly connection: Connection;
@@ -100,6 +102,7 @@ export class Client {
     this.repositories = new RepositoryCalls(this.connection);
     this.secrets = new SecretCalls(this.connection);
     this.services = new ServiceCalls(this.connection);
+    this.functions = new FunctionCalls(this.connection);
     this.users = new UserCalls(this.connection);
     this.operations = new OperationCalls(this.connection);
   }

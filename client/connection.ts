@@ -2,7 +2,7 @@ import type { DescMessage, DescMethodServerStreaming, DescMethodUnary } from "@b
 import type { MessageInitShape, MessageShape } from "@bufbuild/protobuf";
 import { setMaxListeners } from "node:events";
 import type { ClientCredentials } from "../apis/identity.ts";
-import { hasCode, type ProblemCode } from "../apis/problem.ts";
+import { hasCode } from "../apis/problem.ts";
 import { pause } from "../apis/waiting.ts";
 import type { Channel } from "./channel.ts";
 import { choosePeer } from "./choose-peer.ts";
@@ -15,7 +15,11 @@ const RETRY_PAUSE_MS = 100;
 const LONGEST_RETRY_PAUSE_MS = 2000;
 
 /** Problems of one peer, which another may not have. */
-const WORTH_ANOTHER_PEER: ProblemCode[] = ["Unreachable", "NoQuorum"];
+
+/** Whether another peer, or a later try, may do better. */
+export function isOutage(error: unknown): boolean {
+  return hasCode(error, "Unreachable", "NoQuorum");
+}
 
 export interface ConnectionOptions {
   /** `host:port` of control peers, in order of preference. */
@@ -31,7 +35,7 @@ export interface StreamOptions {
   patienceMs?: number;
 }
 
-/** Calls to a cluster, through whichever control peer answers. Only repeatable calls may use it. */
+/** Calls to a cluster, through whichever control peer answers. They are repeated if need be. */
 export class Connection {
   /** Whether a peer has said that the certificate should be issued again, or that the CAs are others. */
   isRenewalDue = false;
@@ -78,6 +82,14 @@ export class Connection {
     }
   }
 
+  /** For a call that is not repeatable. An earlier call should have found a peer that answers. */
+  async callOnce<I extends DescMessage, O extends DescMessage>(
+    method: DescMethodUnary<I, O>,
+    request: MessageInitShape<I>,
+  ): Promise<MessageShape<O>> {
+    return (await this.channel()).call(method, request, CALL_TIMEOUT_MS, this.closing.signal);
+  }
+
   /** `request` is asked again after each break, so that it can say where to resume. */
   async *stream<I extends DescMessage, O extends DescMessage>(
     method: DescMethodServerStreaming<I, O>,
@@ -115,9 +127,7 @@ export class Connection {
   /** A channel reconnects with the certificate that it began with, which may have been renewed. */
   private isWorthRedialling(error: unknown, attempt: Promise<Channel>): boolean {
     const isOutdated = this.dialledWith.get(attempt) !== this.options.credentials.cert;
-    return (
-      hasCode(error, ...WORTH_ANOTHER_PEER) || (isOutdated && hasCode(error, "Unauthenticated"))
-    );
+    return isOutage(error) || (isOutdated && hasCode(error, "Unauthenticated"));
   }
 
   private channel(): Promise<Channel> {

@@ -18,6 +18,7 @@ export type { Listing, NewEvent, Outcome, Query, Submission, WatchEvent } from "
 export { readConfig } from "./config.ts";
 export type { ConnectionOptions } from "./connection.ts";
 export type { FollowedRun, NodeUpdate, RunUpdate, TimedNodeReport } from "./follow.ts";
+export type { FunctionCalls, FunctionRequest, FunctionResponse } from "./functions.ts";
 export type { LogOptions, NodeLog } from "./logs.ts";
 export type { RefPlan, SyncOutcome, SyncUpdate } from "./repositories.ts";
 export type { Rekeying, SecretCalls } from "./secrets.ts";

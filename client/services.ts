@@ -12,7 +12,7 @@ import { plain } from "./messages.ts";
 const ATTEND_PATIENCE_MS = 30_000;
 
 /** The namespace is `default` unless it is given. */
-interface Named {
+export interface Named {
   namespace?: string;
   name: string;
 }

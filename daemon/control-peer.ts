@@ -9,6 +9,7 @@ import { clusterRoutes } from "./api/cluster-routes.ts";
 import { coordinationRoutes } from "./api/coordination-routes.ts";
 import { delegationRoutes } from "./api/delegation-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
+import { functionRoutes } from "./api/function-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { keyRoutes } from "./api/key-routes.ts";
 import { networkRoutes } from "./api/network-routes.ts";
@@ -111,6 +112,7 @@ export async function startControlPeer(
     ...newsRoutes(state),
     ...networkRoutes(state, gossip),
     ...serviceRoutes(state, gossip, peer),
+    ...functionRoutes(state, gossip, peer),
     ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(state, peer, registrar)),
     ...userRoutes(state, peer, audit),

@@ -10,7 +10,8 @@ import { secretKey } from "./secret.ts";
 
 const LEAST_MEMORY = 8 * MiB;
 
-const word = matching(/^[^\0]*$/, "a word of a command", "Leave out the NUL character.");
+/** The one file of a Component that has `code`. */
+export const ARTIFACT = "artifact.tar";
 
 const envName = matching(
   /^(?!PORT$)[A-Za-z_]\w*$/,
@@ -18,11 +19,37 @@ const envName = matching(
   'Use letters, digits and "_". PORT is set by tend.',
 );
 
-const filePath = parsedText(
-  "a path beside the manifest",
-  'Name a file or a folder, with no ".." and no leading "/".',
-  listedPath,
-);
+export function commandWords(): Schema<string[]> {
+  const word = matching(/^[^\0]*$/, "a word of a command", "Leave out the NUL character.");
+  const remedy = because("it names no program", "Give one.");
+  return listOf(word).refine(([program]) => Boolean(program), remedy);
+}
+
+export function filePath(): Schema<string> {
+  const remedy = 'Name a file or a folder, with no ".." and no leading "/".';
+  return parsedText("a path beside the manifest", remedy, listedPath);
+}
+
+export function memory(): Schema<number> {
+  const remedy = because("it is too little", "Give at least 8Mi.");
+  return size().refine((bytes) => bytes >= LEAST_MEMORY, remedy);
+}
+
+export function cores(): Schema<number> {
+  return decimal(0.01, 1024);
+}
+
+export function environment(): Schema<
+  Map<string, string | { secret: string; key: string }> | undefined
+> {
+  const fromSecret = fields({
+    secret: objectName().describe("A Secret of its namespace."),
+    key: secretKey().describe("Which of its values."),
+  });
+  return mapOf(textOr(fromSecret), envName)
+    .optional()
+    .describe("Its environment. A value is text, or comes from a Secret.");
+}
 
 function checkFields(
   every: string,
@@ -60,11 +87,10 @@ export const Component = defineKind({
   spec: fields({
     service: objectName().describe("The Service that it is a version of."),
     version: version().describe("Unique among that Service's Components."),
-    command: listOf(word)
-      .refine(([program]) => Boolean(program), because("it names no program", "Give one."))
+    command: commandWords()
       .optional()
       .describe("The program and its arguments. It starts in the folder of its files."),
-    files: listOf(filePath)
+    files: listOf(filePath())
       .optional()
       .describe("Files and folders beside the manifest, or in `files/`, of up to 64 MiB in all."),
     url: matching(
@@ -78,25 +104,20 @@ export const Component = defineKind({
     image: matching(/^\w[\w./:@-]{0,511}$/, "an image's name", "Write it as for podman.")
       .optional()
       .describe("An OCI image to run, with podman."),
-    memory: size()
-      .refine((bytes) => bytes >= LEAST_MEMORY, because("it is too little", "Give at least 8Mi."))
-      .prefault("256Mi")
-      .describe("Set aside for each instance, and its limit."),
-    cpu: decimal(0.01, 1024).default(1).describe("The most cores that an instance may use."),
+    code: fields({
+      runtime: objectName().describe("The Runtime whose generic instances run it."),
+      signature: matching(/^[0-9a-f]{128}$/, "a signature", "Leave it to tend.").describe(
+        "The cluster's, of its artifact.",
+      ),
+    })
+      .optional()
+      .describe("What a Function's build has made. Only tend sets it."),
+    memory: memory().prefault("256Mi").describe("Set aside for each instance, and its limit."),
+    cpu: cores().default(1).describe("The most cores that an instance may use."),
     bandwidth: wholeNumber(0, 1_000_000)
       .default(0)
       .describe("The Mbit/s that are set aside for each instance. It is no limit."),
-    env: mapOf(
-      textOr(
-        fields({
-          secret: objectName().describe("A Secret of its namespace."),
-          key: secretKey().describe("Which of its values."),
-        }),
-      ),
-      envName,
-    )
-      .optional()
-      .describe("Its environment. A value is text, or comes from a Secret."),
+    env: environment(),
     secrets: listOf(objectName())
       .default([])
       .describe("Secrets whose values it finds as the files `$TEND_SECRETS/NAME/KEY`."),
@@ -115,7 +136,7 @@ export const Component = defineKind({
       .describe("How long its requests may take to end, and then it to end after SIGTERM."),
   })
     .refine(
-      ({ command, image }) => (command ?? image) !== undefined,
+      ({ command, image, code }) => (command ?? image ?? code) !== undefined,
       because("it has nothing to run", 'Give "command" or "image".'),
     )
     .refine(

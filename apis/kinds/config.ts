@@ -1,5 +1,5 @@
 import { fields, interval, matching, oneOf, oneOrMany, text } from "../schema/fields.ts";
-import { wholeNumber, type Schema } from "../schema/fields.ts";
+import { size, wholeNumber, type Schema } from "../schema/fields.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 
 /** A cluster has one Config, and it has this name. */
@@ -53,6 +53,14 @@ export const Config = defineKind({
         .describe(
           "How often older history and unused files are dropped, if the store is not busy.",
         ),
+      volume: fields({
+        path: matching(/^\/[^\0]*$/, "an absolute path", "Write it like /mnt/tend.").describe(
+          "A folder that every control peer has mounted at this path.",
+        ),
+        over: size().prefault("1Mi").describe("Smaller ones stay in the store."),
+      })
+        .optional()
+        .describe("Keeps large files and artifacts out of the store, from now on."),
     })
       .prefault({})
       .describe("The store's upkeep."),

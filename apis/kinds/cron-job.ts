@@ -10,7 +10,7 @@ export const CronJob = defineKind({
   name: "CronJob",
   scope: "namespaced",
   hasSteps: true,
-  summary: "Runs TaskBooks or steps on a schedule, once for each due time.",
+  summary: "Runs TaskBooks or steps, or calls a Function, on a schedule, once for each due time.",
   example: `
     apiVersion: v1alpha
     kind: CronJob
@@ -25,7 +25,8 @@ export const CronJob = defineKind({
   `,
   notes: [
     "`tend run cronjob/NAME` runs it now, and `tend pause cronjob NAME` suspends it for a while.",
-    "Its Runs have the label `cronjob=NAME`. It raises `cronjob/skipped` and `cronjob/missed`.",
+    "Its Runs have the label `cronjob=NAME`. It raises `cronjob/skipped` and `cronjob/missed`, " +
+      "and `cronjob/failed` if its Function does.",
   ],
   status: {
     conditions:
@@ -60,10 +61,14 @@ export const CronJob = defineKind({
     suspend: flag().default(false).describe("Nothing falls due while this is set."),
   })
     .refine(
-      ({ taskBooks, steps }) => Boolean(taskBooks ?? steps),
-      because("it has nothing to run", 'Add "taskBooks", or "target" and "steps".'),
+      (spec) => Boolean(spec.taskBooks ?? spec.steps ?? spec.function),
+      because("it has nothing to run", 'Add "taskBooks", "function", or "target" and "steps".'),
     )
     .refine(hasNotBoth, NOT_BOTH)
+    .refine(
+      (spec) => spec.function === undefined || (spec.taskBooks ?? spec.steps) === undefined,
+      because("it has both a Function and something to run", "Make two CronJobs.", ["function"]),
+    )
     .refine(
       ({ steps, target }) => !steps || target !== undefined,
       because("its steps have no target", 'Add one, such as "target: {all: true}".'),

@@ -9,6 +9,7 @@ import { Config } from "./config.ts";
 import { CronJob } from "./cron-job.ts";
 import { Domain } from "./domain.ts";
 import { Event } from "./event.ts";
+import { FunctionKind } from "./function.ts";
 import type { Kind } from "./kind.ts";
 import { Namespace } from "./namespace.ts";
 import { Network } from "./network.ts";
@@ -18,6 +19,7 @@ import { Region } from "./region.ts";
 import { Repository } from "./repository.ts";
 import { RoleBinding } from "./role-binding.ts";
 import { Run } from "./run.ts";
+import { Runtime } from "./runtime.ts";
 import { Secret } from "./secret.ts";
 import { Service } from "./service.ts";
 import { TaskBook } from "./task-book.ts";
@@ -40,6 +42,7 @@ export const KINDS: readonly Kind[] = [
   Region,
   Zone,
   Domain,
+  Runtime,
   TaskBook,
   Variable,
   Secret,
@@ -50,6 +53,7 @@ export const KINDS: readonly Kind[] = [
   Webhook,
   Component,
   Service,
+  FunctionKind,
   Run,
   Event,
 ];

@@ -1,23 +1,11 @@
-import { because, fields, interval, listOf, mapOf, parsedText } from "../schema/fields.ts";
-import { size, wholeNumber } from "../schema/fields.ts";
+import { because, fields, mapOf, wholeNumber } from "../schema/fields.ts";
 import { version, weightsOf, type Weights } from "../traffic.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
-import { objectName } from "./metadata.ts";
+import { concurrency, hasNotPathAndRoutes, NOT_PATH_AND_ROUTES } from "./serving.ts";
+import { scale, SERVING_FIELDS, type Scaling } from "./serving.ts";
 import type { Condition } from "./task-book.ts";
 
-/** They are one record in the store, and during a deploy there are twice as many. */
-export const MOST_INSTANCES = 500;
 export const MOST_VERSIONS = 10;
-const MOST_USES = 200;
-
-const urlPath = parsedText(
-  "a path",
-  'Write it like "/hello", with no query, no "%" and no "..".',
-  (path) => {
-    const isPlain = /^(?=.{1,512}$)(?:\/(?!\.\.?(?:\/|$))[\w.~!$&'()*+,=:@-]+)*\/?$/.test(path);
-    return isPlain ? path.replace(/(?<=.)\/$/, "") : undefined;
-  },
-);
 
 const weights = mapOf(wholeNumber(0, 1_000_000), version())
   .transform((map): Weights => weightsOf(map))
@@ -58,54 +46,25 @@ export const Service = defineKind({
     instances:
       "Each with its `number`, `version`, `node`, `zone`, `address`, `isolation` and `restarts`, " +
       "whether it is `ready`, and the `reason` if not.",
+    restingOn: "Of a Function's, the nodes that start an instance at the next request.",
+    scaling: "The autoscaler's last decision: the `size`, the `reason`, and `at` what time.",
     deploys: "The latest few, newest first, each with its `phase` and `message`.",
     observedGeneration: "The generation of the spec that this status is about.",
   } satisfies Record<keyof ServiceStatus, string>,
   spec: fields({
-    domain: objectName()
-      .optional()
-      .describe("The Domain at which it answers. Without one, only its Network reaches it."),
-    path: urlPath
-      .optional()
-      .describe("It takes this path and all beneath. The default is `/NAME`."),
-    network: objectName().optional().describe("The Network that its instances are on."),
-    port: wholeNumber(1, 65_535).default(80).describe("The port at which it answers there."),
-    uses: listOf(objectName())
-      .refine(({ length }) => length <= MOST_USES, because("it is too long", "Leave it out."))
-      .optional()
-      .describe(
-        "The Services that it calls there, as `NAME` or `NAME.NAMESPACE`. The default is all.",
-      ),
-    placement: fields({
-      region: objectName().optional().describe("It is spread over this Region's Zones."),
-      zone: objectName().optional().describe("It stays in this Zone."),
-    })
-      .refine(
-        ({ region, zone }) => region === undefined || zone === undefined,
-        because('it has both "region" and "zone"', "Keep one."),
-      )
-      .prefault({})
-      .describe("Where it runs. The default is on any work node."),
+    ...SERVING_FIELDS,
+    port: wholeNumber(1, 65_535)
+      .default(80)
+      .describe("The port at which it answers on its Network."),
     traffic: weights
       .optional()
       .describe(
         "Weights by version. Without it, the newest Component is deployed once, and from then " +
           "on only `tend deploy` moves traffic.",
       ),
-    scale: fields({
-      min: wholeNumber(0, MOST_INSTANCES).default(1).describe("Of all its versions together."),
-      max: wholeNumber(1, MOST_INSTANCES)
-        .default(MOST_INSTANCES)
-        .describe("Likewise, but that each version with traffic has one, and a deploy more."),
-    })
-      .refine(({ min, max }) => min <= max, because('"min" is above "max"', "Raise max.", ["min"]))
-      .prefault({})
-      .describe("How many instances it has."),
-    timeout: interval(10)
-      .prefault("1m")
-      .describe("How long an instance may take to begin an answer."),
-    maxBody: size().prefault("100Mi").describe("The most that a request may hold."),
-  }),
+    concurrency: concurrency().optional(),
+    scale: scale({ min: 1, max: 1 }),
+  }).refine(hasNotPathAndRoutes, NOT_PATH_AND_ROUTES),
 });
 
 export type ServiceSpec = SpecOf<typeof Service>;
@@ -142,5 +101,7 @@ export interface ServiceStatus {
   hindrance?: string;
   addresses?: { roundRobin: string; closest: string };
   instances: InstanceStatus[];
+  restingOn?: string[];
+  scaling?: Scaling;
   deploys: DeployStatus[];
 }

@@ -54,7 +54,7 @@ export const Trigger = defineKind({
   name: "Trigger",
   scope: "namespaced",
   hasSteps: true,
-  summary: "Runs TaskBooks or steps, or calls a webhook, when Events come.",
+  summary: "Runs TaskBooks or steps, or calls a Function or a webhook, when Events come.",
   example: `
     apiVersion: v1alpha
     kind: Trigger
@@ -103,8 +103,8 @@ export const Trigger = defineKind({
     breaker: BREAKER.prefault({}).describe("Pauses it if it fires too often, as in a loop."),
   })
     .refine(
-      ({ taskBooks, steps, webhook }) => Boolean(taskBooks ?? steps ?? webhook),
-      because("it does nothing", 'Add "taskBooks", "steps" or "webhook".'),
+      (spec) => Boolean(spec.taskBooks ?? spec.steps ?? spec.webhook ?? spec.function),
+      because("it does nothing", 'Add "taskBooks", "steps", "function" or "webhook".'),
     )
     .refine(hasNotBoth, NOT_BOTH),
 });

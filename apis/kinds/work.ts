@@ -17,6 +17,7 @@ export const WORK_FIELDS = {
     .optional()
     .describe("Run in order, each once the one before has succeeded. Each must state its `mode`."),
   steps: stepList().optional().describe("Steps to run instead of stored TaskBooks."),
+  function: objectName().optional().describe("A Function to call, with a POST of JSON."),
   vars: mapOf(anyValue(), variableName())
     .optional()
     .describe("Overrides for its Runs, like `--var`."),

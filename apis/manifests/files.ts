@@ -38,7 +38,8 @@ export class FileCollector {
     if (!list) return undefined;
     return gathered(object, () => {
       const files = new Map<string, string>();
-      const paths = new Map(list.items().flatMap((entry) => filesListed(folder, entry)));
+      const entries = Array.isArray(list.value) ? list.items() : [list];
+      const paths = new Map(entries.flatMap((entry) => filesListed(folder, entry)));
       let bytes = 0;
       for (const [file, path] of paths) {
         bytes += statSync(path).size;

@@ -23,7 +23,11 @@ export function register(program: Command): void {
   withLocalOptions(command).addOption(filesOption()).addOption(namespaceOption()).action(remove);
 }
 
-async function remove(kind: string | undefined, names: string[], options: Options): Promise<void> {
+export async function remove(
+  kind: string | undefined,
+  names: string[],
+  options: Options,
+): Promise<void> {
   const { filename, namespace } = options;
   const named = kind === undefined ? [] : namedIn(kind, names, namespace ?? "");
   if (filename ? kind !== undefined : named.length === 0) {

@@ -101,6 +101,7 @@ const MENTIONS: Record<string, string[] | undefined> = {
   Network: ["data", "network"],
   Zone: ["data", "zone"],
   Service: ["data", "service"],
+  Function: ["data", "service"],
   Beacon: ["data", "beacon"],
   Repository: ["data", "repository"],
   CronJob: ["data", "cronJob"],

@@ -32,7 +32,7 @@ export function register(program: Command): void {
     .action(get);
 }
 
-async function get(first: string, rest: string[], options: Options): Promise<void> {
+export async function get(first: string, rest: string[], options: Options): Promise<void> {
   const [kind, name] = kindAndName(first, rest[0]);
   const names = name === undefined ? [] : [name, ...rest.slice(1)];
   const { namespace, selector, allNamespaces, output } = options;

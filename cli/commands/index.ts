@@ -22,6 +22,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["deploy", () => import("./deploy.ts")],
   ["rollback", () => import("./rollback.ts")],
   ["drain", () => import("./drain.ts")],
+  ["function", () => import("./function.ts")],
   ["drift", () => import("./drift.ts")],
   ["events", () => import("./events.ts")],
   ["emit", () => import("./emit.ts")],

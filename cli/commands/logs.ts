@@ -39,10 +39,11 @@ async function logs(subject: string, options: Options): Promise<void> {
   const [kind, name] = kindAndName(subject, undefined);
   const { name: meant } = name === undefined ? Run : kindNamed(kind);
   if (meant === Run.name) return showRunLogs(name ?? subject, options);
-  if (meant !== "Service" || name === undefined || options.timestamps) {
-    const message =
-      meant === "Service" ? "a Service's output has no times" : `a ${meant} has no log`;
-    throw new Problem({ code: "Usage", message, remedy: "Name a run, or service/NAME alone." });
+  const hasOutput = meant === "Service" || meant === "Function";
+  if (!hasOutput || name === undefined || options.timestamps) {
+    const message = hasOutput ? `a ${meant}'s output has no times` : `a ${meant} has no log`;
+    const remedy = "Name a run, or else service/NAME or function/NAME alone.";
+    throw new Problem({ code: "Usage", message, remedy });
   }
   const { showServiceLogs } = await import("../service-logs.ts");
   await withClient(options, (client) => showServiceLogs(client, name, options));

@@ -73,6 +73,14 @@ const VARIABLE_COLUMNS: Column[] = [
   ],
 ];
 
+const SERVING_COLUMNS: Column[] = [
+  ["DOMAIN", field("spec", "domain")],
+  ["PATH", pathsOf],
+  ["TRAFFIC", (it) => (it.status ? cellOf(describeSplit(servingOf(it).traffic)) : "-")],
+  ["STATE", word("status", "conditions", 0, "reason")],
+  ["READY", readyInstancesOf],
+];
+
 const COLUMNS: Record<string, Column[] | undefined> = {
   Node: [
     ["HEALTH", (node) => (node.status ? word("status", "health")(node) : "joining")],
@@ -162,19 +170,11 @@ const COLUMNS: Record<string, Column[] | undefined> = {
       ({ spec }) => cellOf(spec.get("image") ?? textsIn(spec.get("command") ?? []).join(" ")),
     ],
   ],
-  Service: [
-    ["DOMAIN", field("spec", "domain")],
-    [
-      "PATH",
-      ({ spec, metadata }) =>
-        cellOf(spec.get("domain") && (spec.get("path") ?? `/${metadata.name}`)),
-    ],
-    [
-      "TRAFFIC",
-      (service) => (service.status ? cellOf(describeSplit(servingOf(service).traffic)) : "-"),
-    ],
-    ["STATE", word("status", "conditions", 0, "reason")],
-    ["READY", readyInstancesOf],
+  Service: SERVING_COLUMNS,
+  Function: [["RUNTIME", field("spec", "runtime")], ...SERVING_COLUMNS],
+  Runtime: [
+    ["RUN", ({ spec }) => cellOf(textsIn(spec.get("run") ?? null).join(" "))],
+    ["FUNCTIONS", field("status", "functions")],
   ],
   Repository: [
     ["URL", field("spec", "url")],
@@ -257,8 +257,15 @@ function servingOf({ status }: TendObject): Pick<ServiceStatus, "traffic" | "ins
   return { traffic: {}, instances: [], ...(toPlain(status ?? null) as object) };
 }
 
+function pathsOf({ spec, metadata }: TendObject): string {
+  const routes = (toPlain(spec.get("routes") ?? []) as { path: string }[]).map(({ path }) => path);
+  const usual = spec.get("domain") && `/${metadata.name}`;
+  return cellOf(spec.get("path") ?? (routes.length > 0 ? [...new Set(routes)].join() : usual));
+}
+
 function readyInstancesOf(service: TendObject): string {
   const { instances } = servingOf(service);
+  if (instances.length === 0 && service.status?.has("restingOn")) return "idle";
   return `${instances.filter(({ ready }) => ready).length}/${instances.length}`;
 }
 

@@ -7,13 +7,13 @@ const PAINTS: [words: string, paint: (text: string) => string][] = [
   ],
   ["changed configured suspect unknown waiting drifted owed orphan", colors.yellow],
   [
-    "heldoff untouched paused suspended awaitingapproval partial deploying overlapping",
+    "heldoff untouched paused suspended awaitingapproval partial building deploying overlapping",
     colors.yellow,
   ],
   ["failed failing broken dead unreachable deleted contested conflict", colors.red],
   ["blocked cancelled halted tripped missingtaskbook exhausted lacking porttaken", colors.red],
   ["nocredentials fetchfailed refnotfound unsigned invalid includefailed", colors.red],
-  ["deployfailed noroom nocertificate", colors.red],
+  ["deployfailed buildfailed noroom nocertificate", colors.red],
   ["unchanged skipped pending left", colors.dim],
 ];
 

@@ -5,6 +5,7 @@ import { Automation } from "../../apis/generated/tend/v1alpha/automation_pb.ts";
 import { Cluster, Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Delegations } from "../../apis/generated/tend/v1alpha/delegations_pb.ts";
 import { Drift } from "../../apis/generated/tend/v1alpha/drift_pb.ts";
+import { Functions, NodeBuilds } from "../../apis/generated/tend/v1alpha/functions_pb.ts";
 import { Networks, NodeNetworks } from "../../apis/generated/tend/v1alpha/networks_pb.ts";
 import { Agents, Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
@@ -58,6 +59,7 @@ const READING: Entry[] = [
   rule(Authorities.method.describe, "viewer"),
   rule(Audit.method.list, "viewer"),
   rule(Networks.method.describe, "viewer"),
+  rule(Functions.method.readBuildLog, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Services.method.readOutput, "viewer", { needs: inItsNamespace("viewer") }),
   ["GET /metrics", { audience: "viewer" }],
 ];
@@ -128,6 +130,11 @@ const OPERATING: Entry[] = [
     audit: (service) => deedOn("rollback", "Service", service),
   }),
   rule(Services.method.attend, "operator", { needs: inItsNamespace("operator") }),
+  rule(Functions.method.invoke, "operator", {
+    ...LARGE,
+    needs: inItsNamespace("operator"),
+    audit: (fn) => deedOn("invoke", "Function", fn),
+  }),
   rule(Services.method.drain, "operator", {
     audit: ({ node, undo, onlyLook }) =>
       onlyLook ? undefined : deedOn(undo ? "undo drain" : "drain", "Node", { name: node }),
@@ -201,6 +208,7 @@ const OF_NODES: Entry[] = [
   rule(Agents.method.answer, "nodes", LARGE),
   rule(Agents.method.reportBeacons, "nodes", LARGE),
   rule(NodeServices.method.reportInstances, "nodes", LARGE),
+  rule(NodeBuilds.method.finish, "nodes", LARGE),
   rule(Delegations.method.finish, "nodes", LARGE),
   rule(NodeNetworks.method.register, "nodes", {
     audit: ({ subnet }) => deed("register", [], subnet),

@@ -105,6 +105,8 @@ export class Answerer {
         return JSON.stringify(await checkUp(home, question.endpoints));
       case "entry":
       case "tally":
+      case "loads":
+      case "invoke":
       case "output":
         return this.parts.serving.answer(question);
       default: {

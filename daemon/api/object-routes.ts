@@ -133,7 +133,7 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
 
     unary(Files.method.upload, async ({ content }) => {
       if (content.length <= LIMITS.taskBookFileBytes) {
-        return { digest: await state.blobs.put(Buffer.from(content)) };
+        return { digest: await state.putFile(content) };
       }
       const message = "a TaskBook's files may hold at most 64 MiB";
       throw new Problem({ code: "LimitExceeded", message, remedy: "Have the nodes fetch it." });

@@ -5,7 +5,7 @@ import { parseWith } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { Allowance } from "../access/allowance.ts";
 import type { Gossip } from "../gossip/index.ts";
-import { readReport, token } from "../network/messages.ts";
+import { readReport, token } from "../node-reports.ts";
 import type { PeerParts } from "../peer-parts.ts";
 import { certifyDomain } from "../services/certifying.ts";
 import { attend, DeployDesk } from "../services/deploying.ts";

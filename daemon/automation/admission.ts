@@ -1,5 +1,6 @@
 // The rules for what starts TaskBooks, where they concern other objects.
 import { CronJob } from "../../apis/kinds/cron-job.ts";
+import { FunctionKind } from "../../apis/kinds/function.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
@@ -22,10 +23,18 @@ export function namesItsTaskBooks({ record }: Edit, world: World): ProblemData |
     const taskBook = world.find(TaskBook, namespace, name);
     const problem = taskBook
       ? withoutMode(taskBook, record)
-      : missing(world, record, namespace, name);
+      : missing(world, record, { kind: TaskBook, namespace, name });
     if (problem) return problem;
   }
   return undefined;
+}
+
+export function namesItsFunction({ record }: Edit, world: World): ProblemData | undefined {
+  const { namespace } = referenceTo(record);
+  const kind = STARTERS.find(({ name }) => name === record.kind);
+  const name = kind && specIn(kind, record).function;
+  if (name === undefined || world.find(FunctionKind, namespace, name)) return undefined;
+  return missing(world, record, { kind: FunctionKind, namespace, name });
 }
 
 export function statesItsModeIfNamed({ record }: Edit, world: World): ProblemData | undefined {
@@ -68,14 +77,13 @@ function withoutMode(taskBook: ObjectRecord, starter: ObjectRecord): ProblemData
 function missing(
   world: World,
   starter: ObjectRecord,
-  namespace: string,
-  name: string,
+  { kind, namespace, name }: { kind: Kind; namespace: string; name: string },
 ): ProblemData {
   const reference = referenceTo(starter);
-  const names = world.list(TaskBook, namespace).map(({ metadata }) => metadata.name);
+  const names = world.list(kind, namespace).map(({ metadata }) => metadata.name);
   return {
     code: "NotFound",
-    message: `${describeReference(reference)} runs a TaskBook "${name}", and there is none`,
+    message: `${describeReference(reference)} runs a ${kind.name} "${name}", and there is none`,
     remedy: nearest(name, names) ? didYouMean(name, names) : "Apply the two together.",
   };
 }

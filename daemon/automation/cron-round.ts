@@ -4,6 +4,8 @@ import { CronJob, type CronJobStatus } from "../../apis/kinds/cron-job.ts";
 import type { SpecOf } from "../../apis/kinds/kind.ts";
 import type { Condition } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
+import { fromPlain } from "../../apis/values/plain.ts";
 import { raiseEvent } from "../objects/events.ts";
 import { holdOf } from "../runs/hold.ts";
 import { isFinished, runStatus } from "../runs/run-records.ts";
@@ -34,7 +36,8 @@ export async function roundOf(state: State, cronJob: ObjectRecord, now: number):
   const first = firstDueOf(timetable, before, reckonedBy, now);
   const arrears: Arrears =
     rest || first === undefined ? { due: [], next: undefined } : timetable.arrears(first, now);
-  const going = unfinishedRuns(state, cronJob).map(({ name }) => name);
+  const calls = cache.deliveries.inGroup(id).map(() => "a call of its Function");
+  const going = [...unfinishedRuns(state, cronJob).map(({ name }) => name), ...calls];
   const queued = rest ? [] : (before?.queued ?? []).map(Date.parse);
   const { waiting, skipped } = admit(spec, queued, arrears.due, going.length);
   const late = waiting.filter((due) => !timetable.isInWindow(due, now));
@@ -42,7 +45,7 @@ export async function roundOf(state: State, cronJob: ObjectRecord, now: number):
 
   const mayStart = going.length === 0 || spec.overlap === "replace" || spec.overlap === "allow";
   const due = mayStart ? queue.shift() : undefined;
-  const started = due === undefined ? undefined : await launch(state, cronJob, { due });
+  const started = due === undefined ? undefined : await start(state, cronJob, due);
   const running = started?.run ?? going.at(-1);
   const runs = runsOfCronJob(state, cronJob);
   const ended = runs.findLast((run) => isFinished(cache, run));
@@ -69,6 +72,26 @@ export async function roundOf(state: State, cronJob: ObjectRecord, now: number):
     operations: [...(started?.operations ?? []), ...news],
     wakeAt: arrears.next && timetable.startOf(arrears.next),
   };
+}
+
+async function start(
+  state: State,
+  cronJob: ObjectRecord,
+  due: number,
+): Promise<Transaction & { run?: string }> {
+  const { deliveries } = state.cache;
+  const { function: fn, overlap } = specIn(CronJob, cronJob);
+  if (fn === undefined) return launch(state, cronJob, { due });
+  const id = objectId(referenceTo(cronJob));
+  const event = encodeValue(fromPlain({ cronJob: cronJob.metadata.name, dueAt: written(due) }));
+  const replaced = overlap === "replace" ? deliveries.inGroup(id) : [];
+  const call = deliveries.put(`${id}/${due}-${cronJob.metadata.uuid}`, {
+    event,
+    chain: [],
+    attempts: 0,
+    function: fn,
+  });
+  return { guards: [], operations: [...replaced.map((it) => deliveries.remove(it.id)), call] };
 }
 
 /** A new schedule, and one that has been at rest, owes nothing for the past. */
@@ -107,10 +130,10 @@ function activity(run: string | undefined): Condition {
   return run ? ready("Running", `${run} is going`) : ready("Scheduled", "it waits for its time");
 }
 
-function tell(
+export function tell(
   { cache }: State,
   cronJob: ObjectRecord,
-  verb: "missed" | "skipped",
+  verb: "missed" | "skipped" | "failed",
   due: number | undefined,
   reason: string,
 ): Operation[] {

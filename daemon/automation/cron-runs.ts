@@ -63,7 +63,11 @@ export async function proposeRunNow(
   const { namespace, name } = reference;
   const cronJob = world.find(CronJob, namespace, name);
   if (!cronJob) throw notFound(reference, world.list(CronJob, namespace));
-  const { overlap } = specIn(CronJob, cronJob);
+  const { overlap, function: fn } = specIn(CronJob, cronJob);
+  if (fn !== undefined) {
+    const message = `CronJob "${name}" calls a Function, and has no Runs`;
+    throw new Problem({ code: "Refused", message, remedy: `Use "tend function invoke ${fn}".` });
+  }
   const [going] = overlap === "skip" || overlap === "queue" ? unfinishedRuns(state, cronJob) : [];
   if (going) {
     const message = `${going.name} is still going, and CronJob "${name}" allows no overlap`;

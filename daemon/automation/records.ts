@@ -29,7 +29,9 @@ export interface TallyRecord {
   fired?: { count: number; since: number };
 }
 
-/** A webhook that is yet to be called. Its id is the Trigger's, and a name that sorts by age. */
+/** A call that is yet to be made. Its id is the Trigger's or CronJob's, and a name that sorts by age. */
 export interface DeliveryRecord extends Sighting {
   attempts: number;
+  /** The Function to call. Without one it is the webhook. */
+  function?: string;
 }

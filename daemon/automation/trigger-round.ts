@@ -153,6 +153,7 @@ export class TriggerRound {
     progress.problem = undefined;
 
     if (spec.webhook) this.queueDelivery(given);
+    if (spec.function !== undefined) this.queueDelivery(given, spec.function);
     if (spec.steps && !spec.target && node === undefined) {
       this.fail(given, 'the Event names no node, and the Trigger has no "target"');
     } else if (spec.steps ?? spec.taskBooks) {
@@ -162,13 +163,15 @@ export class TriggerRound {
     }
   }
 
-  private queueDelivery(sighting: Sighting): void {
+  private queueDelivery(sighting: Sighting, fn?: string): void {
     const { deliveries } = this.state.cache;
     if (deliveries.sizeOf(this.id) >= MOST_DELIVERIES) {
-      return this.fail(sighting, `${MOST_DELIVERIES} calls of its webhook are waiting already`);
+      return this.fail(sighting, `${MOST_DELIVERIES} of its calls are waiting already`);
     }
     const name = `${String(this.progress.fired).padStart(12, "0")}-${randomUUID()}`;
-    this.others.push(deliveries.put(`${this.id}/${name}`, { ...sighting, attempts: 0 }));
+    this.others.push(
+      deliveries.put(`${this.id}/${name}`, { ...sighting, attempts: 0, function: fn }),
+    );
   }
 
   private fail(sighting: Sighting, reason: string): void {

@@ -1,5 +1,6 @@
 // Loads a backup into a cluster that runs, and that keeps its own nodes, Users and certificates.
 import { Node } from "../../apis/kinds/node.ts";
+import { isStandardRuntime } from "../../apis/kinds/runtime.ts";
 import {
   DEFAULT_NAMESPACE,
   describeReference,
@@ -67,6 +68,7 @@ export async function proposeLoading(
 function requireEmpty({ cache }: State): void {
   const isGiven = ({ kind, metadata }: ObjectRecord): boolean =>
     OF_A_NEW_CLUSTER.includes(kind) ||
+    isStandardRuntime({ kind, name: metadata.name }) ||
     (kind === "Namespace" && [DEFAULT_NAMESPACE, SYSTEM_NAMESPACE].includes(metadata.name));
   const resident = cache.objects.rows().find(({ value }) => !isGiven(value))?.value;
   if (!resident) return;
@@ -109,7 +111,9 @@ function namesakesOf(
 function leaveOutTheOldFleet({ cache }: State, draft: Draft): void {
   const isOwn = ({ id }: { id: string }): boolean => {
     const { kind } = referenceOf(id);
-    return kind === Node.name || (kind !== "Namespace" && cache.objects.row(id) !== undefined);
+    return (
+      kind === Node.name || (OF_A_NEW_CLUSTER.includes(kind) && cache.objects.row(id) !== undefined)
+    );
   };
   for (const table of [draft.objects, draft.statuses, draft.pauses])
     draft.drop<unknown>(table, isOwn);

@@ -5,6 +5,7 @@ import { roundOf } from "../automation/cron-round.ts";
 import { onTaskBooks } from "../automation/work.ts";
 import { HOLD } from "../runs/hold.ts";
 import { objectId, referenceOf } from "../state/records.ts";
+import { groupOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
 
@@ -30,6 +31,7 @@ export function cronJobsController(leadership: Leadership): Controller {
       };
       return [
         ...[objects, statuses, pauses].map((table) => table.subscribe(onChange)),
+        state.cache.deliveries.subscribe((id) => onChange(groupOf(id))),
         onTaskBooks(state.cache, CronJob, enqueue),
         () => alarms?.stop(),
       ];

@@ -6,6 +6,7 @@ import { runController, type Leadership } from "./controller.ts";
 import { cronJobsController } from "./cron-jobs.ts";
 import { delegationsController } from "./delegations.ts";
 import { deliveriesController } from "./deliveries.ts";
+import { functionsController } from "./functions.ts";
 import { gossipKeysController } from "./gossip-keys.ts";
 import { jobsController } from "./jobs.ts";
 import { networksController } from "./networks.ts";
@@ -16,6 +17,7 @@ import { quotaController } from "./quota.ts";
 import { repositoriesController } from "./repositories.ts";
 import { retentionController } from "./retention.ts";
 import { runsController } from "./runs.ts";
+import { scalingController } from "./scaling.ts";
 import { secretsController } from "./secrets.ts";
 import { servicesController } from "./services.ts";
 import { taskBooksController } from "./task-books.ts";
@@ -39,6 +41,8 @@ const CONTROLLERS = [
   networksController,
   zonesController,
   servicesController,
+  scalingController,
+  functionsController,
   secretsController,
   repositoriesController,
   vaultController,

@@ -18,6 +18,8 @@ import { groupOf, nameOf } from "../state/table.ts";
 import type { Controller, Leadership } from "./controller.ts";
 
 const DEPLOY_TICK_MS = 200;
+/** A deploy that watches no error rate is moved on by reports, and has only its deadlines to check. */
+const PATIENCE_TICK_MS = 1000;
 /** Nodes tell their room only once there is a Service, and the first to tell must not get it all. */
 const CAPACITY_PATIENCE_MS = 3000;
 
@@ -137,7 +139,7 @@ export function servicesController(leadership: Leadership): Controller {
         return 0;
       }
       await show(survey);
-      if (roster.deploy) return DEPLOY_TICK_MS;
+      if (roster.deploy) return roster.deploy.watch ? DEPLOY_TICK_MS : PATIENCE_TICK_MS;
       const all = [...survey.hosts.values()];
       if (all.some(({ presence }) => presence === "doubted")) return RESTART_GRACE_MS / 10;
       return all.some((it) => it.presence === "up" && !it.isSettled) ? SETTLED_AFTER_MS : undefined;

@@ -71,7 +71,7 @@ async function expiredInvites({ store }: State): Promise<string[]> {
 
 export async function referencedBlobs(state: State): Promise<Set<string>> {
   await state.sync();
-  const { objects, jobs, results, shares, rollouts, delegations } = state.cache;
+  const { objects, jobs, results, shares, rollouts, delegations, builds } = state.cache;
   const pinningJobs = [
     ...jobs.rows().map(({ value }) => value),
     ...rollouts.rows().flatMap(({ value }) => value.settled ?? []),
@@ -84,6 +84,7 @@ export async function referencedBlobs(state: State): Promise<Set<string>> {
     ...results.rows().map(({ value }) => value.steps),
     ...delegations.rows().flatMap(({ value }) => [value.commission, value.reply]),
     ...shares.rows().map(({ value }) => value.result),
+    ...builds.rows().flatMap(({ value }) => [value.artifact, value.log]),
   ];
   const referenced = new Set(digests.filter((digest) => digest !== undefined));
 

@@ -9,9 +9,9 @@ import { ready } from "../automation/work.ts";
 import { someOf } from "../coordination/petition.ts";
 import { holdOf } from "../runs/hold.ts";
 import { awaitEcho } from "../services/canvass.ts";
-import { pathOf, zonesIn } from "../services/catalog.ts";
+import { zonesIn } from "../services/catalog.ts";
 import { ownCertificateOf } from "../services/certifying.ts";
-import { KEYS, namesEntry, rolesOf, servicesAt } from "../services/entries.ts";
+import { entrancesAt, KEYS, namesEntry, rolesOf, servicesAt } from "../services/entries.ts";
 import { PROVISIONS, removalOfSpentToken } from "../services/provisioning.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
@@ -42,7 +42,9 @@ export function zonesController(leadership: Leadership): Controller {
         message: error.message,
       };
     }
-    const services = servicesAt(world, domain).map((it) => [pathOf(it), it.metadata.name] as const);
+    const services = servicesAt(world, domain).flatMap((it) =>
+      entrancesAt(it, domain).map(({ path }) => [path, it.metadata.name] as const),
+    );
     return { ...heading(domain, condition), services: Object.fromEntries(services.sort()) };
   }
 

@@ -4,7 +4,7 @@ import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { editsOfApply } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
 import { needsWriting, putObject, type Edit } from "../objects/edits.ts";
-import { needOf, refuseSecondDeploys } from "../services/holds.ts";
+import { belongingsOf, needOf, refuseSecondDeploys } from "../services/holds.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
@@ -52,7 +52,10 @@ export async function changesOf(
   const inventory = inventoryOf(cache, key);
   const dropped = inventory.filter((record) => !present.has(idOf(record)));
   const prunable = dropped.filter((record) => mayPrune(record, repository));
-  const withoutThem = world.with([], prunable);
+  const withoutThem = world.with(
+    [],
+    prunable.flatMap((it) => [it, ...belongingsOf(world, referenceTo(it))]),
+  );
   const pruned = prunable.filter((record) => !needOf(cache, withoutThem, record));
   const deletion = await deletionOf(state, world, pruned.map(referenceTo));
 

@@ -12,6 +12,6 @@ export async function upload(
   );
   while (missing.length > 0) {
     const next = missing.splice(0, AT_ONCE).flatMap((digest) => contents.get(digest) ?? []);
-    await Promise.all(next.map((content) => state.blobs.put(Buffer.from(content))));
+    await Promise.all(next.map((content) => state.putFile(content)));
   }
 }

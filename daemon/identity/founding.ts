@@ -5,6 +5,7 @@ import { Node, outerEndpoint, type Place } from "../../apis/kinds/node.ts";
 import { DEFAULT_NAMESPACE, SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { ADMIN, administratorRecords } from "../access/administrator.ts";
 import { certifyUser } from "../access/user-certificates.ts";
+import { standardRuntimes } from "../functions/recipes.ts";
 import { Home } from "../home/home.ts";
 import { etcdUrls, HOME_FORMAT, type StoreSettings } from "../home/settings.ts";
 import { editOf } from "../objects/edits.ts";
@@ -57,6 +58,7 @@ export async function foundCluster(
         return editOf({ kind: "Namespace", metadata, spec: new Map() }).record;
       }),
       ...administratorRecords(),
+      ...standardRuntimes(),
       ...nodes.map(({ record }) => record),
     ],
   };

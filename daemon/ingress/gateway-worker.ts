@@ -24,10 +24,14 @@ const switchboard: Switchboard = new Switchboard({
   node: (workerData as { node: string }).node,
   log,
   onTried: () => report({ kind: "troubles", troubles: switchboard.troubles }),
+  onStir: (token, stir) => report({ kind: "stir", token, stir }),
 });
 
 async function perform(task: Task): Promise<Result> {
   if (task.kind === "tally") return switchboard.tally(task.service);
+  if (task.kind === "loads") return switchboard.loads();
+  if (task.kind === "rest") return switchboard.rest(task.token, task.idleMs);
+  if (task.kind === "invoke") return switchboard.invoke(task.invocation);
   if (task.kind === "order") await switchboard.order(task.orders);
   else if (task.kind === "drain") await switchboard.drain(task.token, task.until - Date.now());
   else await switchboard.close();

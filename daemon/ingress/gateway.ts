@@ -3,9 +3,9 @@ import { messageOf, Problem } from "../../apis/problem.ts";
 import { LONGEST_TIMER_MS } from "../../apis/waiting.ts";
 import { builtFile } from "../installation.ts";
 import type { Log } from "../log.ts";
-import type { Question, Report, Result, Task } from "./gateway-messages.ts";
+import type { Question, Report, Result, Results, Task } from "./gateway-messages.ts";
 import { LIMITS } from "./limits.ts";
-import type { Orders, Tally } from "./orders.ts";
+import type { Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
 import { StandingOrders } from "./standing-orders.ts";
 
 /** Beyond the time that a task is meant to take. A thread that is slower than this is stuck. */
@@ -34,6 +34,9 @@ export class Gateway {
   private restart: NodeJS.Timeout | undefined;
   private lastId = 0;
   private closing: Promise<void> | undefined;
+
+  /** Each must be followed by an order about that instance. */
+  onStir: (token: string, stir: Stir) => void = () => undefined;
 
   constructor(options: { node: string; log: Log }) {
     this.node = options.node;
@@ -64,8 +67,22 @@ export class Gateway {
 
   /** By version. */
   async tally(service: string): Promise<Record<string, Tally>> {
-    if (!this.isStarted) return {};
-    return (await this.ask({ kind: "tally", service }, PATIENCE_MS)) ?? {};
+    return (await this.inquire({ kind: "tally", service })) ?? {};
+  }
+
+  /** By Service. */
+  async loads(): Promise<Record<string, Load>> {
+    return (await this.inquire({ kind: "loads" })) ?? {};
+  }
+
+  /** Puts an instance to rest if it has been idle for so long, and gives 0. Else says how long to wait. */
+  async rest(token: string, idleMs: number): Promise<number> {
+    return (await this.inquire({ kind: "rest", token, idleMs })) ?? idleMs;
+  }
+
+  /** Undefined if the thread has ended meanwhile. The route's deadlines bound it. */
+  invoke(invocation: Invocation): Promise<Reply | undefined> {
+    return this.inquire({ kind: "invoke", invocation }, LONGEST_TIMER_MS);
   }
 
   /** Takes no new work, gives the requests under way some seconds to finish, and ends the thread. */
@@ -86,6 +103,14 @@ export class Gateway {
     await worker?.terminate();
     this.releaseAll();
     this.knownTroubles.clear();
+  }
+
+  private async inquire<Kind extends keyof Results>(
+    task: Extract<Task, { kind: Kind }> & { kind: Kind },
+    withinMs = PATIENCE_MS,
+  ): Promise<Results[Kind] | undefined> {
+    if (!this.isStarted) return undefined;
+    return (await this.ask(task, withinMs)) as Results[Kind] | undefined;
   }
 
   private ask(task: Task, withinMs: number): Promise<Result> {
@@ -135,8 +160,10 @@ export class Gateway {
     const orders = this.standing.all();
     this.post({ id: 0, task: { kind: "order", orders } });
     const binding: Task = { kind: "order", orders: { doors: orders.doors, hops: orders.hops } };
-    for (const [id, { task }] of this.pending) {
-      this.post({ id, task: task.kind === "order" ? binding : task });
+    for (const [id, pending] of [...this.pending]) {
+      const { task } = pending;
+      if (task.kind === "invoke") pending.settle(undefined);
+      else this.post({ id, task: task.kind === "order" ? binding : task });
     }
   }
 
@@ -146,6 +173,7 @@ export class Gateway {
 
   private hear(report: Report): void {
     if (report.kind === "done") return this.pending.get(report.id)?.settle(report.result);
+    if (report.kind === "stir") return this.onStir(report.token, report.stir);
     if (report.kind === "log") return this.log[report.level](report.fields, report.message);
     this.knownTroubles.clear();
     for (const [address, trouble] of report.troubles) this.knownTroubles.set(address, trouble);

@@ -37,7 +37,7 @@ export interface Caller {
   end(trailers: Fields): void;
   /** Agrees to a WebSocket, and hands over the connection. */
   switchProtocols(fields: Fields): Duplex;
-  refuse(refusal: Refusal): void;
+  refuse(refusal: Refusal, fields?: Fields): void;
   /** Ends an answer so that it cannot be taken for a whole one. */
   abort(): void;
 }
@@ -71,6 +71,7 @@ export interface Call {
 export type Failure = Extract<Refusal, "unreached" | "lost" | "unfit">;
 
 export interface Receiver {
+  readonly hasAnswer: boolean;
   onTaken(): void;
   /** The other node has gone silent. It may yet answer. */
   onDoubt(): void;

@@ -6,8 +6,10 @@ export const REFUSALS = {
   badHost: { status: 400, grpc: GRPC.internal, text: "the request must name one valid host" },
   badPath: { status: 400, grpc: GRPC.internal, text: "the path must be absolute, without . or .." },
   unknown: { status: 404, grpc: GRPC.unimplemented, text: "no service has this host and path" },
+  method: { status: 405, grpc: GRPC.unimplemented, text: "this path takes other methods" },
   stalled: { status: 408, grpc: GRPC.deadline, text: "the request's body stopped coming" },
   largeBody: { status: 413, grpc: GRPC.exhausted, text: "the request's body is too large" },
+  busy: { status: 429, grpc: GRPC.exhausted, text: "too many requests are waiting" },
   largeHead: { status: 431, grpc: GRPC.exhausted, text: "the request's headers are too large" },
   unsupported: {
     status: 501,

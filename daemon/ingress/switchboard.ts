@@ -3,13 +3,14 @@ import type { Credentials } from "../../apis/identity.ts";
 import { messageOf } from "../../apis/problem.ts";
 import type { Log } from "../log.ts";
 import { Doors } from "./door/doors.ts";
+import { invoke } from "./door/invocation.ts";
 import { SiteCertificates } from "./door/site-certificates.ts";
 import { HopServer } from "./hop/hop-server.ts";
 import { Links } from "./hop/links.ts";
 import { LocalInstances } from "./instance/local-instances.ts";
 import { LIMITS, type Limits } from "./limits.ts";
 import { type Host, Listeners } from "./listeners.ts";
-import type { Orders, Tally } from "./orders.ts";
+import type { Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
 import { Holding } from "./routing/holding.ts";
 import type { Routing } from "./routing/journey.ts";
 import { Picker } from "./routing/picker.ts";
@@ -22,6 +23,7 @@ interface Options {
   limits?: Partial<Limits>;
   /** Binding has been tried, so `troubles` may have changed. */
   onTried?: () => void;
+  onStir?: (token: string, stir: Stir) => void;
 }
 
 /** One node's whole request path. A Gateway runs it in a thread, and describes its methods. */
@@ -38,11 +40,11 @@ export class Switchboard {
   private credentials: Credentials | undefined;
   private closing: Promise<void> | undefined;
 
-  constructor({ node, log, onTried, ...options }: Options) {
+  constructor({ node, log, onTried, onStir, ...options }: Options) {
     const limits = { ...LIMITS, ...options.limits };
     const holding = new Holding(limits);
     this.log = log;
-    this.instances = new LocalInstances(limits);
+    this.instances = new LocalInstances(limits, (token, stir) => onStir?.(token, stir));
     this.links = new Links({ limits, log, onRecovery: () => holding.wakeAll() });
     const picker = new Picker({ node, instances: this.instances, links: this.links });
     this.routing = { routes: new Routes(), tallies: new Tallies(), picker, holding, limits };
@@ -92,6 +94,18 @@ export class Switchboard {
 
   tally(service: string): Record<string, Tally> {
     return this.routing.tallies.of(service);
+  }
+
+  loads(): Record<string, Load> {
+    return this.routing.routes.loads();
+  }
+
+  rest(token: string, idleMs: number): number {
+    return this.instances.rest(token, idleMs);
+  }
+
+  invoke(invocation: Invocation): Promise<Reply> {
+    return invoke(invocation, this.routing);
   }
 
   close(): Promise<void> {

@@ -1,16 +1,13 @@
 // What passes between a node and a control peer about Networks. What a node says ends up in other
 // nodes' commands, so each field is checked on its way in.
 import { ipAddress } from "../../apis/ipv4.ts";
-import { fields, flag, listOf, matching, text, wholeNumber } from "../../apis/schema/fields.ts";
+import { fields, flag, listOf, matching, wholeNumber } from "../../apis/schema/fields.ts";
 import type { Infer, Schema } from "../../apis/schema/fields.ts";
-import { parseWith } from "../../apis/schema/validate.ts";
-import { decodeMap } from "../../apis/values/codec.ts";
-import { Sourced } from "../../apis/values/source.ts";
 import { WIREGUARD_KEY } from "../../modules/links/wireguard-keys.ts";
+import { shortText, token } from "../node-reports.ts";
 import type { Layout } from "./layout.ts";
 import type { ServiceRecord } from "./records.ts";
 
-export const LONGEST_REASON = 1000;
 export const HIGHEST_INSTANCE = 65_535;
 export const MOST_USES = 200;
 /** For each policy of a service, and each instance. */
@@ -41,18 +38,6 @@ export function serviceName({ isLoose = false } = {}): Schema<string> {
     "a service's name",
     'Write NAME or NAME.NAMESPACE, each of up to 63 small letters, digits and "-".',
   );
-}
-
-export function shortText(): Schema<string> {
-  return text().transform((given) => given.slice(0, LONGEST_REASON));
-}
-
-export function token(): Schema<string> {
-  return matching(/^[A-Za-z\d][\w-]{0,63}$/, "a token", 'Use up to 64 letters, digits and "-".');
-}
-
-export function readReport<Said>(schema: Schema<Said>, json: string): Said {
-  return parseWith(schema, new Sourced(decodeMap(json)), "the node's report");
 }
 
 function fewAddresses(): Schema<string[]> {

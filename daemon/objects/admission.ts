@@ -13,7 +13,11 @@ import { Sourced } from "../../apis/values/source.ts";
 import { hasItsOwnLogin, isWideOnlyInSystem } from "../access/administrator.ts";
 import { keepsAnAdministrator } from "../access/administrator.ts";
 import { staysInBounds } from "../access/territory.ts";
-import { namesItsTaskBooks, statesItsModeIfNamed } from "../automation/admission.ts";
+import {
+  namesItsFunction,
+  namesItsTaskBooks,
+  statesItsModeIfNamed,
+} from "../automation/admission.ts";
 import { keepsItsAddresses, overlapsNothing } from "../network/admission.ts";
 import { SERVICE_RULES } from "../services/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
@@ -31,8 +35,8 @@ const RULES: Record<string, Rule[] | undefined> = {
   User: [hasItsOwnLogin, keepsAnAdministrator],
   RoleBinding: [isWideOnlyInSystem, keepsAnAdministrator],
   TaskBook: [hasTarget, dependsNotOnItself, statesItsModeIfNamed],
-  CronJob: [namesItsTaskBooks],
-  Trigger: [namesItsTaskBooks],
+  CronJob: [namesItsTaskBooks, namesItsFunction],
+  Trigger: [namesItsTaskBooks, namesItsFunction],
   Run: [isNotEdited, namesItsTargets, namesItsPredecessor],
   Event: [isNotEdited, ({ record }) => oversizeOf(record)],
 };

@@ -10,7 +10,7 @@ import { ACCESS_KINDS, lacksAdministrator } from "../access/administrator.ts";
 import { idOf, inventoryOf, keyOf, withOrigin } from "../git/inventory.ts";
 import { exposeGossipKey } from "../identity/gossip-keys.ts";
 import { isFinished, jobId } from "../runs/run-records.ts";
-import { needOf } from "../services/holds.ts";
+import { belongingsOf, needOf } from "../services/holds.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf } from "../state/table.ts";
@@ -28,7 +28,10 @@ export async function deletionOf(
   world: World,
   references: readonly Reference[],
 ): Promise<Operation[]> {
-  const doomed = new Map(references.map((reference) => [objectId(reference), reference]));
+  const belongings = references.flatMap((it) => belongingsOf(world, it)).map(referenceTo);
+  const doomed = new Map(
+    [...references, ...belongings].map((reference) => [objectId(reference), reference]),
+  );
   for (const reference of references) {
     const kind = kindNamed(reference.kind);
     if (!world.find(kind, reference.namespace, reference.name)) {
@@ -52,7 +55,7 @@ export async function deletionOf(
     return reference.kind === "Node" ? [...removal, ...forgetNode(state, reference.name)] : removal;
   });
   refuseLastAdministrator(state, world, references);
-  refuseWhatServicesNeed(state, world, references);
+  refuseWhatServicesNeed(state, world, [...references, ...belongings]);
   const hasNode = references.some(({ kind }) => kind === "Node");
   const exposure = hasNode ? exposeGossipKey(state.cache) : [];
   return [...removals, ...exposure, ...(await releaseOf(state, doomed))];

@@ -93,6 +93,7 @@ export function removeObject(cache: Cache, reference: Reference): Operation[] {
   // Its leader may be writing these just now, so they go whether this peer has seen them or not.
   const { cursors, tallies, deliveries } = cache;
   if (isTrigger) own.push(cursors.remove(id), tallies.removeGroup(id), deliveries.removeGroup(id));
+  if (reference.kind === "CronJob") own.push(deliveries.removeGroup(id));
   if (reference.kind !== "Run") return own;
   return [...own, ...removeJob(cache, `${reference.namespace}/${reference.name}`)];
 }

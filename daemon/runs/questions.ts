@@ -10,6 +10,7 @@ import { Notifier, pause } from "../../apis/waiting.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { LogQuery } from "../../engine/log/reading.ts";
 import type { InquiryRequest } from "../agent/engine-messages.ts";
+import type { Invocation } from "../ingress/orders.ts";
 import type { OutputQuery } from "../services/reports.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -26,6 +27,8 @@ const PATIENCE_MS = {
   output: 8000,
   entry: 3000,
   tally: 3000,
+  loads: 3000,
+  invoke: 110_000,
 };
 const RELAY_MARGIN_MS = 5000;
 /** How long a node whose control peer has gone takes to find another. */
@@ -42,7 +45,9 @@ export type Question =
   | ({ kind: "output" } & OutputQuery)
   /** Answered once the node goes by the entry that has this digest. */
   | { kind: "entry"; key: string; digest: string }
-  | { kind: "tally"; service: string };
+  | { kind: "tally"; service: string }
+  | { kind: "loads" }
+  | { kind: "invoke"; invocation: Invocation };
 
 type Reply = { text: string } | { problem: ProblemData };
 

@@ -1,55 +1,68 @@
 // What Zones, Domains, Components and Services may not be, given the other objects.
 import { Component } from "../../apis/kinds/component.ts";
 import { Domain } from "../../apis/kinds/domain.ts";
+import { FunctionKind, isOfFunction } from "../../apis/kinds/function.ts";
+import { kindNamed } from "../../apis/kinds/index.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { Network } from "../../apis/kinds/network.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Region } from "../../apis/kinds/region.ts";
+import { Runtime } from "../../apis/kinds/runtime.ts";
 import { Service } from "../../apis/kinds/service.ts";
 import { Zone } from "../../apis/kinds/zone.ts";
 import { describeReference, referenceTo } from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import { versionsIn } from "../../apis/traffic.ts";
+import { decodeMap } from "../../apis/values/codec.ts";
 import { namesItsTaskBooks } from "../automation/admission.ts";
 import { serviceName } from "../network/messages.ts";
 import type { Edit } from "../objects/edits.ts";
 import { refusalOfField } from "../objects/field-refusal.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
-import { componentOf, componentsOf, pathOf, serviceId } from "./catalog.ts";
+import { componentOf, componentsOf, serviceId } from "./catalog.ts";
+import { domainsNamedBy, domainsOf, entrancesOf, rivalAt } from "./entrances.ts";
+import { servedIn, servingSpecOf } from "./entrances.ts";
 
 type Rule = (edit: Edit, world: World) => ProblemData | undefined;
 
+const SERVING_RULES = [
+  names("network", Network, (it) => servingSpecOf(it).network),
+  names("placement.region", Region, (it) => servingSpecOf(it).placement.region),
+  names("placement.zone", Zone, (it) => servingSpecOf(it).placement.zone),
+  hasItsOwnPaths,
+  canBeNamedOnItsNetwork,
+];
+
 export const SERVICE_RULES: Record<string, Rule[]> = {
   Region: [hasItsOwnDnsName],
-  Zone: [names(Zone, "region", Region, (it) => it.region), namesItsTaskBooks],
+  Zone: [names("region", Region, (it) => specIn(Zone, it).region), namesItsTaskBooks],
   Domain: [
-    names(Domain, "namespace", Namespace, (it) => it.namespace),
+    names("namespace", Namespace, (it) => specIn(Domain, it).namespace),
     hasItsOwnDnsName,
     keepsItsServices,
   ],
-  Component: [isNotEdited, hasItsOwnVersion],
-  Service: [
-    names(Service, "network", Network, (it) => it.network),
-    names(Service, "placement.region", Region, (it) => it.placement.region),
-    names(Service, "placement.zone", Zone, (it) => it.placement.zone),
-    hasItsOwnPath,
-    namesItsVersions,
-    canBeNamedOnItsNetwork,
+  Runtime: [bringsItsFiles],
+  Component: [isNoFunctions, isNotEdited, bringsItsFiles, hasItsOwnVersion],
+  Service: [isNoFunctions, ...SERVING_RULES, namesItsVersions],
+  Function: [
+    names("runtime", Runtime, (it) => specIn(FunctionKind, it).runtime),
+    bringsItsFiles,
+    hasItsOwnName,
+    ...SERVING_RULES,
   ],
 };
 
 /** The rule that a field names a global object which exists. */
-function names<Spec>(
-  kind: Kind<Spec>,
+function names(
   field: string,
   named: Kind,
-  nameIn: (spec: Spec) => string | undefined,
+  nameIn: (record: ObjectRecord) => string | undefined,
 ): Rule {
   return ({ record }, world) => {
-    const name = nameIn(specIn(kind, record));
+    const name = nameIn(record);
     if (name === undefined || world.find(named, "", name)) return undefined;
     const known = world.list(named).map(({ metadata }) => metadata.name);
     return refusalOfField(
@@ -86,9 +99,9 @@ function hasItsOwnDnsName({ record }: Edit, world: World): ProblemData | undefin
 function keepsItsServices({ record, previous }: Edit, world: World): ProblemData | undefined {
   const before = previous && specIn(Domain, previous).namespace;
   if (before === undefined || before === specIn(Domain, record).namespace) return undefined;
-  const user = world
-    .list(Service, before)
-    .find((it) => specIn(Service, it).domain === record.metadata.name);
+  const user = servedIn(world, before).find((it) =>
+    domainsNamedBy(it).includes(record.metadata.name),
+  );
   if (!user) return undefined;
   const what = `the ${describeReference(referenceTo(user))} answers there`;
   return refusalOfField(record, "namespace", what, "Move or delete its Services first.");
@@ -106,10 +119,7 @@ function isNotEdited({ record, previous }: Edit): ProblemData | undefined {
 
 function hasItsOwnVersion({ record }: Edit, world: World): ProblemData | undefined {
   const { namespace, name } = referenceTo(record);
-  const { service, version, files = [] } = specIn(Component, record);
-  if (files.length > 0 && !record.body.files) {
-    return refusalOfField(record, "files", "none came with it", 'Store it with "tend apply -f".');
-  }
+  const { service, version } = specIn(Component, record);
   const twin = componentsOf(world, `${namespace}/${service}`).find(
     (it) => it.metadata.name !== name && specIn(Component, it).version === version,
   );
@@ -117,28 +127,61 @@ function hasItsOwnVersion({ record }: Edit, world: World): ProblemData | undefin
   return twin && refusalOfField(record, "version", what, "Give it a new version.");
 }
 
-function hasItsOwnPath({ record }: Edit, world: World): ProblemData | undefined {
+function bringsItsFiles({ record }: Edit): ProblemData | undefined {
+  const { filesIn: field = "" } = kindNamed(record.kind);
+  const listed = [decodeMap(record.body.spec).get(field) ?? []].flat();
+  if (listed.length === 0 || record.body.files) return undefined;
+  return refusalOfField(record, field, "no file came with it", 'Store it with "tend apply -f".');
+}
+
+function isNoFunctions({ record, previous, action }: Edit, world: World): ProblemData | undefined {
   const { namespace, name } = referenceTo(record);
-  const { domain } = specIn(Service, record);
-  if (domain === undefined) return undefined;
+  const { service = name, code } = record.kind === Component.name ? specIn(Component, record) : {};
+  const isMarked = code ?? [record, previous].some((it) => it && isOfFunction(it));
+  if (action === "unchanged" || !(isMarked || world.find(FunctionKind, namespace, service)))
+    return undefined;
+  return {
+    code: "Refused",
+    message: `${describeReference(referenceTo(record))} is tend's to write, for the Function "${service}"`,
+    remedy: "Edit the Function, or choose another name.",
+  };
+}
+
+function hasItsOwnName({ record }: Edit, world: World): ProblemData | undefined {
+  const { namespace, name } = referenceTo(record);
+  const namesakes = [
+    world.find(Service, namespace, name),
+    ...componentsOf(world, serviceId(record)),
+  ];
+  const rival = namesakes.find((it) => it && !isOfFunction(it));
+  if (!rival) return undefined;
+  return {
+    code: "Refused",
+    message: `Function "${name}" would become a Service, and ${describeReference(referenceTo(rival))} is in the way`,
+    remedy: "Delete that, or choose another name.",
+  };
+}
+
+function hasItsOwnPaths({ record }: Edit, world: World): ProblemData | undefined {
+  const { namespace } = referenceTo(record);
+  const { routes, domain: usual } = servingSpecOf(record);
   // Another namespace's Domain is told from none by neither the message nor the guess.
-  const own = world
-    .list(Domain)
-    .filter((it) => specIn(Domain, it).namespace === namespace)
-    .map(({ metadata }) => metadata.name);
-  if (!own.includes(domain)) {
+  const own = domainsOf(world, namespace).map(({ metadata }) => metadata.name);
+  const domain = domainsNamedBy(record).find((it) => !own.includes(it));
+  if (domain !== undefined) {
     const what = `the namespace "${namespace}" has no Domain "${domain}"`;
     const remedy = nearest(domain, own)
       ? didYouMean(domain, own)
       : "An administrator can make one.";
-    return refusalOfField(record, "domain", what, remedy);
+    return refusalOfField(record, domain === usual ? "domain" : "routes", what, remedy);
   }
-  const rival = world
-    .list(Service, namespace)
-    .filter((it) => it.metadata.name !== name && specIn(Service, it).domain === domain)
-    .find((it) => pathOf(it) === pathOf(record));
-  const what = `${pathOf(record)} is that of the Service "${rival?.metadata.name}"`;
-  return rival && refusalOfField(record, "path", what, "Choose another.");
+  for (const entrance of entrancesOf(record)) {
+    const rival = rivalAt(world, record, entrance);
+    if (!rival) continue;
+    const what = `${entrance.path} is that of the ${rival.kind} "${rival.metadata.name}"`;
+    return refusalOfField(record, routes ? "routes" : "path", what, "Choose another.");
+  }
+  return undefined;
 }
 
 function namesItsVersions({ record }: Edit, world: World): ProblemData | undefined {
@@ -162,7 +205,7 @@ export function missingVersion(world: World, service: string, version: string): 
 
 function canBeNamedOnItsNetwork({ record }: Edit): ProblemData | undefined {
   const { namespace, name } = referenceTo(record);
-  const { network, uses = [] } = specIn(Service, record);
+  const { network, uses = [] } = servingSpecOf(record);
   if (network === undefined) return undefined;
   const remedy = 'Use small letters, digits and "-" in the names of Services and namespaces there.';
   if (!serviceName().safeParse(`${name}.${namespace}`).success) {

@@ -1,10 +1,12 @@
 // What the objects say of one Service.
 import { digestOf } from "../../apis/digest.ts";
 import { Component, secretsOf } from "../../apis/kinds/component.ts";
+import { isOfFunction } from "../../apis/kinds/function.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
 import { Secret } from "../../apis/kinds/secret.ts";
-import { Service, type ServiceSpec } from "../../apis/kinds/service.ts";
+import { Service } from "../../apis/kinds/service.ts";
+import type { ServingSpec } from "../../apis/kinds/serving.ts";
 import { Zone } from "../../apis/kinds/zone.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { versionsIn, type Weights } from "../../apis/traffic.ts";
@@ -12,6 +14,8 @@ import { splitId } from "../runs/run-records.ts";
 import { versionsOf } from "../secrets/pinned.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
+import type { RosterRecord } from "./records.ts";
+import { sizeOf } from "./sizing.ts";
 
 const componentsOfWorlds = new WeakMap<World, Map<string, ObjectRecord[]>>();
 
@@ -43,8 +47,11 @@ export function componentOf(
   return componentsOf(world, service).find((it) => specIn(Component, it).version === version);
 }
 
-export function pathOf(service: ObjectRecord): string {
-  return specIn(Service, service).path ?? `/${service.metadata.name}`;
+/** Whether a version has no process until it is called. A new one starts once, to show that it can. */
+export function mayRest(service: ObjectRecord, roster: RosterRecord, version: string): boolean {
+  const served = versionsIn(roster.traffic);
+  const isIdle = sizeOf(roster, specIn(Service, service).scale) === 0;
+  return isOfFunction(service) && isIdle && (served.length === 0 || served.includes(version));
 }
 
 /** The split that the objects ask for, given the one that is published. */
@@ -62,7 +69,7 @@ export function askedSplit(world: World, service: ObjectRecord, published: Weigh
 }
 
 /** Undefined if it may be anywhere, also on nodes that are in no Zone. */
-export function zonesOf(world: World, { placement }: ServiceSpec): string[] | undefined {
+export function zonesOf(world: World, { placement }: ServingSpec): string[] | undefined {
   if (placement.zone !== undefined) return [placement.zone];
   return placement.region === undefined ? undefined : zonesIn(world, placement.region);
 }

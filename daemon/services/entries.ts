@@ -3,6 +3,7 @@ import { joinHostPort } from "../../apis/address.ts";
 import { digestOf } from "../../apis/digest.ts";
 import { compareText } from "../../apis/fleet.ts";
 import { Domain, type Bias } from "../../apis/kinds/domain.ts";
+import { isOfFunction } from "../../apis/kinds/function.ts";
 import { Node, PORT_OFFSETS, PUBLIC_ADDRESS_LABEL, type Role } from "../../apis/kinds/node.ts";
 import { Region } from "../../apis/kinds/region.ts";
 import { Secret } from "../../apis/kinds/secret.ts";
@@ -15,9 +16,11 @@ import { ONLY } from "../state/cache.ts";
 import type { Body, ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
-import { componentOf, findService, pathOf, zonesIn, zonesOf } from "./catalog.ts";
+import { componentOf, findService, mayRest, zonesIn, zonesOf } from "./catalog.ts";
+import { entrancesOf, hostedEntrancesOf, type NamedEntrance } from "./entrances.ts";
 import { reportOf } from "./hosts.ts";
 import type { HostingRecord, Instance, RosterRecord } from "./records.ts";
+import { takesRequests } from "./reports.ts";
 
 export const KEYS = {
   /** `AtlasNode`s by name, for every node. */
@@ -27,6 +30,9 @@ export const KEYS = {
   /** Before a Service's id: its `ServiceRoute` for ingress nodes, and its `Posting` for a work node. */
   route: "route/",
   posting: "posting/",
+  /** For work nodes: the `Language`s in use, and each node's own `BuildOrder`s. */
+  languages: "languages",
+  builds: "builds",
 };
 
 export interface AtlasNode extends Neighbour {
@@ -60,6 +66,8 @@ export interface Assignment extends Pick<Instance, "token" | "number" | "version
   network?: { name: string; port: number; uses?: string[] };
   /** Whether its version has traffic. */
   isServing: boolean;
+  /** Of a Function: how long it may take to answer, and after how long idle it may be put to rest. */
+  patience?: { timeoutMs: number; restAfterMs?: number };
 }
 
 export interface Posting {
@@ -141,7 +149,14 @@ function apexOfDomain(world: World, domain: ObjectRecord): Apex {
 export function servicesAt(world: World, domain: ObjectRecord): ObjectRecord[] {
   return world
     .list(Service, specIn(Domain, domain).namespace)
-    .filter((service) => specIn(Service, service).domain === domain.metadata.name);
+    .filter((service) => entrancesAt(service, domain).length > 0);
+}
+
+export function entrancesAt(
+  service: ObjectRecord,
+  { metadata: { name } }: ObjectRecord,
+): NamedEntrance[] {
+  return entrancesOf(service).filter(({ domain = name }) => domain === name);
 }
 
 /** A roster that is left from a Service of the same name counts for nothing. */
@@ -153,22 +168,21 @@ export function rosterOf({ world, cache }: State, id: string): RosterRecord | un
 export function routeEntry(state: State, id: string): string | undefined {
   const service = findService(state.world, id);
   if (!service) return undefined;
-  const { domain: name = "", timeout, maxBody } = specIn(Service, service);
-  const domain = state.world.find(Domain, "", name);
-  if (!domain) return undefined;
+  const { timeout, maxBody, concurrency, queue } = specIn(Service, service);
 
   const { traffic = {}, instances = [] } = rosterOf(state, id) ?? {};
   const versions = Object.entries(traffic).map(([version, weight]): VersionRoute => {
     const nodes = new Map<string, number>();
     for (const instance of instances.filter((it) => it.version === version)) {
-      const isReady = reportOf(state.cache, id, instance)?.phase === "ready";
+      const isReady = takesRequests(reportOf(state.cache, id, instance));
       nodes.set(instance.node, (nodes.get(instance.node) ?? 0) + Number(isReady));
     }
     return { version, weight, nodes: Object.fromEntries(nodes) };
   });
   const route: ServiceRoute = {
-    host: specIn(Domain, domain).host,
-    path: pathOf(service),
+    entrances: hostedEntrancesOf(state.world, service),
+    queueing: concurrency === undefined ? undefined : { concurrency, length: queue },
+    isSentOnce: isOfFunction(service),
     timeoutMs: timeout,
     maxBodyBytes: maxBody,
     versions,
@@ -180,13 +194,14 @@ export function assignmentsOf(state: State, id: string, node: string): Assignmen
   const service = findService(state.world, id);
   const roster = rosterOf(state, id);
   if (!service || !roster) return [];
-  const { network: name, port, uses } = specIn(Service, service);
+  const { network: name, port, uses, timeout: timeoutMs, scale } = specIn(Service, service);
   return roster.instances
     .filter((instance) => instance.node === node)
     .flatMap(({ token, number, version }) => {
       const component = componentOf(state.world, id, version);
       if (!component) return [];
       const { spec, files } = component.body;
+      const restAfterMs = mayRest(service, roster, version) ? scale.idle : undefined;
       return {
         token,
         number,
@@ -195,6 +210,7 @@ export function assignmentsOf(state: State, id: string, node: string): Assignmen
         component: { uuid: component.metadata.uuid, spec, files },
         network: name === undefined ? undefined : { name, port, uses },
         isServing: versionsIn(roster.traffic).includes(version),
+        patience: isOfFunction(service) ? { timeoutMs, restAfterMs } : undefined,
       };
     });
 }

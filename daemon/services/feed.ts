@@ -1,8 +1,11 @@
 import { Domain } from "../../apis/kinds/domain.ts";
 import { Region } from "../../apis/kinds/region.ts";
+import { Runtime } from "../../apis/kinds/runtime.ts";
 import { Service } from "../../apis/kinds/service.ts";
 import { Zone } from "../../apis/kinds/zone.ts";
 import { Notifier } from "../../apis/waiting.ts";
+import { buildOrdersOf } from "../functions/building.ts";
+import { languagesOf } from "../functions/languages.ts";
 import { holdOf } from "../runs/hold.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
@@ -11,6 +14,9 @@ import { KEYS, namesEntry, nodesEntry, postingEntry, rolesOf, routeEntry } from 
 
 /** How soon an idle stream notices that this peer has been cut off. */
 const CHECK_EVERY_MS = 1000;
+
+/** Has the entries looked at that are not a Service's. */
+const NO_SERVICE = "/";
 
 type Entry = [key: string, text: string | undefined];
 
@@ -47,6 +53,12 @@ export class ServiceFeed {
     for (const table of [cache.head, cache.cluster, cache.pauses, cache.drains]) {
       table.subscribe(() => this.wake());
     }
+    cache.builds.subscribe(() => this.wake(NO_SERVICE));
+    cache.statuses.subscribe((id) => {
+      if (!id.startsWith(`${Runtime.name}/`)) return;
+      this.shared.delete(KEYS.languages);
+      this.wake(NO_SERVICE);
+    });
     cache.rosters.subscribe((id) => this.wake(id));
     cache.hostings.subscribe((id) => this.wake(groupOf(id)));
   }
@@ -109,6 +121,10 @@ export class ServiceFeed {
     for (const id of roles.includes("ingress") ? services : []) {
       entries.push(this.sharedEntry(KEYS.route + id, () => routeEntry(state, id)));
     }
+    if (roles.includes("work")) {
+      entries.push(this.sharedEntry(KEYS.languages, () => listed(languagesOf(state))));
+      entries.push([KEYS.builds, listed(buildOrdersOf(state, node))]);
+    }
     for (const id of roles.includes("work") ? services : []) {
       entries.push([KEYS.posting + id, postingEntry(state, id, node)]);
     }
@@ -119,4 +135,8 @@ export class ServiceFeed {
     if (!this.shared.has(key)) this.shared.set(key, make());
     return [key, this.shared.get(key)];
   }
+}
+
+function listed(items: object[]): string | undefined {
+  return items.length > 0 ? JSON.stringify(items) : undefined;
 }

@@ -1,23 +1,28 @@
 // What a Service's present traffic, and its deploy, keep operators from changing.
 import { Component } from "../../apis/kinds/component.ts";
-import { Service, type ServiceSpec } from "../../apis/kinds/service.ts";
+import { FunctionKind, isOfFunction } from "../../apis/kinds/function.ts";
+import { Namespace } from "../../apis/kinds/namespace.ts";
+import { isStandardRuntime, Runtime } from "../../apis/kinds/runtime.ts";
+import { Service } from "../../apis/kinds/service.ts";
 import { Zone } from "../../apis/kinds/zone.ts";
 import { describeReference, referenceTo, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { describeSplit, isSameSplit, versionsIn, type Weights } from "../../apis/traffic.ts";
+import { runtimeNamedBy, usersOfRuntimes } from "../functions/languages.ts";
 import type { Edit } from "../objects/edits.ts";
 import { refusalOfField } from "../objects/field-refusal.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { Tables } from "../state/tables.ts";
 import { specIn, type World } from "../state/world.ts";
-import { findService, inAllNamespaces, serviceId } from "./catalog.ts";
+import { componentsOf, findService, serviceId } from "./catalog.ts";
+import { domainsNamedBy, servedIn, servingSpecOf } from "./entrances.ts";
 import type { Deploy } from "./records.ts";
 
-const NAMED_BY_SERVICES: Partial<Record<string, (spec: ServiceSpec) => string | undefined>> = {
-  Domain: ({ domain }) => domain,
-  Network: ({ network }) => network,
-  Region: ({ placement }) => placement.region,
-  Zone: ({ placement }) => placement.zone,
+const NAMED_BY_SERVICES: Partial<Record<string, (user: ObjectRecord) => (string | undefined)[]>> = {
+  Domain: domainsNamedBy,
+  Network: (user) => [servingSpecOf(user).network],
+  Region: (user) => [servingSpecOf(user).placement.region],
+  Zone: (user) => [servingSpecOf(user).placement.zone],
 };
 
 export function describeLock({ id, to, by, startedAt }: Deploy): string {
@@ -48,18 +53,38 @@ export function needOf(
   remaining: World,
   record: ObjectRecord,
 ): { reason: string; remedy: string } | undefined {
-  const { kind, name } = referenceTo(record);
+  const { kind, namespace, name } = referenceTo(record);
   if (kind === Component.name) return trafficOf(tables, remaining, record);
-  const nameIn = NAMED_BY_SERVICES[kind];
-  if (!nameIn) return undefined;
-  const user =
-    inAllNamespaces(remaining, Service).find((it) => nameIn(specIn(Service, it)) === name) ??
-    remaining.list(Zone).find((it) => kind === "Region" && specIn(Zone, it).region === name);
+  if (isStandardRuntime({ kind, name }))
+    return { reason: "it always exists", remedy: "It costs nothing while unused." };
+  if (isOfFunction(record) && remaining.find(FunctionKind, namespace, name)) {
+    return { reason: "it is a Function's", remedy: `Use "tend function delete ${name}".` };
+  }
+  const user = userOf(remaining, kind, name);
   return (
     user && {
       reason: `${describeReference(referenceTo(user))} names it`,
       remedy: "Change or delete that first.",
     }
+  );
+}
+
+/** What goes when this is deleted. */
+export function belongingsOf(world: World, { kind, namespace, name }: Reference): ObjectRecord[] {
+  if (kind !== FunctionKind.name) return [];
+  const id = `${namespace}/${name}`;
+  return [findService(world, id) ?? [], componentsOf(world, id)].flat().filter(isOfFunction);
+}
+
+function userOf(world: World, kind: string, name: string): ObjectRecord | undefined {
+  if (kind === Runtime.name)
+    return usersOfRuntimes(world).find((it) => runtimeNamedBy(it) === name);
+  const namesIn = NAMED_BY_SERVICES[kind];
+  if (!namesIn) return undefined;
+  const served = world.list(Namespace).flatMap(({ metadata }) => servedIn(world, metadata.name));
+  return (
+    served.find((it) => namesIn(it).includes(name)) ??
+    world.list(Zone).find((it) => kind === "Region" && specIn(Zone, it).region === name)
   );
 }
 

@@ -1,9 +1,12 @@
 // What a work node tells the cluster, and fetches from it.
 import { Problem } from "../../apis/problem.ts";
+import { buildOrdersOf } from "../functions/building.ts";
+import { languagesOf } from "../functions/languages.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
 import { splitId } from "../runs/run-records.ts";
+import type { Body } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { assignmentsOf, rosterOf } from "./entries.ts";
+import { assignmentsOf, rolesOf, rosterOf } from "./entries.ts";
 import type { HostingRecord } from "./records.ts";
 import type { Capacity, InstanceReport } from "./reports.ts";
 
@@ -69,11 +72,18 @@ export async function fetchFile(
   { service, digest }: { service: string; digest: string },
 ): Promise<Buffer> {
   const isOwn = (): boolean =>
-    assignmentsOf(state, service, node).some(({ component: { files = {} } }) =>
+    ownersOfFiles(state, node, service).some(({ files = {} }) =>
       Object.values(files).includes(digest),
     );
   if (!isOwn()) await state.sync();
   if (isOwn()) return state.blobs.get(digest);
   const message = `${node} has no instance with that file`;
   throw new Problem({ code: "Denied", message, remedy: "It has been moved or removed." });
+}
+
+/** Without a Service, it is a source that it is to build, or a Runtime's program. */
+function ownersOfFiles(state: State, node: string, service: string): Pick<Body, "files">[] {
+  if (service !== "") return assignmentsOf(state, service, node).map(({ component }) => component);
+  const isWorking = rolesOf(state.world, node).includes("work");
+  return isWorking ? [...buildOrdersOf(state, node), ...languagesOf(state)] : [];
 }

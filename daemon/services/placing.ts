@@ -19,9 +19,11 @@ export interface Host {
   presence: "up" | "doubted" | "gone";
   /** Whether it has been up for long enough to have instances moved to it. */
   isSettled: boolean;
-  memory: Amount;
-  bandwidth: Amount;
+  /** It may take long to work out, and is asked for only when something is to be placed. */
+  measure: () => Room;
 }
+
+export type Room = Record<"memory" | "bandwidth", Amount>;
 
 /** What one version needs. */
 export interface Demand extends Pick<Instance, "version" | "makeUp" | "memory" | "bandwidth"> {
@@ -50,17 +52,20 @@ export class Placer {
   private readonly ground: Ground;
   private readonly hosts: Map<string, Host>;
   private readonly numbers: Set<number>;
+  private readonly rooms = new Map<Host, Room>();
 
   constructor(instances: readonly Instance[], ground: Ground) {
     this.ground = ground;
-    this.hosts = new Map(ground.hosts.map((host) => [host.name, structuredClone(host)]));
+    this.hosts = new Map(ground.hosts.map((host) => [host.name, host]));
     this.instances = instances.filter(({ node }) => this.hosts.has(node));
     this.numbers = new Set([...ground.takenNumbers, ...instances.map(({ number }) => number)]);
   }
 
   meet(demands: readonly Demand[]): void {
-    const versions = new Set(demands.map(({ version }) => version));
-    this.instances = this.instances.filter(({ version }) => versions.has(version));
+    this.instances = this.instances.flatMap((instance) => {
+      const demand = demands.find(({ version }) => version === instance.version);
+      return demand ? { ...instance, memory: demand.memory } : [];
+    });
     for (const demand of demands) {
       this.evenOut(demand);
       this.shed(demand);
@@ -97,8 +102,8 @@ export class Placer {
         this.lacks.push({ version, count, reason: this.explainLack(demand) });
         return;
       }
-      host.memory.free -= memory;
-      host.bandwidth.free -= bandwidth;
+      this.roomOn(host).memory.free -= memory;
+      this.roomOn(host).bandwidth.free -= bandwidth;
       const [token, number] = [randomBytes(8).toString("hex"), this.takeNumber()];
       this.instances.push({ token, number, version, node: host.name, makeUp, memory, bandwidth });
     }
@@ -125,14 +130,17 @@ export class Placer {
         host,
         inZone: this.countIn(host.zone, own),
         onNode: own.filter(({ node }) => node === host.name).length,
-        room: Math.min(freeShareOf(host.memory), freeShareOf(host.bandwidth)),
+        room: Math.min(
+          freeShareOf(this.roomOn(host).memory),
+          freeShareOf(this.roomOn(host).bandwidth),
+        ),
       }));
     return ranked.sort(
       (a, b) =>
         a.inZone - b.inZone ||
         a.onNode - b.onNode ||
         b.room - a.room ||
-        b.host.memory.free - a.host.memory.free ||
+        this.roomOn(b.host).memory.free - this.roomOn(a.host).memory.free ||
         compareText(a.host.name, b.host.name),
     )[0]?.host;
   }
@@ -142,8 +150,8 @@ export class Placer {
     const objection =
       demand.objectionTo(host) ?? (host.presence === "up" ? undefined : "is not up");
     if (objection !== undefined) return objection;
-    if (host.memory.free < memory) return `lacks ${formatSize(memory)} of free memory`;
-    if (bandwidth > 0 && host.bandwidth.free < bandwidth)
+    if (this.roomOn(host).memory.free < memory) return `lacks ${formatSize(memory)} of free memory`;
+    if (bandwidth > 0 && this.roomOn(host).bandwidth.free < bandwidth)
       return `lacks ${bandwidth} Mbit/s of free bandwidth`;
     return undefined;
   }
@@ -156,7 +164,7 @@ export class Placer {
     }
     const parts = [...byShortcoming].map(([shortcoming, hosts]) => {
       const subject = someOf(hosts.map(({ name }) => name));
-      const most = Math.max(0, ...hosts.map(({ memory }) => Math.floor(memory.free / MiB)));
+      const most = Math.max(0, ...hosts.map((it) => Math.floor(this.roomOn(it).memory.free / MiB)));
       const detail = shortcoming.endsWith("memory") ? ` (the most is ${most}Mi)` : "";
       return `${hosts.length > 1 ? "each of " : ""}${subject} ${shortcoming}${detail}`;
     });
@@ -197,6 +205,12 @@ export class Placer {
 
   private hostOf({ node }: Instance): Host | undefined {
     return this.hosts.get(node);
+  }
+
+  private roomOn(host: Host): Room {
+    const room = this.rooms.get(host) ?? host.measure();
+    this.rooms.set(host, room);
+    return room;
   }
 
   private takeNumber(): number {

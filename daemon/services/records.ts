@@ -1,5 +1,6 @@
 // What the store holds of Services.
 import type { DeployStatus } from "../../apis/kinds/service.ts";
+import type { Scaling } from "../../apis/kinds/serving.ts";
 import type { Weights } from "../../apis/traffic.ts";
 import type { InstanceReport } from "./reports.ts";
 
@@ -20,6 +21,7 @@ export interface RosterRecord {
   instances: Instance[];
   /** The nodes that lately had one, and may have its output. */
   formerNodes: string[];
+  scaling?: Scaling;
   /** The lock. */
   deploy?: Deploy;
   /** Newest first. */

@@ -16,15 +16,21 @@ const AS_PROCESSES =
 export function statusOf(tables: Tables, survey: Survey): ServiceStatus {
   const { service, roster } = survey;
   const { deploy, pastDeploys, traffic } = roster;
-  const instances = roster.instances.map((it) => instanceStatus(survey, it));
+  const resting = roster.instances.filter((it) => survey.reportOf(it)?.phase === "resting");
+  const instances = roster.instances
+    .filter((it) => !resting.includes(it))
+    .map((it) => instanceStatus(survey, it));
   const running = deploy ? [deploy] : [];
   return {
     observedGeneration: service.metadata.generation,
-    conditions: [readiness(survey, instances)],
+    conditions: [readiness(survey)],
     traffic,
     hindrance: hindranceOf(survey),
     addresses: addressesOf(tables, survey),
     instances: instances.sort((a, b) => a.number - b.number),
+    restingOn:
+      resting.length > 0 ? [...new Set(resting.map(({ node }) => node))].sort() : undefined,
+    scaling: roster.scaling,
     deploys: [
       ...running.map(({ id, by, startedAt, to, message }) => {
         return { id, by, startedAt, to, phase: "running" as const, message };
@@ -70,7 +76,7 @@ function addressesOf({ services }: Tables, { service }: Survey): ServiceStatus["
   return roundRobin && closest ? { roundRobin, closest } : undefined;
 }
 
-function readiness(survey: Survey, instances: InstanceStatus[]): Condition {
+function readiness(survey: Survey): Condition {
   const { roster, asked } = survey;
   const condition = (status: Condition["status"], reason: string, message: string): Condition => ({
     type: "Ready",
@@ -90,6 +96,7 @@ function readiness(survey: Survey, instances: InstanceStatus[]): Condition {
   if (obstacle?.lacking) return condition("False", "NoRoom", obstacle.message);
   if (obstacle && isFailing(obstacle)) return condition("False", "Failing", obstacle.message);
   if (obstacle) return condition("Unknown", "Starting", obstacle.message);
-  const remark = instances.some(({ isolation }) => isolation === "process") ? AS_PROCESSES : "";
+  const isPlain = roster.instances.some((it) => survey.reportOf(it)?.isolation === "process");
+  const remark = isPlain ? AS_PROCESSES : "";
   return condition("True", "Serving", `serving ${describeSplit(asked)}${remark}`);
 }

@@ -1,19 +1,22 @@
 // One Service as the leader finds it, with the instances that it should have now.
 import { Component } from "../../apis/kinds/component.ts";
 import { Service } from "../../apis/kinds/service.ts";
+import { MiB } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
-import { isSameSplit, type Weights } from "../../apis/traffic.ts";
+import { isSameSplit, versionsIn, type Weights } from "../../apis/traffic.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
-import { askedSplit, componentOf, makeUpOf, serviceId } from "./catalog.ts";
+import { askedSplit, componentOf, makeUpOf, mayRest, serviceId } from "./catalog.ts";
 import { reportOf, type Hosts } from "./hosts.ts";
 import { Placer, type Demand, type Host, type Lack } from "./placing.ts";
 import type { Instance, RosterRecord } from "./records.ts";
-import { TOO_SLOW, type InstanceReport } from "./reports.ts";
-import { sizesFor, sizesForAny } from "./sizing.ts";
+import { takesRequests, TOO_SLOW, type InstanceReport } from "./reports.ts";
+import { sizeOf, sizesFor, sizesForAny, type Total } from "./sizing.ts";
 
 const FORMER_NODES_KEPT = 10;
+/** Enough to spread idle Functions over the nodes. */
+const MEMORY_AT_REST = MiB;
 
 /** What keeps a split from having all its instances ready. */
 export interface Obstacle {
@@ -47,7 +50,7 @@ export class Survey {
     const reports = state.cache.hostings.inGroup(this.id).map(({ value }) => value.instances);
     const placer = new Placer(roster.instances, {
       hosts: [...this.hosts.values()],
-      isReady: (instance) => this.reportOf(instance)?.phase === "ready",
+      isReady: (instance) => takesRequests(this.reportOf(instance)),
       wasEverReady: (instance) => this.reportOf(instance)?.wasReady === true,
       takenNumbers: reports.flatMap((it) => Object.values(it)).map(({ number }) => number),
     });
@@ -72,7 +75,7 @@ export class Survey {
   }
 
   isReady(instance: Instance): boolean {
-    return !this.isGone(instance) && this.reportOf(instance)?.phase === "ready";
+    return !this.isGone(instance) && takesRequests(this.reportOf(instance));
   }
 
   readyOf(version: string): number {
@@ -83,13 +86,22 @@ export class Survey {
   obstacleTo(split: Weights): Obstacle | undefined {
     const isAtRest = !this.roster.deploy && isSameSplit(split, this.roster.traffic);
     const counted = isAtRest ? this.fit : this.roster.instances;
-    const obstacles = [...sizesFor(split, specIn(Service, this.service).scale)].flatMap(
-      ([version, size]) => {
-        const ready = counted.filter((it) => it.version === version && this.isReady(it)).length;
-        return ready < size ? [this.obstacleOf(version, `${ready} of ${size}`)] : [];
-      },
-    );
+    const obstacles = [...sizesFor(split, this.needed())].flatMap(([version, size]) => {
+      const ready = counted.filter((it) => it.version === version && this.isReady(it)).length;
+      return ready < size ? [this.obstacleOf(version, `${ready} of ${size}`)] : [];
+    });
     return obstacles.find((it) => it.lacking ?? it.failures) ?? obstacles[0];
+  }
+
+  /** What the autoscaler adds is not waited for, but new versions take over from all that serve. */
+  private needed(): Total {
+    const { roster } = this;
+    const { scale } = specIn(Service, this.service);
+    const serving = versionsIn(roster.deploy?.from ?? {}).reduce(
+      (sum, it) => sum + this.readyOf(it),
+      0,
+    );
+    return { ...scale, size: Math.max(scale.min, Math.min(sizeOf(roster, scale), serving)) };
   }
 
   private obstacleOf(version: string, count: string): Obstacle {
@@ -110,15 +122,18 @@ export class Survey {
   }
 
   /** What the spec asks for is tried for as long as it does, also after its deploy has failed. */
-  private demandsOf({ traffic, deploy }: RosterRecord, hosts: Hosts): Demand[] {
+  private demandsOf(roster: RosterRecord, hosts: Hosts): Demand[] {
+    const { traffic, deploy } = roster;
     const { world } = this.state;
     const { service } = this;
     const coming = deploy ? [deploy.from, ...deploy.steps.slice(0, 1)] : [this.asked];
-    const sizes = sizesForAny([traffic, ...coming], specIn(Service, service).scale);
+    const { scale } = specIn(Service, service);
+    const sizes = sizesForAny([traffic, ...coming], { ...scale, size: sizeOf(roster, scale) });
     return [...sizes].flatMap(([version, size]) => {
       const component = componentOf(world, this.id, version);
       if (!component) return [];
-      const { memory, bandwidth } = specIn(Component, component);
+      const { memory: limit, bandwidth } = specIn(Component, component);
+      const memory = mayRest(service, roster, version) ? MEMORY_AT_REST : limit;
       const makeUp = makeUpOf(world, service, component);
       const objectionTo = hosts.objections(service, component);
       return { version, size, makeUp, memory, bandwidth, objectionTo };

@@ -2,6 +2,7 @@ import { digestOf } from "../../apis/digest.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
+import type { BuildRecord } from "../functions/records.ts";
 import type { Log } from "../log.ts";
 import type { RosterRecord } from "../services/records.ts";
 import { Blobs } from "../store/blobs.ts";
@@ -53,6 +54,8 @@ export class State {
   /** By `namespace/cronJob`. */
   readonly runsByCronJob: IndexBy<ObjectRecord>;
   readonly rostersByNode: IndexBy<RosterRecord>;
+  /** Those that are running. */
+  readonly buildsByNode: IndexBy<BuildRecord>;
   private readonly blobHolders: { has(digest: string): boolean }[];
   /** Set while the cache cannot be expected to move, whatever the store does. */
   private standstill: Problem | undefined;
@@ -74,6 +77,9 @@ export class State {
     this.runsByCronJob = runsBy("cronJob");
     this.rostersByNode = new IndexBy(this.cache.rosters, ({ instances }) =>
       instances.map(({ node }) => node),
+    );
+    this.buildsByNode = new IndexBy(this.cache.builds, ({ phase, node }) =>
+      phase === "running" ? [node] : [],
     );
     this.blobHolders = [
       new IndexBy(this.cache.jobs, ({ book, inputs }) => [book, inputs]),
@@ -162,6 +168,11 @@ export class State {
   /** A blob that a record refers to cannot be collected before the next write refers to it too. */
   isReferenced(digest: string): boolean {
     return this.blobHolders.some((holders) => holders.has(digest));
+  }
+
+  /** Stores a user's file, or what was built from it. */
+  putFile(content: Uint8Array): Promise<string> {
+    return this.blobs.put(Buffer.from(content), this.world.settings.store.volume);
   }
 
   /** Stores content for a record that is about to be written, and returns its digest. */

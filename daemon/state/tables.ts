@@ -1,4 +1,5 @@
 import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
+import type { BuildRecord } from "../functions/records.ts";
 import type * as network from "../network/records.ts";
 import type * as serving from "../services/records.ts";
 import type { Capacity } from "../services/reports.ts";
@@ -43,6 +44,7 @@ export class Tables {
   readonly hostings = new Table<serving.HostingRecord>(`${CACHED}hostings/`);
   readonly capacities = new Table<Capacity>(`${CACHED}capacities/`);
   readonly drains = new Table<serving.DrainRecord>(`${CACHED}drains/`);
+  readonly builds = new Table<BuildRecord>(`${CACHED}builds/`);
 
   readonly tables: Table<unknown>[] = Object.values(this).filter(
     (part): part is Table<unknown> => part instanceof Table,

@@ -4,8 +4,11 @@ import { digestOf } from "../../apis/digest.ts";
 import { MiB } from "../../apis/limits.ts";
 import { Problem } from "../../apis/problem.ts";
 import { type Guard, type Operation, type Store, TRANSACTION_LIMITS } from "./store.ts";
+import { readFromVolume, removeFromVolume, writeToVolume, type Volume } from "./volume.ts";
 
 const FORMAT_VERSION = 1;
+/** A head of this format has only the path of a file. */
+const ON_A_VOLUME = 2;
 const HEADER_BYTES = 5;
 /** Compressed one by one, so that two peers writing the same blob at once can mix their chunks. */
 const CHUNK_BYTES = 768 * 1024;
@@ -36,7 +39,7 @@ export class Blobs {
     this.store = store;
   }
 
-  async put(content: Buffer): Promise<string> {
+  async put(content: Buffer, volume?: Volume): Promise<string> {
     if (content.length > MAX_BLOB_BYTES) {
       throw new Problem({
         code: "LimitExceeded",
@@ -47,7 +50,10 @@ export class Blobs {
     const digest = digestOf(content);
     for (let tries = 0; tries < TRIES; tries++) {
       const missing = await this.retain([digest]);
-      if (missing.length === 0 || (await this.write(digest, content))) return digest;
+      if (missing.length === 0) return digest;
+      const isLarge = volume && content.length > volume.over;
+      const writing = isLarge ? this.writeTo(volume, digest, content) : this.write(digest, content);
+      if (await writing) return digest;
     }
     throw keptChanging();
   }
@@ -98,6 +104,7 @@ export class Blobs {
         this.suspects.set(digest, modRevision);
         continue;
       }
+      const path = pathIn((await this.store.get(HEADS + digest))?.value);
       const { committed } = await this.store.commit({
         guards: [fence, { key, modRevision }],
         operations: [
@@ -107,6 +114,7 @@ export class Blobs {
         ],
       });
       if (committed) deleted++;
+      if (committed && path !== undefined) await removeFromVolume(path);
     }
     return deleted;
   }
@@ -146,8 +154,32 @@ export class Blobs {
     return true;
   }
 
+  /** Returns false if another peer has stored it meanwhile. */
+  private async writeTo(volume: Volume, digest: string, content: Buffer): Promise<boolean> {
+    const path = await writeToVolume(volume, digest, content);
+    const [key, value] = [
+      HEADS + digest,
+      Buffer.concat([Buffer.of(ON_A_VOLUME), Buffer.from(path)]),
+    ];
+    const { committed } = await this.store.commit({
+      guards: [{ key, createRevision: 0 }],
+      operations: [markOf(digest), { kind: "put", key, value }],
+    });
+    if (!committed) await removeFromVolume(path);
+    return committed;
+  }
+
   private async read(digest: string): Promise<Buffer> {
     const head = await this.valueAt(HEADS + digest, digest);
+    const path = pathIn(head);
+    const content = await (path === undefined
+      ? this.readChunks(digest, head)
+      : readFromVolume(path));
+    if (digestOf(content) !== digest) throw damaged(digest);
+    return content;
+  }
+
+  private async readChunks(digest: string, head: Buffer): Promise<Buffer> {
     if (head.length < HEADER_BYTES) throw damaged(digest);
     if (head[0] !== FORMAT_VERSION) {
       throw new Problem({
@@ -167,9 +199,7 @@ export class Blobs {
       if (!part) throw damaged(digest);
       parts.push(part);
     }
-    const content = Buffer.concat(parts);
-    if (digestOf(content) !== digest) throw damaged(digest);
-    return content;
+    return Buffer.concat(parts);
   }
 
   private async valueAt(key: string, digest: string): Promise<Buffer> {
@@ -191,6 +221,10 @@ export class Blobs {
       this.cachedBytes -= length;
     }
   }
+}
+
+function pathIn(head: Buffer | undefined): string | undefined {
+  return head?.[0] === ON_A_VOLUME ? head.subarray(1).toString() : undefined;
 }
 
 function chunkKey(digest: string, index: number | ""): string {

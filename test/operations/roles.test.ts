@@ -41,14 +41,15 @@ const EXPECTED = {
   [ACCOUNTS]: "Health/Watch ServerReflection Users",
   [ANY_ROLE]: "Cluster/Status Runs/ListRestraints Secrets/Recipient",
   [SHOP_VIEWERS]:
-    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput",
+    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput Functions/ReadBuildLog",
   [`neighbour ${SHOP_OPERATORS}`]: "Files",
-  [SHOP_OPERATORS]: "Objects Runs Automation Variables Repositories Secrets/Rotate Services",
+  [SHOP_OPERATORS]:
+    "Objects Runs Automation Variables Repositories Secrets/Rotate Services Functions",
   "VIEWER OPERATOR ADMIN": "Doctor Audit Networks Authorities/Describe",
   "OPERATOR ADMIN": "Runs/Release Services/Drain",
   ADMIN: "Cluster/Invite Voters Authorities Backups Secrets/Rekey Users/Certify",
   invite: "Joining",
-  "worker peer": "Agents Delegations NodeSecrets NodeKeys NodeNetworks NodeServices",
+  "worker peer": "Agents Delegations NodeSecrets NodeKeys NodeNetworks NodeServices NodeBuilds",
   peer: "Peers RootKeys Users/Rescue",
 };
 

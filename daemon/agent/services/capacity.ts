@@ -1,6 +1,7 @@
 // What a work node can run, and how much room it has.
 import { freemem, networkInterfaces, totalmem } from "node:os";
 import { readFileSync } from "node:fs";
+import { isDeepStrictEqual } from "node:util";
 import type { Isolation } from "../../../apis/kinds/service.ts";
 import { containerRuntime } from "../../../modules/programs/runtimes.ts";
 import { hasTool } from "../../../modules/system/tool-path.ts";
@@ -66,6 +67,7 @@ export class CapacityGauge {
 
 export function differsNotably(one: Capacity | undefined, other: Capacity): boolean {
   if (!one || one.isolation !== other.isolation || one.runsImages !== other.runsImages) return true;
+  if (!isDeepStrictEqual(one.brokenRuntimes, other.brokenRuntimes)) return true;
   return (["memory", "bandwidth"] as const).some((what) => {
     const { total, free } = one[what];
     return total !== other[what].total || Math.abs(free - other[what].free) > total * NOTABLE_SHARE;

@@ -1,15 +1,17 @@
 import { existsSync, readdirSync } from "node:fs";
 import { chown, mkdir, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { SecretSet } from "../../../engine/secrets/secret-set.ts";
 import { masked } from "../../../engine/secrets/secrets.ts";
 import type { ProcessMark } from "../../../modules/programs/mark.ts";
-import { readOutput, type Output } from "../../../modules/programs/output.ts";
+import { readOutput } from "../../../modules/programs/output.ts";
 import type { Home } from "../../home/home.ts";
 import type { Assignment } from "../../services/entries.ts";
+import type { InstanceOutput } from "../../services/reports.ts";
 import { keep, readKept } from "../shelf.ts";
 
 const FILE = "instance";
+const LIVES_KEPT = 3;
 
 export type SecretValues = [secret: string, key: string, value: string][];
 
@@ -20,6 +22,8 @@ interface Kept {
   /** Of the loopback address, unless it is on a Network. */
   port?: number;
   process?: ProcessMark;
+  /** Of a Function: the logs of its last few generic instances, oldest first, each in its own folder. */
+  lives?: string[];
   restarts: number;
   wasReady?: boolean;
   isRetiring?: boolean;
@@ -70,10 +74,26 @@ export class Dossier {
     return (this.saving = this.saving.then(write, write));
   }
 
-  /** With its Secrets hidden. */
-  output(cursor: string | undefined, mostBytes: number): Output {
-    const output = readOutput(this.log, cursor, mostBytes);
-    return { ...output, text: this.masked(output.text) };
+  /** Of each of its logs, with its Secrets hidden. Cursors are by `instance`. */
+  outputs(cursors: Record<string, string>, mostBytes: number): InstanceOutput[] {
+    const { token, number, version } = this.kept.assignment;
+    const logs = this.kept.lives ?? [this.log];
+    return logs.map((log) => {
+      const instance = log === this.log ? token : basename(dirname(log));
+      const { text, cursor } = readOutput(
+        log,
+        cursors[instance],
+        Math.ceil(mostBytes / logs.length),
+      );
+      return { instance, number, version, cursor, text: this.masked(text) };
+    });
+  }
+
+  /** Adds a log, and drops the oldest. */
+  async addLife(log: string): Promise<void> {
+    const all = [...(this.kept.lives ?? []), log];
+    await this.note({ lives: all.slice(-LIVES_KEPT) });
+    await removeAll(all.slice(0, -LIVES_KEPT).map((it) => dirname(it)));
   }
 
   masked(text: string): string {
@@ -102,6 +122,10 @@ export class Dossier {
 
   async discard(): Promise<void> {
     await Promise.allSettled([this.saving]);
-    await rm(this.folder, { recursive: true, force: true });
+    await removeAll([...(this.kept.lives ?? []).map((it) => dirname(it)), this.folder]);
   }
+}
+
+async function removeAll(folders: string[]): Promise<void> {
+  for (const folder of folders) await rm(folder, { recursive: true, force: true });
 }

@@ -4,9 +4,14 @@ import { allOrFirstFailure } from "../../../apis/waiting.ts";
 import { KEYS, type Posting } from "../../services/entries.ts";
 import type { InstanceOutput, InstanceReport, OutputQuery } from "../../services/reports.ts";
 import { Chore } from "../chore.ts";
+import { FunctionInstance } from "../functions/function-instance.ts";
+import type { Pools } from "../functions/pools.ts";
+import { Specialiser } from "../functions/specialiser.ts";
 import type { Bulletin } from "./bulletin.ts";
 import { Dossier } from "./dossier.ts";
-import { Instance, type InstanceParts } from "./instance.ts";
+import type { Instance, InstanceParts } from "./instance.ts";
+import { ProgramInstance } from "./program-instance.ts";
+import { ProgramLauncher } from "./program-launcher.ts";
 
 /** The output of instances that have gone: so many of each Service, for so long. */
 const GONE_KEPT = { count: 5, forMs: 86_400_000 };
@@ -17,6 +22,7 @@ const REPORT_REST_MS = 10;
 export type InstancesParts = Omit<InstanceParts, "onChange"> & {
   folder: string;
   bulletin: Bulletin;
+  pools: Pools;
 };
 
 /** Runs the instances that are assigned to this node, and says how they are. */
@@ -34,6 +40,10 @@ export class Instances {
   constructor(parts: InstancesParts) {
     const { log } = parts;
     this.parts = parts;
+    parts.gateway.onStir = (token, stir) => {
+      const instance = this.living.get(token);
+      if (instance instanceof FunctionInstance) instance.stir(stir);
+    };
     const report = (): Promise<undefined> => this.report();
     this.reporting = new Chore({
       purpose: "report instances",
@@ -48,9 +58,9 @@ export class Instances {
     });
   }
 
-  async run(signal: AbortSignal): Promise<void> {
-    const { folder, bulletin } = this.parts;
-    for (const dossier of Dossier.allIn(folder)) {
+  async run(signal: AbortSignal, dossiers: Dossier[]): Promise<void> {
+    const { bulletin } = this.parts;
+    for (const dossier of dossiers) {
       if (dossier.kept.goneAt === undefined) this.keepUp(dossier, signal);
       else this.gone.add(dossier);
     }
@@ -66,10 +76,7 @@ export class Instances {
     const all = [...this.gone, ...Array.from(this.living.values(), ({ dossier }) => dossier)];
     const own = all.filter(({ kept }) => kept.assignment.service === service);
     const share = Math.min(Math.ceil(mostBytes / own.length), MOST_BYTES_OF_ONE);
-    return own.map((dossier) => {
-      const { token, number, version } = dossier.kept.assignment;
-      return { instance: token, number, version, ...dossier.output(cursors[token], share) };
-    });
+    return own.flatMap((dossier) => dossier.outputs(cursors, share));
   }
 
   private heed(keys: string[], signal: AbortSignal): void {
@@ -87,7 +94,7 @@ export class Instances {
       const { assignments = [] } = bulletin.read<Posting>(KEYS.posting + service) ?? {};
       for (const instance of this.ofService(service)) {
         const assignment = assignments.find(({ token }) => token === tokenOf(instance));
-        noting.push(assignment ? instance.setServing(assignment.isServing) : instance.retire());
+        noting.push(assignment ? instance.heed(assignment) : instance.retire());
       }
       for (const assignment of assignments.filter(({ token }) => !this.living.has(token))) {
         this.keepUp(new Dossier(folder, { assignment, restarts: 0 }), signal);
@@ -101,7 +108,10 @@ export class Instances {
 
   private keepUp(dossier: Dossier, signal: AbortSignal): void {
     const { token, service } = dossier.kept.assignment;
-    const instance = new Instance({ ...this.parts, onChange: this.reconsider }, dossier);
+    const parts = { ...this.parts, onChange: this.reconsider };
+    const instance = dossier.kept.assignment.patience
+      ? new FunctionInstance(parts, new Specialiser(parts, dossier))
+      : new ProgramInstance(parts, new ProgramLauncher(parts, dossier));
     for (const old of this.gone) if (old.folder === dossier.folder) this.gone.delete(old);
     this.living.set(token, instance);
     const running = instance.run(signal).finally(() => {

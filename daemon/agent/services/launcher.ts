@@ -1,23 +1,17 @@
-// Starts and stops one instance's program. Once it has started here, that needs no cluster.
-import { readFileSync } from "node:fs";
+// Starts and stops what one instance runs. Once it has started here, that needs no cluster.
 import type { Endpoint } from "../../../apis/address.ts";
-import { secretsOf, type ComponentSpec } from "../../../apis/kinds/component.ts";
+import { Component, secretsOf, type ComponentSpec } from "../../../apis/kinds/component.ts";
 import type { Isolation } from "../../../apis/kinds/service.ts";
 import { Problem } from "../../../apis/problem.ts";
-import { pause } from "../../../apis/waiting.ts";
 import type { Connection } from "../../../client/connection.ts";
-import { isRunning, markOf } from "../../../modules/programs/mark.ts";
 import { splitId } from "../../runs/run-records.ts";
+import { specIn } from "../../state/world.ts";
 import type { Networks } from "../network/networks.ts";
 import type { Provisioner } from "../provisioner.ts";
 import { fetchSecrets } from "../secrets.ts";
 import type { Dossier, SecretValues } from "./dossier.ts";
-import { instanceBook, nameOfInstance, userOf } from "./instance-book.ts";
 import { Lodging } from "./lodging.ts";
-import { LOOPBACK, PortClaim } from "./loopback-ports.ts";
 import type { Pantry } from "./pantry.ts";
-
-const END_POLL_MS = 20;
 
 export interface LauncherParts {
   isolation: Isolation;
@@ -27,81 +21,60 @@ export interface LauncherParts {
   networks: Networks;
 }
 
-export class Launcher {
+export abstract class Launcher {
   readonly lodging: Lodging | undefined;
-  private readonly parts: LauncherParts;
-  private readonly dossier: Dossier;
-  private readonly spec: ComponentSpec;
-  private readonly claim = new PortClaim();
+  readonly dossier: Dossier;
+  readonly spec: ComponentSpec;
+  protected readonly parts: LauncherParts;
 
-  constructor(parts: LauncherParts, dossier: Dossier, spec: ComponentSpec) {
+  constructor(parts: LauncherParts, dossier: Dossier) {
     const { assignment } = dossier.kept;
     const { network } = assignment;
     this.parts = parts;
     this.dossier = dossier;
-    this.spec = spec;
+    this.spec = specIn(Component, { body: assignment.component });
     this.lodging =
       network && parts.isolation === "container"
         ? new Lodging(parts.networks, { ...assignment, network })
         : undefined;
   }
 
-  get isRunning(): boolean {
-    const { process } = this.dossier.kept;
-    return process !== undefined && isRunning(process);
-  }
+  abstract get isRunning(): boolean;
 
-  /** Undefined before its first start, and if it has lost its place on its Network. */
-  get endpoint(): Endpoint | undefined {
-    const { port } = this.dossier.kept;
-    if (this.lodging) return this.lodging.endpoint;
-    return port === undefined ? undefined : { host: LOOPBACK, port };
-  }
+  /** Undefined before it has started, and if it has lost its place on its Network. */
+  abstract get endpoint(): Endpoint | undefined;
 
-  /** Takes back the port that it had under an earlier daemon. */
-  async resume(): Promise<void> {
-    const { port } = this.dossier.kept;
-    if (port !== undefined && !this.lodging) await this.claim.resume(port);
-  }
-
-  /** Gives up its port, or its place on its Network. */
-  async vacate(): Promise<void> {
-    this.claim.release();
-    await this.lodging?.moveOut();
-  }
+  /** Returns false if the signal cut the wait short, and it may still run. */
+  abstract stop(graceMs: number, signal: AbortSignal): Promise<boolean>;
 
   async preload(): Promise<void> {
     const { dossier, spec } = this;
-    await this.parts.pantry.preload(dossier.kept.assignment, spec);
+    const { service, component } = dossier.kept.assignment;
+    await this.parts.pantry.preload({ ...component, service }, spec);
     if (!dossier.kept.secrets) await dossier.note({ secrets: await this.fetchSecrets() });
   }
 
-  async start(): Promise<void> {
-    const { dossier, spec } = this;
-    const { isolation, pantry, provisioner } = this.parts;
-    const { assignment } = dossier.kept;
-    if (spec.secrets.length > 0) {
-      const uid = isolation === "container" ? userOf(assignment.service) : undefined;
-      await dossier.layOutSecrets(spec.secrets, uid);
-    }
-    const network = await this.lodging?.moveIn();
-    const port = network?.port ?? (await this.claim.takeFree(dossier.kept.port));
-    const appFolder = pantry.appFolderOf(assignment);
-    await provisioner.apply(instanceBook(dossier, { spec, isolation, appFolder, port, network }));
-    await dossier.note({ port, process: markOf(Number(readFileSync(dossier.pidFile, "utf8"))) });
+  /** Gives up what it has kept between its starts. */
+  async vacate(): Promise<void> {
+    await this.lodging?.moveOut();
   }
 
-  /** Returns false if the signal cut the wait short, and it may still run. */
-  async stop(graceMs: number, signal: AbortSignal): Promise<boolean> {
-    const { process: mark, assignment } = this.dossier.kept;
-    if (mark && this.isRunning) process.kill(mark.pid, "SIGTERM");
-    const giveUpAt = performance.now() + graceMs;
-    while (this.isRunning && performance.now() < giveUpAt && !signal.aborted) {
-      await pause(END_POLL_MS, signal);
-    }
-    if (signal.aborted) return false;
-    await this.parts.provisioner.remove(nameOfInstance(assignment.token));
-    return true;
+  protected get appFolder(): string {
+    return this.parts.pantry.appFolderOf(this.dossier.kept.assignment.component);
+  }
+
+  protected get environment(): [name: string, value: string | undefined][] {
+    const { assignment, secrets = [] } = this.dossier.kept;
+    const own = Array.from(this.spec.env ?? [], ([name, given]): [string, string | undefined] => {
+      if (typeof given === "string") return [name, given];
+      const found = secrets.find(([secret, key]) => secret === given.secret && key === given.key);
+      return [name, found?.[2]];
+    });
+    return [
+      ["TEND_VERSION", assignment.version],
+      ["TEND_INSTANCE", `${assignment.number}`],
+      ...own,
+    ];
   }
 
   /** Of a Secret that it names only in `env`, it gets only those values. */

@@ -1,4 +1,5 @@
-import { existsSync } from "node:fs";
+import { randomUUID } from "node:crypto";
+import { existsSync, renameSync } from "node:fs";
 import { chmod, mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { digestOf } from "../../../apis/digest.ts";
@@ -8,8 +9,7 @@ import { EXECUTABLES } from "../../../apis/manifests/places.ts";
 import { Problem } from "../../../apis/problem.ts";
 import { Verbatim } from "../../../apis/values/value.ts";
 import type { Connection } from "../../../client/connection.ts";
-import type { Assignment } from "../../services/entries.ts";
-import { parseRecord } from "../../state/records.ts";
+import { parseRecord, type Body } from "../../state/records.ts";
 import type { Provisioner } from "../provisioner.ts";
 
 const ARCHIVE = /\.(?:zip|tar|t[gx]z|tar\.(?:gz|xz|zst|bz2))$/i;
@@ -22,7 +22,15 @@ export interface PantryParts {
   provisioner: Provisioner;
 }
 
-/** A node's copies of Components, each in a folder that is named by its uuid, and appears whole. */
+/** Files that belong together. Without a `service`, they are a Runtime's, or a source to be built. */
+export interface Provisions extends Pick<Body, "files"> {
+  uuid: string;
+  service?: string;
+}
+
+type Extras = Pick<ComponentSpec, "image" | "url" | "checksum">;
+
+/** A node's copies of Components and the like, each in a folder that is named by its uuid, and appears whole. */
 export class Pantry {
   private readonly parts: PantryParts;
   private readonly arriving = new Map<string, Promise<void>>();
@@ -31,34 +39,43 @@ export class Pantry {
     this.parts = parts;
   }
 
-  appFolderOf({ component }: Assignment): string {
-    return join(this.parts.folder, component.uuid, "app");
+  appFolderOf({ uuid }: Provisions): string {
+    return join(this.parts.folder, uuid, "app");
   }
 
-  async preload(assignment: Assignment, spec: ComponentSpec): Promise<void> {
-    const { uuid } = assignment.component;
-    if (existsSync(this.appFolderOf(assignment))) return;
+  async preload(provisions: Provisions, spec: Extras = {}): Promise<void> {
+    const { uuid } = provisions;
+    if (existsSync(this.appFolderOf(provisions))) return;
     const arrival =
       this.arriving.get(uuid) ??
-      this.fetch(assignment, spec).finally(() => this.arriving.delete(uuid));
+      this.fetch(provisions, spec).finally(() => this.arriving.delete(uuid));
     this.arriving.set(uuid, arrival);
     await arrival;
+  }
+
+  /** For a copy that has turned out to be damaged. */
+  async discard(provisions: Provisions): Promise<void> {
+    await this.remove(provisions.uuid);
   }
 
   /** Removes those that no instance needs. */
   async tidy(isNeeded: (uuid: string) => boolean): Promise<void> {
     const { folder } = this.parts;
     for (const name of existsSync(folder) ? await readdir(folder) : []) {
-      if (isNeeded(name) || this.arriving.has(name)) continue;
-      // An instance that comes meanwhile must not find half of it.
-      const doomed = join(folder, name.startsWith(".") ? name : `.${name}`);
-      await rename(join(folder, name), doomed);
-      await rm(doomed, { recursive: true, force: true });
+      if (!isNeeded(name) && !this.arriving.has(name)) await this.remove(name);
     }
   }
 
-  private async fetch(assignment: Assignment, spec: ComponentSpec): Promise<void> {
-    const { uuid, files: { [EXECUTABLES]: list, ...files } = {} } = assignment.component;
+  /** An instance that comes meanwhile must not find half of it. */
+  private async remove(name: string): Promise<void> {
+    const { folder } = this.parts;
+    const doomed = join(folder, `.${randomUUID()}`);
+    if (existsSync(join(folder, name))) renameSync(join(folder, name), doomed);
+    await rm(doomed, { recursive: true, force: true });
+  }
+
+  private async fetch(provisions: Provisions, spec: Extras): Promise<void> {
+    const { uuid, files: { [EXECUTABLES]: list, ...files } = {} } = provisions;
     const draft = join(this.parts.folder, uuid, "draft");
     await rm(draft, { recursive: true, force: true });
     await makeFolder(draft, draft);
@@ -67,18 +84,18 @@ export class Pantry {
       await this.parts.provisioner.apply({ name: "preload", spec: { mode: "manual", steps } });
     }
 
-    const programs = list && parseRecord<string[]>(await this.contentOf(assignment, list));
+    const programs = list && parseRecord<string[]>(await this.contentOf(provisions, list));
     for (const [file, digest] of Object.entries(files)) {
       const path = join(draft, file);
       await makeFolder(dirname(path), draft);
       await rm(path, { force: true });
       const mode = programs?.includes(file) ? FOR_PROGRAMS : FOR_FILES;
-      await writeDurably(path, await this.contentOf(assignment, digest), mode);
+      await writeDurably(path, await this.contentOf(provisions, digest), mode);
     }
-    await rename(draft, this.appFolderOf(assignment));
+    await rename(draft, this.appFolderOf(provisions));
   }
 
-  private async contentOf({ service }: Assignment, digest: string): Promise<Buffer> {
+  private async contentOf({ service }: Provisions, digest: string): Promise<Buffer> {
     const { connection } = this.parts;
     const { content } = await connection.call(NodeServices.method.fetchFile, { service, digest });
     if (digestOf(content) === digest) return Buffer.from(content);
@@ -87,7 +104,7 @@ export class Pantry {
   }
 }
 
-function pullSteps({ image }: ComponentSpec): object[] {
+function pullSteps({ image }: Extras): object[] {
   if (image === undefined) return [];
   const command = {
     run: "podman pull --quiet {{ image }}",
@@ -96,7 +113,7 @@ function pullSteps({ image }: ComponentSpec): object[] {
   return [{ command, vars: { image: new Verbatim(image) } }];
 }
 
-function downloadSteps({ url, checksum }: ComponentSpec, draft: string): object[] {
+function downloadSteps({ url, checksum }: Extras, draft: string): object[] {
   if (url === undefined) return [];
   const name = basename(new URL(url).pathname) || "program";
   const source = { url: new Verbatim(url), checksum };

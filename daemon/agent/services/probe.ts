@@ -19,7 +19,10 @@ export async function probe(
 ): Promise<string | undefined> {
   const signal = AbortSignal.timeout(timeout);
   try {
-    if (path === undefined) return await knock(endpoint, signal);
+    if (path === undefined) {
+      await knock(endpoint, signal);
+      return undefined;
+    }
     const status = await (protocol === "h2c" ? askByHttp2 : ask)(endpoint, path, signal);
     return status < FIRST_BAD_STATUS ? undefined : `${path} answers ${status}`;
   } catch (error) {
@@ -31,7 +34,7 @@ export async function probe(
   }
 }
 
-async function knock(endpoint: Endpoint, signal: AbortSignal): Promise<undefined> {
+async function knock(endpoint: Endpoint, signal: AbortSignal): Promise<void> {
   const socket = connect(endpoint).on("error", () => undefined);
   await once(socket, "connect", { signal }).finally(() => socket.destroy());
 }

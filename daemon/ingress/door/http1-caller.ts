@@ -79,13 +79,13 @@ export class Http1Caller implements Caller {
     return socket;
   }
 
-  refuse(refusal: Refusal): void {
+  refuse(refusal: Refusal, more: Fields = []): void {
     const { status, text } = REFUSALS[refusal];
     const body = Buffer.from(`${text}\n`);
     if (this.response.headersSent) return this.abort();
     // After these, nobody can say where a next request would begin.
     if (status === 400 || status === 408 || status === 501) this.response.shouldKeepAlive = false;
-    const fields = ["content-type", PLAIN_TEXT, "content-length", String(body.length)];
+    const fields = [...more, "content-type", PLAIN_TEXT, "content-length", String(body.length)];
     this.begin({ status, fields, isWhole: false });
     this.write(body);
     this.end([]);

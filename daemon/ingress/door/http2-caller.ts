@@ -43,13 +43,13 @@ export class Http2Caller extends StreamCaller implements Caller {
     throw new Error("WebSockets are not offered over HTTP/2");
   }
 
-  refuse(refusal: Refusal): void {
+  refuse(refusal: Refusal, more: Fields = []): void {
     const { status, grpc, text } = REFUSALS[refusal];
     if (this.options.isGrpc) {
       const outcome = { "grpc-status": grpc, "grpc-message": text };
       this.respond({ "content-type": "application/grpc", ...outcome }, true);
     } else {
-      this.respond({ ":status": status, "content-type": PLAIN_TEXT }, false);
+      this.respond({ ...folded(more), ":status": status, "content-type": PLAIN_TEXT }, false);
       this.write(Buffer.from(`${text}\n`));
     }
     this.end([]);

@@ -1,8 +1,7 @@
 import { endToEnd, type Fields, valueIn } from "../fields.ts";
-import { Exchange } from "../forwarding/exchange.ts";
 import type { Limits } from "../limits.ts";
 import type { Caller, Request } from "../messages.ts";
-import { Journey, type Routing } from "../routing/journey.ts";
+import { depart, type Routing } from "../routing/journey.ts";
 import { targetOf } from "./target.ts";
 
 /** With underscores too, which CGI and its heirs read as hyphens. */
@@ -23,17 +22,25 @@ export function receive(arrival: Arrival, caller: Caller, routing: Routing): voi
   if (method === "CONNECT") return caller.refuse("unsupported");
   const target = targetOf(arrival.target, arrival.fields);
   if (typeof target === "string") return caller.refuse(target);
-  const route = routes.find(target.host, target.pathAlone);
-  if (!route) return caller.refuse("unknown");
+  const match = routes.find(target.host, target.pathAlone, method);
+  if (Array.isArray(match)) {
+    if (match.length === 0) return caller.refuse("unknown");
+    return caller.refuse("method", ["allow", match.join(", ")]);
+  }
 
+  const { target: route, parameters } = match;
   const { path, authority } = target;
-  const fields = endToEnd(arrival.fields, (name) => OURS_TO_SET.test(name));
+  const fields = fieldsOfClient(arrival.fields);
   const length = hasBody && kind === "plain" ? Number(valueIn(fields, "content-length")) : 0;
   if (length > route.terms.maxBodyBytes) return caller.refuse("largeBody");
   addForwarding(fields, authority, arrival.client);
+  if (parameters !== "") fields.push("tend-params", parameters);
+  depart(route, { kind, method, path, authority, fields, hasBody }, caller, routing);
+}
 
-  const request = { kind, method, path, authority, fields, hasBody };
-  new Exchange({ caller, request, course: new Journey(route, routing), limits }).start();
+/** Those that a client may set. */
+export function fieldsOfClient(fields: Fields, isUnwanted?: (name: string) => boolean): Fields {
+  return endToEnd(fields, (name) => OURS_TO_SET.test(name) || isUnwanted?.(name) === true);
 }
 
 function isOversized({ target, fields }: Arrival, limits: Limits): boolean {

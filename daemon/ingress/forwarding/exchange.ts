@@ -20,7 +20,7 @@ export interface Leg {
 export interface Course {
   readonly service: string;
   /** None beyond the hop: deadlines, sizes and repeats are the ingress node's business. */
-  readonly terms?: { timeoutMs: number; maxBodyBytes: number };
+  readonly terms?: { timeoutMs: number; maxBodyBytes: number; isSentOnce?: boolean };
   /** The best place that has not been tried since the last hold. */
   next(): Leg | undefined;
   /** Returns the function that calls the wait off, or nothing if waiting is of no use. */
@@ -31,6 +31,7 @@ export interface Course {
 
 /** Carries one request to an instance and its answer back, trying again where that is safe. */
 export class Exchange implements Receiver, CallerWatcher {
+  hasAnswer = false;
   private readonly caller: Caller;
   private readonly request: Request;
   private readonly course: Course;
@@ -82,6 +83,7 @@ export class Exchange implements Receiver, CallerWatcher {
       return this.refuse("unfit");
     }
     this.stage = "answering";
+    this.hasAnswer = true;
     this.bytesToCome = bodyLengthOf(answer, this.request);
     this.isError = answer.status >= 500 || this.isGrpcFault(answer.fields);
     this.upload?.noteTaken();
@@ -102,6 +104,7 @@ export class Exchange implements Receiver, CallerWatcher {
 
   onSwitch(fields: Fields, connection: Duplex): void {
     this.stage = "tunnelling";
+    this.hasAnswer = true;
     this.wind();
     tunnel(this.caller.switchProtocols(fields), connection, {
       lingerMs: this.limits.lingerMs,
@@ -165,6 +168,7 @@ export class Exchange implements Receiver, CallerWatcher {
   private mayRepeat(): boolean {
     return (
       this.course.terms !== undefined &&
+      !this.course.terms.isSentOnce &&
       IDEMPOTENT.has(this.request.method) &&
       (this.upload?.isReplayable ?? true) &&
       this.losses + 1 < this.limits.deliveries

@@ -1,7 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import type { Limits } from "../limits.ts";
 import type { Upstream } from "../messages.ts";
-import type { LocalInstance } from "../orders.ts";
+import type { LocalInstance, Stir } from "../orders.ts";
 import { Instance } from "./instance.ts";
 
 interface Group {
@@ -12,31 +11,29 @@ interface Group {
 /** The instances on this node. */
 export class LocalInstances {
   private readonly limits: Limits;
+  private readonly onStir: (token: string, stir: Stir) => void;
   private readonly byToken = new Map<string, Instance>();
   /** By service and then version, without those that have been drained. */
   private readonly groups = new Map<string, Map<string, Group>>();
   private readonly closing = new AbortController();
 
-  constructor(limits: Limits) {
+  constructor(limits: Limits, onStir: (token: string, stir: Stir) => void) {
+    this.onStir = onStir;
     this.limits = limits;
   }
 
   update(changes: ReadonlyMap<string, LocalInstance | null>): void {
     for (const [token, spec] of changes) {
       const known = this.byToken.get(token);
-      if (
-        known &&
-        spec &&
-        isDeepStrictEqual({ ...known.spec, isDraining: spec.isDraining }, spec)
-      ) {
-        known.spec = spec;
+      if (known && spec?.service === known.spec.service && spec.version === known.spec.version) {
+        known.take(spec);
         if (!spec.isDraining) this.enlist(known);
         continue;
       }
       if (known) this.dismiss(known);
       this.byToken.delete(token);
       if (!spec) continue;
-      const instance = new Instance(spec, this.limits);
+      const instance = new Instance(spec, this.limits, (stir) => this.onStir(token, stir));
       this.byToken.set(token, instance);
       this.enlist(instance);
     }
@@ -63,6 +60,10 @@ export class LocalInstances {
     if (instance?.spec.isDraining) this.dismiss(instance);
   }
 
+  rest(token: string, idleMs: number): number {
+    return this.byToken.get(token)?.rest(idleMs) ?? 0;
+  }
+
   close(): void {
     this.closing.abort();
     for (const instance of this.byToken.values()) this.dismiss(instance);
@@ -77,13 +78,12 @@ export class LocalInstances {
   }
 
   private dismiss(instance: Instance): void {
-    instance.disconnect();
     const { service, version } = instance.spec;
     const versions = this.groups.get(service);
     const group = versions?.get(version);
-    if (!versions || !group) return;
-    group.members = group.members.filter((it) => it !== instance);
-    if (group.members.length === 0) versions.delete(version);
-    if (versions.size === 0) this.groups.delete(service);
+    if (group) group.members = group.members.filter((it) => it !== instance);
+    if (group?.members.length === 0) versions?.delete(version);
+    if (versions?.size === 0) this.groups.delete(service);
+    instance.dismiss();
   }
 }

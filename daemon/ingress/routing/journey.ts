@@ -1,6 +1,6 @@
-import type { Course, Leg } from "../forwarding/exchange.ts";
+import { Exchange, type Course, type Leg } from "../forwarding/exchange.ts";
 import type { Limits } from "../limits.ts";
-import type { Upstream } from "../messages.ts";
+import type { Caller, Request, Upstream } from "../messages.ts";
 import type { Holding } from "./holding.ts";
 import type { Picker } from "./picker.ts";
 import type { Route, Routes, Version } from "./routes.ts";
@@ -19,23 +19,36 @@ export interface Routing {
   limits: Limits;
 }
 
+/** Sends a request on its way, once its Service's gate lets it in. */
+export function depart(route: Route, request: Request, caller: Caller, routing: Routing): void {
+  const { routes, limits } = routing;
+  route.gate.enter(caller, (arrivedAt) => {
+    const course = new Journey(routes.of(route.service) ?? route, routing, () =>
+      route.gate.leave(arrivedAt),
+    );
+    new Exchange({ caller, request, course, limits }).start();
+  });
+}
+
 /**
  * The course of a request that came in at a door. A round tries the version that the weights chose
  * and then the others, always by the newest route. Between rounds the request is held.
  */
-export class Journey implements Course {
+class Journey implements Course {
   readonly terms: Course["terms"];
   readonly service: string;
   private readonly routing: Routing;
   private readonly chosen: string | undefined;
+  private readonly onFinish: () => void;
   private tried: Leg[] = [];
   private giveUpAt: number | undefined;
   private pauseMs = FIRST_PAUSE_MS;
   /** The version that the outcome is put down to. */
   private answerable: string | undefined;
 
-  constructor(route: Route, routing: Routing) {
+  constructor(route: Route, routing: Routing, onFinish: () => void) {
     this.routing = routing;
+    this.onFinish = onFinish;
     this.service = route.service;
     this.terms = route.terms;
     this.chosen = route.nextVersion()?.version;
@@ -69,6 +82,7 @@ export class Journey implements Course {
   }
 
   finish(isError: boolean): void {
+    this.onFinish();
     if (this.answerable !== undefined) this.count(this.answerable, isError);
   }
 

@@ -1,4 +1,7 @@
-import type { ServiceRoute, VersionRoute } from "../orders.ts";
+import { LONGEST_TIMER_MS } from "../../../apis/waiting.ts";
+import { NO_NAME, type Load, type ServiceRoute, type VersionRoute } from "../orders.ts";
+import { Gate } from "./gate.ts";
+import { Paths, type Match } from "./paths.ts";
 
 export interface Version extends VersionRoute {
   /** `nodes`, in a form that is quick to go through. */
@@ -16,6 +19,7 @@ export class Route {
   /** The heaviest first. */
   readonly versions: Version[];
   readonly hasReady: boolean;
+  readonly gate: Gate;
 
   /** Nodes come and go more often than weights change, and must not upset the split. */
   constructor(service: string, terms: ServiceRoute, earlier: Route | undefined) {
@@ -35,6 +39,17 @@ export class Route {
       }))
       .sort((a, b) => b.weight - a.weight);
     this.hasReady = this.versions.some(({ places }) => places.some(({ ready }) => ready > 0));
+    this.gate = earlier?.gate ?? new Gate();
+  }
+
+  /** With no instance ready, as many as one would take go on to be held or refused. */
+  adjustGate(): void {
+    const { queueing, timeoutMs } = this.terms;
+    const places = this.versions.flatMap((version) => version.places);
+    const ready = places.reduce((sum, place) => sum + place.ready, 0);
+    const room = (queueing?.concurrency ?? Infinity) * Math.max(ready, 1);
+    const patienceMs = Math.min(timeoutMs, LONGEST_TIMER_MS);
+    this.gate.adjust({ room, queueLength: queueing?.length ?? 0, patienceMs });
   }
 
   /** Over as many calls as the weights add up to, each version comes exactly its weight. */
@@ -51,15 +66,12 @@ export class Route {
   }
 }
 
-interface Site {
-  byPath: Map<string, Route>;
-  longestPath: number;
-}
+const NAMELESS = /^(?:localhost|[\d.]+|\[.*\])$/;
 
 export class Routes {
   private readonly byService = new Map<string, Route>();
   /** By host. It is made anew by the first request after a change. */
-  private sites: Map<string, Site> | undefined;
+  private sites: Map<string, Paths<Route>> | undefined;
 
   update(changes: ReadonlyMap<string, ServiceRoute | null>): void {
     for (const [service, terms] of changes) {
@@ -68,33 +80,34 @@ export class Routes {
       else this.byService.delete(service);
     }
     this.sites = undefined;
+    for (const service of changes.keys()) this.byService.get(service)?.adjustGate();
   }
 
   of(service: string): Route | undefined {
     return this.byService.get(service);
   }
 
-  /** The route with the longest path that is whole segments of this one, which has no query. */
-  find(host: string, path: string): Route | undefined {
-    const site = (this.sites ??= this.index()).get(host);
-    if (!site) return undefined;
-    let end =
-      path.length > site.longestPath ? path.lastIndexOf("/", site.longestPath) : path.length;
-    for (; end > 0; end = path.lastIndexOf("/", end - 1)) {
-      const route = site.byPath.get(path.slice(0, end));
-      if (route) return route;
-    }
-    return site.byPath.get("/");
+  /** Of the Services that have had a request. */
+  loads(): Record<string, Load> {
+    const all = Array.from(this.byService, ([service, { gate }]) => [service, gate.load] as const);
+    return Object.fromEntries(all.filter(([, { arrivals }]) => arrivals > 0));
   }
 
-  private index(): Map<string, Site> {
-    const sites = new Map<string, Site>();
+  /** The path has no query. Without a match, it gives the methods that would have had one. */
+  find(host: string, path: string, method: string): Match<Route> | string[] {
+    const sites = (this.sites ??= this.index());
+    const site = sites.get(host) ?? (NAMELESS.test(host) ? sites.get(NO_NAME) : undefined);
+    return site?.find(path, method) ?? [];
+  }
+
+  private index(): Map<string, Paths<Route>> {
+    const sites = new Map<string, Paths<Route>>();
     for (const route of this.byService.values()) {
-      const { host, path } = route.terms;
-      const site = sites.get(host) ?? { byPath: new Map<string, Route>(), longestPath: 0 };
-      site.byPath.set(path, route);
-      site.longestPath = Math.max(site.longestPath, path.length);
-      sites.set(host, site);
+      for (const entrance of route.terms.entrances) {
+        const site = sites.get(entrance.host) ?? new Paths();
+        site.add(entrance, route);
+        sites.set(entrance.host, site);
+      }
     }
     return sites;
   }

@@ -71,13 +71,14 @@ export function echo(name: string): Handler {
   };
 }
 
+type RouteChanges = Partial<ServiceRoute & { host: string; path: string }>;
+
 export function routeOf(
   versions: Record<string, [weight: number, nodes: Record<string, number>]>,
-  changes: Partial<ServiceRoute> = {},
+  { host = HOST, path = "/", ...changes }: RouteChanges = {},
 ): ServiceRoute {
   return {
-    host: HOST,
-    path: "/",
+    entrances: [{ host, path }],
     timeoutMs: 20_000,
     maxBodyBytes: 2 ** 30,
     versions: Object.entries(versions).map(([version, [weight, nodes]]) => {
@@ -90,6 +91,7 @@ export function routeOf(
 export class TestNode {
   board!: Switchboard;
   readonly instances = new Map<string, LocalInstance>();
+  readonly stirs: string[] = [];
   readonly name: string;
   readonly door: Endpoint;
   readonly hop: Endpoint;
@@ -105,7 +107,8 @@ export class TestNode {
   async start(orders: Orders = {}) {
     const { name: node, site, instances } = this;
     const limits = { closeMs: 1000, redialMs: 10, ...site.limits };
-    const board = (this.board = new Switchboard({ node, log: quietLog, limits }));
+    const onStir = (token: string, stir: string) => this.stirs.push(`${token} ${stir}`);
+    const board = (this.board = new Switchboard({ node, log: quietLog, limits, onStir }));
     const credentials = await (usualCredentials[node] ??= credentialsOf(node));
     const places = { doors: [this.door], hops: [this.hop], neighbours: site.neighbours };
     site.boards.push(board);
@@ -163,7 +166,7 @@ export const WAYS = ["on the same node", "across the hop"] as const;
 export async function startService(
   way: (typeof WAYS)[number],
   instance: Parameters<TestNode["run"]>[1] = {},
-  { limits = {}, ...terms }: Partial<ServiceRoute> & { limits?: Partial<Limits> } = {},
+  { limits = {}, ...terms }: RouteChanges & { limits?: Partial<Limits> } = {},
 ) {
   const { ingress, other } = await startNodes({ ingress: "a", other: "a" }, limits);
   const work = way === "on the same node" ? ingress : other;

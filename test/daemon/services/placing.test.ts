@@ -2,19 +2,20 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { shareOf, weightsOf, withShare } from "../../../apis/traffic.ts";
 import { ErrorWatch } from "../../../daemon/services/error-watch.ts";
-import { Placer, type Demand, type Host } from "../../../daemon/services/placing.ts";
+import { Placer, type Demand, type Host, type Room } from "../../../daemon/services/placing.ts";
 import type { Instance } from "../../../daemon/services/records.ts";
 import { sizesFor } from "../../../daemon/services/sizing.ts";
 
 const GiB = 2 ** 30;
 const SEEDED = { seed: 9, numRuns: 300 };
 
-function host(name: string, more: Partial<Host> = {}): Host {
+function host(name: string, more: Partial<Host & Room> = {}): Host {
   const room = {
     memory: { total: 8 * GiB, free: 4 * GiB },
     bandwidth: { total: 1000, free: 1000 },
   };
-  return { name, zone: name[0], presence: "up", isSettled: true, ...room, ...more };
+  const measure = () => structuredClone({ ...room, ...more });
+  return { name, zone: name[0], presence: "up", isSettled: true, measure, ...more };
 }
 
 /** Rounds of the leader's, between which instances become ready. */
@@ -65,7 +66,7 @@ test.each([
   [{ a: 50, b: 50 }, 3, 3, { a: 1, b: 2 }],
   [{ a: 99, b: 1 }, 1, 1, { a: 1, b: 1 }],
 ])("%j with from %i to %i instances has %j", (weights, min, max, sizes) => {
-  expect(Object.fromEntries(sizesFor(weights, { min, max }))).toEqual(sizes);
+  expect(Object.fromEntries(sizesFor(weights, { size: min, ceiling: max }))).toEqual(sizes);
 });
 
 test("a share is exact, the rest adds up, and no split has too few instances", () => {
@@ -78,7 +79,7 @@ test("a share is exact, the rest adds up, and no split has too few instances", (
     const split = withShare(weightsOf(Object.entries(given)), "new", percent);
     expect(Object.values(split).reduce((a, b) => a + b)).toBe(100);
     expect(shareOf(split, "new")).toBe(percent / 100);
-    const sizes = [...sizesFor(split, { min, max: Math.max(min, 1) }).values()];
+    const sizes = [...sizesFor(split, { size: min, ceiling: Math.max(min, 1) }).values()];
     expect(sizes.reduce((a, b) => a + b)).toBe(Math.max(min, sizes.length));
   });
   fc.assert(property, SEEDED);
