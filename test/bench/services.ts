@@ -1,40 +1,21 @@
 // What an ingress costs, and how soon a Service recovers, as Markdown tables.
 import { splitHostPort } from "../../apis/address.ts";
-import { pause } from "../../apis/waiting.ts";
 import { ok } from "../support/cli.ts";
-import { TestCluster } from "../support/cluster.ts";
+import type { TestCluster } from "../support/cluster.ts";
 import { manifest } from "../support/manifests.ts";
 import { addressesOf, ask, HOST, Shop } from "../support/services.ts";
 import { ingressTable, measureIngress } from "./ingress.ts";
 import { median } from "./measure.ts";
+import { timeUntil, withCluster } from "./services-support.ts";
 
 const ROUNDS = 5;
 const BACK_END = `require("http").createServer((_, response) => response.end("ok")).listen(process.env.PORT, process.env.HOST)`;
 
-async function withShop(flags: string[], use: (shop: Shop) => Promise<void>) {
-  const cluster = new TestCluster();
-  await cluster.dev("up", "--address", cluster.address, ...flags);
-  try {
-    await use(new Shop(cluster));
-  } finally {
-    await cluster.dev("down");
-    cluster.cleanUp();
-  }
-}
-
-async function timeUntil(holds: () => Promise<boolean>, since: number) {
-  while (!(await holds().catch(() => false))) {
-    if (performance.now() - since > 60_000)
-      throw new Error(`still not so after a minute: ${holds}`);
-    await pause(50);
-  }
-  return performance.now() - since;
-}
-
-async function measureSpeed(shop: Shop) {
+async function measureSpeed(cluster: TestCluster) {
+  const shop = new Shop(cluster);
   const component = { service: "bare", version: "1", command: ["node", "-e", BACK_END] };
-  await shop.cluster.apply(manifest("Domain", "shop", { host: HOST, namespace: "default" }));
-  await shop.cluster.apply(manifest("Component", "bare", component));
+  await shop.openDomain();
+  await cluster.apply(manifest("Component", "bare", component));
   await ok(shop.serve("bare", {}));
   const [{ address }] = (await shop.status("bare")).instances as [{ address: string }];
   const [ingress, backEnd] = [splitHostPort(shop.door("n1"))!, splitHostPort(address)!];
@@ -42,8 +23,8 @@ async function measureSpeed(shop: Shop) {
 }
 
 /** Each node is a Zone, and the one that is killed is a control peer too. */
-async function measureRecovery(shop: Shop) {
-  const { cluster } = shop;
+async function measureRecovery(cluster: TestCluster) {
+  const shop = new Shop(cluster);
   const zones = ["n1", "n2", "n3"].map((it) => manifest("Zone", it, { target: { nodes: [it] } }));
   await shop.open(...zones);
   await shop.versions("web", { 1: {}, 2: {} });
@@ -84,5 +65,5 @@ async function measureRecovery(shop: Shop) {
 }
 
 if (process.argv[2] !== "recovery")
-  await withShop(["--nodes", "1", "--store", "embedded"], measureSpeed);
-if (process.argv[2] !== "speed") await withShop([], measureRecovery);
+  await withCluster(["--nodes", "1", "--store", "embedded"], measureSpeed);
+if (process.argv[2] !== "speed") await withCluster([], measureRecovery);

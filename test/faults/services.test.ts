@@ -4,11 +4,12 @@ import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { ok, ROOT } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
-import { addressesOf, ask, Load, Shop } from "../support/services.ts";
+import { Workshop } from "../support/functions.ts";
+import { addressesOf, ask, Load } from "../support/services.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
 const cluster = useCluster();
-const shop = new Shop(cluster);
+const shop = new Workshop(cluster);
 const pidAt = async (node: string, path: string) => (await ask(shop.door(node), path)).pid;
 
 beforeAll(async () => {
@@ -41,6 +42,7 @@ test("when a Zone's node is killed, GETs fail over, DNS drops it, and capacity c
   await shop.versions("pair", { 1: {} });
   shop.removeLater("pair");
   await ok(shop.serve("pair", { placement: { region: "eu" }, scale: { min: 2 } }));
+  await shop.deploy("idle", { placement: { zone: "hel" } });
   const inDns = () => addressesOf(shop.door("n1", "dns"), "eu.multi.example.net");
   await expect.poll(inDns).toEqual(["203.0.113.3"]);
   const orphan = await pidAt("n3", "/pair");
@@ -62,6 +64,10 @@ test("when a Zone's node is killed, GETs fail over, DNS drops it, and capacity c
   expect(capacityMs).toBeLessThan(15_000);
   expect((await load.stop()).failures).toEqual([]);
   expect(await shop.events("pair")).toContain("instance/lost");
+  // Its only build and its only copy were on that peer.
+  await shop.deploy("idle", { placement: { zone: "fra" } });
+  expect((await shop.call("/idle")).status).toBe(200);
+  expect((await shop.state("idle")).build?.node).toBe("n3");
 
   await cluster.dev("start", "n3");
   await expect.poll(() => existsSync(`/proc/${orphan}`)).toBe(false);

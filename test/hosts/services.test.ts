@@ -2,15 +2,16 @@
 import { join } from "node:path";
 import { beforeAll, expect, test } from "vitest";
 import { ok, ROOT } from "../support/cli.ts";
+import { Workshop } from "../support/functions.ts";
 import { manifest } from "../support/manifests.ts";
-import { ask, HOST, Load, Shop } from "../support/services.ts";
+import { ask, HOST, Load } from "../support/services.ts";
 import { useIsolatedCluster } from "./support/cluster.ts";
 import { setUpPodman } from "./support/podman.ts";
 
 const NETWORK = { target: { all: true }, cidr: "10.42.0.0/16", serviceCidr: "10.30.0.0/16" };
 const N3 = "10.99.0.13";
 const cluster = useIsolatedCluster();
-const shop = new Shop(cluster);
+const shop = new Workshop(cluster);
 
 const result = async (node: string, path: string) => (await ask(shop.door(node), path)).result;
 const onN3 = async (script: string) => (await cluster.host("n3").attempt(script)).stdout.trim();
@@ -78,6 +79,24 @@ test("a deploy and a restart of a work node's unit fail no request, and the hop 
   await expect.poll(() => load.count).toBeGreaterThan(count + 20);
   expect([...(await load.stop()).failures, ...(await webLoad.stop()).failures]).toEqual([]);
   expect((await shop.status("far")).instances).toMatchObject([{ number: 1, restarts: 0 }]);
+});
+
+test("Functions are built and run in confined containers, from the pool or on a Network", async () => {
+  await Promise.all([
+    shop.deploy("pooled"),
+    shop.deploy("linked", { network: "apps", memory: "64Mi" }),
+  ]);
+  const pooled = await shop.call("/pooled?read=/var/lib/tend/node/node.json");
+  expect(pooled).toMatchObject({ status: 200, result: null });
+  const linked = await shop.call("/linked?call=http://db.default.local:5432/");
+  expect(linked.result).toMatchObject({ version: "1" });
+  expect(new Set([0, pooled.uid, linked.uid]).size).toBe(3);
+
+  expect((await shop.call("/linked?hog")).status).toBe(502);
+  expect((await shop.call("/linked")).status).toBe(200);
+  await expect
+    .poll(() => shop.state("linked"))
+    .toMatchObject({ instances: [{ isolation: "container", restarts: 1 }] });
 });
 
 test("an image runs under podman", async () => {

@@ -114,8 +114,12 @@ export class Shop {
     const labelled = ["n1", "n2", "n3"].map((name) =>
       manifest("Node", { name, labels: { "tend/public-address": `203.0.113.${name[1]}` } }),
     );
+    return this.openDomain(...labelled, ...more);
+  }
+
+  openDomain(...more: string[]) {
     const domain = manifest("Domain", "shop", { host: HOST, namespace: "default" });
-    return this.cluster.apply(documents(domain, ...labelled, ...more));
+    return this.cluster.apply(documents(domain, ...more));
   }
 
   /** Stores `app.mjs` as these versions of a Service, each with more of a Component's spec. */

@@ -1,9 +1,12 @@
 import { randomBytes } from "node:crypto";
+import { readdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { digestOf } from "../../../apis/digest.ts";
 import { MiB } from "../../../apis/limits.ts";
 import { Blobs } from "../../../daemon/store/blobs.ts";
 import type { Store } from "../../../daemon/store/store.ts";
+import { temporaryFolder } from "../../support/temporary.ts";
 import { embeddedStore, keysOf, put, write } from "./fixtures.ts";
 
 const FENCE = { key: "leader", createRevision: 0 };
@@ -44,6 +47,28 @@ test("a small blob takes one compressed transaction, and is not written twice", 
   const [head] = (await store.list("blobs/heads/")).entries;
   expect(head?.modRevision).toBe(revision + 1);
   expect(head?.value.length).toBeLessThan(1000);
+});
+
+test("a large blob on a volume is written once, checked when it is read, and swept", async () => {
+  const { store, blobs } = await setUp();
+  const volume = { path: temporaryFolder(), over: 1000 };
+  const content = randomBytes(MiB);
+  await blobs.put(Buffer.from("small"), volume);
+  const [digest] = await Promise.all([blobs.put(content, volume), blobs.put(content, volume)]);
+
+  const files = readdirSync(volume.path);
+  expect(files).toHaveLength(1);
+  expect((await store.get(`blobs/heads/${digest}`))?.value.length).toBeLessThan(1000);
+  expect((await new Blobs(store).get(digest)).equals(content)).toBe(true);
+  writeFileSync(join(volume.path, files[0]!), "other");
+  await expect(blobs.get(digest)).rejects.toThrow("does not match its digest");
+  await expect(blobs.put(randomBytes(MiB), { ...volume, path: "/absent" })).rejects.toThrow(
+    "volume",
+  );
+
+  await blobs.sweep(NOTHING, FENCE);
+  await blobs.sweep(NOTHING, FENCE);
+  expect(readdirSync(volume.path)).toEqual([]);
 });
 
 test("missing, damaged and oversized blobs are each named", async () => {

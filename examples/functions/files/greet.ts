@@ -1,0 +1,3 @@
+export default function greet(_: Request, { params }: { params: { name: string } }): Response {
+  return new Response(`Hello, ${params.name}!\n`);
+}
