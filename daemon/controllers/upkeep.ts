@@ -53,6 +53,8 @@ export function upkeepController(leadership: Leadership): Controller {
         await blobs.sweep(await referencedBlobs(state), term.fence);
         lastSweepAt = performance.now();
       }
+      // etcd counts what the last pass dropped as free, and so is defragmented, only after a write.
+      await state.commit({ guards: [term.fence], operations: [] });
       // One interval of history stays, so that a peer which was briefly away need not list afresh.
       await store.compact(lastPass.revision);
       lastPass = { at: performance.now(), revision: cache.revision };
