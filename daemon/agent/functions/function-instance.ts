@@ -53,6 +53,8 @@ export class FunctionInstance extends Instance<Specialiser> {
     }
     this.stirred = undefined;
     await this.enter("resting", reason && dossier.masked(reason));
+    // Requests that have come since it ended stir it anew.
+    await this.repeatOffer();
     await launcher.stop(reason === undefined ? GRACE_OF_THE_IDLE_MS : 0);
   }
 
@@ -77,6 +79,7 @@ export class FunctionInstance extends Instance<Specialiser> {
 
   private async wake(): Promise<void> {
     const { launcher, dossier } = this;
+    await launcher.stop(0);
     try {
       await launcher.start((log) => this.inBackground(dossier.addLife(log)));
     } catch (error) {
