@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { join, posix } from "node:path";
+import { join, posix, resolve } from "node:path";
 import { digestOf } from "../digest.ts";
 import { kindNamed } from "../kinds/index.ts";
 import { LIMITS } from "../limits.ts";
@@ -22,6 +22,8 @@ import { Wildcard } from "./wildcards.ts";
 export class FileCollector {
   /** By digest. */
   readonly contents = new Map<string, Buffer>();
+  /** The absolute paths of those that objects have listed. */
+  readonly listed = new Set<string>();
   private readonly digests = new Map<string, string>();
   /** Many TaskBooks may share a file, which is then parsed once. */
   private readonly mentions = new Map<string, Mention[]>();
@@ -45,6 +47,7 @@ export class FileCollector {
         bytes += statSync(path).size;
         if (bytes > LIMITS.taskBookFileBytes) throw tooLarge(object, file);
         files.set(file, this.read(path));
+        this.listed.add(resolve(path));
       }
       this.noteExecutables(files, (file) => paths.get(file) ?? "");
       return files;

@@ -1,5 +1,5 @@
 import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { holdsSteps } from "../kinds/index.ts";
 import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import type { TendObject } from "../object.ts";
@@ -30,12 +30,15 @@ export async function loadManifests(
   const collector = new FileCollector();
   const { contents } = collector;
   const manifests: Manifests = { objects: [], contents, texts: new Map(), problems: [] };
+  /** With its file, if that was only found in a folder, and holds no object. */
+  const ofOtherFiles = new Map<ProblemData, string>();
   const noteProblems = (error: unknown): void => {
     if (!(error instanceof Problem)) throw error;
     manifests.problems.push(...error.all);
   };
 
   for (const file of manifestFiles(paths, noteProblems)) {
+    const [objectsBefore, problemsBefore] = [manifests.objects.length, manifests.problems.length];
     try {
       const text = withPlainLines(decodeText(await readBounded(file), file));
       manifests.texts.set(file, text);
@@ -56,7 +59,14 @@ export async function loadManifests(
     } catch (error) {
       noteProblems(error);
     }
+    if (manifests.objects.length > objectsBefore || paths.includes(file)) continue;
+    for (const problem of manifests.problems.slice(problemsBefore))
+      ofOtherFiles.set(problem, resolve(file));
   }
+  // Such as the package.json of a Function's source.
+  manifests.problems = manifests.problems.filter(
+    (it) => !collector.listed.has(ofOtherFiles.get(it) ?? ""),
+  );
 
   if (manifests.objects.length === 0 && manifests.problems.length === 0) {
     manifests.problems.push({

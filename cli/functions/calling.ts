@@ -8,6 +8,7 @@ import { EXIT } from "../exit.ts";
 import type { NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { outputLines } from "../output/log-text.ts";
+import { asArguments } from "../output/restraints.ts";
 import { harmless, isLive, oneLine, say, warn } from "../output/terminal.ts";
 import { showServiceLogs } from "../service-logs.ts";
 
@@ -40,7 +41,9 @@ export async function invoke(name: string, options: InvokeOptions): Promise<void
   );
   const body = Buffer.from(answer.body);
   if (output === "text") {
-    const fields = Object.entries(headers).map((field) => oneLine(field.join(": ")));
+    const fields = Object.entries(headers).flatMap(([field, values]) =>
+      values.split("\n").map((value) => oneLine(`${field}: ${value}`)),
+    );
     if (options.include) say(`${status}`, fields, "");
     if (isLive) say(harmless(body.toString()).replace(/\n$/, ""));
     else process.stdout.write(body);
@@ -49,7 +52,10 @@ export async function invoke(name: string, options: InvokeOptions): Promise<void
     await print(output, { status, headers, body: body.toString(encoding), encoding, isCut });
   }
   if (isCut) warn("the answer was longer than 1 MiB, or broke off");
-  if (status >= FIRST_BAD_STATUS) warn(`it answered ${status}; see "tend function logs ${name}"`);
+  if (status >= FIRST_BAD_STATUS)
+    warn(
+      `it answered ${status}; see "tend function logs ${asArguments({ namespace: namespace ?? "", name })}"`,
+    );
   if (isCut || status >= FIRST_BAD_STATUS) process.exitCode = EXIT.failed;
 }
 

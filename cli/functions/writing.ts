@@ -1,21 +1,24 @@
 // Makes a Function's manifest of flags, and applies it.
 import { existsSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { FunctionKind } from "../../apis/kinds/function.ts";
+import { FunctionKind, type FunctionStatus } from "../../apis/kinds/function.ts";
 import { readWrittenObject } from "../../apis/manifests/document.ts";
 import { FileCollector } from "../../apis/manifests/files.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
-import type { TendObject } from "../../apis/object.ts";
+import type { Reference, TendObject } from "../../apis/object.ts";
 import { hasCode, Problem, throwIfAny } from "../../apis/problem.ts";
-import { fromPlain, mapFromPlain } from "../../apis/values/plain.ts";
+import { describeSplit, versionsIn } from "../../apis/traffic.ts";
+import { fromPlain, mapFromPlain, toPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isMap, type Value, type ValueMap } from "../../apis/values/value.ts";
+import type { Client } from "../../client/client.ts";
 import { splitAssignment } from "../assignments.ts";
 import { withClient } from "../connect.ts";
 import type { NamespacedOptions } from "../options.ts";
 import { changeData, formatChange } from "../output/changes.ts";
 import { print } from "../output/data.ts";
-import { warn } from "../output/terminal.ts";
+import { asArguments } from "../output/restraints.ts";
+import { remark, warn } from "../output/terminal.ts";
 import { awaitReadiness } from "../readiness.ts";
 
 type Setting =
@@ -79,11 +82,12 @@ export async function writeFunction(
     await print(output, { objects: changes.map(changeData) }, () =>
       changes.map((it) => formatChange(it)),
     );
-    if (options.wait)
-      await awaitReadiness(client, changes, {
-        timeout: options.waitTimeout,
-        isText: output === "text",
-      });
+    if (!options.wait) return;
+    await awaitReadiness(client, changes, {
+      timeout: options.waitTimeout,
+      isText: output === "text",
+    });
+    if (!process.exitCode && output === "text") await remarkOnSplit(client, { namespace, name });
   });
 }
 
@@ -113,11 +117,36 @@ function specWith(before: ValueMap, name: string, options: WritingOptions): Valu
     const inner = merged(spec.get(field), changes);
     if (inner.size > 0) spec.set(field, inner);
   }
+  const isNewVersion = [source, runtime, memory, options.env].some((it) => it !== undefined);
+  if (isNewVersion && percent === undefined) spec.delete("percent");
   if (options.path === undefined && methods === undefined) return spec;
 
-  const path = options.path ?? before.get("path") ?? `/${name}`;
-  spec.delete(methods ? "path" : "routes");
-  return methods ? spec.set("routes", fromPlain([{ path, methods }])) : spec.set("path", path);
+  const [route, another] = (before.get("routes") ?? []) as ValueMap[];
+  if (another) {
+    const message = `Function "${name}" has several routes`;
+    throw new Problem({ code: "Usage", message, remedy: "Change them in its manifest." });
+  }
+  const path = options.path ?? route?.get("path") ?? before.get("path") ?? `/${name}`;
+  if (!route && !methods) return spec.set("path", path);
+  spec.delete("path");
+  return spec.set("routes", [merged(route, { path, methods })]);
+}
+
+/** After a rollback, or with --percent, not all that serves is what was given. */
+async function remarkOnSplit(
+  client: Client,
+  reference: Pick<Reference, "name"> & { namespace?: string },
+): Promise<void> {
+  const { status = null } = await client.get({ ...reference, kind: FunctionKind.name });
+  const { version, traffic = {} } = (toPlain(status) ?? {}) as Partial<FunctionStatus>;
+  if (version === undefined || versionsIn(traffic).every((it) => it === version)) return;
+  const command = asArguments({
+    namespace: reference.namespace ?? "",
+    name: `${reference.name}@${version}`,
+  });
+  remark(
+    `This is version ${version}, and ${describeSplit(traffic)} has the traffic. "tend deploy ${command}" gives it all.`,
+  );
 }
 
 function merged(before: Value | undefined, changes: object): ValueMap {

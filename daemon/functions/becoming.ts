@@ -7,21 +7,21 @@ import { Service } from "../../apis/kinds/service.ts";
 import { SERVING_FIELDS } from "../../apis/kinds/serving.ts";
 import { MAX_NAME_LENGTH, referenceTo, type TendObject } from "../../apis/object.ts";
 import { formatDuration, formatSize } from "../../apis/schema/units.ts";
-import { withShare } from "../../apis/traffic.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { editOf } from "../objects/edits.ts";
 import { componentsOf, serviceId } from "../services/catalog.ts";
 import { needOf } from "../services/holds.ts";
-import type { ObjectRecord } from "../state/records.ts";
+import { parseRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { OF_BUILD } from "./building.ts";
 import { buildIdOf, runtimeOf } from "./recipes.ts";
+import { trafficAfter, type Release } from "./succession.ts";
 
 /** The Service notes in these which generation of its Function it has, and which version it was given. */
-export const NOTES = { generation: "tend/generation", latest: "tend/latest" };
+const NOTES = { generation: "tend/generation", latest: "tend/latest" };
 /** Besides those that have traffic. They can be rolled back to. */
 const OLD_VERSIONS_KEPT = 5;
 const SUFFIX_LENGTH = 10;
@@ -37,19 +37,16 @@ export function becomingOf(state: State, fn: ObjectRecord): Becoming | undefined
   const { namespace, name } = referenceTo(fn);
   const service = world.find(Service, namespace, name);
   const component = componentFor(state, fn);
-  const { percent } = specIn(FunctionKind, fn);
-  const version = component && specIn(Component, component).version;
   const earlier = service?.metadata.annotations ?? {};
-  const latest = version === undefined ? earlier[NOTES.latest] : `${version} at ${percent}%`;
+  const [release, before] = [component && releaseOf(fn, component), earlier[NOTES.latest]];
+  const latest = release ? JSON.stringify(release) : before;
   const generation = `${fn.metadata.generation}`;
-  if (earlier[NOTES.generation] === generation && earlier[NOTES.latest] === latest)
-    return undefined;
+  if (earlier[NOTES.generation] === generation && before === latest) return undefined;
 
+  const asked = service && specIn(Service, service).traffic;
   const published = cache.rosters.get(serviceId(fn))?.traffic ?? {};
-  const traffic =
-    version !== undefined && latest !== earlier[NOTES.latest]
-      ? withShare(published, version, percent)
-      : service && specIn(Service, service).traffic;
+  const last = before === undefined ? undefined : parseRecord<Release>(before);
+  const traffic = release ? trafficAfter(last, release, { asked, published }) : asked;
   const annotations = { [NOTES.generation]: generation, ...(latest && { [NOTES.latest]: latest }) };
   const { record } = editOf(
     owned(fn, Service.name, name, serviceSpecOf(fn, traffic), annotations),
@@ -88,6 +85,13 @@ export function componentFor({ world, cache }: State, fn: ObjectRecord): ObjectR
     [OF_BUILD]: buildId,
   });
   return editOf({ ...object, files: { [ARTIFACT]: artifact } }).record;
+}
+
+function releaseOf(fn: ObjectRecord, component: ObjectRecord): Release {
+  const { percent, runtime, memory, cpu, env = [] } = specIn(FunctionKind, fn);
+  const inputs = digestOf(JSON.stringify([fn.body.files, runtime, memory, cpu, [...env]]));
+  const { version } = specIn(Component, component);
+  return { version, percent, inputs: inputs.slice(0, SUFFIX_LENGTH) };
 }
 
 function serviceSpecOf(fn: ObjectRecord, traffic: object | undefined): ValueMap {

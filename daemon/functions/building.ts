@@ -26,7 +26,7 @@ export const MOST_LOG_BYTES = 256 * 1024;
 export const OF_BUILD = "tend/build";
 const AT_ONCE_ON_A_NODE = 2;
 /** What a failed build needed, such as a registry, may have been away. */
-const RETRY_AFTER_MS = [60_000, 300_000];
+const RETRY_AFTER_MS = [1, 5, 60, 360, 1440].map((minutes) => minutes * 60_000);
 
 /** What a node is told of a build that is its own. */
 export interface BuildOrder extends Required<Pick<Body, "files">> {

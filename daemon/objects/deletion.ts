@@ -1,4 +1,5 @@
 import { Event } from "../../apis/kinds/event.ts";
+import { isOfFunction } from "../../apis/kinds/function.ts";
 import { kindNamed, KINDS } from "../../apis/kinds/index.ts";
 import { Repository } from "../../apis/kinds/repository.ts";
 import { Run } from "../../apis/kinds/run.ts";
@@ -126,7 +127,9 @@ function refuseNamespaceInUse(
     throw refusal(namespace, "it always exists", "Delete the objects in it instead.");
   }
   const resident = KINDS.filter((kind) => !HISTORY_KINDS.some((history) => history === kind))
-    .flatMap((kind) => world.list(kind, namespace.name).map(referenceTo))
+    .flatMap((kind) => world.list(kind, namespace.name))
+    .filter((record) => !isOfFunction(record))
+    .map(referenceTo)
     .find((reference) => !doomed.has(objectId(reference)));
   if (resident) {
     const reason = `it still holds ${resident.kind} "${resident.name}"`;

@@ -61,8 +61,13 @@ test("from the CLI it is created, survives a failed build, is split, rolled back
   expect([await text(), await text()].sort()).toEqual(["one", "two"]);
   await cluster.json(["rollback", "greet"]);
   expect([await text(), await text()]).toEqual(["one", "one"]);
+  expect((await ok(update(saying("two"), "--percent", "50"))).stderr).toContain("deploy greet@3");
+
+  await ok(fn("update", "greet", "--path", "/hi/:name", "--method", "PUT"));
+  await ok(fn("update", "greet", "--method", "GET"));
+  expect((await shop.call("/hi/you")).text).toBe("one");
   await ok(fn("delete", "greet"));
-  await expect.poll(async () => (await shop.call("/greet")).status).toBe(404);
+  await expect.poll(async () => (await shop.call("/hi/you")).status).toBe(404);
 });
 
 test("an update under load drops nothing, and one source is built once", async () => {
@@ -104,11 +109,13 @@ test("a third Runtime needs only a manifest, and large files go to the volume", 
   const cwd = temporaryFolder({
     "build.pl": perl("build.pl"),
     "run.pl": perl("run.pl"),
+    "data/package.json": "{}",
     "hi.pl": 'sub { "$ENV{WORD} $_[0]" }',
   });
   const programs = { build: ["perl", "build.pl"], run: ["perl", "run.pl"] };
   const input = documents(
-    manifest("Runtime", "perl", { ...programs, files: ["build.pl", "run.pl"], pool: 1 }),
+    manifest("Runtime", "perl", { ...programs, files: ["build.pl", "run.pl", "data"], pool: 1 }),
+    manifest("Function", "ho", { runtime: "perl", source: "hi.pl", path: "/ho" }),
     manifest("Function", "hi", {
       runtime: "perl",
       source: "hi.pl",
@@ -116,10 +123,11 @@ test("a third Runtime needs only a manifest, and large files go to the volume", 
       env: { WORD: "at" },
     }),
   );
-  await ok(cluster.tend(["apply", "-f", "-"], { input, cwd }));
+  writeFileSync(join(cwd, "all.yaml"), input);
+  await ok(cluster.tend(["apply", "-f", cwd]));
   expect((await shop.call("/hi/there")).text).toBe("at /hi/there");
   expect(readdirSync(volume)).toHaveLength(1);
-  expect((await cluster.tend(["delete", "runtime", "perl"])).stderr).toContain('"hi" names it');
+  expect((await cluster.tend(["delete", "runtime", "perl"])).stderr).toContain("names it");
 
   rmSync(volume, { recursive: true });
   await expect(shop.deploy("unstored", {}, saying("lost"))).rejects.toThrow("the store's volume");
@@ -128,6 +136,7 @@ test("a third Runtime needs only a manifest, and large files go to the volume", 
   await cluster.apply(absent);
   const message = async () => (await shop.state("hi")).conditions[0]?.message;
   await expect.poll(message).toContain("no-such-perl");
+  expect((await shop.call("/ho")).text).toBe(" /ho");
   await ok(cluster.tend(["delete", "-f", "-"], { input, cwd }));
 });
 

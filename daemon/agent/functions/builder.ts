@@ -40,6 +40,7 @@ export class Builder {
   private readonly parts: BuilderParts;
   /** Each stays until its order has gone, which is how the cluster says that it has the outcome. */
   private readonly builds = new Map<string, { stop: AbortController; ended: Promise<void> }>();
+  private hasTidied = false;
 
   constructor(parts: BuilderParts) {
     this.parts = parts;
@@ -72,7 +73,8 @@ export class Builder {
       await ended;
       this.builds.delete(uuid);
     }
-    if (over.length > 0) await pantry.tidy((uuid) => this.builds.has(uuid));
+    if (over.length > 0 || !this.hasTidied) await pantry.tidy((uuid) => this.builds.has(uuid));
+    this.hasTidied = true;
   }
 
   /** Goes on through an outage of the cluster, until it is called off. */

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { messageOf } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import { isOutage } from "../../../client/connection.ts";
@@ -28,6 +29,8 @@ interface Pool {
   /** The text of the Runtime that they were started by. */
   recipe: string;
   generics: Generic[];
+  /** The last spec by which one has started. It stands in after an edit that does not work. */
+  proven?: Language;
   failures: number;
   reason?: string;
   retryAt: number;
@@ -65,7 +68,12 @@ export class Pools {
     const generic = isUsual ? this.poolOf(language).generics.shift() : undefined;
     this.takenAt = performance.now();
     this.filling.wake();
-    return generic ?? this.start(language, fittings);
+    if (generic) return generic;
+    return this.start(language, fittings).catch((error: unknown) => {
+      const { proven = language } = this.poolOf(language);
+      if (isDeepStrictEqual(proven, language)) throw error;
+      return this.start(proven, fittings);
+    });
   }
 
   /** One at a time, so that no round takes long. */
@@ -88,6 +96,7 @@ export class Pools {
     try {
       const generic = await this.start(language, language);
       pool.generics.push(generic);
+      pool.proven = language;
       pool.failures = 0;
     } catch (error) {
       if (isOutage(error)) throw error;
