@@ -6,7 +6,7 @@ import { objectName } from "./metadata.ts";
 
 /** They are one record in the store, and during a deploy there are twice as many. */
 export const MOST_INSTANCES = 500;
-const MOST_USES = 200;
+export const MOST_USES = 200;
 const MOST_ROUTES = 100;
 const SEGMENT = /^(?:\{\w+\}|:\w+|(?!\.\.?$|:)[\w.~!$&'()+,=:@-]+)$/;
 

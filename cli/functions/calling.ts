@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
 import { createReadStream } from "node:fs";
 import { buffer } from "node:stream/consumers";
+import { FIRST_BAD_STATUS } from "../../apis/http-status.ts";
 import { MiB } from "../../apis/limits.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { withClient } from "../connect.ts";
@@ -11,8 +12,6 @@ import { outputLines } from "../output/log-text.ts";
 import { asArguments } from "../output/restraints.ts";
 import { harmless, isLive, oneLine, say, warn } from "../output/terminal.ts";
 import { showServiceLogs } from "../service-logs.ts";
-
-const FIRST_BAD_STATUS = 400;
 
 export interface InvokeOptions extends NamespacedOptions {
   method?: string;

@@ -1,5 +1,4 @@
 import { Functions, NodeBuilds } from "../../apis/generated/tend/v1alpha/functions_pb.ts";
-import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { buildLogOf, finishBuild } from "../functions/building.ts";
 import { invokeFunction, requireFunction } from "../functions/invoking.ts";
@@ -8,11 +7,10 @@ import { folded } from "../ingress/fields.ts";
 import type { PeerParts } from "../peer-parts.ts";
 import type { State } from "../state/state.ts";
 import { unary, type Route } from "./route.ts";
+import { idOf } from "./service-routes.ts";
 
 export function functionRoutes(state: State, gossip: Gossip, peer: PeerParts): Route[] {
   const { questions } = peer;
-  const idOf = ({ namespace, name }: { namespace: string; name: string }): string =>
-    `${namespace || DEFAULT_NAMESPACE}/${name}`;
 
   return [
     unary(Functions.method.invoke, async (request, { signal }) => {

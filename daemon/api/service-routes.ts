@@ -83,7 +83,7 @@ export function serviceRoutes(state: State, gossip: Gossip, peer: PeerParts): Ro
   ];
 }
 
-function idOf({ namespace, name }: { namespace: string; name: string }): string {
+export function idOf({ namespace, name }: { namespace: string; name: string }): string {
   return `${namespace || DEFAULT_NAMESPACE}/${name}`;
 }
 

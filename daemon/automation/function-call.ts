@@ -1,4 +1,5 @@
 // One call of the Function of a Trigger or a CronJob.
+import { FIRST_BAD_STATUS } from "../../apis/http-status.ts";
 import { printJson } from "../../apis/manifests/print.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { hasCode, messageOf } from "../../apis/problem.ts";
@@ -7,8 +8,6 @@ import type { Leadership } from "../controllers/controller.ts";
 import { invokeFunction } from "../functions/invoking.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { Failure } from "./webhook-call.ts";
-
-const FIRST_BAD_STATUS = 400;
 
 /** It is tried again only if it is certain that the Function has not been run. */
 export async function callFunction(

@@ -1,6 +1,7 @@
 // What passes between a node and a control peer about Networks. What a node says ends up in other
 // nodes' commands, so each field is checked on its way in.
 import { ipAddress } from "../../apis/ipv4.ts";
+import { MOST_USES } from "../../apis/kinds/serving.ts";
 import { fields, flag, listOf, matching, wholeNumber } from "../../apis/schema/fields.ts";
 import type { Infer, Schema } from "../../apis/schema/fields.ts";
 import { WIREGUARD_KEY } from "../../modules/links/wireguard-keys.ts";
@@ -9,7 +10,6 @@ import type { Layout } from "./layout.ts";
 import type { ServiceRecord } from "./records.ts";
 
 export const HIGHEST_INSTANCE = 65_535;
-export const MOST_USES = 200;
 /** For each policy of a service, and each instance. */
 export const MOST_ADDRESSES = 8;
 

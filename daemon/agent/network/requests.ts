@@ -1,6 +1,7 @@
 // The bodies that the local API takes.
 import { ipAddress, isAddress, isRange } from "../../../apis/ipv4.ts";
 import { objectName } from "../../../apis/kinds/metadata.ts";
+import { MOST_USES } from "../../../apis/kinds/serving.ts";
 import { DEFAULT_NAMESPACE } from "../../../apis/object.ts";
 import {
   because,
@@ -11,12 +12,7 @@ import {
   parsedText,
 } from "../../../apis/schema/fields.ts";
 import { wholeNumber, type Infer } from "../../../apis/schema/fields.ts";
-import {
-  HIGHEST_INSTANCE,
-  MOST_ADDRESSES,
-  MOST_USES,
-  serviceName,
-} from "../../network/messages.ts";
+import { HIGHEST_INSTANCE, MOST_ADDRESSES, serviceName } from "../../network/messages.ts";
 
 const network = objectName().optional();
 const service = serviceName({ isLoose: true });

@@ -4,11 +4,11 @@ import { get, type IncomingMessage } from "node:http";
 import { connect as connectHttp2, type IncomingHttpHeaders } from "node:http2";
 import { connect } from "node:net";
 import { joinHostPort, type Endpoint } from "../../../apis/address.ts";
+import { FIRST_BAD_STATUS } from "../../../apis/http-status.ts";
 import type { Check, ComponentSpec } from "../../../apis/kinds/component.ts";
 import { messageOf, systemCodeOf } from "../../../apis/problem.ts";
 import { formatDuration } from "../../../apis/schema/units.ts";
 
-const FIRST_BAD_STATUS = 400;
 const HEADERS = { "user-agent": "tend-check" };
 
 /** Why it has failed, if it has. */
