@@ -1,5 +1,6 @@
 import { fields, interval, matching, oneOf, oneOrMany, text } from "../schema/fields.ts";
 import { size, wholeNumber, type Schema } from "../schema/fields.ts";
+import { BUS } from "./bus.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 
 /** A cluster has one Config, and it has this name. */
@@ -131,6 +132,7 @@ export const Config = defineKind({
     })
       .optional()
       .describe("An OpenID Connect provider, whose ID tokens are taken as bearer tokens."),
+    bus: BUS.optional().describe("An AMQP 0-9-1 broker, which brings commands and takes notices."),
   }),
 });
 
