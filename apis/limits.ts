@@ -12,6 +12,8 @@ export const LIMITS = {
   renderSteps: 10_000_000,
   capturedOutputBytes: 16 * MiB,
   messageBytes: 128 * MiB,
+  /** What one Run of a Resource may hand on. */
+  outputBytes: 256 * 1024,
 } as const;
 
 /** A check stops reporting after this many, as nobody reads further. */

@@ -16,6 +16,8 @@ export interface StepReport {
   note?: string;
   /** What a `log` step said. */
   log?: string;
+  /** The outputs that it recorded, as JSON text. */
+  outputs?: string;
   /** Why it failed. */
   problem?: ProblemData;
 }

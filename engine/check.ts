@@ -1,6 +1,6 @@
 // Checks that need no host. The CLI loads this at each apply, so it imports nothing that runs steps.
 import { dependencyCycle } from "../apis/dependencies.ts";
-import { holdsSteps } from "../apis/kinds/index.ts";
+import { stepHolderOf } from "../apis/kinds/index.ts";
 import { dependenciesOf } from "../apis/kinds/task-book.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
@@ -35,7 +35,8 @@ export function checkObjects(
   const all = objects.flatMap((object): Findings[] => {
     const { kind } = object;
     if (kind === "Beacon") return [checkBeacon(sourcedSpec(object), modules)];
-    if (holdsSteps(object)) return [checkTaskBook(submittedTaskBook(object, contents), modules)];
+    const holder = stepHolderOf(object);
+    if (holder) return [checkTaskBook(submittedTaskBook(holder, contents), modules)];
     return isVariableKind(kind) ? [checkVariable(sourcedSpec(object), modules)] : [];
   });
   const automation = checkAutomation(objects);

@@ -16,6 +16,9 @@ export const CONTROL_STEPS = {
   assert: fields(ASSERTION_FIELDS).describe("Fails unless its expressions hold."),
   fail: text().describe("Fails with this message."),
   log: anyValue().describe("Puts this in the step's report."),
+  output: mapOf(anyValue(), variableName()).describe(
+    "Records values for the Resource that the run is for, and so for its dependants.",
+  ),
   include: textOr(REPOSITORY_INCLUDE).describe(
     "Runs the steps of a file beside the manifest, in `steps/` or in a Repository.",
   ),

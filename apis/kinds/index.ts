@@ -1,13 +1,15 @@
+import { sourcedSpec, type TendObject } from "../object.ts";
 import { Problem, type Location } from "../problem.ts";
 import { didYouMean } from "../suggest.ts";
+import { isMap } from "../values/value.ts";
 import { Beacon } from "./beacon.ts";
-import type { ValueMap } from "../values/value.ts";
 import { ClusterVariable } from "./cluster-variable.ts";
 import { ClusterVariablesBinding } from "./cluster-variables-binding.ts";
 import { Component } from "./component.ts";
 import { Config } from "./config.ts";
 import { CronJob } from "./cron-job.ts";
 import { Domain } from "./domain.ts";
+import { Environment } from "./environment.ts";
 import { Event } from "./event.ts";
 import { FunctionKind } from "./function.ts";
 import type { Kind } from "./kind.ts";
@@ -17,6 +19,7 @@ import { NodeGroup } from "./node-group.ts";
 import { Node } from "./node.ts";
 import { Region } from "./region.ts";
 import { Repository } from "./repository.ts";
+import { Resource } from "./resource.ts";
 import { RoleBinding } from "./role-binding.ts";
 import { Run } from "./run.ts";
 import { Runtime } from "./runtime.ts";
@@ -54,13 +57,19 @@ export const KINDS: readonly Kind[] = [
   Component,
   Service,
   FunctionKind,
+  Environment,
+  Resource,
   Run,
   Event,
 ];
 
-/** Whether an object has steps of its own. */
-export function holdsSteps({ kind, spec }: { kind: string; spec: ValueMap }): boolean {
-  return kind === TaskBook.name || (kindNamed(kind).hasSteps === true && spec.has("steps"));
+/** An object that has steps of its own, narrowed to the part of its spec that holds them. */
+export function stepHolderOf(object: TendObject): TendObject | undefined {
+  if (object.kind === TaskBook.name) return object;
+  const { hasSteps, stepsIn } = kindNamed(object.kind);
+  if (stepsIn === undefined) return hasSteps && object.spec.has("steps") ? object : undefined;
+  const part = sourcedSpec(object).get(stepsIn);
+  return isMap(part?.value) ? { ...object, spec: part.value, source: part.source } : undefined;
 }
 
 /** Finds a kind by its name in any letter case, singular or plural. */

@@ -8,6 +8,8 @@ export interface Kind<Spec = unknown> extends Documented {
   spec: Schema<Spec>;
   /** Whether its spec may hold `steps`, which are checked, and whose files travel with it. */
   hasSteps?: boolean;
+  /** The field of its spec that holds those `steps`, if the spec does not itself. */
+  stepsIn?: string;
   /** The field of its spec that lists the files and folders which travel with it. */
   filesIn?: string;
   /** Describes each field of the status that daemons give it. */

@@ -2,15 +2,14 @@ import type { ProblemData } from "../problem.ts";
 import type { RunPhase, StepCounts } from "../report.ts";
 import { anyMap, anyValue, because, fields, mapOf } from "../schema/fields.ts";
 import { oneOf, oneOrMany, parsedText, text } from "../schema/fields.ts";
+import { isInstant } from "../time/instant.ts";
 import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
 import { stepList, variableName } from "./step.ts";
 import { TARGET } from "./target.ts";
 
 const instant = parsedText("a time", "Write it like 2030-01-31T02:30:00Z.", (written) =>
-  /^\d{4}-\d\d-\d\dT.*(?:Z|[-+]\d\d:\d\d)$/.test(written) && !Number.isNaN(Date.parse(written))
-    ? written
-    : undefined,
+  isInstant(written) ? written : undefined,
 );
 
 export const Run = defineKind({
@@ -60,6 +59,8 @@ export const Run = defineKind({
       "scheduled",
       "triggered",
       "provisioning",
+      "destroying",
+      "discovering",
     )
       .default("asked")
       .describe("What started it."),

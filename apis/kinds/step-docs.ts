@@ -63,6 +63,12 @@ export const CONTROL_STEP_DOCS: Record<
       - log: "{{ node.name }} runs Linux {{ facts.kernel }}"
     `,
   },
+  output: {
+    example: `- output: { address: "{{ node.address }}:8080" }`,
+    notes: [
+      "[Environments](../environments.md#outputs) says who sees them. None may hold a secret.",
+    ],
+  },
   include: {
     example: `
       - include: site.yaml

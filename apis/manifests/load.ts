@@ -1,6 +1,6 @@
 import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { holdsSteps } from "../kinds/index.ts";
+import { stepHolderOf } from "../kinds/index.ts";
 import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import type { TendObject } from "../object.ts";
 import { Problem, systemCodeOf, type ProblemData } from "../problem.ts";
@@ -49,7 +49,8 @@ export async function loadManifests(
         if (manifests.problems.length >= enough) break;
         try {
           const object = readWrittenObject(document, namespace);
-          if (holdsSteps(object)) object.files ??= collector.collect(object, dirname(file));
+          const holder = stepHolderOf(object);
+          if (holder) object.files ??= collector.collect(holder, dirname(file));
           else object.files ??= collector.collectListed(object, dirname(file));
           manifests.objects.push(object);
         } catch (error) {

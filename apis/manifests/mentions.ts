@@ -29,7 +29,7 @@ const MODULE_FILES = new Map([
 ]);
 const STEP_LISTS = ["steps", "rescue", "always", "handlers"];
 /** Maps of a step whose keys the user chooses. */
-const DATA_FIELDS = ["vars", "set", "log", "params"];
+const DATA_FIELDS = ["vars", "set", "log", "output", "params"];
 
 const TEMPLATE_TAG = /\{%[-+]?\s*(?:include|import|from|extends)\b([^%]{0,1000})/g;
 const FILE_LOOKUP =

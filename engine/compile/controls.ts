@@ -73,6 +73,9 @@ export function compileControl(
       return { type, message: compileText(type, part, problems) };
     case "log":
       return { type, message: compileValue(part, problems) };
+    case "output":
+      problems.attempt(part.at, () => parseWith(CONTROL_STEPS.output, part, "output"));
+      return { type, values: compileValue(part, problems) };
   }
 }
 

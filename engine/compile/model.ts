@@ -64,7 +64,8 @@ export type Control =
   | { type: "loadVars"; path: TextParameter; candidates: readonly string[] }
   | { type: "assert"; that: Condition | undefined; message: TextParameter | undefined }
   | { type: "fail"; message: TextParameter }
-  | { type: "log"; message: Evaluator };
+  | { type: "log"; message: Evaluator }
+  | { type: "output"; values: Evaluator };
 
 export interface Group {
   type: "steps";

@@ -43,6 +43,8 @@ interface Definition<Parameters extends Shape> extends Signature<Parameters>, Do
   givesWay?: boolean;
   /** Describes each field that it adds to a registered result. */
   result?: Record<string, string>;
+  /** Whether the map `outputs` in its result is recorded, as by an `output` step. */
+  hasOutputs?: boolean;
   /** The first of these parameters that is given labels a step that has no name. */
   subject: string[];
   /** Leaves out of that label what must not be shown, such as the password in a URL. */

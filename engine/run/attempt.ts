@@ -16,6 +16,7 @@ import { givingWay } from "./giving-way.ts";
 import { hostOf } from "./host.ts";
 import { oneLine, tryRendering } from "./label.ts";
 import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
+import { withOutputs } from "./outputs.ts";
 import { perform } from "./perform.ts";
 import { claimantOf, noting, recollect, remember, type Claimed } from "./recollection.ts";
 import { NOT_RETRIED, withRetries } from "./retry.ts";
@@ -97,7 +98,8 @@ export class Attempt {
   }
 
   private async conclude(foregone: Outcome | undefined): Promise<Outcome> {
-    const outcome = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
+    const done = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
+    const outcome = withOutputs(this.run, this.turn, done);
     if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
     await this.settleHandlers(outcome);
     if (this.notes.size > 0) outcome.note = [outcome.note ?? [], ...this.notes].flat().join("; ");

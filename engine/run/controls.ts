@@ -36,6 +36,13 @@ export function performControl(control: Control, scope: Scope, run: RunState): O
       const message = control.message(scope);
       return { status: "unchanged", log: message === OMIT ? "" : toText(message) };
     }
+    case "output": {
+      const outputs = control.values(scope);
+      return {
+        status: "unchanged",
+        values: new Map([["outputs", outputs === OMIT ? null : outputs]]),
+      };
+    }
   }
 }
 

@@ -27,12 +27,14 @@ export class Tally {
   }
 
   /** A diff has been masked by its writer. */
-  add(name: string, { status, diff, note, log, problem }: Omit<StepReport, "name">): StepReport {
+  add(name: string, outcome: Omit<StepReport, "name">): StepReport {
+    const { status, diff, note, log, outputs, problem } = outcome;
     const { secrets } = this;
     const step: StepReport = { name: secrets.mask(name), status };
     if (diff) step.diff = diff;
     if (note) step.note = secrets.mask(note);
     if (log !== undefined) step.log = this.bounded(secrets.mask(log));
+    if (outputs !== undefined) step.outputs = outputs;
     if (problem) step.problem = secrets.maskFields(problem);
     this.steps.push(step);
     this.counts[status] += 1;
