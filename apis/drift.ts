@@ -29,3 +29,9 @@ export interface NodeDrift {
   /** Why the node could not say, or not all. */
   problem?: ProblemData;
 }
+
+/** Of several nodes. */
+export interface DriftListing {
+  items: (Drift & { node: string })[];
+  problems: { node: string; problem: ProblemData }[];
+}

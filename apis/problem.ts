@@ -41,6 +41,8 @@ const FAULTS = {
 
 export type ProblemCode = keyof typeof FAULTS;
 
+export const PROBLEM_CODES = Object.keys(FAULTS) as ProblemCode[];
+
 /** A problem as plain data, which can cross threads and the wire. */
 export interface ProblemData {
   code: ProblemCode;

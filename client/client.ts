@@ -26,7 +26,7 @@ import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
 import { describeNetworks } from "./networks.ts";
 import { OperationCalls } from "./operations.ts";
 import { RepositoryCalls } from "./repositories.ts";
-import { pauseFrom, slotFrom } from "./restraints.ts";
+import { pauseFrom, restraintsFrom, slotFrom } from "./restraints.ts";
 import { SecretCalls } from "./secrets.ts";
 import { ServiceCalls } from "./services.ts";
 import { UserCalls } from "./users.ts";
@@ -240,8 +240,7 @@ export class Client {
   }
 
   async restraints(): Promise<Restraints> {
-    const { pauses, slots } = await this.connection.call(Runs.method.listRestraints, {});
-    return { pauses: pauses.map(pauseFrom), slots: slots.map(slotFrom) };
+    return restraintsFrom(await this.connection.call(Runs.method.listRestraints, {}));
   }
 
   /** What a variable is on a node, where that comes from, and what it overrode. */

@@ -37,13 +37,13 @@ export async function* readLogs(
     offsets.set(node, offset);
     yield {
       node,
-      entries: entries.map(entryFrom),
+      entries: entries.map(logEntryFrom),
       problem: problem && problemFromMessage(problem),
     };
   }
 }
 
-function entryFrom({ at, kind, step, status, text, rc }: EntryMessage): LogEntry {
+export function logEntryFrom({ at, kind, step, status, text, rc }: EntryMessage): LogEntry {
   const fields = Object.entries({ at, kind, step, status, text, rc });
   return Object.fromEntries(fields.filter(([, value]) => value !== undefined)) as LogEntry;
 }

@@ -17,6 +17,10 @@ export interface Identity {
   grants: Grant[];
 }
 
+export function identityFrom({ user, via, expiresAt, grants }: messages.WhoAmIResponse): Identity {
+  return { user, via, expiresAt, grants: grants.map(plain) };
+}
+
 /** The credentials of Users, and what they have done. */
 export class UserCalls {
   private readonly connection: Connection;
@@ -31,8 +35,7 @@ export class UserCalls {
   }
 
   async whoAmI(): Promise<Identity> {
-    const { user, via, expiresAt, grants } = await this.connection.call(Users.method.whoAmI, {});
-    return { user, via, expiresAt, grants: grants.map(plain) };
+    return identityFrom(await this.connection.call(Users.method.whoAmI, {}));
   }
 
   /** The CAs to trust from now on, as PEM. */

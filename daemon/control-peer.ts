@@ -12,6 +12,7 @@ import { driftRoutes } from "./api/drift-routes.ts";
 import { functionRoutes } from "./api/function-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { keyRoutes } from "./api/key-routes.ts";
+import { LocalCalls } from "./api/local-calls.ts";
 import { networkRoutes } from "./api/network-routes.ts";
 import { newsRoutes } from "./api/news-routes.ts";
 import { objectRoutes } from "./api/object-routes.ts";
@@ -42,6 +43,7 @@ import type { Log } from "./log.ts";
 import { Metrics } from "./metrics/metrics.ts";
 import { Intake } from "./objects/intake.ts";
 import type { PeerParts } from "./peer-parts.ts";
+import { restApi } from "./rest/app.ts";
 import { Noticeboard } from "./runs/noticeboard.ts";
 import { ProgressHub } from "./runs/progress.ts";
 import { Questions } from "./runs/questions.ts";
@@ -119,7 +121,9 @@ export async function startControlPeer(
     ...keyRoutes(state, peer, registrar),
     ...operationRoutes({ state, peer, gossip, questions }),
   ];
+  const calls = new LocalCalls({ routes, gate, log, onCall: metrics.countCall });
   const hooks = [
+    restApi(state, calls, log),
     healthHook(state),
     metrics.hook(),
     repositoryHook(state, peer),

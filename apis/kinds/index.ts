@@ -72,6 +72,11 @@ export function stepHolderOf(object: TendObject): TendObject | undefined {
   return isMap(part?.value) ? { ...object, spec: part.value, source: part.source } : undefined;
 }
 
+/** In lower case, as in a URL. */
+export function pluralOf({ name }: Kind): string {
+  return `${name.toLowerCase().replace(/y$/, "ie")}s`;
+}
+
 /** Finds a kind by its name in any letter case, singular or plural. */
 export function kindNamed(name: string, at?: Location): Kind {
   const singular = name.toLowerCase().replace(/ies$/, "y").replace(/s$/, "");

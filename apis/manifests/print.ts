@@ -45,6 +45,10 @@ export function printJson(value: Value, indent = ""): string {
   return isJsonNumber(text) ? text : JSON.stringify(text);
 }
 
+export function printJsonLine(value: Value): string {
+  return printJson(value).replace(/\n */g, "");
+}
+
 /** JSON has no `!unsafe`, and what is printed may be applied again. */
 function templateFor(text: string): string {
   if (!/\{[{%#]/.test(text)) return text;

@@ -1,4 +1,4 @@
-import type { DriftStatus, NodeDrift } from "../drift.ts";
+import type { DriftListing, DriftStatus, NodeDrift } from "../drift.ts";
 import type * as wire from "../generated/tend/v1alpha/drift_pb.ts";
 import { problemFromMessage } from "./reports.ts";
 
@@ -15,5 +15,12 @@ export function nodeDriftFromMessage({ items, problem }: wire.NodeDrift): NodeDr
       note,
     })),
     problem: problem && problemFromMessage(problem),
+  };
+}
+
+export function driftListing(answers: [node: string, answer: NodeDrift][]): DriftListing {
+  return {
+    items: answers.flatMap(([node, { items }]) => items.map((it) => ({ node, ...it }))),
+    problems: answers.flatMap(([node, { problem }]) => (problem ? [{ node, problem }] : [])),
   };
 }

@@ -15,7 +15,7 @@ import { formatHistory, formatTimings } from "../output/run-history.ts";
 import { formatTable } from "../output/table.ts";
 import { colors, harmless, indent, oneLine, say } from "../output/terminal.ts";
 import { ageOf } from "../output/times.ts";
-import { withRestraints, type Restrained } from "../restrained.ts";
+import { withRestraints, type Restrained } from "../../client/restrained.ts";
 
 const EVENTS_SHOWN = 10;
 

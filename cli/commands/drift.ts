@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { NodeDrift } from "../../apis/drift.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
+import { driftListing } from "../../apis/rpc/drift.ts";
 import { EXIT } from "../exit.ts";
 import { addCommand, namespaceOption, nodesOption, withLocalOptions } from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
@@ -34,8 +35,7 @@ export function register(program: Command): void {
 
 async function drift(taskBook: string | undefined, options: Options): Promise<void> {
   const answers = Object.entries(await ask(taskBook, options));
-  const items = answers.flatMap(([node, answer]) => answer.items.map((it) => ({ node, ...it })));
-  const silent = answers.flatMap(([node, { problem }]) => (problem ? [{ node, problem }] : []));
+  const { items, problems: silent } = driftListing(answers);
   const style = { showsDiffs: !!options.diff, showsNamespaces: !!options.allNamespaces };
   await print(options.output, { items, problems: silent }, () =>
     formatDrift(items, answers.length - silent.length, style),

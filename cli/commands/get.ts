@@ -1,8 +1,9 @@
 import type { Command } from "commander";
-import { asDocument, printJson } from "../../apis/manifests/print.ts";
+import { asDocument, printJsonLine } from "../../apis/manifests/print.ts";
 import type { TendObject } from "../../apis/object.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { Client, Listing, Query, WatchEvent } from "../../client/client.ts";
+import { withRestraints, type Restrained } from "../../client/restrained.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
 import { kindAndName } from "../naming.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
@@ -10,7 +11,6 @@ import { columnsOf } from "../output/columns.ts";
 import { print } from "../output/data.ts";
 import { columnWidths, formatRow, formatTable } from "../output/table.ts";
 import { outputClosed, remark, say } from "../output/terminal.ts";
-import { withRestraints, type Restrained } from "../restrained.ts";
 
 interface Options extends NamespacedOptions {
   selector?: string;
@@ -96,7 +96,7 @@ async function watch(
   const show = async ({ type, object }: WatchEvent): Promise<void> => {
     const event = mapFromPlain({ type, object: asDocument(object) });
     if (output === "json") {
-      say(printJson(event).replace(/\n */g, ""));
+      say(printJsonLine(event));
       return;
     }
     if (output === "yaml") say("---");

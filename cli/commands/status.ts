@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { StatusResponse } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { MiB } from "../../apis/limits.ts";
+import { statusFromMessage } from "../../apis/rpc/status.ts";
 import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
 import { addCommand, endpointOption, type ClusterOptions } from "../options.ts";
@@ -25,28 +26,9 @@ async function status(options: ClusterOptions): Promise<void> {
   const [response, restraints] = await withClient(options, (client) =>
     Promise.all([client.status(), client.restraints()]),
   );
-  const data = { ...dataOf(response), ...restraints };
+  const data = { ...statusFromMessage(response), ...restraints };
   await print(options.output, data, () => textOf(response, formatRestraints(restraints)));
   if (!response.store?.hasQuorum) process.exitCode = EXIT.failed;
-}
-
-function dataOf({ answeredBy, version, leader, store, nodes }: StatusResponse): object {
-  return {
-    answeredBy,
-    version,
-    leader: leader || null,
-    store: store && {
-      backend: store.backend,
-      hasQuorum: store.hasQuorum,
-      sizeBytes: store.sizeBytes,
-      members: store.members.map(({ name, isReachable, isLeader, isLearner }) => {
-        return { name, isReachable, isLeader, isLearner };
-      }),
-    },
-    nodes: nodes.map(({ name, roles, address, health, parts, version }) => {
-      return { name, roles, address, health: health || null, parts, version: version || null };
-    }),
-  };
 }
 
 function textOf(

@@ -6,7 +6,7 @@ import { describeSplit } from "../../apis/traffic.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf, textsIn, type Value, type ValuePath } from "../../apis/values/value.ts";
-import type { Restrained } from "../restrained.ts";
+import type { Restrained } from "../../client/restrained.ts";
 import { formatPause } from "./restraints.ts";
 import { paintStatus } from "./status-words.ts";
 import { colors, oneLine } from "./terminal.ts";

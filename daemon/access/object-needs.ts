@@ -9,7 +9,7 @@ import { kindNamed } from "../../apis/kinds/index.ts";
 import { Repository } from "../../apis/kinds/repository.ts";
 import { Secret } from "../../apis/kinds/secret.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
-import { resolveReference } from "../objects/reading.ts";
+import { resolveReference, type Query } from "../objects/reading.ts";
 import { specIn, type World } from "../state/world.ts";
 import { CLUSTER, SOMEWHERE, type Need } from "./roles.ts";
 
@@ -39,14 +39,16 @@ export function takesClusterAdmin(repositorySpec: ValueMap): boolean {
 }
 
 export function toRead(
-  query: { kind: string; namespace: string; name?: string; allNamespaces?: boolean },
+  query: Partial<Query & Reference> & Pick<Query, "kind" | "namespace">,
   world: World,
 ): Need[] {
   const { kind, namespace } = resolveReference({ ...query, name: "" });
   if (SEEN_BY_ALL.includes(kind)) return [{ role: "viewer", namespace: SOMEWHERE }];
   const domain = kind === Domain.name && world.find(Domain, "", query.name ?? "");
   if (domain) return [{ role: "viewer", namespace: specIn(Domain, domain).namespace }];
-  return [{ role: "viewer", namespace: query.allNamespaces ? CLUSTER : namespace }];
+  if (!query.allNamespaces) return [{ role: "viewer", namespace }];
+  const isNarrowed = query.onlyReadable && namespace !== CLUSTER;
+  return [{ role: "viewer", namespace: isNarrowed ? SOMEWHERE : CLUSTER }];
 }
 
 /** Both what is given and what it would replace count. */

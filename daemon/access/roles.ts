@@ -32,6 +32,12 @@ export function isMet(world: World, user: string, need: Need): boolean {
   );
 }
 
+/** Sorted. Undefined for a user who may read them all. */
+export function readableNamespaces(world: World, user: string): string[] | undefined {
+  const namespaces = new Set(grantsOf(world, user).map(({ namespace }) => namespace));
+  return namespaces.has(CLUSTER) ? undefined : [...namespaces].sort();
+}
+
 export function describeNeed({ role, namespace }: Need): string {
   if (namespace === SOMEWHERE) return `the role ${role}`;
   if (namespace === CLUSTER) return `the role ${role} in the whole cluster`;

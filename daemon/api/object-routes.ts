@@ -10,13 +10,14 @@ import { parseWith } from "../../apis/schema/validate.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { TagSelection } from "../../engine/job.ts";
+import { readableNamespaces } from "../access/roles.ts";
 import { warningsOfHandEdits } from "../git/inventory.ts";
 import { missingNamespace, notFound } from "../objects/admission.ts";
 import { editsOfApply, proposeApply, proposeCreate, proposeUpdate } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
 import { plannedChange } from "../objects/planned.ts";
 import { filterOf, listPage, resolveReference, snapshotToMessage } from "../objects/reading.ts";
-import { watchObjects } from "../objects/watching.ts";
+import { watchObjects, watchReadable } from "../objects/watching.ts";
 import type { PeerParts } from "../peer-parts.ts";
 import { unknownTargets } from "../runs/consequences.ts";
 import { startPlans } from "../runs/planning.ts";
@@ -51,9 +52,9 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { object: read(reference), stale };
     }),
 
-    unary(Objects.method.list, async (request) => {
-      const filter = filterOf(request);
+    unary(Objects.method.list, async (request, { caller }) => {
       const stale = await isStale(request.allowStale);
+      const filter = filterOf(request, readableNamespaces(state.world, caller.name));
       const { namespace } = resolveReference({ ...request, name: "" });
       const problem =
         namespace && !request.allNamespaces && missingNamespace(state.world, namespace);
@@ -62,8 +63,10 @@ export function objectRoutes(state: State, { writer, intake, secrets }: PeerPart
       return { ...page, kind: filter.kind, stale };
     }),
 
-    streaming(Objects.method.watch, (request, { signal }) =>
-      watchObjects(state, filterOf(request), request.resourceVersion, signal),
+    streaming(Objects.method.watch, (request, { caller, signal }) =>
+      request.onlyReadable
+        ? watchReadable(state, request, caller.name, signal)
+        : watchObjects(state, filterOf(request), request.resourceVersion, signal),
     ),
 
     unary(Objects.method.create, async (request, { caller }) => {

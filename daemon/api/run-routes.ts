@@ -17,7 +17,7 @@ import { streaming, unary, type Route } from "./route.ts";
 export function runRoutes(state: State, hub: ProgressHub): Route[] {
   return [
     streaming(Runs.method.follow, (request, { signal }) =>
-      followJob(state, hub, jobOf(request), signal),
+      followJob(state, hub, { id: jobOf(request), once: request.once }, signal),
     ),
     streaming(Peers.method.relayProgress, ({ job }, { signal }) => hub.local(job, signal)),
     ...interventionRoutes(state),

@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import type { Readable } from "node:stream";
 import { Metadata, Server, ServerCredentials } from "@grpc/grpc-js";
 import type { sendUnaryData, ServerUnaryCall, ServerWritableStream } from "@grpc/grpc-js";
@@ -6,7 +5,7 @@ import type { StatusObject } from "@grpc/grpc-js";
 import { digestOfTrust } from "../../apis/identity.ts";
 import { outerEndpoint } from "../../apis/kinds/node.ts";
 import { LIMITS } from "../../apis/limits.ts";
-import { asProblem, Problem } from "../../apis/problem.ts";
+import { asProblem, type Problem } from "../../apis/problem.ts";
 import { deserializer, pathOf, serializer } from "../../apis/rpc/method.ts";
 import { PEERS_TRAILER, RENEW_TRAILER, TRUST_TRAILER } from "../../apis/rpc/method.ts";
 import type { Caller } from "../access/caller.ts";
@@ -16,14 +15,12 @@ import type { Home } from "../home/home.ts";
 import { peersOf } from "../identity/registrar.ts";
 import type { Log } from "../log.ts";
 import type { State } from "../state/state.ts";
+import { drained } from "./drained.ts";
 import { statusOf } from "./failure.ts";
 import { gateInterceptor } from "./interceptor.ts";
 import { OLDER_REFLECTION_PATH, reflectionRoute } from "./reflection.ts";
 import type { Call, Route } from "./route.ts";
 import { TlsListener } from "./tls-listener.ts";
-
-/** A client that reads nothing of a stream for this long is cut off. */
-const DRAIN_TIMEOUT_MS = 60_000;
 
 const SERVER_OPTIONS = {
   "grpc.max_receive_message_length": LIMITS.messageBytes,
@@ -166,19 +163,6 @@ function unlessRevoked<Result>(
 /** Iterating a stream as it is would destroy it at the last request, before the last response. */
 function requestsOf(call: AnyCall): AsyncIterable<unknown> {
   return (call as unknown as Readable).iterator({ destroyOnReturn: false });
-}
-
-async function drained(call: NodeJS.EventEmitter, ended: AbortSignal): Promise<void> {
-  const timeout = new AbortController();
-  const timer = setTimeout(() => timeout.abort(), DRAIN_TIMEOUT_MS);
-  try {
-    await once(call, "drain", { signal: AbortSignal.any([ended, timeout.signal]) });
-  } catch (cause) {
-    const message = "the stream was not being read";
-    throw new Problem({ code: "Unreachable", message, remedy: "Open it again.", cause });
-  } finally {
-    clearTimeout(timer);
-  }
 }
 
 function trailersFor({ state: { world, cache }, home }: Site, caller: Caller): Metadata {

@@ -8,14 +8,24 @@ import type { Hono, MiddlewareHandler } from "hono";
 import { PORT_OFFSETS } from "../../apis/kinds/node.ts";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { bearerIn } from "../access/bearer-tokens.ts";
+import type { Proof } from "../access/caller.ts";
 import type { Gate } from "../access/gate.ts";
 import { Lobby } from "../access/lobby.ts";
 import type { Home } from "../home/home.ts";
 import { listen } from "../listening.ts";
 import type { Log } from "../log.ts";
+import { isLoopback } from "../network/naming.ts";
 import { newApp, TIMEOUTS } from "./app.ts";
+import { wrongMethod } from "./failure.ts";
 
 const IDLE_SOCKET_MS = 90_000;
+
+/** What a route is given with its request. */
+export interface Visit extends HttpBindings {
+  proof: Proof;
+  /** Keeps the connection from being dropped for newer ones. Only for a known caller's last request. */
+  vouch: () => void;
+}
 
 /** Serves the routes, and returns the function that stops. */
 export async function serveHttp(
@@ -25,15 +35,17 @@ export async function serveHttp(
   log: Log,
 ): Promise<() => void> {
   const app = newApp(log);
-  for (const { method, path, handler } of routes.flatMap((it) => it.routes)) {
-    app.on(method, path, guard(gate, `${method} ${path}`), handler);
+  const lobby = new Lobby();
+  const all = routes.flatMap((it) => it.routes);
+  for (const { method, path, handler } of all) {
+    app.on(method, path, guard(gate, lobby, `${method} ${path}`), handler);
   }
+  for (const { method, path } of all) app.all(path, ({ req }) => wrongMethod(req.method, method));
 
   const answer = getRequestListener(app.fetch, { overrideGlobalObjects: false });
   const server = serverFor(home).on("request", (request, response) => {
     void answer(request, response);
   });
-  const lobby = new Lobby();
   server.on("connection", (socket: Socket) => lobby.enter(socket));
   server.timeout = IDLE_SOCKET_MS;
   await listen(server, "HTTP", home.listenHost, home.settings.port + PORT_OFFSETS.http);
@@ -48,10 +60,13 @@ export async function serveHttp(
   };
 }
 
-function guard(gate: Gate, route: string): MiddlewareHandler<{ Bindings: HttpBindings }> {
+function guard(gate: Gate, lobby: Lobby, route: string): MiddlewareHandler<{ Bindings: Visit }> {
   return async ({ req, env }, next) => {
-    const address = env.incoming.socket.remoteAddress ?? "";
-    const pass = await gate.enter(route, { address, token: bearerIn(req.header("authorization")) });
+    const { socket } = env.incoming;
+    const token = bearerIn(req.header("authorization"));
+    env.proof = { address: socket.remoteAddress ?? "", token };
+    env.vouch = () => lobby.leave(socket);
+    const pass = await gate.enter(route, env.proof);
     try {
       await pass.authorize(req.param());
       await next();
@@ -62,7 +77,7 @@ function guard(gate: Gate, route: string): MiddlewareHandler<{ Bindings: HttpBin
 }
 
 function serverFor(home: Home): Server {
-  if (home.settings.plainHttp) return createPlainServer(TIMEOUTS);
+  if (home.settings.plainHttp) return plainServerFor(home);
   try {
     return createSecureServer({ ...TIMEOUTS, ...identityOf(home) });
   } catch (cause) {
@@ -73,6 +88,17 @@ function serverFor(home: Home): Server {
       cause,
     });
   }
+}
+
+/** The nodes of an isolated dev cluster are reached through loopback alone. */
+function plainServerFor(home: Home): Server {
+  const host = home.settings.forwardedFrom?.address ?? home.listenHost;
+  if (isLoopback(host)) return createPlainServer(TIMEOUTS);
+  throw new Problem({
+    code: "Refused",
+    message: `HTTP without TLS is served only on a loopback address, which ${host} is not`,
+    remedy: `Remove "plainHttp" from ${home.path("node.json")}, or use an address in 127.0.0.0/8.`,
+  });
 }
 
 /** The operator's certificate, if there is one, and else the node's. */

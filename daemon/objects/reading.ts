@@ -8,7 +8,7 @@ import type { Cache } from "../state/cache.ts";
 import type { ObjectEvent, Snapshot } from "../state/history.ts";
 import { expired, revisionOf, versionAt } from "./versions.ts";
 
-const LARGEST_PAGE = 1000;
+export const LARGEST_PAGE = 1000;
 /** Keeps a page under the 4 MiB that gRPC clients take by default. */
 const PAGE_CHARACTERS = 2 * MiB;
 
@@ -17,6 +17,7 @@ export interface Query {
   namespace: string;
   allNamespaces: boolean;
   selector: string;
+  onlyReadable?: boolean;
 }
 
 /** Which objects a list or a watch is about. */
@@ -34,16 +35,20 @@ export function resolveReference({ kind: given, namespace, name }: Reference): R
   return { kind: kind.name, namespace: home, name };
 }
 
-export function filterOf(query: Query): Filter {
+/** `readable` names the namespaces that the caller may read, unless that is all of them. */
+export function filterOf(query: Query, readable?: string[]): Filter {
   const { kind, namespace } = resolveReference({ ...query, name: "" });
   const prefix = query.allNamespaces ? `${kind}/` : `${kind}/${namespace}/`;
   const selector = parseSelector(query.selector);
+  const isNarrowed = readable && query.allNamespaces && namespace !== "";
+  const allowed = isNarrowed ? new Set(readable) : undefined;
   return {
     kind,
     prefix,
     matches: (snapshot): snapshot is Snapshot =>
       snapshot !== undefined &&
       snapshot.object.id.startsWith(prefix) &&
+      (allowed?.has(snapshot.object.value.metadata.namespace ?? "") ?? true) &&
       selects(selector, snapshot.object.value.metadata.labels),
   };
 }

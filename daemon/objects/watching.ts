@@ -1,9 +1,11 @@
+import { isDeepStrictEqual } from "node:util";
 import type { ObjectMessage } from "../../apis/rpc/objects.ts";
+import { readableNamespaces } from "../access/roles.ts";
 import type { Cache } from "../state/cache.ts";
 import type { ObjectEvent } from "../state/history.ts";
 import type { State } from "../state/state.ts";
-import { eventsAfter, snapshotToMessage, type Filter } from "./reading.ts";
-import { revisionOf, versionAt } from "./versions.ts";
+import { eventsAfter, filterOf, snapshotToMessage, type Filter, type Query } from "./reading.ts";
+import { expired, revisionOf, versionAt } from "./versions.ts";
 
 /** A quiet watch is told how far it has come this often, so that it can resume from there. */
 const BOOKMARK_EVERY_MS = 5000;
@@ -48,6 +50,24 @@ export async function* watchObjects(
       lastSentAt = performance.now();
     }
     await state.until(() => cache.revision > cursor, BOOKMARK_EVERY_MS, signal);
+  }
+}
+
+/** It ends when the user's namespaces change, since no events could make up for that. */
+export async function* watchReadable(
+  state: State,
+  query: Query & { resourceVersion: string },
+  user: string,
+  signal: AbortSignal,
+): AsyncGenerator<WatchUpdate> {
+  await state.sync();
+  const readable = readableNamespaces(state.world, user);
+  const filter = filterOf(query, readable);
+  for await (const update of watchObjects(state, filter, query.resourceVersion, signal)) {
+    if (!isDeepStrictEqual(readableNamespaces(state.world, user), readable)) {
+      throw expired(`the namespaces that ${user} may read have changed`);
+    }
+    yield update;
   }
 }
 

@@ -40,7 +40,7 @@ interface NodeState {
 export async function* followJob(
   state: State,
   hub: ProgressHub,
-  id: string,
+  { id, once }: { id: string; once?: boolean },
   signal: AbortSignal,
 ): AsyncGenerator<Update> {
   const { cache } = state;
@@ -67,7 +67,7 @@ export async function* followJob(
       : isFinished(cache, splitId(id));
   };
 
-  if (!cache.jobs.row(id)) await state.sync();
+  if (once || !cache.jobs.row(id)) await state.sync();
   hub.everywhere(id, state.world.controlPeers, signal, (report) => {
     progress.set(report.node, report);
     wake();
@@ -89,7 +89,7 @@ export async function* followJob(
       const news = (cache.jobs.get(id)?.nodes ?? []).map(stateOf).filter(isNews);
       if (news.length > 0 || JSON.stringify(overview) !== sentOverview)
         yield* updatesOf(state, overview, news);
-      if (hasEnded(overview.status)) return;
+      if (once || hasEnded(overview.status)) return;
 
       sentOverview = JSON.stringify(overview);
       for (const nodeState of news) sent.set(nodeState.node, nodeState);

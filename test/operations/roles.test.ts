@@ -234,6 +234,7 @@ test("every HTTP route is open to exactly its roles", async () => {
   expect(walked).toEqual({
     "GET /metrics": "VIEWER OPERATOR ADMIN",
     "GET /healthz": among.join(" "),
+    "GET /api/v1/*": among.join(" "),
     "POST /hooks/repositories/:namespace/:name": among.join(" "),
     "POST /hooks/events/:namespace/:name": among.join(" "),
   });

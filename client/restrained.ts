@@ -2,7 +2,6 @@
 import { referenceTo, type TendObject } from "../apis/object.ts";
 import type { Restraints, Slot } from "../apis/restraints.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
-import type { Client } from "../client/client.ts";
 
 export interface Restrained extends TendObject {
   restraints?: Restraints;
@@ -20,7 +19,10 @@ const HOLDS: Record<string, ((slot: Slot, object: TendObject) => boolean) | unde
 };
 
 /** Each object gets its own, which its status also has as `pause` and `slots`. */
-export async function withRestraints(client: Client, objects: TendObject[]): Promise<Restrained[]> {
+export async function withRestraints(
+  client: { restraints(): Promise<Restraints> },
+  objects: TendObject[],
+): Promise<Restrained[]> {
   if (!objects.some(({ kind }) => HOLDS[kind] ?? PAUSABLE.includes(kind))) return objects;
   const all = await client.restraints();
   return objects.map((object) => {

@@ -1,0 +1,42 @@
+import type { StatusResponse } from "../generated/tend/v1alpha/cluster_pb.ts";
+
+/** The cluster as one peer sees it. `-o json` prints this shape, so fields are only ever added. */
+export interface ClusterStatus {
+  answeredBy: string;
+  version: string;
+  leader: string | null;
+  store?: {
+    backend: string;
+    hasQuorum: boolean;
+    sizeBytes: number;
+    members: { name: string; isReachable: boolean; isLeader: boolean; isLearner: boolean }[];
+  };
+  nodes: {
+    name: string;
+    roles: string[];
+    address: string;
+    health: string | null;
+    parts: Record<string, boolean>;
+    version: string | null;
+  }[];
+}
+
+export function statusFromMessage(message: StatusResponse): ClusterStatus {
+  const { answeredBy, version, leader, store, nodes } = message;
+  return {
+    answeredBy,
+    version,
+    leader: leader || null,
+    store: store && {
+      backend: store.backend,
+      hasQuorum: store.hasQuorum,
+      sizeBytes: store.sizeBytes,
+      members: store.members.map(({ name, isReachable, isLeader, isLearner }) => {
+        return { name, isReachable, isLeader, isLearner };
+      }),
+    },
+    nodes: nodes.map(({ name, roles, address, health, parts, version }) => {
+      return { name, roles, address, health: health || null, parts, version: version || null };
+    }),
+  };
+}

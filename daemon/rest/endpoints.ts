@@ -1,0 +1,11 @@
+import type { State } from "../state/state.ts";
+import { clusterEndpoints } from "./cluster.ts";
+import type { Endpoint } from "./endpoint.ts";
+import { objectEndpoints } from "./objects.ts";
+import { openEndpoints } from "./open.ts";
+import { runEndpoints } from "./runs.ts";
+
+export function endpointsOf(state: State): Endpoint[] {
+  const guarded = [...clusterEndpoints(), ...objectEndpoints(), ...runEndpoints()];
+  return [...openEndpoints(state, guarded), ...guarded];
+}
