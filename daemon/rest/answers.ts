@@ -96,6 +96,8 @@ const status = z.object({
     .array(),
 }) satisfies z.ZodType<ClusterStatus & Restraints>;
 
+const listed = { kind: text, namespace: text, name: text, description: text };
+
 const ANSWERS = {
   Problem: problem.extend({
     type: text,
@@ -135,6 +137,19 @@ const ANSWERS = {
     next: someText,
     nodes: z.record(text, nodeReport),
   }) satisfies z.ZodType<RunReport>,
+  SearchResult: z.object({
+    items: z.object({ ...listed, field: text, excerpt: text }).array(),
+    total: count.describe("How many there are without the limit."),
+  }),
+  Graph: z.object({
+    root: text.describe("The id of the object that was asked about."),
+    nodes: z.object({ id: text, ...listed, phase: text, health: text, environment: text }).array(),
+    edges: z
+      .object({ from: text, to: text, relation: text })
+      .array()
+      .describe("`from` needs `to`."),
+    truncated: flag,
+  }),
   RunLogs: z.object({ items: logEntry.array(), problems: problem.extend({ node: text }).array() }),
 };
 

@@ -1,4 +1,5 @@
 import type { State } from "../state/state.ts";
+import { catalogEndpoints } from "./catalog.ts";
 import { clusterEndpoints } from "./cluster.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { objectEndpoints } from "./objects.ts";
@@ -6,6 +7,11 @@ import { openEndpoints } from "./open.ts";
 import { runEndpoints } from "./runs.ts";
 
 export function endpointsOf(state: State): Endpoint[] {
-  const guarded = [...clusterEndpoints(), ...objectEndpoints(), ...runEndpoints()];
+  const guarded = [
+    ...clusterEndpoints(),
+    ...objectEndpoints(),
+    ...runEndpoints(),
+    ...catalogEndpoints(),
+  ];
   return [...openEndpoints(state, guarded), ...guarded];
 }
