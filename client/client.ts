@@ -18,8 +18,10 @@ import { encodeValue } from "../apis/values/codec.ts";
 import { fromPlain } from "../apis/values/plain.ts";
 import type { ValueMap } from "../apis/values/value.ts";
 import type { Explanation } from "../apis/variables/definitions.ts";
+import { CatalogCalls } from "./catalog.ts";
 import { changeFrom, referenceFrom, type Change } from "./changes.ts";
 import { Connection, type ConnectionOptions } from "./connection.ts";
+import { EnvironmentCalls } from "./environments.ts";
 import { followRun, type FollowedRun, type NodeUpdate, type RunUpdate } from "./follow.ts";
 import { FunctionCalls } from "./functions.ts";
 import { readLogs, type LogOptions, type NodeLog } from "./logs.ts";
@@ -92,6 +94,8 @@ export class Client {
   readonly secrets: SecretCalls;
   readonly services: ServiceCalls;
   readonly functions: FunctionCalls;
+  readonly environments: EnvironmentCalls;
+  readonly catalog: CatalogCalls;
   readonly users: UserCalls;
   readonly operations: OperationCalls;
   private readonly connection: Connection;
@@ -103,6 +107,8 @@ export class Client {
     this.secrets = new SecretCalls(this.connection);
     this.services = new ServiceCalls(this.connection);
     this.functions = new FunctionCalls(this.connection);
+    this.environments = new EnvironmentCalls(this.connection);
+    this.catalog = new CatalogCalls(this.connection);
     this.users = new UserCalls(this.connection);
     this.operations = new OperationCalls(this.connection);
   }

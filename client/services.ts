@@ -9,7 +9,7 @@ import type { Connection } from "./connection.ts";
 import { plain } from "./messages.ts";
 
 /** A deploy is attended through the loss of a peer, and an election. */
-const ATTEND_PATIENCE_MS = 30_000;
+export const ATTEND_PATIENCE_MS = 30_000;
 
 /** The namespace is `default` unless it is given. */
 export interface Named {

@@ -5,10 +5,12 @@ import { Gate } from "./access/gate.ts";
 import { EngineThread } from "./agent/engine-thread.ts";
 import { agentRoutes } from "./api/agent-routes.ts";
 import { automationRoutes } from "./api/automation-routes.ts";
+import { catalogRoutes } from "./api/catalog-routes.ts";
 import { clusterRoutes } from "./api/cluster-routes.ts";
 import { coordinationRoutes } from "./api/coordination-routes.ts";
 import { delegationRoutes } from "./api/delegation-routes.ts";
 import { driftRoutes } from "./api/drift-routes.ts";
+import { environmentRoutes } from "./api/environment-routes.ts";
 import { functionRoutes } from "./api/function-routes.ts";
 import { healthRoutes } from "./api/health-routes.ts";
 import { keyRoutes } from "./api/key-routes.ts";
@@ -25,6 +27,7 @@ import { serveApi } from "./api/server.ts";
 import { serviceRoutes } from "./api/service-routes.ts";
 import { userRoutes } from "./api/user-routes.ts";
 import { standWhileControl } from "./candidacy.ts";
+import { keepCardsWarm } from "./catalog/warming.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
 import { Remotes } from "./git/remotes.ts";
@@ -115,6 +118,8 @@ export async function startControlPeer(
     ...networkRoutes(state, gossip),
     ...serviceRoutes(state, gossip, peer),
     ...functionRoutes(state, gossip, peer),
+    ...environmentRoutes(state, writer),
+    ...catalogRoutes(state),
     ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(state, peer, registrar)),
     ...userRoutes(state, peer, audit),
@@ -149,6 +154,7 @@ export async function startControlPeer(
 
   const run = async (): Promise<void> => {
     const background = Promise.all([
+      keepCardsWarm(state, signal),
       state.run(signal, log),
       gate.watchExpiry(signal),
       plantSeed(state, home.path(SEED_FILE), signal),

@@ -1,4 +1,4 @@
-// What the schemas of CronJobs and Triggers cannot see, apart from their steps.
+// What the schemas of the kinds that start TaskBooks cannot see, apart from their steps.
 import { STARTING_KINDS, taskBooksNamed, unstatedMode } from "../apis/kinds/work.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import type { ProblemData } from "../apis/problem.ts";
@@ -16,7 +16,7 @@ export function checkAutomation(objects: readonly TendObject[]): Problems {
 
   for (const starter of objects.filter(({ kind }) => STARTING_KINDS.includes(kind))) {
     if (starter.kind === "Trigger") compileTrigger(sourcedSpec(starter), problems);
-    else problems.warnings.push(...eitherDayWarning(starter));
+    if (starter.kind === "CronJob") problems.warnings.push(...eitherDayWarning(starter));
     for (const name of taskBooksNamed(starter.spec)) {
       // Where objects are checked without their namespaces, the cluster sees to this.
       const book = starter.metadata.namespace && booksById.get(idOf(starter, name));

@@ -1,15 +1,17 @@
 // Checks that need no host. The CLI loads this at each apply, so it imports nothing that runs steps.
-import { dependencyCycle } from "../apis/dependencies.ts";
+import { cycleAmong, refusalOfCycle } from "../apis/dependencies.ts";
 import { stepHolderOf } from "../apis/kinds/index.ts";
+import { resourcesNamedIn } from "../apis/kinds/resource.ts";
 import { dependenciesOf } from "../apis/kinds/task-book.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
 import { didYouMean } from "../apis/suggest.ts";
 import type { Sourced } from "../apis/values/source.ts";
-import { quoted } from "../apis/values/value.ts";
+import { quoted, type ValueMap } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
 import { compileBeacon } from "./compile/beacon.ts";
 import { checkAutomation } from "./check-automation.ts";
+import { checkEnvironments } from "./check-environments.ts";
 import { compileDefinitions } from "./compile/computed.ts";
 import { misusedLookalikes } from "./compile/lookalikes.ts";
 import { Problems } from "./compile/problems.ts";
@@ -43,7 +45,9 @@ export function checkObjects(
   return {
     problems: [
       ...all.flatMap(({ problems }) => problems),
-      ...cyclesAmong(objects),
+      ...cyclesAmong(objects, "TaskBook", dependenciesOf),
+      ...cyclesAmong(objects, "Resource", resourcesNamedIn),
+      ...checkEnvironments(objects),
       ...automation.all,
     ],
     warnings: [
@@ -54,20 +58,27 @@ export function checkObjects(
   };
 }
 
-/** A cluster also looks for those that go through its stored TaskBooks. */
-function cyclesAmong(objects: readonly TendObject[]): ProblemData[] {
+/** A cluster also looks for those that go through its stored objects. */
+function cyclesAmong(
+  objects: readonly TendObject[],
+  kind: string,
+  namesIn: (spec: ValueMap) => string[],
+): ProblemData[] {
   const idOf = ({ metadata }: TendObject, name = metadata.name): string =>
     `${metadata.namespace ?? ""}/${name}`;
-  const books = objects.filter(({ kind, spec }) => kind === "TaskBook" && spec.has("dependsOn"));
-  const dependencies = new Map(books.map((book) => [idOf(book), dependenciesOf(book.spec)]));
-  for (const book of books) {
-    const cycle = dependencyCycle(
-      book.metadata.name,
-      (it) => dependencies.get(idOf(book, it)) ?? [],
-    );
-    if (cycle) return [{ ...cycle, at: sourcedSpec(book).get("dependsOn")?.at }];
-  }
-  return [];
+  const dependants = objects.filter((it) => it.kind === kind && it.spec.has("dependsOn"));
+  const byId = new Map(dependants.map((object) => [idOf(object), object]));
+  const cycle = cycleAmong(byId.keys(), (id) => {
+    const object = byId.get(id);
+    return object ? namesIn(object.spec).map((name) => idOf(object, name)) : [];
+  });
+  const members = cycle?.flatMap((id) => byId.get(id) ?? []) ?? [];
+  const first = dependants.find((it) => cycle?.includes(idOf(it)));
+  if (!first) return [];
+  const names = members.map(({ metadata }) => metadata.name);
+  return [
+    { ...refusalOfCycle(names, first.metadata.name), at: sourcedSpec(first).get("dependsOn")?.at },
+  ];
 }
 
 /** Its `vars`, `steps` and `handlers`, and the files that they name. */

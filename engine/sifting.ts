@@ -5,7 +5,8 @@ import type { Sourced } from "../apis/values/source.ts";
 import type { Value, ValueMap } from "../apis/values/value.ts";
 import { Problems } from "./compile/problems.ts";
 import { compileTrigger, type CompiledTrigger } from "./compile/trigger.ts";
-import { OMIT, toText, type Context, type Data, type Omit } from "./template/index.ts";
+import { hostlessContext } from "./hostless.ts";
+import { OMIT, toText, type Context, type Omit } from "./template/index.ts";
 
 /** Without either, the Event does not match. */
 export interface Judgement {
@@ -43,15 +44,8 @@ function compiled(trigger: Sourced): CompiledTrigger {
 }
 
 function contextOf(event: ValueMap): Context {
-  const names = new Map<string, Data>([
-    ["event", event],
-    ["omit", OMIT],
-  ]);
-  return {
-    lookup: (name) => names.get(name),
-    names: () => names.keys(),
-    loadTemplate: () => undefined,
-    filePaths: () => [],
-    readFile: () => undefined,
-  };
+  return hostlessContext(
+    (name) => (name === "event" ? event : undefined),
+    () => ["event"],
+  );
 }

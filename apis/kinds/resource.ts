@@ -1,6 +1,7 @@
 import { anyValue, because, fields, flag, mapOf, oneOrMany } from "../schema/fields.ts";
 import { text, textOr } from "../schema/fields.ts";
 import type { Plain } from "../values/plain.ts";
+import { textOf, type ValueMap } from "../values/value.ts";
 import { DESCRIPTIVE_FIELDS, type Phase } from "./environment.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 import { objectName } from "./metadata.ts";
@@ -82,6 +83,11 @@ export type ResourceSpec = SpecOf<typeof Resource>;
 
 export function resourcesNeededBy({ dependsOn }: Pick<ResourceSpec, "dependsOn">): string[] {
   return [...new Set(dependsOn.filter((it) => typeof it === "string"))];
+}
+
+/** The same, from a spec that may be invalid. */
+export function resourcesNamedIn(spec: ValueMap): string[] {
+  return [spec.get("dependsOn")].flat().flatMap((it) => textOf(it) ?? []);
 }
 
 export function externalsNeededBy({

@@ -2,7 +2,7 @@
 import { describeReference, referenceTo, type TendObject } from "../object.ts";
 import type { ProblemData } from "../problem.ts";
 import { anyValue, because, mapOf, oneOrMany, type Fields } from "../schema/fields.ts";
-import type { ValueMap } from "../values/value.ts";
+import { isMap, textOf, type ValueMap } from "../values/value.ts";
 import { objectName } from "./metadata.ts";
 import { stepList, variableName } from "./step.ts";
 
@@ -25,7 +25,7 @@ export const WORK_FIELDS = {
 
 export type Work = Fields<typeof WORK_FIELDS>;
 
-export const STARTING_KINDS = ["CronJob", "Trigger"];
+export const STARTING_KINDS = ["CronJob", "Trigger", "Resource"];
 
 export const NOT_BOTH = because('it has both "taskBooks" and "steps"', "Keep one.", ["steps"]);
 
@@ -35,7 +35,11 @@ export function hasNotBoth({ taskBooks, steps }: Work): boolean {
 
 /** From a spec that may be invalid. */
 export function taskBooksNamed(spec: ValueMap): string[] {
-  return WORK_FIELDS.taskBooks.safeParse(spec.get("taskBooks") ?? undefined).data ?? [];
+  const ofResource = ["provision", "destroy"].flatMap((key) => {
+    const work = spec.get(key);
+    return (isMap(work) && textOf(work.get("taskBook"))) || [];
+  });
+  return WORK_FIELDS.taskBooks.safeParse(spec.get("taskBooks") ?? undefined).data ?? ofResource;
 }
 
 /** The default mode runs a TaskBook as soon as it is applied, which is seldom meant of these. */

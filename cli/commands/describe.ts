@@ -106,6 +106,8 @@ const MENTIONS: Record<string, string[] | undefined> = {
   Repository: ["data", "repository"],
   CronJob: ["data", "cronJob"],
   Trigger: ["data", "trigger"],
+  Environment: ["data", "environment"],
+  Resource: ["data", "resource"],
   Secret: ["data", "secret"],
 };
 

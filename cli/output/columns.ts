@@ -176,6 +176,23 @@ const COLUMNS: Record<string, Column[] | undefined> = {
     ["RUN", ({ spec }) => cellOf(textsIn(spec.get("run") ?? null).join(" "))],
     ["FUNCTIONS", field("status", "functions")],
   ],
+  Environment: [
+    ["PHASE", word("status", "phase")],
+    ["HEALTH", word("status", "health")],
+    ["UP", (it) => ["up", "all"].map((key) => field("status", "resources", key)(it)).join("/")],
+    ["EXPIRES", moment("expiresAt"), "rare"],
+    ["ENTRY POINTS", field("status", "entrypoints"), "rare"],
+    ["DESCRIPTION", field("spec", "description"), "rare"],
+    ["WHY", field("status", "reason"), "rare"],
+  ],
+  Resource: [
+    ["ENVIRONMENT", field("spec", "environment")],
+    ["PHASE", word("status", "phase")],
+    ["HEALTH", word("status", "health")],
+    ["DEPENDS ON", field("spec", "dependsOn"), "rare"],
+    ["DESCRIPTION", field("spec", "description"), "rare"],
+    ["WHY", field("status", "reason"), "rare"],
+  ],
   Repository: [
     ["URL", field("spec", "url")],
     ["REF", (repository) => cellOf(repository.spec.get("ref") ?? "main")],

@@ -5,6 +5,9 @@ const PAINTS: [words: string, paint: (text: string) => string][] = [
     "alive passing succeeded converged created armed scheduled synced connected serving",
     colors.green,
   ],
+  ["up healthy", colors.green],
+  ["provisioning destroying unexpected", colors.yellow],
+  ["unhealthy missing absent", colors.red],
   ["changed configured suspect unknown waiting drifted owed orphan", colors.yellow],
   [
     "heldoff untouched paused suspended awaitingapproval partial building deploying overlapping",
@@ -14,7 +17,7 @@ const PAINTS: [words: string, paint: (text: string) => string][] = [
   ["blocked cancelled halted tripped missingtaskbook exhausted lacking porttaken", colors.red],
   ["nocredentials fetchfailed refnotfound unsigned invalid includefailed", colors.red],
   ["deployfailed buildfailed noroom nocertificate", colors.red],
-  ["unchanged skipped pending left", colors.dim],
+  ["unchanged skipped pending left down", colors.dim],
 ];
 
 /** A status has the same colour wherever it is shown. */

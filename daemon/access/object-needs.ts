@@ -28,7 +28,16 @@ const STRICTER: Partial<Record<string, Stricter>> = {
     takesClusterAdmin(spec) ? CLUSTER_ADMIN : { role: "admin", namespace },
   Trigger: (spec, namespace) => (spec.get("webhook") ? { role: "admin", namespace } : undefined),
   Secret: (spec, namespace) => (spec.get("vault") ? { role: "admin", namespace } : undefined),
+  Environment: adminIfPolled,
+  Resource: adminIfPolled,
 };
+
+function adminIfPolled(spec: ValueMap, namespace: string): Need | undefined {
+  const endpoints = spec.get("statusEndpoints");
+  return Array.isArray(endpoints) && endpoints.length > 0
+    ? { role: "admin", namespace }
+    : undefined;
+}
 
 export function isLocal(repositorySpec: ValueMap): boolean {
   return transportOf(textOf(repositorySpec.get("url")) ?? "") === "file";

@@ -2,9 +2,11 @@
 import { Health } from "../../apis/generated/grpc/health/v1/health_pb.ts";
 import { ServerReflection } from "../../apis/generated/grpc/reflection/v1/reflection_pb.ts";
 import { Automation } from "../../apis/generated/tend/v1alpha/automation_pb.ts";
+import { Catalog } from "../../apis/generated/tend/v1alpha/catalog_pb.ts";
 import { Cluster, Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
 import { Delegations } from "../../apis/generated/tend/v1alpha/delegations_pb.ts";
 import { Drift } from "../../apis/generated/tend/v1alpha/drift_pb.ts";
+import { Environments } from "../../apis/generated/tend/v1alpha/environments_pb.ts";
 import { Functions, NodeBuilds } from "../../apis/generated/tend/v1alpha/functions_pb.ts";
 import { Networks, NodeNetworks } from "../../apis/generated/tend/v1alpha/networks_pb.ts";
 import { Agents, Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
@@ -24,7 +26,7 @@ import type { World } from "../state/world.ts";
 import type { Caller } from "./caller.ts";
 import { changesIn, deed, deedOn, writing } from "./deeds.ts";
 import { toDelete, toRead, toSteer, toWrite } from "./object-needs.ts";
-import { CLUSTER, type Need } from "./roles.ts";
+import { CLUSTER, SOMEWHERE, type Need } from "./roles.ts";
 import { rule, type Entry, type Rule } from "./rule.ts";
 
 const LARGE = { isLarge: true };
@@ -49,6 +51,8 @@ const READING: Entry[] = [
   rule(Objects.method.get, "viewer", { needs: toRead }),
   rule(Objects.method.list, "viewer", { needs: toRead }),
   rule(Objects.method.watch, "viewer", { needs: toRead }),
+  rule(Catalog.method.search, "viewer", { needs: inItsNamespace("viewer", SOMEWHERE) }),
+  rule(Catalog.method.graph, "viewer", { needs: toRead }),
   rule(Runs.method.follow, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Runs.method.logs, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Runs.method.listRestraints, "viewer", { needs: anywhere, worksUnloaded: true }),
@@ -60,6 +64,7 @@ const READING: Entry[] = [
   rule(Audit.method.list, "viewer"),
   rule(Networks.method.describe, "viewer"),
   rule(Functions.method.readBuildLog, "viewer", { needs: inItsNamespace("viewer") }),
+  rule(Environments.method.attend, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Services.method.readOutput, "viewer", { needs: inItsNamespace("viewer") }),
   ["GET /metrics", { audience: "viewer" }],
 ];
@@ -130,6 +135,20 @@ const OPERATING: Entry[] = [
     audit: (service) => deedOn("rollback", "Service", service),
   }),
   rule(Services.method.attend, "operator", { needs: inItsNamespace("operator") }),
+  ...[Environments.method.up, Environments.method.down].map((method) =>
+    rule(method, "operator", {
+      needs: inItsNamespace("operator"),
+      audit: (it) => deedOn(method.localName, "Environment", it, it.resources.join()),
+    }),
+  ),
+  rule(Environments.method.cancel, "operator", {
+    needs: inItsNamespace("operator"),
+    audit: (environment) => deedOn("cancel", "Environment", environment),
+  }),
+  rule(Environments.method.discover, "operator", {
+    needs: inItsNamespace("operator"),
+    audit: (environment) => deedOn("discover", "Environment", environment),
+  }),
   rule(Functions.method.invoke, "operator", {
     ...LARGE,
     needs: inItsNamespace("operator"),

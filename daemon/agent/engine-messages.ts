@@ -6,6 +6,7 @@ import type { NodeReport, Progress } from "../../apis/report.ts";
 import type { Mend, Past, Sighting } from "../../engine/beacons/findings.ts";
 import type { Findings } from "../../engine/check.ts";
 import type { Verdict } from "../../engine/delegation/messages.ts";
+import type { Rendering } from "../../engine/descriptions.ts";
 import type { Orders } from "../../engine/drift/keeper.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { News } from "../../engine/drift/news.ts";
@@ -37,6 +38,10 @@ export interface JudgeRequest {
 export interface WordRequest {
   trigger: Body;
   event: string;
+}
+
+export interface DescribeRequest {
+  subjects: { texts: string[]; variables: string }[];
 }
 
 export interface RunRequest {
@@ -94,6 +99,7 @@ export interface Answers {
   judge: Judgement[];
   /** JSON text. */
   word: string;
+  describe: Rendering[][];
   /** With `inquiry` if the values that it computed are to be watched. */
   run: JobResult & { inquiry?: InquiryRequest };
   interrupted: JobResult | undefined;
@@ -117,6 +123,7 @@ export type Request =
   | ({ kind: "check" } & CheckRequest)
   | ({ kind: "judge" } & JudgeRequest)
   | ({ kind: "word" } & WordRequest)
+  | ({ kind: "describe" } & DescribeRequest)
   | ({ kind: "run" } & RunRequest)
   | { kind: "interrupted"; journalKey: string }
   | ({ kind: "inquiry" } & InquiryRequest)

@@ -75,6 +75,10 @@ export class EngineThread {
     return this.ask({ kind: "word", ...request });
   }
 
+  describe(request: messages.DescribeRequest): Promise<messages.Answers["describe"]> {
+    return this.ask({ kind: "describe", ...request });
+  }
+
   run(request: messages.RunRequest, services: Services): Promise<messages.Answers["run"]> {
     const isBackground = services.background !== undefined;
     return this.ask({ kind: "run", ...request, isBackground }, services);

@@ -15,6 +15,7 @@ import { probe } from "../../engine/beacons/probe.ts";
 import { witnessFor } from "../../engine/beacons/witness.ts";
 import { checkObjects, unknownTags } from "../../engine/check.ts";
 import { serve } from "../../engine/delegation/guest.ts";
+import { renderDescriptions } from "../../engine/descriptions.ts";
 import { listDrift } from "../../engine/drift/listing.ts";
 import { Engine, type RunOptions } from "../../engine/engine.ts";
 import { sharedFact } from "../../engine/facts/sharing.ts";
@@ -92,6 +93,8 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       return judgeEvents(specOf(request.trigger), request.events.map(decodeMap));
     case "word":
       return webhookBody(specOf(request.trigger), decodeMap(request.event));
+    case "describe":
+      return request.subjects.map((it) => renderDescriptions(it.texts, decodeMap(it.variables)));
     case "run":
       return run(request);
     case "interrupted":

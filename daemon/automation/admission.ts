@@ -3,6 +3,7 @@ import { CronJob } from "../../apis/kinds/cron-job.ts";
 import { FunctionKind } from "../../apis/kinds/function.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
+import { Resource } from "../../apis/kinds/resource.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
 import { unstatedMode, type Work } from "../../apis/kinds/work.ts";
@@ -39,7 +40,9 @@ export function namesItsFunction({ record }: Edit, world: World): ProblemData | 
 
 export function statesItsModeIfNamed({ record }: Edit, world: World): ProblemData | undefined {
   const { namespace, name } = referenceTo(record);
-  const starters = [...STARTERS.flatMap((it) => world.list(it, namespace)), ...world.list(Zone)];
+  if (specIn(TaskBook, record).mode === "manual") return undefined;
+  const neighbours = [...STARTERS, Resource].flatMap((it) => world.list(it, namespace));
+  const starters = [...neighbours, ...world.list(Zone)];
   const starter = starters.find((it) => {
     const named = taskBooksOf(it);
     return named.namespace === namespace && named.names.includes(name);
@@ -65,12 +68,18 @@ export function blindTriggers(edits: readonly Edit[], world: World): string[] {
 function taskBooksOf(starter: ObjectRecord): { namespace: string; names: string[] } {
   const provision = starter.kind === Zone.name && specIn(Zone, starter).provision;
   if (provision) return { namespace: provision.namespace, names: [provision.taskBook] };
+  if (starter.kind === Resource.name) {
+    const { provision: up, destroy: down } = specIn(Resource, starter);
+    const names = [up, down].flatMap((work) => work?.taskBook ?? []);
+    return { namespace: referenceTo(starter).namespace, names };
+  }
   const kind = STARTERS.find(({ name }) => name === starter.kind);
   const names = (kind && specIn(kind, starter).taskBooks) ?? [];
   return { namespace: referenceTo(starter).namespace, names };
 }
 
 function withoutMode(taskBook: ObjectRecord, starter: ObjectRecord): ProblemData | undefined {
+  if (specIn(TaskBook, taskBook).mode === "manual") return undefined;
   return unstatedMode({ ...taskBook, spec: decodeMap(taskBook.body.spec) }, starter);
 }
 

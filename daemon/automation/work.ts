@@ -26,8 +26,7 @@ export function runOfWork(
   node?: string,
 ): ObjectRecord {
   const { namespace, name } = referenceTo(starter);
-  const noun = starter.kind.toLowerCase();
-  const labels = { [noun]: name };
+  const labels = { [starter.kind.toLowerCase()]: name };
   const own = node === undefined ? undefined : [node];
   const [taskBook, ...others] = taskBooks;
   if (taskBook !== undefined) {
@@ -38,16 +37,28 @@ export function runOfWork(
   }
 
   const written = new Sourced(decodeMap(starter.body.spec), starter.body.source);
-  const steps = written.get("steps");
+  const fallback = written.get("target")?.value ? {} : { target: { nodes: own } };
+  return runOfOwnSteps(cache, starter, written, { ...fallback, vars, ...cause });
+}
+
+/** `holder` is the part of the starter's spec that has the `steps` and their `target`. */
+export function runOfOwnSteps(
+  cache: Cache,
+  starter: ObjectRecord,
+  holder: Sourced,
+  rest: object,
+): ObjectRecord {
+  const { namespace, name } = referenceTo(starter);
+  const noun = starter.kind.toLowerCase();
+  const steps = holder.get("steps");
   const spec = {
     steps: steps?.value,
     // Its own name might be a TaskBook's too, whose history and records these are no part of.
     taskBook: `${noun}.${name}`.slice(0, MAX_NAME_LENGTH).replace(/[._-]+$/, ""),
-    target: written.get("target")?.value ?? { nodes: own },
-    vars,
-    ...cause,
+    target: holder.get("target")?.value,
+    ...rest,
   };
-  const run = generatedObject(cache, { kind: Run.name, namespace, name }, spec, labels);
+  const run = generatedObject(cache, { kind: Run.name, namespace, name }, spec, { [noun]: name });
   return { ...run, body: { ...run.body, files: starter.body.files, source: sourceAround(steps) } };
 }
 

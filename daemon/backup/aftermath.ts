@@ -54,6 +54,7 @@ export function bringToRest(draft: Draft, by: string): string[] {
   }
   draft.set(draft.pauses, HOLD, newHold(by, draft.header.createdAt));
 
+  endOperations(draft);
   closeResults(draft);
   const runs = objects.rows(`${Run.name}/`).map(({ value }) => referenceTo(value));
   const unfinished = runs.filter((run) => !isFinished(draft, run)).map(jobId);
@@ -97,6 +98,16 @@ function knownReadsOf({ applied }: Draft, taskBook: ObjectRecord): Read[] {
     .inGroup(idOfBook(taskBook))
     .flatMap(({ value: { reads } }) => (reads === "everything" ? [] : reads));
   return [...new Set([...files, ...others])].sort();
+}
+
+/** Their Resources fail with their Runs. Nothing more is started until an operator says so. */
+function endOperations(draft: Draft): void {
+  const message = "it had not ended when the backup was taken, so how far it got is unknown";
+  const ending = { phase: "failed", message, endedAt: new Date().toISOString() } as const;
+  for (const { id, value } of draft.operations.rows()) {
+    const recent = value.recent.map((it) => (it.phase === "running" ? { ...it, ...ending } : it));
+    draft.set(draft.operations, id, { ...value, recent });
+  }
 }
 
 /** A result with an attempt and no steps would have its node resume. */

@@ -6,7 +6,8 @@ import type { Log } from "../log.ts";
 import type { PeerParts } from "../peer-parts.ts";
 import type { State } from "../state/state.ts";
 import type { Term } from "../store/election.ts";
-import type { Guard, Operation } from "../store/store.ts";
+import type { Guard, Operation, Transaction } from "../store/store.ts";
+import { batchesOf } from "../store/transaction.ts";
 
 const FIRST_BACKOFF_MS = 10;
 const LONGEST_BACKOFF_MS = 10_000;
@@ -33,6 +34,13 @@ export class Leadership {
     if (await this.state.commit({ guards: [this.term.fence, ...guards], operations })) return;
     const message = "the state changed while it was being reconciled";
     throw new Problem({ code: "Conflict", message, remedy: "It is reconciled again." });
+  }
+
+  /** Writes these in order, each whole and as many together as fit. `guards` hold for them all. */
+  async writeAll(writes: readonly Transaction[], guards: Guard[] = []): Promise<void> {
+    for (const batch of batchesOf(writes)) {
+      await this.write([...guards, ...batch.guards], batch.operations);
+    }
   }
 
   /** Writes an object's status and its Events, unless the status is that already. */

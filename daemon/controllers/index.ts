@@ -6,6 +6,7 @@ import { runController, type Leadership } from "./controller.ts";
 import { cronJobsController } from "./cron-jobs.ts";
 import { delegationsController } from "./delegations.ts";
 import { deliveriesController } from "./deliveries.ts";
+import { environmentsController } from "./environments.ts";
 import { functionsController } from "./functions.ts";
 import { gossipKeysController } from "./gossip-keys.ts";
 import { jobsController } from "./jobs.ts";
@@ -43,6 +44,7 @@ const CONTROLLERS = [
   servicesController,
   scalingController,
   functionsController,
+  environmentsController,
   secretsController,
   repositoriesController,
   vaultController,

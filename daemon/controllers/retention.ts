@@ -1,5 +1,6 @@
 import { Event } from "../../apis/kinds/event.ts";
 import { Run } from "../../apis/kinds/run.ts";
+import { isNeededByResource } from "../environments/phases.ts";
 import { removeObject } from "../objects/edits.ts";
 import { isFinished } from "../runs/run-records.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
@@ -68,6 +69,7 @@ function surplusIn({ cache, world }: State, group: string): Row<ObjectRecord>[] 
       const series = isEvents ? "" : specIn(Run, value).taskBook;
       const count = (counts.get(series) ?? 0) + 1;
       counts.set(series, count);
-      return count > keep || value.metadata.createdAt < oldest;
+      const isSurplus = count > keep || value.metadata.createdAt < oldest;
+      return isSurplus && (isEvents || !isNeededByResource(cache, value));
     });
 }

@@ -18,6 +18,7 @@ import {
   namesItsTaskBooks,
   statesItsModeIfNamed,
 } from "../automation/admission.ts";
+import { RESOURCE_RULES } from "../environments/admission.ts";
 import { keepsItsAddresses, overlapsNothing } from "../network/admission.ts";
 import { SERVICE_RULES } from "../services/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
@@ -37,6 +38,7 @@ const RULES: Record<string, Rule[] | undefined> = {
   TaskBook: [hasTarget, dependsNotOnItself, statesItsModeIfNamed],
   CronJob: [namesItsTaskBooks, namesItsFunction],
   Trigger: [namesItsTaskBooks, namesItsFunction],
+  Resource: [...RESOURCE_RULES, namesItsTaskBooks],
   Run: [isNotEdited, namesItsTargets, namesItsPredecessor],
   Event: [isNotEdited, ({ record }) => oversizeOf(record)],
 };

@@ -8,6 +8,7 @@ import { DEFAULT_NAMESPACE, describeReference, referenceTo } from "../../apis/ob
 import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { ACCESS_KINDS, lacksAdministrator } from "../access/administrator.ts";
+import { needOfEnvironments } from "../environments/obstacles.ts";
 import { idOf, inventoryOf, keyOf, withOrigin } from "../git/inventory.ts";
 import { exposeGossipKey } from "../identity/gossip-keys.ts";
 import { isFinished, jobId } from "../runs/run-records.ts";
@@ -56,7 +57,7 @@ export async function deletionOf(
     return reference.kind === "Node" ? [...removal, ...forgetNode(state, reference.name)] : removal;
   });
   refuseLastAdministrator(state, world, references);
-  refuseWhatServicesNeed(state, world, [...references, ...belongings]);
+  refuseWhatIsNeeded(state, world, [...references, ...belongings]);
   const hasNode = references.some(({ kind }) => kind === "Node");
   const exposure = hasNode ? exposeGossipKey(state.cache) : [];
   return [...removals, ...exposure, ...(await releaseOf(state, doomed))];
@@ -74,7 +75,7 @@ function refuseLastAdministrator(
   if (problem) throw new Problem(problem);
 }
 
-function refuseWhatServicesNeed(
+function refuseWhatIsNeeded(
   { cache }: State,
   world: World,
   references: readonly Reference[],
@@ -82,7 +83,7 @@ function refuseWhatServicesNeed(
   const records = references.flatMap((reference) => cache.objects.get(objectId(reference)) ?? []);
   const remaining = world.with([], records);
   for (const record of records) {
-    const need = needOf(cache, remaining, record);
+    const need = needOf(cache, remaining, record) ?? needOfEnvironments(cache, remaining, record);
     if (need) throw refusal(referenceTo(record), need.reason, need.remedy);
   }
 }

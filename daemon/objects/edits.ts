@@ -94,6 +94,9 @@ export function removeObject(cache: Cache, reference: Reference): Operation[] {
   const { cursors, tallies, deliveries } = cache;
   if (isTrigger) own.push(cursors.remove(id), tallies.removeGroup(id), deliveries.removeGroup(id));
   if (reference.kind === "CronJob") own.push(deliveries.removeGroup(id));
+  if (reference.kind === "Environment")
+    own.push(cache.operations.remove(id), cache.discoveries.remove(id));
+  if (reference.kind === "Resource") own.push(cache.provisions.remove(id));
   if (reference.kind !== "Run") return own;
   return [...own, ...removeJob(cache, `${reference.namespace}/${reference.name}`)];
 }

@@ -1,7 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
-import { STARTING_KINDS } from "../../apis/kinds/work.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { readObject } from "../../apis/manifests/document.ts";
 import { checkSpecs } from "../../apis/manifests/spec.ts";
@@ -81,10 +80,11 @@ export class Intake {
   /** Steps and templates are checked in another thread, and only if they are not stored already. */
   private toCheck(object: TendObject): { kind: string; name: string; body: Body }[] {
     const { kind, metadata, files, source } = object;
-    const hasSteps = ["TaskBook", "Beacon", ...STARTING_KINDS].includes(kind);
-    if (!hasSteps && !isVariableKind(kind)) return [];
+    const hasSteps = ["TaskBook", "Beacon", "CronJob", "Trigger", "Environment"].includes(kind);
+    if (!hasSteps && !isVariableKind(kind) && kind !== "Resource") return [];
     const spec = encodeValue(object.spec);
-    if (!hasSteps && !object.spec.has("computed") && !WORTH_CHECKING.test(spec)) return [];
+    const hasMore = object.spec.has("computed") || object.spec.has("vars");
+    if (!hasSteps && !hasMore && !WORTH_CHECKING.test(spec)) return [];
 
     const stored = this.state.cache.objects.get(objectId(referenceTo(object)))?.body;
     const isStored =

@@ -32,7 +32,7 @@ export async function jobOfRun(
   const job = isSequel ? sequelOf(state.cache, namespace, spec) : await freshJob(state, pins, run);
   if (spec.retries !== undefined) await refuseSuperseded(state, pins, job, spec.retries);
   const ready = await arranged(state, pins, namespace, job);
-  return { ...ready, company: await companyOf(state, pins, ready, spec.cronJob) };
+  return { ...ready, company: await companyOf(state, pins, ready, spec) };
 }
 
 async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promise<JobRecord> {

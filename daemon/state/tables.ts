@@ -1,4 +1,5 @@
 import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
+import type * as environments from "../environments/records.ts";
 import type { BuildRecord } from "../functions/records.ts";
 import type * as network from "../network/records.ts";
 import type * as serving from "../services/records.ts";
@@ -44,6 +45,9 @@ export class Tables {
   readonly hostings = new Table<serving.HostingRecord>(`${CACHED}hostings/`);
   readonly capacities = new Table<Capacity>(`${CACHED}capacities/`);
   readonly drains = new Table<serving.DrainRecord>(`${CACHED}drains/`);
+  readonly operations = new Table<environments.OperationsRecord>(`${CACHED}operations/`);
+  readonly provisions = new Table<environments.ProvisionRecord>(`${CACHED}provisions/`);
+  readonly discoveries = new Table<environments.DiscoveryRecord>(`${CACHED}discoveries/`);
   readonly builds = new Table<BuildRecord>(`${CACHED}builds/`);
 
   readonly tables: Table<unknown>[] = Object.values(this).filter(

@@ -3,6 +3,7 @@ import { type Operation, type Transaction, TRANSACTION_LIMITS } from "./store.ts
 
 /** Well inside what LMDB takes, so that whatever one back end holds the other can hold too. */
 export const MAX_KEY_BYTES = 1024;
+const SPARE = 8;
 
 /** Refuses, alike for every back end, what any of them could not apply. */
 export function checkTransaction({ guards, operations }: Transaction): void {
@@ -49,4 +50,27 @@ function checkLimit(count: number, limit: number, unit: string): void {
     message: `a write to the store has ${count} ${unit}, and the limit is ${limit}`,
     remedy: "Make the object or its name smaller.",
   });
+}
+
+/** Joins transactions in order, as far as the limits allow and with room for a few guards more. */
+export function batchesOf(writes: readonly Transaction[]): Transaction[] {
+  const batches: Transaction[] = [];
+  let bytes = Infinity;
+  for (const { guards, operations } of writes) {
+    const last = batches.at(-1);
+    bytes += bytesIn(operations);
+    const fits =
+      last !== undefined &&
+      bytes <= TRANSACTION_LIMITS.bytes / 2 &&
+      last.guards.length + guards.length <= TRANSACTION_LIMITS.guards - SPARE &&
+      last.operations.length + operations.length <= TRANSACTION_LIMITS.operations - SPARE;
+    if (fits) {
+      last.guards.push(...guards);
+      last.operations.push(...operations);
+    } else {
+      batches.push({ guards: [...guards], operations: [...operations] });
+      bytes = bytesIn(operations);
+    }
+  }
+  return batches;
 }

@@ -6,8 +6,8 @@ import { temporaryFolder } from "../support/temporary.ts";
 
 /** These change a whole host, so test/hosts runs them on a throwaway one. */
 const FOR_HOSTS = ["network", "patching", "web-server"];
-/** These need a cluster, so test/automation, test/functions and test/services run them. */
-const FOR_CLUSTERS = ["functions", "site", "two-zones"];
+/** These need a cluster, so test/automation, test/environments, test/functions and test/services run them. */
+const FOR_CLUSTERS = ["environment", "functions", "site", "two-zones"];
 const OTHERS = readdirSync(join(ROOT, "examples")).filter(
   (name) => ![...FOR_HOSTS, ...FOR_CLUSTERS].includes(name),
 );

@@ -4,6 +4,7 @@ import { Problem } from "../../../apis/problem.ts";
 import { formatDuration } from "../../../apis/schema/units.ts";
 import { decodeMap } from "../../../apis/values/codec.ts";
 import type { ValueMap } from "../../../apis/values/value.ts";
+import { readAnswer, sendRequest } from "../../outgoing.ts";
 import type { Login } from "./login.ts";
 
 const TIMEOUT_MS = 5000;
@@ -45,13 +46,11 @@ export async function askVault(login: Login, request: VaultRequest): Promise<Vau
   }
 }
 
-async function send(
+function send(
   { address, ca, namespace }: Login,
   { path, token, body }: VaultRequest,
   signal: AbortSignal,
 ): Promise<IncomingMessage> {
-  const isPlain = address.protocol === "http:";
-  const { request } = await (isPlain ? import("node:http") : import("node:https"));
   const parts = path.split("/").filter((part) => part !== "");
   const url = new URL(address.origin);
   url.pathname = [
@@ -64,25 +63,14 @@ async function send(
     ...(token !== undefined && { "x-vault-token": token }),
     ...(namespace !== undefined && { "x-vault-namespace": namespace }),
   };
-  const method = body ? "POST" : "GET";
-  const options = { method, headers, signal, ca, agent: false, rejectUnauthorized: true };
-  return new Promise((resolve, reject) => {
-    request(url, options, resolve)
-      .on("error", reject)
-      .end(body && JSON.stringify(body));
-  });
+  return sendRequest(url, { headers, ca, signal, body: body && JSON.stringify(body) });
 }
 
 async function textOf(response: IncomingMessage): Promise<string> {
-  const chunks: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of response as AsyncIterable<Buffer>) {
-    chunks.push(chunk);
-    if ((bytes += chunk.length) <= LARGEST_ANSWER_BYTES) continue;
-    const message = "Vault's answer is over 2 MiB";
-    throw new Problem({ code: "Environment", message, remedy: "Split the secret there." });
-  }
-  return Buffer.concat(chunks).toString();
+  const text = await readAnswer(response, LARGEST_ANSWER_BYTES);
+  if (text !== undefined) return text;
+  const message = "Vault's answer is over 2 MiB";
+  throw new Problem({ code: "Environment", message, remedy: "Split the secret there." });
 }
 
 function jsonIn(text: string): ValueMap {

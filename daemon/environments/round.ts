@@ -1,0 +1,141 @@
+// Takes an operation as far as it can go now. All that it goes by is stored, so any leader can.
+import { inDependencyOrder } from "../../apis/dependencies.ts";
+import { Environment } from "../../apis/kinds/environment.ts";
+import type { ResourceStatus } from "../../apis/kinds/resource.ts";
+import { referenceTo } from "../../apis/object.ts";
+import { someOf } from "../coordination/petition.ts";
+import type { ObjectRecord } from "../state/records.ts";
+import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
+import { areTogether, layoutOf, type Layout, type Member } from "./layout.ts";
+import { fail, moveDown, moveUp, type Move, type Occasion } from "./moves.ts";
+import { isUnderWay, phaseOf } from "./phases.ts";
+import type { OperationRecord, ProvisionRecord } from "./records.ts";
+
+export type Progress = Pick<OperationRecord, "phase" | "message" | "done" | "total">;
+
+/** The Resources that an operation concerns. */
+export function scopeOf(
+  layout: Layout,
+  environment: string,
+  { direction, resources }: Pick<OperationRecord, "direction" | "resources">,
+): readonly Member[] {
+  const members = layout.membersOf(environment);
+  if (!resources) return members;
+  const names = new Set(resources);
+  const chosen = members.filter(({ name }) => names.has(name));
+  return direction === "up" ? layout.withNeeds(chosen) : chosen;
+}
+
+export class Round {
+  /** In an order in which they can be written one by one. */
+  readonly moves: Move[] = [];
+  private readonly state: State;
+  private readonly environment: ObjectRecord;
+  private readonly operation: OperationRecord;
+  private readonly layout: Layout;
+  private readonly scope: ReadonlySet<Member>;
+  private readonly moved = new Map<Member, ProvisionRecord>();
+
+  constructor(state: State, environment: ObjectRecord, operation: OperationRecord) {
+    const { namespace, name } = referenceTo(environment);
+    this.state = state;
+    this.environment = environment;
+    this.operation = operation;
+    this.layout = layoutOf(state.world, namespace);
+    const ordered = inDependencyOrder(scopeOf(this.layout, name, operation), (member) => ({
+      namespace,
+      name: member.name,
+      dependsOn: member.needs,
+    }));
+    this.scope = new Set(operation.direction === "up" ? ordered : ordered.reverse());
+    if (operation.cancelledBy === undefined) this.advance();
+  }
+
+  /** As it is once the moves have been written. */
+  get progress(): Progress {
+    const { direction, cancelledBy } = this.operation;
+    const all = [...this.scope];
+    const counts = { done: all.filter((it) => this.isDone(it)).length, total: all.length };
+    const running = this.running.map(({ name }) => name);
+    if (running.length > 0) {
+      const verb = direction === "up" ? "provisioning" : "destroying";
+      return { ...counts, phase: "running", message: `${verb} ${someOf(running)}` };
+    }
+    if (counts.done === counts.total) {
+      const message = `${counts.total} ${counts.total === 1 ? "Resource is" : "Resources are"} ${direction}`;
+      return { ...counts, phase: "succeeded", message };
+    }
+    if (cancelledBy !== undefined) {
+      return { ...counts, phase: "failed", message: `${cancelledBy} cancelled it` };
+    }
+    return { ...counts, phase: "failed", message: this.describeFailure(all) };
+  }
+
+  get running(): Member[] {
+    return [...this.scope].filter((it) => isUnderWay(this.provisionOf(it)?.phase));
+  }
+
+  private advance(): void {
+    let room = specIn(Environment, this.environment).parallel - this.running.length;
+    for (const member of this.scope) {
+      if (room <= 0) return;
+      if (this.isDealtWith(member) || isUnderWay(this.provisionOf(member)?.phase)) continue;
+      if (!this.goesAfter(member).every((it) => this.isDone(it))) continue;
+      const move = this.moveOf(member);
+      if (move.run) room -= 1;
+      this.moved.set(member, move.next);
+      this.moves.push(move);
+    }
+  }
+
+  private goesAfter(member: Member): Member[] {
+    const { layout, operation, scope } = this;
+    const others =
+      operation.direction === "up" ? layout.needsOf(member) : layout.dependantsOf(member.name);
+    return others.filter((it) => scope.has(it));
+  }
+
+  private moveOf(member: Member): Move {
+    const { state, environment, operation, layout } = this;
+    const needs = layout.needsOf(member);
+    const occasion: Occasion = {
+      state,
+      environment,
+      operation,
+      needs,
+      before: this.provisionOf(member),
+      outputsOf: (it) => this.provisionOf(it)?.outputs,
+    };
+    const { health } = (state.cache.statuses.get(member.id) ?? {}) as Partial<ResourceStatus>;
+    if (operation.direction === "down") return moveDown(member, occasion, health === "unexpected");
+
+    // It was up when the operation began, unless this dependency has been added since.
+    const lacking = needs.find(
+      (it) => !areTogether(it, member) && phaseOf(it, this.provisionOf(it)) !== "up",
+    );
+    if (!lacking) return moveUp(member, occasion, health === "missing");
+    const reason = `it needs ${lacking.name} of ${lacking.spec.environment}, which is not up`;
+    return fail(member, occasion, reason);
+  }
+
+  private describeFailure(all: Member[]): string {
+    const failed = all.filter((it) => this.isDealtWith(it) && !this.isDone(it));
+    const waiting = all.filter((it) => !this.isDealtWith(it)).map(({ name }) => name);
+    const reason = failed[0] && this.provisionOf(failed[0])?.reason;
+    const rest = waiting.length > 0 ? `; not reached: ${someOf(waiting)}` : "";
+    return `${someOf(failed.map(({ name }) => name))} failed (${reason})${rest}`;
+  }
+
+  private provisionOf(member: Member): ProvisionRecord | undefined {
+    return this.moved.get(member) ?? this.state.cache.provisions.get(member.id);
+  }
+
+  private isDealtWith(member: Member): boolean {
+    return this.provisionOf(member)?.operation === this.operation.id;
+  }
+
+  private isDone(member: Member): boolean {
+    return this.isDealtWith(member) && this.provisionOf(member)?.phase === this.operation.direction;
+  }
+}
