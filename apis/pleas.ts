@@ -2,6 +2,7 @@
 import * as z from "zod";
 import { MiB } from "./limits.ts";
 import type { ProblemData } from "./problem.ts";
+import { LARGEST_STATE, STATE_NAME } from "./tofu-state.ts";
 
 export const LARGEST_SHARE = 48 * MiB;
 export const LONGEST_ABSENCE_MS = 24 * 3_600_000;
@@ -11,6 +12,7 @@ const scope = z.enum(["run", "cluster"]);
 const name = z.string().max(253);
 /** The Variable or ClusterVariable of a computed value, and the namespace that reads it. */
 const variable = z.object({ kind: name, namespace: name, name });
+const stateName = z.string().regex(STATE_NAME);
 
 export const PLEA = z.discriminatedUnion("kind", [
   /** To disrupt this node, within the budgets of its groups. */
@@ -49,6 +51,17 @@ export const PLEA = z.discriminatedUnion("kind", [
   z.object({ kind: z.literal("collect"), key, withdraws: z.boolean() }),
   /** Has the run wait this long for a node that is about to restart. */
   z.object({ kind: z.literal("away"), withinMs: z.number().min(0).max(LONGEST_ABSENCE_MS) }),
+  /** For an OpenTofu state of the job's namespace, once no other run is changing it. */
+  z.object({ kind: z.literal("readState"), name: stateName }),
+  /** For that state and its lock. Only the node knows the `turn`, by which it saves. */
+  z.object({ kind: z.literal("lockState"), name: stateName, turn: z.uuid() }),
+  z.object({
+    kind: z.literal("saveState"),
+    name: stateName,
+    turn: z.uuid(),
+    content: z.string().max(LARGEST_STATE).optional(),
+    unlocks: z.boolean(),
+  }),
 ]);
 
 export type Plea = z.infer<typeof PLEA>;
@@ -73,6 +86,8 @@ interface Contents {
   kept: { result?: string };
   /** Without a verdict, `loss` says why there will be none. */
   collect: { verdict?: string; loss?: ProblemData; hasStarted: boolean };
+  readState: { content?: string; lockedBy?: string };
+  lockState: { content?: string };
 }
 
 export type AnswerTo<Kind extends Plea["kind"]> = Kind extends keyof Contents

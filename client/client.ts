@@ -31,6 +31,7 @@ import { RepositoryCalls } from "./repositories.ts";
 import { pauseFrom, restraintsFrom, slotFrom } from "./restraints.ts";
 import { SecretCalls } from "./secrets.ts";
 import { ServiceCalls } from "./services.ts";
+import { TofuStateCalls } from "./tofu-states.ts";
 import { UserCalls } from "./users.ts";
 
 /** The namespace is `default` unless it is given. */
@@ -96,6 +97,7 @@ export class Client {
   readonly functions: FunctionCalls;
   readonly environments: EnvironmentCalls;
   readonly catalog: CatalogCalls;
+  readonly tofuStates: TofuStateCalls;
   readonly users: UserCalls;
   readonly operations: OperationCalls;
   private readonly connection: Connection;
@@ -109,6 +111,7 @@ export class Client {
     this.functions = new FunctionCalls(this.connection);
     this.environments = new EnvironmentCalls(this.connection);
     this.catalog = new CatalogCalls(this.connection);
+    this.tofuStates = new TofuStateCalls(this.connection);
     this.users = new UserCalls(this.connection);
     this.operations = new OperationCalls(this.connection);
   }

@@ -25,6 +25,7 @@ import { logRoutes, runRoutes } from "./api/run-routes.ts";
 import { secretRoutes } from "./api/secret-routes.ts";
 import { serveApi } from "./api/server.ts";
 import { serviceRoutes } from "./api/service-routes.ts";
+import { tofuRoutes } from "./api/tofu-routes.ts";
 import { userRoutes } from "./api/user-routes.ts";
 import { standWhileControl } from "./candidacy.ts";
 import { keepCardsWarm } from "./catalog/warming.ts";
@@ -112,6 +113,7 @@ export async function startControlPeer(
     ...secretRoutes(state, peer),
     ...coordinationRoutes(state, sealer),
     ...delegationRoutes(state, sealer),
+    ...tofuRoutes(state, sealer),
     ...questionRoutes(state, questions),
     ...driftRoutes(state, questions),
     ...newsRoutes(state),

@@ -27,6 +27,7 @@ import { memory } from "./memory.ts";
 import { mount } from "./mount.ts";
 import { netns } from "./netns.ts";
 import { nftables } from "./nftables.ts";
+import { opentofu } from "./opentofu.ts";
 import { packageModule } from "./package.ts";
 import { packageRepository } from "./package-repository.ts";
 import { packages } from "./packages.ts";
@@ -84,6 +85,7 @@ export const MODULES: readonly Module[] = [
   reboot,
   command,
   shell,
+  opentofu,
   stat,
   read,
   find,

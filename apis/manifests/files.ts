@@ -154,11 +154,12 @@ function isTemplate(path: string | undefined): boolean {
  * A path that is written out takes that file. One that is a template takes, besides its companion
  * folder, the other files that it could become, if it has any text of its own to go by.
  */
-function filesMeant(root: string, { path, folder, beside, isTree }: Mention): string[] {
+function filesMeant(root: string, { path, folder, beside, isTree, isTofu }: Mention): string[] {
   if (path === undefined) return filesUnder(root, folder);
   if (isTree) {
     const places = isTemplate(path) ? [] : folderPlacesOf(path);
-    return places.flatMap((place) => filesUnder(root, place));
+    const files = places.flatMap((place) => filesUnder(root, place));
+    return isTofu ? configurationAmong(files, root) : files;
   }
   const places = placesOf(path, folder, beside).filter((place) => !isStandardPlace(place));
   if (!isTemplate(path)) {
@@ -176,6 +177,18 @@ function filesMeant(root: string, { path, folder, beside, isTree }: Mention): st
   const fits = (file: string): boolean =>
     folder !== "steps" || mayHoldSteps(file, readFileSync(join(root, file)));
   return others.flatMap((place) => filesMatching(root, place)).filter(fits);
+}
+
+/** To leave a state behind silently would have all that is in it made a second time. */
+function configurationAmong(files: string[], root: string): string[] {
+  const own = files.filter((file) => !/(^|\/)\.terraform\/|\.tfstate\..*backup$/.test(file));
+  const state = own.find((file) => file.endsWith(".tfstate"));
+  if (state === undefined) return own;
+  throw new Problem({
+    code: "Refused",
+    message: `${join(root, state)} is a state, which would travel with the TaskBook unencrypted`,
+    remedy: 'Store it with "tend opentofu push NAME FILE", and take it out of the folder.',
+  });
 }
 
 function standardFilesMeant({ path = "", folder }: Mention): string[] {

@@ -15,6 +15,8 @@ export interface Mention {
   beside?: string;
   /** Whether the path names a folder, which is meant with all that is in it. */
   isTree?: boolean;
+  /** Whether OpenTofu may have left its downloads and a state there, which do not travel. */
+  isTofu?: boolean;
 }
 
 /** The fields of a step, and the parameters of a module, that name a file; and where it also is. */
@@ -91,6 +93,7 @@ function mentionsInFields(step: Value, beside: string | undefined): Mention[] {
     if (key === "include")
       return isMap(step) && step.has("vars") ? [{ folder: "templates" }, { folder: "files" }] : [];
     const mentions = [...part].flatMap(([name, value]) => named(MODULE_FILES.get(name), value));
+    if (key === "opentofu") return mentions.map((it) => ({ ...it, isTree: true, isTofu: true }));
     return key === "directory" ? mentions.map((it) => ({ ...it, isTree: true })) : mentions;
   });
 }

@@ -35,6 +35,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["delete", () => import("./delete.ts")],
   ["label", () => import("./label.ts")],
   ["secret", () => import("./secret.ts")],
+  ["opentofu", () => import("./opentofu.ts")],
   ["network", () => import("./network.ts")],
   ["status", () => import("./status.ts")],
   ["doctor", () => import("./doctor.ts")],

@@ -1,7 +1,7 @@
 // How calls are worded in the audit log. No spec goes there, but for the steps of a Run.
 import type { MessageInitShape } from "@bufbuild/protobuf";
 import type { ApplyResponseSchema, Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
-import type { Reference } from "../../apis/object.ts";
+import { DEFAULT_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { toPlain } from "../../apis/values/plain.ts";
 import { resolveReference } from "../objects/reading.ts";
@@ -22,6 +22,14 @@ export function deedOn(
   detail?: string,
 ): Deed {
   return deed(action, [{ kind, namespace, name }], detail);
+}
+
+/** An OpenTofu state is no object, so it is told of as a part of its Namespace. */
+export function deedOnState(
+  action: string,
+  { namespace, name }: { namespace: string; name: string },
+): Deed {
+  return deedOn(`${action} state`, "Namespace", { name: namespace || DEFAULT_NAMESPACE }, name);
 }
 
 export function writing(action: string, objects: readonly (Object$ | undefined)[]): Deed {

@@ -11,6 +11,7 @@ import { Functions, NodeBuilds } from "../../apis/generated/tend/v1alpha/functio
 import { Networks, NodeNetworks } from "../../apis/generated/tend/v1alpha/networks_pb.ts";
 import { Agents, Peers } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Files, Objects } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
+import { TofuStates } from "../../apis/generated/tend/v1alpha/opentofu_pb.ts";
 import { Authorities, Backups, Doctor } from "../../apis/generated/tend/v1alpha/operations_pb.ts";
 import { NodeKeys, Voters } from "../../apis/generated/tend/v1alpha/operations_pb.ts";
 import { Repositories } from "../../apis/generated/tend/v1alpha/repositories_pb.ts";
@@ -24,7 +25,7 @@ import { DEFAULT_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { resolveReference } from "../objects/reading.ts";
 import type { World } from "../state/world.ts";
 import type { Caller } from "./caller.ts";
-import { changesIn, deed, deedOn, writing } from "./deeds.ts";
+import { changesIn, deed, deedOn, deedOnState, writing } from "./deeds.ts";
 import { toDelete, toRead, toSteer, toWrite } from "./object-needs.ts";
 import { CLUSTER, SOMEWHERE, type Need } from "./roles.ts";
 import { rule, type Entry, type Rule } from "./rule.ts";
@@ -63,6 +64,7 @@ const READING: Entry[] = [
   rule(Authorities.method.describe, "viewer"),
   rule(Audit.method.list, "viewer"),
   rule(Networks.method.describe, "viewer"),
+  rule(TofuStates.method.list, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Functions.method.readBuildLog, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Environments.method.attend, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Services.method.readOutput, "viewer", { needs: inItsNamespace("viewer") }),
@@ -182,6 +184,13 @@ const ADMINISTERING: Entry[] = [
     rule(method, "admin", {
       audit: ({ node, dryRun }) =>
         dryRun ? undefined : deedOn(method.localName, "Node", { name: node }),
+    }),
+  ),
+  ...(["pull", "push", "unlock", "forget"] as const).map((action) =>
+    rule(TofuStates.method[action] as typeof TofuStates.method.pull, "admin", {
+      isLarge: action === "push",
+      needs: inItsNamespace("admin"),
+      audit: (state) => deedOnState(action, state),
     }),
   ),
   rule(Secrets.method.rekey, "admin", { audit: () => deed("rekey") }),

@@ -173,6 +173,7 @@ export class Agent {
       steward: this.steward,
       herald: this.herald,
       spokesman,
+      stateFolder: home.engineSettings.stateFolder,
       stragglers: new Stragglers(join(home.engineSettings.stateFolder, "commands")),
       floor: new Floor(),
       fetchFactsFor,

@@ -17,6 +17,7 @@ import type { Connection } from "../../client/connection.ts";
 import type { Watchers } from "../../engine/beacons/witness.ts";
 import type { Read } from "../../engine/job.ts";
 import type { Background } from "../../engine/run/options.ts";
+import { salvageStatesOf } from "../../engine/states/handing-in.ts";
 import type { Log } from "../log.ts";
 import type { ComputedWatcher } from "./computed-watch.ts";
 import type { ContentFolder } from "./content-folder.ts";
@@ -50,6 +51,7 @@ export interface StintParts {
   spokesman: Spokesman;
   stragglers: Stragglers;
   floor: Floor;
+  stateFolder: string;
   fetchFactsFor(job: string): FetchFacts;
   /** Brings what the cluster knows of this node up to date. */
   describe(): Promise<void>;
@@ -92,6 +94,7 @@ export class Stint {
         ? await this.execute(job, outcome.value, stopping)
         : await this.recollect(outcome.value, CUT_OFF);
     const { report, reads } = result;
+    if (!isPlan && report.status !== "succeeded") await this.salvageStates(job);
     if (report.unknown > 0) await stragglers.end(job);
     stragglers.forget(job);
     const startWatching = this.keepWatch(job, result);
@@ -106,6 +109,16 @@ export class Stint {
       await this.deliver(job, failure(asProblem(error).toData()), reads);
     } finally {
       startWatching?.();
+    }
+  }
+
+  /** If this fails too, the next run on this node that needs such a state saves it. */
+  private async salvageStates(job: string): Promise<void> {
+    const { stateFolder, spokesman, log } = this.parts;
+    try {
+      await salvageStatesOf(job, stateFolder, { ask: (plea) => spokesman.ask(plea, { job }) });
+    } catch (error) {
+      log.warn({ job, reason: asProblem(error).message }, "could not save an OpenTofu state");
     }
   }
 

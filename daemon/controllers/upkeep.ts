@@ -86,6 +86,7 @@ export async function referencedBlobs(state: State): Promise<Set<string>> {
     ...results.rows().map(({ value }) => value.steps),
     ...delegations.rows().flatMap(({ value }) => [value.commission, value.reply]),
     ...shares.rows().map(({ value }) => value.result),
+    ...state.cache.tofuStates.rows().map(({ value }) => value.saved?.blob),
     ...builds.rows().flatMap(({ value }) => [value.artifact, value.log]),
   ];
   const referenced = new Set(digests.filter((digest) => digest !== undefined));

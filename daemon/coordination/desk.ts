@@ -10,6 +10,7 @@ import type { Hearing, Petition } from "./petition.ts";
 import { hearSeat, hearUnseat } from "./seats.ts";
 import { hearOnce, hearShare } from "./shares.ts";
 import { hearSlot, hearUnslot } from "./slots.ts";
+import { hearLockState, hearReadState, hearSaveState } from "./tofu-states.ts";
 
 /** The node then shows what it waits for, looks at its own deadline, and asks again. */
 const LONGEST_HEARING_MS = 1000;
@@ -26,6 +27,9 @@ const HEARINGS: { [Kind in Plea["kind"]]: Hearing<Kind> } = {
   delegate: hearDelegate,
   collect: hearCollect,
   away: hearAway,
+  readState: hearReadState,
+  lockState: hearLockState,
+  saveState: hearSaveState,
 };
 
 export async function hear(text: string, petition: Petition, signal: AbortSignal): Promise<Reply> {

@@ -43,6 +43,7 @@ export async function deletionOf(
     if (reference.kind !== "Namespace") continue;
 
     refuseNamespaceInUse(world, reference, doomed);
+    refuseNamespaceWithStates(state, reference);
     for (const record of HISTORY_KINDS.flatMap((history) => world.list(history, reference.name))) {
       doomed.set(objectId(referenceTo(record)), referenceTo(record));
     }
@@ -136,6 +137,14 @@ function refuseNamespaceInUse(
     const reason = `it still holds ${resident.kind} "${resident.name}"`;
     throw refusal(namespace, reason, "Delete the objects in it first.");
   }
+}
+
+/** A later namespace of that name would have them, with their secrets. */
+function refuseNamespaceWithStates({ cache }: State, namespace: Reference): void {
+  const [first] = cache.tofuStates.inGroup(namespace.name);
+  if (!first) return;
+  const reason = `it still holds the OpenTofu state "${nameOf(first.id)}"`;
+  throw refusal(namespace, reason, 'Destroy what that has, or use "tend opentofu forget".');
 }
 
 async function refuseNeededPeer(

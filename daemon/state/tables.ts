@@ -2,6 +2,7 @@ import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/re
 import type * as environments from "../environments/records.ts";
 import type { BuildRecord } from "../functions/records.ts";
 import type * as network from "../network/records.ts";
+import type { TofuStateRecord } from "../opentofu/records.ts";
 import type * as serving from "../services/records.ts";
 import type { Capacity } from "../services/reports.ts";
 import { CACHED } from "./records.ts";
@@ -29,6 +30,7 @@ export class Tables {
   readonly seats = new Table<records.SeatsRecord>(`${CACHED}seats/`);
   readonly stands = new Table<records.StandRecord>(`${CACHED}stands/`);
   readonly shares = new Table<records.ShareRecord>(`${CACHED}shares/`);
+  readonly tofuStates = new Table<TofuStateRecord>(`${CACHED}tofu-states/`);
   readonly delegations = new Table<records.DelegationRecord>(`${CACHED}delegations/`);
   readonly syncs = new Table<records.SyncRecord>(`${CACHED}syncs/`);
   readonly pauses = new Table<records.PauseRecord>(`${CACHED}pauses/`);

@@ -1,6 +1,5 @@
 import type { Host } from "../module/host.ts";
 import type { Module } from "../module/module.ts";
-import type { LoggedRequest } from "../process/run.ts";
 
 /**
  * Has the commands that users wrote log their output. What a module runs to read the host is noise,
@@ -12,11 +11,5 @@ export function withLoggedOutput(module: Module): Module {
 }
 
 function logging(host: Host): Host {
-  return {
-    ...host,
-    run(request) {
-      const logged: LoggedRequest = { ...request, isLogged: true };
-      return host.run(logged);
-    },
-  };
+  return { ...host, run: (request) => host.run({ ...request, isLogged: true }) };
 }

@@ -8,6 +8,13 @@ export interface ProcessRequest {
   /** Added to tend's own environment. */
   env?: Record<string, string>;
   stdin?: string;
+  /**
+   * For a program that loses work if it is ended abruptly. It outlives tend, and at a cancellation
+   * or the time limit it alone is sent SIGINT first, and has a while to finish.
+   */
+  isDelicate?: boolean;
+  /** Whether its output goes to the run's log. */
+  isLogged?: boolean;
 }
 
 export interface ProcessResult {
@@ -24,6 +31,17 @@ export interface ProcessResult {
 export interface Restart {
   keepsake: string;
   withinMs: number;
+}
+
+/** The OpenTofu states of the run's namespace, by name. */
+export interface States {
+  /** Waits while another run is changing it, except in a plan. */
+  read(name: string): Promise<string | undefined>;
+  /** Under its lock, puts it in a private file, and saves what `work` leaves there however it ends. */
+  change<Result>(
+    name: string,
+    work: (path: string, content: string | undefined) => Promise<Result>,
+  ): Promise<Result>;
 }
 
 /** Makes a write that may change these paths. */
@@ -43,6 +61,7 @@ export interface Host {
   readonly forecast: { readonly hasChanges: boolean; readonly doubt: string | undefined };
   /** For the engine. Where changes are repairs, it keeps file watches from taking them for news. */
   readonly witness?: Witness;
+  readonly states: States;
   /** Runs a program, and ends it with all its children at the step's time limit. */
   run(request: ProcessRequest): Promise<ProcessResult>;
   /** Adds to the step's note, once however often it is said. */

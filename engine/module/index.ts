@@ -1,7 +1,14 @@
 // All that a module may use of the engine.
 export { withCoveredDescriptors } from "../process/descriptors.ts";
 export { ownUnit } from "../process/own-unit.ts";
-export { endMarked, MARK, outlastMarked } from "../process/tree.ts";
+export {
+  endMarked,
+  identityOfProcess,
+  MARK,
+  outlastMarked,
+  pidsWithWord,
+} from "../process/tree.ts";
+export { maskerOf } from "../secrets/secrets.ts";
 export { compilePattern, expand, substitute } from "../template/index.ts";
 export * from "./fields.ts";
 export * from "./handed-over.ts";

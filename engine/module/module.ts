@@ -114,6 +114,21 @@ export interface Finding {
   problem?: ProblemData;
 }
 
+/** The field of a result whose values are hidden like secrets. */
+export const SENSITIVE_OUTPUTS = "sensitive_outputs";
+
+/** What an action has worked out that it would change. */
+export interface Proposal {
+  /** Its diff. Without any there is nothing to do. */
+  lines: string[];
+  /** The result, as far as it can be foreseen. */
+  finding: Finding;
+  /** Returns what it came to do, which differs if the world has moved on meanwhile. */
+  carryOut(): Promise<Pick<Proposal, "lines" | "finding">>;
+  /** Called last, whether it was carried out or not. */
+  dispose(): void;
+}
+
 /** Something done that cannot be undone. One that only reads is a query, which plans run too. */
 export interface Action<Parameters extends Shape = Shape> {
   isQuery(spec: Fields<Parameters>): boolean;
@@ -124,6 +139,8 @@ export interface Action<Parameters extends Shape = Shape> {
   /** Changes nothing. Returns a finding if there is no need to perform the action. */
   guard?(spec: Fields<Parameters>, host: Host): Promise<Finding | undefined>;
   perform(spec: Fields<Parameters>, host: Host): Promise<Finding>;
+  /** Changes nothing. Takes the place of `guard` and `perform` in one that can tell its diff. */
+  propose?(spec: Fields<Parameters>, host: Host, files: StepFiles): Promise<Proposal>;
   /** Takes the place of `guard` and `perform` after a restart that `perform` had prepared for. */
   resume?(spec: Fields<Parameters>, keepsake: string, host: Host): Promise<Finding>;
 }
@@ -156,4 +173,15 @@ export function defineAction<Parameters extends Shape>(
   definition: Omit<ActionModule<Parameters>, "type">,
 ): Module {
   return { type: "action", ...definition };
+}
+
+/** An action that is only ever proposed, and so can be no check or computed value. */
+export function defineProposal<Parameters extends Shape>(
+  definition: Omit<ActionModule<Parameters>, "type" | "isQuery" | "perform"> &
+    Required<Pick<Action<Parameters>, "propose">>,
+): Module {
+  const perform = (): never => {
+    throw new Error(`${definition.name} was performed without a proposal`);
+  };
+  return defineAction({ ...definition, isQuery: () => false, perform });
 }

@@ -25,6 +25,14 @@ export function takePipe(): Pipe {
   }
 }
 
+/** A file that stands for a pipe, whose writer does not die of SIGPIPE when its reader has gone. */
+export function makeSpool(): Pipe {
+  return inScratchFolder((folder) => {
+    const writer = openSync(join(folder, "spool"), "a");
+    return { reader: openSync(join(folder, "spool"), "r+"), writer };
+  });
+}
+
 function makeSpares(folder: string): void {
   const paths = Array.from({ length: PIPES_AT_ONCE }, (_, index) => join(folder, `${index}`));
   // The folder is private. The mode lets a command of another user open its own streams again.

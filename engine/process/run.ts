@@ -12,7 +12,7 @@ import { withCoveredDescriptors } from "./descriptors.ts";
 import { handOver } from "./handover.ts";
 import { asksOnlyForStop, waitsForStop } from "./own-unit.ts";
 import { openStreams, type Streams } from "./streams.ts";
-import { commandsInTree, endTree, KILLED, MARK } from "./tree.ts";
+import { commandsInTree, endTree, interrupt, KILLED, MARK } from "./tree.ts";
 
 /** Output is looked for at once while it flows, and ever less often while there is none. */
 const LONGEST_POLL_MS = 50;
@@ -31,23 +31,18 @@ export interface Supervision {
   log?: RunLog;
 }
 
-export interface LoggedRequest extends ProcessRequest {
-  /** Whether its output goes to the run's log. */
-  isLogged?: boolean;
-}
-
 /**
  * Runs a program in a session of its own, until it exits or `deadline` on the monotonic clock.
  * It does not wait for what the program leaves running in the background.
  */
 export async function runProcess(
-  request: LoggedRequest,
+  request: ProcessRequest,
   deadline: number,
   supervision: Supervision,
 ): Promise<ProcessResult> {
   refuseImpossible(request);
   const log = request.isLogged ? supervision.log?.commandStarted() : undefined;
-  const streams = openStreams(request.stdin, (stream, chunk) => log?.add(stream, chunk));
+  const streams = openStreams(request, (stream, chunk) => log?.add(stream, chunk));
   const ending = await supervise(request, streams, deadline, supervision).catch((error: unknown) =>
     failedToStart(request, error),
   );
@@ -66,7 +61,7 @@ type Ending = Pick<ProcessResult, "rc" | "stoppedBy"> & { complaint?: string };
 /** Lets go of a command that cannot end before the daemon has. */
 function leave(
   pid: number,
-  { argv, isLogged = false }: LoggedRequest,
+  { argv, isLogged = false }: ProcessRequest,
   streams: Streams,
   { handoverKey }: Supervision,
 ): Ending {
@@ -104,7 +99,8 @@ async function supervise(
     exit.notify();
   });
 
-  supervision.onProcess?.(pid, true);
+  // Those that the daemon knows of end with it.
+  if (!request.isDelicate) supervision.onProcess?.(pid, true);
   try {
     const holdsUpStop = (): boolean =>
       isStopping(supervision) && commandsInTree(pid).some((argv) => waitsForStop(argv));
@@ -123,6 +119,9 @@ async function supervise(
     if (rc !== undefined) return { rc };
     if (holdsUpStop()) return { waiter: pid };
     const stoppedBy = signal.aborted ? "cancel" : "timeout";
+    if (request.isDelicate) {
+      await interrupt(pid, () => [streams.stdout, streams.stderr].forEach((it) => it.drain()));
+    }
     await endTree(pid);
     return { rc: KILLED, stoppedBy };
   } finally {

@@ -1,12 +1,20 @@
 // A command's standard streams. Node's own are sockets, on which `echo > /dev/stderr` and
 // `cat /dev/stdin` fail, so these are real pipes and a real file, unlinked before the command starts.
 import { spawn } from "node:child_process";
-import { chmodSync, closeSync, openSync, readSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  fstatSync,
+  ftruncateSync,
+  openSync,
+  readSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { LIMITS } from "../../apis/limits.ts";
 import type { OutputStream } from "../../apis/log.ts";
 import { systemCodeOf } from "../../apis/problem.ts";
-import { inScratchFolder, takePipe, TOOL_ENVIRONMENT } from "./pipes.ts";
+import { inScratchFolder, makeSpool, takePipe, TOOL_ENVIRONMENT } from "./pipes.ts";
 
 /** Together, the most that a pipe can hold. */
 const READ_BYTES = 64 * 1024;
@@ -90,6 +98,8 @@ export class Capture {
     }
     this.size += kept;
     this.isCut ||= kept < length;
+    // Unlike a pipe, a spool keeps what has been read.
+    if (kept < length && fstatSync(this.descriptor).isFile()) ftruncateSync(this.descriptor);
     this.hasWriters = length > 0;
     return length > 0;
   }
@@ -103,10 +113,10 @@ export interface Streams {
 }
 
 export function openStreams(
-  stdin: string | undefined,
+  { stdin, isDelicate }: { stdin?: string; isDelicate?: boolean },
   onOutput: (stream: OutputStream, chunk: Buffer) => void,
 ): Streams {
-  const [output, errors] = [takePipe(), takePipe()];
+  const [output, errors] = isDelicate ? [makeSpool(), makeSpool()] : [takePipe(), takePipe()];
   try {
     return {
       descriptors: [openInput(stdin), output.writer, errors.writer],

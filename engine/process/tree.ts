@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, statSync } from "node:fs";
 import { constants } from "node:os";
 import { pause } from "../../apis/waiting.ts";
 
@@ -7,6 +7,7 @@ export const KILLED = 128 + constants.signals.SIGKILL;
 /** Each command has this variable with a value of its own, which the daemons that it starts inherit. */
 export const MARK = "TEND_COMMAND_ID";
 const GRACE_MS = 2000;
+const INTERRUPTED_GRACE_MS = 120_000;
 const PATIENCE_MS = 5000;
 const POLL_MS = 20;
 
@@ -22,6 +23,18 @@ interface Process {
 export async function endTree(leader: number): Promise<void> {
   const seen = new Set(markedLike(leader));
   await endAll(() => findMembers([leader], seen), GRACE_MS, leader);
+}
+
+/** Sends SIGINT to this process alone, and gives it a while to end. */
+export async function interrupt(pid: number, meanwhile?: () => void): Promise<void> {
+  const identity = identityOfProcess(pid);
+  if (identity === undefined) return;
+  send(pid, "SIGINT");
+  const deadline = performance.now() + INTERRUPTED_GRACE_MS;
+  while (identityOfProcess(pid) === identity && performance.now() < deadline) {
+    meanwhile?.();
+    await pause(POLL_MS);
+  }
 }
 
 export interface Family {
@@ -91,13 +104,24 @@ export function eldestMarked(value: string): number | undefined {
 
 /** The command lines of a session's leader and all that came from it. */
 export function commandsInTree(leader: number): string[][] {
-  return findMembers([leader], new Set()).map((pid) => {
-    try {
-      return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
-    } catch {
-      return [];
-    }
-  });
+  return findMembers([leader], new Set()).map(commandOf);
+}
+
+/** This user's processes that have this word in their command line. */
+export function pidsWithWord(word: string): number[] {
+  const isOwn = (pid: number): boolean =>
+    statSync(`/proc/${pid}`, { throwIfNoEntry: false })?.uid === process.geteuid?.();
+  return allProcesses().flatMap(({ pid }) =>
+    commandOf(pid).includes(word) && isOwn(pid) ? [pid] : [],
+  );
+}
+
+function commandOf(pid: number): string[] {
+  try {
+    return readFileSync(`/proc/${pid}/cmdline`, "utf8").split("\0").slice(0, -1);
+  } catch {
+    return [];
+  }
 }
 
 /** It starts with the pid, and differs for a later process that has the same. */

@@ -9,7 +9,8 @@ import type { Host } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { notifiedBy } from "../ownership/model.ts";
-import { secretsIn, withoutOutput } from "../secrets/secret-step.ts";
+import { secretsIn, sensitiveIn, withoutOutput } from "../secrets/secret-step.ts";
+import { Custody } from "../states/custody.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
 import { takeSeats } from "./fleet/serial.ts";
 import { givingWay } from "./giving-way.ts";
@@ -62,6 +63,7 @@ export class Attempt {
       get deadline() {
         return current().deadline;
       },
+      states: new Custody(this.run, () => this.host),
       note: (text) => void this.notes.add(text),
       showProgress: (text) => this.showProgress(text),
       holdsSecret: (text) => this.turn.place.isSecret || secrets.isIn(text),
@@ -88,6 +90,7 @@ export class Attempt {
     const isRecalled = !foregone && run.transcript.isReplaying;
     const outcome = isRecalled ? recollect(run, turn) : await this.conclude(foregone);
     if (turn.place.isSecret) run.secrets.learn(secretsIn(outcome, run.library));
+    if (isRecalled) run.secrets.learn(sensitiveIn(outcome.values));
     const report = run.tally.add(turn.label, outcome);
     if (foregone || isRecalled) return { ...outcome, report };
 
@@ -99,6 +102,7 @@ export class Attempt {
 
   private async conclude(foregone: Outcome | undefined): Promise<Outcome> {
     const done = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
+    this.run.secrets.learn(sensitiveIn(done.values));
     const outcome = withOutputs(this.run, this.turn, done);
     if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
     await this.settleHandlers(outcome);

@@ -1,3 +1,4 @@
+import { Problem } from "../../apis/problem.ts";
 import type { Host } from "../module/host.ts";
 import { rejoin } from "../process/rejoin.ts";
 import { runProcess } from "../process/run.ts";
@@ -13,6 +14,7 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
     prepareForRestart: () => Promise.resolve(false),
     stateFolder: options.stateFolder,
     forecast,
+    states: { read: refuseStates, change: refuseStates },
     witness: options.witness,
     note: () => undefined,
     showProgress: () => undefined,
@@ -22,4 +24,12 @@ export function hostOf(options: HostOptions, deadline: number, forecast = new Fo
     rejoin: () => rejoin(deadline, options),
     run: (request) => runProcess(request, deadline, options),
   };
+}
+
+function refuseStates(): never {
+  throw new Problem({
+    code: "Refused",
+    message: "only a node's own step in a run can use an OpenTofu state",
+    remedy: 'Target that node instead of giving "node", and do not make the step a handler.',
+  });
 }

@@ -5,6 +5,7 @@ import { Unknowable } from "../module/overlay.ts";
 import { converge, type Task } from "./converge.ts";
 import { oneLine } from "./label.ts";
 import type { Outcome } from "./outcome.ts";
+import { followProposal } from "./proposing.ts";
 
 const UNMADE_CHANGES = "depends on earlier changes, which a plan does not make";
 
@@ -28,6 +29,10 @@ async function act(module: Action, task: Task): Promise<Outcome> {
   const { spec, host, keepsake } = task;
   if (keepsake !== undefined && module.resume) {
     return outcomeOf(await module.resume(spec, keepsake, host), "changed");
+  }
+  if (module.propose) {
+    const proposal = await module.propose(spec, host, task.files);
+    return followProposal(proposal, module.describe(spec), task);
   }
   const needless = await module.guard?.(spec, host);
   if (needless) return outcomeOf(needless, "unchanged");

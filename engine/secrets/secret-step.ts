@@ -3,6 +3,7 @@ import { isMap, type Value, type ValueMap } from "../../apis/values/value.ts";
 import { namesAssignedBy } from "../compile/assigned-names.ts";
 import type { Library } from "../compile/library.ts";
 import type { Step } from "../compile/model.ts";
+import { SENSITIVE_OUTPUTS } from "../module/module.ts";
 import type { Outcome } from "../run/outcome.ts";
 import { LazyMap, OMIT } from "../template/contract.ts";
 import { HIDDEN } from "./secrets.ts";
@@ -31,6 +32,13 @@ export function secretPartOf(result: ValueMap): Value {
     if (name !== "headers" || !isMap(value)) return value;
     return [...value].map(([header, text]) => (SECRET_HEADER.test(header) ? text : null));
   });
+}
+
+/** What a result holds that is secret even if its step is not. That of a loop holds its items'. */
+export function sensitiveIn(result: Value | undefined): Value {
+  if (!isMap(result)) return null;
+  const [own, items] = [result.get(SENSITIVE_OUTPUTS), result.get("results")];
+  return [isMap(own) ? own : null, Array.isArray(items) ? items.map(sensitiveIn) : null];
 }
 
 /** All that a secret step has found, set or loaded. */

@@ -151,6 +151,13 @@ export function secretsOf(stateFolder: string, taskBook: string, isPlan = false)
   return new Secrets(new SecretMemory(stateFolder, taskBook, { isReadOnly: isPlan }));
 }
 
+/** Hides these values in a text. Unlike those that a run learns, they are not remembered. */
+export function maskerOf(value: Value): (text: string) => string {
+  const secrets = new Secrets();
+  secrets.learn(value);
+  return (text) => secrets.mask(text);
+}
+
 export function leavesOf(value: Value): string[] {
   if (Array.isArray(value)) return value.flatMap(leavesOf);
   return isMap(value) ? [...value.values()].flatMap(leavesOf) : [textOf(value) ?? ""];

@@ -12,7 +12,7 @@ import { findUser } from "../accounts/lookup.ts";
 import { locate, reachOfPath } from "../paths/locate.ts";
 
 const guardPath = matching(/^[^\0]+$/, "a path", "Name a file or a directory.");
-const environmentName = matching(/^[^=\0]+$/, "a variable's name", 'Leave out the "=".');
+export const environmentName = matching(/^[^=\0]+$/, "a variable's name", 'Leave out the "=".');
 
 export const RUN_PARAMETERS = {
   creates: guardPath.optional().describe("It does not run if this path exists."),

@@ -35,7 +35,11 @@ test("a file is kept while a TaskBook or a Run refers to it, and no longer", asy
     return ["old", "new"].filter((text) => !missing.includes(digestOf(text)));
   };
 
+  const tofuState = { name: "net", content: '{"serial": 1, "lineage": "a"}' };
+  await cluster.api.tofuStates.push(tofuState);
   expect(await surviving()).toEqual(["old", "new"]);
+  const sealed = state.cache.tofuStates.get("default/net")?.saved?.blob ?? "";
+  expect(await state.blobs.retain([sealed])).toEqual([]);
   await cluster.json(["delete", "run", first.name]);
   expect(await surviving()).toEqual(["new"]);
   expect((await cluster.json(["wait", second.name])).runs).toEqual([second]);

@@ -22,6 +22,11 @@ const KINDS = [
   "User",
 ];
 
+const TOFU_STATE = {
+  name: "net",
+  content: '{"serial": 3, "lineage": "a", "outputs": {"n": 1.10}}',
+};
+
 export async function furnish(operator: Operator, node: string) {
   const notes = diary();
   const { folder, note } = notes;
@@ -55,6 +60,7 @@ export async function furnish(operator: Operator, node: string) {
     ),
   });
   await operator.json(["apply", "-f", join(folder, "site")]);
+  await operator.client().tofuStates.push(TOFU_STATE);
   await operator.json(["secret", "rekey"]);
   const [{ name: run }] = (await operator.json(["run", "kept"])).runs;
   const written = readFileSync(join(folder, "all"), "utf8");
@@ -75,6 +81,7 @@ export async function furnish(operator: Operator, node: string) {
       expect(readFileSync(join(folder, "all"), "utf8")).toBe(written);
       expect(readFileSync(join(folder, "payload")).equals(payload)).toBe(true);
       expect(notes.who("made")).toEqual([node]);
+      expect(await other.client().tofuStates.pull(TOFU_STATE)).toBe(TOFU_STATE.content);
     },
   };
 }

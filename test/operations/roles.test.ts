@@ -41,10 +41,11 @@ const EXPECTED = {
   [ACCOUNTS]: "Health/Watch ServerReflection Users",
   [ANY_ROLE]: "Cluster/Status Runs/ListRestraints Secrets/Recipient",
   [SHOP_VIEWERS]:
-    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput Functions/ReadBuildLog Environments/Attend Catalog",
+    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput Functions/ReadBuildLog TofuStates/List Environments/Attend Catalog",
   [`neighbour ${SHOP_OPERATORS}`]: "Files",
   [SHOP_OPERATORS]:
     "Objects Runs Automation Variables Repositories Secrets/Rotate Services Functions Environments",
+  "admin ADMIN": "TofuStates",
   "VIEWER OPERATOR ADMIN": "Doctor Audit Networks Authorities/Describe",
   "OPERATOR ADMIN": "Runs/Release Services/Drain",
   ADMIN: "Cluster/Invite Voters Authorities Backups Secrets/Rekey Users/Certify",

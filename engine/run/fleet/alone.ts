@@ -7,6 +7,7 @@ import type { Coordinator } from "../../coordinator.ts";
 import type { JobInputs } from "../../job.ts";
 import { FORMAT, journalFolder, unknownFormat } from "../../journal/folder.ts";
 import { bookIdOf } from "../../ownership/model.ts";
+import { localStatePath, readLocalState, saveLocalState } from "../../states/local-states.ts";
 
 /** For a host that is in no cluster. It waits for nobody, and keeps what is made once for good. */
 export function alone({ run, taskBook, inputs }: JobInputs, stateFolder: string): Coordinator {
@@ -18,6 +19,8 @@ export function alone({ run, taskBook, inputs }: JobInputs, stateFolder: string)
       : bookIdOf(taskBook);
     return join(journalFolder(stateFolder), "kept", `${digestOf(owner + key)}.json`);
   };
+  const statePathOf = ({ name }: { name: string }): string =>
+    localStatePath(stateFolder, taskBook.namespace, name);
 
   const reply = (plea: Plea): Reply => {
     if (plea.kind === "kept") return { answer: { result: readShare(pathOf(plea))?.result } };
@@ -28,6 +31,10 @@ export function alone({ run, taskBook, inputs }: JobInputs, stateFolder: string)
       const share: Share = { node: inputs.node, run, isKept: true, result: plea.result };
       writePrivateFile(pathOf(plea), JSON.stringify({ format: FORMAT, share }));
     }
+    if (plea.kind === "readState" || plea.kind === "lockState") {
+      return { answer: { content: readLocalState(statePathOf(plea)) } };
+    }
+    if (plea.kind === "saveState") saveLocalState(statePathOf(plea), plea);
     return { answer: {} };
   };
   return { ask: (plea) => Promise.resolve(plea).then(reply) };

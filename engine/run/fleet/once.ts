@@ -9,7 +9,7 @@ import { placed } from "../../compile/problems.ts";
 import type { Variable } from "../../compile/value.ts";
 import { selectsByTags } from "../../job.ts";
 import { whenReady } from "../../not-yet.ts";
-import { secretPartOf, secretsAmong } from "../../secrets/secret-step.ts";
+import { secretPartOf, secretsAmong, sensitiveIn } from "../../secrets/secret-step.ts";
 import { LazyMap, OMIT } from "../../template/contract.ts";
 import { outcomeOfError, type Outcome } from "../outcome.ts";
 import { constant, Scope } from "../scope.ts";
@@ -137,6 +137,7 @@ async function receive(run: RunState, turn: Turn, share: Share): Promise<Outcome
   );
   run.secretReader.recognise([values, assigned]);
   run.secrets.learn(secretsAmong(assigned, secretSteps, run.library));
+  run.secrets.learn([values, ...assigned.values()].map(sensitiveIn));
   if (place.isSecret) run.secrets.learn(secretPartOf(values));
   for (const [name, value] of assigned) scope.assign(name, constant(value));
 

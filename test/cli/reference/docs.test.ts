@@ -18,6 +18,7 @@ const PAGES = allPages(KINDS, MODULES);
 
 /** The files that the examples name. */
 const COMPANIONS = {
+  "network/main.tf": "",
   "greet.mjs": "",
   "templates/web.conf.j2": "port = {{ port }}",
   "steps/site.yaml": "{params: {port: null}, steps: [command: uptime]}",
