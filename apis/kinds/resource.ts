@@ -40,7 +40,7 @@ export const Resource = defineKind({
     "[Environments](../../environments.md) explains it. Its Runs have the labels " +
       "`environment=NAME` and `resource=NAME`.",
     "It raises `resource/` followed by each new phase or health, such as `resource/up` and " +
-      "`resource/missing`.",
+      "`resource/missing`, and `resource/cleared` when something unexpected is so no longer.",
   ],
   status: {
     phase: "`down`, `provisioning`, `up`, `destroying` or `failed`.",

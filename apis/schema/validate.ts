@@ -3,7 +3,14 @@ import { MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import { Problem, throwIfAny, type ProblemData } from "../problem.ts";
 import { didYouMean, nearest } from "../suggest.ts";
 import type { Sourced } from "../values/source.ts";
-import { describeType, formatPath, quoted, textOf, type ValuePath } from "../values/value.ts";
+import {
+  describeType,
+  formatPath,
+  isMap,
+  quoted,
+  textOf,
+  type ValuePath,
+} from "../values/value.ts";
 import type { Schema } from "./fields.ts";
 
 export type Validated<Output> = { ok: true; data: Output } | { ok: false; problems: ProblemData[] };
@@ -17,7 +24,9 @@ export function validate<Output>(
   const result = schema.safeParse(input.value);
   if (result.success) return { ok: true, data: result.data };
 
-  const issues = result.error.issues.slice(0, MAX_PROBLEMS_REPORTED);
+  const issues = result.error.issues
+    .slice(0, MAX_PROBLEMS_REPORTED)
+    .flatMap((issue) => withinMap(issue, input));
   const misspelt = new Set(issues.flatMap(fieldsMeant));
   const problems = issues
     .filter((issue) => !misspelt.has(formatPath(pathOf(issue))) || isGiven(input, pathOf(issue)))
@@ -36,6 +45,13 @@ export function parseWith<Output>(schema: Schema<Output>, input: Sourced, subjec
 
 function pathOf(issue: z.core.$ZodIssue): ValuePath {
   return issue.path.map((part) => (typeof part === "number" ? part : String(part)));
+}
+
+/** Where text or a map may stand and a map is given, what is wrong is in that map. */
+function withinMap(issue: z.core.$ZodIssue, input: Sourced): z.core.$ZodIssue[] {
+  const isOfMap = issue.code === "invalid_union" && isMap(input.closest(pathOf(issue)).value);
+  const inner = isOfMap ? issue.errors.at(-1) : undefined;
+  return inner?.map((it) => ({ ...it, path: [...issue.path, ...it.path] })) ?? [issue];
 }
 
 /** A required field that was misspelt is one mistake, not two. */

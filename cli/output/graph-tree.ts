@@ -62,7 +62,8 @@ function branchesOf({ root, nodes, edges }: Graph, way: Way): Map<string, Branch
     if (way === "needs") {
       if (!(isPart(edge) && covered.has(to))) add(from, [to, relation]);
     } else if (!parts.has(to)) {
-      add(to, [from, relation]);
+      // Each Resource's line names its Environment already.
+      if (to === root || !from.startsWith("Environment/")) add(to, [from, relation]);
     } else if (from !== root && !parts.has(from)) {
       add(root, [from, `needs ${to.slice(to.lastIndexOf("/") + 1)}`]);
     }

@@ -8,7 +8,7 @@ import { objectId, referenceOf } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
 import { cardOf } from "./cards.ts";
-import { CONTAINS, EXTERNAL } from "./links.ts";
+import { CONTAINS, EXTERNAL, TARGETS } from "./links.ts";
 import { cut } from "./search.ts";
 import type { Sight } from "./sight.ts";
 
@@ -67,7 +67,10 @@ export function graphOf(state: State, maySee: Sight, query: GraphQuery): Graph {
   for (let depth = 0; fronts.length > 0 && depth < (query.depth || Infinity); depth++) {
     for (const front of fronts) {
       const { way, seen } = front;
-      const links = front.ids.flatMap((id) => linksFrom(web, way, id));
+      // The nodes of every TaskBook on the way would drown out the rest.
+      const isWanted = (link: GraphEdge): boolean =>
+        way === "neededBy" || depth === 0 || link.relation !== TARGETS;
+      const links = front.ids.flatMap((id) => linksFrom(web, way, id)).filter(isWanted);
       front.ids = [];
       for (const link of links) {
         const far = way === "needs" ? link.to : link.from;

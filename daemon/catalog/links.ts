@@ -9,13 +9,14 @@ import { textsAt } from "./picking.ts";
 /** Stands for a kind in the ids of things outside tend. */
 export const EXTERNAL = "External";
 export const CONTAINS = "contains";
+export const TARGETS = "targets";
 
 /** With `isNeeded` it is the other that needs this one. */
 type Mention = [path: string, kind: string, relation: string, isNeeded?: boolean];
 
 const TARGETING: Mention[] = [
-  ["target.groups", "NodeGroup", "targets"],
-  ["target.nodes", "Node", "targets"],
+  ["target.groups", "NodeGroup", TARGETS],
+  ["target.nodes", "Node", TARGETS],
 ];
 const WORKING: Mention[] = [
   ...TARGETING,

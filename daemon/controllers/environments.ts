@@ -11,6 +11,7 @@ import { operate } from "../environments/operating.ts";
 import { environmentId } from "../environments/phases.ts";
 import { statusWrites } from "../environments/status.ts";
 import { HOLD } from "../runs/hold.ts";
+import { PinReader } from "../runs/jobs.ts";
 import { isFinished } from "../runs/run-records.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
 import type { Controller, Leadership } from "./controller.ts";
@@ -23,12 +24,13 @@ export function environmentsController(leadership: Leadership): Controller {
   const { state, peer } = leadership;
   const { cache } = state;
   const keys = (): string[] => cache.objects.rows(`${Environment.name}/`).map(({ id }) => id);
+  const pins = new PinReader(state.blobs);
   const renderings = new Map<string, Renderings>();
   let wake = (_: string): void => undefined;
   const sentries = new Sentries(peer.secrets, (id) => wake(id));
 
   async function reconcile(id: string, environment: ObjectRecord): Promise<number | undefined> {
-    const progress = await operate(leadership, environment);
+    const progress = await operate(leadership, pins, environment);
     const unchanged = cache.objects.unchanged(id);
     const expiry = expiryOf(state, environment);
     const dueAt = discoveryDueAt(state, environment) ?? Infinity;

@@ -5,6 +5,7 @@ import { Problem } from "../../apis/problem.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { layoutOf } from "./layout.ts";
+import { isUnderWay } from "./phases.ts";
 import type { ProvisionRecord } from "./records.ts";
 
 const ATTEND_MS = 2000;
@@ -48,7 +49,7 @@ export async function attend(
       const isNew = row && row.modRevision > since && row.modRevision <= cursor;
       return isNew && row.value.operation === seen.id ? [{ ...row, name: member.name }] : [];
     })
-    .sort((a, b) => a.modRevision - b.modRevision);
+    .sort((a, b) => a.modRevision - b.modRevision || lateness(a) - lateness(b));
   const resources = rows.map(({ name: resource, value: { phase, since: at, run, reason } }) => ({
     name: resource,
     phase,
@@ -57,4 +58,9 @@ export async function attend(
   }));
   const operation = shown() ?? { ...stored, phase: "running" };
   return { ...operation, resources, cursor: `${cursor}` };
+}
+
+/** Within one write, a Run starts after whatever it has waited for. */
+function lateness({ value }: { value: ProvisionRecord }): number {
+  return Number(isUnderWay(value.phase));
 }

@@ -6,12 +6,14 @@ import { LIMITS } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
-import { generatedObject, meaningOf, putObject } from "../objects/edits.ts";
+import { generatedObject, putObject } from "../objects/edits.ts";
 import { raiseEvent } from "../objects/events.ts";
+import type { PinReader } from "../runs/jobs.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Transaction } from "../store/store.ts";
 import { harvestOf, mergedOutputs } from "./harvest.ts";
+import { areCurrent, inputsOfRun } from "./inputs.ts";
 import type { Member } from "./layout.ts";
 import { phaseOf } from "./phases.ts";
 import type { OperationRecord, ProvisionRecord } from "./records.ts";
@@ -46,8 +48,9 @@ export function moveUp(member: Member, occasion: Occasion, isMissing: boolean): 
   const given = new Map(variables)
     .set("resource", member.alias)
     .set("environment", member.spec.environment);
-  const fingerprint = digestOf(`${taskBook && meaningOf(taskBook.body)}\n${encodeValue(given)}`);
-  const isCurrent = before?.phase === "up" && before.fingerprint === fingerprint;
+  const fingerprint = digestOf(encodeValue(given));
+  const isSame = before?.phase === "up" && before.fingerprint === fingerprint;
+  const isCurrent = isSame && areCurrent(state.world, taskBook, before.inputs);
   if (isCurrent && !operation.isAgain && !isMissing) return settle(member, occasion, "up");
   return start(member, occasion, { taskBook: work.taskBook, variables, fingerprint });
 }
@@ -105,11 +108,12 @@ function start(member: Member, occasion: Occasion, work: Work): Move {
 /** Once its Run has ended. What a failed one recorded is kept, as its `destroy` may need it. */
 export async function conclude(
   state: State,
+  pins: PinReader,
   member: Member,
   before: ProvisionRecord,
 ): Promise<Move> {
-  const { namespace } = referenceTo(member.record);
-  const harvest = await harvestOf(state, { namespace, name: before.run ?? "" });
+  const run = { ...referenceTo(member.record), name: before.run ?? "" };
+  const harvest = await harvestOf(state, run);
   const ended = { ...before, since: now() };
   if (before.phase === "destroying") {
     const { failure: reason } = harvest;
@@ -127,7 +131,9 @@ export async function conclude(
     return { member, next: { ...ended, phase: "failed", reason } };
   }
   const reason = harvest.failure ?? clash;
-  return { member, next: { ...ended, phase: reason ? "failed" : "up", outputs, reason } };
+  if (reason !== undefined) return { member, next: { ...ended, phase: "failed", outputs, reason } };
+  const inputs = await inputsOfRun(state, pins, run);
+  return { member, next: { ...ended, phase: "up", outputs, inputs } };
 }
 
 export async function writeOf(state: State, { member, next, run }: Move): Promise<Transaction> {

@@ -2,6 +2,7 @@
 import { referenceTo } from "../../apis/object.ts";
 import type { Leadership } from "../controllers/controller.ts";
 import { cancellationOf } from "../runs/interventions.ts";
+import type { PinReader } from "../runs/jobs.ts";
 import { jobId } from "../runs/run-records.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -16,11 +17,12 @@ import { Round, type Progress } from "./round.ts";
 /** Returns the progress of the operation, if one is still under way. */
 export async function operate(
   leadership: Leadership,
+  pins: PinReader,
   environment: ObjectRecord,
 ): Promise<Progress | undefined> {
   const { state } = leadership;
   const { cache } = state;
-  await leadership.writeAll(await writesOf(state, await endingsIn(state, environment)));
+  await leadership.writeAll(await writesOf(state, await endingsIn(state, pins, environment)));
 
   const operation = lastOperationOn(cache, environment);
   if (operation?.phase !== "running") return undefined;
@@ -37,14 +39,18 @@ export async function operate(
   return ending.length > 0 ? undefined : progress;
 }
 
-async function endingsIn(state: State, environment: ObjectRecord): Promise<Move[]> {
+async function endingsIn(
+  state: State,
+  pins: PinReader,
+  environment: ObjectRecord,
+): Promise<Move[]> {
   const { namespace, name } = referenceTo(environment);
   const moves: Move[] = [];
   for (const member of layoutOf(state.world, namespace).membersOf(name)) {
     const provision = state.cache.provisions.get(member.id);
     if (!provision || !isUnderWay(provision.phase)) continue;
     if (!hasRunEnded(state, { namespace, name: provision.run ?? "" })) continue;
-    moves.push(await conclude(state, member, provision));
+    moves.push(await conclude(state, pins, member, provision));
   }
   return moves;
 }

@@ -1,5 +1,6 @@
 // What the store keeps of Environments. Each id is that of the object which the record is about.
 import type { OperationStatus, Phase, Stranger } from "../../apis/kinds/environment.ts";
+import type { AppliedRecord } from "../state/records.ts";
 
 /** Its counts and message are those of its start or its end. The status has the present ones. */
 export interface OperationRecord extends OperationStatus {
@@ -24,8 +25,10 @@ export interface ProvisionRecord {
   /** The id of the last operation that has dealt with it. */
   operation: string;
   run?: string;
-  /** Of the TaskBook and the variables that it was provisioned with. */
+  /** Of the variables that its provisioning was given. */
   fingerprint?: string;
+  /** What that read, and a digest of what it saw there, of the TaskBook and of its nodes. */
+  inputs?: { reads: AppliedRecord["reads"]; digest: string };
   /** The text of a map. */
   outputs?: string;
   /** Why it has failed. */

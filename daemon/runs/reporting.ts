@@ -86,7 +86,12 @@ export async function storeReport(
       ...slot.operations,
       ...(isLatestRun ? await recordApplied(state, pins, id, job, node, outcome) : []),
       ...(job.reverts === undefined ? [] : await recordHold(state, pins, applied, job, outcome)),
-      cache.results.put(resultId, { ...result, ...summary, problem: problem ?? lateness }),
+      cache.results.put(resultId, {
+        ...result,
+        ...summary,
+        problem: problem ?? lateness,
+        reads: job.keepsReads ? outcome.reads : undefined,
+      }),
     ];
     return { guards, operations, result: undefined };
   });

@@ -63,6 +63,7 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
     event: event && encodeValue(event),
     isTrial: ((isAsked || isAutomatic) && (only !== undefined || vars !== undefined)) || undefined,
     isUnbidden: reason === "inputsChanged" || reason === "caughtUp" || undefined,
+    keepsReads: reason === "provisioning" || undefined,
     isInline: steps && true,
     isAside: steps !== undefined || (isAsked && selectsByTags({ tags, skipTags })) || undefined,
   });

@@ -155,6 +155,8 @@ export interface JobRecord extends TagSelection {
    * those of its own TaskBook. One that is `exclusive` waits until the background is empty.
    */
   company?: "background" | "overlapping" | "exclusive";
+  /** Whether each result says what its node read, as a Resource needs to know. */
+  keepsReads?: boolean;
   /** No node starts later than this. */
   notAfter?: string;
   /** What templates see as `event`, as the text of a map. */
@@ -246,6 +248,7 @@ export interface ResultRecord extends NodeSummary {
   awayUntil?: string;
   /** The blob of its step reports. */
   steps?: string;
+  reads?: AppliedRecord["reads"];
 }
 
 /** The last run of a TaskBook on a node. Its id is `namespace/taskBook/node`. */

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { namespaceIn } from "../support/automation.ts";
 import { useCluster } from "../support/cluster.ts";
+import { environment, resource, yardIn } from "../support/environments.ts";
 import { diary } from "../support/fleet.ts";
 import { object } from "../support/manifests.ts";
 
@@ -60,3 +61,26 @@ test("due times and counts outlive a leader that is killed and one that is froze
     3,
   ]);
 }, 150_000);
+
+test("an Environment comes up through the death of its leader, and no Run or Event is repeated", async () => {
+  const { namespace, apply, lines, open, events, reaches } = await yardIn(cluster.api, "n4");
+  const statusEndpoints = [{ url: `tcp://${cluster.address}:1`, failures: 1 }];
+  await apply(
+    environment("shop"),
+    resource("db", [], { statusEndpoints }),
+    resource("api", ["db"], { vars: { held: "api" } }),
+    resource("web", ["api"]),
+  );
+  const coming = cluster.json(["env", "up", "shop", "-n", namespace]);
+  await expect.poll(lines).toContain("make api");
+  await reaches("db", { health: "unhealthy" });
+  const leader = await cluster.leader();
+  await cluster.dev("kill", leader);
+  // Its Run ends while nobody leads.
+  open("api");
+
+  expect(await coming).toMatchObject({ phase: "succeeded", done: 3 });
+  expect(lines()).toEqual(["make db", "make api", "make web"]);
+  expect(await events("resource/up")).toHaveLength(3);
+  expect(await events("resource/unhealthy")).toHaveLength(1);
+});
