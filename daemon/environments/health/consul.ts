@@ -38,13 +38,13 @@ export async function askConsul(
     });
     const body = await readAnswer(response, LARGEST_ANSWER_BYTES);
     if (response.statusCode !== 200) return unknown(`answers ${response.statusCode}`);
-    // Otherwise a token that may not read the service would have it pass for missing.
-    if (response.headers["x-consul-results-filtered-by-acls"] === "true") {
-      return unknown("hides instances of it from this token");
-    }
     const instances = INSTANCES.parse(JSON.parse(body ?? ""));
     const told = BigInt(String(response.headers["x-consul-index"]));
-    return { ...verdictOn(service, instances), index: nextIndex(index, told) };
+    const verdict = verdictOn(service, instances);
+    // Otherwise a token that may not read the service would have it pass for missing.
+    const isPartial = response.headers["x-consul-results-filtered-by-acls"] === "true";
+    if (isPartial && verdict.health !== "healthy") return unknown("hides instances from this token");
+    return { ...verdict, index: nextIndex(index, told) };
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof z.ZodError)
       return unknown("gives no usable answer");
