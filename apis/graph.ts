@@ -3,6 +3,7 @@ import type { Reference } from "./object.ts";
 
 /** Its kind is `External` for something outside tend. Fields that do not apply are empty. */
 export interface GraphNode extends Reference {
+  /** `KIND/NAMESPACE/NAME`. */
   id: string;
   description: string;
   /** `absent` for an object that is named, but does not exist. */
@@ -11,7 +12,7 @@ export interface GraphNode extends Reference {
   environment: string;
 }
 
-/** `from` needs `to`. */
+/** `from` needs `to`. An Environment needs each of its Resources, by the relation `contains`. */
 export interface GraphEdge {
   from: string;
   to: string;

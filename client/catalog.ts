@@ -45,7 +45,7 @@ export class CatalogCalls {
   }
 
   async graph(object: Named & { kind: string }, options: GraphOptions = {}): Promise<Graph> {
-    const graph = await this.connection.call(Catalog.method.graph, { ...object, ...options });
-    return { ...plain(graph), nodes: graph.nodes.map(plain), edges: graph.edges.map(plain) };
+    const { graph } = await this.connection.call(Catalog.method.graph, { ...object, ...options });
+    return JSON.parse(graph) as Graph;
   }
 }

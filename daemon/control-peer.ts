@@ -28,7 +28,7 @@ import { serviceRoutes } from "./api/service-routes.ts";
 import { tofuRoutes } from "./api/tofu-routes.ts";
 import { userRoutes } from "./api/user-routes.ts";
 import { standWhileControl } from "./candidacy.ts";
-import { keepCardsWarm } from "./catalog/warming.ts";
+import { Cabinet } from "./catalog/cabinet.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
 import { Remotes } from "./git/remotes.ts";
@@ -81,6 +81,7 @@ export async function startControlPeer(
   const checker = new EngineThread(home.engineSettings);
   const sifter = new EngineThread(home.engineSettings);
   const writer = new Writer(state);
+  const cabinet = new Cabinet(state.cache);
   const hub = new ProgressHub(name, home.credentials);
   const noticeboard = new Noticeboard(state);
   const questions = new Questions(name, home.credentials, state, noticeboard);
@@ -121,7 +122,7 @@ export async function startControlPeer(
     ...serviceRoutes(state, gossip, peer),
     ...functionRoutes(state, gossip, peer),
     ...environmentRoutes(state, writer),
-    ...catalogRoutes(state),
+    ...catalogRoutes(state, cabinet),
     ...repositoryRoutes(state, gossip, peer),
     ...clusterRoutes(name, state, gossip, new Invites(state, peer, registrar)),
     ...userRoutes(state, peer, audit),
@@ -156,7 +157,7 @@ export async function startControlPeer(
 
   const run = async (): Promise<void> => {
     const background = Promise.all([
-      keepCardsWarm(state, signal),
+      cabinet.keepUp(signal),
       state.run(signal, log),
       gate.watchExpiry(signal),
       plantSeed(state, home.path(SEED_FILE), signal),

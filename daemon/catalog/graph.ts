@@ -1,22 +1,20 @@
 // What an object needs and what needs it.
-import type { GraphEdge, GraphNode, Graph } from "../../apis/graph.ts";
+import type { Graph, GraphEdge, GraphNode } from "../../apis/graph.ts";
 import { Environment } from "../../apis/kinds/environment.ts";
 import type { ResourceStatus } from "../../apis/kinds/resource.ts";
 import type { Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { objectId, referenceOf } from "../state/records.ts";
-import type { State } from "../state/state.ts";
-import type { World } from "../state/world.ts";
-import { cardOf } from "./cards.ts";
+import type { Table } from "../state/table.ts";
+import type { Files } from "./cabinet.ts";
 import { CONTAINS, EXTERNAL, TARGETS } from "./links.ts";
-import { cut } from "./search.ts";
 import type { Sight } from "./sight.ts";
 
 const NODES = { usual: 1000, most: 20_000 };
+const MOST_EDGES = 100_000;
 const WAYS = ["needs", "neededBy"] as const;
 
 type Way = (typeof WAYS)[number];
-type Web = Record<Way, Map<string, GraphEdge[]>>;
 
 export interface GraphQuery extends Reference {
   direction: string;
@@ -24,75 +22,67 @@ export interface GraphQuery extends Reference {
   limit: number;
 }
 
-const webs = new WeakMap<World, Web>();
-
-/** All links, by either end. They stay as they are between two change sets. */
-export function webOf({ world, cache: { objects } }: State): Web {
-  const known = webs.get(world);
-  if (known) return known;
-  const web: Web = { needs: new Map(), neededBy: new Map() };
-  const add = (ends: Map<string, GraphEdge[]>, id: string, link: GraphEdge): unknown =>
-    ends.get(id)?.push(link) ?? ends.set(id, [link]);
-  for (const group of objects.groupNames().filter((it) => !/^(?:Run|Event)\//.test(it))) {
-    for (const { value } of objects.inGroup(group)) {
-      for (const link of cardOf(value).links) {
-        add(web.needs, link.from, link);
-        add(web.neededBy, link.to, link);
-      }
-    }
-  }
-  webs.set(world, web);
-  return web;
+export interface Sources extends Files {
+  statuses: Table<object>;
+  maySee: Sight;
 }
 
-export function graphOf(state: State, maySee: Sight, query: GraphQuery): Graph {
-  const web = webOf(state);
+export function graphOf(sources: Sources, query: GraphQuery): Graph {
   const root = objectId(query);
   const limit = Math.min(query.limit || NODES.usual, NODES.most);
-  const ways = waysOf(query.direction);
-  const nodes = new Map([[root, nodeOf(state, root)]]);
+  const nodes = new Map([[root, nodeOf(sources, root)]]);
   const edges = new Set<GraphEdge>();
   let truncated = false;
 
   const admit = (id: string): boolean => {
     if (nodes.has(id)) return true;
-    const reference = fullReferenceOf(id);
-    if (reference.kind !== EXTERNAL && !maySee(reference)) return false;
-    if (nodes.size < limit) nodes.set(id, nodeOf(state, id));
-    truncated ||= !nodes.has(id);
-    return nodes.has(id);
+    const reference = sources.cards.get(id)?.reference ?? referenceOf(id);
+    if (reference.kind !== EXTERNAL && !sources.maySee(reference)) return false;
+    const hasRoom = nodes.size < limit;
+    if (hasRoom) nodes.set(id, nodeOf(sources, id));
+    else truncated = true;
+    return hasRoom;
   };
-  // Both ways go a step at a time, so that the limit leaves out only the farthest.
-  let fronts = ways.map((way) => ({ way, ids: [root], seen: new Set([root]) }));
-  for (let depth = 0; fronts.length > 0 && depth < (query.depth || Infinity); depth++) {
-    for (const front of fronts) {
-      const { way, seen } = front;
-      // The nodes of every TaskBook on the way would drown out the rest.
-      const isWanted = (link: GraphEdge): boolean =>
-        way === "neededBy" || depth === 0 || link.relation !== TARGETS;
-      const links = front.ids.flatMap((id) => linksFrom(web, way, id)).filter(isWanted);
-      front.ids = [];
-      for (const link of links) {
-        const far = way === "needs" ? link.to : link.from;
-        if (!admit(far) || !admit(way === "needs" ? link.from : link.to)) continue;
-        edges.add(link);
-        if (!seen.has(far)) front.ids.push(far);
+  const advance = ({ way, ids, seen }: Front): Front => {
+    const next: string[] = [];
+    for (const id of ids) {
+      for (const link of linksFrom(sources, way, id)) {
+        // The nodes of every TaskBook on the way would drown out the rest.
+        if (way === "needs" && id !== root && link.relation === TARGETS) continue;
+        const [near, far] = way === "needs" ? [link.from, link.to] : [link.to, link.from];
+        if (!admit(far) || !admit(near)) continue;
+        if (edges.size < MOST_EDGES) edges.add(link);
+        else truncated = true;
+        if (!seen.has(far)) next.push(far);
         seen.add(far);
       }
     }
-    fronts = fronts.filter(({ ids }) => ids.length > 0);
+    return { way, ids: next, seen };
+  };
+
+  // Both ways go a step at a time, so that the limit leaves out only the farthest.
+  let fronts = waysOf(query.direction).map((way) => ({ way, ids: [root], seen: new Set([root]) }));
+  for (let depth = 0; fronts.length > 0 && depth < (query.depth || Infinity); depth++) {
+    fronts = fronts.map(advance).filter(({ ids }) => ids.length > 0);
   }
   return { root, nodes: [...nodes.values()], edges: [...edges], truncated };
 }
 
+interface Front {
+  way: Way;
+  ids: string[];
+  seen: Set<string>;
+}
+
 /** What needs an Environment is what needs its Resources from outside. */
-function linksFrom(web: Web, way: Way, id: string): GraphEdge[] {
-  const own = web[way].get(id) ?? [];
-  if (way === "needs" || !id.startsWith(`${Environment.name}/`)) return own;
-  const parts = (web.needs.get(id) ?? []).filter(({ relation }) => relation === CONTAINS);
+function linksFrom(files: Files, way: Way, id: string): Iterable<GraphEdge> {
+  if (way === "needs" || !id.startsWith(`${Environment.name}/`)) return files[way].get(id) ?? [];
+  const parts = [...(files.needs.get(id) ?? [])].filter(({ relation }) => relation === CONTAINS);
   const inside = new Set([id, ...parts.map(({ to }) => to)]);
   return parts.flatMap((part) => {
-    const outside = web.neededBy.get(part.to)?.filter(({ from }) => !inside.has(from)) ?? [];
+    const outside = [...(files.neededBy.get(part.to) ?? [])].filter(
+      ({ from }) => !inside.has(from),
+    );
     return outside.length > 0 ? [part, ...outside] : [];
   });
 }
@@ -104,21 +94,19 @@ function waysOf(direction: string): readonly Way[] {
   throw new Problem({ code: "InvalidValue", message: "that is no direction", remedy });
 }
 
-/** The name of something outside may have slashes in it. */
-function fullReferenceOf(id: string): Reference {
-  const { kind, namespace } = referenceOf(id);
-  return { kind, namespace, name: id.slice(kind.length + namespace.length + 2) };
-}
-
-function nodeOf({ cache }: State, id: string): GraphNode {
-  const reference = fullReferenceOf(id);
-  const blank = { id, ...reference, description: "", phase: "", health: "", environment: "" };
-  const record = cache.objects.get(id);
-  if (!record) return reference.kind === EXTERNAL ? blank : { ...blank, phase: "absent" };
-
-  const { description, links } = cardOf(record);
-  const { phase = "", health = "" } = (cache.statuses.get(id) ?? {}) as Partial<ResourceStatus>;
-  const home = links.find((link) => link.relation === CONTAINS && link.to === id);
-  const environment = home ? referenceOf(home.from).name : "";
-  return { ...blank, description: cut(description, 0), phase, health, environment };
+function nodeOf({ cards, statuses }: Sources, id: string): GraphNode {
+  const card = cards.get(id);
+  const { kind, namespace } = card?.reference ?? referenceOf(id);
+  const { phase = "", health = "" } = (statuses.get(id) ?? {}) as Partial<ResourceStatus>;
+  return {
+    id,
+    kind,
+    namespace,
+    // The name of something outside may have slashes in it.
+    name: id.slice(kind.length + namespace.length + 2),
+    description: card?.description ?? "",
+    phase: card || kind === EXTERNAL ? phase : "absent",
+    health,
+    environment: card?.environment ?? "",
+  };
 }

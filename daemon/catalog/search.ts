@@ -1,14 +1,13 @@
-// Looks through every card. That needs no index to keep true, and finds parts of words and addresses.
+// Looks through every card. Unlike an index of words, that finds parts of words and addresses.
 import { kindNamed } from "../../apis/kinds/index.ts";
-import { referenceTo, type Reference } from "../../apis/object.ts";
+import type { Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
-import { referenceOf, type ObjectRecord } from "../state/records.ts";
-import type { Tables } from "../state/tables.ts";
-import { cardOf, fold, linesOfStatus, type Field, type Lines } from "./cards.ts";
+import type { Files } from "./cabinet.ts";
+import { cut, EXCERPT_LENGTH, fold, type Card, type Field, type Lines } from "./cards.ts";
 import type { Sight } from "./sight.ts";
 
 const LIMITS = { usual: 50, most: 1000, words: 20, characters: 1000 };
-const EXCERPT = { before: 40, length: 160 };
+const SHOWN_BEFORE_MATCH = 40;
 const WEIGHTS: Record<Field, number> = {
   name: 100,
   tag: 60,
@@ -19,7 +18,6 @@ const WEIGHTS: Record<Field, number> = {
 };
 /** There are many of these, and they are seldom what is looked for. */
 const HISTORY_KINDS = ["Run", "Event"];
-const NO_LINES: Lines = { lines: [], folded: "" };
 
 export interface Query {
   text: string;
@@ -35,36 +33,29 @@ export interface Hit extends Reference {
 }
 
 interface Match {
-  id: string;
-  record: ObjectRecord;
+  card: Card;
   score: number;
   line: Lines["lines"][number];
 }
 
 export function search(
-  tables: Tables,
+  { cards }: Files,
   maySee: Sight,
   query: Query,
 ): { items: Hit[]; total: number } {
   const words = wordsOf(query.text);
   const kinds = query.kinds.map((kind) => kindNamed(kind).name);
-  const groups = tables.objects.groupNames().filter((group) => {
-    const { kind, namespace } = referenceOf(group);
-    return (
-      (kinds.length === 0 || kinds.includes(kind)) && ["", namespace].includes(query.namespace)
-    );
-  });
+  const isWanted = ({ kind, namespace }: Reference): boolean =>
+    (kinds.length === 0 || kinds.includes(kind)) &&
+    (!query.namespace || query.namespace === namespace);
 
   const matches: Match[] = [];
-  for (const { id, value: record } of groups.flatMap((it) => tables.objects.inGroup(it))) {
-    const card = cardOf(record);
-    const status = tables.statuses.get(id);
-    const more = status ? linesOfStatus(status) : NO_LINES;
-    const isMatch = words.every((word) => card.folded.includes(word) || more.folded.includes(word));
-    if (isMatch && maySee(referenceTo(record)))
-      matches.push({ id, record, ...rank(record, [card, more], words) });
+  for (const card of cards.values()) {
+    const { own, ofStatus, reference } = card;
+    const isMatch = words.every((it) => own.folded.includes(it) || ofStatus.folded.includes(it));
+    if (isMatch && isWanted(reference) && maySee(reference)) matches.push(ranked(card, words));
   }
-  matches.sort((a, b) => b.score - a.score || (a.id < b.id ? -1 : 1));
+  matches.sort((a, b) => b.score - a.score || (a.card.id < b.card.id ? -1 : 1));
   const shown = matches.slice(0, Math.min(query.limit || LIMITS.usual, LIMITS.most));
   return { items: shown.map((match) => hitOf(match, words)), total: matches.length };
 }
@@ -83,40 +74,31 @@ function wordsOf(text: string): string[] {
 }
 
 /** Each word counts for the best place that it is in, and more if it is all or the start of that. */
-function rank(
-  { kind }: ObjectRecord,
-  sources: Lines[],
-  words: string[],
-): Pick<Match, "score" | "line"> {
-  let score = HISTORY_KINDS.includes(kind) ? -1_000_000 : 0;
-  let best: Pick<Match, "score" | "line"> = { score: 0, line: ["name", "", ""] };
+function ranked(card: Card, words: string[]): Match {
+  const lines = [...card.own.lines, ...card.ofStatus.lines];
+  const match: Match = { card, score: 0, line: ["name", "", ""] };
+  let best = 0;
   for (const word of words) {
     let ofWord = 0;
-    for (const { lines } of sources) {
-      for (const line of lines) {
-        const [field, , folded] = line;
-        const at = folded.indexOf(word);
-        if (at < 0) continue;
-        const worth = WEIGHTS[field] + (folded === word ? 8 : 0) + (at === 0 ? 1 : 0);
-        ofWord = Math.max(ofWord, worth);
-        if (worth > best.score) best = { score: worth, line };
-      }
+    for (const line of lines) {
+      const worth = worthOf(line, word);
+      ofWord = Math.max(ofWord, worth);
+      if (worth > best) match.line = line;
+      best = Math.max(best, worth);
     }
-    score += ofWord;
+    match.score += ofWord;
   }
-  return { score, line: best.line };
+  if (HISTORY_KINDS.includes(card.reference.kind)) match.score -= 1_000_000;
+  return match;
 }
 
-function hitOf({ record, line: [field, text, folded] }: Match, words: string[]): Hit {
+function worthOf(line: Match["line"], word: string): number {
+  const at = line[2].indexOf(word);
+  return at < 0 ? 0 : WEIGHTS[line[0]] + (line[2] === word ? 8 : 0) + (at === 0 ? 1 : 0);
+}
+
+function hitOf({ card, line: [field, text, folded] }: Match, words: string[]): Hit {
   const at = Math.min(...words.map((word) => folded.indexOf(word)).filter((it) => it >= 0));
-  const start = text.length <= EXCERPT.length ? 0 : Math.max(0, at - EXCERPT.before);
-  const description = cut(cardOf(record).description, 0);
-  return { ...referenceTo(record), description, field, excerpt: cut(text, start) };
-}
-
-export function cut(text: string, start: number): string {
-  const end = start + EXCERPT.length;
-  // The cut may have gone through a pair of surrogates.
-  const part = text.slice(start, end).replace(/^[\uDC00-\uDFFF]|[\uD800-\uDBFF]$/g, "");
-  return `${start > 0 ? "..." : ""}${part}${end < text.length ? "..." : ""}`;
+  const start = text.length <= EXCERPT_LENGTH ? 0 : Math.max(0, at - SHOWN_BEFORE_MATCH);
+  return { ...card.reference, description: card.description, field, excerpt: cut(text, start) };
 }

@@ -50,8 +50,10 @@ function graphEndpoint(kind: Kind): Endpoint {
     query: GRAPH_QUERY,
     json: {
       schema: answer("Graph"),
-      read: async ({ api, namespace, name, query }) =>
-        inFull(graph.output, await api.call(graph, { ...query, kind: kind.name, namespace, name })),
+      read: async ({ api, namespace, name, query }) => {
+        const found = await api.call(graph, { ...query, kind: kind.name, namespace, name });
+        return JSON.parse(found.graph) as object;
+      },
     },
   });
 }
