@@ -5,6 +5,14 @@ import { matching, type Schema } from "./schema/fields.ts";
 /** By version. Each is above 0, and they are in one order, so equal splits have the same text. */
 export type Weights = Readonly<Record<string, number>>;
 
+/** A Service's recent requests, as `Services.CountRequests` gives them. */
+export interface RequestCounts {
+  since: string;
+  intervalSeconds: number;
+  versions: { version: string; requests: number[]; errors: number[] }[];
+  silentNodes: string[];
+}
+
 export function version(): Schema<string> {
   return matching(
     /^[A-Za-z\d][\w.+-]{0,62}$/,

@@ -105,6 +105,7 @@ export class Answerer {
         return JSON.stringify(await checkUp(home, question.endpoints));
       case "entry":
       case "tally":
+      case "history":
       case "loads":
       case "invoke":
       case "output":

@@ -14,6 +14,7 @@ import { ServiceFeed } from "../services/feed.ts";
 import { fetchFile, recordCapacity, recordInstances } from "../services/hosting.ts";
 import { gatherOutput } from "../services/output.ts";
 import { CAPACITY, HOSTING } from "../services/reports.ts";
+import { countRequests } from "../services/request-counts.ts";
 import type { State } from "../state/state.ts";
 import { streaming, unary, type Route } from "./route.ts";
 
@@ -47,6 +48,11 @@ export function serviceRoutes(state: State, gossip: Gossip, peer: PeerParts): Ro
     unary(Services.method.readOutput, async (request, { signal }) => {
       await state.sync();
       return gatherOutput(state, peer.questions, { ...request, service: idOf(request) }, signal);
+    }),
+
+    unary(Services.method.countRequests, async (request, { signal }) => {
+      await state.sync();
+      return countRequests({ state, gossip, peer, term: { signal } }, idOf(request));
     }),
 
     unary(Services.method.drain, async ({ node, undo, onlyLook }, { caller }) => {

@@ -1,12 +1,13 @@
 // What passes between a Gateway and its thread.
 import type { Log } from "../log.ts";
-import type { Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
+import type { History, Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
 
 export type Task =
   | { kind: "order"; orders: Orders }
   // By `Date.now`, so that a new thread does not start the wait afresh.
   | { kind: "drain"; token: string; until: number }
   | { kind: "tally"; service: string }
+  | { kind: "history"; service: string }
   | { kind: "loads" }
   | { kind: "rest"; token: string; idleMs: number }
   | { kind: "invoke"; invocation: Invocation }
@@ -20,6 +21,7 @@ export interface Question {
 /** Of the tasks that have one. */
 export interface Results {
   tally: Record<string, Tally>;
+  history: History;
   loads: Record<string, Load>;
   rest: number;
   invoke: Reply;

@@ -29,6 +29,7 @@ const switchboard: Switchboard = new Switchboard({
 
 async function perform(task: Task): Promise<Result> {
   if (task.kind === "tally") return switchboard.tally(task.service);
+  if (task.kind === "history") return switchboard.history(task.service);
   if (task.kind === "loads") return switchboard.loads();
   if (task.kind === "rest") return switchboard.rest(task.token, task.idleMs);
   if (task.kind === "invoke") return switchboard.invoke(task.invocation);

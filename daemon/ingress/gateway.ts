@@ -5,7 +5,7 @@ import { builtFile } from "../installation.ts";
 import type { Log } from "../log.ts";
 import type { Question, Report, Result, Results, Task } from "./gateway-messages.ts";
 import { LIMITS } from "./limits.ts";
-import type { Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
+import type { History, Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
 import { StandingOrders } from "./standing-orders.ts";
 
 /** Beyond the time that a task is meant to take. A thread that is slower than this is stuck. */
@@ -68,6 +68,10 @@ export class Gateway {
   /** By version. */
   async tally(service: string): Promise<Record<string, Tally>> {
     return (await this.inquire({ kind: "tally", service })) ?? {};
+  }
+
+  async history(service: string): Promise<History> {
+    return (await this.inquire({ kind: "history", service })) ?? [];
   }
 
   /** By Service. */

@@ -95,6 +95,9 @@ export interface Tally {
   errors: number;
 }
 
+/** A Service's recent requests. Intervals are numbered from 1970, and quiet ones are left out. */
+export type History = (Tally & { interval: number; version: string })[];
+
 /** What one Service's requests have come to at this node's doors. All but `backlog` are totals. */
 export interface Load {
   arrivals: number;

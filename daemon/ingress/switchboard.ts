@@ -10,7 +10,7 @@ import { Links } from "./hop/links.ts";
 import { LocalInstances } from "./instance/local-instances.ts";
 import { LIMITS, type Limits } from "./limits.ts";
 import { type Host, Listeners } from "./listeners.ts";
-import type { Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
+import type { History, Invocation, Load, Orders, Reply, Stir, Tally } from "./orders.ts";
 import { Holding } from "./routing/holding.ts";
 import type { Routing } from "./routing/journey.ts";
 import { Picker } from "./routing/picker.ts";
@@ -94,6 +94,10 @@ export class Switchboard {
 
   tally(service: string): Record<string, Tally> {
     return this.routing.tallies.of(service);
+  }
+
+  history(service: string): History {
+    return this.routing.tallies.historyOf(service);
   }
 
   loads(): Record<string, Load> {

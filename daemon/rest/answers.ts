@@ -1,4 +1,5 @@
 // The schemas of the answers that are no objects. Each is held to the type that it describes.
+import { toJson, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
 import * as z from "zod";
 import type { Drift } from "../../apis/drift.ts";
 import type { RunReport, StepReport } from "../../apis/report.ts";
@@ -6,6 +7,7 @@ import type { Restraints } from "../../apis/restraints.ts";
 import type { ClusterStatus } from "../../apis/rpc/status.ts";
 import { PROBLEM_CODES, type ProblemData } from "../../apis/problem.ts";
 import { reference, type JsonSchema } from "../../apis/schema/json-schema.ts";
+import type { RequestCounts } from "../../apis/traffic.ts";
 import type { Identity } from "../../client/users.ts";
 import type { ProblemDocument } from "../http/failure.ts";
 
@@ -150,6 +152,12 @@ const ANSWERS = {
       .describe("`from` needs `to`."),
     truncated: flag,
   }),
+  RequestCounts: z.object({
+    since: text.describe("When the first interval began."),
+    intervalSeconds: count,
+    versions: z.object({ version: text, requests: count.array(), errors: count.array() }).array(),
+    silentNodes: text.array().describe("The ingress nodes that did not answer."),
+  }) satisfies z.ZodType<RequestCounts>,
   RunLogs: z.object({ items: logEntry.array(), problems: problem.extend({ node: text }).array() }),
 };
 
@@ -160,4 +168,12 @@ export function answer(name: keyof typeof ANSWERS): JsonSchema {
 export function answerDefinitions(): Record<string, object> {
   const entries = Object.entries(ANSWERS);
   return Object.fromEntries(entries.map(([name, schema]) => [name, z.toJSONSchema(schema)]));
+}
+
+/** With the fields that are empty, too. */
+export function inFull<Schema extends DescMessage>(
+  schema: Schema,
+  message: MessageShape<Schema>,
+): object {
+  return toJson(schema, message, { alwaysEmitImplicit: true }) as object;
 }

@@ -1,11 +1,10 @@
 // Search, and the graph of each object.
-import { toJson, type DescMessage, type MessageShape } from "@bufbuild/protobuf";
 import { Catalog } from "../../apis/generated/tend/v1alpha/catalog_pb.ts";
 import { KINDS } from "../../apis/kinds/index.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { objectName } from "../../apis/kinds/metadata.ts";
 import { oneOf, text, wholeNumber } from "../../apis/schema/fields.ts";
-import { answer } from "./answers.ts";
+import { answer, inFull } from "./answers.ts";
 import { endpoint, type Endpoint } from "./endpoint.ts";
 import { homeOf } from "./objects.ts";
 import { commaList } from "./query.ts";
@@ -56,9 +55,4 @@ function graphEndpoint(kind: Kind): Endpoint {
       },
     },
   });
-}
-
-/** With the fields that are empty, too. */
-function inFull<Schema extends DescMessage>(schema: Schema, message: MessageShape<Schema>): object {
-  return toJson(schema, message, { alwaysEmitImplicit: true }) as object;
 }

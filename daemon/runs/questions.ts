@@ -27,6 +27,7 @@ const PATIENCE_MS = {
   output: 8000,
   entry: 3000,
   tally: 3000,
+  history: 3000,
   loads: 3000,
   invoke: 110_000,
 };
@@ -46,6 +47,7 @@ export type Question =
   /** Answered once the node goes by the entry that has this digest. */
   | { kind: "entry"; key: string; digest: string }
   | { kind: "tally"; service: string }
+  | { kind: "history"; service: string }
   | { kind: "loads" }
   | { kind: "invoke"; invocation: Invocation };
 

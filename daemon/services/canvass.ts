@@ -1,4 +1,4 @@
-// What the leader asks of all ingress or DNS nodes at once.
+// What a control peer asks of all ingress or DNS nodes at once.
 import { digestOf } from "../../apis/digest.ts";
 import type { Role } from "../../apis/kinds/node.ts";
 import type { Leadership } from "../controllers/controller.ts";
@@ -8,9 +8,13 @@ import { rolesOf } from "./entries.ts";
 /** One that is slower holds nothing up. */
 const PATIENCE_MS = 3000;
 
+export type Canvasser = Pick<Leadership, "state" | "gossip" | "peer"> & {
+  term: { signal: AbortSignal };
+};
+
 /** The answers of the nodes that have one of these roles, and are up. */
 export async function canvass(
-  { state: { world }, gossip, peer, term }: Leadership,
+  { state: { world }, gossip, peer, term }: Canvasser,
   roles: Role[],
   question: Question,
 ): Promise<[node: string, answer: string][]> {

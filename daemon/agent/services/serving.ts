@@ -140,11 +140,15 @@ export class Serving {
 
   /** The answer is JSON text. */
   async answer(
-    question: Extract<Question, { kind: "entry" | "tally" | "loads" | "invoke" | "output" }>,
+    question: Extract<
+      Question,
+      { kind: "entry" | "tally" | "history" | "loads" | "invoke" | "output" }
+    >,
   ): Promise<string> {
     const { gateway } = this;
     if (question.kind === "output") return JSON.stringify(this.instances.output(question));
     if (question.kind === "tally") return JSON.stringify(await gateway.tally(question.service));
+    if (question.kind === "history") return JSON.stringify(await gateway.history(question.service));
     if (question.kind === "loads") return JSON.stringify(await gateway.loads());
     if (question.kind === "invoke")
       return JSON.stringify((await gateway.invoke(question.invocation)) ?? NO_REPLY);
