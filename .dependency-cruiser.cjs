@@ -5,7 +5,7 @@ function layer(folder, allowed) {
     severity: "error",
     from: { path: `^${folder}/` },
     to: {
-      path: "^(apis|cli|client|daemon|engine|modules|runtimes|test)/",
+      path: "^(apis|cli|client|daemon|engine|modules|runtimes|test|web)/",
       pathNot: [`^${folder}/`, ...allowed],
     },
   };
@@ -20,6 +20,13 @@ module.exports = {
     layer("runtimes", []),
     layer("daemon", ["^(apis|client|engine|modules)/"]),
     layer("cli", ["^(apis|client|daemon|engine|modules)/"]),
+    layer("web", ["^apis/"]),
+    {
+      name: "web-imports-only-types",
+      severity: "error",
+      from: { path: "^web/" },
+      to: { path: "^apis/", dependencyTypesNot: ["type-only"] },
+    },
     {
       name: "no-cycles",
       severity: "error",
@@ -29,8 +36,8 @@ module.exports = {
     {
       name: "no-development-dependencies",
       severity: "error",
-      // The Runtimes' programs are bundled whole, and need nothing installed beside them.
-      from: { pathNot: "^runtimes/" },
+      // The Runtimes' programs and the dashboard are bundled whole, and need nothing beside them.
+      from: { pathNot: "^(runtimes|web)/" },
       to: { dependencyTypes: ["npm-dev", "npm-no-pkg"] },
     },
   ],

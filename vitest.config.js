@@ -5,7 +5,7 @@ const project = (name, options) => ({ extends: true, test: { name, ...options } 
 const CORE = "test/{apis,cli,client,cluster,daemon,engine,examples,modules}/**/*.test.ts";
 /** These need no root either, but would take `npm test` past its five minutes. */
 const LONG = [
-  "test/{automation,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",
+  "test/{automation,dashboard,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",
   "test/cluster/{coordination,ownership,rollouts,sharing,variables}.test.ts",
 ];
 /** These replace modules, or the environment of their process. */

@@ -8,6 +8,7 @@ export type Certificate = Fields<messages.Certificate>;
 export type Credential = Fields<messages.Credential>;
 export type AuditEntry = Fields<messages.AuditEntry>;
 export type Token = Fields<messages.CreateTokenResponse>;
+export type SignInCode = Fields<messages.CreateSignInCodeResponse>;
 
 export interface Identity {
   user: string;
@@ -64,6 +65,11 @@ export class UserCalls {
 
   async createToken(order: { user?: string; ttlMs?: number; note?: string } = {}): Promise<Token> {
     return plain(await this.connection.call(Users.method.createToken, order));
+  }
+
+  /** For the dashboard, which trades it for a token that lasts `ttlMs` and only reads. */
+  async createSignInCode(order: { ttlMs?: number } = {}): Promise<SignInCode> {
+    return plain(await this.connection.call(Users.method.createSignInCode, order));
   }
 
   async credentials(user?: string): Promise<Credential[]> {

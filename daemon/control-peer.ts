@@ -31,6 +31,7 @@ import { standWhileControl } from "./candidacy.ts";
 import { Cabinet } from "./catalog/cabinet.ts";
 import { Leadership } from "./controllers/controller.ts";
 import { lead } from "./controllers/index.ts";
+import { dashboardHook } from "./dashboard/hook.ts";
 import { Remotes } from "./git/remotes.ts";
 import { repositoryHook } from "./git/webhook.ts";
 import { eventHook } from "./events/hook.ts";
@@ -133,6 +134,7 @@ export async function startControlPeer(
   const hooks = [
     restApi(state, calls, log),
     healthHook(state),
+    dashboardHook(state, peer),
     metrics.hook(),
     repositoryHook(state, peer),
     eventHook(state, peer),

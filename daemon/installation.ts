@@ -24,6 +24,10 @@ export function builtFile(
   return fileURLToPath(new URL(`../dist/${name}`, import.meta.url));
 }
 
+export function dashboardFolder(): string {
+  return fileURLToPath(new URL("../dist/web", import.meta.url));
+}
+
 /** Where a fetched etcd is kept: once for a whole checkout, otherwise in the folder given. */
 export function etcdCacheFolder(otherwise: string): string {
   const isCheckout = existsSync(new URL("../scripts/build.mjs", import.meta.url));

@@ -113,6 +113,24 @@ function bundleNodeRuntime() {
   });
 }
 
+function bundleDashboard() {
+  return emit({
+    entryPoints: {
+      app: "web/main.tsx",
+      style: "web/styles/index.css",
+      index: "web/index.html",
+      icon: "web/icon.svg",
+    },
+    outdir: join(DIST, "web"),
+    loader: { ".html": "copy", ".svg": "copy" },
+    bundle: true,
+    format: "esm",
+    platform: "browser",
+    target: ["chrome123", "firefox128", "safari17.5"],
+    minify: true,
+  });
+}
+
 function copyPythonRuntime() {
   const [from, to] = [ROOT, DIST].map((folder) => join(folder, "runtimes", "python"));
   const modulesIn = (folder) =>
@@ -137,6 +155,7 @@ await Promise.all([
   bundle("daemon/ingress/gateway-worker.ts", "gateway-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
   bundleNodeRuntime(),
+  bundleDashboard(),
   emit({
     entryPoints: { client: "client/index.ts", module: "engine/module/own/api.ts" },
     outdir: DIST,

@@ -8,8 +8,9 @@ const LANES = [
   [["eslint", "."]],
   [
     ["tsc"],
+    ["tsc", "--project", "web"],
     ["prettier", "--check", "."],
-    ["depcruise", "apis", "cli", "client", "daemon", "engine", "modules", "runtimes"],
+    ["depcruise", "apis", "cli", "client", "daemon", "engine", "modules", "runtimes", "web"],
   ],
 ];
 

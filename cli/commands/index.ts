@@ -38,6 +38,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["opentofu", () => import("./opentofu.ts")],
   ["network", () => import("./network.ts")],
   ["status", () => import("./status.ts")],
+  ["ui", () => import("./ui.ts")],
   ["doctor", () => import("./doctor.ts")],
   ["audit", () => import("./audit.ts")],
   ["whoami", () => import("./whoami.ts")],

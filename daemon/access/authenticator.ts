@@ -34,9 +34,20 @@ export class Authenticator {
     const own = readToken(token);
     if (!own) return this.loggedIn(token, address);
     const record = this.state.cache.credentials.get(`${own.user}/${own.id}`);
-    if (!record || !isTokenOf(token, record)) throw unknown("that token is unknown, or revoked");
+    if (record?.kind !== "token" || !isTokenOf(token, record)) {
+      throw unknown("that token is unknown, or revoked");
+    }
+    const { onlyReads } = record;
     const expiresAt = Date.parse(record.expiresAt);
-    return { kind: "user", name: own.user, id: own.id, via: "token", address, expiresAt };
+    return {
+      kind: "user",
+      name: own.user,
+      id: own.id,
+      via: "token",
+      address,
+      expiresAt,
+      onlyReads,
+    };
   }
 
   /** Throws once a caller has been removed, disabled or revoked, or its token has expired. */

@@ -20,6 +20,8 @@ export interface Caller {
   via: "certificate" | "token" | "oidc" | "nothing";
   address: string;
   expiresAt: number;
+  /** Of the dashboard's token, whatever roles its User has. */
+  onlyReads?: boolean;
   holder?: Proof["holder"];
   /** Of an OpenID login. */
   login?: { subject: string; issuer: string; issuedAt: number };

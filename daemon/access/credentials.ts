@@ -117,7 +117,7 @@ export class UserCredentials {
   }
 
   /** By a change set, so that nothing issued at the same moment slips past a revocation. */
-  private async add(
+  async add(
     user: string,
     id: string,
     record: CredentialRecord,
@@ -161,7 +161,7 @@ function cutOffBy(issuedBy: string): CredentialRecord {
   return { kind: "cutOff", createdAt: new Date().toISOString(), expiresAt, issuedBy };
 }
 
-function refuseOddTerms({ lifeMs, note = "" }: Pick<Order, "lifeMs" | "note">): void {
+export function refuseOddTerms({ lifeMs, note = "" }: Pick<Order, "lifeMs" | "note">): void {
   if (lifeMs !== undefined && !(lifeMs >= 1000 && lifeMs <= LONGEST_LIFE_MS)) {
     throw refusal(`it may last from 1s to ${formatDuration(LONGEST_LIFE_MS)}`, "Change --ttl.");
   }

@@ -165,6 +165,10 @@ export class Gate {
       throw denial(`${caller.name} is not a control peer`, "Do this on one that is.");
     }
 
+    if (caller.onlyReads && !isReading(rule)) {
+      throw denial("the dashboard's token only reads", 'Use the CLI, or "tend token create".');
+    }
+
     const role = USER_ROLES.find((it) => it === audience);
     const needs = [
       ...(request ? (rule.needs?.(request.value as never, world, caller) ?? []) : []),
@@ -193,6 +197,11 @@ export class Gate {
     if (caller.kind !== "node") return this.state.world.settings.limits;
     return this.authenticator.isControlPeer(caller) ? PEER_LIMITS : NODE_LIMITS;
   }
+}
+
+/** What takes no role and changes something is audited. */
+function isReading({ audience, audit }: Rule): boolean {
+  return audience === "viewer" || (audience === "accounts" && !audit);
 }
 
 function leastOf(role: UserRole, { needs }: Rule): Need {

@@ -68,6 +68,7 @@ const READING: Entry[] = [
   rule(Functions.method.readBuildLog, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Environments.method.attend, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Services.method.readOutput, "viewer", { needs: inItsNamespace("viewer") }),
+  rule(Services.method.countRequests, "viewer", { needs: inItsNamespace("viewer") }),
   ["GET /metrics", { audience: "viewer" }],
 ];
 
@@ -222,6 +223,11 @@ const OF_ACCOUNTS: Entry[] = [
     needs: ownOrAdministered,
     audit: ({ user, id }) => deedOn("revoke", "User", { name: user }, id),
   }),
+  rule(Users.method.createSignInCode, "accounts", {
+    audit: () => deed("open dashboard"),
+    auditResult: ({ id, user = "" }) => deedOn("open dashboard", "User", { name: user }, id),
+  }),
+  ["DELETE /ui/session", { audience: "accounts" }],
   rule(Health.method.watch, "accounts", { worksUnloaded: true }),
   rule(ServerReflection.method.serverReflectionInfo, "accounts"),
 ];
@@ -256,6 +262,9 @@ const PUBLIC: Entry[] = [
   ["GET /healthz", { audience: "anyone" }],
   // What it tells of the cluster it gets from RPCs, each of which passes the gate with the token.
   ["GET /api/v1/*", { audience: "anyone" }],
+  ["GET /", { audience: "anyone" }],
+  ["GET /ui/*", { audience: "anyone" }],
+  ["POST /ui/session", { audience: "anyone" }],
   ["POST /hooks/repositories/:namespace/:name", { audience: "anyone" }],
   ["POST /hooks/events/:namespace/:name", { audience: "anyone" }],
 ];

@@ -1,10 +1,11 @@
 import { Audit, Users } from "../../apis/generated/tend/v1alpha/users_pb.ts";
-import { outerEndpoint } from "../../apis/kinds/node.ts";
+import { httpUrl, outerEndpoint } from "../../apis/kinds/node.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { AuditLog } from "../access/audit.ts";
 import type { Caller } from "../access/caller.ts";
 import { UserCredentials } from "../access/credentials.ts";
 import { CLUSTER, grantsOf, isMet } from "../access/roles.ts";
+import { Sessions } from "../access/sessions.ts";
 import type { UserCertificate } from "../access/user-certificates.ts";
 import type { PeerParts } from "../peer-parts.ts";
 import type { State } from "../state/state.ts";
@@ -15,6 +16,7 @@ const AUDIT_ENTRIES = { byDefault: 100, atMost: 10_000 };
 
 export function userRoutes(state: State, peer: PeerParts, audit: AuditLog): Route[] {
   const credentials = new UserCredentials(state, peer);
+  const sessions = new Sessions(state, peer);
   const isAdministrator = ({ name }: Caller): boolean =>
     isMet(state.world, name, { role: "admin", namespace: CLUSTER });
   const asMessage = ({ id, cert, ca, record }: UserCertificate): object => {
@@ -53,6 +55,12 @@ export function userRoutes(state: State, peer: PeerParts, audit: AuditLog): Rout
       const parent = (user === caller.name && caller.id) || undefined;
       const order = { user, lifeMs, note, notAfter, parent, issuedBy: caller.name };
       return { user, ...(await credentials.createToken(order, confirm)) };
+    }),
+
+    unary(Users.method.createSignInCode, async ({ ttlMs }, { caller, confirm }) => {
+      const code = await sessions.offer(caller, ttlMs, confirm);
+      const self = state.world.controlPeers.find(({ name }) => name === peer.home.settings.name);
+      return { ...code, user: caller.name, httpUrl: httpUrl(self?.spec ?? peer.home.settings) };
     }),
 
     unary(Users.method.listCredentials, async ({ user }, { caller }) => {

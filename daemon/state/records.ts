@@ -36,13 +36,17 @@ export interface ClusterRecord {
 /** Its id is `user/id`. A certificate or a token is good only while it has one. */
 export interface CredentialRecord {
   /** A `cutOff` voids the logins at the OpenID provider that are older than it. */
-  kind: "certificate" | "token" | "cutOff";
+  kind: "certificate" | "token" | "code" | "cutOff";
   createdAt: string;
   expiresAt: string;
   issuedBy: string;
   note?: string;
-  /** Of a token. */
+  /** Of a token or a code. */
   digest?: string;
+  /** Of a code: when the token that it is traded for expires. */
+  sessionEndsAt?: string;
+  /** Of a token that a code was traded for. */
+  onlyReads?: boolean;
   /** Of a token that its own User made: the credential that was used, and takes it along. */
   parent?: string;
   /** Of a certificate, when it was last issued. */

@@ -4,6 +4,7 @@ import { cpus } from "node:os";
 import { etcdBinary } from "../support/etcd.ts";
 import { obtainCfengine } from "./cfengine.ts";
 import { measureConverging } from "./converge.ts";
+import { measureDashboard } from "./dashboard.ts";
 import { measureBarrier, measureExec, measureWrites } from "./fleet.ts";
 import { measureFlood } from "./flood.ts";
 import { measurePush, measureTrigger } from "./reacting.ts";
@@ -24,6 +25,7 @@ const BENCHMARKS: Record<string, () => () => unknown> = {
   push: () => measurePush,
   trigger: () => measureTrigger,
   flood: () => measureFlood,
+  dashboard: () => measureDashboard,
 };
 
 const [asked, all] = [process.argv.slice(2), Object.keys(BENCHMARKS)];

@@ -41,7 +41,7 @@ const EXPECTED = {
   [ACCOUNTS]: "Health/Watch ServerReflection Users",
   [ANY_ROLE]: "Cluster/Status Runs/ListRestraints Secrets/Recipient",
   [SHOP_VIEWERS]:
-    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput Functions/ReadBuildLog TofuStates/List Environments/Attend Catalog",
+    "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput Services/CountRequests Functions/ReadBuildLog TofuStates/List Environments/Attend Catalog",
   [`neighbour ${SHOP_OPERATORS}`]: "Files",
   [SHOP_OPERATORS]:
     "Objects Runs Automation Variables Repositories Secrets/Rotate Services Functions Environments",
@@ -235,6 +235,10 @@ test("every HTTP route is open to exactly its roles", async () => {
   expect(walked).toEqual({
     "GET /metrics": "VIEWER OPERATOR ADMIN",
     "GET /healthz": among.join(" "),
+    "GET /": among.join(" "),
+    "GET /ui/*": among.join(" "),
+    "POST /ui/session": among.join(" "),
+    "DELETE /ui/session": Object.keys(USERS).join(" "),
     "GET /api/v1/*": among.join(" "),
     "POST /hooks/repositories/:namespace/:name": among.join(" "),
     "POST /hooks/events/:namespace/:name": among.join(" "),

@@ -1,0 +1,58 @@
+import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { launchChromium } from "../support/chromium.ts";
+
+/** Chromium itself logs each answer that is no success, and each broken connection. */
+export const FAILED_REQUESTS = /^Failed to load resource/;
+
+/** One Chromium for a file. What it returns opens a page, in a profile of its own. */
+export function useChromium() {
+  let browser: Browser;
+  beforeAll(async () => void (browser = await launchChromium()));
+  afterAll(() => browser.close());
+
+  return async (url: string, options: BrowserContextOptions & { expected?: RegExp } = {}) => {
+    const context = await browser.newContext({ reducedMotion: "reduce", ...options });
+    context.setDefaultTimeout(30_000);
+    const complaints: string[] = [];
+    // A breach of the content security policy is an error on the console.
+    context.on("console", (message) => {
+      if (!options.expected?.test(message.text())) complaints.push(message.text());
+    });
+    context.on("weberror", (error) => complaints.push(`${error.error().stack}`));
+    context.on("request", (request) => {
+      if (new URL(request.url()).origin !== new URL(url).origin) complaints.push(request.url());
+    });
+    onTestFinished(async () => {
+      const heard = [...complaints];
+      await context.close();
+      expect(heard).toEqual([]);
+    });
+    const page = await context.newPage();
+    await page.goto(url);
+    return page;
+  };
+}
+
+/** The text of each match, with its white space evened out, for `expect.poll`. */
+export function texts(locator: Locator) {
+  return expect.poll(async () =>
+    (await locator.allInnerTexts()).map((text) => text.replace(/\s+/g, " ").trim()),
+  );
+}
+
+export function labels(locator: Locator) {
+  return expect.poll(() => locator.evaluateAll((all) => all.map((it) => it.ariaLabel)));
+}
+
+export function row(page: Page, text: string) {
+  return texts(page.getByRole("row").filter({ hasText: text }));
+}
+
+export function title(page: Page) {
+  return texts(page.getByRole("heading", { level: 1 }));
+}
+
+export async function press(page: Page, ...keys: string[]) {
+  for (const key of keys) await page.keyboard.press(key);
+}
