@@ -53,3 +53,25 @@ export class Notifier {
     });
   }
 }
+
+/**
+ * Gives the work a signal that also fires when the time is up. Unlike `AbortSignal.any` on Node 20,
+ * it leaves nothing behind on a signal that lives long.
+ */
+export async function withinTime<Result>(
+  timeoutMs: number,
+  outer: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result> {
+  const own = new AbortController();
+  const abort = (): void => own.abort();
+  const timer = setTimeout(abort, Math.min(timeoutMs, LONGEST_TIMER_MS));
+  if (outer.aborted) abort();
+  outer.addEventListener("abort", abort);
+  try {
+    return await work(own.signal);
+  } finally {
+    clearTimeout(timer);
+    outer.removeEventListener("abort", abort);
+  }
+}

@@ -21,7 +21,11 @@ const KINDS_BY_NAME: Partial<Record<string, string>> = {
   user: "User",
 };
 /** What `<name>` is, in a group of commands. */
-const KINDS_BY_GROUP: Partial<Record<string, string>> = { user: "User", secret: "Secret" };
+const KINDS_BY_GROUP: Partial<Record<string, string>> = {
+  user: "User",
+  secret: "Secret",
+  env: "Environment",
+};
 
 interface Position {
   command: Command;

@@ -3,7 +3,7 @@ import {
   Environments,
   type OperationProgress as Message,
 } from "../apis/generated/tend/v1alpha/environments_pb.ts";
-import type { OperationStatus, Phase } from "../apis/kinds/environment.ts";
+import type { Direction, OperationStatus, Phase } from "../apis/kinds/environment.ts";
 import type { Reference } from "../apis/object.ts";
 import type { Connection } from "./connection.ts";
 import { ATTEND_PATIENCE_MS, type Named } from "./services.ts";
@@ -28,6 +28,14 @@ export interface OperationProgress extends Omit<OperationStatus, "by" | "started
   resources: ResourceProgress[];
 }
 
+export interface ResourcePlan {
+  name: string;
+  action: "provision" | "destroy" | "none" | "fail";
+  /** The name by which to `follow` the plan of its TaskBook, if that can be made. */
+  plan?: string;
+  note?: string;
+}
+
 export class EnvironmentCalls {
   private readonly connection: Connection;
 
@@ -42,6 +50,22 @@ export class EnvironmentCalls {
 
   down(environment: Named, options: OperateOptions = {}): Promise<OperationProgress> {
     return this.begin("down", { ...environment, ...options });
+  }
+
+  /** What `up` or `down` would do. It changes nothing. */
+  async plan(
+    direction: Direction,
+    environment: Named,
+    options: OperateOptions = {},
+  ): Promise<ResourcePlan[]> {
+    const method = direction === "up" ? Environments.method.planUp : Environments.method.planDown;
+    const { resources } = await this.connection.call(method, { ...environment, ...options });
+    return resources.map(({ name, action, plan, note }) => ({
+      name,
+      action: action as ResourcePlan["action"],
+      plan: plan || undefined,
+      note: note || undefined,
+    }));
   }
 
   /** Yields as an operation moves on, at least every few seconds, and last how it ended. */
@@ -73,7 +97,7 @@ export class EnvironmentCalls {
   }
 
   private async begin(
-    direction: "up" | "down",
+    direction: Direction,
     terms: Named & OperateOptions,
   ): Promise<OperationProgress> {
     const request = { ...terms, id: randomBytes(4).toString("hex") };

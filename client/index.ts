@@ -23,6 +23,7 @@ export type {
   EnvironmentCalls,
   OperateOptions,
   OperationProgress,
+  ResourcePlan,
   ResourceProgress,
 } from "./environments.ts";
 export type { FollowedRun, NodeUpdate, RunUpdate, TimedNodeReport } from "./follow.ts";

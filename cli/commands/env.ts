@@ -10,6 +10,7 @@ import { newCopy, objectsOf } from "../environments/creating.ts";
 import { discoverNow } from "../environments/discovering.ts";
 import { followOperation, operatedOf, throwIfFailed } from "../environments/following.ts";
 import type { EnvironmentName } from "../environments/following.ts";
+import { awaitPlans, exitStatusOf, formatPlanned } from "../environments/planning.ts";
 import { addCommand, addGroup, commaSeparated, endpointOption } from "../options.ts";
 import { namespaceOption, varOption, type NamespacedOptions } from "../options.ts";
 import { changeData, formatChange } from "../output/changes.ts";
@@ -23,6 +24,11 @@ interface OperateOptions extends NamespacedOptions {
   only?: string[];
   again?: boolean;
   delete?: boolean;
+}
+
+interface PlanOptions extends Omit<OperateOptions, "wait" | "delete"> {
+  down?: boolean;
+  exitCode?: boolean;
 }
 
 interface CreateOptions extends NamespacedOptions {
@@ -63,6 +69,16 @@ export function register(program: Command): void {
     .addOption(deletion.conflicts(["only", "wait"]))
     .option("--no-wait", NO_WAIT)
     .action((name: string, options: OperateOptions) => operate("down", name, options));
+
+  add("plan <name>", "Show what up or down would do, and change nothing", [
+    "tend env plan staging",
+    "tend env plan staging --down",
+  ])
+    .option("--down", "plan bringing it down")
+    .option("--only <resources>", "as for up and down", commaSeparated)
+    .addOption(new Option("--again", "as for up").conflicts("down"))
+    .option("--exit-code", "exit with 3 if any Resource needs a Run")
+    .action(plan);
 
   add("create <name>", "Copy an Environment and its Resources, without bringing them up", [
     "tend env create pr-7 --from staging --var branch=fix-cart --expires 3d",
@@ -119,6 +135,22 @@ async function deleteWhole(
   );
   if (output === "text") say(changes.map((it) => formatChange(it)));
   return changes.map(changeData);
+}
+
+async function plan(name: string, options: PlanOptions): Promise<void> {
+  const { only: resources, again, down, exitCode, output } = options;
+  const environment = named(name, options);
+  const { namespace } = environment;
+  await withClient(options, async (client) => {
+    const plans = await client.environments.plan(down ? "down" : "up", environment, {
+      resources,
+      again,
+    });
+    const planned = await awaitPlans(client, namespace, plans);
+    const document = { environment: environment.name, namespace, resources: planned };
+    await print(output, document, () => planned.flatMap(formatPlanned));
+    process.exitCode = exitStatusOf(planned, exitCode);
+  });
 }
 
 async function create(name: string, options: CreateOptions): Promise<void> {

@@ -144,6 +144,12 @@ const OPERATING: Entry[] = [
       audit: (it) => deedOn(method.localName, "Environment", it, it.resources.join()),
     }),
   ),
+  ...[Environments.method.planUp, Environments.method.planDown].map((method) =>
+    rule(method, "operator", {
+      needs: inItsNamespace("operator"),
+      audit: (environment) => deedOn("plan", "Environment", environment),
+    }),
+  ),
   rule(Environments.method.cancel, "operator", {
     needs: inItsNamespace("operator"),
     audit: (environment) => deedOn("cancel", "Environment", environment),

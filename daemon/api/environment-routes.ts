@@ -8,7 +8,14 @@ import { parseWith } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { attend } from "../environments/attending.ts";
 import { startDiscovery } from "../environments/discovery.ts";
-import { amend, begin, requireEnvironment, type Beginning } from "../environments/operations.ts";
+import {
+  amend,
+  begin,
+  requireEnvironment,
+  type Beginning,
+  type Wish,
+} from "../environments/operations.ts";
+import { planOperation, type Intent } from "../environments/planning.ts";
 import { token } from "../node-reports.ts";
 import { resolveReference } from "../objects/reading.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
@@ -21,26 +28,22 @@ type Named = Pick<OperateRequest, "namespace" | "name">;
 type Answer = Pick<OperationStatus, "id" | "direction" | "phase" | "message" | "done" | "total">;
 
 export function environmentRoutes(state: State, writer: Writer): Route[] {
-  const operate =
-    (direction: Direction) =>
-    (request: OperateRequest, { caller }: Call): Promise<Answer> => {
-      const given = request.id || randomBytes(4).toString("hex");
-      const wish = {
-        id: parseWith(token(), new Sourced(given), "the operation's id"),
-        direction,
-        by: caller.name,
-        resources: request.resources.length > 0 ? request.resources : undefined,
-        isAgain: (direction === "up" && request.again) || undefined,
-      };
-      const subject = objectId(resolveReference({ ...request, kind: Environment.name }));
-      return writer.write(`${subject} ${wish.id}`, (world) =>
-        proposalOf(begin(state, environmentIn(world, request), wish)),
-      );
-    };
+  const operate = (request: OperateRequest, wish: Wish): Promise<Answer> => {
+    const subject = objectId(resolveReference({ ...request, kind: Environment.name }));
+    return writer.write(`${subject} ${wish.id}`, (world) =>
+      proposalOf(begin(state, environmentIn(world, request), wish)),
+    );
+  };
+  const plan = async (request: OperateRequest, wish: Wish): Promise<{ resources: Intent[] }> => {
+    await state.sync();
+    return { resources: await planOperation(state, environmentIn(state.world, request), wish) };
+  };
 
   return [
-    unary(Environments.method.up, operate("up")),
-    unary(Environments.method.down, operate("down")),
+    unary(Environments.method.up, (it, call) => operate(it, wishOf("up", it, call))),
+    unary(Environments.method.down, (it, call) => operate(it, wishOf("down", it, call))),
+    unary(Environments.method.planUp, (it, call) => plan(it, wishOf("up", it, call))),
+    unary(Environments.method.planDown, (it, call) => plan(it, wishOf("down", it, call))),
 
     unary(Environments.method.attend, async (request, { signal }) => {
       await state.sync();
@@ -61,6 +64,17 @@ export function environmentRoutes(state: State, writer: Writer): Route[] {
       }),
     ),
   ];
+}
+
+function wishOf(direction: Direction, request: OperateRequest, { caller }: Call): Wish {
+  const given = request.id || randomBytes(4).toString("hex");
+  return {
+    id: parseWith(token(), new Sourced(given), "the operation's id"),
+    direction,
+    by: caller.name,
+    resources: request.resources.length > 0 ? request.resources : undefined,
+    isAgain: (direction === "up" && request.again) || undefined,
+  };
 }
 
 function environmentIn(world: World, { namespace, name }: Named): ObjectRecord {

@@ -26,8 +26,8 @@ export function environmentsController(leadership: Leadership): Controller {
   const keys = (): string[] => cache.objects.rows(`${Environment.name}/`).map(({ id }) => id);
   const pins = new PinReader(state.blobs);
   const renderings = new Map<string, Renderings>();
-  let wake = (_: string): void => undefined;
-  const sentries = new Sentries(peer.secrets, (id) => wake(id));
+  let wake: ((id: string) => void) | undefined;
+  const sentries = new Sentries(peer.secrets, (id) => wake?.(id));
 
   async function reconcile(id: string, environment: ObjectRecord): Promise<number | undefined> {
     const progress = await operate(leadership, pins, environment);

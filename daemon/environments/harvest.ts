@@ -27,16 +27,16 @@ export async function harvestOf(state: State, run: Named): Promise<Harvest> {
   const results = state.cache.results.inGroup(jobId(run)).sort((a, b) => (a.id < b.id ? -1 : 1));
   for (const { id, value } of results) {
     if (value.steps === undefined) continue;
-    const steps = parseRecord<StepReport[]>(await state.blobs.get(value.steps));
-    outputs.set(nameOf(id), new Map(steps.flatMap((step) => [...outputsIn(step)])));
+    outputs.set(nameOf(id), outputsIn(await state.blobs.get(value.steps)));
   }
   return { outputs, failure: failureOf(state, run)?.slice(0, LONGEST_REASON) };
 }
 
 /** A node wrote this, so it is not trusted to be what it should. */
-function outputsIn({ outputs }: StepReport): ValueMap {
+function outputsIn(report: Buffer): ValueMap {
   try {
-    return decodeMap(outputs ?? "");
+    const steps = parseRecord<StepReport[]>(report);
+    return new Map(steps.flatMap(({ outputs = "" }) => [...decodeMap(outputs)]));
   } catch {
     return new Map();
   }

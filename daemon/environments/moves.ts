@@ -1,20 +1,19 @@
 // The changes of phase of one Resource, each of which is one write with its Run and its Event.
 import { digestOf } from "../../apis/digest.ts";
+import type { ResourceStatus } from "../../apis/kinds/resource.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
-import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
+import { encodeValue } from "../../apis/values/codec.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { generatedObject, putObject } from "../objects/edits.ts";
 import { raiseEvent } from "../objects/events.ts";
-import type { PinReader } from "../runs/jobs.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Transaction } from "../store/store.ts";
-import { harvestOf, mergedOutputs } from "./harvest.ts";
-import { areCurrent, inputsOfRun } from "./inputs.ts";
-import type { Member } from "./layout.ts";
+import { areCurrent } from "./inputs.ts";
+import { areTogether, type Layout, type Member } from "./layout.ts";
 import { phaseOf } from "./phases.ts";
 import type { OperationRecord, ProvisionRecord } from "./records.ts";
 import { variablesOfResource, type Setting } from "./variables.ts";
@@ -28,15 +27,38 @@ export interface Move {
   run?: ObjectRecord;
 }
 
-export interface Occasion extends Setting {
+interface Occasion extends Setting {
   state: State;
   operation: OperationRecord;
   /** As this round has left it so far. */
   before: ProvisionRecord | undefined;
 }
 
+export interface Circumstances extends Pick<Occasion, "state" | "environment" | "operation"> {
+  layout: Layout;
+  provisionOf: (member: Member) => ProvisionRecord | undefined;
+}
+
+/** What an operation does with a Resource, once all that this has to wait for are done. */
+export function moveOf(member: Member, { layout, provisionOf, ...rest }: Circumstances): Move {
+  const needs = layout.needsOf(member);
+  const outputsOf = (it: Member): string | undefined => provisionOf(it)?.outputs;
+  const occasion = { ...rest, needs, before: provisionOf(member), outputsOf };
+  const { health } = (rest.state.cache.statuses.get(member.id) ?? {}) as Partial<ResourceStatus>;
+  if (rest.operation.direction === "down")
+    return moveDown(member, occasion, health === "unexpected");
+
+  // It was up when the operation began, unless this dependency has been added since.
+  const lacking = needs.find(
+    (it) => !areTogether(it, member) && phaseOf(it, provisionOf(it)) !== "up",
+  );
+  if (!lacking) return moveUp(member, occasion, health === "missing");
+  const reason = `it needs ${lacking.name} of ${lacking.spec.environment}, which is not up`;
+  return fail(member, occasion, reason);
+}
+
 /** Starts its provisioning, unless that would change nothing. */
-export function moveUp(member: Member, occasion: Occasion, isMissing: boolean): Move {
+function moveUp(member: Member, occasion: Occasion, isMissing: boolean): Move {
   const { state, operation, before } = occasion;
   const work = member.spec.provision;
   if (!work) return settle(member, occasion, "up");
@@ -55,7 +77,7 @@ export function moveUp(member: Member, occasion: Occasion, isMissing: boolean): 
   return start(member, occasion, { taskBook: work.taskBook, variables, fingerprint });
 }
 
-export function moveDown(member: Member, occasion: Occasion, isUnexpected: boolean): Move {
+function moveDown(member: Member, occasion: Occasion, isUnexpected: boolean): Move {
   const { before } = occasion;
   const work = member.spec.destroy;
   const isAbsent = phaseOf(member, before) === "down" || before?.isUntouched === true;
@@ -64,7 +86,7 @@ export function moveDown(member: Member, occasion: Occasion, isUnexpected: boole
   return start(member, occasion, { taskBook: work.taskBook, variables });
 }
 
-export function fail(member: Member, { operation, before }: Occasion, reason: string): Move {
+function fail(member: Member, { operation, before }: Occasion, reason: string): Move {
   const isUntouched = phaseOf(member, before) === "down" || before?.isUntouched;
   const { outputs } = before ?? {};
   const next = { since: now(), operation: operation.id, outputs, reason, isUntouched };
@@ -103,37 +125,6 @@ function start(member: Member, occasion: Occasion, work: Work): Move {
   );
   const rest = { since: now(), operation: operation.id, fingerprint, outputs: before?.outputs };
   return { member, run, next: { phase, run: run.metadata.name, ...rest } };
-}
-
-/** Once its Run has ended. What a failed one recorded is kept, as its `destroy` may need it. */
-export async function conclude(
-  state: State,
-  pins: PinReader,
-  member: Member,
-  before: ProvisionRecord,
-): Promise<Move> {
-  const run = { ...referenceTo(member.record), name: before.run ?? "" };
-  const harvest = await harvestOf(state, run);
-  const ended = { ...before, since: now() };
-  if (before.phase === "destroying") {
-    const { failure: reason } = harvest;
-    const outcome = reason
-      ? ({ phase: "failed", reason } as const)
-      : ({ phase: "down", outputs: undefined } as const);
-    return { member, next: { ...ended, ...outcome } };
-  }
-
-  const { merged, clash } = mergedOutputs(harvest);
-  const earlier = harvest.failure === undefined ? [] : decodeMap(before.outputs ?? "");
-  const outputs = encodeValue(new Map([...earlier, ...merged]));
-  if (Buffer.byteLength(outputs) > LIMITS.outputBytes) {
-    const reason = `its outputs hold more than ${LIMITS.outputBytes / 1024} KiB`;
-    return { member, next: { ...ended, phase: "failed", reason } };
-  }
-  const reason = harvest.failure ?? clash;
-  if (reason !== undefined) return { member, next: { ...ended, phase: "failed", outputs, reason } };
-  const inputs = await inputsOfRun(state, pins, run);
-  return { member, next: { ...ended, phase: "up", outputs, inputs } };
 }
 
 export async function writeOf(state: State, { member, next, run }: Move): Promise<Transaction> {

@@ -1,15 +1,14 @@
 // Takes an operation as far as it can go now. All that it goes by is stored, so any leader can.
 import { inDependencyOrder } from "../../apis/dependencies.ts";
 import { Environment } from "../../apis/kinds/environment.ts";
-import type { ResourceStatus } from "../../apis/kinds/resource.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { someOf } from "../coordination/petition.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
-import { areTogether, layoutOf, type Layout, type Member } from "./layout.ts";
-import { fail, moveDown, moveUp, type Move, type Occasion } from "./moves.ts";
-import { isUnderWay, phaseOf } from "./phases.ts";
+import { layoutOf, type Layout, type Member } from "./layout.ts";
+import { moveOf, type Move } from "./moves.ts";
+import { isUnderWay } from "./phases.ts";
 import type { OperationRecord, ProvisionRecord } from "./records.ts";
 
 export type Progress = Pick<OperationRecord, "phase" | "message" | "done" | "total">;
@@ -25,6 +24,16 @@ export function scopeOf(
   const names = new Set(resources);
   const chosen = members.filter(({ name }) => names.has(name));
   return direction === "up" ? layout.withNeeds(chosen) : chosen;
+}
+
+/** The same, each after those that it has to wait for. */
+export function inOrder(layout: Layout, environment: string, operation: OperationRecord): Member[] {
+  const ordered = inDependencyOrder(scopeOf(layout, environment, operation), ({ name, needs }) => ({
+    namespace: "",
+    name,
+    dependsOn: needs,
+  }));
+  return operation.direction === "up" ? ordered : ordered.reverse();
 }
 
 export class Round {
@@ -43,12 +52,7 @@ export class Round {
     this.environment = environment;
     this.operation = operation;
     this.layout = layoutOf(state.world, namespace);
-    const ordered = inDependencyOrder(scopeOf(this.layout, name, operation), (member) => ({
-      namespace,
-      name: member.name,
-      dependsOn: member.needs,
-    }));
-    this.scope = new Set(operation.direction === "up" ? ordered : ordered.reverse());
+    this.scope = new Set(inOrder(this.layout, name, operation));
     if (operation.cancelledBy === undefined) this.advance();
   }
 
@@ -77,12 +81,20 @@ export class Round {
   }
 
   private advance(): void {
+    const { state, environment, operation, layout } = this;
+    const circumstances = {
+      state,
+      environment,
+      operation,
+      layout,
+      provisionOf: this.provisionOf.bind(this),
+    };
     let room = specIn(Environment, this.environment).parallel - this.running.length;
     for (const member of this.scope) {
       if (room <= 0) return;
       if (this.isDealtWith(member) || isUnderWay(this.provisionOf(member)?.phase)) continue;
       if (!this.goesAfter(member).every((it) => this.isDone(it))) continue;
-      const move = this.moveOf(member);
+      const move = moveOf(member, circumstances);
       if (move.run) room -= 1;
       this.moved.set(member, move.next);
       this.moves.push(move);
@@ -94,29 +106,6 @@ export class Round {
     const others =
       operation.direction === "up" ? layout.needsOf(member) : layout.dependantsOf(member.name);
     return others.filter((it) => scope.has(it));
-  }
-
-  private moveOf(member: Member): Move {
-    const { state, environment, operation, layout } = this;
-    const needs = layout.needsOf(member);
-    const occasion: Occasion = {
-      state,
-      environment,
-      operation,
-      needs,
-      before: this.provisionOf(member),
-      outputsOf: (it) => this.provisionOf(it)?.outputs,
-    };
-    const { health } = (state.cache.statuses.get(member.id) ?? {}) as Partial<ResourceStatus>;
-    if (operation.direction === "down") return moveDown(member, occasion, health === "unexpected");
-
-    // It was up when the operation began, unless this dependency has been added since.
-    const lacking = needs.find(
-      (it) => !areTogether(it, member) && phaseOf(it, this.provisionOf(it)) !== "up",
-    );
-    if (!lacking) return moveUp(member, occasion, health === "missing");
-    const reason = `it needs ${lacking.name} of ${lacking.spec.environment}, which is not up`;
-    return fail(member, occasion, reason);
   }
 
   private describeFailure(all: Member[]): string {

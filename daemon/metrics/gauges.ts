@@ -1,3 +1,4 @@
+import type { EnvironmentStatus } from "../../apis/kinds/environment.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import type { RunStatus } from "../../apis/kinds/run.ts";
 import type { Condition, TaskBookStatus } from "../../apis/kinds/task-book.ts";
@@ -98,12 +99,14 @@ export const GAUGES: Definition[] = [
     name: "tend_taskbook_nodes",
     help: "How many nodes a TaskBook has targeted, converged and failed.",
     labelNames: ["namespace", "name", "state"],
+    read: ({ state }) => countsIn(state, "TaskBook", (it) => (it as TaskBookStatus).nodes),
+  },
+  {
+    name: "tend_environment_resources",
+    help: "How many Resources an Environment has in all, up, failed, and of each health.",
+    labelNames: ["namespace", "name", "state"],
     read: ({ state }) =>
-      state.cache.statuses.rows("TaskBook/").flatMap(({ id, value }) => {
-        const { namespace, name } = referenceOf(id);
-        const counts = Object.entries((value as TaskBookStatus).nodes);
-        return counts.map(([word, count]): Sample => [count, namespace, name, word]);
-      }),
+      countsIn(state, "Environment", (it) => (it as EnvironmentStatus).resources),
   },
   {
     name: "tend_runs",
@@ -132,3 +135,19 @@ export const GAUGES: Definition[] = [
     read: () => [[process.memoryUsage.rss()]],
   },
 ];
+
+function countsIn(
+  state: State,
+  kind: string,
+  countsOf: (status: object) => Record<string, number>,
+): Sample[] {
+  return state.cache.statuses.rows(`${kind}/`).flatMap(({ id, value }) => {
+    const { namespace, name } = referenceOf(id);
+    return Object.entries(countsOf(value)).map(([word, count]): Sample => [
+      count,
+      namespace,
+      name,
+      word,
+    ]);
+  });
+}

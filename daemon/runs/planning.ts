@@ -5,7 +5,7 @@ import type { TagSelection } from "../../engine/job.ts";
 import { networkPlans } from "../network/planning.ts";
 import { continuousAmong } from "../objects/applying.ts";
 import { generatedObject, type Edit } from "../objects/edits.ts";
-import { serializeRecord, type ObjectRecord } from "../state/records.ts";
+import { serializeRecord, type JobRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
 import { idOfBook, notHeldOff } from "./assignments.ts";
@@ -46,12 +46,21 @@ export async function startPlans(
   const plans: Reference[] = [];
   for (const { taskBook, nodes: targets, ...rest } of work) {
     const nodes = notHeldOff(state.cache, world, taskBook, targets);
-    const { name, namespace = "" } = taskBook.metadata;
-    const stem = { kind: Run.name, namespace, name: `${name}-plan` };
-    const plan = referenceTo(generatedObject(state.cache, stem, {}));
-    const job = await pinJob(state, world, taskBook, { isPlan: true, nodes, series, ...rest });
-    await state.commit({ guards: [], operations: [state.cache.jobs.put(jobId(plan), job)] });
-    plans.push(plan);
+    plans.push(await startPlan(state, world, taskBook, { nodes, series, ...rest }));
   }
   return plans;
+}
+
+export async function startPlan(
+  state: State,
+  world: World,
+  taskBook: ObjectRecord,
+  terms: Pick<JobRecord, "nodes" | "series" | "vars"> & TagSelection,
+): Promise<Reference> {
+  const { name, namespace = "" } = taskBook.metadata;
+  const stem = { kind: Run.name, namespace, name: `${name}-plan` };
+  const plan = referenceTo(generatedObject(state.cache, stem, {}));
+  const job = await pinJob(state, world, taskBook, { isPlan: true, ...terms });
+  await state.commit({ guards: [], operations: [state.cache.jobs.put(jobId(plan), job)] });
+  return plan;
 }

@@ -46,6 +46,46 @@ test("the example comes up, is copied and goes down, as its users would do it", 
   );
 });
 
+test("a plan shows each Resource's diff, says what it cannot know, and changes nothing", async () => {
+  const { namespace, apply, up, folder, has, phases } = await yard();
+  const path = `${folder}/{{ resource.name }}`;
+  const book = (name: string, steps: object[]) =>
+    apply(["TaskBook", name, { mode: "manual", target: { nodes: ["n1"] }, steps }]);
+  await book("make", [{ file: { path, content: "{{ size }}\n" } }]);
+  await book("unmake", [{ file: { path, state: "absent" } }]);
+  const db = (size: string) => resource("db", [], { vars: { size } });
+  await apply(
+    environment("shop", { vars: { size: "small" } }),
+    db("small"),
+    resource("api", ["db"]),
+  );
+  const plan = (...flags: string[]) =>
+    cluster.tend(["env", "plan", "shop", "-n", namespace, ...flags]);
+
+  expect(await plan("--exit-code")).toMatchObject({
+    status: 3,
+    stdout: expect.stringMatching(
+      /^db would be provisioned\n[^]*\+small\n[^]*api would be provisioned \(its steps cannot be known until db is up\)\n$/,
+    ),
+  });
+  expect([has("db"), await phases()]).toEqual([false, { db: "down", api: "down" }]);
+
+  await up("shop");
+  await apply(db("large"));
+  expect((await plan()).stdout).toMatch(
+    /-small\n +\+large\n[^]*api needs no Run \(if the outputs of db stay as they are\)/,
+  );
+  const { resources } = JSON.parse((await plan("--down", "-o", "json")).stdout);
+  expect(resources).toMatchObject(
+    ["api", "db"].map((name) => ({
+      name,
+      action: "destroy",
+      plan: { nodes: { n1: { changed: 1 } } },
+    })),
+  );
+  expect(has("db")).toBe(true);
+});
+
 describe("up", () => {
   test("goes in dependency order, side by side even on one node, and down goes in reverse", async () => {
     const { apply, lines, open, up, down, phases, events } = await yard();

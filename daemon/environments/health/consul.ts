@@ -6,8 +6,10 @@ import { someOf } from "../../coordination/petition.ts";
 import { readAnswer, sendRequest } from "../../outgoing.ts";
 import { headersOf, unreachable, type Probe, type Verdict } from "./probes.ts";
 
-/** Also how long it can go unnoticed that Consul has hung. It adds up to a sixteenth. */
+/** Also how long it can go unnoticed that Consul has hung. */
 const WAIT_MS = 30_000;
+/** Consul adds up to a sixteenth. */
+export const LONGEST_BLOCK_MS = WAIT_MS + WAIT_MS / 16;
 const LARGEST_ANSWER_BYTES = 16 * MiB;
 
 const CHECK = z.object({ Name: z.string(), Status: z.string() });
@@ -26,9 +28,10 @@ export async function askConsul(
   service: Service,
   index?: bigint,
 ): Promise<ConsulAnswer> {
-  const { ca, timeout } = probe.endpoint;
-  const deadline = AbortSignal.timeout(timeout + (index ? WAIT_MS + WAIT_MS / 16 : 0));
-  const signal = AbortSignal.any([probe.signal, deadline]);
+  const {
+    signal,
+    endpoint: { ca },
+  } = probe;
   const unknown = (what: string): Verdict => ({ health: "unknown", reason: `Consul ${what}` });
   try {
     const response = await sendRequest(urlOf(service, index), {
@@ -43,12 +46,13 @@ export async function askConsul(
     const verdict = verdictOn(service, instances);
     // Otherwise a token that may not read the service would have it pass for missing.
     const isPartial = response.headers["x-consul-results-filtered-by-acls"] === "true";
-    if (isPartial && verdict.health !== "healthy") return unknown("hides instances from this token");
+    if (isPartial && verdict.health !== "healthy")
+      return unknown("hides instances from this token");
     return { ...verdict, index: nextIndex(index, told) };
   } catch (error) {
     if (error instanceof SyntaxError || error instanceof z.ZodError)
       return unknown("gives no usable answer");
-    return unknown(deadline.aborted ? "does not answer in time" : unreachable(error));
+    return unknown(signal.aborted ? "does not answer in time" : unreachable(error));
   }
 }
 

@@ -13,6 +13,7 @@ export interface Probe {
   /** With its templates rendered. */
   endpoint: StatusEndpoint;
   token?: string;
+  /** Fires when its time is up. */
   signal: AbortSignal;
 }
 
@@ -29,8 +30,7 @@ export async function pollUrl(probe: Probe): Promise<Verdict> {
   const { url: written = "", ca, timeout } = probe.endpoint;
   if (!isPollable(written)) return { health: "unknown", reason: "that is not a URL to poll" };
   const url = new URL(written);
-  const deadline = AbortSignal.timeout(timeout);
-  const signal = AbortSignal.any([probe.signal, deadline]);
+  const { signal } = probe;
   try {
     if (url.protocol === "tcp:") return await knock(url, signal);
     const response = await sendRequest(url, { headers: headersOf(probe), ca, signal });
@@ -40,7 +40,7 @@ export async function pollUrl(probe: Probe): Promise<Verdict> {
     return { health: "unhealthy", reason: `it answers ${statusCode}` };
   } catch (error) {
     const late = `it does not answer within ${formatDuration(timeout)}`;
-    return { health: "unhealthy", reason: deadline.aborted ? late : `it ${unreachable(error)}` };
+    return { health: "unhealthy", reason: signal.aborted ? late : `it ${unreachable(error)}` };
   }
 }
 

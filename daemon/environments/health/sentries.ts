@@ -1,11 +1,10 @@
 // The leader's watch on status endpoints. It keeps only the latest verdict on each, in memory.
-import { setMaxListeners } from "node:events";
 import type { StatusEndpoint } from "../../../apis/kinds/status-endpoint.ts";
 import { messageOf } from "../../../apis/problem.ts";
-import { pause } from "../../../apis/waiting.ts";
+import { pause, withinTime } from "../../../apis/waiting.ts";
 import type { SecretStore } from "../../secrets/secret-store.ts";
-import { askConsul, type ConsulAnswer } from "./consul.ts";
-import { pollUrl, type Probe, type Verdict } from "./probes.ts";
+import { askConsul, LONGEST_BLOCK_MS, type ConsulAnswer } from "./consul.ts";
+import { pollUrl, type Verdict } from "./probes.ts";
 
 const POLLS_AT_ONCE = 64;
 /** A Consul agent takes 200 connections from one address. Past this, services are polled. */
@@ -62,7 +61,6 @@ export class Sentries {
 
   private start(owner: string, post: Post): Sentry {
     const sentry: Sentry = { stop: new AbortController() };
-    setMaxListeners(0, sentry.stop.signal);
     void this.watch(post, sentry.stop.signal, (verdict) => {
       if (JSON.stringify(verdict) === JSON.stringify(sentry.verdict)) return;
       sentry.verdict = verdict;
@@ -95,19 +93,21 @@ export class Sentries {
     signal: AbortSignal,
   ): Promise<ConsulAnswer> {
     const { endpoint } = post;
-    const { consul } = endpoint;
-    let probe: Probe;
+    const { consul, timeout } = endpoint;
+    let token: string | undefined;
     try {
-      probe = { endpoint, signal, token: await this.tokenOf(post) };
+      token = await this.tokenOf(post);
     } catch (error) {
       return { health: "unknown", reason: messageOf(error) };
     }
-    if (!consul) return this.inTurn(() => pollUrl(probe));
-    if (!index || this.blocking >= MOST_BLOCKING_QUERIES) {
-      return this.inTurn(() => askConsul(probe, consul));
-    }
+    const ask = (timeoutMs: number, since?: bigint): Promise<ConsulAnswer> =>
+      withinTime(timeoutMs, signal, (limited) => {
+        const probe = { endpoint, token, signal: limited };
+        return consul ? askConsul(probe, consul, since) : pollUrl(probe);
+      });
+    if (!index || this.blocking >= MOST_BLOCKING_QUERIES) return this.inTurn(() => ask(timeout));
     this.blocking += 1;
-    return askConsul(probe, consul, index).finally(() => (this.blocking -= 1));
+    return ask(timeout + LONGEST_BLOCK_MS, index).finally(() => (this.blocking -= 1));
   }
 
   private async tokenOf({ namespace, endpoint: { secret } }: Post): Promise<string | undefined> {
