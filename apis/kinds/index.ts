@@ -85,5 +85,7 @@ export function kindNamed(name: string, at?: Location): Kind {
 
   const names = KINDS.map((known) => known.name);
   const message = `there is no kind "${name}"`;
-  throw new Problem({ code: "InvalidValue", at, message, remedy: didYouMean(name, names) });
+  const begun = names.filter((known) => known.toLowerCase().startsWith(singular));
+  const remedy = didYouMean(name, begun.length > 0 && singular.length > 2 ? begun : names);
+  throw new Problem({ code: "InvalidValue", at, message, remedy });
 }

@@ -1,6 +1,5 @@
 import { anyValue, because, fields, flag, mapOf, oneOrMany } from "../schema/fields.ts";
 import { text, textOr } from "../schema/fields.ts";
-import type { Plain } from "../values/plain.ts";
 import { textOf, type ValueMap } from "../values/value.ts";
 import { DESCRIPTIVE_FIELDS, type Phase } from "./environment.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
@@ -103,6 +102,6 @@ export interface ResourceStatus {
   reason?: string;
   since?: string;
   run?: string;
-  outputs?: Plain;
+  outputs?: unknown;
   endpoints?: EndpointStatus[];
 }

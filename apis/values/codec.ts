@@ -26,7 +26,23 @@ export function encodeValue(value: Value): string {
 }
 
 function encodeEntry([key, value]: [string, Value]): string {
-  return `${JSON.stringify(ESCAPED_KEY.test(key) ? `$${key}` : key)}:${encodeValue(value)}`;
+  return `${JSON.stringify(escaped(key))}:${encodeValue(value)}`;
+}
+
+function escaped(key: string): string {
+  return ESCAPED_KEY.test(key) ? `$${key}` : key;
+}
+
+/** For a status, which passes through `JSON.stringify` on its way to `decodeValue`. */
+export function encodeAsData(value: Value): unknown {
+  if (value === null || typeof value === "boolean" || typeof value === "string") return value;
+  if (value instanceof Verbatim) return { $verbatim: value.text };
+  if (Array.isArray(value)) return value.map(encodeAsData);
+  if (isMap(value)) {
+    return Object.fromEntries([...value].map(([key, it]) => [escaped(key), encodeAsData(it)]));
+  }
+  const text = spellNumber(value);
+  return JSON.stringify(Number(text)) === text ? Number(text) : { $number: text };
 }
 
 export function decodeValue(text: string): Value {

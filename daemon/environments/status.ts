@@ -2,8 +2,7 @@
 import type { EnvironmentStatus, OperationStatus, Stranger } from "../../apis/kinds/environment.ts";
 import type { ResourceStatus } from "../../apis/kinds/resource.ts";
 import { referenceTo } from "../../apis/object.ts";
-import { decodeMap } from "../../apis/values/codec.ts";
-import { toPlain } from "../../apis/values/plain.ts";
+import { decodeMap, encodeAsData } from "../../apis/values/codec.ts";
 import { ready } from "../automation/work.ts";
 import { someOf } from "../coordination/petition.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
@@ -99,7 +98,7 @@ function statusOfResource(
     reason: provision?.reason ?? reason,
     since,
     run,
-    outputs: outputs === "{}" ? undefined : toPlain(decodeMap(outputs)),
+    outputs: outputs === "{}" ? undefined : encodeAsData(decodeMap(outputs)),
     endpoints,
   };
 }

@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Environments } from "../../apis/generated/tend/v1alpha/environments_pb.ts";
+import { mapFromPlain } from "../../apis/values/plain.ts";
 import { readConfig } from "../../client/config.ts";
 import { channelWith, freshCluster } from "../operations/support.ts";
 import { ok, ROOT } from "../support/cli.ts";
@@ -211,7 +212,7 @@ describe("outputs", () => {
     ["TaskBook", name, { mode: "manual", target: { nodes }, steps }] as [string, string, object];
 
   test("reach dependants and the destroy as they were, and are never taken for templates", async () => {
-    const { apply, up, down, folder, status } = await yard();
+    const { namespace, apply, up, down, folder, status } = await yard();
     const write = (content: string) => [
       { file: { path: `${folder}/{{ resource.name }}`, content } },
     ];
@@ -219,7 +220,9 @@ describe("outputs", () => {
       shop,
       book("make", [
         { command: { argv: ["printf", "%s%s 6 * 7 }}", "{", "{"] }, register: "said" },
-        { output: { text: "{{ said.stdout }}", big: 12345678901234567890n } },
+        {
+          output: { text: "{{ said.stdout }}", big: 12345678901234567890n, odd: { $number: "x" } },
+        },
       ]),
       book("use", write("{{ outputs.db.text }} {{ outputs.db.big }}")),
       book("unmake", write("{{ resource.outputs.text | default('none') }}")),
@@ -228,6 +231,10 @@ describe("outputs", () => {
     );
     await up("shop");
     expect(readFileSync(`${folder}/api`, "utf8")).toBe("{{ 6 * 7 }} 12345678901234567890");
+    const shown = await cluster.api.get({ kind: "Resource", namespace, name: "db" });
+    expect(shown.status?.get("outputs")).toEqual(
+      mapFromPlain({ text: "{{ 6 * 7 }}", big: 12345678901234567890n, odd: { $number: "x" } }),
+    );
     await down("shop");
     expect(readFileSync(`${folder}/db`, "utf8")).toBe("{{ 6 * 7 }}");
     expect(await status("Resource", "db")).not.toHaveProperty("outputs");
