@@ -28,14 +28,17 @@ function writeCache(cacheFile, script) {
   }
 }
 
-/** If there is no bytecode for this use yet, `whenWarm` is given what keeps it. */
-exports.runBundle = (name, use, whenWarm) => {
+/**
+ * Gives a function that takes a `require`, runs the bundle and returns its exports. If there is no
+ * bytecode for this use yet, `whenWarm` is given what keeps it.
+ */
+exports.loadBundle = (name, use, whenWarm) => {
   const bundle = join(__dirname, name);
   // V8 checks only the length of the source, so the name has to say which build it was.
   const cacheFile = join(CACHE_FOLDER, `${BUILD_ID}-${process.versions.v8}-${use}`);
   const cachedData = readCache(cacheFile);
-  const source = `(function (require, __filename) {${fs.readFileSync(bundle, "utf8")}\n})`;
-  const script = new Script(source, { filename: bundle, cachedData });
+  // The build makes it one function, all in ASCII, so that it need not be decoded or copied here.
+  const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
   if (!cachedData || script.cachedDataRejected) whenWarm(() => writeCache(cacheFile, script));
-  script.runInThisContext()(require, bundle);
+  return (load) => script.runInThisContext()(load, bundle);
 };

@@ -7,6 +7,8 @@ import { currentConfig, forgetConfig } from "./current-config.ts";
 import type { ClusterOptions } from "./options.ts";
 import { warn } from "./output/terminal.ts";
 
+let hasWarned = false;
+
 /** Runs `use` with a client of the configured cluster, and hangs up afterwards. */
 export async function withClient<Result>(
   { endpoint }: Pick<ClusterOptions, "endpoint">,
@@ -16,6 +18,7 @@ export async function withClient<Result>(
     const message = `"${endpoint}" is not the address of a control peer`;
     throw new Problem({ code: "Usage", message, remedy: "Write it as host:port." });
   }
+  hasWarned = false;
   const config = currentConfig();
   const { credentials } = config;
   const client = new Client(endpoint ? { credentials, endpoints: [endpoint] } : config);
@@ -43,8 +46,6 @@ async function renew({ users }: Client, { path, credentials }: ClientConfig): Pr
     );
   }
 }
-
-let hasWarned = false;
 
 /** For reads, which are better old than absent when quorum is lost. */
 export const WARN_IF_STALE = {

@@ -2,6 +2,7 @@ import { Command, CommanderError } from "commander";
 import { asProblem } from "../apis/problem.ts";
 import { installedVersion } from "../daemon/installation.ts";
 import { COMMANDS } from "./commands/index.ts";
+import { forgetConfig } from "./current-config.ts";
 import { EXIT } from "./exit.ts";
 import { withContexts } from "./options.ts";
 import { reportProblems } from "./output/problems.ts";
@@ -65,5 +66,13 @@ async function exitOnceFlushed(): Promise<void> {
   process.exit();
 }
 
-tolerateClosedOutput();
-void main(process.argv.slice(2)).catch(report).then(exitOnceFlushed);
+/** Leaves the outcome in `process.exitCode`. It may be called again once it has ended. */
+export function runCommand(args: string[]): Promise<void> {
+  forgetConfig();
+  return main(args).catch(report);
+}
+
+export function runAndExit(args: string[]): void {
+  tolerateClosedOutput();
+  void runCommand(args).then(exitOnceFlushed);
+}

@@ -76,8 +76,14 @@ async function emit(options) {
   return changed.length > 0;
 }
 
+/** The form in which `cli/bytecode.cjs` takes a bundle. */
+const AS_FUNCTION = [
+  '(function (require, __filename) {"use strict";const module = {};',
+  "return module.exports})",
+];
+
 /** One CommonJS file, whose parts are set up only when first imported. */
-function bundle(entry, name) {
+function bundle(entry, name, [opening, closing] = ["", ""]) {
   return emit({
     entryPoints: [entry],
     outfile: join(DIST, name),
@@ -90,8 +96,9 @@ function bundle(entry, name) {
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
     banner: {
-      js: '"use strict";const __moduleUrl = require("node:url").pathToFileURL(__filename).href;',
+      js: `${opening}"use strict";const __moduleUrl = require("node:url").pathToFileURL(__filename).href;`,
     },
+    footer: { js: closing },
     minifyWhitespace: true,
     minifySyntax: true,
     lineLimit: 400,
@@ -149,8 +156,8 @@ generateRpcCode();
 copyPythonRuntime();
 
 await Promise.all([
-  bundle("cli/main.ts", "program.cjs"),
-  bundle("daemon/agent/engine-worker.ts", "engine.cjs"),
+  bundle("cli/main.ts", "program.cjs", AS_FUNCTION),
+  bundle("daemon/agent/engine-worker.ts", "engine.cjs", AS_FUNCTION),
   bundle("daemon/git/reader-worker.ts", "git-worker.cjs"),
   bundle("daemon/ingress/gateway-worker.ts", "gateway-worker.cjs"),
   bundle("cli/dev/isolated/relay.ts", "dev-relay.cjs"),
