@@ -69,7 +69,13 @@ export class ProcessNode extends DevNode {
 
   private hasEndedWithin(timeoutMs: number): Promise<boolean> {
     const group = this.group();
-    return holdsWithin(timeoutMs, () => !group || this.members(group).length === 0);
+    if (!group) return Promise.resolve(true);
+    // Going through all of the machine's processes is dear, so it waits until those seen have gone.
+    let seen: number[] = [];
+    return holdsWithin(timeoutMs, () => {
+      if (!seen.some((pid) => this.isIn(group, pid))) seen = this.members(group);
+      return seen.length === 0;
+    });
   }
 
   private group(): number | undefined {
@@ -80,6 +86,10 @@ export class ProcessNode extends DevNode {
   /** Only those whose ids are still theirs. */
   private members(group: number): number[] {
     const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
-    return pids.filter((pid) => statOf(pid).group === group && worksIn(this.home.folder, pid));
+    return pids.filter((pid) => this.isIn(group, pid));
+  }
+
+  private isIn(group: number, pid: number): boolean {
+    return statOf(pid).group === group && worksIn(this.home.folder, pid);
   }
 }

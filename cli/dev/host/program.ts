@@ -16,6 +16,8 @@ import { quote } from "../../shell-words.ts";
 
 export const PROGRAM_FOLDER = "/usr/local/lib/tend";
 export const LAUNCHER = join(PROGRAM_FOLDER, "tend");
+/** The bytecode of the daemon, its threads and `--local`, which is what a host mostly runs. */
+const USED_IN_HOSTS = /-(daemon|engine-[a-z]+|(apply|plan)-local)$/i;
 
 /**
  * Copies the package, so that a rebuild or an upgrade does not change it under a running host.
@@ -25,8 +27,8 @@ export function copyProgram(folder: string): string[] {
   rmSync(folder, { recursive: true, force: true });
   for (const entry of ["package.json", ...manifest.files]) {
     const source = join(packageFolder(), entry);
-    const filter = (path: string): boolean => basename(path) !== "bytecode";
-    if (existsSync(source)) cpSync(source, join(folder, entry), { recursive: true, filter });
+    if (existsSync(source))
+      cpSync(source, join(folder, entry), { recursive: true, filter: isOfUse });
   }
   const command = quote(process.execPath, join(PROGRAM_FOLDER, manifest.bin.tend));
   const launcher = `#!/bin/sh\nexec ${command} "$@"\n`;
@@ -46,4 +48,8 @@ export function copyProgram(folder: string): string[] {
     needed.add(/^.*?\/node_modules(?=\/)/.exec(real)?.[0] ?? real);
   }
   return [...needed];
+}
+
+function isOfUse(path: string): boolean {
+  return basename(dirname(path)) !== "bytecode" || USED_IN_HOSTS.test(path);
 }
