@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { SlowestFirst } from "./test/support/slowest-first.ts";
 
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
@@ -12,6 +13,8 @@ const LONG = [
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
 /** Files share their workers, which spares loading the engine anew for each. */
 const SHARING = { isolate: false, setupFiles: "test/support/shared-worker.ts" };
+/** Most commands share their processes too: see test/support/residents.ts. */
+const WITH_RESIDENTS = { ...SHARING, env: { TEND_TEST_RESIDENTS: "1" } };
 
 export default defineConfig({
   test: {
@@ -23,16 +26,17 @@ export default defineConfig({
     maxWorkers: 2,
     execArgv: ["--max-semi-space-size=64"],
     reporters: ["default", "./test/support/strict-reporter.ts"],
+    sequence: { sequencer: SlowestFirst },
     globalSetup: "test/support/global-setup.ts",
     projects: [
       project("core", { ...SHARING, include: [CORE], exclude: [...ALTERING, ...LONG] }),
       project("altering", { include: ALTERING }),
-      project("long", { ...SHARING, include: LONG }),
+      project("long", { ...WITH_RESIDENTS, include: LONG }),
       project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
       project("faults", { ...SHARING, include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
       project("hosts", {
-        ...SHARING,
+        ...WITH_RESIDENTS,
         include: ["test/hosts/**/*.test.ts"],
         globalSetup: "test/hosts/support/global-setup.ts",
         testTimeout: 180_000,

@@ -39,15 +39,17 @@ export type Ended = Awaited<ReturnType<typeof launch>["ended"]>;
 /** Reading them is a seventh of a command's time. Benchmarks pay that, as users do. */
 const NO_PUBLIC_CAS = { NODE_OPTIONS: "--use-openssl-ca", SSL_CERT_FILE: "/dev/null" };
 
-/** Runs the built CLI. Without a config of the test's own, it finds none. */
-export function launchTend(args: string[], invocation: Invocation = {}) {
+/** Without a config of the test's own, the CLI finds none. */
+export const TEND_ENVIRONMENT = {
+  TEND_CONFIG: "/nonexistent/config.yaml",
   // Extra CAs are of no use to tend, and reading them would slow every start.
-  const env = {
-    TEND_CONFIG: "/nonexistent/config.yaml",
-    NODE_EXTRA_CA_CERTS: undefined,
-    ...(process.env.VITEST && NO_PUBLIC_CAS),
-    ...invocation.env,
-  };
+  NODE_EXTRA_CA_CERTS: undefined,
+  ...(process.env.VITEST && NO_PUBLIC_CAS),
+};
+
+/** Runs the built CLI. */
+export function launchTend(args: string[], invocation: Invocation = {}) {
+  const env = { ...TEND_ENVIRONMENT, ...invocation.env };
   return launch(process.execPath, [TEND, ...args], { ...invocation, env });
 }
 

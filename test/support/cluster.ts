@@ -10,6 +10,7 @@ import { etcdUrls } from "../../daemon/home/settings.ts";
 import { openEtcdStore } from "../../daemon/store/etcd/etcd-store.ts";
 import { launchTend, ok, tend, type Invocation } from "./cli.ts";
 import { object } from "./manifests.ts";
+import { runInResident, suitsResident } from "./residents.ts";
 import { makeFolder, removeFolder, temporaryFolder } from "./temporary.ts";
 
 const LOG_LINES_SHOWN = 15;
@@ -39,8 +40,11 @@ export class Operator {
     return launchTend(args, { cwd: this.folder, ...invocation, env });
   }
 
-  tend(args: string[], invocation?: Invocation) {
-    return this.launch(args, invocation).ended;
+  /** A command that must have a process of its own needs `launch`. */
+  tend(args: string[], invocation: Invocation = {}) {
+    if (!suitsResident(args, invocation)) return this.launch(args, invocation).ended;
+    const env = { TEND_CONFIG: this.config, ...invocation.env };
+    return runInResident(args, { cwd: this.folder, ...invocation, env });
   }
 
   async json(args: string[], invocation?: Invocation) {
