@@ -7,6 +7,7 @@ export const CHECKS = [
   "certificates",
   "disk",
   "programs",
+  "bus",
 ] as const;
 
 export interface Finding {

@@ -172,7 +172,7 @@ export async function startControlPeer(
         ttlSeconds: LEADER_LEASE_SECONDS,
         signal,
         log,
-        lead: (term) => lead(new Leadership(peer, state, gossip, term), log),
+        lead: (term) => lead(new Leadership(peer, state, gossip, term, calls), log),
       }),
     );
     try {

@@ -53,3 +53,22 @@ export const BUS = fields({
 );
 
 export type BusSettings = Infer<typeof BUS>;
+
+/** How the leader stands with the brokers. */
+export interface Linkage {
+  isConnected: boolean;
+  /** The URL of the one that it is connected to. */
+  broker?: string;
+  /** Why it is not. */
+  reason?: string;
+  since?: string;
+}
+
+export interface BusStatus extends Linkage {
+  /** Taken, and not yet done. */
+  openCommands: number;
+  /** Not yet confirmed by a broker. */
+  waitingNotices: number;
+  /** For lack of room, since a notice last told of that. */
+  droppedEvents: number;
+}

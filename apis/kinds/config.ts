@@ -1,6 +1,6 @@
 import { fields, interval, matching, oneOf, oneOrMany, text } from "../schema/fields.ts";
 import { size, wholeNumber, type Schema } from "../schema/fields.ts";
-import { BUS } from "./bus.ts";
+import { BUS, type Linkage } from "./bus.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 
 /** A cluster has one Config, and it has this name. */
@@ -27,7 +27,11 @@ export const Config = defineKind({
   notes: [
     "A cluster may have one, named `default`, which binds every node. Without it, the " +
       "defaults hold.",
+    "With an [event bus](../../bus.md), `bus/connected` and `bus/disconnected` are raised in `system`.",
   ],
+  status: {
+    bus: "Whether it `isConnected` and `since` when, with its `broker` or else the `reason`.",
+  } satisfies Record<keyof ConfigStatus, string>,
   spec: fields({
     daemon: fields({
       logLevel: oneOf("debug", "info", "warn", "error")
@@ -137,3 +141,7 @@ export const Config = defineKind({
 });
 
 export type Settings = SpecOf<typeof Config>;
+
+export interface ConfigStatus {
+  bus?: Linkage;
+}

@@ -1,4 +1,5 @@
 import type { StatusResponse } from "../generated/tend/v1alpha/cluster_pb.ts";
+import type { BusStatus } from "../kinds/bus.ts";
 
 /** The cluster as one peer sees it. `-o json` prints this shape, so fields are only ever added. */
 export interface ClusterStatus {
@@ -19,10 +20,11 @@ export interface ClusterStatus {
     parts: Record<string, boolean>;
     version: string | null;
   }[];
+  bus?: BusStatus;
 }
 
 export function statusFromMessage(message: StatusResponse): ClusterStatus {
-  const { answeredBy, version, leader, store, nodes } = message;
+  const { answeredBy, version, leader, store, nodes, bus } = message;
   return {
     answeredBy,
     version,
@@ -38,5 +40,14 @@ export function statusFromMessage(message: StatusResponse): ClusterStatus {
     nodes: nodes.map(({ name, roles, address, health, parts, version }) => {
       return { name, roles, address, health: health || null, parts, version: version || null };
     }),
+    bus: bus && {
+      isConnected: bus.isConnected,
+      broker: bus.broker,
+      reason: bus.reason,
+      since: bus.since,
+      openCommands: bus.openCommands,
+      waitingNotices: bus.waitingNotices,
+      droppedEvents: bus.droppedEvents,
+    },
   };
 }

@@ -33,6 +33,13 @@ export function isMap(value: unknown): value is ValueMap {
   return value instanceof Map;
 }
 
+/** A copy with each scalar replaced. */
+export function mapScalars(value: Value, replace: (scalar: Value) => Value): Value {
+  if (Array.isArray(value)) return value.map((item) => mapScalars(item, replace));
+  if (!isMap(value)) return replace(value);
+  return new Map([...value].map(([key, part]) => [key, mapScalars(part, replace)]));
+}
+
 /** The text of a string or a number as it was typed; undefined for anything else. */
 export function textOf(value: unknown): string | undefined {
   if (typeof value === "string") return value;

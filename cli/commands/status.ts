@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { StatusResponse } from "../../apis/generated/tend/v1alpha/cluster_pb.ts";
+import type { BusStatus } from "../../apis/kinds/bus.ts";
 import { MiB } from "../../apis/limits.ts";
 import { statusFromMessage } from "../../apis/rpc/status.ts";
 import { withClient } from "../connect.ts";
@@ -32,7 +33,7 @@ async function status(options: ClusterOptions): Promise<void> {
 }
 
 function textOf(
-  { answeredBy, version, leader, store, nodes }: StatusResponse,
+  { answeredBy, version, leader, store, nodes, bus }: StatusResponse,
   restraints: string[],
 ): string[] {
   const { backend = "", hasQuorum = false, sizeBytes = 0, members = [] } = store ?? {};
@@ -57,9 +58,23 @@ function textOf(
   return [
     `Store:   ${backend}, ${quorum}; ${answering} voters answer; ${size}`,
     `Leader:  ${leader || colors.red("none")}`,
+    ...(bus ? [`Bus:     ${describeBus(bus)}`] : []),
     `Asked:   ${answeredBy}, tend ${version}`,
     ...restraints,
     "",
     ...formatTable(["NAME", "HEALTH", "ROLES", "STORE", "ADDRESS"], rows),
   ];
+}
+
+function describeBus(bus: BusStatus): string {
+  const { isConnected, broker = "", reason = "" } = bus;
+  const counts = [
+    ["commands under way", bus.openCommands],
+    ["notices waiting", bus.waitingNotices],
+    ["Events dropped", bus.droppedEvents],
+  ] as const;
+  return [
+    isConnected ? `${colors.green("connected")} to ${broker}` : `${colors.red("down")}: ${reason}`,
+    ...counts.filter(([, count]) => count > 0).map(([what, count]) => `${what}: ${count}`),
+  ].join("; ");
 }

@@ -2,6 +2,7 @@ import { Cluster, Joining } from "../../apis/generated/tend/v1alpha/cluster_pb.t
 import { Node } from "../../apis/kinds/node.ts";
 import { joinHostPort } from "../../apis/address.ts";
 import { compareText } from "../../apis/fleet.ts";
+import { busStatusOf } from "../bus/status.ts";
 import type { Gossip } from "../gossip/index.ts";
 import type { Invites } from "../identity/invites.ts";
 import { installedVersion } from "../installation.ts";
@@ -30,6 +31,7 @@ export function clusterRoutes(
         version: installedVersion(),
         leader: store.hasQuorum ? state.cache.leader : undefined,
         store,
+        bus: busStatusOf(state),
         nodes: nodes.sort((a, b) => compareText(a.name, b.name)),
       };
     }),

@@ -101,7 +101,7 @@ export class Draft extends Tables {
 
   /** Every record that names a revision has to be dealt with here. */
   private detachFromItsStore(): void {
-    const { scaled, jobs, cursors, rollouts, cluster } = this;
+    const { scaled, jobs, cursors, ledger, rollouts, cluster } = this;
     for (const row of jobs.rows()) {
       const pinnedAt = row.value.pinnedAt && scaled(row.value.pinnedAt);
       this.set(jobs, row.id, { ...row.value, pinnedAt, journalKey: journalKeyOf(this, row) });
@@ -111,6 +111,7 @@ export class Draft extends Tables {
       revision: scaled(dated.revision),
     });
     for (const { id, value } of cursors.rows()) this.set(cursors, id, rescaled(value));
+    for (const { id, value } of ledger.rows()) this.set(ledger, id, rescaled(value));
     for (const { id, value } of rollouts.rows()) {
       const { settled, halts } = value;
       this.set(rollouts, id, {

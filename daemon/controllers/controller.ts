@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import { hasCode, messageOf, Problem } from "../../apis/problem.ts";
 import { Notifier } from "../../apis/waiting.ts";
+import type { LocalCalls } from "../api/local-calls.ts";
 import type { Gossip } from "../gossip/index.ts";
 import type { Log } from "../log.ts";
 import type { PeerParts } from "../peer-parts.ts";
@@ -20,9 +21,11 @@ export class Leadership {
   readonly gossip: Gossip;
   readonly term: Term;
   readonly peer: PeerParts;
+  readonly calls: LocalCalls;
 
-  constructor(peer: PeerParts, state: State, gossip: Gossip, term: Term) {
+  constructor(peer: PeerParts, state: State, gossip: Gossip, term: Term, calls: LocalCalls) {
     this.peer = peer;
+    this.calls = calls;
     this.name = peer.home.settings.name;
     this.state = state;
     this.gossip = gossip;

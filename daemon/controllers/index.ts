@@ -2,6 +2,8 @@ import { setMaxListeners } from "node:events";
 import type { Log } from "../log.ts";
 import { rollForward } from "../state/change-set.ts";
 import { beaconsController } from "./beacons.ts";
+import { busLinkController } from "./bus-link.ts";
+import { busNoticesController } from "./bus-notices.ts";
 import { runController, type Leadership } from "./controller.ts";
 import { cronJobsController } from "./cron-jobs.ts";
 import { delegationsController } from "./delegations.ts";
@@ -35,6 +37,8 @@ const CONTROLLERS = [
   cronJobsController,
   triggersController,
   deliveriesController,
+  busNoticesController,
+  busLinkController,
   pausesController,
   nodesController,
   nodeGroupsController,

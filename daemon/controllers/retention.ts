@@ -1,6 +1,7 @@
 import { Event } from "../../apis/kinds/event.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { isNeededByResource } from "../environments/phases.ts";
+import { awaitedByBus } from "../bus/event-log.ts";
 import { removeObject } from "../objects/edits.ts";
 import { isFinished } from "../runs/run-records.ts";
 import { referenceOf, type ObjectRecord } from "../state/records.ts";
@@ -56,7 +57,9 @@ export function retentionController(leadership: Leadership): Controller {
   };
 }
 
-function surplusIn({ cache, world }: State, group: string): Row<ObjectRecord>[] {
+function surplusIn(state: State, group: string): Row<ObjectRecord>[] {
+  const { cache, world } = state;
+  const isAwaited = awaitedByBus(state);
   const isEvents = group.startsWith(Event.name);
   const { keep, maxAge } = isEvents ? world.settings.events : world.settings.runs;
   const oldest = new Date(Math.max(0, Date.now() - maxAge)).toISOString();
@@ -71,5 +74,6 @@ function surplusIn({ cache, world }: State, group: string): Row<ObjectRecord>[] 
       counts.set(series, count);
       const isSurplus = count > keep || value.metadata.createdAt < oldest;
       return isSurplus && (isEvents || !isNeededByResource(cache, value));
-    });
+    })
+    .filter((row) => !(isEvents && isAwaited(row)));
 }

@@ -3,6 +3,7 @@ import type { Finding } from "../../apis/findings.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Repository } from "../../apis/kinds/repository.ts";
 import { messageOf } from "../../apis/problem.ts";
+import { busStatusOf } from "../bus/status.ts";
 import type { Gossip } from "../gossip/index.ts";
 import { standingOf } from "../identity/authorities.ts";
 import { peersOf } from "../identity/registrar.ts";
@@ -32,7 +33,7 @@ export async function examineCluster(clinic: Clinic, signal: AbortSignal): Promi
   // Without a quorum, no node stays attached to be asked.
   if (!status.hasQuorum && !status.isFull) return findings;
   await state.sync();
-  findings.push(...(await ofAuthority(clinic)), ...ofFleet(state));
+  findings.push(...(await ofAuthority(clinic)), ...ofFleet(state), ...ofBus(state));
   const nodes = state.world.list(Node);
   while (nodes.length > 0) {
     const batch = nodes.splice(0, ASKED_AT_ONCE).map(async (node) => {
@@ -101,6 +102,13 @@ async function examineNode(
     ...findings,
     finding("error", "ports", `it answers ${self}, but its gossip does not arrive`, remedy),
   ];
+}
+
+function ofBus(state: State): Finding[] {
+  const bus = busStatusOf(state);
+  if (!bus || bus.isConnected) return [];
+  const remedy = "Start the broker, or correct the Config's `bus` and its Secret.";
+  return [finding("error", "bus", `the event bus is down: ${bus.reason ?? ""}`, remedy)];
 }
 
 async function ofAuthority({ state, peer }: Clinic): Promise<Finding[]> {

@@ -1,8 +1,10 @@
+import type { BusStatus } from "../../apis/kinds/bus.ts";
 import type { EnvironmentStatus } from "../../apis/kinds/environment.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import type { RunStatus } from "../../apis/kinds/run.ts";
 import type { Condition, TaskBookStatus } from "../../apis/kinds/task-book.ts";
 import type { Gate } from "../access/gate.ts";
+import { busStatusOf } from "../bus/status.ts";
 import type { Gossip } from "../gossip/index.ts";
 import { installedVersion } from "../installation.ts";
 import { holdOf } from "../runs/hold.ts";
@@ -125,6 +127,18 @@ export const GAUGES: Definition[] = [
     ],
   },
   {
+    name: "tend_bus_connected",
+    help: "Whether the leader is connected to a broker, if the bus is switched on.",
+    labelNames: ["queue"],
+    read: ({ state }) => ofBus(state, (bus) => bus.isConnected),
+  },
+  {
+    name: "tend_bus_waiting_notices",
+    help: "Notices and Events that no broker has confirmed yet.",
+    labelNames: ["queue"],
+    read: ({ state }) => ofBus(state, (bus) => bus.waitingNotices),
+  },
+  {
     name: "tend_api_open_calls",
     help: "Calls and streams that are under way at this peer.",
     read: ({ gate }) => [[gate.openCalls]],
@@ -150,4 +164,10 @@ function countsIn(
       word,
     ]);
   });
+}
+
+/** A gauge without labels would read 0 while the bus is off, and set off alerts. */
+function ofBus(state: State, read: (bus: BusStatus) => Sample[0]): Sample[] {
+  const bus = busStatusOf(state);
+  return bus ? [[read(bus), state.world.settings.bus?.queue ?? ""]] : [];
 }

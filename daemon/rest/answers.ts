@@ -90,6 +90,17 @@ const status = z.object({
       version: text.nullable(),
     })
     .array(),
+  bus: z
+    .object({
+      isConnected: flag,
+      broker: someText,
+      reason: someText,
+      since: someText,
+      openCommands: count,
+      waitingNotices: count,
+      droppedEvents: count,
+    })
+    .optional(),
   pauses: z
     .object({ kind: text, namespace: text, name: text, reason: text, by: text, until: text })
     .array(),

@@ -27,7 +27,9 @@ export function restApi(state: State, calls: LocalCalls, log: Log): Hono {
     for (const it of endpointsOf(state)) routes.get(BASE_PATH + it.path, handlerOf(it, calls));
     return routes;
   };
-  return new Hono().get(`${BASE_PATH}/*`, ({ req, env }) => (app ??= build()).fetch(req.raw, env));
+  const door = new Hono();
+  door.get(`${BASE_PATH}/*`, ({ req, env }) => (app ??= build()).fetch(req.raw, env));
+  return door;
 }
 
 function handlerOf(endpoint: Endpoint, calls: LocalCalls): Handler<{ Bindings: Visit }> {

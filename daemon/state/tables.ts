@@ -1,5 +1,6 @@
 import type { CursorRecord, DeliveryRecord, TallyRecord } from "../automation/records.ts";
 import type * as environments from "../environments/records.ts";
+import type { CommandRecord, LedgerRecord, NoticeRecord } from "../bus/records.ts";
 import type { BuildRecord } from "../functions/records.ts";
 import type * as network from "../network/records.ts";
 import type { TofuStateRecord } from "../opentofu/records.ts";
@@ -38,6 +39,10 @@ export class Tables {
   readonly cursors = new Table<CursorRecord>(`${CACHED}cursors/`);
   readonly tallies = new Table<TallyRecord>(`${CACHED}tallies/`);
   readonly deliveries = new Table<DeliveryRecord>(`${CACHED}deliveries/`);
+  readonly openCommands = new Table<CommandRecord>(`${CACHED}bus-open/`);
+  readonly spentCommands = new Table<CommandRecord>(`${CACHED}bus-spent/`);
+  readonly outbox = new Table<NoticeRecord>(`${CACHED}bus-outbox/`);
+  readonly ledger = new Table<LedgerRecord>(`${CACHED}bus-ledger/`);
   readonly networks = new Table<network.NetworkRecord>(`${CACHED}networks/`);
   readonly members = new Table<network.MemberRecord>(`${CACHED}members/`);
   readonly setUps = new Table<network.SetUpRecord>(`${CACHED}set-ups/`);

@@ -77,3 +77,9 @@ export function codeOf(call: Promise<unknown>) {
 export async function httpOf(cluster: TestCluster, node = "n1"): Promise<string> {
   return (await cluster.json(["get", "node", node])).status.endpoints.http;
 }
+
+/** A bearer token of a new User. */
+export async function tokenOf(cluster: TestCluster, name: string, role?: string, where?: string) {
+  await userOf(cluster, name, role, where);
+  return (await cluster.api.users.createToken({ user: name })).token;
+}
