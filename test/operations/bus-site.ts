@@ -81,9 +81,10 @@ export class BusSite {
 
   /** The data of its first notice of a type, once there is one. */
   async until(step: string, commandId: string): Promise<Json> {
-    const find = async () => (await this.about(commandId, `tend.command.${step}`))[0];
-    await expect.poll(find, { timeout: 60_000, interval: 100 }).toBeDefined();
-    return (await find())?.["data"];
+    const isWanted = (it: Json) => it["type"] === `tend.command.${step}`;
+    const told = async () => (await this.about(commandId)).map(({ text }) => text).join("\n");
+    await expect.poll(told, { timeout: 40_000, interval: 100 }).toContain(`"tend.command.${step}"`);
+    return (await this.about(commandId)).find(isWanted)?.["data"];
   }
 
   async deadLetters(count: number): Promise<Json[]> {
@@ -104,7 +105,7 @@ export class BusSite {
     const [noted, gate] = [join(folder, "noted"), join(folder, "gate")];
     const steps = [
       { shell: `echo {{ word }} >> ${noted}` },
-      { shell: { run: `while [ -s ${gate} ]; do sleep 0.05; done`, timeout: "2m" } },
+      { shell: `while [ -s ${gate} ]; do sleep 0.05; done`, timeout: "2m" },
     ];
     const spec = { mode: "manual", target: { nodes: [node] }, vars: { word: "-" }, steps };
     await this.cluster.api.apply({ objects: [object("TaskBook", name, spec)] });
