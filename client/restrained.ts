@@ -18,12 +18,16 @@ const HOLDS: Record<string, ((slot: Slot, object: TendObject) => boolean) | unde
   Run: (slot, { metadata }) => slot.namespace === metadata.namespace && slot.run === metadata.name,
 };
 
+export function mayBeRestrained({ kind }: { kind: string }): boolean {
+  return HOLDS[kind] !== undefined || PAUSABLE.includes(kind);
+}
+
 /** Each object gets its own, which its status also has as `pause` and `slots`. */
 export async function withRestraints(
   client: { restraints(): Promise<Restraints> },
   objects: TendObject[],
 ): Promise<Restrained[]> {
-  if (!objects.some(({ kind }) => HOLDS[kind] ?? PAUSABLE.includes(kind))) return objects;
+  if (!objects.some(mayBeRestrained)) return objects;
   const all = await client.restraints();
   return objects.map((object) => {
     const { kind, namespace, name } = referenceTo(object);

@@ -4,6 +4,7 @@ import { objectName } from "../../apis/kinds/metadata.ts";
 import { variableName } from "../../apis/kinds/step.ts";
 import { printJsonLine } from "../../apis/manifests/print.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
+import { readYaml } from "../../apis/manifests/yaml.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import { anyValue, duration, fields, flag, mapOf, matching } from "../../apis/schema/fields.ts";
@@ -90,7 +91,8 @@ export function readCommand(content: Buffer): Reading {
     const digest = digestOf(printJsonLine(sorted));
     return { shown, outcome: { command, token: token.trim(), digest } };
   } catch (error) {
-    return { shown, outcome: asProblem(error) };
+    const { code, message, remedy } = asProblem(error);
+    return { shown, outcome: new Problem({ code, message: withoutTokens(message), remedy }) };
   }
 }
 
@@ -103,7 +105,9 @@ function documentIn(content: Buffer, mostBytes = LARGEST_COMMAND_BYTES): ValueMa
       remedy: "Keep large values in a Variable.",
     });
   }
-  const value = readEventData(decodeText(content, SUBJECT), SUBJECT);
+  const written = decodeText(content, SUBJECT);
+  // The first reader takes only JSON, and quotes none of it. The second keeps 1.10 from being 1.1.
+  const value = isMap(readEventData(written, SUBJECT)) && readYaml(written, SUBJECT)[0]?.value;
   if (isMap(value)) return value;
   const remedy = 'Send one like {"id": "...", "token": "...", "command": "run", "name": "web"}.';
   throw new Problem({ code: "Syntax", message: "the command is not a JSON object", remedy });

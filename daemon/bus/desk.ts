@@ -1,14 +1,13 @@
 // Turns a command into work, once. It is noted before its call is made and again afterwards, so
 // whoever gets it a second time knows how far the first came.
 import { randomUUID } from "node:crypto";
-import { digestOf } from "../../apis/digest.ts";
 import { Users } from "../../apis/generated/tend/v1alpha/users_pb.ts";
 import { asProblem, hasCode, Problem, type ProblemCode } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Session } from "../api/local-calls.ts";
 import type { Leadership } from "../controllers/controller.ts";
 import type { Order } from "./command.ts";
-import type { CommandRecord } from "./records.ts";
+import { commandKey, type CommandRecord } from "./records.ts";
 import { standingOf, start, workOf } from "./work.ts";
 
 /** What the audit log has in place of an address. */
@@ -68,7 +67,7 @@ export class CommandDesk {
   }
 
   private get key(): string {
-    return `${this.user ?? ""}/${digestOf(this.order.command.id).slice(0, 32)}`;
+    return commandKey(this.user ?? "", this.order.command.id);
   }
 
   private async take(api: Session): Promise<void> {

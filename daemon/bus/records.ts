@@ -1,10 +1,11 @@
 // What the bus keeps in the store. A change to these shapes needs a new STORE_FORMAT.
+import { digestOf } from "../../apis/digest.ts";
 
 export type Verb = "up" | "down" | "run" | "deploy";
 
 /**
- * Its id is `user/digest of the sender's id`, so that each user has ids of their own. It moves from
- * the table of open commands to that of the spent in the write that stores its last notice.
+ * Its id is its `commandKey`. It moves from the table of open commands to that of the spent in the
+ * write that stores its last notice.
  */
 export interface CommandRecord {
   /** The sender's. */
@@ -26,6 +27,11 @@ export interface CommandRecord {
   stage: "begun" | "taken" | "told";
   /** The number of its last notice of progress, and the digest of what that said. */
   progress?: { number: number; digest: string };
+}
+
+/** Each user has ids of their own. */
+export function commandKey(user: string, id: string): string {
+  return `${user}/${digestOf(id).slice(0, 32)}`;
 }
 
 /** A CloudEvent that the broker has yet to confirm. Its id is a number, padded so that it sorts. */

@@ -5,7 +5,12 @@ import { METADATA } from "../../apis/kinds/metadata.ts";
 import { API_VERSION } from "../../apis/object.ts";
 import type { StepRole } from "../../apis/schema/form.ts";
 import { reference, toJsonSchema, type JsonSchema } from "../../apis/schema/json-schema.ts";
+import { mayBeRestrained } from "../../client/restrained.ts";
 
+const RESTRAINTS = {
+  pause: "If it is paused: the `reason`, `by` whom and `until` when. Not in a watch.",
+  slots: "The disruption slots that concern it, if any are held. Not in a watch.",
+};
 const TEXT = { type: "string" };
 const STEP = { description: 'A step. "tend schema" describes the parameters of each module.' };
 const STEPS: Record<StepRole, JsonSchema> = {
@@ -46,7 +51,11 @@ export function objectDefinitions(): Record<string, JsonSchema> {
 }
 
 function definitionOf({ name, summary, spec, status = {} }: Kind): JsonSchema {
-  const described = Object.entries(status).map(([field, description]) => [field, { description }]);
+  const added = mayBeRestrained({ kind: name }) ? RESTRAINTS : {};
+  const described = Object.entries({ ...status, ...added }).map(([field, description]) => [
+    field,
+    { description },
+  ]);
   return {
     description: summary,
     type: "object",

@@ -5,7 +5,7 @@ import type { Kind } from "../../apis/kinds/kind.ts";
 import { objectName } from "../../apis/kinds/metadata.ts";
 import { asDocument } from "../../apis/manifests/print.ts";
 import { objectFromMessage } from "../../apis/rpc/objects.ts";
-import { flag, text, wholeNumber } from "../../apis/schema/fields.ts";
+import { flag, matching, text, wholeNumber } from "../../apis/schema/fields.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { withRestraints } from "../../client/restrained.ts";
 import type { Session } from "../api/local-calls.ts";
@@ -21,7 +21,9 @@ const LIST_QUERY = {
   limit: wholeNumber(1, LARGEST_PAGE)
     .optional()
     .describe(`The most on a page. The default is ${LARGEST_PAGE}. Large ones make it shorter.`),
-  continue: text().optional().describe("From the previous page."),
+  continue: matching(/^[\w-]{4,}$/, "the mark of a page", 'Give the "continue" of the last one.')
+    .optional()
+    .describe("From the previous page."),
   watch: flag().optional().describe("Send an event for each change."),
   resourceVersion: text()
     .optional()

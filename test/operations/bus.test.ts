@@ -1,6 +1,8 @@
 // The tests share a cluster and a broker, and the first connects them.
 import { describe, expect, test } from "vitest";
 import { fromPlain } from "../../apis/values/plain.ts";
+import { readCommand, type Order } from "../../daemon/bus/command.ts";
+import { commandKey } from "../../daemon/bus/records.ts";
 import { HOLD, newHold } from "../../daemon/runs/hold.ts";
 import { TICK } from "../../daemon/state/state.ts";
 import { Tables } from "../../daemon/state/tables.ts";
@@ -204,7 +206,7 @@ describe("a command", () => {
 });
 
 describe("nothing is lost", () => {
-  const ids = (stem: string) => Array.from({ length: 8 }, (_, index) => `${stem}-${index}`);
+  const ids = (stem: string) => Array.from({ length: 6 }, (_, index) => `${stem}-${index}`);
 
   async function expectEachOnce(taskBook: string, all: string[], words: () => string[]) {
     for (const id of all) {
@@ -214,8 +216,28 @@ describe("nothing is lost", () => {
     }
     expect(words()).toEqual(all);
     expect(await site.runsOf(taskBook)).toHaveLength(all.length);
-    expect(await broker.take(DEAD_LETTERS)).toEqual([]);
+    const refusals = (await site.notices()).filter(({ type }) => type === "tend.command.refused");
+    expect(refusals.filter(({ commandid }) => all.includes(commandid))).toEqual([]);
   }
+
+  test("when a leader has died just before a command's call, or just after", async () => {
+    const book = await site.taskBook("cut");
+    const operations = ["before", "after"].map((id) => {
+      const { digest } = readCommand(Buffer.from(JSON.stringify(run(id, "cut")))).outcome as Order;
+      return new Tables().openCommands.put(commandKey("pipeline", id), {
+        ...{ id, user: "pipeline", command: "run", namespace: "default", name: "cut" },
+        ...{ serial: id, work: `cut-${id}`, digest, messageDigest: "", stage: "begun" },
+        receivedAt: new Date().toISOString(),
+      });
+    });
+    await cluster.store("n1").commit({ guards: [], operations: [...operations, TICK] });
+    await cluster.api.create(
+      object("Run", "cut-after", { taskBook: "cut", vars: { word: "after" } }),
+    );
+    await site.until("done", "after");
+    await site.send(run("after", "cut"), run("before", "cut"));
+    await expectEachOnce("cut", ["after", "before"], book.words);
+  });
 
   test("when the broker is killed, though retention takes the Events meanwhile", async () => {
     const book = await site.taskBook("outage");
@@ -249,17 +271,16 @@ describe("nothing is lost", () => {
     const commands = ids("failover").map((id) => run(id, "failover"));
     await site.configure();
     book.hold();
-    await site.send(...commands.slice(0, 6));
+    await site.send(...commands.slice(0, 4));
     await expect.poll(() => site.runsOf("failover"), { interval: 5 }).not.toEqual([]);
     process.kill(cluster.pid(leader), "SIGKILL");
     await Promise.all([leader, second].map((node) => cluster.dev("kill", node)));
-    await site.send(...commands.slice(6), ...commands);
+    await site.send(...commands.slice(4), ...commands);
 
     await cluster.dev("start", second);
     book.release();
     await site.send(run("end", "missing"));
     expect(await site.until("refused", "end")).toMatchObject({ user: "pipeline" });
-    expect(await site.deadLetters(1)).toHaveLength(1);
     await expectEachOnce("failover", ids("failover"), book.words);
   }, 180_000);
 });

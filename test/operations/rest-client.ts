@@ -68,7 +68,7 @@ export class RestClient {
     onTestFinished(() => stop.abort());
     const response = await this.fetch(path, asking, stop.signal);
     expect(response.headers.get("content-type")).toBe("text/event-stream");
-    const stream = { events: [] as Json[], lastId: "", problem: undefined as Json, comments: 0 };
+    const stream = { events: [] as Json[], lastId: "", problem: undefined as Json };
     const read = async () => {
       let rest = "";
       for await (const text of response.body!.pipeThrough(new TextDecoderStream())) {
@@ -78,8 +78,7 @@ export class RestClient {
           const field = (name: string) => new RegExp(`^${name}: (.*)$`, "m").exec(block)?.[1];
           const data = field("data") && JSON.parse(field("data")!);
           stream.lastId = field("id") ?? stream.lastId;
-          if (block === ":") stream.comments += 1;
-          else if (field("event") === "problem") stream.problem = data;
+          if (field("event") === "problem") stream.problem = data;
           else if (data) {
             this.check(path, "text/event-stream", data);
             stream.events.push(data);

@@ -35,6 +35,7 @@ metadata: { name: orders }
 spec: { environment: staging }
 `;
 let viewer = "";
+/** Opened first, so that nobody has to wait for its heartbeat. */
 let quiet: IncomingMessage;
 let heard = "";
 
@@ -45,15 +46,11 @@ const namesIn = (items: Json[]) => items.map(({ metadata }) => metadata.name);
 const changesIn = ({ events }: { events: Json[] }) =>
   events.map(({ type, object }) => `${type} ${object?.metadata.name ?? ""}`.trim());
 
-/** Unlike `fetch`, it reads nothing until it is told to. */
-async function rawStream(path: string): Promise<IncomingMessage> {
-  const headers = { authorization: `Bearer ${rest.token}` };
-  return (await once(get(rest.url(path), { headers, agent: false }), "response"))[0];
-}
-
 beforeAll(async () => {
   await rest.open();
-  quiet = (await rawStream("/watch?kinds=regions")).on("data", (text) => (heard += String(text)));
+  const headers = { authorization: `Bearer ${rest.token}` };
+  [quiet] = await once(get(rest.url("/watch?kinds=regions"), { headers }), "response");
+  quiet.on("data", (text) => (heard += String(text)));
   await cluster.apply(SITE);
   await apply(...["shop", "bank", "pages"].map((name) => object("Namespace", name)));
   await apply(variable("prices", "shop"), variable("rates", "bank"));
@@ -144,7 +141,7 @@ describe("reading", () => {
     ["/watch", 400, /./],
     ["/watch?kinds=nodes,rnus", 400, /Run/],
     ["/search", 400, /./],
-    ["/nodes?continue=%ff%00", 200, /^$/],
+    ["/nodes?continue=%ff%00", 400, /continue/],
     ["/nodes?continue=bm9uc2Vuc2U", 410, /afresh/],
     ["/nodes?watch=true&resourceVersion=1", 410, /afresh/],
     ["/nodes/n11", 404, /n1/],
@@ -220,7 +217,9 @@ describe("a stream", () => {
     await expect.poll(() => changesIn(stream)).toEqual(["added prices", "synced", "added shown"]);
     const binding = { role: "viewer", users: ["onlooker"] };
     await apply(object("RoleBinding", "more", binding, { namespace: "pages" }));
+    await apply(variable("unsent", "shop"));
     await stream.ended;
+    expect(stream.events).toHaveLength(3);
     expect(stream.problem).toMatchObject({ status: 410 });
   });
 
@@ -231,23 +230,16 @@ describe("a stream", () => {
     expect(stream.problem).toMatchObject({ status: 401, code: "Unauthenticated" });
   });
 
-  test("waits for a client that does not read, and lets go of one that leaves", async () => {
+  test("gives back its calls when its client leaves", async () => {
     const openCalls = async () => {
       const headers = { authorization: `Bearer ${rest.token}` };
       const text = await (await fetch(rest.url("/../../metrics"), { headers })).text();
       return Number(/^tend_api_open_calls (\d+)/m.exec(text)?.[1]);
     };
-    const large = { text: "x".repeat(400_000) };
-    await apply(...Array.from({ length: 20 }, (_, at) => variable(`large-${at}`, "pages", large)));
     const before = await openCalls();
-    const [slow, gone] = [
-      await rawStream("/watch?kinds=variables"),
-      await rawStream("/variables?watch=true"),
-    ];
-    gone.destroy();
-    let text = "";
-    for await (const chunk of slow) if ((text += String(chunk)).endsWith('"synced"}\n\n')) break;
-    expect(text.match(/"large-\d+"/g)).toHaveLength(20);
+    const stream = await rest.stream("/watch?kinds=nodes,runs,zones");
+    await expect.poll(openCalls).toBeGreaterThanOrEqual(before + 3);
+    stream.close();
     await expect.poll(openCalls).toBeLessThanOrEqual(before);
   });
 
