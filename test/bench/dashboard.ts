@@ -36,7 +36,7 @@ export async function measureDashboard() {
 
     console.log(`\n| The dashboard, with ${NODES.length} nodes | Time |\n| --- | --- |`);
     await page.goto(urlOf("/ui/search"));
-    await measure("Nodes: loading and drawing all, and leaving", async () => {
+    await measure("Nodes: opening the view, and leaving it", async () => {
       await page.click("nav >> text=Nodes");
       await page.waitForFunction(() => document.querySelector(".tile") !== null);
       await drawn();
@@ -44,12 +44,15 @@ export async function measureDashboard() {
     });
     await page.click("nav >> text=Nodes");
     await page.waitForFunction(() => document.querySelector(".tile") !== null);
+    for (let zone = 0; zone < 5; zone++) await page.click(".zone .button");
     await measure(
-      "Nodes: one dies",
+      "Nodes, with all on show: one dies",
       (round) => fleet.setHealth(NODES[round * 50]!, "dead"),
       SETTLE_MS,
     );
-    await measure("Nodes: an arrow key", (round) => page.keyboard.press(round ? "ArrowDown" : "j"));
+    await measure("Nodes, with all on show: an arrow key", (round) =>
+      page.keyboard.press(round ? "ArrowDown" : "j"),
+    );
 
     await page.goto(urlOf(RUN_PATH));
     await page.focus("[role=grid]");

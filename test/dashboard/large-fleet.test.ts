@@ -9,7 +9,9 @@ afterAll(() => fleet.stop());
 
 test("among 1,000 nodes, one that dies comes first in its Zone", async () => {
   const page = await openPage(urlOf("/ui/nodes"));
-  await expect.poll(() => page.locator(".tile").count()).toBe(1000);
+  const zone = page.getByRole("region", { name: "zone-4" });
+  await zone.getByRole("button", { name: "Show 168 more" }).click();
+  await expect.poll(() => zone.locator(".tile").count()).toBe(200);
   fleet.setHealth("host-996", "dead");
   await labels(page.locator(".tile").first()).toEqual(["host-996: dead"]);
   await page.locator(".choices button", { hasText: "dead" }).click();

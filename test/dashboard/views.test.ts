@@ -65,7 +65,7 @@ test("a run is a live grid of nodes by steps, with diffs and logs", async () => 
   await labels(page.getByRole("rowheader")).toEqual(["n2: failed", "n1: succeeded"]);
   await texts(page.getByRole("columnheader")).toEqual([
     ...["Node", "config", MARKUP, "check"],
-    `directory ${at("‹node›.d")}`,
+    "directory …/‹node›.d",
   ]);
   await texts(page.getByRole("log").locator(".begun span")).toContain("check");
 
@@ -112,6 +112,18 @@ test("Events arrive as they happen, and the filter is kept in the URL", async ()
   await row(page, "shop/").toEqual([expect.stringContaining(`shop/opened ${MARKUP} n2 default`)]);
   await page.reload();
   await expect.poll(() => page.getByRole("row").count()).toBe(2);
+
+  // A tab in the background lets go of its stream, and catches up when it is back.
+  const hide = (value: boolean) =>
+    page.evaluate((value) => {
+      Object.defineProperty(document, "hidden", { value, configurable: true });
+      document.dispatchEvent(new Event("visibilitychange"));
+    }, value);
+  const dropped = page.waitForEvent("requestfailed", (it) => it.url().includes("/watch"));
+  await Promise.all([dropped, hide(true)]);
+  await cluster.api.emit({ type: "shop/closed" });
+  await hide(false);
+  await expect.poll(() => page.getByRole("row").count()).toBe(3);
 });
 
 test("a CronJob shows its schedule and its runs", async () => {

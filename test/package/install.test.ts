@@ -76,6 +76,8 @@ async function expectItWorks(tend: string) {
   });
   await run(tend, apply, { cwd });
   expect(readIfAny(join(cwd, "n3", "site.conf"))).toContain("Hello from n3");
+  const { url } = JSON.parse((await run(tend, ["ui", "-o", "json"], { cwd })).stdout);
+  expect((await fetch(new URL("app.js", url))).headers.get("content-type")).toMatch(/javascript/);
   return cwd;
 }
 

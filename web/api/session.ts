@@ -14,7 +14,7 @@ export interface Identity {
 }
 
 type Session =
-  | { state: "starting" }
+  | { state: "starting"; failure?: Failure }
   | { state: "out"; problem?: Explanation }
   | { state: "in"; token: string; identity: Identity };
 
@@ -32,8 +32,8 @@ export async function resumeSession(): Promise<void> {
   } catch (error) {
     const failure = asFailure(error);
     if (failure.isPassing) {
-      session.value = { state: "out", problem: failure };
-      setTimeout(() => session.value.state === "out" && void resumeSession(), RETRY_MS);
+      session.value = { state: "starting", failure };
+      setTimeout(() => session.value.state === "starting" && void resumeSession(), RETRY_MS);
     } else forget(token, problem ?? failure);
   }
 }

@@ -1,22 +1,25 @@
 import { X } from "lucide-preact";
 import type { ComponentChildren, VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 
-/** The details of what is selected, beside it. Escape closes it. */
+/** The details of what is selected, beside it. Escape closes it, and gives the focus back. */
 export function Panel(props: {
   title: ComponentChildren;
   badges?: ComponentChildren;
   onClose: () => void;
   children: ComponentChildren;
 }): VNode {
-  const { onClose } = props;
-  useEffect(() => {
+  const onClose = (): void => {
+    document.querySelector<HTMLElement>(".split [aria-pressed=true], .split [role=grid]")?.focus();
+    props.onClose();
+  };
+  useLayoutEffect(() => {
     const listen = ({ key }: KeyboardEvent): void => {
       if (key === "Escape" && !document.querySelector("dialog[open]")) onClose();
     };
     addEventListener("keydown", listen);
     return () => removeEventListener("keydown", listen);
-  }, [onClose]);
+  });
   return (
     <aside class="panel card" aria-label="Details">
       <header>

@@ -48,7 +48,7 @@ export function NoMatch(): VNode {
   );
 }
 
-function Failed({ failure }: { failure: Failure }): VNode {
+export function Failed({ failure }: { failure: Failure }): VNode {
   const [icon, title] = headlineOf(failure);
   const remedy = failure.status === 403 ? "Pick another namespace, or ask for a role." : undefined;
   return (

@@ -39,6 +39,10 @@ export function toneOf(status: string): Tone {
   return lookOf(status)[0];
 }
 
+export function isKnown<Health extends string>(health: Health | undefined): health is Health {
+  return health !== undefined && health !== "unknown";
+}
+
 /** Whatever uses this says the word in another way. */
 export function StatusIcon({ of }: { of: string }): VNode {
   return useMemo(() => {

@@ -2,6 +2,7 @@ import { Keyboard, LogOut, Moon, Search, Sun, SunMoon } from "lucide-preact";
 import type { VNode } from "preact";
 import { Link } from "wouter-preact";
 import { signOut, type Identity } from "../api/session.ts";
+import { labelled } from "../parts/labelled.ts";
 import { ClusterState } from "./connection.tsx";
 import { NamespacePicker, type NamespaceChoice } from "./namespace.tsx";
 import type { Place } from "./place.ts";
@@ -20,7 +21,6 @@ export function Sidebar(props: {
   const ThemeIcon = THEME_ICONS[theme.value];
   const current = (plural: string): "page" | undefined =>
     place.plural === plural ? "page" : undefined;
-  const labelled = (label: string): object => ({ "aria-label": label, title: label });
   return (
     <div class="sidebar">
       <Brand />

@@ -76,9 +76,9 @@ export function CronJobPage(address: Address): VNode {
 
 function Schedule({ of: { spec } }: { of: CronJob }): VNode {
   return (
-    <>
+    <span class="spaced">
       <code>{spec?.schedule}</code> <span class="muted">{spec?.timeZone ?? "UTC"}</span>
-    </>
+    </span>
   );
 }
 

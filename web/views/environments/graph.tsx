@@ -1,9 +1,8 @@
 import type { VNode } from "preact";
 import { useEffect, useMemo, useRef } from "preact/hooks";
-import { Status, toneOf } from "../../parts/status.tsx";
+import { isKnown, Status, toneOf } from "../../parts/status.tsx";
 import { useViewport } from "../../parts/use-viewport.ts";
 import { BOX, draw } from "./drawing.ts";
-import { isKnown } from "./list.tsx";
 import type { Part } from "./parts.ts";
 
 /** A graph that would have to be smaller than this scrolls. */

@@ -5,7 +5,7 @@ import { Listing } from "../../parts/listing.tsx";
 import { Meter } from "../../parts/meter.tsx";
 import { Tags } from "../../parts/page.tsx";
 import { Empty } from "../../parts/states.tsx";
-import { Status } from "../../parts/status.tsx";
+import { isKnown, Status } from "../../parts/status.tsx";
 import { None, When } from "../../parts/time.tsx";
 
 export function EnvironmentList({ namespace }: { namespace: string }): VNode {
@@ -42,10 +42,6 @@ export function EnvironmentList({ namespace }: { namespace: string }): VNode {
       ]}
     />
   );
-}
-
-export function isKnown<Health extends string>(health: Health | undefined): health is Health {
-  return health !== undefined && health !== "unknown";
 }
 
 export function ResourcesUp({ of: { status } }: { of: Kinds["environments"] }): VNode {

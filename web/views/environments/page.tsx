@@ -6,11 +6,11 @@ import { useParameters } from "../../parts/filters.tsx";
 import { OuterLink } from "../../parts/links.tsx";
 import { Facts, Page, Tags } from "../../parts/page.tsx";
 import { Await, Empty, Notice } from "../../parts/states.tsx";
-import { Status } from "../../parts/status.tsx";
+import { isKnown, Status } from "../../parts/status.tsx";
 import { Table } from "../../parts/table.tsx";
 import { When } from "../../parts/time.tsx";
 import { DependencyGraph, Standing } from "./graph.tsx";
-import { isKnown, ResourcesUp } from "./list.tsx";
+import { ResourcesUp } from "./list.tsx";
 import { PartPanel } from "./part-panel.tsx";
 import { partsOf, type Part } from "./parts.ts";
 

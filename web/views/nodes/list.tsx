@@ -1,18 +1,17 @@
-import { Crown, MapPin } from "lucide-preact";
 import type { VNode } from "preact";
-import { useMemo } from "preact/hooks";
-import { Link } from "wouter-preact";
-import { byName, compareNames, listOf, pathTo, type Kinds } from "../../api/objects.ts";
+import { byName, compareNames, listOf, type Kinds } from "../../api/objects.ts";
 import { useObjects, type Lists } from "../../api/use-objects.ts";
 import { Filters, useFilters } from "../../parts/filters.tsx";
 import { Page } from "../../parts/page.tsx";
 import { Await, NoMatch } from "../../parts/states.tsx";
-import { StatusIcon, toneOf } from "../../parts/status.tsx";
-import { counted, formatNumber, matches } from "../../parts/words.ts";
+import { matches } from "../../parts/words.ts";
 import { healthOf, HEALTHS, labelsOf } from "./health.ts";
+import { Zone } from "./zone.tsx";
 
 /** With more nodes than this, each is only a name. */
 const MOST_IN_FULL = 60;
+/** So that one large Zone does not push the trouble in the next out of sight. */
+const ROOM = { inAll: 160, ofZone: 32 };
 
 type Node = Kinds["nodes"];
 
@@ -54,70 +53,11 @@ function Fleet({ nodes, zones }: Lists<"nodes" | "zones">): VNode {
           zone={zones.find(({ metadata }) => metadata.name === name)}
           nodes={byZone.get(name) ?? []}
           isDense={shown.length > MOST_IN_FULL}
+          room={Math.max(ROOM.ofZone, ROOM.inAll / names.length)}
         />
       ))}
     </>
   );
-}
-
-function Zone(props: {
-  name: string;
-  zone?: Kinds["zones"];
-  nodes: Node[];
-  isDense: boolean;
-}): VNode {
-  const { name, zone, nodes, isDense } = props;
-  const alive = nodes.filter(({ status }) => status?.health === "alive").length;
-  const about = [zone?.metadata.displayName ?? zone?.spec?.provider, zone?.spec?.region];
-  return (
-    <section class="section zone" aria-label={name}>
-      <header>
-        {zone && <MapPin aria-hidden />}
-        <h2>{zone ? <Link href={pathTo(zone)}>{name}</Link> : name}</h2>
-        <span class="muted">{about.filter(Boolean).join(" · ")}</span>
-        <div class="aside">
-          {formatNumber(alive)} of {counted(nodes.length, "node")} alive
-        </div>
-      </header>
-      <div class={isDense ? "tiles dense" : "tiles"}>
-        {nodes.map((node) => (
-          <Tile key={node.metadata.name} node={node} isDense={isDense} />
-        ))}
-      </div>
-    </section>
-  );
-}
-
-/** Only the tiles of the nodes that have changed are drawn again. */
-function Tile({ node, isDense }: { node: Node; isDense: boolean }): VNode {
-  return useMemo(() => {
-    const { metadata, spec, status } = node;
-    const health = healthOf(node);
-    const traits = [health, status?.leader && "leader", status?.drained && "drained"].filter(
-      Boolean,
-    );
-    const label = `${metadata.name}: ${traits.join(", ")}`;
-    return (
-      <Link
-        href={pathTo(node)}
-        class={`tile ${toneOf(health)}`}
-        aria-label={label}
-        title={label}
-        data-item
-      >
-        <StatusIcon of={health} />
-        <b>{metadata.name}</b>
-        {status?.leader && <Crown class="crown" aria-hidden />}
-        {!isDense && (
-          <>
-            <span class="health">{status?.drained ? `${health}, drained` : health}</span>
-            <code>{spec?.address}</code>
-            <small>{listOf(spec?.roles).join(" · ") || "no roles"}</small>
-          </>
-        )}
-      </Link>
-    );
-  }, [node, isDense]);
 }
 
 function wordsOf(node: Node): (string | undefined)[] {

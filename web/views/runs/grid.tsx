@@ -1,13 +1,12 @@
 // Nodes by steps. Only the cells in view are drawn, so its size does not matter.
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { StatusIcon, toneOf } from "../../parts/status.tsx";
 import { indexesIn, useViewport } from "../../parts/use-viewport.ts";
-import { MARGIN, ROW_HEIGHT, sizesFor, stepFor, within } from "./geometry.ts";
+import { MARGIN, ROW_HEIGHT, sizesFor, stepFor, WHOLE_NODE, within } from "./geometry.ts";
+import { GridRow } from "./grid-row.tsx";
 import type { Grid, Row } from "./layout.ts";
 
-/** The column of the nodes' names. */
-export const WHOLE_NODE = -1;
+const LONGEST_HEADING = 20;
 
 export interface Spot {
   node: string;
@@ -25,14 +24,15 @@ export function RunGrid(props: Grid & { chosen?: Spot; onChoose: (spot: Spot) =>
   );
   const cursorColumn = Math.min(cursor?.column ?? WHOLE_NODE, columns.length - 1);
   const { nameWidth, cellWidth, isSlanted, width } = sizesFor(props, view.width);
-  const shownColumns = indexesIn(view.left, view.width - nameWidth, cellWidth, columns.length);
-  const leftOf = (column: number): { left: string } => ({
-    left: `${nameWidth + column * cellWidth}px`,
-  });
+  const shown = indexesIn(view.left, view.width - nameWidth, cellWidth, columns.length);
 
   const choose = (spot: Spot): void => {
     setCursor(spot);
     onChoose(spot);
+  };
+  const onClick = ({ target }: MouseEvent): void => {
+    const { node, column } = (target as Element).closest<HTMLElement>("[data-node]")?.dataset ?? {};
+    if (node !== undefined) choose({ node, column: Number(column) });
   };
   const onKeyDown = (event: KeyboardEvent): void => {
     const isOpening = event.key === "Enter" || event.key === " ";
@@ -55,20 +55,16 @@ export function RunGrid(props: Grid & { chosen?: Spot; onChoose: (spot: Spot) =>
     );
   }, [cursor, view.width]);
 
-  const cellOf = (row: Row, index: number, column: number): object => ({
-    id: index === cursorRow && column === cursorColumn ? "cursor" : undefined,
-    "aria-colindex": column + 2,
-    "aria-selected": row.node === chosen?.node && column === chosen.column,
-    onClick: () => choose({ node: row.node, column }),
-  });
   return (
     <div
       ref={scroller}
       class={isSlanted ? "grid card slanted" : "grid card"}
       style={{
-        "--cell": `${cellWidth}px`,
+        "--width": `${width}px`,
         "--name": `${nameWidth}px`,
+        "--cell": `${cellWidth}px`,
         "--row": `${ROW_HEIGHT}px`,
+        "--passed": `${(shown[0] ?? 0) * cellWidth}px`,
       }}
       role="grid"
       aria-label="Nodes by steps"
@@ -77,53 +73,29 @@ export function RunGrid(props: Grid & { chosen?: Spot; onChoose: (spot: Spot) =>
       aria-activedescendant="cursor"
       tabIndex={0}
       data-item
+      onClick={onClick}
       onKeyDown={onKeyDown}
     >
-      <div role="row" class="grid-head" aria-rowindex={1} style={{ width: `${width}px` }}>
+      <div role="row" class="grid-head" aria-rowindex={1}>
         <div role="columnheader" class="corner">
           Node
         </div>
-        {shownColumns.map((column) => (
-          <div key={column} role="columnheader" aria-colindex={column + 2} style={leftOf(column)}>
-            <span title={columns[column]}>{columns[column]}</span>
+        {shown.map((column) => (
+          <div key={column} role="columnheader" aria-colindex={column + 2}>
+            <span title={columns[column]}>{headingOf(columns[column] ?? "")}</span>
           </div>
         ))}
       </div>
-      <div role="rowgroup" style={{ width: `${width}px`, height: `${rows.length * ROW_HEIGHT}px` }}>
+      <div role="rowgroup" style={{ height: `${rows.length * ROW_HEIGHT}px` }}>
         {indexesIn(view.top, view.height, ROW_HEIGHT, rows.length).map((index) => {
           const row = rows[index] as Row;
-          const { node, report, cells } = row;
           return (
-            <div
-              key={node}
-              role="row"
-              aria-rowindex={index + 2}
-              style={{ top: `${index * ROW_HEIGHT}px` }}
-            >
-              <div
-                role="rowheader"
-                {...labelled(`${node}: ${report.status}`)}
-                {...cellOf(row, index, WHOLE_NODE)}
-              >
-                <StatusIcon of={report.status} />
-                <span>{node}</span>
-              </div>
-              {shownColumns.map((column) => {
-                const { name = columns[column], status = "" } = cells[column] ?? {};
-                return (
-                  <div
-                    key={column}
-                    role="gridcell"
-                    class={status && `${toneOf(status)} ${status}`}
-                    style={leftOf(column)}
-                    {...labelled(`${name ?? ""} on ${node}: ${status || "not run"}`)}
-                    {...cellOf(row, index, column)}
-                  >
-                    {status && <StatusIcon of={status} />}
-                  </div>
-                );
-              })}
-            </div>
+            <GridRow
+              key={row.node}
+              {...{ row, index, columns, shown }}
+              cursor={index === cursorRow ? cursorColumn : undefined}
+              chosen={row.node === chosen?.node ? chosen.column : undefined}
+            />
           );
         })}
       </div>
@@ -131,6 +103,7 @@ export function RunGrid(props: Grid & { chosen?: Spot; onChoose: (spot: Spot) =>
   );
 }
 
-function labelled(label: string): object {
-  return { "aria-label": label, title: label };
+/** Paths differ at their ends, which is where a heading would be cut. */
+function headingOf(step: string): string {
+  return step.length > LONGEST_HEADING ? step.replace(/(?<=\s)\/\S+(?=\/[^\s/])/g, "…") : step;
 }

@@ -5,7 +5,7 @@ import { Panel } from "../../parts/panel.tsx";
 import { Notice } from "../../parts/states.tsx";
 import { Status } from "../../parts/status.tsx";
 import { Elapsed } from "../../parts/time.tsx";
-import { WHOLE_NODE } from "./grid.tsx";
+import { WHOLE_NODE } from "./geometry.ts";
 import type { Cell, Row } from "./layout.ts";
 import { NodeLog } from "./log.tsx";
 

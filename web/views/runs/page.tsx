@@ -102,13 +102,7 @@ function Nodes({ path, report }: { path: string; report: LiveReport }): VNode {
         label="Filter nodes"
         statuses={rows.map((it) => it.report.status)}
         order={NODE_STATUSES}
-      >
-        <div class="legend" aria-hidden>
-          {LEGEND.map((it) => (
-            <Status key={it} of={it} />
-          ))}
-        </div>
-      </Filters>
+      />
       <div class="split">
         {shown.length === 0 ? (
           <NoMatch />
@@ -128,6 +122,11 @@ function Nodes({ path, report }: { path: string; report: LiveReport }): VNode {
             onClose={() => set({ node: "", step: "" })}
           />
         )}
+      </div>
+      <div class="legend" aria-hidden>
+        {LEGEND.map((it) => (
+          <Status key={it} of={it} />
+        ))}
       </div>
     </>
   );
