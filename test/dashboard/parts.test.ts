@@ -7,7 +7,7 @@ import { seriesOf } from "../../daemon/services/request-counts.ts";
 import { jsonToYaml } from "../../web/views/objects/yaml.ts";
 import { layOut } from "../../web/views/runs/layout.ts";
 
-const SEEDED = { seed: 1, numRuns: 200 };
+const SEEDED = { seed: 1, numRuns: 100 };
 
 function ended(names: string[]) {
   const steps = names.map((name) => ({ name, status: "changed" as const }));

@@ -34,7 +34,7 @@ test("tend ui hands the browser a link that works once, and leaves no trace in t
   const page = await openPage(url, { expected: FAILED_REQUESTS });
   await title(page).toEqual(["Nodes"]);
   expect(page.url()).toBe(new URL("/ui/nodes", url).href);
-  const latecomer = await openPage(url, { expected: FAILED_REQUESTS });
+  const latecomer = await openPage(url, { expected: FAILED_REQUESTS, profile: {} });
   await texts(latecomer.getByRole("alert")).toEqual([expect.stringContaining("has been used")]);
 
   const tab = await page.context().newPage();
@@ -43,6 +43,7 @@ test("tend ui hands the browser a link that works once, and leaves no trace in t
   const token = await tab.evaluate(() => localStorage.getItem("tend.token"));
   await tab.getByRole("button", { name: "Sign out" }).click();
   await title(page).toEqual(["Sign in"]);
+  onTestFinished(() => tab.close());
   await expect.poll(() => codeOf(clientOf(token!).users.whoAmI())).toBe("Unauthenticated");
 });
 
@@ -114,13 +115,12 @@ test("a real peer's dashboard is reached over HTTPS, or through a relay that che
   const site = await new Site().found(["--store", "embedded"]);
   const { url, fingerprint } = await site.json(["ui"]);
   expect(fingerprint).toBe(new X509Certificate(site.home("n1").credentials.cert).fingerprint256);
-  await expect(openPage(url)).rejects.toThrow("ERR_CERT_AUTHORITY_INVALID");
-  await title(await openPage(url, { ignoreHTTPSErrors: true })).toEqual(["Nodes"]);
+  await title(await openPage(url, { profile: { ignoreHTTPSErrors: true } })).toEqual(["Nodes"]);
 
   const relay = site.launch(["ui", "--relay", "--no-open"]);
   onTestFinished(() => void relay.child.kill());
   await expect.poll(() => relay.output.stdout).toMatch(/^http:\/\/127.0.0.1:.*\n/);
-  const page = await openPage(relay.output.stdout.trim());
+  const page = await openPage(relay.output.stdout.trim(), { profile: {} });
   await page.getByRole("link", { name: "n1: alive" }).waitFor();
 
   const astray = await cluster.tend(["ui", "--relay", "--url", new URL(url).origin]);

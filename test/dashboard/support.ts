@@ -5,30 +5,45 @@ import { launchChromium } from "../support/chromium.ts";
 /** Chromium itself logs each answer that is no success, and each broken connection. */
 export const FAILED_REQUESTS = /^Failed to load resource/;
 
-/** One Chromium for a file. What it returns opens a page, in a profile of its own. */
+interface Options {
+  /** Messages on the console that are no failure of the test. */
+  expected?: RegExp;
+  /** Instead of the file's one page, which is quicker, one in a profile of its own. */
+  profile?: BrowserContextOptions;
+}
+
+/** One Chromium for a file. What it returns opens a URL, and fails the test if the page complains. */
 export function useChromium() {
   let browser: Browser;
+  let shared: Page | undefined;
   beforeAll(async () => void (browser = await launchChromium()));
   afterAll(() => browser.close());
-
-  return async (url: string, options: BrowserContextOptions & { expected?: RegExp } = {}) => {
+  const newPage = async (options?: BrowserContextOptions) => {
     const context = await browser.newContext({ reducedMotion: "reduce", ...options });
-    context.setDefaultTimeout(30_000);
+    return context.newPage();
+  };
+
+  return async (url: string, { expected, profile }: Options = {}) => {
+    const page = profile ? await newPage(profile) : (shared ??= await newPage());
+    const context = page.context();
     const complaints: string[] = [];
     // A breach of the content security policy is an error on the console.
     context.on("console", (message) => {
-      if (!options.expected?.test(message.text())) complaints.push(message.text());
+      if (!expected?.test(message.text())) complaints.push(message.text());
     });
     context.on("weberror", (error) => complaints.push(`${error.error().stack}`));
     context.on("request", (request) => {
       if (new URL(request.url()).origin !== new URL(url).origin) complaints.push(request.url());
     });
     onTestFinished(async () => {
-      const heard = [...complaints];
-      await context.close();
-      expect(heard).toEqual([]);
+      for (const event of ["console", "weberror", "request"]) context.removeAllListeners(event);
+      if (profile) await context.close();
+      else {
+        await page.evaluate("localStorage.clear(); sessionStorage.clear()");
+        await page.goto("about:blank");
+      }
+      expect(complaints).toEqual([]);
     });
-    const page = await context.newPage();
     await page.goto(url);
     return page;
   };

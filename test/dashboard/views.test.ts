@@ -169,6 +169,8 @@ test("an Environment is a live graph, and only its HTTP entry points are links",
   await texts(page.getByRole("complementary")).toEqual([
     expect.stringMatching(/Needed by constructor Outputs port: 5432$/),
   ]);
+  await page.getByRole("complementary").getByRole("link", { name: "db", exact: true }).click();
+  await row(page, "db-up").toEqual(["needs TaskBook db-up provision"]);
 });
 
 test("search leads to any object, by the keyboard alone", async () => {
@@ -188,7 +190,8 @@ test("search leads to any object, by the keyboard alone", async () => {
 });
 
 test("shortcuts reach every view, and the theme follows the system until one is chosen", async () => {
-  const page = await open("/namespaces/empty/runs", { colorScheme: "dark" });
+  const page = await open("/namespaces/empty/runs");
+  await page.emulateMedia({ colorScheme: "dark" });
   await title(page).toEqual(["Runs"]);
   const views = { t: "TaskBooks", c: "CronJobs", s: "Services", e: "Environments", v: "Events" };
   for (const [key, name] of Object.entries(views)) {
@@ -263,7 +266,7 @@ test("a user with a role in one namespace starts there, and is told what is not 
 
 test("an object that is deleted, or a page that never was, says so", async () => {
   const cronJob = object("CronJob", "brief", { schedule: "0 0 29 2 *", ...IDLE_WORK });
-  const page = await open("/namespaces/default/cronjobs/brief");
+  const page = await open("/namespaces/default/cronjobs/brief", { expected: FAILED_REQUESTS });
   const alert = texts(page.getByRole("alert"));
   await alert.toEqual([expect.stringContaining("Not found")]);
   await apply(cronJob);

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import type { GraphResponse } from "../../../apis/generated/tend/v1alpha/catalog_pb.ts";
+import type { Graph } from "../../../apis/graph.ts";
 import { pluralOf } from "../../api/objects.ts";
 import { useAnswer } from "../../api/use-remote.ts";
 import { ObjectLink } from "../../parts/links.tsx";
@@ -8,7 +8,7 @@ import { Table } from "../../parts/table.tsx";
 
 /** What the object at a path needs, and what needs it. Most have neither, and then it is not shown. */
 export function Relations({ path }: { path: string }): VNode | null {
-  const { value: graph } = useAnswer<GraphResponse>(`${path}/graph?depth=1`);
+  const { value: graph } = useAnswer<Graph>(`${path}/graph?depth=1`);
   const nodes = new Map(graph?.nodes.map((node) => [node.id, node]));
   const rows = (graph?.edges ?? []).flatMap(({ from, to, relation }) => {
     const needs = from === graph?.root;

@@ -5,7 +5,7 @@ export const ROW_HEIGHT = 32;
 const NAME_WIDTH = { least: 96, most: 260, padding: 52, ofLetter: 8 };
 /** Below `level`, the names of steps are set at a slant, and need room on the right. */
 const CELL_WIDTH = { least: 32, slanted: 48, level: 80, most: 150 };
-const SLANT_ROOM = 96;
+export const SLANT_ROOM = 96;
 /** The column of the nodes' names. */
 export const WHOLE_NODE = -1;
 export const MARGIN = 6;

@@ -2,7 +2,15 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { indexesIn, useViewport } from "../../parts/use-viewport.ts";
-import { MARGIN, ROW_HEIGHT, sizesFor, stepFor, WHOLE_NODE, within } from "./geometry.ts";
+import {
+  MARGIN,
+  ROW_HEIGHT,
+  sizesFor,
+  SLANT_ROOM,
+  stepFor,
+  WHOLE_NODE,
+  within,
+} from "./geometry.ts";
 import { GridRow } from "./grid-row.tsx";
 import type { Grid, Row } from "./layout.ts";
 
@@ -49,8 +57,9 @@ export function RunGrid(props: Grid & { chosen?: Spot; onChoose: (spot: Spot) =>
     if (!element || !cursor || view.width === 0) return;
     const bodyHeight = view.height - (element.firstElementChild?.clientHeight ?? 0) - 2 * MARGIN;
     const [top, left] = [cursorRow * ROW_HEIGHT, cursorColumn * cellWidth];
+    const right = left + cellWidth + (isSlanted ? SLANT_ROOM : MARGIN);
     element.scrollTo(
-      within(element.scrollLeft, left + cellWidth + nameWidth + MARGIN - view.width, left),
+      within(element.scrollLeft, right + nameWidth - view.width, left),
       within(element.scrollTop, top + ROW_HEIGHT - bodyHeight, top),
     );
   }, [cursor, view.width]);
