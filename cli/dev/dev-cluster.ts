@@ -111,7 +111,7 @@ export class DevCluster {
     if (this.isIsolated) return this.throwAway();
     const nodes = this.homes.map((home) => new ProcessNode(home));
     const running = nodes.filter(({ pid }) => pid !== undefined).map(({ name }) => name);
-    await Promise.all(nodes.map((node) => node.stop()));
+    await Promise.all(nodes.map((node) => (purge ? node.discard() : node.stop())));
     if (purge && nodes.length > 0) {
       this.removeNodesAndConfig();
       rmSync(this.path("bin", "etcd"), { force: true });

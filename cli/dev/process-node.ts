@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { closeSync, existsSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
 import { builtFile } from "../../daemon/installation.ts";
+import { endTreeWithin } from "../../engine/process/tree.ts";
 import { DevNode, worksIn } from "./dev-node.ts";
 import { holdsWithin, readOrEmpty, send, statOf } from "./processes.ts";
 
@@ -61,6 +62,21 @@ export class ProcessNode extends DevNode {
       this.signal("SIGCONT");
       await this.hasEndedWithin(STOP_TIMEOUT_MS);
     }
+    await this.endRest();
+  }
+
+  /** For a node whose data is to be removed, which has nothing to finish or to hand over. */
+  async discard(): Promise<void> {
+    const { pid } = this;
+    if (pid !== undefined) {
+      // Frozen, it starts nothing more while its commands are looked for.
+      this.signal("SIGSTOP");
+      await endTreeWithin(pid, 0);
+    }
+    await this.endRest();
+  }
+
+  private async endRest(): Promise<void> {
     await this.kill();
     if (!existsSync(this.home.path("services"))) return;
     const { endInstancesOf } = await import("./instances.ts");

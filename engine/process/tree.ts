@@ -20,9 +20,13 @@ interface Process {
 }
 
 /** Ends a session's leader and all that came from it: politely at first, then by force. */
-export async function endTree(leader: number): Promise<void> {
+export function endTree(leader: number): Promise<void> {
+  return endTreeWithin(leader, GRACE_MS);
+}
+
+export async function endTreeWithin(leader: number, graceMs: number): Promise<void> {
   const seen = new Set(markedLike(leader));
-  await endAll(() => findMembers([leader], seen), GRACE_MS, leader);
+  await endAll(() => findMembers([leader], seen), graceMs, leader);
 }
 
 /** Sends SIGINT to this process alone, and gives it a while to end. */

@@ -18,7 +18,7 @@ const KEPT = 5;
 async function clusterWithQuota() {
   const cluster = new TestCluster();
   onTestFinished(async () => {
-    await cluster.dev("down");
+    await cluster.dev("down", "--purge");
     cluster.cleanUp();
   });
   const script = `#!/bin/sh\nexec "${await etcdBinary()}" "$@" --quota-backend-bytes=${QUOTA_BYTES}\n`;

@@ -17,7 +17,7 @@ let nextPort = 19_000;
 export async function freshCluster(...flags: string[]) {
   const cluster = new TestCluster();
   onTestFinished(async () => {
-    await cluster.dev("down");
+    await cluster.dev("down", "--purge");
     cluster.cleanUp();
   });
   await cluster.dev("up", "--address", cluster.address, ...flags);

@@ -161,7 +161,7 @@ export function keepRunning<Cluster extends TestCluster>(cluster: Cluster, flags
     await cluster.dev("up");
   });
   afterAll(async () => {
-    await cluster.dev("down");
+    await cluster.dev("down", "--purge");
     cluster.cleanUp();
   });
   return cluster;
