@@ -5,9 +5,11 @@ import { fileURLToPath } from "node:url";
 
 const NAMES = [
   "base",
+  "consul",
   "firewall",
   "nginx-site",
   "patch",
+  "rabbitmq",
   "role-control",
   "role-dns",
   "role-ingress",

@@ -34,6 +34,7 @@ const CONSUL = fields({
 const ENDPOINT = fields({
   url: url().optional().describe("Healthy if it answers 2xx or, as `tcp://`, takes a connection."),
   consul: CONSUL.optional().describe("A service whose health is followed in Consul."),
+  node: objectName().optional().describe("A node, which is healthy unless gossip has it gone."),
   secret: objectName()
     .optional()
     .describe("A Secret whose `token` is sent as a bearer token, as Consul's ACLs take it."),
@@ -44,8 +45,8 @@ const ENDPOINT = fields({
   timeout: interval(100).prefault("5s").describe("How long an answer may take."),
   failures: wholeNumber(1, 100).default(2).describe("How many polls in a row make it unhealthy."),
 }).refine(
-  (it) => (it.url === undefined) !== (it.consul === undefined),
-  because('it needs one of "url" and "consul"', "Give one, and not both."),
+  (it) => [it.url, it.consul, it.node].filter((given) => given !== undefined).length === 1,
+  because('it needs one of "url", "consul" and "node"', "Give just one."),
 );
 
 export type StatusEndpoint = Infer<typeof ENDPOINT>;
@@ -68,7 +69,7 @@ export function statusEndpoints(): Schema<StatusEndpoint[]> {
 }
 
 export interface EndpointStatus {
-  /** Its URL, or `consul:SERVICE`. */
+  /** Its URL, `consul:SERVICE` or `node:NAME`. */
   endpoint: string;
   health: Health;
   reason?: string;

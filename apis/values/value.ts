@@ -115,3 +115,10 @@ export function formatPath(path: ValuePath): string {
   const parts = path.map((part) => (typeof part === "number" ? `[${part}]` : `.${part}`));
   return parts.join("").replace(/^\./, "");
 }
+
+/** Variables are templates, but what a command printed must never be taken for one. */
+export function asData(value: Value): Value {
+  if (Array.isArray(value)) return value.map(asData);
+  if (isMap(value)) return new Map([...value].map(([key, part]) => [key, asData(part)]));
+  return typeof value === "string" && value.includes("{") ? new Verbatim(value) : value;
+}

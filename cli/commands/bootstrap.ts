@@ -1,33 +1,42 @@
-import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Option, type Command } from "commander";
 import type { TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Client } from "../../client/client.ts";
-import { readConfig } from "../../client/config.ts";
 import { findConfig, userConfigPath } from "../../client/contexts.ts";
 import { parseLabels } from "../assignments.ts";
 import { withClient } from "../connect.ts";
-import { enlist } from "../fleet/enlisting.ts";
 import { repositoryObjects, type RepositoryOptions } from "../fleet/first-repository.ts";
-import { found, obtainConfig } from "../fleet/founding.ts";
-import { isOfCluster, refuseStrangers, surveyHosts, withHostOptions } from "../fleet/hosts.ts";
-import type { Host, HostOptions } from "../fleet/hosts.ts";
-import { Installer } from "../fleet/installer.ts";
-import { STARTING } from "../fleet/layout.ts";
+import { checkShape, formCluster, type ShapeOptions } from "../fleet/forming.ts";
+import { withHostOptions, type HostOptions } from "../fleet/hosts.ts";
 import { Ledger } from "../fleet/ledger.ts";
-import { addCommand, contextOption, labelOption, type OutputOptions } from "../options.ts";
+import { addCommand, collect, commaSeparated, contextOption, filesOption } from "../options.ts";
+import { labelOption, varOption, type OutputOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { remark, warn } from "../output/terminal.ts";
 import { awaitReadiness } from "../readiness.ts";
 import { STORES } from "../store-options.ts";
+import { applyManifests, bringUp, furtherOf, type FurtherOptions } from "../system/bringing-up.ts";
+import { hostsIn, tofuVars } from "../system/cast-hosts.ts";
+import { chosenExtras, objectsOfExtras, switchBusOn, type ExtraOptions } from "../system/extras.ts";
+import { Foundry, FOUNDRY_RESOURCE } from "../system/foundry.ts";
+import { SYSTEM } from "../system/objects.ts";
+import { recordSystem } from "../system/record.ts";
 
 const FIRST_SYNC_MS = 300_000;
 
-interface Options extends OutputOptions, HostOptions, RepositoryOptions {
-  control?: string;
-  store: (typeof STORES)[number];
+interface Options
+  extends
+    OutputOptions,
+    Partial<HostOptions>,
+    ShapeOptions,
+    RepositoryOptions,
+    ExtraOptions,
+    FurtherOptions {
   label?: string[];
+  opentofu?: string;
+  var?: string[];
+  allowDestroy?: boolean;
 }
 
 export function register(program: Command): void {
@@ -36,8 +45,12 @@ export function register(program: Command): void {
   const command = addCommand(program, "bootstrap", description, [
     "tend bootstrap --ssh root@192.0.2.1 root@192.0.2.2 root@192.0.2.3",
     "tend bootstrap --ssh a b c --repository ssh://git@example.com/infra.git --deploy-key key --known-hosts hosts",
+    "tend bootstrap --opentofu hosts/ --var count=3 --with consul,rabbitmq -f site/ --up staging",
   ]);
-  withHostOptions(command)
+  withHostOptions(command, false)
+    .option("--opentofu <folder>", 'first create the hosts that its output "hosts" names')
+    .addOption(varOption("a variable of that folder"))
+    .option("--allow-destroy", "go on even if its plan destroys something")
     .addOption(
       new Option(
         "--control <count>",
@@ -59,6 +72,10 @@ export function register(program: Command): void {
     .option("--deploy-key <file>", "a private SSH key that can read it")
     .option("--known-hosts <file>", "the key of its SSH server")
     .option("--token-file <file>", "a token that can read it over HTTPS")
+    .option("--with <names>", "also provision consul, rabbitmq or both", commaSeparated)
+    .option("--with-var <name.param=value>", "a param of one of those; may be repeated", collect)
+    .addOption(filesOption())
+    .option("--up <[namespace/]environment>", "bring it up in the end; may be repeated", collect)
     .addOption(contextOption("the context to write the config as"))
     .action(bootstrap);
 }
@@ -67,71 +84,77 @@ async function bootstrap(options: Options): Promise<void> {
   const config = resolve(userConfigPath());
   const labels = parseLabels(options.label);
   const repository = repositoryObjects(options);
-  const peerCount = controlPeersOf(options);
+  const extras = chosenExtras(options);
+  const foundry = foundryOf(options, config);
+  const { manifests, environments } = await furtherOf(options);
   const ledger = new Ledger(config);
-  const hosts = await surveyHosts(options, labels);
-  const peers = hosts.slice(0, peerCount);
-  const first = firstOf(hosts, config);
-  const gitless = repository.length > 0 && peers.find(({ hasGit }) => !hasGit);
-  if (gitless)
-    throw refusal(
-      `${gitless.name} has no git, which a control peer needs for --repository`,
-      "Install it there.",
-    );
-
-  for (const host of hosts) ledger.note(host, "installing");
-  await new Installer().installOn(hosts, { needsEtcd: options.store === "etcd" });
-  for (const host of hosts) ledger.note(host, "installed");
-  if (!first.settings) await found(first, options.store, labels);
-  // Together, as none of them may be able to answer before there is a quorum.
-  const joined = hosts.filter(({ settings }) => settings);
-  await Promise.all(joined.map(({ remote }) => remote.run("start the daemon", STARTING)));
-  await obtainConfig(config, [first, ...peers.filter((host) => host !== first)]);
-
+  checkShape(options);
   const isOverruled = resolve(findConfig()) !== config;
   process.env["TEND_CONFIG"] = config;
+
+  const { ssh: named = [], address = [] } = options;
+  const cast = foundry ? hostsIn(await foundry.cast()) : { ssh: [], address: [] };
+  const hosts = await formCluster({
+    ...options,
+    ssh: [...named, ...cast.ssh],
+    address: [...cast.address, ...address],
+    fresh: cast.ssh,
+    ...{ config, ledger, labels, needsGit: repository.length > 0 },
+  });
+
   await withClient({}, async (client) => {
-    for (const host of [first, ...hosts.filter((it) => it !== first)]) {
-      const roles = peers.includes(host) ? ["control", "work"] : ["work"];
-      await enlist(client, host, { roles, labels, isRunning: host === first });
-      ledger.note(host, "ready");
-    }
+    await foundry?.store(client);
+    const { objects = [], ...additions } = await objectsOfExtras(client, extras);
+    await recordSystem(client, {
+      ...additions,
+      objects: foundry ? [...objects, foundry.resource] : objects,
+      hosts: hosts.map(({ name, remote }, index) => ({
+        name,
+        ssh: remote.destination,
+        maker: index < named.length ? undefined : FOUNDRY_RESOURCE,
+      })),
+    });
+    const isQuiet = options.output !== "text";
+    if (extras.size > 0) await bringUp(client, SYSTEM, { resources: [...extras.keys()], isQuiet });
     await handOver(client, repository);
-    const { nodes } = await client.status();
-    const listed = nodes.map(({ name, roles, address }) => ({ name, roles, address }));
-    await print(options.output, { config, nodes: listed, record: ledger.path }, () => [
-      `The cluster is up: ${listed.map(({ name, roles }) => (roles.includes("control") ? `${name} (control)` : name)).join(", ")}.`,
+    if (manifests) await applyManifests(client, manifests);
+    // After the operator's own Config, which would replace it.
+    await switchBusOn(client, extras);
+    const operations = [];
+    for (const it of process.exitCode ? [] : environments)
+      operations.push(await bringUp(client, it, { isQuiet }));
+
+    const nodes = (await client.status()).nodes.map(({ name, roles, address }) => ({
+      name,
+      roles,
+      address,
+    }));
+    const state = foundry?.statePath;
+    const data = { config, nodes, record: ledger.path, state, environments: operations };
+    await print(options.output, data, () => [
+      `The cluster is up: ${nodes.map(({ name, roles }) => (roles.includes("control") ? `${name} (control)` : name)).join(", ")}.`,
       `Its config is ${config}; keep it and the folder beside it private.`,
-      'See "tend status", "tend doctor" and "tend node hosts", and take a "tend backup".',
+      ...(state ? [`The state of its hosts is in the store, and in ${state}.`] : []),
+      'See "tend status", "tend doctor" and "tend get resources -n system", and take a "tend backup".',
     ]);
   });
   if (isOverruled)
     warn("in this folder the dev cluster's config counts first: work elsewhere, or give --context");
 }
 
-function controlPeersOf({ control, store, ssh }: Options): number {
-  const count = Number(control ?? (store === "etcd" && ssh.length >= 3 ? 3 : 1));
-  if (count > ssh.length)
-    throw refusal(`${count} control peers need as many hosts`, "Name more, or lower --control.");
-  if (count > 1 && store === "embedded")
-    throw refusal("the embedded store has one control peer", "Leave out --control or --store.");
-  return count;
-}
-
-/** The host that has founded the cluster, or is to. Throws if they are of several clusters. */
-function firstOf(hosts: Host[], config: string): Host {
-  const peer = hosts.find(({ settings }) => settings?.roles.includes("control"));
-  const first = peer ?? hosts[0];
-  const cluster = peer?.settings?.cluster;
-  if (existsSync(config) && !(cluster && isOfCluster(readConfig(config).credentials, cluster))) {
-    throw refusal(
-      `${config} holds the access to a cluster of which none of these hosts is a control peer`,
-      'Add them to it with "tend node add", or give --context NAME for a new one.',
-    );
-  }
-  refuseStrangers(hosts, (other) => other === cluster);
-  if (!first) throw refusal("there is no host", "Name one with --ssh.");
-  return first;
+function foundryOf(options: Options, config: string): Foundry | undefined {
+  const { opentofu: folder, ssh, allowDestroy = false } = options;
+  const vars = tofuVars(options.var);
+  if (folder !== undefined)
+    return new Foundry(config, { folder, vars, allowDestroy, hasOtherHosts: ssh !== undefined });
+  if (ssh && vars.size === 0 && !allowDestroy) return undefined;
+  throw new Problem({
+    code: "Usage",
+    message: ssh ? "--var and --allow-destroy are about an OpenTofu folder" : "there is no host",
+    remedy: ssh
+      ? "Add --opentofu FOLDER."
+      : "Name some with --ssh, or create them with --opentofu.",
+  });
 }
 
 async function handOver(client: Client, objects: TendObject[]): Promise<void> {
@@ -139,8 +162,4 @@ async function handOver(client: Client, objects: TendObject[]): Promise<void> {
   remark("Waiting for the first commit");
   const { changes } = await client.apply({ objects });
   await awaitReadiness(client, changes, { timeout: FIRST_SYNC_MS, isText: false });
-}
-
-function refusal(message: string, remedy: string): Problem {
-  return new Problem({ code: "Refused", message, remedy });
 }

@@ -4,6 +4,7 @@ import { withClient } from "../connect.ts";
 import { addCommand, addGroup, endpointOption, type ClusterOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { pollUntil } from "../polling.ts";
+import { keepSystemTrue } from "../system/record.ts";
 
 const RENEWAL_PATIENCE_MS = 20_000;
 
@@ -44,7 +45,10 @@ async function rotate(options: ClusterOptions): Promise<void> {
 
 async function retire(options: ClusterOptions & { force?: boolean }): Promise<void> {
   await renewOwn(options);
-  await withClient(options, (client) => client.operations.retireAuthority(options));
+  await withClient(options, async (client) => {
+    await client.operations.retireAuthority(options);
+    await keepSystemTrue(client);
+  });
   await show(options);
 }
 

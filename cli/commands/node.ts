@@ -22,6 +22,7 @@ import {
 import type { ClusterOptions, OutputOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { formatTable } from "../output/table.ts";
+import { keepSystemTrue } from "../system/record.ts";
 
 interface AddOptions extends ClusterOptions, HostOptions {
   roles: string[];
@@ -115,6 +116,10 @@ async function add(options: AddOptions): Promise<void> {
       await enlist(client, host, terms);
       ledger.note(host, "ready");
     }
+    await keepSystemTrue(
+      client,
+      hosts.map(({ name, remote }) => ({ name, ssh: remote.destination })),
+    );
     const nodes = hosts.map(({ name, address }) => ({ name, address }));
     await print(options.output, { nodes }, () =>
       nodes.map(({ name }) => `node/${name} is in the cluster`),
@@ -123,7 +128,9 @@ async function add(options: AddOptions): Promise<void> {
 }
 
 async function remove(name: string, options: ClusterOptions & RemovalOptions): Promise<void> {
-  const removal = await withClient(options, (client) => removeNode(client, name, options));
+  const removal = await withClient(options, (client) =>
+    removeNode(client, name, options).finally(() => keepSystemTrue(client)),
+  );
   await print(options.output, { name, ...removal }, () => [
     `node/${name} is out of the cluster.`,
     removal.isCleared
@@ -147,6 +154,7 @@ async function changeVoters(
 ): Promise<void> {
   await withClient(options, async (client) => {
     await change(client);
+    await keepSystemTrue(client);
     const { nodes } = await client.status();
     const controlPeers = nodes
       .filter(({ roles }) => roles.includes("control"))

@@ -1,7 +1,7 @@
 // The hosts that a command is given: their names and addresses, and whether they can be one cluster.
 import { X509Certificate } from "node:crypto";
 import { isIP } from "node:net";
-import type { Command } from "commander";
+import { Option, type Command } from "commander";
 import type { ClientCredentials } from "../../apis/identity.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
@@ -16,6 +16,8 @@ import { survey, type Survey } from "./survey.ts";
 export interface HostOptions extends SshOptions {
   ssh: string[];
   address?: string[];
+  /** Those of `ssh` that have only just been created, and may still be booting. */
+  fresh?: string[];
 }
 
 export interface Host extends Survey {
@@ -32,12 +34,10 @@ export function withSshOptions(command: Command): Command {
     );
 }
 
-export function withHostOptions(command: Command): Command {
+export function withHostOptions(command: Command, isRequired = true): Command {
+  const description = "where ssh finds it; the name is by default its host name";
   command
-    .requiredOption(
-      "--ssh <[name=]host...>",
-      "where ssh finds it; the name is by default its host name",
-    )
+    .addOption(new Option("--ssh <[name=]host...>", description).makeOptionMandatory(isRequired))
     .option(
       "--address <name=address>",
       "where other nodes reach it, if not where ssh comes in; may be repeated",
@@ -51,10 +51,15 @@ export async function surveyHosts(options: HostOptions, labels: Labels): Promise
   const addresses = new Map(options.address?.map((text) => splitAssignment(text, "an address")));
   const given = options.ssh.map((text) => {
     const [, name, destination = text] = /^([^=@/]+)=(.*)$/.exec(text) ?? [];
-    return { name, remote: new Remote(destination, options) };
+    return {
+      name,
+      remote: new Remote(destination, options),
+      isFresh: options.fresh?.includes(text),
+    };
   });
   const hosts: Host[] = [];
-  for (const { name: chosen, remote } of given) {
+  for (const { name: chosen, remote, isFresh } of given) {
+    if (isFresh) await remote.awaitLogin();
     remark(`${remote.destination}: looking around`);
     const found = await survey(remote);
     const name = found.settings?.name ?? chosen ?? found.name;

@@ -1,12 +1,17 @@
 // Runs scripts as root through the system's ssh, so that the user's config, agent and jump hosts work.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { Problem, systemCodeOf } from "../../apis/problem.ts";
-import { harmless } from "../output/terminal.ts";
+import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
+import { pause } from "../../apis/waiting.ts";
+import { harmless, remark } from "../output/terminal.ts";
 import { quote } from "../shell-words.ts";
 
 const LIMITS = ["ConnectTimeout=15", "ServerAliveInterval=10", "ServerAliveCountMax=6"];
 const TIMEOUT_MS = 15 * 60_000;
+const BOOT_PATIENCE_MS = 5 * 60_000;
+const LONGEST_PAUSE_MS = 5000;
+const BOOTING =
+  /Connection (refused|timed out|closed|reset)|No route to host|Could not resolve|Permission denied|booting up/;
 const CHARACTERS_KEPT = 256 * 1024;
 const LINES_SHOWN = 12;
 const SSH_FAILED = 255;
@@ -41,6 +46,22 @@ export class Remote {
   run(goal: string, script: string, input?: Uint8Array | string): Promise<string> {
     const command = quote("sh", "-c", AS_ROOT, "sh", "sh", "-ec", `${PREAMBLE}\n${script}`, "sh");
     return this.ssh(goal, ["--", this.destination, command], input);
+  }
+
+  /** A new host refuses connections, and then the key, until it has set itself up. */
+  async awaitLogin(): Promise<void> {
+    const deadline = performance.now() + BOOT_PATIENCE_MS;
+    for (let tries = 0; ; tries++) {
+      try {
+        await this.ssh("log in", ["--", this.destination, "true"]);
+        return;
+      } catch (error) {
+        if (!BOOTING.test(messageOf(error)) || performance.now() > deadline) throw error;
+        if (tries === 0)
+          remark(`${this.destination}: waiting for it to boot (${messageOf(error)})`);
+        await pause(Math.min(500 * 2 ** tries, LONGEST_PAUSE_MS));
+      }
+    }
   }
 
   /** The name or address at which ssh reaches it. */

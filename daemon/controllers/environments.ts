@@ -1,9 +1,11 @@
 import { Environment } from "../../apis/kinds/environment.ts";
+import { Node, type NodeStatus } from "../../apis/kinds/node.ts";
 import { Resource } from "../../apis/kinds/resource.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { concludeDiscovery, discoveryDueAt, startDiscovery } from "../environments/discovery.ts";
 import { expiryOf } from "../environments/expiry.ts";
 import { checkUp } from "../environments/health/checkup.ts";
+import { verdictOnNode, type Verdict } from "../environments/health/probes.ts";
 import { Renderings } from "../environments/health/renderings.ts";
 import { Sentries } from "../environments/health/sentries.ts";
 import { memberOf } from "../environments/layout.ts";
@@ -13,7 +15,7 @@ import { statusWrites } from "../environments/status.ts";
 import { HOLD } from "../runs/hold.ts";
 import { PinReader } from "../runs/jobs.ts";
 import { isFinished } from "../runs/run-records.ts";
-import { referenceOf, type ObjectRecord } from "../state/records.ts";
+import { objectId, referenceOf, type ObjectRecord } from "../state/records.ts";
 import type { Controller, Leadership } from "./controller.ts";
 
 /** What hinders an expiry is in other Environments. */
@@ -27,7 +29,11 @@ export function environmentsController(leadership: Leadership): Controller {
   const pins = new PinReader(state.blobs);
   const renderings = new Map<string, Renderings>();
   let wake: ((id: string) => void) | undefined;
-  const sentries = new Sentries(peer.secrets, (id) => wake?.(id));
+  const lookAtNode = (name: string): Verdict => {
+    const status = cache.statuses.get(objectId({ kind: Node.name, namespace: "", name }));
+    return verdictOnNode((status as NodeStatus | undefined)?.health);
+  };
+  const sentries = new Sentries(peer.secrets, lookAtNode, (id) => wake?.(id));
 
   async function reconcile(id: string, environment: ObjectRecord): Promise<number | undefined> {
     const progress = await operate(leadership, pins, environment);

@@ -2,7 +2,7 @@
 import { Environment } from "../../apis/kinds/environment.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
-import { isMap, Verbatim, type Value, type ValueMap } from "../../apis/values/value.ts";
+import { asData, type Value, type ValueMap } from "../../apis/values/value.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn } from "../state/world.ts";
 import type { Member } from "./layout.ts";
@@ -42,11 +42,4 @@ export function variablesOfResource(member: Member, setting: Setting): ValueMap 
     ["resource", asData(mapFromPlain({ name, alias, description, tags, outputs }))],
     ["outputs", outputsByAlias(needs, outputsOf)],
   ]);
-}
-
-/** Variables are templates, but what a command printed must never be taken for one. */
-function asData(value: Value): Value {
-  if (Array.isArray(value)) return value.map(asData);
-  if (isMap(value)) return new Map([...value].map(([key, part]) => [key, asData(part)]));
-  return typeof value === "string" && value.includes("{") ? new Verbatim(value) : value;
 }

@@ -1,4 +1,4 @@
-import { anyMap, mapOf, matching, text, type Fields } from "../../apis/schema/fields.ts";
+import { anyMap, flag, mapOf, matching, text, type Fields } from "../../apis/schema/fields.ts";
 import { STATE_NAME, STATE_NAME_REMEDY } from "../../apis/tofu-state.ts";
 import { absolutePath, presence, printable } from "../../engine/module/index.ts";
 import { environmentName } from "../commands/running.ts";
@@ -17,6 +17,9 @@ export const PARAMETERS = {
     .optional()
     .describe("The folder of the root module within that, if it uses modules beside it."),
   state: presence().describe("`absent` destroys all that the state has."),
+  allowDestroy: flag()
+    .default(true)
+    .describe("Without it, a plan that destroys or replaces what is not tainted is refused."),
   vars: anyMap().optional().describe("Input variables, of any type."),
   env: mapOf(printable(), environmentName)
     .optional()

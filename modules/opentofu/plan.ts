@@ -17,7 +17,12 @@ interface Change {
 
 export interface Description {
   variables?: Record<string, { value: unknown }>;
-  resource_changes?: { change: Change }[];
+  resource_changes?: {
+    address: string;
+    change: Change;
+    action_reason?: string;
+    deposed?: string;
+  }[];
   resource_drift?: { change: Change }[];
   output_changes?: Record<string, Change>;
   configuration?: { root_module?: { variables?: Record<string, { sensitive?: boolean }> } };
@@ -60,6 +65,14 @@ export function diffLines(shown: string): string[] {
     .slice(Math.max(0, start), end > start ? end : undefined)
     .filter((line) => line.trim() !== "")
     .map((line) => line.replace(MARKER, "$2$1 $3"));
+}
+
+/** The addresses of what it destroys, but for the remains of an apply that has failed. */
+export function doomedIn({ resource_changes: changes = [] }: Description): string[] {
+  return changes
+    .filter(({ change }) => change.actions.includes("delete"))
+    .filter((it) => it.action_reason !== "replace_because_tainted" && it.deposed === undefined)
+    .map(({ address }) => address);
 }
 
 export function foreseenOutputs(plan: Description): Outputs {

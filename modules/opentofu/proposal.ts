@@ -1,15 +1,21 @@
 // One step: it plans without the lock, so that a node which waits for its turn to be disrupted
 // holds up no other, and applies that very plan under the lock.
-import { statSync } from "node:fs";
-import { join } from "node:path";
-import { hasCode, Problem } from "../../apis/problem.ts";
-import { isMap, type Value, type ValueMap } from "../../apis/values/value.ts";
+import { hasCode } from "../../apis/problem.ts";
+import { isMap, Numeral, type Value, type ValueMap } from "../../apis/values/value.ts";
 import { partlyKnown, readJson, SENSITIVE_OUTPUTS, writeJson } from "../../engine/module/index.ts";
 import type { Finding, Host, Proposal, StepFiles } from "../../engine/module/index.ts";
 import { Unknowable } from "../../engine/module/index.ts";
 import type { Spec } from "./parameters.ts";
-import { diffLines, foreseenOutputs, maskerFor, type Description, type Outputs } from "./plan.ts";
+import {
+  diffLines,
+  doomedIn,
+  foreseenOutputs,
+  maskerFor,
+  type Description,
+  type Outputs,
+} from "./plan.ts";
 import { Program } from "./program.ts";
+import { refuseDestruction, refuseStrayState, refuseUndeclared } from "./refusals.ts";
 import { NO_BACKUP, Workspace } from "./workspace.ts";
 
 const HAS_CHANGES = 2;
@@ -19,7 +25,6 @@ const COMPACT = {
   sortsKeys: false,
   isAscii: false,
 } as const;
-const UNDECLARED = /does\s+not\s+declare\s+a\s+variable\s+named\s+"([^"]+)"/g;
 
 interface Plan extends Pick<Proposal, "finding" | "lines"> {
   mask: (text: string) => string;
@@ -37,7 +42,7 @@ export async function propose(spec: Spec, host: Host, files: StepFiles): Promise
   try {
     workspace.furnish(spec, files);
     const seen = await host.states.read(spec.name);
-    if (seen === undefined) refuseStrayState(session);
+    if (seen === undefined) refuseStrayState(spec, workspace.root);
     // With a backend of its own, the plan then fails, and that backend is never contacted.
     await session.program.ask("init", ["-backend=false", ...workspace.initFlags]);
     const first = await plan(session, seen);
@@ -56,7 +61,7 @@ export async function propose(spec: Spec, host: Host, files: StepFiles): Promise
 async function plan(session: Session, state: string | undefined): Promise<Plan> {
   const { spec, workspace, program } = session;
   const [statePath, planPath] = [workspace.write("state", state ?? ""), workspace.pathOf("plan")];
-  const variables = writeJson(spec.vars ?? new Map<string, Value>(), COMPACT);
+  const variables = writeJson(asTyped(spec.vars ?? new Map<string, Value>()), COMPACT);
   const words = [
     ...["-detailed-exitcode", `-state=${statePath}`, `-out=${planPath}`],
     `-var-file=${workspace.write("vars.tfvars.json", variables)}`,
@@ -71,6 +76,7 @@ async function plan(session: Session, state: string | undefined): Promise<Plan> 
   const described = await program.ask("show", ["-json", planPath]);
   const description = JSON.parse(described.stdout) as Description;
   const mask = maskerFor(description);
+  if (!spec.allowDestroy) refuseDestruction(doomedIn(description));
   const lines = diffLines(mask((await program.ask("show", [planPath])).stdout));
   return { lines, finding: findingOf(foreseenOutputs(description)), mask };
 }
@@ -108,26 +114,9 @@ function findingOf({ open, sensitive, isPartial }: Outputs): Finding {
   return { values };
 }
 
-/** OpenTofu only warns, and would go on with the default of the one that was meant. */
-function refuseUndeclared(printed: string, { vars }: Spec): void {
-  const name = Array.from(printed.matchAll(UNDECLARED), ([, it = ""]) => it).find((it) =>
-    vars?.has(it),
-  );
-  if (name === undefined) return;
-  throw new Problem({
-    code: "InvalidValue",
-    message: `the configuration declares no variable "${name}"`,
-    remedy: 'Check the spelling, or add a "variable" block for it.',
-  });
-}
-
-/** To start from nothing would make all of it a second time. */
-function refuseStrayState({ spec: { name, state }, workspace }: Session): void {
-  const path = join(workspace.root, "terraform.tfstate");
-  if (!statSync(path, { throwIfNoEntry: false })?.size) return;
-  throw new Problem({
-    code: "Refused",
-    message: `the folder has a terraform.tfstate, and tend has no state "${name}" to ${state === "absent" ? "destroy" : "go on from"}`,
-    remedy: `Store it with "tend opentofu push ${name} FILE", and take it out of the folder.`,
-  });
+/** OpenTofu would make "1.1" of the number 1.10, but makes the right number of the text "1.10". */
+function asTyped(value: Value): Value {
+  if (Array.isArray(value)) return value.map(asTyped);
+  if (isMap(value)) return new Map([...value].map(([key, part]) => [key, asTyped(part)]));
+  return value instanceof Numeral && /^-?\d+(\.\d+)?$/.test(value.text) ? value.text : value;
 }

@@ -54,6 +54,8 @@ test.each([
   ["users", { users: ["ops"] }, "a list of maps"],
   ["users", { users: [{ name: "ops", ssh_keys: "" }] }, "an SSH key is blank"],
   ["ssh", { admin: "ops", allow_users: ["dev\nPort 23"] }, "a list of names"],
+  ["consul", { token: "short", gossip_key: "k".repeat(32) }, "token has 16 or more"],
+  ["rabbitmq", { username: "a", password: "b", address: "::1\nlog = x" }, "address is an IP"],
   ["firewall", { tcp_ports: ["80 drop"] }, "a port is a number"],
   ["firewall", { trusted: ["office"] }, "addresses or networks"],
   ["nginx-site", { site: "../shop" }, "site is a name"],

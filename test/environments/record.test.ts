@@ -55,6 +55,14 @@ describe("status endpoints", () => {
     }
   });
 
+  test("may be a node, as gossip has it", async () => {
+    const { apply, reaches } = await yard();
+    const on = (node: string) => record(node, { statusEndpoints: [{ node, every: "100ms" }] });
+    await apply(shop, on("n1"), on("n9"));
+    await reaches("n1", { health: "healthy" });
+    await reaches("n9", { health: "missing", reason: "node:n9: there is no such node" });
+  });
+
   test("say why: a hang, a redirect, a closed port, and a template or Secret that fails", async () => {
     const { apply, reaches } = await yard();
     const hung = await serve(() => undefined);

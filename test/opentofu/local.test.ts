@@ -57,6 +57,8 @@ test("it plans, applies, changes nothing a second time, and destroys", async () 
   const { diff } = (await run("plan", { vars: { ...vars, password: "another-one" } })).steps[0];
   expect(diff).toContain('output = "[secret]"');
   expect(diff).not.toMatch(new RegExp(`${PASSWORD}|another-one`));
+  const guarded = await run("apply", { state: "absent", allowDestroy: false });
+  expect(guarded.problem.message).toContain("would destroy terraform_data.first");
   expect(readFileSync(state, "utf8")).toBe(saved);
 
   expect((await run("apply", { state: "absent" })).steps[0].diff).toContain("2 to destroy");

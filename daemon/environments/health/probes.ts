@@ -1,6 +1,7 @@
 // One look at a status endpoint.
 import { once } from "node:events";
 import { connect } from "node:net";
+import type { NodeStatus } from "../../../apis/kinds/node.ts";
 import { isPollable, type StatusEndpoint } from "../../../apis/kinds/status-endpoint.ts";
 import type { EndpointStatus } from "../../../apis/kinds/status-endpoint.ts";
 import { systemCodeOf } from "../../../apis/problem.ts";
@@ -17,8 +18,15 @@ export interface Probe {
   signal: AbortSignal;
 }
 
-export function labelOf({ url, consul }: StatusEndpoint): string {
-  return url ?? `consul:${consul?.service}`;
+export function labelOf({ url, consul, node }: StatusEndpoint): string {
+  return url ?? (consul ? `consul:${consul.service}` : `node:${node}`);
+}
+
+/** One that is only suspected may well answer yet. */
+export function verdictOnNode(health: NodeStatus["health"] | undefined): Verdict {
+  if (health === undefined) return { health: "missing", reason: "there is no such node" };
+  if (health === "alive" || health === "suspect") return { health: "healthy" };
+  return { health: "unhealthy", reason: health === "dead" ? "it is dead" : "it has left" };
 }
 
 export function headersOf({ token }: Probe): Record<string, string> {

@@ -27,14 +27,20 @@ interface Sentry {
 
 export class Sentries {
   private readonly secrets: SecretStore;
+  private readonly lookAtNode: (name: string) => Verdict;
   private readonly onChange: (owner: string) => void;
   private readonly byOwner = new Map<string, Map<string, Sentry>>();
   private readonly waiting: (() => void)[] = [];
   private polling = 0;
   private blocking = 0;
 
-  constructor(secrets: SecretStore, onChange: (owner: string) => void) {
+  constructor(
+    secrets: SecretStore,
+    lookAtNode: (name: string) => Verdict,
+    onChange: (owner: string) => void,
+  ) {
     this.secrets = secrets;
+    this.lookAtNode = lookAtNode;
     this.onChange = onChange;
   }
 
@@ -93,7 +99,8 @@ export class Sentries {
     signal: AbortSignal,
   ): Promise<ConsulAnswer> {
     const { endpoint } = post;
-    const { consul, timeout } = endpoint;
+    const { consul, node, timeout } = endpoint;
+    if (node !== undefined) return this.lookAtNode(node);
     let token: string | undefined;
     try {
       token = await this.tokenOf(post);

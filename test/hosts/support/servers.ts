@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { assert, vi } from "vitest";
+import type { Share } from "../../../cli/dev/host/boot-script.ts";
 import { ThrowawayHost } from "../../../cli/dev/host/throwaway-host.ts";
 import { addressOf } from "../../../cli/dev/isolated/addresses.ts";
 import { Isolation } from "../../../cli/dev/isolated/isolation.ts";
@@ -22,8 +23,13 @@ export class Servers {
   private readonly isolation = new Isolation(this.folder);
   private readonly sshd = obtainSshd();
   private etcd = "";
+  /** What every host sees of this machine. */
+  readonly shares: Share[] = [];
+  /** More of the operator's environment. */
+  readonly env: Record<string, string> = {};
 
-  async start(names: string[]) {
+  /** Makes the network for these hosts, and provides the `first` of them. */
+  async start(names: string[], first = names) {
     this.etcd = await etcdBinary();
     const at = (name: string) => join(this.folder, name);
     for (const key of ["host", "user"])
@@ -52,7 +58,7 @@ export class Servers {
     await this.isolation.network.start([
       { from: place(loopbackAddress()), to: place(addressOf("n1")) },
     ]);
-    await Promise.all(names.map((name) => this.provide(name)));
+    await Promise.all(first.map((name) => this.provide(name)));
   }
 
   async destroy() {
@@ -69,7 +75,7 @@ export class Servers {
     const shares = tree === "" ? [] : [{ source: tree, target: SSHD_FOLDER, isWritable: false }];
     await this.host(name).machine.boot({
       networking: this.isolation.network.plugging(name),
-      shares,
+      shares: [...shares, ...this.shares],
     });
     const log = () => this.host(name).sh("journalctl --boot -u test-sshd -o cat");
     await vi.waitFor(async () => assert.match(await log(), /Server listening/), {
@@ -85,13 +91,14 @@ export class Servers {
       TEND_CONFIG: this.config,
       TEND_ETCD: this.etcd,
       NODE_EXTRA_CA_CERTS: undefined,
+      ...this.env,
       ...invocation.env,
     };
     const words = [`--net=/proc/${relay}/ns/net`, process.execPath, TEND, ...args];
     return launch("nsenter", words, { cwd: this.folder, ...invocation, env });
   }
 
-  private async provide(name: string) {
+  async provide(name: string) {
     const host = this.host(name);
     const { machine } = host;
     mkdirSync(machine.folder, { recursive: true });
