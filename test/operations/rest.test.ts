@@ -1,12 +1,16 @@
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { get, type IncomingMessage } from "node:http";
+import { get as getSecurely } from "node:https";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { json } from "node:stream/consumers";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { KINDS, pluralOf } from "../../apis/kinds/index.ts";
+import { httpUrl } from "../../apis/kinds/node.ts";
 import { useCluster } from "../support/cluster.ts";
 import { object } from "../support/manifests.ts";
+import { Site } from "../support/site.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 import { RestClient, type Json } from "./rest-client.ts";
 import { tokenOf } from "./support.ts";
@@ -267,6 +271,17 @@ test("the answers of every kind agree with the OpenAPI document", async () => {
   const unasked = paths.filter(([path]) => !rest.exercised.has(path)).map(([path]) => path);
   expect(unasked.filter((path) => !/\{name\}(\/graph)?$/.test(path))).toEqual([]);
   expect(new Set(paths.map(([, it]) => it.get.operationId)).size).toBe(paths.length);
+});
+
+test("a real cluster answers over TLS alone", async () => {
+  const site = await new Site().found(["--store", "embedded"]);
+  const { token } = await site.client().users.createToken();
+  const url = `${httpUrl(site.home("n1").settings)}/api/v1/whoami`;
+  const headers = { authorization: `Bearer ${token}` };
+  const { ca } = site.home("n1").credentials;
+  const [response] = await once(getSecurely(url, { ca, headers }), "response");
+  expect(await json(response)).toMatchObject({ user: "admin" });
+  await expect(fetch(url.replace("https:", "http:"))).rejects.toThrow();
 });
 
 test("without a quorum a peer is live but not ready, and its streams end", async () => {
