@@ -1,4 +1,5 @@
 // The REST API. It only reads, and only by way of the RPCs.
+import { setMaxListeners } from "node:events";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
 import { Hono, type Handler } from "hono";
 import { printJson } from "../../apis/manifests/print.ts";
@@ -38,6 +39,8 @@ function handlerOf(endpoint: Endpoint, calls: LocalCalls): Handler<{ Bindings: V
   return async ({ req, env }) => {
     const ended = new AbortController();
     const end = (): void => ended.abort("ended");
+    // A watch has a call open for each of its kinds.
+    setMaxListeners(0, ended.signal);
     if (env.outgoing.destroyed) end();
     env.outgoing.once("close", end);
     const asked = {

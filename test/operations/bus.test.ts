@@ -197,8 +197,8 @@ describe("a command", () => {
     await cluster.store("n1").commit({ guards: [], operations: [hold, TICK] });
     await site.untilDown(/restored from a backup/);
     await site.send(run("held", "later"));
-    const queue = await broker.withChannel((channel) => channel.checkQueue("tend.commands"));
-    expect(queue).toMatchObject({ messageCount: 1, consumerCount: 0 });
+    const queue = () => broker.withChannel((channel) => channel.checkQueue("tend.commands"));
+    await expect.poll(queue).toMatchObject({ messageCount: 1, consumerCount: 0 });
     await cluster.tend(["resume"]);
     await site.until("done", "held");
     expect(book.words()).toEqual(["held"]);

@@ -240,11 +240,12 @@ describe("a stream", () => {
       const text = await (await fetch(rest.url("/../../metrics"), { headers })).text();
       return Number(/^tend_api_open_calls (\d+)/m.exec(text)?.[1]);
     };
-    const before = await openCalls();
-    const stream = await rest.stream("/watch?kinds=nodes,runs,zones");
-    await expect.poll(openCalls).toBeGreaterThanOrEqual(before + 3);
+    // The nodes' own calls come and go, by far fewer than this.
+    const line = (await openCalls()) + KINDS.length / 2;
+    const stream = await rest.stream(`/watch?kinds=${KINDS.map(pluralOf).join()}`);
+    await expect.poll(openCalls).toBeGreaterThan(line);
     stream.close();
-    await expect.poll(openCalls).toBeLessThanOrEqual(before);
+    await expect.poll(openCalls).toBeLessThan(line);
   });
 
   test("that is quiet has heartbeats, and is not pushed out by newer connections", async () => {
@@ -260,6 +261,8 @@ describe("a stream", () => {
 });
 
 test("the answers of every kind agree with the OpenAPI document", async () => {
+  await apply(object("Service", "idle"));
+  await rest.get("/namespaces/default/services/idle/requests");
   for (const kind of KINDS) {
     const [first] = (await rest.get(`/${pluralOf(kind)}?limit=5`)).items;
     const home =
