@@ -17,8 +17,9 @@ import { remark, warn } from "../output/terminal.ts";
 import { awaitReadiness } from "../readiness.ts";
 import { STORES } from "../store-options.ts";
 import { applyManifests, bringUp, furtherOf, type FurtherOptions } from "../system/bringing-up.ts";
+import { switchBusOn } from "../system/bus.ts";
 import { hostsIn, tofuVars } from "../system/cast-hosts.ts";
-import { chosenExtras, objectsOfExtras, switchBusOn, type ExtraOptions } from "../system/extras.ts";
+import { BROKER, chosenExtras, objectsOfExtras, type ExtraOptions } from "../system/extras.ts";
 import { Foundry, FOUNDRY_RESOURCE } from "../system/foundry.ts";
 import { SYSTEM } from "../system/objects.ts";
 import { recordSystem } from "../system/record.ts";
@@ -119,7 +120,7 @@ async function bootstrap(options: Options): Promise<void> {
     await handOver(client, repository);
     if (manifests) await applyManifests(client, manifests);
     // After the operator's own Config, which would replace it.
-    await switchBusOn(client, extras);
+    if (extras.has(BROKER)) await switchBusOn(client);
     const operations = [];
     for (const it of process.exitCode ? [] : environments)
       operations.push(await bringUp(client, it, { isQuiet }));

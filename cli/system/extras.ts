@@ -1,6 +1,5 @@
 // What `--with` adds to the Environment `system`: a Secret, a standard TaskBook and a Resource each.
 import { readFileSync } from "node:fs";
-import { Config, CONFIG_NAME } from "../../apis/kinds/config.ts";
 import { FileCollector } from "../../apis/manifests/files.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
 import type { TendObject } from "../../apis/object.ts";
@@ -11,12 +10,11 @@ import { mapFromPlain } from "../../apis/values/plain.ts";
 import { isMap, textsIn, type Value, type ValueMap } from "../../apis/values/value.ts";
 import type { Client } from "../../client/client.ts";
 import { parseVars, splitAssignment } from "../assignments.ts";
-import { remark, warn } from "../output/terminal.ts";
 import { amended, CONTROL_PLANE, findObject, SYSTEM } from "./objects.ts";
 import { systemObject, systemResource } from "./objects.ts";
 import { isPeer, membersOf, type Additions, type Member } from "./record.ts";
 
-const BROKER = "rabbitmq";
+export const BROKER = "rabbitmq";
 /** Nothing of the operator's own is to travel with these TaskBooks. */
 const NO_FOLDER = "/dev/null";
 
@@ -121,24 +119,6 @@ export async function objectsOfExtras(client: Client, extras: Extras): Promise<A
   }
   const entrypoints = extras.has(BROKER) ? [`{{ outputs.${BROKER}.url }}`] : [];
   return { objects, contents: collector.contents, entrypoints };
-}
-
-/** Once the broker is up, if it was asked for. A bus that uses another is left alone. */
-export async function switchBusOn(client: Client, extras: Extras): Promise<void> {
-  if (!extras.has(BROKER)) return;
-  const { status } = await client.get({ kind: "Resource", ...SYSTEM, name: BROKER });
-  const outputs = status?.get("outputs");
-  const config = await findObject(client, { kind: Config.name, name: CONFIG_NAME });
-  const earlier = config?.spec.get("bus");
-  if (isMap(earlier) && earlier.get("secret") !== BROKER) {
-    return warn("the Config has an event bus already, which is left as it is");
-  }
-  const bus = new Map([...(isMap(earlier) ? earlier : []), ...(isMap(outputs) ? outputs : [])]);
-  bus.set("secret", BROKER);
-  const blank = systemObject(Config.name, CONFIG_NAME, {});
-  blank.metadata.namespace = undefined;
-  await client.apply({ objects: [amended(config ?? blank, { bus })] });
-  remark("The event bus is switched on");
 }
 
 function paramsOf(name: string): string[] {

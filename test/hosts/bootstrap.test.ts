@@ -270,6 +270,7 @@ test(
     const { environments } = await json(...BOOTSTRAP, ...extras, "-f", "site.yaml", "--up", "shop");
     expect(environments).toMatchObject([{ environment: "shop", phase: "succeeded" }]);
     expect(await on("n2", "cat /etc/shop")).toBe("shop");
+    expect((await json("status")).bus).toMatchObject({ isConnected: true });
     await expect
       .poll(resources, PATIENTLY)
       .toMatchObject({ consul: "up healthy", rabbitmq: "up healthy" });

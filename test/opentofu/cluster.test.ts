@@ -5,6 +5,7 @@ import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { channelWith, codeOf } from "../operations/support.ts";
 import { ok } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
+import { environment, resource, yardIn } from "../support/environments.ts";
 import { diary } from "../support/fleet.ts";
 import { EVERYWHERE, object } from "../support/manifests.ts";
 import { writeFiles } from "../support/temporary.ts";
@@ -86,6 +87,26 @@ test("the state is sealed, shared by name within a namespace, and gives outputs 
     "2 to destroy",
   );
   expect(await listed("shared")).toBeUndefined();
+});
+
+test("a Resource's two TaskBooks share a state, and each Environment has its own", async () => {
+  const { apply, up, down, reaches, namespace } = await yardIn(cluster.api);
+  const vars = { label: "{{ environment.name }}" };
+  const work = (state: string) => ({
+    mode: "manual",
+    target: { nodes: [state === "present" ? "n1" : "n2"] },
+    steps: [step("{{ environment.name }}-net", { vars, state })],
+  });
+  const names = ["live", "test"];
+  await apply(
+    ["TaskBook", "make", work("present")],
+    ["TaskBook", "unmake", work("absent")],
+    ...names.flatMap((it) => [environment(it), resource(`net-${it}`, [], { environment: it })]),
+  );
+  await Promise.all(names.map((it) => up(it)));
+  for (const label of names) await reaches(`net-${label}`, { outputs: { label } });
+  await down("test");
+  expect(await cluster.api.tofuStates.list(namespace)).toMatchObject([{ name: "live-net" }]);
 });
 
 test("the lock holds up another node's run, and not its plan", async () => {
