@@ -53,7 +53,7 @@ export class Workspace {
       throw new Problem({
         code: source === undefined ? "NotFound" : "MissingFile",
         message: `there are no .tf files in ${join(source ?? path ?? "", root ?? "")}`,
-        remedy: 'Name the folder of the root module, or give it as "root".',
+        remedy: "Name the folder of the root module.",
       });
     }
     this.hadLockFile = existsSync(join(this.root, LOCK_FILE));
