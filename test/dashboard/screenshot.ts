@@ -48,7 +48,7 @@ try {
   const input = taskBook(cluster.folder, { keepalive: 75, gzip: "on", unlucky: "n7" });
   const { stdout } = await cluster.tend(["apply", "-f", "-", "-o", "json"], { input });
 
-  const viewport = { width: 1360, height: 768 };
+  const viewport = { width: 1360, height: 792 };
   const page = await browser.newPage({ viewport, colorScheme: "light" });
   const url = new URL((await cluster.json(["ui"])).url);
   url.pathname = `/ui/namespaces/default/runs/${JSON.parse(stdout).runs[0].name}`;

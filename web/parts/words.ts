@@ -12,9 +12,12 @@ export function counted(count: number, noun: string): string {
   return `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A Problem's message has no full stop. It may begin with a name, so its case is kept. */
+/** A Problem's message has no full stop. It may begin with a name, whose case is kept. */
 export function sentence(message: string): string {
-  return /[.?]$/.test(message) ? message : `${message}.`;
+  const text = message.replace(/^(?=(?:the|there|this|that|it|an?|no) )./, (it) =>
+    it.toUpperCase(),
+  );
+  return /[.?]$/.test(text) ? text : `${text}.`;
 }
 
 /** Such as `3m 20s`. */

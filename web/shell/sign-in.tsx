@@ -3,6 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Explanation } from "../api/http.ts";
 import { signInWith } from "../api/session.ts";
 import { Notice } from "../parts/states.tsx";
+import { sentence } from "../parts/words.ts";
 import { Brand } from "./sidebar.tsx";
 
 export function SignIn({ problem }: { problem?: Explanation }): VNode {
@@ -20,7 +21,11 @@ export function SignIn({ problem }: { problem?: Explanation }): VNode {
       <Brand />
       <form class="card" onSubmit={submit}>
         <h1>Sign in</h1>
-        <div role="alert">{problem && <Notice problem={problem} />}</div>
+        <div role="alert">
+          {problem && (
+            <Notice problem={{ message: sentence(problem.message), remedy: problem.remedy }} />
+          )}
+        </div>
         <p>This command opens the dashboard as you:</p>
         <code class="command">tend ui</code>
         <label for="token">Or paste a token</label>
