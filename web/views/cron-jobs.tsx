@@ -1,12 +1,13 @@
 import { CalendarClock } from "lucide-preact";
 import type { VNode } from "preact";
-import { listOf, pathOf, type Address, type Kinds } from "../api/objects.ts";
+import { listOf, type Address, type Kinds } from "../api/objects.ts";
 import { useObject } from "../api/use-objects.ts";
 import { ObjectLink } from "../parts/links.tsx";
 import { Listing } from "../parts/listing.tsx";
-import { Facts, Page, Section } from "../parts/page.tsx";
-import { Await, Empty } from "../parts/states.tsx";
-import { Readiness, readinessMessage, Status } from "../parts/status.tsx";
+import { Facts, Section } from "../parts/page.tsx";
+import { ReadinessPage } from "../parts/readiness-page.tsx";
+import { Empty } from "../parts/states.tsx";
+import { Readiness, Status } from "../parts/status.tsx";
 import { None, When } from "../parts/time.tsx";
 import { Manifest } from "./objects/manifest.tsx";
 import { RecentRuns } from "./runs/list.tsx";
@@ -42,35 +43,27 @@ export function CronJobList({ namespace }: { namespace: string }): VNode {
 
 export function CronJobPage(address: Address): VNode {
   const remote = useObject("cronjobs", address, ["runs"]);
-  const cronJob = remote.value?.object;
   return (
-    <Page
-      title={address.name}
-      within={{ label: "CronJobs", path: pathOf("cronjobs", { namespace: address.namespace }) }}
-      badges={cronJob && <Readiness of={cronJob} />}
-      summary={cronJob && readinessMessage(cronJob)}
-    >
-      <Await remote={remote}>
-        {({ object, runs }) => (
-          <>
-            <Facts
-              of={{
-                Schedule: <Schedule of={object} />,
-                Runs: <Work of={object} />,
-                Last: <When at={object.status?.lastAt} />,
-                Next: <When at={object.status?.nextAt} />,
-                Queued: object.status?.queued?.length,
-                Skipped: object.status?.skipped,
-              }}
-            />
-            <RecentRuns runs={runs.filter(({ spec }) => String(spec?.cronJob) === address.name)} />
-            <Section title="Manifest">
-              <Manifest of={object} />
-            </Section>
-          </>
-        )}
-      </Await>
-    </Page>
+    <ReadinessPage list="CronJobs" address={address} remote={remote}>
+      {({ object, runs }) => (
+        <>
+          <Facts
+            of={{
+              Schedule: <Schedule of={object} />,
+              Runs: <Work of={object} />,
+              Last: <When at={object.status?.lastAt} />,
+              Next: <When at={object.status?.nextAt} />,
+              Queued: object.status?.queued?.length,
+              Skipped: object.status?.skipped,
+            }}
+          />
+          <RecentRuns runs={runs.filter(({ spec }) => String(spec?.cronJob) === address.name)} />
+          <Section title="Manifest">
+            <Manifest of={object} />
+          </Section>
+        </>
+      )}
+    </ReadinessPage>
   );
 }
 

@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import type { DeployStatus, InstanceStatus } from "../../../apis/kinds/service.ts";
 import type { RequestCounts } from "../../../apis/traffic.ts";
-import { pathOf, pathTo, type Address, type Kinds } from "../../api/objects.ts";
+import { pathTo, type Address, type Kinds } from "../../api/objects.ts";
 import { useObject } from "../../api/use-objects.ts";
 import { useAnswer } from "../../api/use-remote.ts";
 import { ObjectLink } from "../../parts/links.tsx";
-import { Facts, Page, Section } from "../../parts/page.tsx";
+import { Facts, Section } from "../../parts/page.tsx";
+import { ReadinessPage } from "../../parts/readiness-page.tsx";
 import { Await, Notice } from "../../parts/states.tsx";
-import { Readiness, readinessMessage, Status } from "../../parts/status.tsx";
+import { Status } from "../../parts/status.tsx";
 import { Table } from "../../parts/table.tsx";
 import { When } from "../../parts/time.tsx";
 import { RequestChart } from "./chart.tsx";
@@ -18,16 +19,10 @@ const REFRESH_MS = 2500;
 
 export function ServicePage(address: Address): VNode {
   const remote = useObject("services", address);
-  const service = remote.value?.object;
   return (
-    <Page
-      title={address.name}
-      within={{ label: "Services", path: pathOf("services", { namespace: address.namespace }) }}
-      badges={service && <Readiness of={service} />}
-      summary={service && readinessMessage(service)}
-    >
-      <Await remote={remote}>{({ object }) => <Service service={object} />}</Await>
-    </Page>
+    <ReadinessPage list="Services" address={address} remote={remote}>
+      {({ object }) => <Service service={object} />}
+    </ReadinessPage>
   );
 }
 
