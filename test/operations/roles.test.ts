@@ -279,7 +279,13 @@ test("every RPC is open to exactly its callers", async () => {
   );
   const walked: Record<string, string> = {};
   const expected: Record<string, string> = {};
+  let connectedAt = performance.now();
   for (const method of await allMethods()) {
+    // A peer hangs up on one that it does not know after ten seconds, even in the midst of a call.
+    if (performance.now() - connectedAt > 3000) {
+      for (const it of ["stranger", "invite"]) channels[it] = channelWith(cluster, callers[it]!);
+      connectedAt = performance.now();
+    }
     const name = shortNameOf(pathOf(method));
     expected[name] = expectedFor(name);
     walked[name] = await admitted(async (caller) => {
