@@ -1,5 +1,5 @@
 // What the schemas of the kinds that start TaskBooks cannot see, apart from their steps.
-import { STARTING_KINDS, taskBooksNamed, unstatedMode } from "../apis/kinds/work.ts";
+import { STARTING_KINDS, taskBooksNamed, wrongMode } from "../apis/kinds/work.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import type { ProblemData } from "../apis/problem.ts";
 import { takesEitherDay } from "../apis/time/schedule.ts";
@@ -20,7 +20,7 @@ export function checkAutomation(objects: readonly TendObject[]): Problems {
     for (const name of taskBooksNamed(starter.spec)) {
       // Where objects are checked without their namespaces, the cluster sees to this.
       const book = starter.metadata.namespace && booksById.get(idOf(starter, name));
-      const problem = book && unstatedMode(book, starter);
+      const problem = book && wrongMode(book, starter);
       if (problem) problems.add({ ...problem, at: sourcedSpec(book).at });
     }
   }

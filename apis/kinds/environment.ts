@@ -54,7 +54,7 @@ export const Environment = defineKind({
     "[Environments](../../environments.md) explains it. Applying one provisions nothing: " +
       "`tend env up` does.",
     "It raises `environment/started`, `environment/up`, `environment/down`, " +
-      "`environment/failed`, `environment/healthy` and `environment/unhealthy`.",
+      "`environment/changed` after `--only`, `environment/failed`, `environment/healthy` and `environment/unhealthy`.",
   ],
   status: {
     conditions: "`Ready`, once it is accepted. Its reason is the phase.",
@@ -66,6 +66,7 @@ export const Environment = defineKind({
       "`missing` and `unexpected`.",
     unexpected: "What `discover` found that no Resource stands for: `name` and `description`.",
     entrypoints: "Those that can be rendered so far.",
+    warnings: "Why an entry point cannot be, although it is up.",
     endpoints: "Its own status endpoints, each with its `health`, and the `reason` if that is bad.",
     expiresAt: "When it will be brought down.",
     hindrance: "What keeps it from being brought down, although it has expired.",
@@ -83,7 +84,9 @@ export const Environment = defineKind({
       .describe("Variables for all of its Runs and templates, as strong as `--var`."),
     expires: expiry
       .optional()
-      .describe("When it is brought down: at a time, or this long after its last `up` began."),
+      .describe(
+        "When it is brought down: at a time, or this long after its last `up` or this edit.",
+      ),
     protected: flag().default(false).describe("It cannot be brought down while this is set."),
     parallel: wholeNumber(1, 1000).default(20).describe("The most Runs that it has at once."),
     discover: DISCOVER.optional().describe("Steps that list what really exists."),
@@ -124,6 +127,7 @@ export interface EnvironmentStatus {
   resources: Record<"all" | "up" | "failed" | Exclude<Health, "unknown">, number>;
   unexpected?: Stranger[];
   entrypoints: string[];
+  warnings?: string[];
   endpoints?: EndpointStatus[];
   expiresAt?: string;
   hindrance?: string;

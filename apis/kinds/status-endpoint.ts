@@ -4,6 +4,7 @@ import { text, textOr, wholeNumber, type Infer, type Schema } from "../schema/fi
 import { objectName } from "./metadata.ts";
 
 const MOST_ENDPOINTS = 10;
+const LITERAL_HOST = /^\w+:\/\/[^/{]+(?:\/|$)/;
 
 export type Health = "healthy" | "unhealthy" | "missing" | "unexpected" | "unknown";
 
@@ -44,10 +45,18 @@ const ENDPOINT = fields({
   every: interval(100).prefault("10s").describe("How often it is polled."),
   timeout: interval(100).prefault("5s").describe("How long an answer may take."),
   failures: wholeNumber(1, 100).default(2).describe("How many polls in a row make it unhealthy."),
-}).refine(
-  (it) => [it.url, it.consul, it.node].filter((given) => given !== undefined).length === 1,
-  because('it needs one of "url", "consul" and "node"', "Give just one."),
-);
+})
+  .refine(
+    (it) => [it.url, it.consul, it.node].filter((given) => given !== undefined).length === 1,
+    because('it needs one of "url", "consul" and "node"', "Give just one."),
+  )
+  .refine(
+    ({ secret, url: own, consul }) =>
+      secret === undefined || LITERAL_HOST.test(own ?? consul?.address ?? ""),
+    because("a token may not be sent to a host that a template names", "Write the host out.", [
+      "secret",
+    ]),
+  );
 
 export type StatusEndpoint = Infer<typeof ENDPOINT>;
 

@@ -43,12 +43,26 @@ export function taskBooksNamed(spec: ValueMap): string[] {
 }
 
 /** The default mode runs a TaskBook as soon as it is applied, which is seldom meant of these. */
-export function unstatedMode(
+export function wrongMode(
   taskBook: Pick<TendObject, "metadata" | "spec">,
-  starter: Pick<TendObject, "kind" | "metadata">,
+  starter: Pick<TendObject, "kind" | "metadata" | "spec">,
 ): ProblemData | undefined {
-  if ((taskBook.spec.get("mode") ?? null) !== null) return undefined;
+  const mode = textOf(taskBook.spec.get("mode"));
   const starterName = describeReference(referenceTo(starter));
+  const destroy = starter.spec.get("destroy");
+  if (
+    mode !== "manual" &&
+    isMap(destroy) &&
+    textOf(destroy.get("taskBook")) === taskBook.metadata.name
+  ) {
+    const message = `TaskBook "${taskBook.metadata.name}" must state its mode as manual, as it destroys ${starterName}`;
+    return {
+      code: "InvalidValue",
+      message,
+      remedy: 'Give it "mode: manual", or it would run when applied.',
+    };
+  }
+  if (mode !== undefined) return undefined;
   return {
     code: "InvalidValue",
     message: `TaskBook "${taskBook.metadata.name}" must state its mode, as ${starterName} runs it`,

@@ -2,6 +2,7 @@
 import { objectName } from "../../apis/kinds/metadata.ts";
 import type { TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import { isInstant } from "../../apis/time/instant.ts";
 import { isMap, textOf, textsIn, type Value, type ValueMap } from "../../apis/values/value.ts";
 
 export interface Terms {
@@ -14,19 +15,24 @@ export interface Terms {
 /** Resources of the original are renamed. Those that it needs from other Environments are shared. */
 export function copyOf(original: TendObject, resources: TendObject[], terms: Terms): TendObject[] {
   const { name, vars, description, expires } = terms;
+  const aliases = new Set(resources.map(aliasOf));
   const names = new Map(
-    resources.map((it) => [it.metadata.name, checked(`${name}-${stemOf(it, original)}`)]),
+    resources.map((it) => [it.metadata.name, checked(`${name}-${stemOf(it, original, aliases)}`)]),
   );
 
   const spec = new Map(original.spec);
   const inherited = spec.get("vars");
   if (vars.size > 0) spec.set("vars", new Map([...(isMap(inherited) ? inherited : []), ...vars]));
   if (description !== undefined) spec.set("description", description);
+  // The original's last day is not the copy's.
+  if (isInstant(textOf(spec.get("expires")) ?? "")) spec.delete("expires");
   if (expires !== undefined) spec.set("expires", expires);
   spec.delete("protected");
 
   const copies = resources.map((resource) => {
     const own = new Map(resource.spec).set("environment", name).set("alias", aliasOf(resource));
+    // It stands for the very thing that the original does.
+    if (!own.get("provision")) own.delete("destroy");
     const renamed = (need: Value): Value => names.get(textOf(need) ?? "") ?? need;
     const needs = own.get("dependsOn");
     if (needs) own.set("dependsOn", [needs].flat().map(renamed));
@@ -62,9 +68,14 @@ function aliasOf({ spec, metadata }: TendObject): string {
 }
 
 /** The copy of `staging-db` is `pr-7-db`. */
-function stemOf(resource: TendObject, { metadata: { name } }: TendObject): string {
+function stemOf(
+  resource: TendObject,
+  { metadata: { name } }: TendObject,
+  taken: Set<string>,
+): string {
   const alias = aliasOf(resource);
-  return alias.startsWith(`${name}-`) ? alias.slice(name.length + 1) : alias;
+  const rest = alias.slice(name.length + 1);
+  return alias.startsWith(`${name}-`) && !taken.has(rest) ? rest : alias;
 }
 
 function renamedTo(

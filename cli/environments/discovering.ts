@@ -2,6 +2,7 @@ import { Problem } from "../../apis/problem.ts";
 import { textOf } from "../../apis/values/value.ts";
 import type { Client } from "../../client/client.ts";
 import { asArguments } from "../output/restraints.ts";
+import { warn } from "../output/terminal.ts";
 import { pollUntil } from "../polling.ts";
 import { objectsOf } from "./creating.ts";
 import { statusOf, type EnvironmentName } from "./following.ts";
@@ -55,5 +56,12 @@ export async function discoverNow(
     health: "unexpected",
     reason: description ?? "no Resource stands for it",
   }));
+  const unlisted =
+    (status?.resources.unexpected ?? 0) -
+    [...known, ...strangers].filter((it) => it.health === "unexpected").length;
+  if (unlisted > 0)
+    warn(
+      `${unlisted} more are unexpected; "tend wait ${asArguments(run)} -o json" has all that was found`,
+    );
   return { run: run.name, items: [...known, ...strangers] };
 }

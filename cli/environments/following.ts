@@ -38,13 +38,14 @@ export async function followOperation(
   };
   process.once("SIGINT", leave);
   let last = started;
-  let done = 0;
+  const done = new Set<string>();
   try {
     for await (last of client.environments.follow(environment, started.id)) {
       for (const resource of last.resources) {
         resources.set(resource.name, resource);
-        if (resource.phase === started.direction) done += 1;
-        if (!isQuiet) say(formatStep(resource, done, last.total));
+        if (resource.phase === started.direction) done.add(resource.name);
+        else done.delete(resource.name);
+        if (!isQuiet) say(formatStep(resource, done.size, last.total));
       }
     }
   } finally {
@@ -53,8 +54,9 @@ export async function followOperation(
 
   const operated = { ...operatedOf(environment, last), resources: [...resources.values()] };
   if (last.phase === "failed") return operated;
-  if (last.direction === "up")
-    operated.entrypoints = (await statusOf(client, environment))?.entrypoints;
+  const status = last.direction === "up" ? await statusOf(client, environment) : undefined;
+  operated.entrypoints = status?.entrypoints;
+  status?.warnings?.forEach(warn);
   const entrypoints = operated.entrypoints?.map((it) => `  ${oneLine(it)}`) ?? [];
   if (!isQuiet) say(`${colors.bold(environment.name)}: ${last.message}`, entrypoints);
   return operated;

@@ -22,6 +22,7 @@ import { Audit, Users } from "../../apis/generated/tend/v1alpha/users_pb.ts";
 import { Variables } from "../../apis/generated/tend/v1alpha/variables_pb.ts";
 import type { UserRole } from "../../apis/kinds/role-binding.ts";
 import { DEFAULT_NAMESPACE, type Reference } from "../../apis/object.ts";
+import { readThrough } from "../catalog/links.ts";
 import { resolveReference } from "../objects/reading.ts";
 import type { World } from "../state/world.ts";
 import type { Caller } from "./caller.ts";
@@ -53,7 +54,7 @@ const READING: Entry[] = [
   rule(Objects.method.list, "viewer", { needs: toRead }),
   rule(Objects.method.watch, "viewer", { needs: toRead }),
   rule(Catalog.method.search, "viewer", { needs: inItsNamespace("viewer", SOMEWHERE) }),
-  rule(Catalog.method.graph, "viewer", { needs: toRead }),
+  rule(Catalog.method.graph, "viewer", { needs: (it, world) => toRead(readThrough(it), world) }),
   rule(Runs.method.follow, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Runs.method.logs, "viewer", { needs: inItsNamespace("viewer") }),
   rule(Runs.method.listRestraints, "viewer", { needs: anywhere, worksUnloaded: true }),

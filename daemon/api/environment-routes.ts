@@ -30,7 +30,7 @@ type Answer = Pick<OperationStatus, "id" | "direction" | "phase" | "message" | "
 export function environmentRoutes(state: State, writer: Writer): Route[] {
   const operate = (request: OperateRequest, wish: Wish): Promise<Answer> => {
     const subject = objectId(resolveReference({ ...request, kind: Environment.name }));
-    return writer.write(`${subject} ${wish.id}`, (world) =>
+    return writer.write(`${subject} ${wish.direction} ${wish.id}`, (world) =>
       proposalOf(begin(state, environmentIn(world, request), wish)),
     );
   };

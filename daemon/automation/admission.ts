@@ -6,9 +6,14 @@ import { Namespace } from "../../apis/kinds/namespace.ts";
 import { Resource } from "../../apis/kinds/resource.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
-import { unstatedMode, type Work } from "../../apis/kinds/work.ts";
+import { wrongMode, type Work } from "../../apis/kinds/work.ts";
 import { Zone } from "../../apis/kinds/zone.ts";
-import { describeReference, referenceTo, SYSTEM_NAMESPACE } from "../../apis/object.ts";
+import {
+  describeReference,
+  referenceTo,
+  SYSTEM_NAMESPACE,
+  type TendObject,
+} from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
@@ -43,11 +48,11 @@ export function statesItsModeIfNamed({ record }: Edit, world: World): ProblemDat
   if (specIn(TaskBook, record).mode === "manual") return undefined;
   const neighbours = [...STARTERS, Resource].flatMap((it) => world.list(it, namespace));
   const starters = [...neighbours, ...world.list(Zone)];
-  const starter = starters.find((it) => {
+  const naming = starters.filter((it) => {
     const named = taskBooksOf(it);
     return named.namespace === namespace && named.names.includes(name);
   });
-  return starter && withoutMode(record, starter);
+  return naming.map((starter) => withoutMode(record, starter)).find(Boolean);
 }
 
 /** Warnings of Triggers that wait for Events which their namespace is never shown. */
@@ -80,7 +85,8 @@ function taskBooksOf(starter: ObjectRecord): { namespace: string; names: string[
 
 function withoutMode(taskBook: ObjectRecord, starter: ObjectRecord): ProblemData | undefined {
   if (specIn(TaskBook, taskBook).mode === "manual") return undefined;
-  return unstatedMode({ ...taskBook, spec: decodeMap(taskBook.body.spec) }, starter);
+  const withSpec = (it: ObjectRecord): TendObject => ({ ...it, spec: decodeMap(it.body.spec) });
+  return wrongMode(withSpec(taskBook), withSpec(starter));
 }
 
 function missing(

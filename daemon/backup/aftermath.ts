@@ -10,6 +10,7 @@ import type { ProblemData } from "../../apis/problem.ts";
 import { noSteps } from "../../apis/report.ts";
 import type { Read } from "../../engine/job.ts";
 import { someOf } from "../coordination/petition.ts";
+import { isUnderWay } from "../environments/phases.ts";
 import { idOfBook } from "../runs/assignments.ts";
 import { HOLD, newHold } from "../runs/hold.ts";
 import { currentlyApplied, targetsOf } from "../runs/jobs.ts";
@@ -107,6 +108,11 @@ function endOperations(draft: Draft): void {
   for (const { id, value } of draft.operations.rows()) {
     const recent = value.recent.map((it) => (it.phase === "running" ? { ...it, ...ending } : it));
     draft.set(draft.operations, id, { ...value, recent });
+  }
+  // A node that had not begun then may have since.
+  for (const { id, value } of draft.provisions.rows()) {
+    if (isUnderWay(value.phase))
+      draft.set(draft.provisions, id, { ...value, isUntouched: undefined });
   }
 }
 

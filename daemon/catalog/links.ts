@@ -1,7 +1,7 @@
 // What each kind of object needs, as its spec says. What a template happens to read is not here.
 import type { GraphEdge } from "../../apis/graph.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
-import { DEFAULT_NAMESPACE, referenceTo } from "../../apis/object.ts";
+import { DEFAULT_NAMESPACE, referenceTo, type Reference } from "../../apis/object.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import { textsAt } from "./picking.ts";
@@ -71,6 +71,15 @@ const MENTIONS: Partial<Record<string, Mention[]>> = {
   RoleBinding: [["users", "User", "binds"]],
   ClusterVariablesBinding: [["variables", "ClusterVariable", "binds"]],
 };
+
+export function isExternal(kind: string): boolean {
+  return kind.toLowerCase() === EXTERNAL.toLowerCase();
+}
+
+/** Something outside is known only from the Resources that name it. */
+export function readThrough({ kind, namespace, name }: Reference): Reference {
+  return { kind: isExternal(kind) ? "Resource" : kind, namespace, name };
+}
 
 export function linksOf(record: ObjectRecord, spec: ValueMap): GraphEdge[] {
   const reference = referenceTo(record);

@@ -86,6 +86,7 @@ export async function concludeDiscovery(
   const record: DiscoveryRecord = {
     ...rest,
     ended: { run, at: new Date().toISOString(), problem },
+    failures: found ? undefined : (before.failures ?? 0) + 1,
     findings: found ? { asOf: before.startedAt, found } : before.findings,
   };
   return { guards, operations: [discoveries.put(id, record)] };

@@ -14,7 +14,7 @@ import { phaseOfEnvironment } from "./phases.ts";
 export interface Expiry {
   /** On the wall clock. */
   at?: number;
-  /** Begins to bring it down. */
+  /** Begins to bring it down, or notes when its time began. */
   write?: Transaction;
   hindrance?: string;
 }
@@ -22,10 +22,21 @@ export interface Expiry {
 export function expiryOf(state: State, environment: ObjectRecord): Expiry {
   const { cache, world } = state;
   const { expires } = specIn(Environment, environment);
-  if (!expires || phaseOfEnvironment(cache, world, environment) === "down") return {};
-  const { recent: [last] = [], lastUpAt } =
-    cache.operations.get(objectId(referenceTo(environment))) ?? {};
-  const at = "at" in expires ? expires.at : Date.parse(lastUpAt ?? "") + expires.afterMs;
+  const id = objectId(referenceTo(environment));
+  const history = cache.operations.get(id);
+  if (phaseOfEnvironment(cache, world, environment) === "down") return {};
+  const ms = expires && "afterMs" in expires ? expires.afterMs : undefined;
+  // A duration that is new counts from now, or an edit could bring it down at once.
+  if (history && history.life?.ms !== ms) {
+    const life = ms === undefined ? undefined : { ms, since: new Date().toISOString() };
+    const operations = [cache.operations.put(id, { ...history, life })];
+    return { write: { guards: [cache.operations.unchanged(id)], operations } };
+  }
+  if (!expires) return {};
+
+  const { recent: [last] = [], lastUpAt = "", life } = history ?? {};
+  const since = Math.max(Date.parse(lastUpAt), Date.parse(life?.since ?? ""));
+  const at = "at" in expires ? expires.at : since + expires.afterMs;
   if (Number.isNaN(at)) return {};
   if (at > Date.now() || last?.phase === "running") return { at };
 

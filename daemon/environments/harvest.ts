@@ -16,6 +16,8 @@ export interface Harvest {
   /** By node. Those of a run that failed are as far as it got. */
   outputs: Map<string, ValueMap>;
   failure?: string;
+  /** False only if it is sure that no node has done anything. */
+  wasBegun: boolean;
 }
 
 export function hasRunEnded({ cache }: State, run: Named): boolean {
@@ -29,7 +31,9 @@ export async function harvestOf(state: State, run: Named): Promise<Harvest> {
     if (value.steps === undefined) continue;
     outputs.set(nameOf(id), outputsIn(await state.blobs.get(value.steps)));
   }
-  return { outputs, failure: failureOf(state, run)?.slice(0, LONGEST_REASON) };
+  const isKnown = runStatus(state.cache, run) !== undefined;
+  const wasBegun = !isKnown || results.some(({ value }) => value.attempt !== undefined);
+  return { outputs, wasBegun, failure: failureOf(state, run)?.slice(0, LONGEST_REASON) };
 }
 
 /** A node wrote this, so it is not trusted to be what it should. */
@@ -50,7 +54,8 @@ function failureOf({ cache }: State, run: Named): string | undefined {
   if (phase === "succeeded" && !culprit) {
     return nodes.targeted === 0 ? `its Run ${run.name} had no nodes to run on` : undefined;
   }
-  const [cause = phase] = (culprit?.value.problem ?? problem)?.message.split("\n") ?? [];
+  const late = cache.results.inGroup(jobId(run)).find(({ value }) => value.problem)?.value.problem;
+  const [cause = phase] = (culprit?.value.problem ?? problem ?? late)?.message.split("\n") ?? [];
   return culprit && phase !== "cancelled"
     ? `on ${nameOf(culprit.id)}: ${cause}`
     : (problem?.message ?? cause);

@@ -5,20 +5,22 @@ import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
-import { encodeValue } from "../../apis/values/codec.ts";
+import { decodeMap, encodeValue } from "../../apis/values/codec.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
+import { someOf } from "../coordination/petition.ts";
 import { generatedObject, putObject } from "../objects/edits.ts";
 import { raiseEvent } from "../objects/events.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Transaction } from "../store/store.ts";
+import { nodesInDoubt } from "./doubt.ts";
 import { areCurrent } from "./inputs.ts";
 import { areTogether, type Layout, type Member } from "./layout.ts";
-import { phaseOf } from "./phases.ts";
+import { isAbsent, phaseOf } from "./phases.ts";
 import type { OperationRecord, ProvisionRecord } from "./records.ts";
-import { variablesOfResource, type Setting } from "./variables.ts";
+import { ownVariablesOf, variablesOfResource, type Setting } from "./variables.ts";
 
-/** They are copied into the Run's job, which is one key of the store. */
+/** They are copied into keys of the store. */
 const MOST_VARIABLE_BYTES = 2 * LIMITS.outputBytes;
 
 export interface Move {
@@ -45,6 +47,11 @@ export function moveOf(member: Member, { layout, provisionOf, ...rest }: Circums
   const outputsOf = (it: Member): string | undefined => provisionOf(it)?.outputs;
   const occasion = { ...rest, needs, before: provisionOf(member), outputsOf };
   const { health } = (rest.state.cache.statuses.get(member.id) ?? {}) as Partial<ResourceStatus>;
+  const away = nodesInDoubt(rest.state, member, occasion.before?.run);
+  if (away.length > 0) {
+    const doubt = `${someOf(away)} may still be at work on its last Run`;
+    return fail(member, occasion, `${doubt}; wait until it is back, or remove that node`);
+  }
   if (rest.operation.direction === "down")
     return moveDown(member, occasion, health === "unexpected");
 
@@ -61,7 +68,12 @@ export function moveOf(member: Member, { layout, provisionOf, ...rest }: Circums
 function moveUp(member: Member, occasion: Occasion, isMissing: boolean): Move {
   const { state, operation, before } = occasion;
   const work = member.spec.provision;
-  if (!work) return settle(member, occasion, "up");
+  if (!work) {
+    const wasDestroyed = before?.run !== undefined && isAbsent(member, before);
+    if (!wasDestroyed || operation.isAgain) return settle(member, occasion, "up");
+    const advice = 'if it exists again, say so with "--again"';
+    return fail(member, occasion, `it was destroyed, and nothing provisions it; ${advice}`);
+  }
 
   const { namespace } = referenceTo(member.record);
   const taskBook = state.world.find(TaskBook, namespace, work.taskBook);
@@ -77,25 +89,30 @@ function moveUp(member: Member, occasion: Occasion, isMissing: boolean): Move {
   return start(member, occasion, { taskBook: work.taskBook, variables, fingerprint });
 }
 
+/** What only looks like it may be another's, so it takes an operator and a past to destroy that. */
 function moveDown(member: Member, occasion: Occasion, isUnexpected: boolean): Move {
-  const { before } = occasion;
+  const { before, operation } = occasion;
   const work = member.spec.destroy;
-  const isAbsent = phaseOf(member, before) === "down" || before?.isUntouched === true;
-  if (!work || (isAbsent && !isUnexpected)) return settle(member, occasion, "down");
-  const variables = variablesOfResource(member, { ...occasion, vars: work.vars });
+  const isLeftOver = isUnexpected && before?.run !== undefined && operation.by !== undefined;
+  if (!work || (isAbsent(member, before) && !isLeftOver)) return settle(member, occasion, "down");
+  const vars = new Map([...decodeMap(before?.vars ?? ""), ...(work.vars ?? [])]);
+  const variables = variablesOfResource(member, { ...occasion, vars });
   return start(member, occasion, { taskBook: work.taskBook, variables });
 }
 
 function fail(member: Member, { operation, before }: Occasion, reason: string): Move {
-  const isUntouched = phaseOf(member, before) === "down" || before?.isUntouched;
-  const { outputs } = before ?? {};
-  const next = { since: now(), operation: operation.id, outputs, reason, isUntouched };
-  return { member, next: { ...next, phase: "failed" } };
+  const isUntouched = isAbsent(member, before) || undefined;
+  const failure = { phase: "failed", since: now(), reason, isUntouched } as const;
+  return { member, next: { ...before, ...failure, ...stampOf(operation) } };
 }
 
 function settle(member: Member, { operation, before }: Occasion, phase: "up" | "down"): Move {
   const kept = before?.phase === phase ? before : { phase, since: now() };
-  return { member, next: { ...kept, operation: operation.id } };
+  return { member, next: { ...kept, ...stampOf(operation) } };
+}
+
+function stampOf({ id, pass }: OperationRecord): Pick<ProvisionRecord, "operation" | "pass"> {
+  return { operation: id, pass };
 }
 
 interface Work {
@@ -105,7 +122,7 @@ interface Work {
 }
 
 function start(member: Member, occasion: Occasion, work: Work): Move {
-  const { state, operation, before } = occasion;
+  const { state, environment, operation, before } = occasion;
   const { taskBook, variables: vars, fingerprint } = work;
   const { namespace, name } = referenceTo(member.record);
   if (!state.world.find(TaskBook, namespace, taskBook)) {
@@ -123,8 +140,18 @@ function start(member: Member, occasion: Occasion, work: Work): Move {
     { taskBook, reason: phase, startedBy: operation.by, vars },
     { environment: member.spec.environment, resource: name },
   );
-  const rest = { since: now(), operation: operation.id, fingerprint, outputs: before?.outputs };
-  return { member, run, next: { phase, run: run.metadata.name, ...rest } };
+  const next: ProvisionRecord = {
+    phase,
+    since: now(),
+    ...stampOf(operation),
+    run: run.metadata.name,
+    fingerprint,
+    vars:
+      phase === "provisioning" ? encodeValue(ownVariablesOf(member, environment)) : before?.vars,
+    outputs: before?.outputs,
+    isUntouched: isAbsent(member, before) || undefined,
+  };
+  return { member, run, next };
 }
 
 export async function writeOf(state: State, { member, next, run }: Move): Promise<Transaction> {
@@ -136,7 +163,7 @@ export async function writeOf(state: State, { member, next, run }: Move): Promis
   const guards = [cache.objects.unchanged(member.id)];
   const operations = [cache.provisions.put(member.id, next)];
   if (run) operations.push(await putObject(state, run));
-  if (phase !== phaseOf(member, was) || phase === "failed") {
+  if (phase !== phaseOf(member, was) || reason !== was?.reason) {
     const event = {
       type: `resource/${phase}`,
       summary: `${name} of ${environment} ${reason ? `has failed: ${reason}` : `is ${phase}`}`,

@@ -3,12 +3,15 @@ import { Environment, type Direction } from "../../apis/kinds/environment.ts";
 import { Resource } from "../../apis/kinds/resource.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import type { Edit } from "../objects/edits.ts";
+import { refusalOfField } from "../objects/field-refusal.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Tables } from "../state/tables.ts";
 import { specIn, type World } from "../state/world.ts";
 import { areTogether, layoutOf, memberOf, type Member } from "./layout.ts";
-import { isUnderWay, lastOperationOn, phaseOf, phaseOfEnvironment } from "./phases.ts";
+import { isAbsent, isUnderWay, lastOperationOn, phaseOf, phaseOfEnvironment } from "./phases.ts";
 
 export interface Obstacle {
   reason: string;
@@ -148,6 +151,19 @@ export function needOfEnvironments(
 function wouldBeLeftBehind({ provisions }: Tables, member: Member): boolean {
   const provision = provisions.get(member.id);
   if (isUnderWay(provision?.phase)) return true;
-  const isThere = phaseOf(member, provision) !== "down" && !provision?.isUntouched;
-  return isThere && member.spec.destroy !== undefined;
+  return !isAbsent(member, provision) && member.spec.destroy !== undefined;
+}
+
+/** Its TaskBooks go by these names, so they would make a second one, and never find the first. */
+export function refuseMovesWhileUp(tables: Tables, edits: readonly Edit[]): void {
+  for (const { record, previous } of edits) {
+    if (record.kind !== Resource.name || !previous) continue;
+    const [now, before] = [memberOf(record), memberOf(previous)];
+    const provision = tables.provisions.get(now.id);
+    const isThere = provision?.run !== undefined && !isAbsent(before, provision);
+    const field = now.spec.environment === before.spec.environment ? "alias" : "environment";
+    if (!isThere || (field === "alias" && now.alias === before.alias)) continue;
+    const remedy = `Run "tend env down ${before.spec.environment} --only ${now.name}" first.`;
+    throw new Problem(refusalOfField(record, field, "it cannot change until it is down", remedy));
+  }
 }

@@ -8,12 +8,15 @@ import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Transaction } from "../store/store.ts";
 import { conclude } from "./concluding.ts";
+import { nodesInDoubt } from "./doubt.ts";
 import { hasRunEnded } from "./harvest.ts";
 import { layoutOf, type Member } from "./layout.ts";
 import { writeOf, type Move } from "./moves.ts";
 import { amend } from "./operations.ts";
 import { isUnderWay, lastOperationOn } from "./phases.ts";
 import { Round, type Progress } from "./round.ts";
+
+const AFTER_CANCELLING = 'Go on with "tend env up" or "tend env down".';
 
 /** Returns the progress of the operation, if one is still under way. */
 export async function operate(
@@ -49,9 +52,11 @@ async function endingsIn(
   const moves: Move[] = [];
   for (const member of layoutOf(state.world, namespace).membersOf(name)) {
     const provision = state.cache.provisions.get(member.id);
-    if (!provision || !isUnderWay(provision.phase)) continue;
-    if (!hasRunEnded(state, { namespace, name: provision.run ?? "" })) continue;
-    moves.push(await conclude(state, pins, member, provision));
+    const run = { namespace, name: provision?.run ?? "" };
+    const hasEnded = isUnderWay(provision?.phase) && hasRunEnded(state, run);
+    const isSettled = provision?.isInDoubt && nodesInDoubt(state, member, run.name).length === 0;
+    if (provision && (hasEnded || isSettled))
+      moves.push(await conclude(state, pins, member, provision));
   }
   return moves;
 }
@@ -66,6 +71,6 @@ function cancellationsOf(state: State, running: Member[], by: string): Transacti
     const run = { ...referenceTo(record), name: cache.provisions.get(id)?.run ?? "" };
     const isOver =
       hasRunEnded(state, run) || cache.gates.get(jobId(run))?.stop?.code === "Cancelled";
-    return isOver ? [] : [cancellationOf(cache, jobId(run), by)];
+    return isOver ? [] : [cancellationOf(cache, jobId(run), by, AFTER_CANCELLING)];
   });
 }

@@ -31,16 +31,22 @@ export function requireEnvironment(world: World, { namespace, name }: Reference)
   throw notFound({ kind: Environment.name, namespace, name }, world.list(Environment, namespace));
 }
 
-/** Throws if it may not begin now. One that would do what another is doing becomes that one. */
+/** Throws if it may not begin now. One that would do what another is doing becomes a new pass of that. */
 export function begin(state: State, environment: ObjectRecord, wish: Wish): Beginning {
   const { cache, world } = state;
   const reference = referenceTo(environment);
   const id = objectId(reference);
-  const { recent = [], lastUpAt } = cache.operations.get(id) ?? {};
+  const history = cache.operations.get(id) ?? { recent: [] };
+  const { recent, lastUpAt } = history;
   const resources = wish.resources && namesOf(world, reference, wish.resources);
-  const same =
-    recent.find((it) => it.id === wish.id) ?? joinable(recent[0], { ...wish, resources });
-  if (same) return { operation: same, guards: [], operations: [] };
+  const same = recent.find((it) => it.id === wish.id);
+  if (same?.direction === wish.direction) return { operation: same, guards: [], operations: [] };
+  if (same) {
+    const message = `the id ${wish.id} is that of an earlier "${same.direction}"`;
+    throw new Problem({ code: "AlreadyExists", message, remedy: "Give each its own id." });
+  }
+  const joined = joinable(recent[0], { ...wish, resources });
+  if (joined) return amend(state, environment, { pass: (joined.pass ?? 0) + 1 });
 
   const { direction } = wish;
   const scope = scopeOf(layoutOf(world, reference.namespace), reference.name, {
@@ -62,6 +68,7 @@ export function begin(state: State, environment: ObjectRecord, wish: Wish): Begi
   };
   const operation = { ...wish, resources, startedAt, ...progress };
   const record = {
+    ...history,
     recent: [operation, ...recent].slice(0, KEPT),
     lastUpAt: direction === "up" ? startedAt : lastUpAt,
   };
@@ -79,11 +86,12 @@ export function begin(state: State, environment: ObjectRecord, wish: Wish): Begi
 export function amend(
   { cache }: State,
   environment: ObjectRecord,
-  change: Progress | Pick<OperationRecord, "cancelledBy">,
+  change: Progress | Pick<OperationRecord, "cancelledBy" | "pass">,
 ): Beginning {
   const { namespace, name } = referenceTo(environment);
   const id = objectId(referenceTo(environment));
-  const { recent: [last, ...earlier] = [], lastUpAt } = cache.operations.get(id) ?? {};
+  const history = cache.operations.get(id);
+  const [last, ...earlier] = history?.recent ?? [];
   if (last?.phase !== "running") {
     const message = `${describeReference(referenceTo(environment))} is not being brought up or down`;
     throw new Problem({ code: "Refused", message, remedy: "Nothing needs cancelling." });
@@ -92,15 +100,22 @@ export function amend(
   const operation = { ...last, ...change };
   const hasEnded = operation.phase !== "running";
   if (hasEnded) operation.endedAt = new Date().toISOString();
-  const outcome = operation.phase === "succeeded" ? operation.direction : "failed";
+  const [outcome, said] = outcomeOf(operation);
   const event = raiseEvent(cache, namespace, {
     ...eventOf(environment, operation),
     type: `environment/${outcome}`,
-    summary: `${name} ${outcome === "failed" ? `did not come ${last.direction}` : `is ${outcome}`}: ${operation.message}`,
+    summary: `${name} ${said}: ${operation.message}`,
   });
-  const record = cache.operations.put(id, { recent: [operation, ...earlier], lastUpAt });
+  const record = cache.operations.put(id, { ...history, recent: [operation, ...earlier] });
   const operations = hasEnded ? [record, event] : [record];
   return { operation, guards: [cache.operations.unchanged(id)], operations };
+}
+
+function outcomeOf({ phase, direction, resources }: OperationRecord): [type: string, said: string] {
+  if (phase !== "succeeded") return ["failed", `did not come ${direction}`];
+  return resources
+    ? ["changed", `has been brought ${direction} in part`]
+    : [direction, `is ${direction}`];
 }
 
 function eventOf(

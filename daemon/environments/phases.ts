@@ -24,6 +24,12 @@ export function phaseOf({ spec }: Member, provision: ProvisionRecord | undefined
   return provision?.phase ?? (spec.provision ? "down" : "up");
 }
 
+/** Whether nothing of it has been made, or all has been destroyed. */
+export function isAbsent(member: Member, provision: ProvisionRecord | undefined): boolean {
+  const phase = phaseOf(member, provision);
+  return phase === "down" || (phase === "failed" && provision?.isUntouched === true);
+}
+
 export function isUnderWay(phase: Phase | undefined): boolean {
   return phase === "provisioning" || phase === "destroying";
 }

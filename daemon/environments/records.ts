@@ -8,6 +8,8 @@ export interface OperationRecord extends OperationStatus {
   resources?: string[];
   /** Whether it also provisions what is up and unchanged. */
   isAgain?: boolean;
+  /** Grows when it is asked for again while under way, which has it look at each Resource anew. */
+  pass?: number;
   cancelledBy?: string;
 }
 
@@ -16,6 +18,8 @@ export interface OperationsRecord {
   /** Newest first. Only the first can be running. */
   recent: OperationRecord[];
   lastUpAt?: string;
+  /** The duration in its `expires`, and since when it has been that. */
+  life?: { ms: number; since: string };
 }
 
 /** Of a Resource, from the first operation that came to it. */
@@ -24,16 +28,20 @@ export interface ProvisionRecord {
   since: string;
   /** The id of the last operation that has dealt with it. */
   operation: string;
+  pass?: number;
   run?: string;
   /** Of the variables that its provisioning was given. */
   fingerprint?: string;
   /** What that read, and a digest of what it saw there, of the TaskBook and of its nodes. */
   inputs?: { reads: AppliedRecord["reads"]; digest: string };
-  /** The text of a map. */
+  /** These two are the text of a map. Its `destroy` gets the variables that it was made with. */
+  vars?: string;
   outputs?: string;
   /** Why it has failed. */
   reason?: string;
-  /** Set if it failed before any Run, so that there is nothing to destroy. */
+  /** Set while a node that its Run has given up on is yet to report. */
+  isInDoubt?: boolean;
+  /** Set if it was down, and no node has begun to make it since. */
   isUntouched?: boolean;
 }
 
@@ -49,6 +57,8 @@ export interface DiscoveryRecord {
   startedAt: string;
   generation: number;
   ended?: { run: string; at: string; problem?: string };
+  /** How many in a row have failed. */
+  failures?: number;
   /** Of the last Run to succeed, and when that started. */
   findings?: { asOf: string; found: Found[] };
 }

@@ -53,12 +53,12 @@ export class Round {
     this.operation = operation;
     this.layout = layoutOf(state.world, namespace);
     this.scope = new Set(inOrder(this.layout, name, operation));
-    if (operation.cancelledBy === undefined) this.advance();
+    if (this.halt === undefined) this.advance();
   }
 
   /** As it is once the moves have been written. */
   get progress(): Progress {
-    const { direction, cancelledBy } = this.operation;
+    const { direction } = this.operation;
     const all = [...this.scope];
     const counts = { done: all.filter((it) => this.isDone(it)).length, total: all.length };
     const running = this.running.map(({ name }) => name);
@@ -70,14 +70,19 @@ export class Round {
       const message = `${counts.total} ${counts.total === 1 ? "Resource is" : "Resources are"} ${direction}`;
       return { ...counts, phase: "succeeded", message };
     }
-    if (cancelledBy !== undefined) {
-      return { ...counts, phase: "failed", message: `${cancelledBy} cancelled it` };
-    }
-    return { ...counts, phase: "failed", message: this.describeFailure(all) };
+    return { ...counts, phase: "failed", message: this.halt ?? this.describeFailure(all) };
   }
 
   get running(): Member[] {
     return [...this.scope].filter((it) => isUnderWay(this.provisionOf(it)?.phase));
+  }
+
+  /** Why nothing more is started. */
+  private get halt(): string | undefined {
+    const { cancelledBy, direction } = this.operation;
+    if (cancelledBy !== undefined) return `${cancelledBy} cancelled it`;
+    const isProtected = direction === "down" && specIn(Environment, this.environment).protected;
+    return isProtected ? "it has been protected meanwhile" : undefined;
   }
 
   private advance(): void {
@@ -121,7 +126,8 @@ export class Round {
   }
 
   private isDealtWith(member: Member): boolean {
-    return this.provisionOf(member)?.operation === this.operation.id;
+    const { operation, pass } = this.provisionOf(member) ?? {};
+    return operation === this.operation.id && pass === this.operation.pass;
   }
 
   private isDone(member: Member): boolean {

@@ -1,5 +1,10 @@
 // The statuses of an Environment and its Resources, and an Event for each change of health.
-import type { EnvironmentStatus, OperationStatus, Stranger } from "../../apis/kinds/environment.ts";
+import {
+  Environment,
+  type EnvironmentStatus,
+  type OperationStatus,
+  type Stranger,
+} from "../../apis/kinds/environment.ts";
 import type { ResourceStatus } from "../../apis/kinds/resource.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { decodeMap, encodeAsData } from "../../apis/values/codec.ts";
@@ -8,20 +13,17 @@ import { someOf } from "../coordination/petition.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
+import { specIn } from "../state/world.ts";
 import type { Transaction } from "../store/store.ts";
 import type { Expiry } from "./expiry.ts";
 import type { Checkup } from "./health/checkup.ts";
 import { gravestOf, Inventory, verdictsOf } from "./health/judging.ts";
 import type { Verdict } from "./health/probes.ts";
 import { layoutOf, type Member } from "./layout.ts";
-import { newsOfHealth, newsOfStrangers } from "./news.ts";
+import { listedOf, newsOfHealth, newsOfStrangers } from "./news.ts";
 import { phaseOf, phaseOfEnvironment } from "./phases.ts";
 import type { OperationRecord } from "./records.ts";
 import type { Progress } from "./round.ts";
-
-/** Each has its Event, and all are one write. */
-const MOST_STRANGERS = 50;
-const LONGEST_DESCRIPTION = 500;
 
 export interface Circumstances {
   checkup: Checkup;
@@ -39,7 +41,7 @@ export function statusWrites(
   const { cache, world } = state;
   const { namespace, name } = referenceTo(environment);
   const id = objectId(referenceTo(environment));
-  const inventory = new Inventory(cache.discoveries.get(id)?.findings);
+  const inventory = new Inventory(cache.discoveries.get(id));
   const resources = new Map(
     layoutOf(world, namespace)
       .membersOf(name)
@@ -122,10 +124,12 @@ function statusOfEnvironment(
   const count = (word: string): number =>
     all.filter((it) => it.phase === word || it.health === word).length;
   const endpoints = checkup.endpoints.get(id) ?? [];
-  const unexpected = strangers.slice(0, MOST_STRANGERS).map(({ name, description }) => ({
-    name: name.slice(0, LONGEST_DESCRIPTION),
-    description: description?.slice(0, LONGEST_DESCRIPTION),
-  }));
+  const isUnwatched = endpoints.length < specIn(Environment, environment).statusEndpoints.length;
+  const own: Verdict[] = isUnwatched ? [{ health: "unknown" }] : verdictsOf(endpoints);
+  const unexpected = listedOf(
+    strangers,
+    (cache.statuses.get(id) as EnvironmentStatus | undefined)?.unexpected,
+  );
   return {
     observedGeneration: environment.metadata.generation,
     conditions: [
@@ -135,7 +139,9 @@ function statusOfEnvironment(
       ),
     ],
     phase,
-    ...(phase === "down" ? { health: "unknown" } : healthOf(resources, verdictsOf(endpoints))),
+    ...(phase === "down" || phase === "destroying"
+      ? { health: "unknown" }
+      : healthOf(resources, own)),
     resources: {
       all: all.length,
       up: count("up"),
@@ -147,6 +153,7 @@ function statusOfEnvironment(
     },
     unexpected: unexpected.length > 0 ? unexpected : undefined,
     entrypoints: checkup.entrypoints,
+    warnings: checkup.warnings.length > 0 ? checkup.warnings : undefined,
     endpoints: endpoints.length > 0 ? endpoints : undefined,
     expiresAt: expiry.at === undefined ? undefined : new Date(expiry.at).toISOString(),
     hindrance: expiry.hindrance,
@@ -162,8 +169,10 @@ function healthOf(resources: Map<Member, ResourceStatus>, own: Verdict[]): Verdi
     return health === "unhealthy" || health === "missing" ? [`${name} is ${health}`] : [];
   });
   if (troubles.length > 0) return { health: "unhealthy", reason: someOf(troubles) };
-  const checked = [...resources.values()].filter((it) => it.endpoints ?? it.health === "healthy");
-  const { health, reason } = gravestOf([...own, ...checked.map((it) => ({ health: it.health }))]);
+  const isChecked = (it: ResourceStatus): unknown =>
+    it.endpoints ?? it.reason ?? it.health === "healthy";
+  const checked = [...resources.values()].filter((it) => it.phase === "up" && isChecked(it));
+  const { health, reason } = gravestOf([...own, ...checked]);
   return { health: health === "missing" ? "unhealthy" : health, reason };
 }
 

@@ -20,6 +20,11 @@ export function outputsByAlias(members: readonly Member[], outputsOf: OutputsOf)
   return asData(new Map(members.map((it) => [it.alias, decodeMap(outputsOf(it) ?? "")])));
 }
 
+/** The variables that its users have written. */
+export function ownVariablesOf({ spec }: Member, environment: ObjectRecord): ValueMap {
+  return new Map([...(specIn(Environment, environment).vars ?? []), ...(spec.vars ?? [])]);
+}
+
 export interface Setting {
   environment: ObjectRecord;
   needs: readonly Member[];

@@ -1,17 +1,21 @@
 // What a commit's objects would do to the stored ones.
-import { referenceTo } from "../../apis/object.ts";
+import { describeReference, referenceTo } from "../../apis/object.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { editsOfApply } from "../objects/applying.ts";
 import { deletionOf } from "../objects/deletion.ts";
 import { needsWriting, putObject, type Edit } from "../objects/edits.ts";
-import { belongingsOf, needOf, refuseSecondDeploys } from "../services/holds.ts";
+import { reasonToKeep, refuseUntimely } from "../objects/holds.ts";
+import { belongingsOf } from "../services/holds.ts";
 import type { ObjectRecord } from "../state/records.ts";
+import type { Tables } from "../state/tables.ts";
 import type { World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import type { Contents, Visit } from "./commit.ts";
 import { idOf, inventoryOf, keyOf, withOrigin } from "./inventory.ts";
 import { isStored } from "./memory.ts";
 import { isAdministrators, mayPrune, trespassOf } from "./rights.ts";
+
+const MOST_HELD_TOLD = 10;
 
 export interface Changes {
   edits: Edit[];
@@ -20,8 +24,8 @@ export interface Changes {
   deletion: Operation[];
   /** Those that have left git and stay, as if they had been applied by hand. */
   released: ObjectRecord[];
-  /** Whether some that have left git are yet to be pruned, since a Service still needs them. */
-  isUnfinished?: boolean;
+  /** Why some that have left git are yet to be pruned, as when a Service still needs them. */
+  held: string[];
   /** How many objects the Repository holds now. */
   heldBefore: number;
 }
@@ -31,6 +35,7 @@ export const NO_CHANGES: Changes = {
   pruned: [],
   deletion: [],
   released: [],
+  held: [],
   heldBefore: 0,
 };
 
@@ -52,11 +57,7 @@ export async function changesOf(
   const inventory = inventoryOf(cache, key);
   const dropped = inventory.filter((record) => !present.has(idOf(record)));
   const prunable = dropped.filter((record) => mayPrune(record, repository));
-  const withoutThem = world.with(
-    [],
-    prunable.flatMap((it) => [it, ...belongingsOf(world, referenceTo(it))]),
-  );
-  const pruned = prunable.filter((record) => !needOf(cache, withoutThem, record));
+  const { pruned, held } = sortOut(cache, world, prunable);
   const deletion = await deletionOf(state, world, pruned.map(referenceTo));
 
   const remaining = world.with([], pruned);
@@ -66,10 +67,30 @@ export async function changesOf(
       record: withOrigin(edit.record, key, edit.record.metadata.commit ?? commit),
     }),
   );
-  refuseSecondDeploys(cache, edits);
+  refuseUntimely(cache, edits);
   const released = dropped.filter((record) => !mayPrune(record, repository));
-  const isUnfinished = pruned.length < prunable.length;
-  return { edits, pruned, deletion, released, isUnfinished, heldBefore: inventory.length };
+  return { edits, pruned, deletion, released, held, heldBefore: inventory.length };
+}
+
+/** One that has to stay for now may keep others in turn. */
+function sortOut(
+  cache: Tables,
+  world: World,
+  prunable: ObjectRecord[],
+): Pick<Changes, "pruned" | "held"> {
+  const held: string[] = [];
+  for (let going = prunable; ;) {
+    const gone = going.flatMap((it) => [it, ...belongingsOf(world, referenceTo(it))]);
+    const remaining = world.with([], gone);
+    const pruned = going.filter((record) => {
+      const need = reasonToKeep(cache, remaining, record);
+      const subject = describeReference(referenceTo(record));
+      if (need) held.push(`${subject} has left git, and stays for now: ${need.reason}`);
+      return !need;
+    });
+    if (pruned.length === going.length) return { pruned, held: held.slice(0, MOST_HELD_TOLD) };
+    going = pruned;
+  }
 }
 
 export function needsApproval({ pruned, heldBefore }: Changes): boolean {

@@ -68,7 +68,12 @@ export async function planRef(
     pruned,
     needsApproval: needsApproval(changes),
     plans: await startPlans(state, world, edits, {}, pruned),
-    warnings: [...contents.warnings, ...unknownTargets(world, edits), ...departures(changes)],
+    warnings: [
+      ...contents.warnings,
+      ...changes.held,
+      ...unknownTargets(world, edits),
+      ...departures(changes),
+    ],
   };
 }
 

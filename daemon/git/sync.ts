@@ -137,7 +137,7 @@ export class Sync {
     if (outcome.reason !== "Synced" || !contents) return;
     const written = [...contents.kept, ...changes.edits.map(({ record }) => record)];
     const { generation } = repository.metadata;
-    const synced = { commit, generation, warnings, isUnfinished: changes.isUnfinished };
+    const synced = { commit, generation, warnings, isUnfinished: changes.held.length > 0 };
     memory.remember(state.cache, synced, written, contents.digests);
   }
 
@@ -167,6 +167,7 @@ export class Sync {
       edits.filter(({ action }) => action === wanted).length;
     const outcome: Synced = {
       ...found,
+      warnings: [...(found.warnings ?? []), ...changes.held],
       reason: "Synced",
       objects: contents && contents.objects.length + contents.kept.length,
       counts: {

@@ -151,7 +151,13 @@ function namesItsPredecessor({ action, record }: Edit, world: World): ProblemDat
   if (!reverted || name === record.metadata.name) {
     return notFound({ kind: Run.name, namespace, name }, world.list(Run, namespace)).toData();
   }
-  const own = specIn(Run, reverted).taskBook;
+  const { taskBook: own, reason } = specIn(Run, reverted);
+  const { environment, resource } = reverted.metadata.labels;
+  if (resource !== undefined && (reason === "provisioning" || reason === "destroying")) {
+    const message = `Run "${name}" is one of the Resource "${resource}", whose record would be wrong`;
+    const remedy = `Use "tend env up ${environment}" or "tend env down ${environment}".`;
+    return { code: "Refused", message, remedy };
+  }
   if (own !== taskBook) {
     const message = `Run "${name}" is not one of TaskBook "${taskBook}"`;
     return { code: "InvalidValue", message, remedy: `Write "taskBook: ${own}".` };

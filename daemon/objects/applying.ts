@@ -13,7 +13,6 @@ import { warningsOfHandEdits, withOrigin } from "../git/inventory.ts";
 import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
-import { refuseSecondDeploys } from "../services/holds.ts";
 import { objectId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
@@ -21,6 +20,7 @@ import type { Proposal } from "../state/writer.ts";
 import type { Operation } from "../store/store.ts";
 import { admit, notFound } from "./admission.ts";
 import { editOf, needsWriting, putObject, type Edit } from "./edits.ts";
+import { refuseUntimely } from "./holds.ts";
 import { revisionOf } from "./versions.ts";
 
 export interface Applied {
@@ -68,7 +68,7 @@ export async function proposeApply(
   selection: TagSelection,
   user: string,
 ): Promise<Proposal<Applied>> {
-  refuseSecondDeploys(state.cache, edits);
+  refuseUntimely(state.cache, edits);
   const edited = edits.filter(({ action }) => action === "configured").map(({ record }) => record);
   const warnings = [...unknownTargets(world, edits), ...warningsOfHandEdits(edited)];
   const setOff = runsSetOff(state.cache, world, edits).map(({ taskBook }) => referenceTo(taskBook));
@@ -124,7 +124,7 @@ export async function proposeUpdate(
 
   const edit = await editIn(world, object, stored.value.body.overrides, user, secrets);
   admit([edit], world.with([edit.record]));
-  refuseSecondDeploys(state.cache, [edit]);
+  refuseUntimely(state.cache, [edit]);
   return {
     operations: needsWriting(edit) ? [await putObject(state, edit.record)] : [],
     answer: {},

@@ -8,11 +8,10 @@ import { DEFAULT_NAMESPACE, describeReference, referenceTo } from "../../apis/ob
 import { SYSTEM_NAMESPACE, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { ACCESS_KINDS, lacksAdministrator } from "../access/administrator.ts";
-import { needOfEnvironments } from "../environments/obstacles.ts";
 import { idOf, inventoryOf, keyOf, withOrigin } from "../git/inventory.ts";
 import { exposeGossipKey } from "../identity/gossip-keys.ts";
 import { isFinished, jobId } from "../runs/run-records.ts";
-import { belongingsOf, needOf } from "../services/holds.ts";
+import { belongingsOf } from "../services/holds.ts";
 import { objectId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf } from "../state/table.ts";
@@ -20,6 +19,7 @@ import { specIn, type World } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { notFound } from "./admission.ts";
 import { putObject, removeObject } from "./edits.ts";
+import { reasonToKeep } from "./holds.ts";
 
 /** What the cluster recorded by itself goes with its namespace. What people wrote does not. */
 const HISTORY_KINDS = [Run, Event];
@@ -84,7 +84,7 @@ function refuseWhatIsNeeded(
   const records = references.flatMap((reference) => cache.objects.get(objectId(reference)) ?? []);
   const remaining = world.with([], records);
   for (const record of records) {
-    const need = needOf(cache, remaining, record) ?? needOfEnvironments(cache, remaining, record);
+    const need = reasonToKeep(cache, remaining, record);
     if (need) throw refusal(referenceTo(record), need.reason, need.remedy);
   }
 }

@@ -27,8 +27,12 @@ export async function cancelRun(state: State, job: string, by: string): Promise<
   });
 }
 
-export function cancellationOf(cache: Cache, job: string, by: string): Transaction {
-  const remedy = `Go on from there with "tend retry ${splitId(job).name}".`;
+export function cancellationOf(
+  cache: Cache,
+  job: string,
+  by: string,
+  remedy = `Go on from there with "tend retry ${splitId(job).name}".`,
+): Transaction {
   const stop = { code: "Cancelled", message: `${by} cancelled the run`, remedy } as const;
   return {
     guards: [cache.gates.unchanged(job), cache.statuses.unchanged(runId(job))],

@@ -120,6 +120,7 @@ function taskOf(
     forecast,
     spec: { ...step.body.parameters.render(scope), ...(isVerifying && !isPlan && AS_QUERY) },
     files: scope.files,
+    secrets,
     diffs: new DiffWriter(secrets),
     claimant: passerBy(catalog, { step: label, trail: "", stretch: 0, notified: [] }),
     makeWay: () => (mayChange ? Promise.resolve(false) : Promise.reject(new WouldChange())),

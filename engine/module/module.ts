@@ -2,7 +2,7 @@
 import type { ProblemData } from "../../apis/problem.ts";
 import type { Documented } from "../../apis/schema/documented.ts";
 import type { Fields, Schema } from "../../apis/schema/fields.ts";
-import type { ValueMap } from "../../apis/values/value.ts";
+import type { Value, ValueMap } from "../../apis/values/value.ts";
 import type { Host } from "./host.ts";
 import type { Claim, Facet, Resource } from "./resource.ts";
 
@@ -123,6 +123,8 @@ export interface Proposal {
   lines: string[];
   /** The result, as far as it can be foreseen. */
   finding: Finding;
+  /** Values that it was told are secret. They are hidden for the rest of the run. */
+  secrets: Value;
   /** Returns what it came to do, which differs if the world has moved on meanwhile. */
   carryOut(): Promise<Pick<Proposal, "lines" | "finding">>;
   /** Called last, whether it was carried out or not. */

@@ -128,6 +128,7 @@ async function performDeed(deed: Deed, site: Worksite): Promise<Outcome> {
     label,
     spec,
     files: filesOf(deed),
+    secrets: site.tally.secrets,
     claimant: passerBy(catalog, { step: label, trail: "", stretch: 0, notified }),
     isHandler: true,
   };

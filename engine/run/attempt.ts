@@ -184,6 +184,7 @@ export class Attempt {
       isPlan: run.job.isPlan,
       host: this.host,
       files: scope.files,
+      secrets: run.secrets,
       forecast: run.forecast,
       diffs: run.diffs,
       makeWay: () => this.makeWay(),

@@ -7,6 +7,7 @@ import { whenReady } from "../not-yet.ts";
 import { readStates } from "../ownership/catalog.ts";
 import type { Claimant } from "../ownership/claimant.ts";
 import { byResource, type Move, type Stakes } from "../ownership/model.ts";
+import type { Secrets } from "../secrets/secrets.ts";
 import { enact, type Stage } from "./enact.ts";
 import type { Outcome } from "./outcome.ts";
 
@@ -14,6 +15,7 @@ export interface Task extends Stage {
   label: string;
   spec: Spec;
   files: StepFiles;
+  secrets: Secrets;
   claimant: Claimant;
   isHandler: boolean;
   /** What its action kept before the restart that the run has now come back from. */

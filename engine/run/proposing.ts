@@ -10,6 +10,7 @@ export async function followProposal(
   task: Task,
 ): Promise<Outcome> {
   try {
+    task.secrets.hideForNow(proposal.secrets);
     if (proposal.lines.length === 0) return await outcomeOf(proposal, task);
     if (task.isPlan) {
       const doubt = `depends on "${task.label}", which a plan does not run`;

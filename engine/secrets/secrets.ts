@@ -40,6 +40,12 @@ export class Secrets {
     this.add(leavesOf(value), "values", this.learned);
   }
 
+  /** The same for this run alone, so that nothing of it is written to the node's disk. */
+  hideForNow(value: Value): void {
+    const texts = leavesOf(value).map((it) => it.trim());
+    for (const text of texts) if (text.length >= SHORTEST_SECRET) this.learned.add(text);
+  }
+
   /** These values of Secrets have been read, and are hidden however they look. */
   declare(values: readonly string[]): void {
     const met = this.met.declared;

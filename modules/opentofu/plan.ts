@@ -1,6 +1,6 @@
 // Reads a plan, as OpenTofu shows it and as it describes it in JSON.
 import { fromPlain } from "../../apis/values/plain.ts";
-import type { ValueMap } from "../../apis/values/value.ts";
+import type { Value, ValueMap } from "../../apis/values/value.ts";
 import { maskerOf } from "../../engine/module/index.ts";
 
 /** `true`, or the value's own shape with `true` at some of its parts. */
@@ -41,18 +41,22 @@ const MARKER = /^( *)([-+~]|-\/\+|\+\/-|<=) (.*)$/;
 
 /** OpenTofu itself shows a sensitive value once a provider has copied it to another attribute. */
 export function maskerFor(plan: Description): (text: string) => string {
-  const declared = Object.entries(plan.configuration?.root_module?.variables ?? {});
   const changes = [
     ...[...(plan.resource_changes ?? []), ...(plan.resource_drift ?? [])].map((it) => it.change),
     ...Object.values(plan.output_changes ?? {}),
   ];
   return maskerOf(
     fromPlain([
-      declared.map(([name, { sensitive }]) => sensitive && plan.variables?.[name]?.value),
+      sensitiveVariablesIn(plan),
       changes.map((it) => marked(it.before, it.before_sensitive)),
       changes.map((it) => marked(it.after, it.after_sensitive)),
     ]),
   );
+}
+
+export function sensitiveVariablesIn({ configuration, variables }: Description): Value {
+  const declared = Object.entries(configuration?.root_module?.variables ?? {});
+  return fromPlain(declared.map(([name, { sensitive }]) => sensitive && variables?.[name]?.value));
 }
 
 /** Without the legend, and with each marker at the start of its line, as in a diff. */

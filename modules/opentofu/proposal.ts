@@ -11,6 +11,7 @@ import {
   doomedIn,
   foreseenOutputs,
   maskerFor,
+  sensitiveVariablesIn,
   type Description,
   type Outputs,
 } from "./plan.ts";
@@ -26,7 +27,7 @@ const COMPACT = {
   isAscii: false,
 } as const;
 
-interface Plan extends Pick<Proposal, "finding" | "lines"> {
+interface Plan extends Pick<Proposal, "finding" | "lines" | "secrets"> {
   mask: (text: string) => string;
 }
 
@@ -69,16 +70,16 @@ async function plan(session: Session, state: string | undefined): Promise<Plan> 
   ];
   const { rc, stdout } = await program.ask("plan", words, [0, HAS_CHANGES]);
   refuseUndeclared(stdout, spec);
-  if (rc !== HAS_CHANGES) {
-    return { lines: [], finding: findingOf(await outputsIn(statePath, program)), mask: String };
-  }
-
   const described = await program.ask("show", ["-json", planPath]);
   const description = JSON.parse(described.stdout) as Description;
-  const mask = maskerFor(description);
+  const [mask, secrets] = [maskerFor(description), sensitiveVariablesIn(description)];
+  if (rc !== HAS_CHANGES) {
+    return { lines: [], finding: findingOf(await outputsIn(statePath, program)), mask, secrets };
+  }
+
   if (!spec.allowDestroy) refuseDestruction(doomedIn(description));
   const lines = diffLines(mask((await program.ask("show", [planPath])).stdout));
-  return { lines, finding: findingOf(foreseenOutputs(description)), mask };
+  return { lines, finding: findingOf(foreseenOutputs(description)), mask, secrets };
 }
 
 async function apply(

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { Environments } from "../../apis/generated/tend/v1alpha/environments_pb.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { readConfig } from "../../client/config.ts";
@@ -8,6 +8,7 @@ import { channelWith, freshCluster } from "../operations/support.ts";
 import { ok, ROOT } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
 import { environment, record, resource, yardIn } from "../support/environments.ts";
+import { Origin } from "../support/git.ts";
 import { documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -207,6 +208,152 @@ describe("up", () => {
   });
 });
 
+describe("the record stays true to what was made", () => {
+  test("a second up takes in what was edited while the first was under way", async () => {
+    const { namespace, apply, lines, open, up } = await yard();
+    await apply(shop, resource("db"), resource("api", ["db"], { vars: { held: "api" } }));
+    const first = up("shop");
+    await expect.poll(lines).toEqual(["make db", "make api"]);
+    await apply(resource("db", [], { vars: { size: 2 } }));
+    await cluster.api.environments.up({ namespace, name: "shop" });
+    open("api");
+    expect(await first).toMatchObject({ phase: "succeeded" });
+    expect(lines()).toEqual(["make db", "make api", "make db"]);
+  });
+
+  test("a destroy gets the variables that it was made with, and its names cannot change", async () => {
+    const { apply, up, down, lines, note } = await yard();
+    const unmake = {
+      mode: "manual",
+      target: { nodes: ["n1"] },
+      steps: [{ shell: note("{{ site }}") }],
+    };
+    const db = (spec: object) => resource("db", [], spec);
+    await apply(
+      shop,
+      environment("other"),
+      ["TaskBook", "unmake", unmake],
+      db({ vars: { site: "eu" } }),
+    );
+    await up("shop");
+    for (const change of [{ environment: "other" }, { alias: "store" }]) {
+      await expect(apply(db(change))).rejects.toThrow("cannot change until it is down");
+    }
+    await apply(db({ vars: { site: "us" } }));
+    await down("shop");
+    expect(lines()).toEqual(["make db", "n1 eu"]);
+    await apply(db({ environment: "other" }));
+  });
+
+  test("its Runs cannot be retried or reverted behind its back", async () => {
+    const { apply, up, status } = await yard();
+    await apply(shop, resource("db", [], { vars: { broken: true } }));
+    await up("shop");
+    const { run } = await status("Resource", "db");
+    for (const sequel of ["retries", "reverts"]) {
+      await expect(apply(["Run", "again", { taskBook: "make", [sequel]: run }])).rejects.toThrow(
+        "whose record would be wrong",
+      );
+    }
+  });
+
+  test("what no node has begun needs no destroy, and what was destroyed is not up for the asking", async () => {
+    const { apply, up, down, lines } = await yard();
+    await apply(shop, resource("db"), record("legacy", { destroy: { taskBook: "unmake" } }));
+    await cluster.api.pause({ kind: "Node", name: "n1" });
+    const paused = await up("shop").finally(() => cluster.api.resume({ kind: "Node", name: "n1" }));
+    expect([paused.phase, (await down("shop")).phase]).toEqual(["failed", "succeeded"]);
+    expect(lines()).toEqual(["unmake legacy"]);
+    for (const _ of [1, 2]) expect((await up("shop")).message).toContain("nothing provisions it");
+    expect(await up("shop", { resources: ["legacy"], again: true })).toMatchObject({
+      phase: "succeeded",
+    });
+  });
+
+  test("a node that was given up on holds its Resource until it has reported", async () => {
+    const { apply, up, down, lines, open, reaches, taskBook } = await yard();
+    const [kind, name, make] = taskBook("make", { output: { id: 7 } });
+    await cluster.apply(manifest("Config", "default", { runs: { unreachableAfter: "1s" } }));
+    onTestFinished(() => cluster.apply(manifest("Config", "default")));
+    await apply(
+      shop,
+      [kind, name, { ...make, target: { nodes: ["n2"] } }],
+      resource("db", [], { vars: { held: "db" } }),
+    );
+    const coming = up("shop");
+    await expect.poll(lines).toEqual(["make db"]);
+    await cluster.dev("freeze", "n2");
+    expect(await coming).toMatchObject({ phase: "failed" });
+    expect((await down("shop")).message).toContain("n2 may still be at work");
+
+    await cluster.dev("thaw", "n2");
+    open("db");
+    await reaches("db", { phase: "failed", outputs: { id: 7 } });
+    expect(await down("shop")).toMatchObject({ phase: "succeeded" });
+    expect(lines()).toEqual(["make db", "unmake db"]);
+  });
+
+  test("a copy can destroy nothing of the original's", async () => {
+    const { namespace, apply, lines, list } = await yard();
+    const prod = environment("shop", { protected: true, expires: "2020-01-01T00:00:00Z" });
+    await apply(prod, record("db", { destroy: { taskBook: "unmake" } }), record("shop-db"));
+    await ok(cluster.tend(["env", "create", "pr", "--from", "shop", "-n", namespace]));
+    const copies = [...(await list("Environment")), ...(await list("Resource"))].filter(
+      ({ name }) => name.startsWith("pr"),
+    );
+    expect(copies.map(({ name }) => name).sort()).toEqual(["pr", "pr-db", "pr-shop-db"]);
+    expect(JSON.stringify(copies.map(({ spec }) => spec))).not.toMatch(/destroy|expires|protected/);
+    await ok(cluster.tend(["env", "down", "pr", "--delete", "-n", namespace]));
+    expect(lines()).toEqual([]);
+  });
+
+  test("a new expiry counts from its edit, and protection stops a teardown", async () => {
+    const { apply, up, down, lines, open, status, reaches } = await yard();
+    const destroy = { taskBook: "unmake", vars: { held: "api" } };
+    await apply(shop, resource("db"), resource("api", ["db"], { destroy }));
+    await up("shop");
+    const editedAt = Date.now();
+    await apply(environment("shop", { expires: "1h" }));
+    await reaches("shop", { expiresAt: expect.any(String) }, "Environment");
+    expect(Date.parse((await status("Environment", "shop")).expiresAt)).toBeGreaterThanOrEqual(
+      editedAt + 3_600_000,
+    );
+
+    const going = down("shop");
+    await expect.poll(lines).toContain("unmake api");
+    await apply(environment("shop", { protected: true }));
+    open("api");
+    expect(await going).toMatchObject({
+      phase: "failed",
+      message: "it has been protected meanwhile",
+    });
+    expect(lines()).not.toContain("unmake db");
+  });
+
+  test("git prunes a Resource once it is down and not needed, and says why not yet", async () => {
+    const { namespace, apply, up, down, list } = await yard();
+    const origin = new Origin(temporaryFolder());
+    const written = (...objects: [string, string, object, object?][]) => ({
+      "shop.yaml": documents(...objects.map(([kind, name, spec]) => manifest(kind, name, spec))),
+    });
+    const sync = async () =>
+      (await cluster.api.repositories.sync({ namespace, name: "infra" })).status;
+    const others = ["a", "b", "c"].map((name) => record(name));
+    origin.commit(written(shop, ...others, resource("db"), resource("api", ["db"])));
+    await apply(["Repository", "infra", { url: origin.folder, prune: true }]);
+    await sync();
+    await up("shop");
+
+    origin.commit(written(shop, ...others, resource("api")));
+    expect((await sync()).warnings).toEqual([
+      expect.stringMatching(/"db".* has left git.*it is not down/),
+    ]);
+    await down("shop", { resources: ["db"] });
+    await sync();
+    expect((await list("Resource")).map(({ name }) => name)).not.toContain("db");
+  });
+});
+
 describe("outputs", () => {
   const book = (name: string, steps: object[], nodes = ["n1"]) =>
     ["TaskBook", name, { mode: "manual", target: { nodes }, steps }] as [string, string, object];
@@ -342,6 +489,11 @@ describe("is refused:", () => {
       "a TaskBook with no mode",
       [["TaskBook", "unmake", { target: { all: true }, steps: [] }]],
       "must state its mode",
+    ],
+    [
+      "a destroy that would run when applied",
+      [["TaskBook", "unmake", { mode: "continuous", target: { all: true }, steps: [] }]],
+      "must state its mode as manual",
     ],
     [
       "Environments that need each other",

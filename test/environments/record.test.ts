@@ -92,6 +92,35 @@ describe("status endpoints", () => {
     await apply(shop, ...["hung", "moved", "locked", "local"].map((name) => record(name)));
   });
 
+  test("of an Environment itself keep it unhealthy through an up, and it tells of a bad entry point", async () => {
+    const { apply, up, down, reaches, events } = await yard();
+    const { address } = await serve(({ url }, response) =>
+      response.writeHead(url === "/" ? 500 : 200).end(),
+    );
+    const at = (path: string) => ({
+      statusEndpoints: [{ url: `http://${address}${path}`, failures: 1 }],
+    });
+    const entrypoints = ["https://{{ hots }}"];
+    await apply(
+      environment("shop", { ...at("/"), entrypoints }),
+      record("db", at("/db")),
+      resource("api", ["db"]),
+    );
+    await up("shop");
+    await reaches("db", { health: "healthy" });
+    await reaches(
+      "shop",
+      { health: "unhealthy", warnings: [expect.stringContaining("hots")] },
+      "Environment",
+    );
+    await up("shop", { again: true });
+    await down("shop");
+    expect([
+      await events("environment/healthy"),
+      await events("environment/unhealthy"),
+    ]).toMatchObject([[], [{}]]);
+  });
+
   test("take an admin, since control peers call them", async () => {
     const { namespace, apply } = await yard();
     await apply(shop);
@@ -210,6 +239,11 @@ describe("discover", () => {
       "Environment",
     );
     expect(await healths()).toMatchObject({ db: "healthy" });
+    for (const _ of [2, 3]) {
+      const { name: run } = await look();
+      await reaches("shop", { discovery: { run } }, "Environment");
+    }
+    await reaches("db", { health: "unknown", reason: expect.stringContaining("keeps failing") });
   });
 });
 
@@ -309,6 +343,7 @@ Needed by:
     expect(await graph("db", "--needed-by", "--depth", "1", "-o", "dot")).toContain(
       '[label="resource/api\\nup"]',
     );
+    expect(await graph("external", "pay/ments")).toContain("└─ resource/api of shop");
     const db = { kind: "Resource", namespace, name: "db" };
     const reached = async (options = {}) =>
       (await cluster.api.catalog.graph(db, options)).nodes.map((it) => it.name).sort();

@@ -48,6 +48,8 @@ test("it plans, applies, changes nothing a second time, and destroys", async () 
   expect(applied.steps[3].log).toBe("[secret] 1180591620717411303424");
   expect(readFileSync(out, "utf8")).toMatch(/^token-[\da-f]{32}$/);
   expect(JSON.stringify(applied)).not.toMatch(/token-/);
+  // OpenTofu does not take the output `copied` for sensitive.
+  expect(JSON.stringify(applied)).not.toContain(PASSWORD);
   expect([out, state].map((path) => statSync(path).mode & 0o777)).toEqual([0o600, 0o600]);
   expect(filesHolding(PASSWORD, folder).sort()).toEqual([join(folder, "net/main.tf"), state]);
 

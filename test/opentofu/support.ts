@@ -21,6 +21,7 @@ resource "terraform_data" "second" {
   provisioner "local-exec" { command = var.script }
 }
 output "id" { value = terraform_data.first.id }
+output "copied" { value = terraform_data.first.output }
 output "label" { value = var.label }
 output "sizes" { value = var.sizes }
 output "token" {

@@ -17,6 +17,8 @@ export interface Checkup {
   /** By the id of each object that is up. */
   endpoints: Map<string, EndpointStatus[]>;
   entrypoints: string[];
+  /** Of entry points that cannot be rendered although it is up. */
+  warnings: string[];
   /** The names by which `discover` may know a Resource. */
   namesOf(member: Member): string[];
 }
@@ -44,7 +46,11 @@ export async function checkUp(
     if (endpoints.length === 0 || phaseOf(member, provision) !== "up") return [];
     return [{ id: member.id, since: provision?.since ?? "", endpoints }];
   });
-  if (phaseOfEnvironment(cache, world, environment) === "up") {
+  const phase = phaseOfEnvironment(cache, world, environment);
+  // Once it has been up, they are watched through later operations too, but not to its end.
+  const wasWatched =
+    (cache.statuses.get(id) as EnvironmentStatus | undefined)?.endpoints !== undefined;
+  if (phase === "up" || (wasWatched && phase !== "down" && phase !== "destroying")) {
     watched.push({ id, since: "", endpoints: spec.statusEndpoints });
   }
   await renderings.update(subjectsOf(state, environment));
@@ -70,6 +76,12 @@ export async function checkUp(
   return {
     endpoints: new Map(plans.map((it) => [it.id, it.posts.map((post) => statusOf(it.id, post))])),
     entrypoints: spec.entrypoints.flatMap((it) => renderings.of(id)(it).text ?? []),
+    warnings: spec.entrypoints.flatMap((written) => {
+      const { problem } = renderings.of(id)(written);
+      return phase === "up" && problem
+        ? [`the entry point ${written} has no value: ${problem}`]
+        : [];
+    }),
     namesOf: ({ id: own, name: resource, alias, spec: { knownAs } }) => {
       const known = knownAs && renderings.of(own)(knownAs).text;
       return known ? [known, resource, alias] : [resource, alias];

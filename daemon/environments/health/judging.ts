@@ -8,6 +8,9 @@ import type { Verdict } from "./probes.ts";
 /** The first of these that any witness reports is the verdict. */
 const GRAVEST_FIRST: Health[] = ["unexpected", "missing", "unhealthy", "unknown", "healthy"];
 
+/** After so many in a row, the last findings are too old to vouch for anything. */
+const FAILURES_BORNE = 3;
+
 export function gravestOf(verdicts: readonly Verdict[]): Verdict {
   for (const health of GRAVEST_FIRST) {
     const verdict = verdicts.find((it) => it.health === health);
@@ -26,12 +29,16 @@ export function verdictsOf(endpoints: readonly EndpointStatus[] = []): Verdict[]
 /** Sets what `discover` has found against the record. */
 export class Inventory {
   private readonly asOf: string | undefined;
+  private readonly outage: string | undefined;
   private readonly found: Map<string, Found>;
   private readonly claimed = new Set<Found>();
 
-  constructor(findings: DiscoveryRecord["findings"]) {
+  constructor(discovery: DiscoveryRecord | undefined) {
+    const { findings, failures = 0, ended } = discovery ?? {};
     this.asOf = findings?.asOf;
     this.found = new Map(findings?.found.map((it) => [it.name, it]));
+    this.outage =
+      failures >= FAILURES_BORNE ? `"discover" keeps failing: ${ended?.problem}` : undefined;
   }
 
   /** Those that no Resource has matched so far. */
@@ -50,7 +57,9 @@ export class Inventory {
   ): Verdict[] {
     const matches = names.flatMap((name) => this.found.get(name) ?? []);
     for (const match of matches) this.claimed.add(match);
-    if (this.asOf === undefined || !member.spec.discoverable) return [];
+    if (!member.spec.discoverable) return [];
+    if (this.outage && phase === "up") return [{ health: "unknown", reason: this.outage }];
+    if (this.asOf === undefined) return [];
     if (this.asOf < since) return phase === "up" ? [{ health: "unknown" }] : [];
 
     const [match] = matches;
