@@ -27,7 +27,17 @@ function environmentOf(name: string) {
 }
 
 await withCluster(["--nodes", "3"], async (cluster) => {
-  const { api } = cluster;
+  const api = cluster.client([cluster.endpoint("n1")]);
+  const metrics = `${(await cluster.json(["get", "node", "n1"])).status.endpoints.http}/metrics`;
+  const headers = { authorization: `Bearer ${(await api.users.createToken()).token}` };
+  /** What the daemon has spent on these calls so far, by its own metrics. */
+  const spentMs = async () => {
+    const text = await (await fetch(metrics, { headers })).text();
+    const sums = text.matchAll(
+      /duration_seconds_sum\{method="(?:Catalog\/\w+|Objects\/Get)"\} (\S+)/g,
+    );
+    return [...sums].reduce((all, [, seconds]) => all + 1000 * Number(seconds), 0);
+  };
   const objects = Array.from({ length: ENVIRONMENTS }, (_, at) => environmentOf(`e${at}`)).flat();
   const startedAt = performance.now();
   await api.apply({ objects });
@@ -62,9 +72,12 @@ await withCluster(["--nodes", "3"], async (cluster) => {
     ["Graph of an Environment", graph("Environment", "e5")],
     ["Graph of all that needs the first", graph("Resource", "e0-r0", { limit: 20_000 })],
   ];
-  console.log("| What | Found | Median | Slowest |\n|-|-|-|-|");
+  console.log(
+    "| What | Found | In the daemon, mean | At the client, median | Slowest |\n|-|-|-|-|-|",
+  );
   for (const [what, ask, before] of QUERIES) {
     const times: number[] = [];
+    const spentBefore = await spentMs();
     let found = 0;
     for (let round = 0; round < ROUNDS; round++) {
       await before?.();
@@ -72,7 +85,11 @@ await withCluster(["--nodes", "3"], async (cluster) => {
       found = await ask();
       times.push(performance.now() - askedAt);
     }
-    const figures = [median(times), Math.max(...times)].map((ms) => `${ms.toFixed(0)} ms`);
+    const figures = [
+      ((await spentMs()) - spentBefore) / ROUNDS,
+      median(times),
+      Math.max(...times),
+    ].map((ms) => `${ms.toFixed(0)} ms`);
     console.log(`| ${what} | ${found} | ${figures.join(" | ")} |`);
   }
 });

@@ -331,7 +331,7 @@ describe("the record stays true to what was made", () => {
   });
 
   test("git prunes a Resource once it is down and not needed, and says why not yet", async () => {
-    const { namespace, apply, up, down, list } = await yard();
+    const { namespace, apply, up, down, list, remove } = await yard();
     const origin = new Origin(temporaryFolder());
     const written = (...objects: [string, string, object, object?][]) => ({
       "shop.yaml": documents(...objects.map(([kind, name, spec]) => manifest(kind, name, spec))),
@@ -351,6 +351,7 @@ describe("the record stays true to what was made", () => {
     await down("shop", { resources: ["db"] });
     await sync();
     expect((await list("Resource")).map(({ name }) => name)).not.toContain("db");
+    await remove("Repository/infra");
   });
 });
 

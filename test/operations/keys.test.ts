@@ -24,8 +24,8 @@ const etcdPids = (cluster: TestCluster) =>
 async function troubles(cluster: TestCluster) {
   const { items } = await cluster.api.list({ kind: "Event", namespace: "system" });
   return items
-    .map(({ spec }) => spec.get("type"))
-    .filter((type) => type === "node/dead" || type === "node/degraded");
+    .filter(({ spec }) => spec.get("type") === "node/dead" || spec.get("type") === "node/degraded")
+    .map(({ spec }) => spec.get("summary"));
 }
 
 /** The certificate of a port that answers these credentials. */
