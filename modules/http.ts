@@ -11,12 +11,6 @@ import { request, type WebRequest, type WebResponse } from "./web/request.ts";
 import { shownUrl } from "./web/url.ts";
 
 const DEFAULT_TIMEOUT_MS = 30_000;
-const COMPACT = {
-  indent: undefined,
-  separators: [",", ":"],
-  sortsKeys: false,
-  isAscii: false,
-} as const;
 
 const method = parsedText("an HTTP method", "Write it like GET or POST.", (word) =>
   /^[a-z-]+$/i.test(word) ? word.toUpperCase() : undefined,
@@ -96,7 +90,7 @@ function requestOf(spec: Spec): WebRequest {
   const asked = { ...webRequestOf(spec), method, body, followRedirects };
   if (json === undefined) return asked;
   const headers = { "content-type": "application/json", ...asked.headers };
-  return { ...asked, headers, body: writeJson(json, COMPACT) };
+  return { ...asked, headers, body: writeJson(json) };
 }
 
 async function findingOf(response: WebResponse, spec: Spec): Promise<Finding> {

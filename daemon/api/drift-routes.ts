@@ -4,7 +4,7 @@ import { Drift } from "../../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { asProblem } from "../../apis/problem.ts";
-import { notFound } from "../objects/admission.ts";
+import { missingNamespace, notFound } from "../objects/admission.ts";
 import { leaveOf } from "../runs/assignments.ts";
 import type { Question, Questions } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
@@ -25,6 +25,8 @@ export function driftRoutes(state: State, questions: Questions): Route[] {
   return [
     streaming(Drift.method.list, async function* (request, { signal }) {
       await state.sync();
+      const problem = request.namespace && missingNamespace(state.world, request.namespace);
+      if (problem) throw problem;
       const nodes = nodesAmong(state, request.nodes);
       const [namespace, taskBook] = [request.namespace || undefined, request.taskBook || undefined];
       while (nodes.length > 0) {

@@ -167,7 +167,7 @@ export class Sync {
       edits.filter(({ action }) => action === wanted).length;
     const outcome: Synced = {
       ...found,
-      warnings: [...(found.warnings ?? []), ...changes.held],
+      warnings: [...found.warnings, ...changes.held],
       reason: "Synced",
       objects: contents && contents.objects.length + contents.kept.length,
       counts: {

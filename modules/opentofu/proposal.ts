@@ -20,12 +20,6 @@ import { refuseDestruction, refuseStrayState, refuseUndeclared } from "./refusal
 import { NO_BACKUP, Workspace } from "./workspace.ts";
 
 const HAS_CHANGES = 2;
-const COMPACT = {
-  indent: undefined,
-  separators: [",", ":"],
-  sortsKeys: false,
-  isAscii: false,
-} as const;
 
 interface Plan extends Pick<Proposal, "finding" | "lines" | "secrets"> {
   mask: (text: string) => string;
@@ -62,7 +56,7 @@ export async function propose(spec: Spec, host: Host, files: StepFiles): Promise
 async function plan(session: Session, state: string | undefined): Promise<Plan> {
   const { spec, workspace, program } = session;
   const [statePath, planPath] = [workspace.write("state", state ?? ""), workspace.pathOf("plan")];
-  const variables = writeJson(asTyped(spec.vars ?? new Map<string, Value>()), COMPACT);
+  const variables = writeJson(asTyped(spec.vars ?? new Map<string, Value>()));
   const words = [
     ...["-detailed-exitcode", `-state=${statePath}`, `-out=${planPath}`],
     `-var-file=${workspace.write("vars.tfvars.json", variables)}`,

@@ -264,7 +264,8 @@ describe("the record stays true to what was made", () => {
     const paused = await up("shop").finally(() => cluster.api.resume({ kind: "Node", name: "n1" }));
     expect([paused.phase, (await down("shop")).phase]).toEqual(["failed", "succeeded"]);
     expect(lines()).toEqual(["unmake legacy"]);
-    for (const _ of [1, 2]) expect((await up("shop")).message).toContain("nothing provisions it");
+    for (let tries = 0; tries < 2; tries++)
+      expect((await up("shop")).message).toContain("nothing provisions it");
     expect(await up("shop", { resources: ["legacy"], again: true })).toMatchObject({
       phase: "succeeded",
     });

@@ -239,7 +239,7 @@ describe("discover", () => {
       "Environment",
     );
     expect(await healths()).toMatchObject({ db: "healthy" });
-    for (const _ of [2, 3]) {
+    for (let failures = 1; failures < 3; failures++) {
       const { name: run } = await look();
       await reaches("shop", { discovery: { run } }, "Environment");
     }

@@ -191,6 +191,7 @@ describe("a stream", () => {
     expect(items).toContainEqual(expect.objectContaining({ node: "n2", text: "through\n" }));
     expect(logs.events.flatMap((it) => it.items)).toEqual(items);
     writeFileSync(file, "defaced\n");
+    await expect(cluster.api.drift({ namespace: "absent" })).rejects.toThrow("no Namespace");
     expect((await rest.get("/drift?namespace=default")).items).toMatchObject([
       { node: "n2", id: file, status: "drifted" },
     ]);

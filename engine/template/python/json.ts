@@ -12,6 +12,13 @@ export interface JsonStyle {
   isAscii: boolean;
 }
 
+const COMPACT: JsonStyle = {
+  indent: undefined,
+  separators: [",", ":"],
+  sortsKeys: false,
+  isAscii: false,
+};
+
 const NUMBER = String.raw`-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?`;
 const IS_NUMBER = new RegExp(`^${NUMBER}$`);
 
@@ -19,7 +26,7 @@ export function unicodeEscape([character]: RegExpExecArray): string {
   return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
-export function writeJson(value: Value, style: JsonStyle, margin = "\n"): string {
+export function writeJson(value: Value, style = COMPACT, margin = "\n"): string {
   if (value instanceof Numeral) {
     return IS_NUMBER.test(value.text) ? value.text : writeJson(value.value, style);
   }
