@@ -53,7 +53,7 @@ test("with two of three gone, calls name the lost quorum, and work once it is ba
   expect((await store.status()).members.filter((member) => member.isReachable)).toHaveLength(3);
 
   await killed!.kill();
-  frozen!.freeze();
+  await frozen!.freeze();
 
   const options = { timeoutMs: 1000 };
   const lost = { code: "NoQuorum", message: expect.stringMatching(/lost quorum: 1 of 3 members/) };
@@ -80,7 +80,7 @@ test("a leader cut off with its member is replaced, and its fenced writes are re
   const next = candidate(cluster.open({ prefix: "election/" }, follower), "next");
   const term = old.terms.at(-1);
 
-  leader.freeze();
+  await leader.freeze();
 
   await expect.poll(next.isLeading).toBe(true);
   expect(old.isLeading()).toBe(false);

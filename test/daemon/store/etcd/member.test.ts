@@ -68,7 +68,7 @@ test("it is restarted with its data, in this process group, deaf to ETCD_ variab
 
 test("stopping ends even a frozen member", async () => {
   const { pid } = member;
-  member.freeze();
+  await member.freeze();
   await member.stop();
   expect(existsSync(`/proc/${pid}`)).toBe(false);
 });

@@ -1,7 +1,7 @@
 import { randomInt, randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import type { Credentials } from "../../../../apis/identity.ts";
 import { createAuthority, issueCredentials } from "../../../../daemon/identity/certificates.ts";
 import { type EtcdStoreOptions, openEtcdStore } from "../../../../daemon/store/etcd/etcd-store.ts";
@@ -44,8 +44,13 @@ export class TestMember {
     await this.stop();
   }
 
-  freeze() {
+  /** The signal stops its threads one by one, and until the last has stopped it may still vote. */
+  async freeze() {
+    const tasks = `/proc/${this.pid}/task`;
+    const isStopped = (task: string) =>
+      /^State:\s+T/m.test(readFileSync(`${tasks}/${task}/status`, "utf8"));
     process.kill(this.pid, "SIGSTOP");
+    await vi.waitUntil(() => readdirSync(tasks).every(isStopped), { timeout: 20_000, interval: 5 });
   }
 
   /** Undoes `kill` or `freeze`. */
