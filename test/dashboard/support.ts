@@ -1,5 +1,5 @@
 import type { Browser, BrowserContextOptions, Locator, Page } from "playwright-core";
-import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { beforeAll, expect, onTestFinished } from "vitest";
 import { launchChromium } from "../support/chromium.ts";
 
 /** Chromium itself logs each answer that is no success, and each broken connection. */
@@ -16,8 +16,11 @@ interface Options {
 export function useChromium() {
   let browser: Browser;
   let shared: Page | undefined;
-  beforeAll(async () => void (browser = await launchChromium()));
-  afterAll(() => browser.close());
+  // An afterAll would throw if there is no Chromium, and keep the file's cluster from being stopped.
+  beforeAll(async () => {
+    browser = await launchChromium();
+    return () => browser.close();
+  });
   const newPage = async (options?: BrowserContextOptions) => {
     const context = await browser.newContext({ reducedMotion: "reduce", ...options });
     return context.newPage();
