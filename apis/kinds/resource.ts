@@ -89,12 +89,6 @@ export function resourcesNamedIn(spec: ValueMap): string[] {
   return [spec.get("dependsOn")].flat().flatMap((it) => textOf(it) ?? []);
 }
 
-export function externalsNeededBy({
-  dependsOn,
-}: ResourceSpec): { external: string; description?: string }[] {
-  return dependsOn.filter((it) => typeof it !== "string");
-}
-
 export interface ResourceStatus {
   observedGeneration: number;
   phase: Phase;

@@ -1,9 +1,6 @@
 // What keeps an object from being changed or deleted just now, as opposed to being wrong in itself.
-import {
-  needOfEnvironments,
-  refuseMovesWhileUp,
-  type Obstacle,
-} from "../environments/obstacles.ts";
+import { needOfEnvironments, refuseMovesWhileUp } from "../environments/holds.ts";
+import type { Obstacle } from "../environments/obstacles.ts";
 import { needOf, refuseSecondDeploys } from "../services/holds.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { Tables } from "../state/tables.ts";
