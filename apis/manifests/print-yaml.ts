@@ -1,5 +1,12 @@
 import { Document, Pair, Scalar, YAMLMap, YAMLSeq, type ScalarTag } from "yaml";
-import { isMap, spellNumber, Verbatim, type Value } from "../values/value.ts";
+import {
+  isMap,
+  spellNumber,
+  textOf,
+  Verbatim,
+  type Value,
+  type ValueMap,
+} from "../values/value.ts";
 import { ODD_SPACES } from "./yaml-errors.ts";
 
 class TypedNumber {
@@ -18,14 +25,58 @@ const NUMBER_AS_TYPED: ScalarTag = {
   stringify: ({ value }) => (value as TypedNumber).text,
 };
 
-/** YAML that reads back as the same value, in tend and in YAML 1.1 readers. */
-export function printYaml(value: Value): string {
-  const document = new Document(null, { compat: "yaml-1.1", customTags: [NUMBER_AS_TYPED] });
-  document.contents = nodeOf(value);
-  return document.toString({ lineWidth: 0, doubleQuotedAsJSON: true });
+/** Comments are without their `#`. */
+export interface Remark {
+  /** Whether a blank line comes first. */
+  isApart?: boolean;
+  /** The lines above an entry. An empty one is blank. */
+  before?: string;
+  /** At the end of its first line. */
+  beside?: string;
 }
 
-function nodeOf(value: Value): Scalar | YAMLSeq | YAMLMap {
+/** The comments of a list's item or a map's entry. -1 asks for those after the last. */
+export type Remarks = (container: ValueMap | Value[], slot: string | number) => Remark | undefined;
+
+type YamlNode = Scalar | YAMLSeq | YAMLMap;
+
+/**
+ * YAML that reads back as the same value, in tend and in YAML 1.1 readers. With `remarks` it is
+ * laid out for people to edit.
+ */
+export function printYaml(value: Value, remarks?: Remarks): string {
+  const document = new Document(null, { compat: "yaml-1.1", customTags: [NUMBER_AS_TYPED] });
+  document.contents = nodeOf(value);
+  if (remarks) layOut(document.contents, value, remarks);
+  return document.toString({
+    lineWidth: 0,
+    doubleQuotedAsJSON: true,
+    flowCollectionPadding: false,
+  });
+}
+
+const SHORT_LIST = /^[\w.%, -]{1,48}$/;
+
+function layOut(node: YamlNode, value: Value, remarks: Remarks): void {
+  if (node instanceof Scalar || (!Array.isArray(value) && !isMap(value))) return;
+  let isPlain = true;
+  for (const [index, [slot, part]] of [...value.entries()].entries()) {
+    const item = node.items[index] as YamlNode | Pair<Scalar, YamlNode>;
+    const [first, last] = item instanceof Pair ? [item.key, item.value as YamlNode] : [item, item];
+    layOut(last, part, remarks);
+    const { isApart, before, beside } = remarks(value, slot) ?? {};
+    const fitsBeside = last instanceof Scalar && !textOf(part)?.includes("\n");
+    if (fitsBeside) last.comment = beside;
+    first.commentBefore = [before, fitsBeside ? undefined : beside].filter(Boolean).join("\n");
+    first.spaceBefore = isApart && index > 0;
+    isPlain &&= !before && !beside && textOf(part) !== undefined;
+  }
+  const end = remarks(value, -1);
+  if (end?.before) node.comment = (end.isApart ? "\n" : "") + end.before.trimEnd();
+  if (Array.isArray(value) && isPlain) node.flow = SHORT_LIST.test(value.map(textOf).join(", "));
+}
+
+function nodeOf(value: Value): YamlNode {
   if (Array.isArray(value)) return Object.assign(new YAMLSeq(), { items: value.map(nodeOf) });
   if (isMap(value)) {
     const items = [...value].map(([key, part]) => new Pair(textNode(key), nodeOf(part)));

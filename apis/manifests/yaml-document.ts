@@ -40,7 +40,7 @@ interface Entry extends Read {
 /** Turns the library's nodes into Values and their positions, for the documents of one file. */
 export class DocumentReader {
   private readonly text: string;
-  private readonly locate: Locate;
+  protected readonly locate: Locate;
   private readonly anchors = new Map<string, Read>();
   private readonly earlierAnchors = new Set<string>();
   private problems: ProblemData[] = [];
@@ -88,7 +88,7 @@ export class DocumentReader {
     return read;
   }
 
-  private checkTag(tag: string, value: Value, valueOffset: number): void {
+  protected checkTag(tag: string, value: Value, valueOffset: number): void {
     const fits = TAGS.get(tag);
     if (fits?.(value) || this.hasEnoughProblems()) return;
     const offset = this.text.lastIndexOf(tag, valueOffset - tag.length);
@@ -98,7 +98,7 @@ export class DocumentReader {
     });
   }
 
-  private scalar(node: Scalar.Parsed, tag: string | undefined, isUnsafe: boolean): Value {
+  protected scalar(node: Scalar.Parsed, tag: string | undefined, isUnsafe: boolean): Value {
     this.note(node.range[0], slipInValue(node, this.text));
     const isTyped = tag ? /^!!(int|float|bool|null)$/.test(tag) : node.type === "PLAIN";
     const value = isTyped ? plainValue(node.source) : node.source;
@@ -159,11 +159,7 @@ export class DocumentReader {
         continue;
       }
       const earlier = entries.get(key);
-      if (earlier && !earlier.isMerged) {
-        const message = `the key ${quoted(key)} is given twice, first on line ${earlier.keyPositions[0]}`;
-        const remedy = 'Remove one. If a new object or list item starts here, add "---" or "- ".';
-        this.note(offset, { message, remedy });
-      }
+      if (earlier && !earlier.isMerged) this.noteRepeatedKey(key, offset, earlier.keyPositions[0]);
       const { value, positions, size, depth } = read;
       const keyPositions = this.position(offset);
       entries.set(key, { value, positions, size, depth, keyPositions, isMerged: false });
@@ -178,9 +174,9 @@ export class DocumentReader {
   private key(key: ParsedNode | null, mapOffset: number): string | undefined {
     const offset = key?.range[0] ?? mapOffset;
     if (isScalar(key)) {
-      this.note(offset, slipInKey(key));
+      const text = this.keyText(key);
       if (key.anchor !== undefined || key.tag !== undefined) this.node(key, offset, false);
-      return key.source;
+      return text;
     }
     const aliased = isAlias(key) ? textOf(this.alias(key).value) : undefined;
     if (aliased !== undefined) return aliased;
@@ -191,6 +187,17 @@ export class DocumentReader {
     const notText = { message: "a key must be text", remedy: "Quote it." };
     this.note(braces ?? offset, braces === undefined ? notText : QUOTE_THE_TEMPLATE);
     return undefined;
+  }
+
+  protected keyText(key: Scalar.Parsed): string {
+    this.note(key.range[0], slipInKey(key));
+    return key.source;
+  }
+
+  protected noteRepeatedKey(key: string, offset: number, firstLine: number): void {
+    const message = `the key ${quoted(key)} is given twice, first on line ${firstLine}`;
+    const remedy = 'Remove one. If a new object or list item starts here, add "---" or "- ".';
+    this.note(offset, { message, remedy });
   }
 
   /** `<<`: the map's own keys win, then those of the earlier merged maps. */

@@ -21,26 +21,32 @@ export function readYaml(text: string, file: string): Sourced[] {
   return documents;
 }
 
+type NewReader = (text: string, locate: Locate) => DocumentReader;
+
 /** Like `readYaml`, but returns the problems beside the documents that are sound. */
-export function readYamlFile(savedText: string, file: string): YamlFile {
+export function readYamlFile(
+  savedText: string,
+  file: string,
+  newReader: NewReader = (text, locate) => new DocumentReader(text, locate),
+): YamlFile {
   const text = withPlainLines(savedText);
-  const { documents, problems } = readPlainLines(text, file);
+  const { documents, problems } = readPlainLines(text, file, newReader);
   return { documents, problems: problems.map((problem) => withoutSecrets(problem, text)) };
 }
 
-function readPlainLines(text: string, file: string): YamlFile {
+function readPlainLines(text: string, file: string, newReader: NewReader): YamlFile {
   const locate = locatorOf(text, file);
 
   // Parsing takes about a second a megabyte, which a file that starts badly need not wait for.
   const head = headOf(text);
   if (head) {
     const end = locate(head.soundLength);
-    const problems = readDocuments(head.text, locate, head.soundLength).problems.filter(
+    const problems = readDocuments(head.text, locate, newReader, head.soundLength).problems.filter(
       ({ at }) => at && (at.line - end.line || at.column - end.column) < 0,
     );
     if (problems.length > 0) return { documents: [], problems };
   }
-  return readDocuments(text, locate);
+  return readDocuments(text, locate, newReader);
 }
 
 /** Finds lines only as far as it is asked. */
@@ -58,8 +64,13 @@ function locatorOf(text: string, file: string): Locate {
 }
 
 /** Past `soundLength`, a syntax error may come from the text having been cut. */
-function readDocuments(text: string, locate: Locate, soundLength = Infinity): YamlFile {
-  const reader = new DocumentReader(text, locate);
+function readDocuments(
+  text: string,
+  locate: Locate,
+  newReader: NewReader,
+  soundLength = Infinity,
+): YamlFile {
+  const reader = newReader(text, locate);
   const result: YamlFile = { documents: [], problems: [] };
   try {
     refuseControlCharacters(text, locate);

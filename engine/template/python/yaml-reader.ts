@@ -30,9 +30,13 @@ function readFloat(digits: string): number {
   return parts.reduce((sum, part, place) => sum + Number(part) * 60 ** place, 0);
 }
 
+function isTrue(text: string): boolean {
+  return /^(?:yes|true|on)$/i.test(text);
+}
+
 const READERS: Record<keyof typeof SPELLINGS, (text: string) => Item> = {
   null: () => null,
-  bool: (text) => /^(?:yes|true|on)$/i.test(text),
+  bool: isTrue,
   int: (text) => signed(text, readInteger),
   float: (text) => signed(text, readFloat),
   timestamp: readTimestamp,
@@ -43,6 +47,14 @@ const READERS: Record<keyof typeof SPELLINGS, (text: string) => Item> = {
 
 function refusal(reason: string): Error {
   return fault(`the text is not YAML: ${reason}`, "Check what produced it.");
+}
+
+/** What an unquoted value means. A time stays text, which prints alike. */
+export function readPlainScalar(text: string): null | boolean | bigint | number | string {
+  if (SPELLINGS.null.test(text)) return null;
+  if (SPELLINGS.bool.test(text)) return isTrue(text);
+  if (SPELLINGS.int.test(text)) return signed(text, readInteger);
+  return SPELLINGS.float.test(text) ? signed(text, readFloat) : text;
 }
 
 function scalarOf({ source, type, tag }: Scalar.Parsed): Item {

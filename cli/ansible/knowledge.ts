@@ -1,0 +1,81 @@
+// What is known of the whole project. The first pass gathers it, and the second can rely on it.
+import { isMap, type Value } from "../../apis/values/value.ts";
+
+/** Names are Ansible's, and values are as they were written, before any translation. */
+export class Knowledge {
+  private readonly definitions = new Map<string, Set<Value>>();
+  private readonly nested = new Map<string, Set<Value>>();
+  private readonly assigned = new Map<string, Set<string>>();
+  private readonly loops = new Map<string, Set<Value>>();
+  private readonly words = new Set<string>();
+
+  /** For each variable of an inventory, a file, a play, a task or `set_fact`. */
+  define(name: string, value: Value): void {
+    addTo(this.definitions, name, value);
+    this.noteEntries(value);
+  }
+
+  /** For a name that a task gives as it runs. `module` is `set_fact`, or the one that registers. */
+  assign(name: string, module: string): void {
+    addTo(this.assigned, name, module);
+  }
+
+  /** `items` is a list, or a template that yields one. */
+  loop(name: string, items: Value): void {
+    addTo(this.loops, name, items);
+    this.noteEntries(items);
+  }
+
+  /** For the text of each template and condition. */
+  mention(text: string): void {
+    for (const word of wordsIn(text)) this.words.add(word);
+  }
+
+  valuesOf(name: string): Value[] {
+    return [...(this.definitions.get(name) ?? [])];
+  }
+
+  /** The values under this key in any map that a variable or a loop holds, as for `item.mode`. */
+  entriesNamed(key: string): Value[] {
+    return [...(this.nested.get(key) ?? [])];
+  }
+
+  /** What the loops go through whose item has this name. */
+  loopsOf(name: string): Value[] {
+    return [...(this.loops.get(name) ?? [])];
+  }
+
+  assignersOf(name: string): string[] {
+    return [...(this.assigned.get(name) ?? [])];
+  }
+
+  isAssigned(name: string): boolean {
+    return this.assigned.has(name);
+  }
+
+  isDefined(name: string): boolean {
+    return this.definitions.has(name) || this.assigned.has(name) || this.loops.has(name);
+  }
+
+  /** Whether any template has this word, as a name, as a field or inside quotes. */
+  isMentioned(word: string): boolean {
+    return this.words.has(word);
+  }
+
+  private noteEntries(value: Value): void {
+    if (Array.isArray(value)) for (const item of value) this.noteEntries(item);
+    if (!isMap(value)) return;
+    for (const [key, part] of value) {
+      addTo(this.nested, key, part);
+      this.noteEntries(part);
+    }
+  }
+}
+
+export function wordsIn(text: string): string[] {
+  return text.match(/[A-Za-z_]\w*/g) ?? [];
+}
+
+function addTo<Item>(sets: Map<string, Set<Item>>, key: string, item: Item): void {
+  sets.set(key, (sets.get(key) ?? new Set<Item>()).add(item));
+}

@@ -1,0 +1,46 @@
+// Reads a YAML file as Ansible does.
+import { readFileSync, statSync } from "node:fs";
+import { LIMITS } from "../../../apis/limits.ts";
+import { decodeText, withPlainLines } from "../../../apis/manifests/text.ts";
+import { readYamlFile } from "../../../apis/manifests/yaml.ts";
+import { Problem, throwIfAny } from "../../../apis/problem.ts";
+import type { Sourced } from "../../../apis/values/source.ts";
+import type { Site } from "../importing.ts";
+import { isEncrypted } from "../vault/index.ts";
+import { attachComments } from "./comments.ts";
+import { withIndentedBrackets } from "./indentation.ts";
+import { AnsibleReader } from "./reader.ts";
+
+/** Undefined for a file that is empty. One that is encrypted must hold variables. */
+export function readAnsibleFile(file: string, site: Site): Sourced | undefined {
+  const at = { file, line: 1, column: 1 };
+  if (statSync(file).size > LIMITS.manifestBytes) {
+    const message = "a YAML file may hold at most 16 MiB";
+    throw new Problem({ code: "LimitExceeded", at, message, remedy: "Split it." });
+  }
+  const content = readFileSync(file);
+  if (isEncrypted(content)) return site.importing.vault.variables(content, { ...site, at });
+  return readAnsibleYaml(decodeText(content, file), file, site);
+}
+
+/** With its comments, and with templates in place of `!vault` values. */
+export function readAnsibleYaml(saved: string, file: string, site: Site): Sourced | undefined {
+  const text = withIndentedBrackets(withPlainLines(saved).replaceAll("\r\n", "\n"));
+  const { documents, problems } = readYamlFile(
+    text,
+    file,
+    (given, locate) => new AnsibleReader(given, locate, site),
+  );
+  throwIfAny(problems);
+  const [first, second] = documents;
+  if (second) {
+    throw new Problem({
+      code: "Syntax",
+      at: second.at,
+      message: "Ansible reads only one YAML document from a file",
+      remedy: 'Remove the "---" above, or split the file.',
+    });
+  }
+  if (first) attachComments(first, text);
+  return first;
+}
