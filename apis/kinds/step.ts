@@ -9,7 +9,7 @@ import {
   oneOf,
   wholeNumber,
 } from "../schema/fields.ts";
-import { listOf, oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
+import { listOf, mapOf, oneOrMany, text, type Fields, type Schema } from "../schema/fields.ts";
 import { writtenAs, type StepRole } from "../schema/form.ts";
 import type { Value } from "../values/value.ts";
 
@@ -50,6 +50,19 @@ export function condition(): Schema<Value> {
 }
 
 const loopItems = writtenAs({ type: "list", item: anyValue() }, anyValue());
+
+export function environmentName(): Schema<string> {
+  return matching(/^[^=\0]+$/, "a variable's name", 'Leave out the "=".');
+}
+
+/** A boolean is spelt as a template prints it. */
+const environmentValue = writtenAs(
+  { type: "text", also: ["number", "boolean"] },
+  z.preprocess(
+    (value) => (typeof value === "boolean" ? (value ? "True" : "False") : value),
+    text(),
+  ),
+);
 
 const REACH = oneOf("run", "cluster");
 
@@ -100,6 +113,12 @@ export const STEP_FIELDS = {
     .optional()
     .describe("One node runs it, and all get the result: in a Run, or for good."),
   node: text().optional().describe("Runs it on that node, on this node's behalf."),
+  env: mapOf(environmentValue, environmentName())
+    .optional()
+    .describe("Environment variables for the programs that it runs, or that its steps run."),
+  runAs: matching(/^[^\0\n:]+$/, "a name or an id", "Write it like www-data or 33.")
+    .optional()
+    .describe("The user who runs its commands, and owns the files that it makes."),
 };
 
 export type StepFields = Fields<typeof STEP_FIELDS>;

@@ -29,12 +29,14 @@ export interface Step<Does extends Body = Body> {
   isSecret: boolean;
   /** Whether it has `node`. */
   isDelegated: boolean;
+  /** Whether it has `env` or `runAs`. */
+  surrounds: boolean;
   identity: string;
 }
 
 export type Settings = Pick<
   StepFields,
-  "name" | "notify" | "ignoreErrors" | "timeout" | "serial" | "node"
+  "name" | "notify" | "ignoreErrors" | "timeout" | "serial" | "node" | "env" | "runAs"
 >;
 
 export interface Retry {

@@ -15,10 +15,10 @@ import { Parameters } from "./parameters.ts";
 import { Problems } from "./problems.ts";
 import { compileValue, compileVariables, isTemplated, refuseReserved } from "./value.ts";
 
-const { name, notify, ignoreErrors, timeout, serial, node } = STEP_FIELDS;
+const { name, notify, ignoreErrors, timeout, serial, node, env, runAs } = STEP_FIELDS;
 const SETTINGS: Signature = {
   name: "step",
-  parameters: { name, notify, ignoreErrors, timeout, serial, node },
+  parameters: { name, notify, ignoreErrors, timeout, serial, node, env, runAs },
 };
 const NO_SETTINGS = new Parameters(SETTINGS, new Sourced(new Map()), new Problems());
 
@@ -78,6 +78,7 @@ export function compileStep(
     isBarrier: literal("barrier") ?? false,
     isSecret: literal("secret") ?? false,
     isDelegated: given.has("node"),
+    surrounds: given.has("env") || given.has("runAs"),
   };
   const rest = entries.filter(
     ([key]) => !Object.hasOwn(STEP_FIELDS, key) && !otherFields.includes(key),

@@ -41,11 +41,11 @@ function findDelegated(book: CompiledTaskBook): Delegated {
   return delegated;
 }
 
-function topOf({ steps, handlers }: Script): Step[] {
+export function topOf({ steps, handlers }: Script): Step[] {
   return [...steps, ...handlers.map(({ step }) => step)];
 }
 
-function stepsIn({ body }: Step, { library }: CompiledTaskBook): Step[] {
+export function stepsIn({ body }: Step, { library }: CompiledTaskBook): Step[] {
   if (body.type === "steps")
     return [
       ...body.steps,

@@ -7,6 +7,7 @@ import { compileTaskBook, type CompiledTaskBook } from "../compile/taskbook.ts";
 import type { TaskBook } from "../job.ts";
 import type { Host } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
+import { surrounded } from "../module/surroundings.ts";
 import { passerBy } from "../ownership/claimant.ts";
 import type { Estate } from "../ownership/estate.ts";
 import { bookIdOf } from "../ownership/model.ts";
@@ -18,11 +19,13 @@ import { hostOf } from "../run/host.ts";
 import type { ReadOptions } from "../run/options.ts";
 import type { Outcome } from "../run/outcome.ts";
 import { perform } from "../run/perform.ts";
+import { renderSurroundings } from "../run/surroundings.ts";
 import { secretsOf } from "../secrets/secrets.ts";
 import { copyOf, replaying } from "./copies.ts";
 import { canMean, delegatedSteps } from "./delegated-steps.ts";
 import type { Commission, Verdict } from "./messages.ts";
 import { NarrowScope } from "./narrow-scope.ts";
+import { canBeUnder, surroundingSteps } from "./surrounders.ts";
 
 export interface Guest {
   /** This node's name. */
@@ -74,7 +77,9 @@ export async function serve(guest: Guest, estate: Estate, options: ReadOptions):
 function admitted({ commission, node, groups }: Guest, book: CompiledTaskBook): Step<Call> {
   const [step, nodes = []] = [...delegatedSteps(book)][commission.step] ?? [];
   const isMeant = [...nodes].some((written) => canMean(written, node, book, groups));
-  if (step && markOf(step) === commission.mark && isMeant) return step;
+  const chain = (commission.surrounders ?? []).map((it) => surroundingSteps(book)[it.step]);
+  const isWritten = step && markOf(step) === commission.mark && canBeUnder(step, chain, book);
+  if (isWritten && isMeant) return step;
   throw new Problem({
     code: "Denied",
     message: `${node} refuses the step, which the TaskBook does not delegate to it`,
@@ -105,18 +110,23 @@ function taskOf(
     holdsSecret: (text) => isSecret || secrets.isIn(text),
     ...(!isPlan && { fillCache: (work) => work().then(() => true) }),
   };
-  const variables = replaying(commission.variables, notSent);
-  const scope = new NarrowScope(
-    { files: book.library.files.within(step.root), reads: new Set(), secrets },
-    variables,
-  );
+  const scopeOf = ({ root }: Step, variables: Commission["variables"]): NarrowScope =>
+    new NarrowScope(
+      { files: book.library.files.within(root), reads: new Set(), secrets },
+      replaying(variables, notSent),
+    );
+  const scope = scopeOf(step, commission.variables);
+  const surrounders = (commission.surrounders ?? []).flatMap(({ step: index, variables }) => {
+    const around = surroundingSteps(book)[index];
+    return around ? [{ step: around, scope: scopeOf(around, variables) }] : [];
+  });
   return {
     label,
     isPlan,
     isSecret,
     isHandler: false,
     catalog,
-    host,
+    host: surrounded(host, renderSurroundings(surrounders)),
     forecast,
     spec: { ...step.body.parameters.render(scope), ...(isVerifying && !isPlan && AS_QUERY) },
     files: scope.files,

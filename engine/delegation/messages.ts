@@ -11,6 +11,8 @@ export interface Commission {
   mark: string;
   label: string;
   variables: [name: string, copy: Copy][];
+  /** Those with `env` or `runAs` that it is under: each one's place among all such, and what it reads. */
+  surrounders?: { step: number; variables: Commission["variables"] }[];
   /** The secrets that are in those values. */
   secrets: string[];
   /** Those of them that come from Secrets. */

@@ -44,6 +44,12 @@ export interface States {
   ): Promise<Result>;
 }
 
+/** A step's `env` and `runAs`, together with those of the groups around it. */
+export interface Surroundings {
+  env: Record<string, string>;
+  runAs?: string;
+}
+
 /** Makes a write that may change these paths. */
 export type Witness = (paths: string[], host: Host, write: () => Promise<void>) => Promise<void>;
 
@@ -62,6 +68,7 @@ export interface Host {
   /** For the engine. Where changes are repairs, it keeps file watches from taking them for news. */
   readonly witness?: Witness;
   readonly states: States;
+  readonly surroundings?: Surroundings;
   /** Runs a program, and ends it with all its children at the step's time limit. */
   run(request: ProcessRequest): Promise<ProcessResult>;
   /** Adds to the step's note, once however often it is said. */

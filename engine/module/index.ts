@@ -19,6 +19,7 @@ export * from "./module.ts";
 export { Unknowable, type Overlay } from "./overlay.ts";
 export * from "./query.ts";
 export type * from "./resource.ts";
+export { becoming, requestAs, type User } from "./surroundings.ts";
 export { globPattern, readJson, writeJson } from "../template/index.ts";
 export { TimeLimit } from "./time-limit.ts";
 export { joinWords, quote } from "./words.ts";

@@ -1,5 +1,5 @@
 // What a resource is. Plan, diff, apply, drift, prune and revert all follow from these definitions.
-import type { Host } from "./host.ts";
+import type { Host, Surroundings } from "./host.ts";
 import type { Overlay } from "./overlay.ts";
 
 /** A null state is a resource that does not exist. */
@@ -100,4 +100,6 @@ export interface Claim<Wish = unknown, Options = unknown> {
   facet?: string;
   /** Made only when the host calls for it, as a missing parent is. It lasts as the next one does. */
   isImplied?: boolean;
+  /** Set by the engine, so that a repair writes as the step did. */
+  surroundings?: Surroundings;
 }

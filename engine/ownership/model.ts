@@ -2,6 +2,7 @@
 import type { Policies } from "../../apis/kinds/task-book.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import type { Read } from "../job.ts";
+import type { Surroundings } from "../module/host.ts";
 import type { ModuleSource, ShippedFile } from "../module/module.ts";
 import type { Change, Claim } from "../module/resource.ts";
 
@@ -68,6 +69,7 @@ export interface Deed extends ModuleName {
   spec: Record<string, unknown>;
   /** What its module may ask of the TaskBook's files, by the path that it asks for. */
   files: Map<string, { content?: Buffer; text?: string; tree?: ShippedFile[] }>;
+  surroundings?: Surroundings;
   timeoutMs: number;
   ignoresErrors: boolean;
   /** The fields that judge its result, as written, and the variables that they name. */

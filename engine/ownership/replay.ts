@@ -10,6 +10,7 @@ import { Problems } from "../compile/problems.ts";
 import { NO_FILES } from "../job.ts";
 import { LEFT_RUNNING } from "../module/handed-over.ts";
 import type { StepFiles } from "../module/module.ts";
+import { surrounded } from "../module/surroundings.ts";
 import { debtOf } from "../run/handlers/ledger.ts";
 import { outcomeOfError, type Outcome } from "../run/outcome.ts";
 import { perform } from "../run/perform.ts";
@@ -122,7 +123,7 @@ async function replayDeed(
 async function performDeed(deed: Deed, site: Worksite): Promise<Outcome> {
   const { label, spec, notified } = deed;
   const { catalog, isPlan } = site;
-  const host = hostAt(site, deed.timeoutMs);
+  const host = surrounded(hostAt(site, deed.timeoutMs), deed.surroundings);
   const task = {
     ...stageAt(site, label, [], host),
     label,

@@ -7,6 +7,7 @@ import type { Intent } from "../journal/journal.ts";
 import { finishHandedOver } from "../module/handed-over.ts";
 import type { Host } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
+import { surrounded } from "../module/surroundings.ts";
 import { whenReady } from "../not-yet.ts";
 import { notifiedBy } from "../ownership/model.ts";
 import { secretsIn, sensitiveIn, withoutOutput } from "../secrets/secret-step.ts";
@@ -24,6 +25,7 @@ import { NOT_RETRIED, withRetries } from "./retry.ts";
 import { renderSettings } from "./settings.ts";
 import type { RunState } from "./state.ts";
 import { StepEntries } from "./step-entries.ts";
+import { renderSurroundings, surroundersOf } from "./surroundings.ts";
 import type { Turn } from "./turn.ts";
 import { judge } from "./verdict.ts";
 
@@ -172,6 +174,8 @@ export class Attempt {
     if (node !== undefined) return this.delegate(node);
 
     if (wasMoving) await finishHandedOver(this.host);
+    const surrounders = surroundersOf(this.turn);
+    const surroundings = await whenReady(() => renderSurroundings(surrounders));
     const spec = await whenReady(() => parameters.render(scope));
     const outcome = await perform(module, {
       label,
@@ -182,7 +186,7 @@ export class Attempt {
       keepsake: this.entries.keepsake,
       isSecret: place.isSecret,
       isPlan: run.job.isPlan,
-      host: this.host,
+      host: surrounded(this.host, surroundings),
       files: scope.files,
       secrets: run.secrets,
       forecast: run.forecast,

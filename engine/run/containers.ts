@@ -16,6 +16,7 @@ import { STAGES, within, type Place } from "./place.ts";
 import { withRetries } from "./retry.ts";
 import { renderSettings } from "./settings.ts";
 import type { Runner } from "./state.ts";
+import { surroundersOf } from "./surroundings.ts";
 import type { Turn } from "./turn.ts";
 
 /** Runs the steps that a container stands for, and returns the failure that ended them. */
@@ -60,6 +61,7 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
     const settings = await whenReady(() => renderSettings(run, step, scope, place));
     const isRetried = place.isRetried || step.retry !== undefined;
     inner = { ...place, ...settings, isRetried, isGuarded: place.isGuarded || isGuard(step) };
+    inner.surrounders = surroundersOf(turn);
     contents = await contentsOf(runner, { ...turn, place: inner });
   } catch (error) {
     const outcome = outcomeOfError(place.doubt === undefined ? error : new Unknowable(place.doubt));

@@ -24,7 +24,9 @@ export interface Task extends Stage {
 
 export async function converge(module: ResourceModule, task: Task): Promise<Outcome> {
   const { claimant } = task;
-  const claims = await whenReady(() => module.claims(task.spec, task.host, task.files));
+  const { surroundings } = task.host;
+  const bare = await whenReady(() => module.claims(task.spec, task.host, task.files));
+  const claims = surroundings ? bare.map((claim) => ({ ...claim, surroundings })) : bare;
   const groups = [...byResource(claimant.stake(module, claims)).values()];
   const moves = new Map<Stakes, Move>();
   const consider = (stakes: Stakes, before: unknown): void => {

@@ -4,6 +4,7 @@ import type { Intent } from "../journal/journal.ts";
 import type { UndoLog } from "../journal/undo-log.ts";
 import type { Host } from "../module/host.ts";
 import type { ResourceKind } from "../module/resource.ts";
+import { surrounded } from "../module/surroundings.ts";
 import type { Catalog } from "../ownership/catalog.ts";
 import type { Move } from "../ownership/model.ts";
 import type { DiffWriter } from "./diff.ts";
@@ -73,16 +74,17 @@ function witnessed(kind: ResourceKind, moves: Move[], stage: Stage): Promise<voi
 }
 
 async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<void> {
-  const { catalog, host } = stage;
+  const { catalog } = stage;
   const optionsOf = (move: Move | undefined): unknown =>
     catalog.optionsOf([...(move?.stakes ?? []), ...(move?.awaited ?? [])]);
   stage.announce({ type: "moves", moves });
   const changes = moves.map(({ change }) => change);
-  await kind.batch?.write(changes, host, optionsOf(moves[0]));
+  await kind.batch?.write(changes, hostFor(moves[0], stage), optionsOf(moves[0]));
 
   for (const move of moves) {
     const { change, undoing } = move;
     const options = optionsOf(move);
+    const host = hostFor(move, stage);
     if (kind.isInert) stage.undo?.push({ kind: kind.name, change, options });
     if (undoing === "exactly" && kind.undo?.restore) {
       await kind.undo.restore(
@@ -93,6 +95,12 @@ async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<v
     } else if (!kind.batch) await kind.write(change, host, options);
     stage.onWritten?.(move);
   }
+}
+
+/** Taking back is tend's own work: the user may be gone by then. */
+function hostFor(move: Move | undefined, { host }: Stage): Host {
+  const surroundings = move?.stakes.at(-1)?.surroundings;
+  return surrounded(host, surroundings && move.undoing ? { env: surroundings.env } : surroundings);
 }
 
 function lasting({ change }: Move, obstacle: string): Problem {

@@ -1,6 +1,7 @@
 import type { Handler, Step } from "../compile/model.ts";
 import type { Frame } from "./frame.ts";
 import type { Scope } from "./scope.ts";
+import type { Surrounder } from "./surroundings.ts";
 
 /** What a step inherits from the groups and includes around it. */
 export interface Place {
@@ -46,6 +47,8 @@ export interface Place {
   isSecret: boolean;
   /** The node that carries out steps here, by `node`. */
   delegate?: string;
+  /** The groups and includes around it that have `env` or `runAs`, outermost first. */
+  surrounders: readonly Surrounder[];
 }
 
 /** A node's turn in a serial step. */
@@ -109,6 +112,7 @@ export const OUTERMOST: Place = {
   path: "",
   round: "",
   seats: [],
+  surrounders: [],
   isOnce: false,
   isSecret: false,
 };

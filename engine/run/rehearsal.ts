@@ -21,6 +21,7 @@ import type { Scope } from "./scope.ts";
 import { renderSettings } from "./settings.ts";
 import type { RunState } from "./state.ts";
 import { StepRunner } from "./steps.ts";
+import { renderSurroundings, surroundersOf } from "./surroundings.ts";
 import { Tally } from "./tally.ts";
 import type { Turn } from "./turn.ts";
 
@@ -169,6 +170,7 @@ function deedOf(run: RunState, turn: Turn<Single>, { module, parameters }: Call)
     label,
     spec,
     files: filesFor(module, spec, scope),
+    surroundings: renderSurroundings(surroundersOf(turn)),
     timeoutMs: (setting("timeout") as number | undefined) ?? run.job.stepTimeoutMs,
     ignoresErrors: setting("ignoreErrors") === true,
     verdict: verdictOf(step, scope),

@@ -1,16 +1,11 @@
 // Finds accounts, wherever the host keeps them, and as a plan's earlier steps would leave them.
 import { Problem } from "../../apis/problem.ts";
-import type { Host, Overlay } from "../../engine/module/index.ts";
+import type { Host, Overlay, User } from "../../engine/module/index.ts";
 import { tryTool } from "../system/tools.ts";
 import { GROUPS, isId, localEntries, localEntry, USERS, type Database } from "./database.ts";
 import type { GroupState, UserState } from "./database.ts";
 
-export interface User {
-  name: string;
-  uid: number;
-  gid: number;
-  home: string;
-}
+export type { User };
 
 export interface Account {
   name: string;

@@ -1,9 +1,14 @@
 // Runs git, as the user who owns a checkout.
 import { dirname } from "node:path";
 import { Problem } from "../../apis/problem.ts";
-import { failureOf, quote, type Host, type ProcessResult } from "../../engine/module/index.ts";
+import {
+  becoming,
+  failureOf,
+  quote,
+  type Host,
+  type ProcessResult,
+} from "../../engine/module/index.ts";
 import { findUser } from "../accounts/lookup.ts";
-import { becoming } from "../commands/running.ts";
 
 /** How to reach a repository. */
 export interface Remote {

@@ -1,5 +1,5 @@
 // What `command` and `shell` have in common.
-import { existsSync } from "node:fs";
+import { environmentName } from "../../apis/kinds/step.ts";
 import { LIMITS, MiB } from "../../apis/limits.ts";
 import { Problem } from "../../apis/problem.ts";
 import { flag, mapOf, matching, text, type Fields } from "../../apis/schema/fields.ts";
@@ -8,17 +8,16 @@ import type { ValueMap } from "../../apis/values/value.ts";
 import { absolutePath, failureOf, printable } from "../../engine/module/index.ts";
 import { acrossRestart, endOfHandedOver } from "../../engine/module/index.ts";
 import type { Finding, Host, ProcessResult, Resource } from "../../engine/module/index.ts";
-import { findUser } from "../accounts/lookup.ts";
+import { runAsUser } from "../accounts/acting.ts";
 import { locate, reachOfPath } from "../paths/locate.ts";
 
 const guardPath = matching(/^[^\0]+$/, "a path", "Name a file or a directory.");
-export const environmentName = matching(/^[^=\0]+$/, "a variable's name", 'Leave out the "=".');
 
 export const RUN_PARAMETERS = {
   creates: guardPath.optional().describe("It does not run if this path exists."),
   removes: guardPath.optional().describe("It runs only if this path exists."),
   cwd: absolutePath().optional().describe("The directory to run in. The default is `/`."),
-  env: mapOf(printable(), environmentName)
+  env: mapOf(printable(), environmentName())
     .optional()
     .describe("Variables added to tend's own environment."),
   user: text().optional().describe("Runs as this user, with that user's groups and home."),
@@ -78,23 +77,7 @@ function within(cwd: string | undefined, path: string): string {
 async function start(argv: string[], spec: RunSpec, host: Host): Promise<ProcessResult> {
   const { cwd, stdin } = spec;
   const env = Object.fromEntries(spec.env ?? []);
-  if (spec.user === undefined) return host.run({ argv, cwd, stdin, env });
-
-  const { name, uid, gid, home } = await findUser(spec.user, host);
-  const prefix = uid === process.geteuid?.() ? [] : becoming(uid, gid);
-  const identity = { HOME: home, USER: name, LOGNAME: name };
-  return host.run({ argv: [...prefix, ...argv], cwd, stdin, env: { ...identity, ...env } });
-}
-
-/** Node can change a child's user, but cannot give it that user's other groups. */
-export function becoming(uid: number, gid: number): string[] {
-  const setpriv = ["/usr/bin/setpriv", "/bin/setpriv"].find((path) => existsSync(path));
-  if (setpriv) return [setpriv, `--reuid=${uid}`, `--regid=${gid}`, "--init-groups", "--"];
-  throw new Problem({
-    code: "Environment",
-    message: "running a command as another user needs setpriv, which this host lacks",
-    remedy: "Install util-linux.",
-  });
+  return runAsUser(spec.user, { argv, cwd, stdin, env }, host);
 }
 
 function valuesOf(rc: number, output: string, errors: string): ValueMap {

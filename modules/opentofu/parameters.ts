@@ -1,7 +1,7 @@
 import { anyMap, flag, mapOf, matching, text, type Fields } from "../../apis/schema/fields.ts";
 import { STATE_NAME, STATE_NAME_REMEDY } from "../../apis/tofu-state.ts";
 import { absolutePath, presence, printable } from "../../engine/module/index.ts";
-import { environmentName } from "../commands/running.ts";
+import { environmentName } from "../../apis/kinds/step.ts";
 
 const INNER_FOLDER = /^(?!\/)(?!(.*\/)?\.\.(\/|$))[^\0]+$/s;
 
@@ -21,7 +21,7 @@ export const PARAMETERS = {
     .default(true)
     .describe("Without it, a plan that destroys or replaces what is not tainted is refused."),
   vars: anyMap().optional().describe("Input variables, of any type."),
-  env: mapOf(printable(), environmentName)
+  env: mapOf(printable(), environmentName())
     .optional()
     .describe("Variables added to tend's own environment, such as a provider's credentials."),
   program: text()

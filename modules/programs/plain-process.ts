@@ -1,7 +1,13 @@
 // Runs a program as an ordinary process of the host.
-import { endMarked, joinWords, MARK, quote, type Host } from "../../engine/module/index.ts";
+import {
+  becoming,
+  endMarked,
+  joinWords,
+  MARK,
+  quote,
+  type Host,
+} from "../../engine/module/index.ts";
 import { findUser } from "../accounts/lookup.ts";
-import { becoming } from "../commands/running.ts";
 import { runningPid, type Berth, type Launch } from "./berth.ts";
 import { commandLineOf, type Runner } from "./runner.ts";
 import type { Settings } from "./settings.ts";

@@ -4,6 +4,7 @@ import type { Plain } from "../../../apis/values/plain.ts";
 import { failureOf, type Host } from "../host.ts";
 import { Unknowable } from "../overlay.ts";
 import { noteUnmadeChanges } from "../query.ts";
+import { requestAs, userOnHost } from "../surroundings.ts";
 import { TimeLimit } from "../time-limit.ts";
 import type * as api from "./api.ts";
 import type { Program } from "./program.ts";
@@ -17,10 +18,13 @@ export async function callOnHost(
   data: unknown[],
   host: Host,
 ): Promise<unknown> {
+  const runAs = host.surroundings?.runAs;
+  const user = runAs === undefined ? undefined : await userOnHost(runAs, host);
   const processes = new Set<Promise<unknown>>();
   const run: api.Host["run"] = async (argv, { accept = [0], ...options } = {}) => {
     if (!Array.isArray(argv)) throw new TypeError('"run" takes a list of words');
-    const running = host.run({ ...options, argv: argv.map(String) });
+    const request = { ...options, argv: argv.map(String) };
+    const running = host.run(user ? requestAs(user, request, host) : request);
     processes.add(running);
     const result = await running.finally(() => processes.delete(running));
     if (result.stoppedBy || !accept.includes(result.rc)) {
