@@ -1,4 +1,4 @@
-// `dependsOn` between the TaskBooks, or the Resources, of a namespace.
+// `dependsOn` and `after` between the TaskBooks, or the Resources, of a namespace.
 import type { ProblemData } from "./problem.ts";
 
 const LONGEST_CHAIN = 20;
@@ -38,6 +38,16 @@ export function cycleAmong(
   return cycle;
 }
 
+/** These names and all that they lead to, each after those that it leads to. */
+export function reachedFrom(
+  names: Iterable<string>,
+  next: (name: string) => Iterable<string>,
+): string[] {
+  const reached: string[] = [];
+  walk(names, { next, leave: (name) => reached.push(name) });
+  return reached;
+}
+
 /** As in `a -> b -> a`. */
 export function describeCycle(cycle: readonly string[], start: string): string {
   const at = cycle.indexOf(start);
@@ -47,8 +57,12 @@ export function describeCycle(cycle: readonly string[], start: string): string {
   return [...chain, start].join(" -> ");
 }
 
-export function refusalOfCycle(cycle: readonly string[], start: string): ProblemData {
-  const message = `"dependsOn" makes a cycle: ${describeCycle(cycle, start)}`;
+export function refusalOfCycle(
+  cycle: readonly string[],
+  start: string,
+  field = "dependsOn",
+): ProblemData {
+  const message = `"${field}" makes a cycle: ${describeCycle(cycle, start)}`;
   return { code: "InvalidValue", message, remedy: "Remove one of these dependencies." };
 }
 
@@ -82,13 +96,14 @@ function walk<Item>(starts: Iterable<Item>, visitor: Visitor<Item>): void {
 export function dependencyCycle(
   start: string,
   dependenciesOf: (name: string) => readonly string[],
+  field?: string,
 ): ProblemData | undefined {
   const ways = new Map([[start, [start]]]);
   for (const [name, way] of ways) {
     for (const next of dependenciesOf(name)) {
       if (!ways.has(next)) ways.set(next, [...way, next]);
       if (next !== start) continue;
-      return refusalOfCycle(way, start);
+      return refusalOfCycle(way, start, field);
     }
   }
   return undefined;

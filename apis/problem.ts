@@ -30,6 +30,7 @@ const FAULTS = {
   Denied: "failure",
   Throttled: "failure",
   Halted: "failure",
+  LeftOut: "failure",
   Paused: "failure",
   Cancelled: "failure",
   NoQuorum: "failure",

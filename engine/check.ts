@@ -2,7 +2,7 @@
 import { cycleAmong, refusalOfCycle } from "../apis/dependencies.ts";
 import { stepHolderOf } from "../apis/kinds/index.ts";
 import { resourcesNamedIn } from "../apis/kinds/resource.ts";
-import { dependenciesOf } from "../apis/kinds/task-book.ts";
+import { precedentsOf } from "../apis/kinds/task-book.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
 import { didYouMean } from "../apis/suggest.ts";
@@ -45,7 +45,7 @@ export function checkObjects(
   return {
     problems: [
       ...all.flatMap(({ problems }) => problems),
-      ...cyclesAmong(objects, "TaskBook", dependenciesOf),
+      ...cyclesAmong(objects, "TaskBook", precedentsOf),
       ...cyclesAmong(objects, "Resource", resourcesNamedIn),
       ...checkEnvironments(objects),
       ...automation.all,
@@ -66,7 +66,7 @@ function cyclesAmong(
 ): ProblemData[] {
   const idOf = ({ metadata }: TendObject, name = metadata.name): string =>
     `${metadata.namespace ?? ""}/${name}`;
-  const dependants = objects.filter((it) => it.kind === kind && it.spec.has("dependsOn"));
+  const dependants = objects.filter((it) => it.kind === kind && namesIn(it.spec).length > 0);
   const byId = new Map(dependants.map((object) => [idOf(object), object]));
   const cycle = cycleAmong(byId.keys(), (id) => {
     const object = byId.get(id);
@@ -76,8 +76,9 @@ function cyclesAmong(
   const first = dependants.find((it) => cycle?.includes(idOf(it)));
   if (!first) return [];
   const names = members.map(({ metadata }) => metadata.name);
+  const field = first.spec.has("dependsOn") ? "dependsOn" : "after";
   return [
-    { ...refusalOfCycle(names, first.metadata.name), at: sourcedSpec(first).get("dependsOn")?.at },
+    { ...refusalOfCycle(names, first.metadata.name, field), at: sourcedSpec(first).get(field)?.at },
   ];
 }
 

@@ -33,7 +33,11 @@ export class Engine {
     if (past && isOver(past)) return resultOf(past, this.estate);
 
     const id = job.isPlan ? job.series : undefined;
-    const series = this.series.get(id ?? "") ?? { forecast: new Forecast(), records: new Map() };
+    const series = this.series.get(id ?? "") ?? {
+      forecast: new Forecast(),
+      records: new Map(),
+      bequests: new Map(),
+    };
     const result = await new JobRun(job, this.estate, options, { series, past }).perform();
     if (id !== undefined) this.series.set(id, series);
     return result;

@@ -60,6 +60,8 @@ export interface Inputs {
   overrides: ValueMap;
   /** What set off a Trigger's run. */
   event?: ValueMap;
+  /** The nodes that start together with this one. The default is all that are targeted. */
+  batch?: string[];
 }
 
 /** From `--tags` and `--skip-tags`. */
@@ -97,6 +99,8 @@ export interface Job extends TagSelection {
   isRival?: (taskBook: string) => boolean;
   /** The specs of the TaskBooks that are yet to run here. A step may have moved to one of them. */
   successors?: ValueMap[];
+  /** The TaskBooks of this host that it comes after, as `namespace/name`, the earliest first. */
+  after?: readonly string[];
   provenance?: Provenance;
 }
 

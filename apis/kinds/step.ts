@@ -100,6 +100,9 @@ export const STEP_FIELDS = {
   loop: loopItems.optional().describe("Runs it for each item. A template may yield the list."),
   as: variableName().optional().describe("The name of the loop's item. The default is `item`."),
   register: variableName().optional().describe("Keeps the step's result under this name."),
+  keep: flag()
+    .optional()
+    .describe("The TaskBooks that come `after` see the variables that it gives."),
   notify: oneOrMany(text()).optional().describe("Handlers to run at the end, if it changed."),
   changedWhen: condition().optional().describe("Decides whether it changed, from `result`."),
   failedWhen: condition().optional().describe("Decides whether it failed, from `result`."),

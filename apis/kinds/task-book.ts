@@ -41,6 +41,22 @@ export function dependenciesOf(spec: ValueMap): string[] {
   return DEPENDS_ON.safeParse(spec.get("dependsOn") ?? undefined).data ?? [];
 }
 
+const AFTER = oneOrMany(objectName())
+  .optional()
+  .describe(
+    "TaskBooks of its namespace whose runs must have ended on all their nodes before it starts. " +
+      "A node on which one has failed is left out.",
+  );
+
+export function forerunnersOf(spec: ValueMap): string[] {
+  return AFTER.safeParse(spec.get("after") ?? undefined).data ?? [];
+}
+
+/** Those that `dependsOn` and `after` name. */
+export function precedentsOf(spec: ValueMap): string[] {
+  return [...dependenciesOf(spec), ...forerunnersOf(spec)];
+}
+
 export function rolloutOf(spec: ValueMap): Rollout | undefined {
   return ROLLOUT.optional().parse(spec.get("rollout") ?? undefined);
 }
@@ -87,6 +103,7 @@ export const TaskBook = defineKind({
     ),
     ...POLICIES,
     dependsOn: DEPENDS_ON,
+    after: AFTER,
     rollout: ROLLOUT.optional().describe("How a run goes over the nodes. The default is at once."),
     vars: anyMap().optional().describe("Defaults for its variables."),
     steps: stepList().describe("Run in order on each node."),

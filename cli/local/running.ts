@@ -1,11 +1,19 @@
-import { inDependencyOrder } from "../../apis/dependencies.ts";
+import { inDependencyOrder, reachedFrom } from "../../apis/dependencies.ts";
 import { Config } from "../../apis/kinds/config.ts";
-import { dependenciesOf, rolloutOf, TaskBook } from "../../apis/kinds/task-book.ts";
+import {
+  dependenciesOf,
+  forerunnersOf,
+  precedentsOf,
+  rolloutOf,
+  TaskBook,
+} from "../../apis/kinds/task-book.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
-import { generatedName, referenceTo } from "../../apis/object.ts";
+import { generatedName, referenceTo, type TendObject } from "../../apis/object.ts";
+import type { ProblemData } from "../../apis/problem.ts";
 import { noSteps, type NodeReport } from "../../apis/report.ts";
 import type { Value } from "../../apis/values/value.ts";
 import type { Submission } from "../../client/client.ts";
+import { splitId } from "../../daemon/runs/run-records.ts";
 import type { RunOptions } from "../../engine/engine.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
 import type { Job } from "../../engine/job.ts";
@@ -17,7 +25,7 @@ import { localSecrets, type ViewsByNamespace } from "./secrets.ts";
 import { localFolder, workLocally } from "./session.ts";
 import { ofKind, StandIn } from "./stand-in.ts";
 
-/** Runs or plans the continuous TaskBooks of a submission on this host, in their order but for `dependsOn`. */
+/** Runs or plans the continuous TaskBooks of a submission on this host, in their order but for `dependsOn` and `after`. */
 export function runLocally(
   submission: Submission,
   options: RunOutputOptions & LocalOptions & { force?: boolean },
@@ -36,9 +44,7 @@ export function runLocally(
       const whole = { ...job, isRival, successors, series: "local", isAsked: options.force };
       const { namespace, name: taskBook, spec } = job.taskBook;
       const id = bookIdOf(job.taskBook);
-      const unmet = dependenciesOf(spec.value).find((name) =>
-        failed.has(bookIdOf({ namespace, name })),
-      );
+      const unmet = unmetBy(job, failed);
       const perform = async (given: RunOptions): Promise<NodeReport> => {
         const report =
           unmet === undefined ? (await engine.run(whole, given)).report : leftOut(unmet);
@@ -56,9 +62,23 @@ export function runLocally(
   });
 }
 
-function leftOut(dependency: string): NodeReport {
-  const message = `it depends on the TaskBook ${dependency}, which has failed here`;
-  const problem = { code: "Conflict", message, remedy: "Put that right first." } as const;
+function unmetBy({ taskBook, after = [] }: Job, failed: Set<string>): ProblemData | undefined {
+  const { namespace, spec } = taskBook;
+  const remedy = "Put that right first.";
+  const dependency = dependenciesOf(spec.value).find((name) =>
+    failed.has(bookIdOf({ namespace, name })),
+  );
+  if (dependency !== undefined) {
+    const message = `it depends on the TaskBook ${dependency}, which has failed here`;
+    return { code: "Conflict", message, remedy };
+  }
+  const forerunner = after.find((id) => failed.has(id));
+  if (forerunner === undefined) return undefined;
+  const message = `it comes after the TaskBook ${splitId(forerunner).name}, which has failed here`;
+  return { code: "LeftOut", message, remedy };
+}
+
+function leftOut(problem: ProblemData): NodeReport {
   return { status: "untouched", ...noSteps(), problem, steps: [] };
 }
 
@@ -73,7 +93,7 @@ function jobsOf(submission: Submission, secrets: ViewsByNamespace, isPlan: boole
 
   const ordered = inDependencyOrder(taskBooks, (book) => ({
     ...referenceTo(book),
-    dependsOn: dependenciesOf(book.spec),
+    dependsOn: precedentsOf(book.spec),
   }));
   return ordered.map((taskBook) => {
     const { name, namespace = "" } = taskBook.metadata;
@@ -83,9 +103,21 @@ function jobsOf(submission: Submission, secrets: ViewsByNamespace, isPlan: boole
       isPlan,
       taskBook: submittedTaskBook(taskBook, contents),
       inputs: standIn.inputs(vars ?? new Map<string, Value>(), secrets.get(namespace)),
+      after: forerunnersAmong(objects, taskBook).map((it) => bookIdOf({ namespace, name: it })),
       stepTimeoutMs: stepTimeout,
       tags,
       skipTags,
     };
   });
+}
+
+function forerunnersAmong(objects: readonly TendObject[], taskBook: TendObject): string[] {
+  const specs = new Map(
+    ofKind(objects, TaskBook)
+      .filter(({ metadata }) => metadata.namespace === taskBook.metadata.namespace)
+      .map(({ metadata, spec }) => [metadata.name, spec]),
+  );
+  return reachedFrom(forerunnersOf(taskBook.spec), (name) =>
+    forerunnersOf(specs.get(name) ?? new Map()),
+  );
 }

@@ -159,7 +159,7 @@ async function runJob(
 ): Promise<messages.Answers["run"]> {
   const { taskBook, pinned } = loadTaskBook(request.taskBook);
   const assigned = parseRecord<AssignedInputs>(request.inputs);
-  const { tags, skipTags, isAside, isAsked, retries, series, rivals, reverts } = assigned;
+  const { tags, skipTags, isAside, isAsked, retries, series, rivals, reverts, after } = assigned;
   if (reverts) {
     const { run: name, hadChanged } = reverts;
     const job = { ...request, taskBook: bookIdOf(taskBook), reverts: name, hadChanged };
@@ -173,7 +173,17 @@ async function runJob(
   const job = { ...request, taskBook, inputs: inputsFor(pinned, assigned), isRival, successors };
   const provenance = provenanceOf(pinned, assigned, node);
   const result = await engine.run(
-    { ...job, provenance, tags, skipTags, isAsked, retries, series, isResumable: !request.isPlan },
+    {
+      ...job,
+      provenance,
+      tags,
+      skipTags,
+      isAsked,
+      retries,
+      series,
+      after,
+      isResumable: !request.isPlan,
+    },
     options,
   );
   if (request.isPlan || isAside || result.observations.length === 0) return result;
@@ -252,7 +262,7 @@ function inputsFor({ namespace, overrides = "" }: PinnedBook, assigned: Assigned
     new Map([...decodeMap(overrides), ...decodeMap(vars)]),
   );
   const event = assigned.event === undefined ? undefined : decodeMap(assigned.event);
-  return { ...inputs, event, secrets: assigned.secretViews };
+  return { ...inputs, event, secrets: assigned.secretViews, batch: assigned.batch };
 }
 
 function loadTaskBook(digest: string): { taskBook: TaskBook; pinned: PinnedBook } {

@@ -44,7 +44,7 @@ const MENTIONS: Partial<Record<string, Mention[]>> = {
     POLLING,
   ],
   Environment: [POLLING],
-  TaskBook: [...TARGETING, ["dependsOn", "TaskBook", "dependsOn"]],
+  TaskBook: [...TARGETING, ["dependsOn", "TaskBook", "dependsOn"], ["after", "TaskBook", "after"]],
   CronJob: WORKING,
   Trigger: [...WORKING, ["webhook.secret", "Secret", "reads"]],
   Beacon: TARGETING,

@@ -13,6 +13,7 @@ import { referenceOf, type JobRecord, type ObjectRecord } from "../state/records
 import { groupOf, type Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
+import { isListening } from "./jobs.ts";
 import { conclude, end, recount } from "./run-endings.ts";
 
 const DISMISSED_AT_ONCE = 50;
@@ -42,6 +43,7 @@ export function runsController(leadership: Leadership): Controller {
       cache.gates.subscribe(enqueue),
       cache.results.subscribe((id) => enqueue(groupOf(id))),
       cache.changed.subscribe(() => waiting.forEach((_, id) => enqueue(id))),
+      leadership.gossip.subscribe(() => waiting.forEach((_, id) => enqueue(id))),
     ],
     reconcile: async (id) => {
       const since = waiting.get(id) ?? performance.now();
@@ -99,7 +101,9 @@ async function start(
 
   // Most runs are open to all their nodes from this first write, and never have a gate.
   const shut = cache.gates.get(id) ?? { opened: 0 };
-  const ruling = ruleOn(state, { id, value: job, createRevision: Infinity }, shut);
+  const ruling = ruleOn(state, { id, value: job, createRevision: Infinity }, shut, (node) =>
+    isListening(leadership, node),
+  );
   const gate = ruling.dismissals.size > 0 ? shut : ruling.gate;
   const isOpen = gate.opened === batchesOf(job).length && !gate.held && !gate.stop;
   await leadership.write(
@@ -112,10 +116,11 @@ async function start(
   );
 }
 
-function rulingFor({ state }: Leadership, job: Row<JobRecord>, isOverdue: boolean): Ruling {
+function rulingFor(leadership: Leadership, job: Row<JobRecord>, isOverdue: boolean): Ruling {
+  const { state } = leadership;
   const { cache } = state;
   const gate = cache.gates.get(job.id) ?? { opened: batchesOf(job.value).length };
-  const ruling = ruleOn(state, job, gate);
+  const ruling = ruleOn(state, job, gate, (node) => isListening(leadership, node));
   if (!isOverdue || ruling.waitingFor === undefined) return ruling;
   const stop: ProblemData = {
     code: "Halted",

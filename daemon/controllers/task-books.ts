@@ -5,6 +5,7 @@ import { decodeMap } from "../../apis/values/codec.ts";
 import { putObject } from "../objects/edits.ts";
 import { idOfBook } from "../runs/assignments.ts";
 import { dueAmong, unreverted, type Due } from "../runs/continuous.ts";
+import { forerunnersIn } from "../runs/forerunners.ts";
 import { holdOf } from "../runs/hold.ts";
 import { currentlyApplied, PinReader, targetsOf } from "../runs/jobs.ts";
 import { pauseOfBook } from "../runs/pauses.ts";
@@ -40,7 +41,11 @@ export function taskBooksController(leadership: Leadership): Controller {
       const withDependents = (key: string): void => {
         const { namespace, name } = splitId(key);
         const books = state.world.list(TaskBook, namespace);
-        const dependents = books.filter((it) => specIn(TaskBook, it).dependsOn?.includes(name));
+        const dependents = books.filter(
+          (it) =>
+            specIn(TaskBook, it).dependsOn?.includes(name) === true ||
+            forerunnersIn(state.world, it).includes(name),
+        );
         [key, ...dependents.map(idOfBook)].forEach(enqueue);
       };
       return [
@@ -113,7 +118,8 @@ async function converge(
   const applied = new Map(
     idle.map((node) => [node, currentlyApplied(cache, world, taskBook, node)]),
   );
-  const listening = idle.filter((node) => isListening(leadership, node));
+  const canReach = (node: string): boolean => isListening(leadership, node);
+  const listening = idle.filter(canReach);
   const stale = listening.filter((node) => !applied.get(node));
   // The status is guarded and written with the Run, so that a late copy cannot make a second.
   const guards = [cache.objects.unchanged(id), cache.statuses.unchanged(id)];
@@ -125,7 +131,8 @@ async function converge(
     obstacle,
   }: Due = hold
     ? { nodes: [], reason: "inputsChanged", obstacle: hold.message }
-    : (unreverted(state, taskBook, listening) ?? (await dueAmong(state, pins, taskBook, stale)));
+    : (unreverted(state, taskBook, listening) ??
+      (await dueAmong(state, pins, taskBook, { stale, isListening: canReach })));
   const restraints = { halt: haltOf(state, taskBook), pause: pauseOfBook(cache, key), obstacle };
   const { overrides } = taskBook.body;
   const { mode } = specIn(TaskBook, taskBook);

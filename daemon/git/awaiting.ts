@@ -144,11 +144,13 @@ async function isAnyDue(
   taskBooks: ObjectRecord[],
 ): Promise<boolean> {
   const { cache, world } = peer.state;
+  const canReach = (node: string): boolean => isListening(peer, node);
   for (const taskBook of taskBooks) {
     const stale = targetsOf(world, taskBook).filter(
-      (node) => isListening(peer, node) && !currentlyApplied(cache, world, taskBook, node),
+      (node) => canReach(node) && !currentlyApplied(cache, world, taskBook, node),
     );
-    if ((await dueAmong(peer.state, pins, taskBook, stale)).nodes.length > 0) return true;
+    const due = await dueAmong(peer.state, pins, taskBook, { stale, isListening: canReach });
+    if (due.nodes.length > 0) return true;
   }
   return false;
 }

@@ -20,6 +20,7 @@ import {
 } from "../automation/admission.ts";
 import { RESOURCE_RULES } from "../environments/admission.ts";
 import { keepsItsAddresses, overlapsNothing } from "../network/admission.ts";
+import { precedentsIn } from "../runs/forerunners.ts";
 import { SERVICE_RULES } from "../services/admission.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import { specIn, type World } from "../state/world.ts";
@@ -112,10 +113,12 @@ function hasTarget({ record }: Edit): ProblemData | undefined {
 
 function dependsNotOnItself({ record }: Edit, world: World): ProblemData | undefined {
   const { namespace, name } = referenceTo(record);
-  return dependencyCycle(name, (other) => {
+  const precedentsOf = (other: string): string[] => {
     const taskBook = world.find(TaskBook, namespace, other);
-    return (taskBook && specIn(TaskBook, taskBook).dependsOn) ?? [];
-  });
+    return taskBook ? precedentsIn(taskBook) : [];
+  };
+  const field = specIn(TaskBook, record).dependsOn ? "dependsOn" : "after";
+  return dependencyCycle(name, precedentsOf, field);
 }
 
 function isNotEdited({ action, record }: Edit): ProblemData | undefined {

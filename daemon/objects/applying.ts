@@ -10,6 +10,7 @@ import type { KeyChange } from "../../apis/secrets/view.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import type { TagSelection } from "../../engine/job.ts";
 import { warningsOfHandEdits, withOrigin } from "../git/inventory.ts";
+import { precedentsIn } from "../runs/forerunners.ts";
 import { runsSetOff, unknownTargets } from "../runs/consequences.ts";
 import { newRun } from "../runs/run-records.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
@@ -57,7 +58,7 @@ export function continuousAmong(edits: readonly Edit[]): ObjectRecord[] {
     .filter((record) => specIn(TaskBook, record).mode === "continuous");
   return inDependencyOrder(taskBooks, (record) => ({
     ...referenceTo(record),
-    dependsOn: specIn(TaskBook, record).dependsOn ?? [],
+    dependsOn: precedentsIn(record),
   }));
 }
 

@@ -7,6 +7,7 @@ import type { State } from "../state/state.ts";
 import { nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
+import { runsBefore } from "./forerunners.ts";
 import type { PinReader } from "./jobs.ts";
 import { splitId } from "./run-records.ts";
 
@@ -47,15 +48,20 @@ export async function recordApplied(
 ): Promise<Operation[]> {
   if (job.isPlan || job.isAside) return [];
   const [book, inputs] = await Promise.all([pins.book(job), pins.inputs(job)]);
+  const { cache, world } = state;
+  const taskBook = world.find(TaskBook, book.namespace, book.name);
+  const begun = cache.applied.get(appliedId(id, job, node));
   const record: AppliedRecord = {
     job: id,
     taskBookUuid: job.taskBookUuid,
-    nodeUuid: state.world.find(Node, "", node)?.metadata.uuid ?? "",
+    nodeUuid: world.find(Node, "", node)?.metadata.uuid ?? "",
     ...outcome,
+    follows:
+      begun?.job === id ? begun.follows : taskBook && runsBefore(cache, world, taskBook, node),
     isPartial: selectsByTags(job) || undefined,
     fingerprint: inputs.fingerprint(book, node, outcome.reads),
   };
-  return [state.cache.applied.put(appliedId(id, job, node), record)];
+  return [cache.applied.put(appliedId(id, job, node), record)];
 }
 
 /**

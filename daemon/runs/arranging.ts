@@ -44,6 +44,7 @@ export async function arranged(
     batches: batches.length > 1 ? batches : undefined,
     isGang: (!isRevert && (await mentions(state.blobs, pinned, COORDINATION))) || undefined,
     dependsOn: isRevert ? undefined : dependsOn,
+    after: isRevert ? undefined : job.after,
     maxFailures: rollout && amountOf(rollout.maxFailures, targets),
     revertsOnFailure: rollout?.onFailure === "revert" || undefined,
   };

@@ -8,7 +8,8 @@ import type { Body, JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { assignedTo, idOfBook, settledOn, successorsAmong } from "./assignments.ts";
-import type { PinReader } from "./jobs.ts";
+import { batchOf } from "./gates.ts";
+import { targetsOf, type PinReader } from "./jobs.ts";
 import type { PinnedInputs } from "./pins.ts";
 import { splitId } from "./run-records.ts";
 
@@ -25,6 +26,10 @@ export interface AssignedInputs
   rivals?: string[];
   /** For one that prunes, the JSON text of the specs of the TaskBooks that are yet to run there. */
   successors?: string[];
+  /** Of those that it comes after, the ones that target the node. */
+  after?: string[];
+  /** The nodes that start with this one. */
+  batch?: string[];
   reverts?: { run: string; hadChanged: boolean };
 }
 
@@ -47,6 +52,11 @@ export async function briefingOf(
     const later = series.renewed.slice([...renewed.keys()].indexOf(own) + 1);
     return Promise.all(later.map(([, book]) => pins.book({ book })));
   };
+  const isHere = (name: string): boolean => {
+    const taskBook = state.world.find(TaskBook, namespace, name);
+    if (renewed.has(`${namespace}/${name}`)) return true;
+    return taskBook !== undefined && targetsOf(state.world, taskBook).includes(node);
+  };
   const prunes = specIn(TaskBook, { body: await pins.book(job) }).prune !== "none";
   const reverted = state.cache.results.get(`${namespace}/${run}/${node}`);
   const inputs = await pins.inputs(job);
@@ -66,6 +76,8 @@ export async function briefingOf(
     retries,
     series: series?.id,
     rivals: settled.filter((taskBook) => !renewed.has(taskBook)),
+    after: job.after?.filter(isHere).map((name) => `${namespace}/${name}`),
+    batch: batchOf(job, node),
     successors: prunes ? successorsAmong(await due()) : undefined,
     reverts: run === undefined ? undefined : { run, hadChanged: !!reverted?.changed },
   };

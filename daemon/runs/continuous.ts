@@ -5,7 +5,8 @@ import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { idOfBook, notHeldOff } from "./assignments.ts";
-import { Dependencies } from "./dependencies.ts";
+import { Dependencies, type Reach } from "./dependencies.ts";
+import { forerunnersIn } from "./forerunners.ts";
 import { isOwed } from "./gates.ts";
 import type { PinReader } from "./jobs.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
@@ -25,7 +26,7 @@ export async function dueAmong(
   state: State,
   pins: PinReader,
   taskBook: ObjectRecord,
-  stale: string[],
+  { stale, isListening }: { stale: string[]; isListening: Reach },
 ): Promise<Due> {
   const { cache, world } = state;
   const { mode, dependsOn = [] } = specIn(TaskBook, taskBook);
@@ -39,12 +40,16 @@ export async function dueAmong(
     return { nodes: [], reason: "inputsChanged" };
   }
 
-  const dependencies = new Dependencies(state, referenceTo(taskBook).namespace);
+  const dependencies = new Dependencies(state, referenceTo(taskBook).namespace, isListening);
+  const forerunners = forerunnersIn(world, taskBook);
   const obstacleOn = (node: string): string | undefined => {
     const last = cache.applied.get(`${id}/${node}`)?.job;
     // It resumes that run first. A new one could repeat what that has done.
     if (last !== undefined && isOwed(cache, last, node)) return `it has yet to report on ${last}`;
-    const unmet = dependencies.obstacleTo(dependsOn, node);
+    const before = dependencies.obstacleAfter(forerunners, node);
+    // Were a run made for each node as it falls behind, `once` and `serial` would see only that one.
+    if (before && "waitingFor" in before) return `it waits for ${before.waitingFor}`;
+    const unmet = before ?? dependencies.obstacleTo(dependsOn, node);
     return (pauseOfNode(cache, node) ?? (unmet && "problem" in unmet ? unmet.problem : undefined))
       ?.message;
   };

@@ -7,14 +7,14 @@ import { holdsOn, slotsIn } from "../coordination/slots.ts";
 import type { GateRecord, JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf, type Row } from "../state/table.ts";
-import { Dependencies, type Obstacle } from "./dependencies.ts";
+import { Dependencies, type Obstacle, type Reach } from "./dependencies.ts";
 import { batchesOf, isAdmitted } from "./gates.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
 import { hasNodeEnded, isFinished, jobId, splitId } from "./run-records.ts";
 import { closedWindow } from "./window.ts";
 
 /** A node that was left out for one of these says nothing against the revision. */
-const EXCUSES: unknown[] = ["Paused", "Expired"];
+const EXCUSES: unknown[] = ["Paused", "Expired", "LeftOut"];
 
 type Job = Pick<Row<JobRecord>, "id" | "value" | "createRevision">;
 
@@ -25,9 +25,10 @@ export interface Ruling {
   waitingFor?: string;
 }
 
-export function ruleOn(state: State, job: Job, gate: GateRecord): Ruling {
+export function ruleOn(state: State, job: Job, gate: GateRecord, isListening: Reach): Ruling {
   const { cache } = state;
   const { id, value } = job;
+  const dependencies = new Dependencies(state, splitId(id).namespace, isListening);
   const isUnstarted = (node: string): boolean => !cache.results.row(`${id}/${node}`);
   const dismissing = (problem: ProblemData): Ruling => ({
     gate,
@@ -39,7 +40,10 @@ export function ruleOn(state: State, job: Job, gate: GateRecord): Ruling {
 
   const batches = batchesOf(value);
   if (batches[gate.opened - 1]?.some((node) => !hasNodeEnded(cache, id, node))) {
-    return admitting(state, job, gate.held?.filter(isUnstarted) ?? [], gate.opened);
+    return admitting(state, job, dependencies, {
+      nodes: gate.held?.filter(isUnstarted) ?? [],
+      opened: gate.opened,
+    });
   }
   const stop = gate.opened > 0 ? reasonToHalt(state, job, gate) : undefined;
   if (stop) return { gate: { opened: gate.opened, stop }, dismissals: new Map() };
@@ -52,14 +56,18 @@ export function ruleOn(state: State, job: Job, gate: GateRecord): Ruling {
   if (pause && gate.opened === 0) return dismissing(pause);
   if (pause) return { gate, dismissals: new Map(), waitingFor: "the TaskBook to be resumed" };
 
-  const ruling = admitting(state, job, next, gate.opened + 1);
+  const ruling = admitting(state, job, dependencies, { nodes: next, opened: gate.opened + 1 });
   if (!value.isGang) return ruling;
   const waitingFor = ruling.waitingFor ?? rivalGangOf(state, job, next);
   return waitingFor === undefined ? ruling : { ...ruling, gate, waitingFor };
 }
 
-function admitting(state: State, job: Job, nodes: string[], opened: number): Ruling {
-  const dependencies = new Dependencies(state, splitId(job.id).namespace);
+function admitting(
+  state: State,
+  job: Job,
+  dependencies: Dependencies,
+  { nodes, opened }: { nodes: string[]; opened: number },
+): Ruling {
   const elders = nodes.length > 0 ? eldersOf(state, job) : [];
   const dismissals = new Map<string, ProblemData>();
   const held: string[] = [];
@@ -70,7 +78,8 @@ function admitting(state: State, job: Job, nodes: string[], opened: number): Rul
     if (problem) return { problem };
     const elder = elders.find((it) => comesFirst(state, it, node, job.value));
     if (elder) return { waitingFor: `the earlier run ${nameOf(elder.id)}` };
-    return dependencies.obstacleTo(job.value.dependsOn ?? [], node);
+    const { after = [], dependsOn = [] } = job.value;
+    return dependencies.obstacleAfter(after, node) ?? dependencies.obstacleTo(dependsOn, node);
   };
   for (const node of nodes) {
     const obstacle = obstacleOn(node);

@@ -8,6 +8,7 @@ import type { State } from "../state/state.ts";
 import type { Tables } from "../state/tables.ts";
 import { specIn, type World } from "../state/world.ts";
 import type { Blobs } from "../store/blobs.ts";
+import { forerunnersIn, runsBefore } from "./forerunners.ts";
 import { NamespaceInputs, pinBook, type PinnedBook } from "./pins.ts";
 
 const PINS_KEPT = { max: 200, maxSize: 32 * MiB };
@@ -31,8 +32,10 @@ export async function pinJob(
     state.pin(serializeRecord(pinBook(taskBook))),
     state.pin(inputs),
   ]);
+  const after = forerunnersIn(world, taskBook);
   return {
     ...job,
+    after: after.length > 0 ? after : undefined,
     taskBook: name,
     taskBookUuid: uuid,
     book: bookBlob,
@@ -58,6 +61,7 @@ export function currentlyApplied(
   const applied = cache.applied.get(`${namespace}/${name}/${node}`);
   if (applied?.taskBookUuid !== uuid) return undefined;
   if (applied.nodeUuid !== world.find(Node, "", node)?.metadata.uuid) return undefined;
+  if (applied.follows !== runsBefore(cache, world, taskBook, node)) return undefined;
 
   const inputs = NamespaceInputs.of(world, namespace);
   let verdict = verdicts.get(applied);

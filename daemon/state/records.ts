@@ -143,6 +143,8 @@ export interface JobRecord extends TagSelection {
   /** Whether its nodes wait for one another, so that a batch needs them all at once. */
   isGang?: boolean;
   dependsOn?: string[];
+  /** All the TaskBooks that it comes after, the earliest first. */
+  after?: string[];
   /** How many nodes may fail before it halts. Absent without a `rollout`. */
   maxFailures?: number;
   revertsOnFailure?: boolean;
@@ -266,6 +268,8 @@ export interface AppliedRecord {
   /** Whether it has been reverted, so that the node refuses this revision. */
   isHeldOff?: boolean;
   orphans?: number;
+  /** The digest of the last runs there of the TaskBooks that it comes after. */
+  follows?: string;
   reads: Read[] | "everything";
   /** The digest of the TaskBook and of what those reads saw. Empty once a computed value has changed. */
   fingerprint: string;

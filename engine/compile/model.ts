@@ -27,6 +27,7 @@ export interface Step<Does extends Body = Body> {
   isSerial: boolean;
   isBarrier: boolean;
   isSecret: boolean;
+  isKept: boolean;
   /** Whether it has `node`. */
   isDelegated: boolean;
   /** Whether it has `env` or `runAs`. */

@@ -77,6 +77,7 @@ export function compileStep(
     isSerial: given.has("serial"),
     isBarrier: literal("barrier") ?? false,
     isSecret: literal("secret") ?? false,
+    isKept: literal("keep") ?? false,
     isDelegated: given.has("node"),
     surrounds: given.has("env") || given.has("runAs"),
   };

@@ -16,6 +16,8 @@ export type Evaluator = (context: Context) => Value | Omit;
 export interface Variable {
   evaluate(context: Context): Data;
   at: Location | undefined;
+  /** What an author wrote for it, if it is worked out from that. */
+  written?: Value;
 }
 
 export type Variables = ReadonlyMap<string, Variable>;
@@ -108,7 +110,7 @@ export function compileVariables(written: Sourced | undefined, problems: Problem
   for (const [name, value] of written?.entries() ?? []) {
     problems.attempt(value.keyAt, () => refuseReserved(name));
     const evaluate = perhapsUnused(problems, () => compileValue(value, problems));
-    variables.set(name, { evaluate, at: value.at });
+    variables.set(name, { evaluate, at: value.at, written: value.value });
   }
   return variables;
 }

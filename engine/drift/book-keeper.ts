@@ -143,7 +143,7 @@ export class BookKeeper {
     if (new UnderWay(estate.records, record.taskBook).journalKey !== undefined) return;
 
     const others = estate.records.all().filter(({ taskBook }) => taskBook !== record.taskBook);
-    const neighbours = new Neighbours(others, estate.catalog, this.others.isRival);
+    const neighbours = new Neighbours(record, others, estate.catalog, this.others.isRival);
     const round = new Round(record, worksiteAt(estate, record, options), neighbours, {
       backoff: this.backoff,
       said: this.said,

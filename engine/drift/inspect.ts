@@ -76,10 +76,20 @@ export class Inspector {
     const [first, ...others] = broken;
     if (!first || isDeepStrictEqual(before, after)) return undefined;
 
+    const later = this.neighbours.overriding(first);
+    if (later.length > 0) {
+      after = catalog.tryFold(later, after);
+      // Whatever is amiss then is for those that ran later to see to.
+      if (after === undefined || isDeepStrictEqual(catalog.tryFold(later, before), after)) {
+        return undefined;
+      }
+    }
+
     const change = { id: first.id, before, after };
     const conflict = this.neighbours.conflictOver(stakes, change);
     if (conflict) throw conflict;
-    if (!isDeepStrictEqual(catalog.tryFold(stakes, after), after)) throw restless(first.id);
+    if (!isDeepStrictEqual(catalog.tryFold([...stakes, ...later], after), after))
+      throw restless(first.id);
     return { stakes, move: { stakes, change }, broken: [first, ...others] };
   }
 }

@@ -41,6 +41,7 @@ export async function listDrift(
 
     const site = worksiteAt(estate, record, options);
     const neighbours = new Neighbours(
+      record,
       records.filter((it) => it !== record),
       estate.catalog,
     );

@@ -1,5 +1,6 @@
 import type { NodeReport } from "../../apis/report.ts";
 import type { DepartureJob } from "../job.ts";
+import { writeBequest } from "../run/bequest.ts";
 import type { RunOptions } from "../run/options.ts";
 import { runErrand } from "./errand.ts";
 import type { Estate } from "./estate.ts";
@@ -13,13 +14,14 @@ export function depart(
   estate: Estate,
   options: RunOptions,
 ): Promise<NodeReport> {
+  writeBequest(estate.stateFolder, job.taskBook, undefined);
   return runErrand(job, estate, options, async ({ record, siteFor }) => {
     const site = siteFor(record.reactions);
     const others = estate.records.all().filter(({ taskBook }) => taskBook !== job.taskBook);
     const orphaned = record.stakes
       .filter(({ original }) => original)
       .map((stake): Stake => ({ ...stake, standing: "orphan" }));
-    const pruner = new Pruner(site, orphaned, new Neighbours(others, estate.catalog));
+    const pruner = new Pruner(site, orphaned, new Neighbours(record, others, estate.catalog));
     const undoes = (job.prune ?? record.prune) === "all";
     await pruner.run({ undoes, successors: job.successors });
     const failure = await pruner.runHandlers();

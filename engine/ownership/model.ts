@@ -107,6 +107,10 @@ export interface BookRecord {
   reactions: Reaction[];
   /** The journal's key of the last run that changed a resource. */
   changedBy?: string;
+  /** The TaskBooks that it comes after. */
+  after?: readonly string[];
+  /** Among those that come after one another, the one that ran last has the highest. */
+  turn?: number;
   /** Whether that run was cut off, and so may have been resumed and changed more. */
   isRecovered?: boolean;
   /** Whether the TaskBook has left this host, and its claims have been seen to. */

@@ -5,8 +5,10 @@ import type { Catalog } from "./catalog.ts";
 import { byResource, isHeld, resourceOf } from "./model.ts";
 import type { BookRecord, Original, Stake, Stakes } from "./model.ts";
 
+type Self = Pick<BookRecord, "taskBook" | "after" | "turn">;
+
 interface Neighbour {
-  taskBook: string;
+  record: BookRecord;
   stakes: Stakes;
 }
 
@@ -14,16 +16,19 @@ const indexes = new WeakMap<BookRecord, Map<string, Stakes>>();
 
 /** What the host's other TaskBooks have claimed. */
 export class Neighbours {
+  private readonly self: Self;
   private readonly records: readonly BookRecord[];
   private readonly catalog: Catalog;
   private readonly isRival: (taskBook: string) => boolean;
 
   /** A TaskBook that is about to run again, or has left this node, is no rival. */
   constructor(
+    self: Self,
     records: readonly BookRecord[],
     catalog: Catalog,
     isRival: (taskBook: string) => boolean = () => true,
   ) {
+    this.self = self;
     this.records = records;
     this.catalog = catalog;
     this.isRival = isRival;
@@ -39,11 +44,28 @@ export class Neighbours {
     return stakes.find(({ key, original }) => key === stake.key && original)?.original;
   }
 
+  /** The claims of those in line with this TaskBook that have run since it did. They override its own. */
+  overriding(stake: Stake): Stake[] {
+    const turnOf = ({ turn = 0 }: Self): number => turn;
+    return this.on(stake)
+      .filter(({ record }) => this.isInLine(record) && this.isRival(record.taskBook))
+      .filter(({ record }) => turnOf(record) > turnOf(this.self))
+      .sort((a, b) => turnOf(a.record) - turnOf(b.record))
+      .flatMap(({ stakes }) => stakes.filter(isHeld));
+  }
+
+  /** What the `turn` of a run that ends now is. */
+  nextTurn(): number | undefined {
+    const turns = this.records.filter((it) => this.isInLine(it)).map(({ turn = 0 }) => turn);
+    return turns.length > 0 ? Math.max(...turns) + 1 : undefined;
+  }
+
   /** Two TaskBooks conflict where each would undo what the other wants. */
   conflictOver(own: Stakes, { id, before, after }: Change): Problem | undefined {
     const { catalog } = this;
-    for (const { taskBook, stakes } of this.on(own[0])) {
-      const held = this.isRival(taskBook) ? stakes.filter(isHeld) : [];
+    for (const { record, stakes } of this.on(own[0])) {
+      const { taskBook } = record;
+      const held = this.isRival(taskBook) && !this.isInLine(record) ? stakes.filter(isHeld) : [];
       const theirs = catalog.tryFold(held, after);
       const isMet =
         theirs === undefined
@@ -60,12 +82,17 @@ export class Neighbours {
     return undefined;
   }
 
+  /** Whether either comes `after` the other. */
+  private isInLine({ taskBook, after = [] }: BookRecord): boolean {
+    return after.includes(this.self.taskBook) || (this.self.after ?? []).includes(taskBook);
+  }
+
   private on(stake: Stake): Neighbour[] {
     return this.records.flatMap((record) => {
       const index = indexes.get(record) ?? byResource(record.stakes);
       indexes.set(record, index);
       const stakes = index.get(resourceOf(stake));
-      return stakes ? [{ taskBook: record.taskBook, stakes }] : [];
+      return stakes ? [{ record, stakes }] : [];
     });
   }
 }

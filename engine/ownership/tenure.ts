@@ -40,7 +40,12 @@ export class Tenure {
     this.passage = new Passage(book);
     this.holdings = new Holdings(earlier, catalog);
     this.folding = new Folding(earlier, catalog, this.passage);
-    this.neighbours = new Neighbours(others, catalog, job.isRival);
+    this.neighbours = new Neighbours(
+      { taskBook: id, after: job.after },
+      others,
+      catalog,
+      job.isRival,
+    );
   }
 
   /** Steps that run only in answer to something, in handlers and `rescue`, own nothing. */
@@ -77,6 +82,8 @@ export class Tenure {
       stepTimeoutMs,
       stakes,
       reactions,
+      after: this.job.after,
+      turn: this.neighbours.nextTurn(),
       changedBy: changedBy ?? this.previous?.changedBy,
     };
   }

@@ -3,13 +3,15 @@ import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { JobInputs, NodeInfo, Read } from "../job.ts";
 import { LazyMap, OMIT, type Data } from "../template/contract.ts";
 import type { OtherFacts } from "./other-facts.ts";
+import { targetedNodes } from "./targeted-nodes.ts";
 
 export function builtinsOf(
-  { run, taskBook, inputs }: JobInputs,
+  job: JobInputs,
   reads: Set<Read>,
   facts: LazyMap,
   otherFacts: OtherFacts,
 ): Map<string, Data> {
+  const { run, taskBook, inputs } = job;
   const groups = new Map(Object.entries(inputs.groups));
   const nodes = new Map(inputs.nodes.map((node) => [node.name, node]));
   const self = nodes.get(inputs.node) ?? { name: inputs.node, address: "", labels: {} };
@@ -55,12 +57,24 @@ export function builtinsOf(
     () => noting("groups", [...groups.keys()].sort()),
     (name) => noting(`group:${name}`, groups.get(name)),
   );
+  const given = mapFromPlain({
+    name: run,
+    namespace: taskBook.namespace,
+    task_book: taskBook.name,
+  });
+  const thisRun = new LazyMap(
+    () => [...given.keys(), "nodes", "batch"],
+    (key) => {
+      if (key === "nodes") return targetedNodes(job, reads);
+      return key === "batch" ? (inputs.batch ?? targetedNodes(job, reads)) : given.get(key);
+    },
+  );
   return new Map<string, Data>([
     ["node", describe(self)],
     ["nodes", allNodes],
     ["groups", allGroups],
     ["facts", facts],
-    ["run", mapFromPlain({ name: run, namespace: taskBook.namespace, task_book: taskBook.name })],
+    ["run", thisRun],
     ["omit", OMIT],
     ...(inputs.event ? [["event", inputs.event] as const] : []),
   ]);

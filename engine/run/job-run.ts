@@ -21,6 +21,7 @@ import { recoverRecord } from "../ownership/recovery.ts";
 import { revisionOf } from "../ownership/revision.ts";
 import { Tenure } from "../ownership/tenure.ts";
 import { secretsOf } from "../secrets/secrets.ts";
+import { bequestOf, inherit, readBequest, writeBequest, type Bequest } from "./bequest.ts";
 import { WorkingClock } from "./clock.ts";
 import { reactionsFor, runCourse } from "./course.ts";
 import { DiffWriter } from "./diff.ts";
@@ -38,6 +39,7 @@ import { Tally } from "./tally.ts";
 export interface Series {
   forecast: Forecast;
   records: Map<string, BookRecord>;
+  bequests: Map<string, Bequest | undefined>;
 }
 
 interface Precedents {
@@ -136,9 +138,30 @@ export class JobRun {
 
     this.sources.secretReader.recall();
     const run = this.stateFor(book);
+    this.takeOver(run);
     await this.noting(async () => (this.problem = await runCourse(book, run, { isResumed })));
+    await this.noting(() => this.handOn(run));
     // Some of its steps, run by their tags, do not lift a hold on the whole.
     return this.record(run, hold && selectsByTags(job) ? holds : undefined);
+  }
+
+  private takeOver(run: RunState): void {
+    const { bequests } = this.series;
+    for (const other of this.job.after ?? []) {
+      const bequest = bequests.has(other)
+        ? bequests.get(other)
+        : readBequest(this.estate.stateFolder, other);
+      if (bequest) inherit(bequest, run);
+    }
+  }
+
+  /** A run that has left steps out by their tags takes nothing away from a whole one's. */
+  private async handOn(run: RunState): Promise<void> {
+    const { job, taskBook, estate } = this;
+    if (selectsByTags(job) && readBequest(estate.stateFolder, taskBook)) return;
+    const bequest = await bequestOf(run);
+    if (job.isPlan) this.series.bequests.set(taskBook, bequest);
+    else writeBequest(estate.stateFolder, taskBook, bequest);
   }
 
   private stateFor(book: CompiledTaskBook): RunState {
@@ -160,6 +183,7 @@ export class JobRun {
       library: book.library,
       catalog: estate.catalog,
       globals,
+      kept: new Map(),
       facts: sources.facts,
       otherFacts: sources.otherFacts,
       handlers: new Handlers(book, globals, ledger),

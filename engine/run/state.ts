@@ -1,5 +1,6 @@
 import type { Library } from "../compile/library.ts";
 import type { Step } from "../compile/model.ts";
+import type { Variable } from "../compile/value.ts";
 import type { Coordinator } from "../coordinator.ts";
 import type { Job } from "../job.ts";
 import type { RunJournal } from "../journal/run-journal.ts";
@@ -29,6 +30,8 @@ export interface RunState {
   library: Library;
   catalog: Catalog;
   globals: Globals;
+  /** What steps with `keep` have given a value. */
+  kept: Map<string, Variable>;
   facts: HostFacts;
   otherFacts: OtherFacts;
   handlers: Handlers;

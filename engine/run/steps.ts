@@ -9,6 +9,7 @@ import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { trailOf } from "../ownership/trail.ts";
 import { Attempt } from "./attempt.ts";
+import { keeping } from "./bequest.ts";
 import { preliminariesOf, reasonToSkip, type Check } from "./condition.ts";
 import { runContainer } from "./containers.ts";
 import { forfeitBarriers, passBarrier } from "./fleet/barrier.ts";
@@ -44,7 +45,9 @@ export class StepRunner implements Runner {
 
   async runSteps(steps: readonly Step[], place: Place): Promise<Outcome | undefined> {
     for (const [index, step] of steps.entries()) {
-      const failure = await this.runStep(step, placeOf(step, index, place));
+      const work = (): Promise<Outcome | undefined> =>
+        this.runStep(step, placeOf(step, index, place));
+      const failure = await (step.isKept ? keeping(this.run, work) : work());
       if (!failure) continue;
       for (const rest of steps.slice(index)) this.run.tenure.passage.passOver(rest, place.trail);
       await forfeitBarriers(this.run, steps.slice(index), place);

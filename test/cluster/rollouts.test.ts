@@ -32,6 +32,46 @@ test("dependsOn waits on each node, leaves out those where it failed, and refuse
   expect([code, stderr]).toEqual([2, expect.stringContaining("base -> web -> base")]);
 });
 
+test("after waits for all nodes, leaves out those that failed, and follows a later run", async () => {
+  const log = diary();
+  const values = (sick: string) => manifest("Variable", "sick", { values: { sick } });
+  const first = book("first", {
+    target: { nodes: ["n1", "n2"] },
+    rollout: { batches: 1, maxFailures: 1 },
+    steps: [
+      { shell: `${log.note("first")}; test {{ node.name }} != {{ sick }}` },
+      { set: { seen: "{{ sick }}-{{ run.batch | join }}-{{ run.nodes | join }}" }, keep: true },
+    ],
+  });
+  const second = book("second", {
+    target: { nodes: ["n3"] },
+    after: "first",
+    steps: [{ shell: log.note("second") }],
+  });
+  const third = book("third", {
+    after: "second",
+    rollout: { batches: 1 },
+    steps: [{ shell: log.note("{{ seen | default('none') }}") }],
+  });
+  const run = await follow((await start(third, second, first, values("n1"))).at(-1) ?? "");
+  expect(statusesOf(run)).toBe("untouched succeeded succeeded succeeded");
+  expect(run.nodes["n1"]?.problem?.message).toContain("first, which has failed here");
+  expect(log.lines().join()).toBe("n1 first,n2 first,n3 second,n2 n1-n2-n1n2,n3 none,n4 none");
+
+  await start(values("nobody"));
+  await expect
+    .poll(() => log.lines().slice(6).join())
+    .toBe("n1 first,n2 first,n1 nobody-n1-n1n2,n2 nobody-n2-n1n2");
+
+  const halting = book("first", { rollout: { batches: 1 }, steps: [{ fail: "no" }] });
+  const stopped = await follow((await start(halting, second)).at(-1) ?? "");
+  expect(stopped.nodes["n3"]?.problem?.message).toContain("first, which has halted");
+
+  const input = book("first", { after: "third", steps: [] });
+  const { stderr } = await cluster.tend(["apply", "-f", "-"], { input });
+  expect(stderr).toContain('"after" makes a cycle: first -> third -> second -> first');
+});
+
 test("a bad revision harms its canary alone, is reverted, and does not spread", async () => {
   const log = diary();
   const path = `${log.folder}/{{ node.name }}.conf`;
