@@ -75,7 +75,7 @@ export function selectsByTags({ tags = [], skipTags = [] }: TagSelection): boole
 }
 
 /** The part of a job that its templates can read. */
-export type JobInputs = Pick<Job, "run" | "isPlan" | "taskBook" | "inputs">;
+export type JobInputs = Pick<Job, "run" | "isPlan" | "taskBook" | "inputs"> & TagSelection;
 
 export interface Job extends TagSelection {
   /** The Run's name. */

@@ -8,6 +8,22 @@ export const ASSERTION_FIELDS = {
   message: text().optional().describe("What to say if one does not."),
 };
 
+export const ROLE_FIELDS = {
+  name: text().describe("Its folder in `roles/`."),
+  steps: text().optional().describe("The file in its `steps/`. The default is `main`."),
+  handlers: text().optional().describe("The file in its `handlers/`. The default is `main`."),
+  defaults: text().optional().describe("The file in its `defaults/`. The default is `main`."),
+  vars: text().optional().describe("The file in its `vars/`. The default is `main`."),
+  private: flag().optional().describe("Only its own steps see its defaults and vars."),
+  unlessDone: flag().optional().describe("Skips it if it has run with the same `vars` already."),
+};
+
+export const LOAD_VARS_FIELDS = {
+  path: text().describe("A file, or a folder whose files are read in the order of their paths."),
+  as: variableName().optional().describe("Puts the values in a map of this name."),
+  locals: flag().optional().describe("Gives them the rank of the TaskBook's `locals`."),
+};
+
 /** A step has one of these in place of a module. */
 export const CONTROL_STEPS = {
   set: mapOf(anyValue(), variableName()).describe(
@@ -22,7 +38,13 @@ export const CONTROL_STEPS = {
   include: textOr(REPOSITORY_INCLUDE).describe(
     "Runs the steps of a file beside the manifest, in `steps/` or in a Repository.",
   ),
-  loadVars: text().describe("Reads variables from a file beside the manifest or in `vars/`."),
+  role: textOr(fields(ROLE_FIELDS)).describe(
+    "Runs a role of `roles/`, with its own variables, handlers and files.",
+  ),
+  loadVars: textOr(fields(LOAD_VARS_FIELDS)).describe(
+    "Reads variables from a file beside the manifest or in `vars/`.",
+  ),
+  stop: flag().describe("Ends this node's run as a success, with no further steps or handlers."),
   flushHandlers: flag().describe("Runs the handlers that are due now, not at the end."),
   steps: stepList().describe("A group of steps that share the fields beside it."),
 };

@@ -82,10 +82,29 @@ export const CONTROL_STEP_DOCS: Record<
         "and files. None of the three can be a template.",
     ],
   },
+  role: {
+    example: `
+      - role: nginx
+        vars: { nginx_port: 8080 }
+      - role: { name: certificates, steps: renew, private: true }
+    `,
+    notes: ["[Roles](../roles.md) says how one is laid out, and which of its variables win."],
+  },
   loadVars: {
     example: `
       - loadVars: "{{ facts.os_family }}.yaml"
+      - loadVars: { path: sites, as: sites }
     `,
+  },
+  stop: {
+    example: `
+      - stop: true
+        when: facts.virtualization_type == "docker"
+    `,
+    notes: [
+      "No `always` runs either, and nothing is pruned. A handler that has been notified stays " +
+        "owed until the next run.",
+    ],
   },
   flushHandlers: {
     example: `

@@ -95,10 +95,26 @@ export const RETRY = fields(RETRY_FIELDS);
 export const STEP_FIELDS = {
   name: text().optional().describe("A label for reports."),
   tags: oneOrMany(text()).optional().describe("Labels for `--tags` and `--skip-tags`."),
+  ownTags: oneOrMany(text())
+    .optional()
+    .describe("Tags of an include or a role that the steps inside do not inherit."),
   vars: anyMap().optional().describe("Variables for this step alone."),
+  locals: anyMap().optional().describe("Like `vars`, but they lose to `--var` and to `set`."),
   when: condition().optional().describe("It runs only if all of these hold."),
+  whenEach: condition()
+    .optional()
+    .describe("A condition that each step of a group, include or role tests for itself."),
   loop: loopItems.optional().describe("Runs it for each item. A template may yield the list."),
   as: variableName().optional().describe("The name of the loop's item. The default is `item`."),
+  indexAs: variableName().optional().describe("A name for the item's position, from 0."),
+  loopAs: variableName()
+    .optional()
+    .describe("A name for the loop: its `index`, `first`, `last`, `length` and so on."),
+  label: anyValue().optional().describe("What reports show in place of the loop's item."),
+  keepGoing: flag().optional().describe("Tries the other items after one fails, and then fails."),
+  derive: mapOf(anyValue())
+    .optional()
+    .describe("Adds or replaces fields of its result, by templates over `result`."),
   register: variableName().optional().describe("Keeps the step's result under this name."),
   keep: flag()
     .optional()
@@ -109,6 +125,7 @@ export const STEP_FIELDS = {
   ignoreErrors: flag().optional().describe("Goes on after this step fails."),
   retry: RETRY.optional().describe("Repeats the step until an expression holds."),
   timeout: duration().optional().describe("A time limit. The default is the Config's, 1h."),
+  dryRun: flag().optional().describe("Only plans it, also in a real run."),
   secret: flag().optional().describe("Its result is stored and hidden like a Secret."),
   serial: wholeNumber(1).optional().describe("At most this many nodes are in it at once."),
   barrier: flag().optional().describe("No node goes on until all of its batch have finished it."),

@@ -106,6 +106,7 @@ export const TaskBook = defineKind({
     after: AFTER,
     rollout: ROLLOUT.optional().describe("How a run goes over the nodes. The default is at once."),
     vars: anyMap().optional().describe("Defaults for its variables."),
+    locals: anyMap().optional().describe("Variables that beat Variables, and lose to `--var`."),
     steps: stepList().describe("Run in order on each node."),
     handlers: stepList("handler").optional().describe("Steps that run at the end, if notified."),
   }),

@@ -16,6 +16,7 @@ import { quoted, textOf } from "../values/value.ts";
 import { mayHoldSteps, mentionsInFile, mentionsInSpec, type Mention } from "./mentions.ts";
 import { COMPANION_FOLDERS, EXECUTABLES, folderPlacesOf, isYamlName } from "./places.ts";
 import { listedPath, placesOf } from "./places.ts";
+import { ROLE_FOLDERS, ROLES, withinHome } from "./roles.ts";
 import { Wildcard } from "./wildcards.ts";
 
 /** Gathers the files that travel with TaskBooks, reading each once. */
@@ -66,6 +67,10 @@ export class FileCollector {
 
     mentionsInSpec(taskBook.spec).forEach(note);
     for (const mention of mentions.values()) {
+      if (mention.folder === ROLES) {
+        foldersOfRoles(folder, mention.path ?? "").forEach(note);
+        continue;
+      }
       if (isTemplate(mention.path)) note({ folder: mention.folder });
       for (const file of [...filesMeant(folder, mention), ...standardFilesMeant(mention)]) {
         if (!files.has(file)) bytes += statSync(pathOf(file)).size;
@@ -150,23 +155,36 @@ function isTemplate(path: string | undefined): boolean {
   return /\{[{%]/.test(path ?? "");
 }
 
+/** A role travels whole. A name that is a template takes all that it could become. */
+function foldersOfRoles(root: string, name: string): Mention[] {
+  const wildcard = new Wildcard(name);
+  const isThere = statIfAny(join(root, ROLES))?.isDirectory();
+  const names = (isThere ? readdirSync(join(root, ROLES)) : []).filter(
+    (it) => wildcard.matches(it) && !it.startsWith("."),
+  );
+  return names.flatMap((role) =>
+    [...ROLE_FOLDERS].map(([own, folder]) => ({ folder, whole: `${ROLES}/${role}/${own}` })),
+  );
+}
+
 /**
  * A path that is written out takes that file. One that is a template takes, besides its companion
  * folder, the other files that it could become, if it has any text of its own to go by.
  */
-function filesMeant(root: string, { path, folder, beside, isTree, isTofu }: Mention): string[] {
-  if (path === undefined) return filesUnder(root, folder);
+function filesMeant(root: string, mention: Mention): string[] {
+  const { path, folder, outlook, whole = folder, isTree, isTofu } = mention;
+  if (path === undefined) return filesUnder(root, whole);
   if (isTree) {
-    const places = isTemplate(path) ? [] : folderPlacesOf(path);
+    const places = isTemplate(path) ? [] : folderPlacesOf(path, outlook);
     const files = places.flatMap((place) => filesUnder(root, place));
     return isTofu ? configurationAmong(files, root) : files;
   }
-  const places = placesOf(path, folder, beside).filter((place) => !isStandardPlace(place));
+  const places = placesOf(path, folder, outlook).filter((place) => !isStandardPlace(place));
   if (!isTemplate(path)) {
     const there = places.filter((place) => statIfAny(join(root, place))?.isFile());
     // `web.yaml` is often the name of both a manifest and its variables.
     const isManifest = (place: string): boolean =>
-      !place.startsWith(`${folder}/`) && isManifestFile(join(root, place));
+      !withinHome(place).startsWith(`${folder}/`) && isManifestFile(join(root, place));
     const mayBeManifest = there.length === 1 && (folder === "files" || folder === "templates");
     return there.filter((place) => mayBeManifest || !isManifest(place));
   }

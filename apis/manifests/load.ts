@@ -1,5 +1,5 @@
 import { createReadStream, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve } from "node:path";
 import { stepHolderOf } from "../kinds/index.ts";
 import { LIMITS, MAX_PROBLEMS_REPORTED } from "../limits.ts";
 import type { TendObject } from "../object.ts";
@@ -7,6 +7,7 @@ import { Problem, systemCodeOf, type ProblemData } from "../problem.ts";
 import { objectsIn, readWrittenObject } from "./document.ts";
 import { FileCollector, statIfAny } from "./files.ts";
 import { COMPANION_FOLDERS, isYamlName } from "./places.ts";
+import { ROLE_FOLDERS, ROLES } from "./roles.ts";
 import { decodeText, withPlainLines } from "./text.ts";
 import { readYamlFile } from "./yaml.ts";
 
@@ -102,10 +103,12 @@ function manifestFiles(paths: string[], noteProblems: (error: unknown) => void):
 }
 
 function manifestsWithin(folder: string): string[] {
+  const isRole = basename(dirname(resolve(folder))) === ROLES;
+  const companions = [...COMPANION_FOLDERS, ...(isRole ? ROLE_FOLDERS.keys() : [])];
   const isWanted = (name: string): boolean => {
     if (name.startsWith(".")) return false;
     const isFolder = statIfAny(join(folder, name))?.isDirectory();
-    return isFolder ? !COMPANION_FOLDERS.includes(name) : isYamlName(name);
+    return isFolder ? !companions.includes(name) : isYamlName(name);
   };
   const names = readdirSync(folder).sort();
   return names.filter(isWanted).map((name) => join(folder, name));

@@ -1,8 +1,8 @@
 // Which files a TaskBook may need, told from its text alone. It errs on the side of too many.
-import { posix } from "node:path";
 import { Problem } from "../problem.ts";
 import { isMap, textOf, textsIn, type Value, type ValueMap } from "../values/value.ts";
-import { placesOfModule } from "./places.ts";
+import { outlookFrom, placesOfModule, type Outlook } from "./places.ts";
+import { roleOf, ROLES } from "./roles.ts";
 import { decodeText } from "./text.ts";
 import { readYamlFile } from "./yaml.ts";
 
@@ -11,8 +11,10 @@ export interface Mention {
   folder: string;
   /** Perhaps a template. Without it, the whole folder is meant. */
   path?: string;
-  /** The folder of the included file that mentions it. */
-  beside?: string;
+  /** That of the file that mentions it. */
+  outlook?: Outlook;
+  /** The folder of a role that is meant as a whole, in place of the companion folder. */
+  whole?: string;
   /** Whether the path names a folder, which is meant with all that is in it. */
   isTree?: boolean;
   /** Whether OpenTofu may have left its downloads and a state there, which do not travel. */
@@ -23,6 +25,12 @@ export interface Mention {
 const STEP_FILES = new Map([
   ["include", "steps"],
   ["loadVars", "vars"],
+  ["role", ROLES],
+]);
+/** In their longer forms, what names that file. */
+const NAMING_FIELDS = new Map([
+  ["loadVars", "path"],
+  ["role", "name"],
 ]);
 const MODULE_FILES = new Map([
   ["template", "templates"],
@@ -31,7 +39,7 @@ const MODULE_FILES = new Map([
 ]);
 const STEP_LISTS = ["steps", "rescue", "always", "handlers"];
 /** Maps of a step whose keys the user chooses. */
-const DATA_FIELDS = ["vars", "set", "log", "output", "params"];
+const DATA_FIELDS = ["vars", "locals", "derive", "set", "log", "output", "params"];
 
 const TEMPLATE_TAG = /\{%[-+]?\s*(?:include|import|from|extends)\b([^%]{0,1000})/g;
 const FILE_LOOKUP =
@@ -39,7 +47,7 @@ const FILE_LOOKUP =
 const STRING = /"([^"\n]+)"|'([^'\n]+)'/g;
 
 export function mentionsInSpec(spec: ValueMap): Mention[] {
-  return [{ folder: "vars" }, ...mentionsInSteps(spec, undefined), ...mentionsInValue(spec)];
+  return [{ folder: "vars" }, ...mentionsInSteps(spec), ...mentionsInValue(spec)];
 }
 
 /** Whether a file could be an included one. One that is damaged could, so that it is reported. */
@@ -50,11 +58,18 @@ export function mayHoldSteps(path: string, content: Buffer): boolean {
 
 /** `folder` says what the file is used as. One that cannot be read is left for the checker. */
 export function mentionsInFile(path: string, content: Buffer, folder: string): Mention[] {
+  const isPlaced = folder === "steps" || roleOf(path) !== "";
+  return mentionsInContent(path, content, folder).map((mention) =>
+    isPlaced && mention.path !== undefined ? { ...mention, outlook: outlookFrom(path) } : mention,
+  );
+}
+
+function mentionsInContent(path: string, content: Buffer, folder: string): Mention[] {
   if (folder === "files" || folder === "modules") return [];
   if (folder === "vars") return documentsIn(path, content).flatMap(mentionsInValue);
   if (folder !== "steps") return mentionsInText(textIn(path, content));
   return documentsIn(path, content).flatMap((document) => [
-    ...mentionsInSteps(document, posix.dirname(path)),
+    ...mentionsInSteps(document),
     ...mentionsInValue(document),
   ]);
 }
@@ -73,9 +88,9 @@ function documentsIn(path: string, content: Buffer): Value[] {
 }
 
 /** `steps` is a step, a list of them, or a map that holds such lists. */
-function mentionsInSteps(steps: Value, beside: string | undefined): Mention[] {
-  if (Array.isArray(steps)) return steps.flatMap((step) => mentionsInSteps(step, beside));
-  return [...mentionsInFields(steps, beside), ...modulesNamed(steps)];
+function mentionsInSteps(steps: Value): Mention[] {
+  if (Array.isArray(steps)) return steps.flatMap((step) => mentionsInSteps(step));
+  return [...mentionsInFields(steps), ...modulesNamed(steps)];
 }
 
 function modulesNamed(step: Value): Mention[] {
@@ -83,11 +98,12 @@ function modulesNamed(step: Value): Mention[] {
   return keys.flatMap(placesOfModule).map((path) => ({ folder: "modules", path }));
 }
 
-function mentionsInFields(step: Value, beside: string | undefined): Mention[] {
+function mentionsInFields(step: Value): Mention[] {
   return [...(isMap(step) ? step : [])].flatMap(([key, part]) => {
-    if (STEP_LISTS.includes(key)) return mentionsInSteps(part, beside);
-    if (!isMap(part))
-      return named(STEP_FILES.get(key), part, key === "include" ? beside : undefined);
+    if (STEP_LISTS.includes(key)) return mentionsInSteps(part);
+    if (!isMap(part)) return named(STEP_FILES.get(key), part);
+    const naming = NAMING_FIELDS.get(key);
+    if (naming !== undefined) return named(STEP_FILES.get(key), part.get(naming) ?? null);
     if (DATA_FIELDS.includes(key)) return [];
     // What a Repository's steps do is not known here, and their params may name any of these.
     if (key === "include")
@@ -98,11 +114,11 @@ function mentionsInFields(step: Value, beside: string | undefined): Mention[] {
   });
 }
 
-function named(folder: string | undefined, value: Value, beside?: string): Mention[] {
+function named(folder: string | undefined, value: Value): Mention[] {
   const path = textOf(value);
   if (folder === undefined || path === undefined) return [];
   // The rest of the templates are what it may include.
-  return [{ folder, path, beside }, ...(folder === "templates" ? [{ folder }] : [])];
+  return [{ folder, path }, ...(folder === "templates" ? [{ folder }] : [])];
 }
 
 function mentionsInValue(value: Value): Mention[] {

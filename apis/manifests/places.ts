@@ -1,7 +1,8 @@
 // Where the files that a TaskBook names are looked for.
 import { posix } from "node:path";
 import { isStandardPlace, standardPlacesOf } from "../standard-taskbooks.ts";
-import { rootOf, shownIncludedPath } from "./repository-includes.ts";
+import { rootOf, shownIncludedPath, withinRoot } from "./repository-includes.ts";
+import { roleOf } from "./roles.ts";
 
 /** Beside a manifest, these hold its TaskBooks' files and no manifests. */
 export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars", "modules"];
@@ -9,19 +10,58 @@ export const COMPANION_FOLDERS = ["files", "templates", "steps", "vars", "module
 /** Travels among a TaskBook's files, and lists those that are executable, in JSON. */
 export const EXECUTABLES = ".executables";
 
+/** Where steps look for files, besides the manifest's folder. */
+export interface Outlook {
+  /** The folders of the roles and the Repository that they are in, innermost first. */
+  roots: readonly string[];
+  /** The folder of the included file that they are in. */
+  beside?: string | undefined;
+}
+
+export const FROM_MANIFEST: Outlook = { roots: [] };
+
+/** That of a file's own steps and templates, as far as its place says. */
+export function outlookFrom(place: string): Outlook {
+  const roots = [roleOf(place), rootOf(place)].filter((root) => root !== "");
+  return { roots, beside: posix.dirname(place) };
+}
+
+/** That of the steps of an included file. A standard TaskBook takes the files of what includes it. */
+export function outlookWithin(place: string, outer: Outlook): Outlook {
+  const [root, beside] = [rootOf(place), posix.dirname(place)];
+  if (isStandardPlace(place)) return { ...outer, beside };
+  const kept = outer.roots.filter((it) => ["", root].includes(rootOf(it)));
+  return { roots: root === "" || kept.includes(root) ? kept : [root, ...kept], beside };
+}
+
 /**
- * From the manifest's folder: `beside` the file that names it, the path itself, and in its companion
- * folder; for steps, then among the standard TaskBooks. None if the path leads out of that folder.
- * For a file from a Repository, its own `root` comes before the manifest's folder.
+ * From the manifest's folder, in the order in which they are tried: in each root and then in the
+ * manifest's folder, the path itself and the same in its companion folder. Steps are first looked
+ * for `beside` the file that names them, and last among the standard TaskBooks. None if the path
+ * leads out of the manifest's folder.
  */
-export function placesOf(path: string, folder: string, beside?: string, root = ""): string[] {
+export function placesOf(path: string, folder: string, outlook = FROM_MANIFEST): string[] {
   if (path.startsWith("/") || path.includes("\0")) return [];
   if (rootOf(path) !== "") return [path];
-  const own = staysInside(path) ? [posix.normalize(path), posix.join(folder, path)] : [];
-  const places = [...own.map((place) => root + place), ...own];
-  const near = beside === undefined ? [] : [posix.join(beside, path)].filter(staysInside);
+  const { roots, beside } = outlook;
+  const near = beside === undefined ? [] : [`${beside}/`];
+  const nearRole = near.map(roleOf).filter((role) => role !== "");
+  const foldersOf = (root: string): string[] => {
+    if (roleOf(root) === "") return staysInside(path) ? [root, `${root}${folder}/`] : [];
+    return [`${root}${folder}/`, root, ...(nearRole.includes(root) ? near : [])];
+  };
+  const folders = [...roots, "", ...nearRole].flatMap(foldersOf);
+  const places = (folder === "steps" ? [...near, ...folders] : folders).flatMap((it) =>
+    placeIn(it, path),
+  );
   const standard = folder === "steps" && staysInside(path) ? standardPlacesOf(path) : [];
-  return [...new Set([...near, ...places, ...standard])];
+  return [...new Set([...places, ...standard])];
+}
+
+/** None if the path leads out of the manifest's folder, or out of the Repository's root. */
+function placeIn(folder: string, path: string): string[] {
+  const place = posix.join(withinRoot(folder), path);
+  return staysInside(place) ? [rootOf(folder) + place] : [];
 }
 
 /** How a TaskBook's file is named to the user, given the folder of its manifest. */
@@ -36,8 +76,8 @@ export function placesOfModule(key: string): string[] {
 }
 
 /** Where a folder to copy may be. The manifest's own is no such place: it holds what is private. */
-export function folderPlacesOf(path: string, root = ""): string[] {
-  const places = placesOf(path, "files", undefined, root).map((place) => place.replace(/\/$/, ""));
+export function folderPlacesOf(path: string, outlook?: Outlook): string[] {
+  const places = placesOf(path, "files", outlook).map((place) => place.replace(/\/$/, ""));
   return places.includes(".") ? [] : places;
 }
 

@@ -29,10 +29,12 @@ const SURELY_GIVEN = { not: { type: ["null", "string"], pattern: "^\\{\\{" } };
 /** The definitions that a schema needs if it holds steps. */
 export function stepDefinitions(modules: readonly Module[]): Properties {
   const { as, register, tags, vars, once, barrier, secret } = STEP_FIELDS;
+  const { ownTags, locals, derive, indexAs, loopAs, keepGoing } = STEP_FIELDS;
   const { validate } = GROUP_FIELDS;
   const fields = {
     ...toProperties(STEP_FIELDS, TEMPLATED),
     ...toProperties({ as, register, tags, vars, once, barrier, secret, ...GROUP_FIELDS }),
+    ...toProperties({ ownTags, locals, derive, indexAs, loopAs, keepGoing }),
     ...toProperties({ validate }, CODE),
   };
   const doers = { ...callsOf(modules), ...controlSteps() };

@@ -2,12 +2,8 @@
 import { dirname } from "node:path";
 import { shortCommit } from "../../apis/git-names.ts";
 import { shownPathOf } from "../../apis/manifests/places.ts";
-import {
-  placeOfInclude,
-  rootOf,
-  sourceOf,
-  withinRoot,
-} from "../../apis/manifests/repository-includes.ts";
+import { placeOfInclude, rootOf, sourceOf } from "../../apis/manifests/repository-includes.ts";
+import { withinHome } from "../../apis/manifests/roles.ts";
 import { referenceTo, sourcedSpec, type TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { isStandardPlace } from "../../apis/standard-taskbooks.ts";
@@ -20,7 +16,7 @@ import type { Sources } from "./sources.ts";
 import { upload } from "./upload.ts";
 
 const MOST_INCLUDES = 100;
-const NOT_STEPS = /^(?:files|templates|vars|modules)\//;
+const NOT_STEPS = /^(?:files|templates|vars|defaults|modules)\//;
 
 type Files = Record<string, string>;
 
@@ -129,7 +125,7 @@ export class Includes {
   private async worthSearching(files: Files, folder: string): Promise<Search["files"]> {
     const found: Search["files"] = [];
     for (const [place, digest] of Object.entries(files)) {
-      if (isStandardPlace(place) || NOT_STEPS.test(withinRoot(place))) continue;
+      if (isStandardPlace(place) || NOT_STEPS.test(withinHome(place))) continue;
       const content = await this.state.blobs.get(digest).catch(ifMissing);
       const mentions = (word: string): boolean =>
         content.includes(word) || content.includes(Buffer.from(word, "utf16le").subarray(0, -1));

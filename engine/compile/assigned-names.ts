@@ -8,6 +8,7 @@ export function namesAssignedBy(step: Step, library: Library): Set<string> {
     const own = register === undefined || inner === step ? [] : [register];
     if (body.type === "set") return [...own, ...body.values.keys()];
     if (body.type !== "loadVars") return own;
+    if (body.as !== undefined) return [...own, body.as];
     return [...own, ...body.candidates.flatMap((path) => library.namesIn(path))];
   });
   return new Set(names);

@@ -1,20 +1,22 @@
 import type { Location } from "../../apis/problem.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
+import type { Read } from "../job.ts";
 import type { Module } from "../module/module.ts";
-import type { Folder } from "./files.ts";
+import type { BookFiles, Folder } from "./files.ts";
 import type { HandlerNames } from "./handler-names.ts";
 import type { Step } from "./model.ts";
 import type { OwnModules } from "./own-modules.ts";
 import type { Problems } from "./problems.ts";
 
 /** What the file that a step names is used as. */
-export type FileUse = "template" | "source" | "include" | "loadVars";
+export type FileUse = "template" | "source" | "include" | "handlers" | "loadVars";
 
 export const FOLDERS: Record<FileUse, Folder> = {
   template: "templates",
   source: "files",
   include: "steps",
+  handlers: "steps",
   loadVars: "vars",
 };
 
@@ -28,11 +30,12 @@ export interface Compilation {
   validations: Map<string, number>;
   /** How many of its steps so far have each identity. */
   identities: Map<string, number>;
-  /** The folder of that file, if it is an included one. */
-  beside?: string;
-  /** That of its files, if it is from a Repository. */
-  root: string;
-  has(place: string): boolean;
+  /** As the steps of that file see them. */
+  files: BookFiles;
+  /** The files that compiling has looked for. */
+  reads: Set<Read>;
+  /** Has a file checked too. If little says that it is meant, its faults only warn. */
+  note(use: FileUse, found: string, isGuess: boolean): void;
   /** Has the files that a path may name checked too, and returns them. */
   refer(use: FileUse, path: string, isTemplate: boolean, at: Location | undefined): string[];
   /** Checks that a folder of files is there. */

@@ -1,5 +1,10 @@
 // The steps that the engine carries out itself.
-import { ASSERTION_FIELDS, CONTROL_STEPS, GROUP_FIELDS } from "../../apis/kinds/control-steps.ts";
+import {
+  ASSERTION_FIELDS,
+  CONTROL_STEPS,
+  GROUP_FIELDS,
+  LOAD_VARS_FIELDS,
+} from "../../apis/kinds/control-steps.ts";
 import type { ControlName } from "../../apis/kinds/control-steps.ts";
 import { anyValue, fields, text, type Schema } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
@@ -9,14 +14,25 @@ import type { Signature } from "../module/module.ts";
 import { givenIn, regrouped, type Compilation } from "./compilation.ts";
 import { compileCondition } from "./condition.ts";
 import { misplacedFlush } from "./handlers.ts";
-import { allSteps, type Body, type Group, type Step, type TextParameter } from "./model.ts";
+import { MISPLACED_STOP } from "./misplaced.ts";
+import {
+  allSteps,
+  type Body,
+  type Group,
+  type LoadVars,
+  type Step,
+  type TextParameter,
+} from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import type { Problems } from "./problems.ts";
 import { compileRepositoryInclude } from "./repository-include.ts";
+import { compileRole } from "./roles.ts";
 import { strayShellOperator } from "./shell-words.ts";
-import { compileValue, compileVariables, isTemplated } from "./value.ts";
+import { compileValue, compileVariables, isTemplated, refuseReserved } from "./value.ts";
 
 const ASSERTION_NAMES = fields({ that: anyValue(), message: anyValue().optional() });
+
+const LOAD_VARS_OPTIONS = fields({ ...LOAD_VARS_FIELDS, path: anyValue() });
 
 const signatureOf = (owner: string, name: string, schema: Schema<unknown>): Signature => ({
   name: owner,
@@ -24,7 +40,8 @@ const signatureOf = (owner: string, name: string, schema: Schema<unknown>): Sign
 });
 const SIGNATURES = {
   include: signatureOf("step", "include", text()),
-  loadVars: signatureOf("step", "loadVars", CONTROL_STEPS.loadVars),
+  loadVars: signatureOf("step", "loadVars", text()),
+  stop: signatureOf("step", "stop", CONTROL_STEPS.stop),
   fail: signatureOf("step", "fail", CONTROL_STEPS.fail),
   flushHandlers: signatureOf("step", "flushHandlers", CONTROL_STEPS.flushHandlers),
   message: signatureOf("assert", "message", ASSERTION_FIELDS.message),
@@ -36,22 +53,20 @@ export function compileControl(
   step: Sourced,
   compilation: Compilation,
 ): Body | undefined {
-  const { problems, beside } = compilation;
-  if (type === "steps" || type === "include" || type === "flushHandlers") {
-    refuseVerdicts(type, step, problems);
-  }
+  const { problems } = compilation;
   switch (type) {
     case "steps":
       return compileGroup(step, compilation);
     case "include": {
       if (isMap(part.value)) return compileRepositoryInclude(part, compilation);
       const candidates = referTo(type, part, compilation);
-      return { type, path: compileText(type, part, problems), candidates, beside };
-    }
-    case "loadVars": {
-      const candidates = referTo(type, part, compilation);
       return { type, path: compileText(type, part, problems), candidates };
     }
+    case "role":
+      return compileRole(part, compilation);
+    case "loadVars":
+      return compileLoadVars(part, compilation);
+    case "stop":
     case "flushHandlers": {
       const flag = new Parameters(SIGNATURES[type], regrouped([[type, part]], part), problems);
       return { type, isOn: (context) => flag.renderOne(type, context) === true };
@@ -79,6 +94,25 @@ export function compileControl(
   }
 }
 
+function compileLoadVars(part: Sourced, compilation: Compilation): LoadVars | undefined {
+  const { problems } = compilation;
+  const written = isMap(part.value) ? part : regrouped([["path", part]], part);
+  const options = problems.attempt(part.at, () => {
+    const parsed = parseWith(LOAD_VARS_OPTIONS, written, "loadVars");
+    refuseReserved(parsed.as ?? "");
+    return parsed;
+  });
+  const path = written.get("path");
+  if (!options || !path) return undefined;
+  return {
+    type: "loadVars",
+    candidates: referTo("loadVars", path, compilation),
+    path: compileText("loadVars", path, problems),
+    as: options.as,
+    isLocal: options.locals ?? false,
+  };
+}
+
 function compileGroup(step: Sourced, compilation: Compilation): Group {
   const given = givenIn(step);
   const [steps = [], rescue = [], always = []] = ["steps", "rescue", "always"].map((key) => {
@@ -100,6 +134,7 @@ function compileValidation(
   const { problems, validations } = compilation;
   for (const { body, at } of allSteps(steps)) {
     if (body.type === "flushHandlers") problems.add({ ...misplacedFlush("validate"), at });
+    if (body.type === "stop") problems.add({ ...MISPLACED_STOP, at });
   }
   const isMisshapen = Array.isArray(command.value) || isMap(command.value);
   if (isMisshapen)
@@ -149,17 +184,4 @@ function compileText(
     literal: textOf(parameters.literal[name]),
     at: part.at,
   };
-}
-
-function refuseVerdicts(type: string, step: Sourced, problems: Problems): void {
-  for (const key of ["changedWhen", "failedWhen"]) {
-    const part = step.get(key);
-    if (!part || part.value === null) continue;
-    problems.add({
-      code: "InvalidValue",
-      at: part.keyAt,
-      message: `"${key}" cannot go with "${type}", whose steps each have their own verdict`,
-      remedy: "Move it to the step that it is about.",
-    });
-  }
 }

@@ -2,10 +2,14 @@ import {
   COMPANION_FOLDERS,
   EXECUTABLES,
   folderPlacesOf,
+  FROM_MANIFEST,
+  isYamlName,
   placesOf,
   shownPathOf,
+  type Outlook,
 } from "../../apis/manifests/places.ts";
 import { rootOf, withinRoot } from "../../apis/manifests/repository-includes.ts";
+import { homeOf, ROLE_FOLDERS, roleOf, withinHome } from "../../apis/manifests/roles.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
@@ -20,34 +24,32 @@ import { compileTemplate } from "../template/index.ts";
 
 export type Folder = "templates" | "files" | "steps" | "vars";
 
+const ALL_FOLDERS = [...COMPANION_FOLDERS, ...ROLE_FOLDERS.keys()];
+
 /** A TaskBook's files, with each template compiled once. */
 export class BookFiles {
+  readonly outlook: Outlook;
   private readonly files: TaskBookFiles;
-  /** Where it looks first, for the steps of a file from a Repository. */
-  private readonly root: string;
   private readonly shared: { templates: Map<string, Template>; paths?: string[] };
 
   constructor(
     files: TaskBookFiles,
-    root = "",
+    outlook = FROM_MANIFEST,
     shared: BookFiles["shared"] = { templates: new Map() },
   ) {
     this.files = files;
-    this.root = root;
+    this.outlook = outlook;
     this.shared = shared;
   }
 
-  /** The same files, as the steps under a root see them. */
-  within(root = this.root): BookFiles {
-    return root === this.root ? this : new BookFiles(this.files, root, this.shared);
+  /** The same files, as other steps see them. */
+  within(outlook = this.outlook): BookFiles {
+    return outlook === this.outlook ? this : new BookFiles(this.files, outlook, this.shared);
   }
 
-  /**
-   * Looks in `beside`, then beside the manifest, then in the folder. Every place that it tries is
-   * a read.
-   */
-  find(path: string, folder: Folder, reads: Set<Read>, beside?: string): string | undefined {
-    const places = placesOf(path, folder, beside, this.root);
+  /** Every place that it tries is a read. */
+  find(path: string, folder: Folder, reads: Set<Read>): string | undefined {
+    const places = placesOf(path, folder, this.outlook);
     if (places.length === 0) throw outside(path, folder);
     return places.find((candidate) => {
       reads.add(`file:${candidate}`);
@@ -61,32 +63,53 @@ export class BookFiles {
     return places[0] === found ? places.slice(1).filter((it) => this.files.has(it)) : [];
   }
 
-  require(path: string, folder: Folder, reads: Set<Read>, beside?: string): string {
-    const found = this.find(path, folder, reads, beside);
+  require(path: string, folder: Folder, reads: Set<Read>): string {
+    const found = this.find(path, folder, reads);
     if (found !== undefined) return found;
 
-    const names = this.names(new Set()).map((known) => known.replace(`${folder}/`, ""));
+    const names = this.names(new Set()).map((known) => withinHome(known).replace(`${folder}/`, ""));
     const guess = nearest(path, names);
     const isOwn = guess !== undefined && !isStandardPlace(guess);
     if (!isOwn && placesOf(path, folder).some(isStandardPlace)) throw noStandardTaskBook(path);
     throw new Problem({
       code: "MissingFile",
-      message: `there is no file "${path}" beside the manifest or in ${folder}/`,
+      message: `there is no file "${path}" ${this.whereabouts(folder)}`,
       remedy: isOwn
         ? `Did you mean "${guess}"?`
-        : `Create ${this.nameOf(`${this.root}${folder}/${path}`)}.`,
+        : `Create ${this.nameOf(`${this.outlook.roots[0] ?? ""}${folder}/${path}`)}.`,
     });
+  }
+
+  /** That file of variables, or those under a folder of that name, in order. */
+  variableFiles(path: string, reads: Set<Read>): string[] {
+    const found = this.find(path, "vars", reads);
+    if (found !== undefined) return [found];
+    const folders = placesOf(path, "vars", this.outlook).map((it) => it.replace(/\/?$/, "/"));
+    const lists = folders.map((folder) => this.under(folder, reads).filter(isYamlName));
+    return lists.find((it) => it.length > 0) ?? [this.require(path, "vars", reads)];
+  }
+
+  /** The files whose places start so. */
+  under(prefix: string, reads: Set<Read>): string[] {
+    return startingWith(prefix, this.list(reads));
+  }
+
+  /** Where a file was looked for, to say that it is not there. */
+  whereabouts(folder: Folder): string {
+    const role = roleOf(this.outlook.roots[0] ?? "");
+    const general = `beside the manifest or in ${folder}/`;
+    return role === "" ? general : `in ${withinRoot(role)}${folder}/, ${general}`;
   }
 
   /** All files under a folder, which is beside the manifest or in `files/`. */
   tree(path: string, reads: Set<Read>): ShippedFile[] {
     if (placesOf(path, "files").length === 0) throw outside(path, "files");
-    const under = (place: string): string[] => startingWith(`${place}/`, this.list(reads));
-    const place = folderPlacesOf(path, this.root).find((it) => under(it).length > 0);
+    const under = (place: string): string[] => this.under(`${place}/`, reads);
+    const place = folderPlacesOf(path, this.outlook).find((it) => under(it).length > 0);
     if (place === undefined) {
       throw new Problem({
         code: "MissingFile",
-        message: `there is no folder "${path}" with files in it, beside the manifest or in files/`,
+        message: `there is no folder "${path}" with files in it, ${this.whereabouts("files")}`,
         remedy: `Name a folder within ${this.nameOf("files")}/.`,
       });
     }
@@ -103,21 +126,24 @@ export class BookFiles {
   }
 
   /** The files that a templated path may turn out to name. */
-  matching(template: string, folder: Folder, reads: Set<Read>, beside?: string): string[] {
+  matching(template: string, folder: Folder, reads: Set<Read>): string[] {
+    const { roots } = this.outlook;
+    // Beside a file of steps, `{{ name }}.yml` matches other such files.
     const places = new Wildcard(template).isVague
-      ? [this.root, ""].map((root) => `${root}${folder}/${template}`)
-      : placesOf(template, folder, beside, this.root);
+      ? [...roots, ""].map((root) => `${root}${folder}/${template}`)
+      : placesOf(template, folder, folder === "steps" ? this.outlook : { roots });
     const wildcards = places.map((place) => new Wildcard(place));
-    const isElsewhere = (path: string): boolean =>
+    const isElsewhere = (path: string, home: string): boolean =>
       isStandardPlace(path) ||
-      COMPANION_FOLDERS.some(
-        (other) => other !== folder && withinRoot(path).startsWith(`${other}/`),
+      homeOf(path) !== home ||
+      (roleOf(path) === "" ? COMPANION_FOLDERS : ALL_FOLDERS).some(
+        (other) => other !== folder && withinHome(path).startsWith(`${other}/`),
       );
     const fits = (wildcard: Wildcard, path: string): boolean =>
       rootOf(wildcard.prefix) === rootOf(path) &&
       wildcard.matches(path) &&
-      (withinRoot(wildcard.prefix) !== "" || !isElsewhere(path));
-    const near = new Set(wildcards.flatMap(({ prefix }) => startingWith(prefix, this.list(reads))));
+      (withinHome(wildcard.prefix) !== "" || !isElsewhere(path, wildcard.prefix));
+    const near = new Set(wildcards.flatMap(({ prefix }) => this.under(prefix, reads)));
     const matching = [...near].sort().filter((path) => wildcards.some((it) => fits(it, path)));
     if (matching.length === 0 && /^\/|(^|\/)\.\.\//.test(template)) throw outside(template, folder);
     return matching;
@@ -130,8 +156,17 @@ export class BookFiles {
 
   /** The paths that steps here can name. */
   names(reads: Set<Read>): readonly string[] {
-    const visible = this.list(reads).filter((path) => [this.root, ""].includes(rootOf(path)));
+    const roots = ["", ...this.outlook.roots];
+    const visible = this.list(reads).filter((path) => roots.includes(rootOf(path)));
     return [...new Set(visible.map(withinRoot))].sort();
+  }
+
+  /** Of those paths, the folders in which lookups search before the manifest's. */
+  get roleFolders(): string[] {
+    const { roots, beside = "" } = this.outlook;
+    const roles = roots.filter((root) => roleOf(root) !== "");
+    const near = roleOf(`${beside}/`) === "" ? [] : [`${beside}/`];
+    return [...roles, ...near].map(withinRoot);
   }
 
   has(path: string): boolean {

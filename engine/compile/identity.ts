@@ -1,10 +1,11 @@
 import { encodeValue } from "../../apis/values/codec.ts";
-import type { Step } from "./model.ts";
+import { isInclusion, type Step } from "./model.ts";
 
 /** What a step does and to what, as written. */
 export function subjectOf({ body, written }: Pick<Step, "body" | "written">): [string, string] {
   const key = body.type === "module" ? body.module.name : body.type;
-  const subject = body.type === "module" ? body.module.subject.slice(0, 1) : [];
+  const own = body.type === "role" ? ["name"] : [];
+  const subject = body.type === "module" ? body.module.subject.slice(0, 1) : own;
   const named = key === "steps" ? written.get("loop") : written.closest([key, ...subject]);
   return [key, encodeValue(named?.value ?? null)];
 }
@@ -16,7 +17,7 @@ export function subjectOf({ body, written }: Pick<Step, "body" | "written">): [s
 export function identityOf(step: Omit<Step, "identity">, counts: Map<string, number>): string {
   const { once, isSerial, loop, body, written } = step;
   const isRepeating =
-    body.type === "steps" ? loop !== undefined : ["include", "flushHandlers"].includes(body.type);
+    body.type === "steps" ? loop !== undefined : isInclusion(body) || body.type === "flushHandlers";
   if (!once && !isSerial && !isRepeating) return "";
 
   const name = written.get("name")?.value ?? null;

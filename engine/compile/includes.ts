@@ -2,7 +2,14 @@
 import { LIMITS } from "../../apis/limits.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import { nearest } from "../../apis/suggest.ts";
-import { stepsOf, type Include, type IncludedFile, type Script, type Step } from "./model.ts";
+import {
+  isInclusion,
+  isWrittenOut,
+  stepsOf,
+  type IncludedFile,
+  type Script,
+  type Step,
+} from "./model.ts";
 import type { Problems } from "./problems.ts";
 
 type Files = ReadonlyMap<string, IncludedFile>;
@@ -40,8 +47,8 @@ function countSteps(steps: readonly Step[], files: Files, known: Map<unknown, nu
   return count;
 }
 
-function isSure({ when, loop }: Step): boolean {
-  return !when && !loop;
+function isSure({ when, whenEach, loop, body }: Step): boolean {
+  return !when && !whenEach && !loop && !(body.type === "role" && body.isUnlessDone);
 }
 
 function stepsIn(step: Step, files: Files): readonly Step[] {
@@ -50,8 +57,7 @@ function stepsIn(step: Step, files: Files): readonly Step[] {
 
 /** The file that a step includes, if its path is written out. */
 function fileOf({ body }: Step, files: Files): IncludedFile | undefined {
-  const isPlain = body.type === "include" && body.path.literal !== undefined;
-  return isPlain ? files.get(body.candidates[0] ?? "") : undefined;
+  return isInclusion(body) && isWrittenOut(body) ? files.get(body.candidates[0] ?? "") : undefined;
 }
 
 /** A key with no value counts as not given. */
@@ -68,7 +74,7 @@ export function missingParams(
     .filter((name) => !hasValue(name))
     .map((name) => ({
       code: "InvalidValue",
-      at: step.written.closest(["include"]).at,
+      at: step.written.closest([step.body.type]).at,
       message: `${path} needs a value for its param "${name}"`,
       remedy: `Add "vars: {${name}: ...}" to this step. A param takes its value from nowhere else.`,
     }));
@@ -97,7 +103,7 @@ function findTooDeep(
     const file = fileOf(step, files);
     if (file && (soundAtDepth.get(file.path) ?? -1) >= chain.length) continue;
     const deeper = file ? [...chain, file.path] : chain;
-    if (deeper.length > LIMITS.includeDepth) return includedTooDeep(step as Step<Include>, deeper);
+    if (deeper.length > LIMITS.includeDepth) return includedTooDeep(step, deeper);
 
     const problem = findTooDeep(stepsIn(step, files), deeper, files, soundAtDepth);
     if (problem) return problem;
@@ -106,12 +112,12 @@ function findTooDeep(
   return undefined;
 }
 
-export function includedTooDeep(step: Step<Include>, chain: readonly string[]): ProblemData {
+export function includedTooDeep(step: Step, chain: readonly string[]): ProblemData {
   const start = chain.slice(0, -1).lastIndexOf(chain.at(-1) ?? "");
   const circle = start === -1 ? "" : `, going round ${chain.slice(start).join(" -> ")}`;
   return {
     code: "LimitExceeded",
-    at: step.body.path.at,
+    at: step.written.closest([step.body.type]).at,
     message: `includes are nested more than ${LIMITS.includeDepth} deep${circle}`,
     remedy: start === -1 ? "Flatten them." : 'Break the circle, or end it with "when".',
   };

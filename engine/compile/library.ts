@@ -1,28 +1,28 @@
 // The files that a TaskBook names, and those that they name in turn. Each is compiled once.
-import { posix } from "node:path";
 import { INCLUDED_FILE } from "../../apis/kinds/control-steps.ts";
-import { variableName } from "../../apis/kinds/step.ts";
-import { isYamlName } from "../../apis/manifests/places.ts";
-import { rootOf, withinRoot } from "../../apis/manifests/repository-includes.ts";
-import { Wildcard } from "../../apis/manifests/wildcards.ts";
-import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { stepList, variableName } from "../../apis/kinds/step.ts";
+import { FROM_MANIFEST, outlookFrom } from "../../apis/manifests/places.ts";
+import { throwIfAny } from "../../apis/problem.ts";
 import { anyValue, mapOf } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Read } from "../job.ts";
 import type { Module } from "../module/module.ts";
 import type { ResourceKind } from "../module/resource.ts";
-import { FOLDERS, givenIn, regrouped, type Compilation, type FileUse } from "./compilation.ts";
+import { givenIn, regrouped, type Compilation, type FileUse } from "./compilation.ts";
 import type { BookFiles } from "./files.ts";
 import { HandlerNames } from "./handler-names.ts";
 import { compileHandlers } from "./handlers.ts";
-import { allSteps, type IncludedFile, type Script, type Step } from "./model.ts";
+import { allSteps, isInclusion, type IncludedFile, type Script, type Step } from "./model.ts";
 import { checkNamedFiles, notingFiles } from "./named-files.ts";
 import { OwnModules } from "./own-modules.ts";
 import { Problems } from "./problems.ts";
+import { filesMeant, hidingOf, withOtherRoles } from "./references.ts";
+import { handlersKeyOf } from "./roles.ts";
 import { compileStep } from "./step.ts";
 import { compileVariables, type Variables } from "./value.ts";
 
+const HANDLERS_FILE = stepList("handler");
 const VARIABLES_FILE = mapOf(anyValue(), variableName());
 
 interface Checked<Content> {
@@ -61,6 +61,11 @@ export class Library {
     return sound(this.checkScript(found));
   }
 
+  /** A role's list of handlers, as a file that has no steps. */
+  handlers(found: string): IncludedFile {
+    return sound(this.checkHandlers(found));
+  }
+
   variables(found: string): Variables {
     return sound(this.checkVariables(found));
   }
@@ -76,7 +81,7 @@ export class Library {
     for (const list of lists) {
       for (const step of allSteps(list)) {
         yield step;
-        const paths = step.body.type === "include" ? step.body.candidates : [];
+        const paths = isInclusion(step.body) ? step.body.candidates : [];
         for (const path of paths) lists.add(this.includedFiles.get(path)?.steps ?? list);
       }
     }
@@ -89,17 +94,17 @@ export class Library {
     return kinds.find((kind) => kind.name === name);
   }
 
-  compileScript(written: Sourced, problems: Problems, beside?: string): Script {
-    const compilation = this.compilation(problems, beside);
+  compileScript(written: Sourced, problems: Problems, outlook = FROM_MANIFEST): Script {
+    const compilation = this.compilation(problems, outlook);
     return {
       steps: compilation.compileSteps(written.get("steps")),
       handlers: compileHandlers(written.get("handlers"), compilation),
     };
   }
 
-  compilation(problems: Problems, beside?: string): Compilation {
-    const root = rootOf(`${beside ?? ""}/`);
-    const files = this.files.within(root);
+  compilation(problems: Problems, outlook = FROM_MANIFEST): Compilation {
+    const files = this.files.within(outlook);
+    const { reads } = this;
     const compilation: Compilation = {
       modules: this.modules,
       ownModules: this.ownModules,
@@ -107,24 +112,21 @@ export class Library {
       names: this.handlerNames,
       validations: new Map(),
       identities: new Map(),
-      beside,
-      root,
+      files,
+      reads,
+      note: (use, found, isGuess) => this.note({ use, found, isGuess }),
       refer: (use, path, isTemplate, at) => {
-        const near = use === "include" ? beside : undefined;
-        const refer = (): string[] =>
-          isTemplate
-            ? this.referToAny(files, use, path, near)
-            : this.referToOne(files, use, path, near);
-        const found = problems.attempt(at, refer) ?? [];
-        const [hidden] = isTemplate ? [] : this.files.hiddenBy(found[0] ?? "", path, FOLDERS[use]);
-        if (hidden !== undefined) {
-          const message = `this names the ${path} beside the manifest, not ${hidden}`;
-          problems.warnings.push({ code: "Conflict", at, message, remedy: "Rename one of them." });
-        }
+        const meant = problems.attempt(at, () =>
+          filesMeant(files, { use, path, isTemplate }, reads),
+        );
+        const found = (meant ?? []).map((it) => it.found);
+        for (const it of meant ?? []) this.note({ use, ...it });
+        const hiding = isTemplate ? undefined : hidingOf(this.files, use, path, found[0] ?? "");
+        if (hiding) problems.warnings.push({ ...hiding, at });
         return found;
       },
-      referToFolder: (path, at) => void problems.attempt(at, () => files.tree(path, this.reads)),
-      has: (place) => files.has(place),
+      referToFolder: (path, at) =>
+        void problems.attempt(at, () => withOtherRoles(files).tree(path, reads)),
       compileStep: (written, otherFields) => compileStep(written, compilation, otherFields),
       compileSteps: (written): Step[] =>
         (written?.items() ?? []).flatMap((step) => compileStep(step, compilation) ?? []),
@@ -144,33 +146,6 @@ export class Library {
     }
   }
 
-  private referToOne(files: BookFiles, use: FileUse, path: string, beside?: string): string[] {
-    const found = files.require(path, FOLDERS[use], this.reads, beside);
-    this.note({ use, found, isGuess: false });
-    return [found];
-  }
-
-  private referToAny(files: BookFiles, use: FileUse, template: string, beside?: string): string[] {
-    const folder = FOLDERS[use];
-    const { isVague, prefix } = new Wildcard(template);
-    const needsYaml = use === "include" || use === "loadVars";
-    const matching = files.matching(template, folder, this.reads, beside);
-    const candidates = isVague && needsYaml ? matching.filter(isYamlName) : matching;
-    for (const found of candidates) {
-      // Beside the manifest, `{{ name }}.yaml` also matches files that are for other things.
-      const isStray = prefix === "" && !withinRoot(found).startsWith(`${folder}/`);
-      this.note({ use, found, isGuess: isVague || isStray });
-    }
-    if (matching.length === 0 && !isVague) {
-      throw new Problem({
-        code: "MissingFile",
-        message: `no file beside the manifest or in ${folder}/ can match "${template}"`,
-        remedy: `Create one in ${folder}/, or correct the path.`,
-      });
-    }
-    return candidates;
-  }
-
   private note(reference: Reference): void {
     this.references.set(JSON.stringify(reference), reference);
   }
@@ -178,30 +153,50 @@ export class Library {
   private check(use: FileUse, found: string): Problems {
     let problems = new Problems();
     if (use === "include") problems = this.checkScript(found).problems;
+    else if (use === "handlers") problems = this.checkHandlers(found).problems;
     else if (use === "loadVars") problems = this.checkVariables(found).problems;
     else if (use === "template") {
       problems.attempt(undefined, () => notingFiles(problems, () => this.files.template(found)));
     }
-    return checkNamedFiles(problems, this.files.within(rootOf(found)), this.reads);
+    return checkNamedFiles(
+      problems,
+      withOtherRoles(this.files.within(outlookFrom(found))),
+      this.reads,
+    );
   }
 
   private checkScript(path: string): Checked<IncludedFile> {
-    const known = this.scripts.get(path);
-    if (known) return known;
-
-    const problems = new Problems();
-    const document = problems.attempt(undefined, () => this.files.yaml(path));
-    const content: IncludedFile = { path, params: undefined, steps: [], handlers: [] };
-    if (document) {
+    return this.compileOnce(path, path, (document, problems) => {
       const isList = Array.isArray(document.value);
       const written = isList ? regrouped([["steps", document]], document) : document;
       problems.attempt(written.at, () => parseWith(INCLUDED_FILE, written, "an included file"));
-      Object.assign(content, this.compileScript(written, problems, posix.dirname(path)));
-      content.params = compileParams(written.get("params"), problems);
-    }
+      const script = this.compileScript(written, problems, outlookFrom(path));
+      return { ...script, params: compileParams(written.get("params"), problems) };
+    });
+  }
+
+  private checkHandlers(path: string): Checked<IncludedFile> {
+    return this.compileOnce(path, handlersKeyOf(path), (list, problems) => {
+      problems.attempt(list.at, () => parseWith(HANDLERS_FILE, list, "a role's handlers"));
+      return { handlers: compileHandlers(list, this.compilation(problems, outlookFrom(path))) };
+    });
+  }
+
+  private compileOnce(
+    found: string,
+    key: string,
+    compile: (document: Sourced, problems: Problems) => Partial<IncludedFile>,
+  ): Checked<IncludedFile> {
+    const known = this.scripts.get(key);
+    if (known) return known;
+
+    const problems = new Problems();
+    const document = problems.attempt(undefined, () => this.files.yaml(found));
+    const empty = { path: key, params: undefined, steps: [], handlers: [] };
+    const content = { ...empty, ...(document && compile(document, problems)) };
     const checked = { content, problems };
-    this.scripts.set(path, checked);
-    this.includedFiles.set(path, content);
+    this.scripts.set(key, checked);
+    this.includedFiles.set(key, content);
     return checked;
   }
 

@@ -1,5 +1,7 @@
 // A TaskBook once compiled: checked, with each template turned into a function.
 import type { StepFields } from "../../apis/kinds/step.ts";
+import type { Outlook } from "../../apis/manifests/places.ts";
+import type { RolePart } from "../../apis/manifests/roles.ts";
 import type { Location } from "../../apis/problem.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Module } from "../module/module.ts";
@@ -10,16 +12,20 @@ import type { Evaluator, Variables } from "./value.ts";
 export interface Step<Does extends Body = Body> {
   written: Sourced;
   at: Location | undefined;
-  /** Where its files are looked for first, if it is from a Repository. */
-  root: string;
+  /** That of its file. A run adds the roles around it. */
+  outlook: Outlook;
   body: Does;
   /** Renders to `Settings`. */
   settings: Parameters;
   tags: readonly string[];
+  ownTags: readonly string[] | undefined;
   vars: Variables;
-  loop: { items: Evaluator; at: Location | undefined; as: string } | undefined;
+  locals: Variables;
+  loop: Loop | undefined;
+  derive: ReadonlyMap<string, Evaluator> | undefined;
   register: string | undefined;
   when: Condition | undefined;
+  whenEach: Condition | undefined;
   changedWhen: Condition | undefined;
   failedWhen: Condition | undefined;
   retry: Retry | undefined;
@@ -37,8 +43,16 @@ export interface Step<Does extends Body = Body> {
 
 export type Settings = Pick<
   StepFields,
-  "name" | "notify" | "ignoreErrors" | "timeout" | "serial" | "node" | "env" | "runAs"
+  "name" | "notify" | "ignoreErrors" | "timeout" | "serial" | "node" | "env" | "runAs" | "dryRun"
 >;
+
+export interface Loop extends Pick<StepFields, "indexAs" | "loopAs"> {
+  items: Evaluator;
+  at: Location | undefined;
+  as: string;
+  label: Evaluator | undefined;
+  keepsGoing: boolean;
+}
 
 export interface Retry {
   /** Renders to its `attempts` and `every`. */
@@ -53,7 +67,7 @@ export type Body = Single | Container;
 export type Single = Call | Control;
 
 /** Stands for other steps, which report for themselves. */
-export type Container = Group | Include | Flush;
+export type Container = Group | Include | Role | Flush;
 
 export interface Call<Called extends Module = Module> {
   type: "module";
@@ -64,11 +78,21 @@ export interface Call<Called extends Module = Module> {
 /** Touches nothing on the host. */
 export type Control =
   | { type: "set"; values: Variables }
-  | { type: "loadVars"; path: TextParameter; candidates: readonly string[] }
+  | LoadVars
+  | { type: "stop"; isOn(context: StepContext): boolean }
   | { type: "assert"; that: Condition | undefined; message: TextParameter | undefined }
   | { type: "fail"; message: TextParameter }
   | { type: "log"; message: Evaluator }
   | { type: "output"; values: Evaluator };
+
+export interface LoadVars {
+  type: "loadVars";
+  path: TextParameter;
+  /** The files that it may turn out to read. */
+  candidates: readonly string[];
+  as: string | undefined;
+  isLocal: boolean;
+}
 
 export interface Group {
   type: "steps";
@@ -84,8 +108,21 @@ export interface Include {
   path: TextParameter;
   /** The files that it may turn out to name. */
   candidates: readonly string[];
-  /** The folder of the included file that it stands in, where its path is looked for last. */
-  beside: string | undefined;
+}
+
+/** The name of a role, and of those of its files that are not the usual ones. */
+export type RoleChoice = { name: string } & Partial<Record<RolePart, string>>;
+
+export interface Role {
+  type: "role";
+  choose(context: StepContext): RoleChoice;
+  /** Its choice, if that holds no template. */
+  literal: RoleChoice | undefined;
+  at: Location | undefined;
+  /** The files of steps and of handlers that it may turn out to name. */
+  candidates: readonly string[];
+  isPrivate: boolean;
+  isUnlessDone: boolean;
 }
 
 export interface Flush {
@@ -124,7 +161,17 @@ export interface IncludedFile extends Script {
 
 export function isContainer(step: Step): step is Step<Container> {
   const { type } = step.body;
-  return type === "steps" || type === "include" || type === "flushHandlers";
+  return type === "steps" || type === "flushHandlers" || isInclusion(step.body);
+}
+
+/** Whether it stands for the steps of a file. */
+export function isInclusion(body: Body): body is Include | Role {
+  return body.type === "include" || body.type === "role";
+}
+
+/** Whether it can be told which file it names before it is reached. */
+export function isWrittenOut(body: Include | Role): boolean {
+  return (body.type === "role" ? body.literal : body.path.literal) !== undefined;
 }
 
 /** These steps and those in their groups, in order. Included files are not entered. */

@@ -1,7 +1,7 @@
 // A skipped step registers its result too, over whatever had that name. That surprises people.
 import { formatLocation, type ProblemData } from "../../apis/problem.ts";
 import { textsIn } from "../../apis/values/value.ts";
-import type { Step } from "./model.ts";
+import { isInclusion, type Step } from "./model.ts";
 
 /** Warns of each step that may be skipped, and would then replace a result that nobody has read. */
 export function overwrittenResults(steps: readonly Step[]): ProblemData[] {
@@ -10,9 +10,9 @@ export function overwrittenResults(steps: readonly Step[]): ProblemData[] {
 
   const visit = (step: Step, isInConditional: boolean): void => {
     const { body, register } = step;
-    const isConditional = isInConditional || step.when !== undefined;
+    const isConditional = isInConditional || (step.when ?? step.whenEach) !== undefined;
     // The included steps may read any of them.
-    if (body.type === "include") unread.clear();
+    if (isInclusion(body)) unread.clear();
     if (unread.size > 0) for (const word of wordsOf(step)) unread.delete(word);
     if (body.type === "steps") {
       for (const inner of [...body.steps, ...body.always]) visit(inner, isConditional);
@@ -28,14 +28,16 @@ export function overwrittenResults(steps: readonly Step[]): ProblemData[] {
 }
 
 /** Those fields that speak of a step's own result, or of other steps, read no earlier one. */
-const NOT_READERS = ["register", "changedWhen", "failedWhen", "retry", "steps", "always"];
+const NOT_READERS = ["register", "derive", "changedWhen", "failedWhen", "retry", "steps", "always"];
 
 function wordsOf({ written }: Step): string[] {
   return written
     .entries()
     .filter(([key]) => !NOT_READERS.includes(key))
     .flatMap(([key, { value }]) =>
-      textsIn(value).filter((text) => key === "when" || key === "assert" || text.includes("{")),
+      textsIn(value).filter(
+        (text) => ["when", "whenEach", "assert"].includes(key) || text.includes("{"),
+      ),
     )
     .flatMap((text) => text.match(/\w+/g) ?? []);
 }

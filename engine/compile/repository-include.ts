@@ -16,7 +16,7 @@ export function compileRepositoryInclude(
   if (!include) return undefined;
 
   const place = placeOfInclude(include);
-  const isHere = compilation.has(place);
+  const isHere = compilation.files.has(place);
   if (!isHere) {
     problems.add({
       code: "Unfetched",
@@ -29,7 +29,6 @@ export function compileRepositoryInclude(
     type: "include",
     path: { render: () => place, literal: place, at },
     candidates: isHere ? compilation.refer("include", place, false, at) : [],
-    beside: undefined,
   };
 }
 

@@ -1,6 +1,7 @@
 // The fields that any step may have.
 import { RETRY_FIELDS, STEP_FIELDS, type StepFields } from "../../apis/kinds/step.ts";
-import { Problem, type Location, type ProblemData } from "../../apis/problem.ts";
+import { rootOf } from "../../apis/manifests/repository-includes.ts";
+import { Problem } from "../../apis/problem.ts";
 import { anyValue, fields } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
@@ -10,15 +11,17 @@ import { compileBody } from "./body.ts";
 import { givenIn, regrouped, type Compilation } from "./compilation.ts";
 import { compileCondition } from "./condition.ts";
 import { identityOf } from "./identity.ts";
+import { compileLoop } from "./loop.ts";
+import { misplacedFields } from "./misplaced.ts";
 import type { Retry, Step } from "./model.ts";
 import { Parameters } from "./parameters.ts";
 import { Problems } from "./problems.ts";
 import { compileValue, compileVariables, isTemplated, refuseReserved } from "./value.ts";
 
-const { name, notify, ignoreErrors, timeout, serial, node, env, runAs } = STEP_FIELDS;
+const { name, notify, ignoreErrors, timeout, serial, node, env, runAs, dryRun } = STEP_FIELDS;
 const SETTINGS: Signature = {
   name: "step",
-  parameters: { name, notify, ignoreErrors, timeout, serial, node, env, runAs },
+  parameters: { name, notify, ignoreErrors, timeout, serial, node, env, runAs, dryRun },
 };
 const NO_SETTINGS = new Parameters(SETTINGS, new Sourced(new Map()), new Problems());
 
@@ -48,6 +51,7 @@ export function compileStep(
     return undefined;
   }
 
+  const { outlook } = compilation.files;
   const entries = written.entries();
   const given = new Map(entries.filter(([, part]) => part.value !== null));
   const literal = <Key extends keyof StepFields>(key: Key): StepFields[Key] => {
@@ -60,16 +64,20 @@ export function compileStep(
   const envelope = {
     written,
     at: written.at,
-    root: compilation.root,
+    outlook,
     settings:
       settings.length === 0
         ? NO_SETTINGS
         : new Parameters(SETTINGS, regrouped(settings, written), problems),
-    tags: (literal("tags") ?? []).flatMap((tags) => tags.split(",").map((tag) => tag.trim())),
+    tags: splitTags(literal("tags")) ?? [],
+    ownTags: splitTags(literal("ownTags")),
     vars: compileVariables(literal("vars") && given.get("vars"), problems),
-    loop: compileLoop(given, literal("as"), problems),
+    locals: compileVariables(literal("locals") && given.get("locals"), problems),
+    loop: compileLoop(given, literal, problems),
+    derive: compileDerived(literal("derive") && given.get("derive"), problems),
     register: literal("register"),
     when: compileCondition(given.get("when"), problems),
+    whenEach: compileCondition(given.get("whenEach"), problems),
     changedWhen: compileCondition(given.get("changedWhen"), problems),
     failedWhen: compileCondition(given.get("failedWhen"), problems),
     retry: compileRetry(given.get("retry"), problems),
@@ -85,17 +93,19 @@ export function compileStep(
     ([key]) => !Object.hasOwn(STEP_FIELDS, key) && !otherFields.includes(key),
   );
   const body = problems.attempt(written.at, () => {
-    for (const [key] of entries) compilation.ownModules.take(key, compilation.root);
+    const root = rootOf(outlook.roots[0] ?? "");
+    for (const [key] of entries) compilation.ownModules.take(key, root);
     return compileBody(written, rest, compilation);
   });
   if (!body) return undefined;
+  problems.add(...misplacedFields(given, body));
   const step = { ...envelope, body, identity: "" };
   step.identity = identityOf(step, compilation.identities);
   return step;
 }
 
 function parseLiteral(key: keyof StepFields, part: Sourced): unknown {
-  if (key === "tags" && isTemplated(part.value)) {
+  if ((key === "tags" || key === "ownTags") && isTemplated(part.value)) {
     throw new Problem({
       code: "InvalidValue",
       message: "a tag cannot be a template",
@@ -111,33 +121,13 @@ function parseLiteral(key: keyof StepFields, part: Sourced): unknown {
   return value;
 }
 
-function compileLoop(
-  given: Map<string, Sourced>,
-  as: string | undefined,
-  problems: Problems,
-): Step["loop"] {
-  const loop = given.get("loop");
-  if (loop && !Array.isArray(loop.value) && (isMap(loop.value) || !isTemplated(loop.value))) {
-    problems.add(notAList(loop.value, loop.at));
-  }
-  if (!loop && as !== undefined) {
-    problems.add({
-      code: "InvalidValue",
-      at: given.get("as")?.keyAt,
-      message: '"as" names the item of a loop, but this step has no "loop"',
-      remedy: 'Add "loop", or remove "as".',
-    });
-  }
-  return loop && { items: compileValue(loop, problems), at: loop.at, as: as ?? "item" };
+function splitTags(written: string[] | undefined): string[] | undefined {
+  return written?.flatMap((tags) => tags.split(",").map((tag) => tag.trim()));
 }
 
-export function notAList(value: unknown, at: Location | undefined): ProblemData {
-  return {
-    code: "InvalidValue",
-    at,
-    message: `step loop: expected a list, found ${describeType(value)}`,
-    remedy: 'Write a list, or a template that yields one: "{{ users }}", "{{ map | dict2items }}".',
-  };
+function compileDerived(written: Sourced | undefined, problems: Problems): Step["derive"] {
+  const entries = written?.entries().map(([key, it]) => [key, compileValue(it, problems)] as const);
+  return entries && new Map(entries);
 }
 
 function compileRetry(written: Sourced | undefined, problems: Problems): Retry | undefined {

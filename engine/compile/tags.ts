@@ -10,5 +10,7 @@ export const NEVER = "never";
 
 /** Those of these steps, their groups, and all files that they may include. */
 export function tagsWithin(steps: readonly Step[], library: Library): Set<string> {
-  return new Set([...library.stepsWithin(steps)].flatMap(({ tags }) => tags));
+  return new Set(
+    [...library.stepsWithin(steps)].flatMap(({ tags, ownTags = [] }) => [...tags, ...ownTags]),
+  );
 }

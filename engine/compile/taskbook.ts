@@ -13,6 +13,7 @@ import { compileVariables, type Variables } from "./value.ts";
 
 export interface CompiledTaskBook extends Script {
   vars: Variables;
+  locals: Variables;
   /** The steps of `rollout.verify`. */
   verify: Step[];
   library: Library;
@@ -36,6 +37,7 @@ function compile({ spec, files }: TaskBook, modules: readonly Module[]): Compile
   const problems = new Problems();
   const library = new Library(new BookFiles(files), modules);
   const vars = compileVariables(spec.get("vars"), problems);
+  const locals = compileVariables(spec.get("locals"), problems);
   const script = library.compileScript(spec, problems);
   const verify = library.compilation(problems).compileSteps(spec.get("rollout")?.get("verify"));
   library.checkReferences(problems);
@@ -49,5 +51,5 @@ function compile({ spec, files }: TaskBook, modules: readonly Module[]): Compile
   checkKeptResults(scripts, library, problems);
   checkVerification(verify, library, problems);
   const warnings = [...problems.warnings, ...scripts.flatMap((it) => overwrittenResults(it.steps))];
-  return { ...script, vars, verify, library, problems: problems.all, warnings };
+  return { ...script, vars, locals, verify, library, problems: problems.all, warnings };
 }

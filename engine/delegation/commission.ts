@@ -62,6 +62,8 @@ export async function commissionOf(
     surrounders,
     secrets: secrets.within(values),
     declared: secrets.within(values, "declared"),
+    roots: scope.bookFiles.outlook.roots,
+    isDryRun: place.dryRun !== undefined,
     isSecret: place.isSecret,
     isVerifying: place.isVerifying,
   };

@@ -1,7 +1,7 @@
 // Which steps of a TaskBook may run on another node than the one that comes to them.
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { textOf, type Value } from "../../apis/values/value.ts";
-import type { Call, Script, Step } from "../compile/model.ts";
+import { isInclusion, type Call, type Script, type Step } from "../compile/model.ts";
 import type { CompiledTaskBook } from "../compile/taskbook.ts";
 import { mayBeLoneExpression } from "../compile/value.ts";
 import { Unknowable } from "../module/overlay.ts";
@@ -53,7 +53,7 @@ export function stepsIn({ body }: Step, { library }: CompiledTaskBook): Step[] {
       ...body.rescue,
       ...body.always,
     ];
-  const paths = body.type === "include" ? body.candidates : [];
+  const paths = isInclusion(body) ? body.candidates : [];
   return paths.flatMap((path) => topOf(library.includedFiles.get(path) ?? NO_SCRIPT));
 }
 

@@ -1,5 +1,7 @@
 // Performs a step on behalf of another node. It owns nothing here, and leaves nothing in the journal.
 import { LRUCache } from "lru-cache";
+import type { Outlook } from "../../apis/manifests/places.ts";
+import { roleOf } from "../../apis/manifests/roles.ts";
 import { asProblem, Problem, throwIfAny } from "../../apis/problem.ts";
 import { AS_QUERY } from "../compile/computed.ts";
 import type { Call, Step } from "../compile/model.ts";
@@ -88,18 +90,21 @@ function admitted({ commission, node, groups }: Guest, book: CompiledTaskBook): 
 }
 
 function taskOf(
-  { commission, isPlan, series, taskBook }: Guest,
+  guest: Guest,
   step: Step<Call>,
   book: CompiledTaskBook,
   { catalog, stateFolder }: Estate,
   options: ReadOptions,
 ): Task {
+  const { commission, series, taskBook } = guest;
+  const isPlan = guest.isPlan || commission.isDryRun === true;
   const { label, isSecret, isVerifying, mayChange, timeoutMs } = commission;
   const secrets = secretsOf(stateFolder, bookIdOf(taskBook), isPlan);
   secrets.learn(commission.secrets);
   secrets.declare(commission.declared ?? []);
-  const forecast = (isPlan && forecasts.get(series)) || new Forecast();
-  if (isPlan) forecasts.set(series, forecast);
+  const shared = (guest.isPlan && forecasts.get(series)) || new Forecast();
+  if (guest.isPlan) forecasts.set(series, shared);
+  const forecast = commission.isDryRun ? shared.fork() : shared;
 
   const host: Host = {
     ...hostOf(
@@ -110,15 +115,15 @@ function taskOf(
     holdsSecret: (text) => isSecret || secrets.isIn(text),
     ...(!isPlan && { fillCache: (work) => work().then(() => true) }),
   };
-  const scopeOf = ({ root }: Step, variables: Commission["variables"]): NarrowScope =>
+  const scopeOf = (outlook: Outlook, variables: Commission["variables"]): NarrowScope =>
     new NarrowScope(
-      { files: book.library.files.within(root), reads: new Set(), secrets },
+      { files: book.library.files.within(outlook), reads: new Set(), secrets },
       replaying(variables, notSent),
     );
-  const scope = scopeOf(step, commission.variables);
+  const scope = scopeOf(outlookOf(step, commission), commission.variables);
   const surrounders = (commission.surrounders ?? []).flatMap(({ step: index, variables }) => {
     const around = surroundingSteps(book)[index];
-    return around ? [{ step: around, scope: scopeOf(around, variables) }] : [];
+    return around ? [{ step: around, scope: scopeOf(around.outlook, variables) }] : [];
   });
   return {
     label,
@@ -150,6 +155,12 @@ async function performForecasting({ body }: Step<Call>, task: Task): Promise<Out
     if (error instanceof Unknowable) distrust(error.doubt);
     throw error;
   }
+}
+
+/** The asking node can choose only among roles, and cannot put one before the step's own. */
+function outlookOf({ outlook }: Step, { roots = [] }: Commission): Outlook {
+  const roles = roots.filter((root) => root !== "" && roleOf(root) === root);
+  return { ...outlook, roots: [...new Set([...outlook.roots, ...roles])] };
 }
 
 function notSent(name: string): never {

@@ -17,6 +17,9 @@ export interface Commission {
   secrets: string[];
   /** Those of them that come from Secrets. */
   declared?: string[];
+  /** Where its files are looked for: the roles that it is in decide that. */
+  roots?: readonly string[];
+  isDryRun?: boolean;
   isSecret: boolean;
   isVerifying: boolean;
   /** False until the asking node is disrupted. */

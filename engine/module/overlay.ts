@@ -29,6 +29,12 @@ export class Overlay<State> {
     this.states.set(id, state);
   }
 
+  copy(): Overlay<State> {
+    const copy = new Overlay<State>();
+    for (const [id, state] of this.states) copy.set(id, state);
+    return copy;
+  }
+
   ids(): string[] {
     return [...this.states.keys()];
   }

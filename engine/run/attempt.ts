@@ -1,5 +1,6 @@
 import { Problem } from "../../apis/problem.ts";
 import { AS_QUERY } from "../compile/computed.ts";
+import { MISPLACED_STOP } from "../compile/misplaced.ts";
 import { placed } from "../compile/problems.ts";
 import type { Call, Single } from "../compile/model.ts";
 import { Delegation, otherNodeOf } from "../delegation/delegation.ts";
@@ -13,6 +14,7 @@ import { notifiedBy } from "../ownership/model.ts";
 import { secretsIn, sensitiveIn, withoutOutput } from "../secrets/secret-step.ts";
 import { Custody } from "../states/custody.ts";
 import { doubtAssignments, performControl } from "./controls.ts";
+import { asDryRun } from "./dry-run.ts";
 import { takeSeats } from "./fleet/serial.ts";
 import { givingWay } from "./giving-way.ts";
 import { hostOf } from "./host.ts";
@@ -33,6 +35,8 @@ import { judge } from "./verdict.ts";
 export class Attempt {
   private readonly run: RunState;
   private readonly turn: Turn<Single>;
+  /** Whether it is only planned, in a run that is no plan. */
+  private readonly isDryRun: boolean;
   /** On the working clock. */
   private deadline = Infinity;
   private notified: readonly string[] = [];
@@ -46,7 +50,9 @@ export class Attempt {
   private tries = 0;
 
   constructor(run: RunState, turn: Turn<Single>) {
-    this.run = run;
+    const { dryRun: forecast } = turn.place;
+    this.run = forecast ? { ...run, job: { ...run.job, isPlan: true }, forecast } : run;
+    this.isDryRun = forecast !== undefined && !run.job.isPlan;
     this.turn = turn;
     this.entries = new StepEntries(run, turn.label);
   }
@@ -103,7 +109,8 @@ export class Attempt {
   }
 
   private async conclude(foregone: Outcome | undefined): Promise<Outcome> {
-    const done = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
+    const found = foregone ?? this.allowForRetries(await this.perform().catch(outcomeOfError));
+    const done = this.isDryRun && !foregone ? asDryRun(found) : found;
     this.run.secrets.learn(sensitiveIn(done.values));
     const outcome = withOutputs(this.run, this.turn, done);
     if (outcome.doubt !== undefined) await this.spreadDoubt(outcome.doubt);
@@ -153,6 +160,7 @@ export class Attempt {
     const { run } = this;
     const { step, scope } = this.turn;
     const { body } = step;
+    if (body.type === "stop" && this.turn.place.isValidated) throw new Problem(MISPLACED_STOP);
     const wasAhead = run.forecast.hasChanges;
     const performed =
       body.type === "module"

@@ -61,6 +61,9 @@ export function builtinsOf(
     name: run,
     namespace: taskBook.namespace,
     task_book: taskBook.name,
+    is_plan: job.isPlan,
+    tags: job.tags ?? [],
+    skip_tags: job.skipTags ?? [],
   });
   const thisRun = new LazyMap(
     () => [...given.keys(), "nodes", "batch"],

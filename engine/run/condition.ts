@@ -1,6 +1,6 @@
 // What is settled about a step before it is carried out.
 import type { Value } from "../../apis/values/value.ts";
-import type { Settings, Step } from "../compile/model.ts";
+import { isInclusion, isWrittenOut, type Settings, type Step } from "../compile/model.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { labelOf, oneLine } from "./label.ts";
@@ -17,11 +17,24 @@ export interface Preliminaries {
   foregone?: Outcome;
   /** The node that is to carry it out. */
   delegate?: string;
+  /** What its own `dryRun` says. */
+  isDryRun?: boolean;
 }
 
-export function reasonToSkip({ when }: Step, scope: Scope): string | undefined {
-  const clause = when?.(scope);
-  return clause === undefined ? undefined : oneLine(`does not hold: ${clause}`);
+export function reasonToSkip(step: Step, scope: Scope, place: Place): string | undefined {
+  const inherited = passesConditionsOn(step, place) ? [] : place.conditions;
+  for (const condition of step.when ? [...inherited, step.when] : inherited) {
+    const clause = condition(scope);
+    if (clause !== undefined) return oneLine(`does not hold: ${clause}`);
+  }
+  return undefined;
+}
+
+/** A container with nothing of its own to work out leaves `whenEach` to its steps. */
+function passesConditionsOn({ body, when, loop, once }: Step, { includes }: Place): boolean {
+  if (when || loop || once) return false;
+  if (!isInclusion(body)) return body.type === "steps";
+  return isWrittenOut(body) && !body.candidates.some((it) => includes.includes(it));
 }
 
 export async function preliminariesOf(
@@ -31,16 +44,20 @@ export async function preliminariesOf(
   const { doubt, isSecret } = place;
   let foregone = doubt === undefined ? undefined : outcomeOfError(new Unknowable(doubt));
   let delegate: Settings["node"];
+  let isDryRun: Settings["dryRun"];
   try {
     const note = await whenReady(() => check(scope));
     if (note !== undefined) foregone = { status: "skipped", note };
-    else if (step.isDelegated) {
-      delegate = (await whenReady(() => step.settings.renderOne("node", scope))) as typeof delegate;
+    else {
+      await whenReady(() => {
+        delegate = step.settings.renderOne("node", scope) as typeof delegate;
+        isDryRun = step.settings.renderOne("dryRun", scope) as typeof isDryRun;
+      });
     }
   } catch (error) {
     foregone ??= outcomeOfError(error);
   }
   const isPatient = foregone?.status !== "skipped";
   const label = await whenReady(() => labelOf(step, scope, { item, isPatient, isSecret }));
-  return { label, foregone, delegate: delegate ?? place.delegate };
+  return { label, foregone, delegate: delegate ?? place.delegate, isDryRun };
 }

@@ -2,18 +2,20 @@
 import { formatLocation, Problem } from "../../apis/problem.ts";
 import type { StepCounts } from "../../apis/report.ts";
 import { misplacedFlush } from "../compile/handlers.ts";
-import type { Container, Step } from "../compile/model.ts";
+import type { Container, Role, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
 import { doubtAssignments } from "./controls.ts";
 import { noteValidation, recover, runValidated } from "./group.ts";
 import { Flush } from "./handlers/flush.ts";
-import { enterInclude } from "./include.ts";
+import { enterInclude, type Inclusion } from "./include.ts";
 import { lineageWithin } from "./lineage.ts";
 import { outcomeOfError, type Outcome } from "./outcome.ts";
 import { STAGES, within, type Place } from "./place.ts";
 import { withRetries } from "./retry.ts";
+import { notingDone } from "./roles/done.ts";
+import { enterRole } from "./roles/enter.ts";
 import { renderSettings } from "./settings.ts";
 import type { Runner } from "./state.ts";
 import { surroundersOf } from "./surroundings.ts";
@@ -62,6 +64,7 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
     const isRetried = place.isRetried || step.retry !== undefined;
     inner = { ...place, ...settings, isRetried, isGuarded: place.isGuarded || isGuard(step) };
     inner.surrounders = surroundersOf(turn);
+    if (step.whenEach) inner.conditions = [...place.conditions, step.whenEach];
     contents = await contentsOf(runner, { ...turn, place: inner });
   } catch (error) {
     const outcome = outcomeOfError(place.doubt === undefined ? error : new Unknowable(place.doubt));
@@ -101,12 +104,17 @@ function isGuard({ body, retry }: Step): boolean {
 async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Contents> {
   const { step, scope, place } = turn;
   const { body } = step;
+  const runIncluded = async ({ steps, inside }: Inclusion, attempt: number): ReturnType<Contents> =>
+    tracedTo(step, await runner.runSteps(steps, inAttempt(inside, attempt)));
   if (body.type === "steps")
     return (attempt) => runValidated(runner, body, inAttempt(place, attempt));
   if (body.type === "include") {
-    const { steps, inside } = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
-    return async (attempt) =>
-      tracedTo(step, await runner.runSteps(steps, inAttempt(inside, attempt)));
+    const inclusion = await enterInclude(runner.run, { ...turn, step: { ...step, body } });
+    return (attempt) => runIncluded(inclusion, attempt);
+  }
+  if (body.type === "role") {
+    const role = await enterRole(runner.run, turn as Turn<Role>);
+    return (attempt) => notingDone(runner.run, role, () => runIncluded(role, attempt));
   }
 
   const isOn = (): Promise<boolean> => whenReady(() => body.isOn(scope));

@@ -1,8 +1,9 @@
 // Carries out the steps that touch nothing on the host.
 import type { ProblemData } from "../../apis/problem.ts";
+import type { ValueMap } from "../../apis/values/value.ts";
 import { namesAssignedBy } from "../compile/assigned-names.ts";
-import type { Control, Step } from "../compile/model.ts";
-import type { Variables } from "../compile/value.ts";
+import type { Control, Single, Step } from "../compile/model.ts";
+import type { Variable, Variables } from "../compile/value.ts";
 import type { NamedData } from "../journal/transcript.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { OMIT } from "../template/contract.ts";
@@ -15,12 +16,14 @@ import type { RunState } from "./state.ts";
 export function performControl(control: Control, scope: Scope, run: RunState): Outcome {
   switch (control.type) {
     case "set":
-      return set(control.values, scope, run);
+      return set(control, scope, run);
     case "loadVars": {
-      const loaded = scope.bookFiles.require(control.path.render(scope), "vars", run.globals.reads);
-      assignAll({ loaded }, scope, run);
+      const loaded = scope.bookFiles.variableFiles(control.path.render(scope), run.globals.reads);
+      assignAll(control, { loaded }, scope, run);
       return { status: "unchanged", assignments: { loaded } };
     }
+    case "stop":
+      return { status: "unchanged", stops: control.isOn(scope) };
     case "assert": {
       const clause = control.that?.(scope);
       if (clause === undefined) return { status: "unchanged" };
@@ -47,10 +50,10 @@ export function performControl(control: Control, scope: Scope, run: RunState): O
 }
 
 /** All values are worked out before any name gets its own. */
-function set(values: Variables, scope: Scope, run: RunState): Outcome {
+function set(control: Control & { type: "set" }, scope: Scope, run: RunState): Outcome {
   let doubt: string | undefined;
   const assignments = { set: new Map() as NamedData };
-  for (const [name, variable] of values) {
+  for (const [name, variable] of control.values) {
     try {
       assignments.set.set(name, variable.evaluate(scope));
     } catch (error) {
@@ -59,17 +62,34 @@ function set(values: Variables, scope: Scope, run: RunState): Outcome {
       assignments.set.set(name, error);
     }
   }
-  assignAll(assignments, scope, run);
+  assignAll(control, assignments, scope, run);
   if (doubt !== undefined) return { status: "unknown", note: doubt };
   return { status: "unchanged", assignments };
 }
 
-export function assignAll({ set, loaded }: Assignments, scope: Scope, run: RunState): void {
+export function assignAll(
+  body: Single,
+  { set, loaded }: Assignments,
+  scope: Scope,
+  run: RunState,
+): void {
   for (const [name, data] of set ?? []) {
     scope.assign(name, data instanceof Error ? failing(data) : constant(data));
   }
-  if (loaded === undefined) return;
-  for (const [name, variable] of run.library.variables(loaded)) scope.assign(name, variable);
+  if (body.type !== "loadVars" || loaded === undefined) return;
+  const all = new Map(loaded.flatMap((path) => [...run.library.variables(path)]));
+  for (const [name, variable] of body.as === undefined ? all : [[body.as, asMap(all)] as const]) {
+    if (body.isLocal) run.globals.locals?.set(name, variable);
+    else scope.assign(name, variable);
+  }
+}
+
+function asMap(variables: Variables): Variable {
+  const evaluate: Variable["evaluate"] = (context) => {
+    const entries = [...variables].map(([name, it]) => [name, it.evaluate(context)] as const);
+    return new Map(entries.filter(([, data]) => data !== OMIT)) as ValueMap;
+  };
+  return { evaluate, at: [...variables.values()][0]?.at };
 }
 
 /** A plan cannot tell whether this step would run, so nor what the names that it gives would hold. */

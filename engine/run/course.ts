@@ -16,6 +16,7 @@ import { hostOf } from "./host.ts";
 import { outcomeOfError } from "./outcome.ts";
 import { rehearse } from "./rehearsal.ts";
 import { restoreLeftovers } from "./restoring.ts";
+import { announceRoles } from "./roles/announce.ts";
 import type { RunState } from "./state.ts";
 import { StepRunner } from "./steps.ts";
 import { verify } from "./verification.ts";
@@ -29,10 +30,11 @@ export async function runCourse(
   const { handlers, job, transcript } = run;
   const runner = new StepRunner(run);
   if (!isResumed) await restoreLeftovers(run);
+  announceRoles(run, steps, handlers.roster.outermost);
   const failure = await runner
     .runSteps(steps, handlers.roster.outermost)
     .finally(() => suspendOvertaken(run));
-  if (failure) return failure.problem;
+  if (failure || run.stop.isReached) return failure?.problem;
 
   transcript.markWaypoint();
   await whenReady(() => handlers.deliver());

@@ -14,6 +14,15 @@ export class Forecast {
     return this.doubt !== undefined || [...this.overlays.values()].some((it) => !it.isEmpty);
   }
 
+  /** One that starts out alike, and whose changes this one never sees. */
+  fork(): Forecast {
+    const fork = new Forecast();
+    fork.doubt = this.doubt;
+    fork.doubtOfPaths = this.doubtOfPaths;
+    for (const [name, overlay] of this.overlays) fork.overlays.set(name, overlay.copy());
+    return fork;
+  }
+
   overlay<State>({ name }: { name: string }): Overlay<State> {
     const overlay = this.overlays.get(name) ?? new Overlay();
     this.overlays.set(name, overlay);

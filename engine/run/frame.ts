@@ -1,3 +1,5 @@
+import type { Outlook } from "../../apis/manifests/places.ts";
+import type { Step } from "../compile/model.ts";
 import type { Variable, Variables } from "../compile/value.ts";
 
 interface Extras {
@@ -5,8 +7,14 @@ interface Extras {
   bound?: Variables;
   /** The params of an included file. What is assigned to one stays inside that file. */
   params?: ReadonlySet<string>;
-  /** Where files are looked for first from here on: empty, or the root of a Repository's. */
-  root?: string;
+  /** Whether its variables are those given to a role: worked out by the reader, and never replaced. */
+  isRole?: boolean;
+  /** Weaker than `--var` and all that is assigned. */
+  locals?: Variables;
+  /** Weaker than everything else. */
+  defaults?: Variables;
+  /** Where files are looked for from here on. */
+  outlook?: Outlook;
   /** Hears of every name that is looked for here. */
   onLookup?(name: string): void;
 }
@@ -14,30 +22,34 @@ interface Extras {
 /** The variables of one step, group or include, for one item of its loop. */
 export class Frame {
   readonly parent: Frame | undefined;
-  readonly root: string | undefined;
+  readonly outlook: Outlook | undefined;
+  readonly extras: Extras;
   private readonly variables: Variables;
-  private readonly extras: Extras;
   /** What steps inside have assigned since: a param's new value, or nothing, to look further out. */
   private reassigned: Map<string, Variable | undefined> | undefined;
 
   constructor(parent: Frame | undefined, variables: Variables, extras: Extras = {}) {
     this.parent = parent;
-    this.root = extras.root ?? parent?.root;
+    this.outlook = extras.outlook ?? parent?.outlook;
     this.variables = variables;
     this.extras = extras;
   }
 
+  static of({ vars, locals }: Step, parent: Frame | undefined): Frame {
+    return new Frame(parent, vars, { locals });
+  }
+
   with(name: string, variable: Variable): Frame {
     const bound = new Map(this.extras.bound).set(name, variable);
-    const frame = new Frame(this.parent, this.variables, { bound, root: this.root });
+    const frame = new Frame(this.parent, this.variables, { ...this.extras, bound });
     frame.reassigned =
       this.reassigned && new Map([...this.reassigned].filter(([it]) => it !== name));
     return frame;
   }
 
   /** The item goes around the step's variables, so that one of the same name can build on it. */
-  withItem(name: string, item: Variable): Frame {
-    return new Frame(new Frame(this.parent, new Map([[name, item]])), this.variables);
+  withItem(names: Variables): Frame {
+    return new Frame(new Frame(this.parent, names), this.variables, { locals: this.extras.locals });
   }
 
   get(name: string): Variable | undefined {
@@ -48,14 +60,17 @@ export class Frame {
 
   /** Its own and those of the frames around it. */
   names(): string[] {
-    const own = [...(this.extras.bound?.keys() ?? []), ...this.variables.keys()];
+    const { bound, locals, defaults } = this.extras;
+    const own = [bound, this.variables, locals, defaults].flatMap((it) => [...(it?.keys() ?? [])]);
     return [...own, ...(this.parent?.names() ?? [])];
   }
 
   /** Makes way for a later assignment. Returns whether this frame, or one around it, keeps it. */
   assign(name: string, variable: Variable): boolean {
     const isParam = this.extras.params?.has(name) ?? false;
-    if (isParam || this.extras.bound?.has(name) || this.variables.has(name)) {
+    const givesWay =
+      this.extras.bound?.has(name) || (this.variables.has(name) && !this.extras.isRole);
+    if (isParam || givesWay) {
       (this.reassigned ??= new Map()).set(name, isParam ? variable : undefined);
     }
     return isParam || (this.parent?.assign(name, variable) ?? false);

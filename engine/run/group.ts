@@ -56,7 +56,14 @@ export async function runValidated(
       () => undo.length > before.changes || ledger.get(debt) !== undefined,
     );
     const skip = job.isPlan ? "a plan does not validate" : undefined;
-    const checking = { ...place, skip, isSelected: true, notified: [], isInHandler: true };
+    const checking = {
+      ...place,
+      skip,
+      conditions: [],
+      isSelected: true,
+      notified: [],
+      isInHandler: true,
+    };
     if (isDue)
       failure ??= await runner.runSteps([validate.step], within(checking, STAGES.validate));
   } catch (error) {
@@ -83,7 +90,7 @@ export function noteValidation(
   place: Place,
 ): string {
   const debt = idOf({ kind: "validation", key, lineage: place.lineage });
-  handlers.validations.set(debt, { step, place });
+  handlers.validations.set(debt, { step, place: { ...place, conditions: [] } });
   return debt;
 }
 

@@ -1,7 +1,6 @@
 import { LIMITS } from "../../apis/limits.ts";
-import { rootOf } from "../../apis/manifests/repository-includes.ts";
-import { Problem, throwIfAny } from "../../apis/problem.ts";
-import { isStandardPlace } from "../../apis/standard-taskbooks.ts";
+import { outlookWithin } from "../../apis/manifests/places.ts";
+import { Problem, throwIfAny, type Location } from "../../apis/problem.ts";
 import { includedTooDeep, isGiven, missingParams } from "../compile/includes.ts";
 import type { Include, Step } from "../compile/model.ts";
 import { placed } from "../compile/problems.ts";
@@ -13,28 +12,24 @@ import { Frame } from "./frame.ts";
 import { cannotBeRendered } from "./label.ts";
 import { extended } from "./lineage.ts";
 import type { Place } from "./place.ts";
+import { announceRoles } from "./roles/announce.ts";
 import { constant, failing, type Scope } from "./scope.ts";
 import type { RunState } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
+export interface Inclusion {
+  steps: Step[];
+  inside: Place;
+}
+
 /** Finds the file, gives it its params, and adds its handlers to the run's. */
-export async function enterInclude(
-  { library, globals, handlers, transcript }: RunState,
-  { step, scope, place }: Turn<Include>,
-): Promise<{ steps: Step[]; inside: Place }> {
-  const { path, beside } = step.body;
+export async function enterInclude(run: RunState, turn: Turn<Include>): Promise<Inclusion> {
+  const { library, globals, handlers, transcript } = run;
+  const { step, scope, place } = turn;
+  const { path } = step.body;
   const name = await transcript.decide("include", () => whenReady(() => path.render(scope)));
-  let found: string;
-  try {
-    found = scope.bookFiles.require(name, "steps", globals.reads, beside);
-  } catch (error) {
-    throw error instanceof Problem ? new Problem(placed(error.toData(), path.at)) : error;
-  }
-  // Its condition is all that ends the circle, and a plan cannot tell when it would.
-  if (place.doubt !== undefined && place.includes.includes(found))
-    throw new Unknowable(place.doubt);
-  const includes = [...place.includes, found];
-  if (includes.length > LIMITS.includeDepth) throw new Problem(includedTooDeep(step, includes));
+  const found = located(path.at, () => scope.bookFiles.require(name, "steps", globals.reads));
+  const includes = includesWith(found, turn);
 
   const file = library.included(found);
   const names = [...step.vars.keys()];
@@ -51,20 +46,31 @@ export async function enterInclude(
     if (params.has(given) && !hasValue(given)) continue;
     variables.set(given, value instanceof Error ? failing(value) : constant(value));
   }
-  // A standard TaskBook has no files of its own, and takes those of whatever includes it.
-  const root = isStandardPlace(found) ? undefined : rootOf(found);
-  const frame = new Frame(scope.frame.parent, variables, { params, root });
+  const outlook = outlookWithin(found, scope.bookFiles.outlook);
+  const frame = new Frame(scope.frame.parent, variables, { params, locals: step.locals, outlook });
   const lineage = extended(place.lineage, plainly(values));
-  return {
-    steps: file.steps,
-    inside: handlers.roster.adopt(file, {
-      ...place,
-      frame,
-      includes,
-      lineage,
-      path: place.path + found,
-    }),
-  };
+  const own = { ...place, frame, includes, lineage, path: place.path + found };
+  const inside = handlers.roster.adopt(file, own);
+  announceRoles(run, file.steps, inside);
+  return { steps: file.steps, inside };
+}
+
+export function located<Found>(at: Location | undefined, find: () => Found): Found {
+  try {
+    return find();
+  } catch (error) {
+    throw error instanceof Problem ? new Problem(placed(error.toData(), at)) : error;
+  }
+}
+
+/** The included files that lead to the steps of this one. */
+export function includesWith(found: string, { step, place }: Turn): string[] {
+  // Its condition is all that ends the circle, and a plan cannot tell when it would.
+  if (place.doubt !== undefined && place.includes.includes(found))
+    throw new Unknowable(place.doubt);
+  const includes = [...place.includes, found];
+  if (includes.length > LIMITS.includeDepth) throw new Problem(includedTooDeep(step, includes));
+  return includes;
 }
 
 /** What is given is worked out at once, so that the included steps cannot alter what it means. */

@@ -199,6 +199,8 @@ export class JobRun {
       coordinator: sources.coordinator,
       slot: new Slot(options),
       clock: new WorkingClock(),
+      doneRoles: new Set(),
+      stop: {},
     };
   }
 

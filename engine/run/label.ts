@@ -7,6 +7,7 @@ import { Unknowable } from "../module/overlay.ts";
 import { joinWords } from "../module/words.ts";
 import { NotYet } from "../not-yet.ts";
 import { HIDDEN } from "../secrets/secrets.ts";
+import { OMIT } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
 
 const LONGEST_LINE = 500;
@@ -31,22 +32,35 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
       throw error;
     }
   };
-  const withItem = (name: string): string =>
-    oneLine(item === undefined ? name : `${name} (${isSecret ? HIDDEN : toText(item)})`);
+  const label = item === undefined ? undefined : step.loop?.label;
+  const withItem = (name: string): string => {
+    if (item === undefined) return oneLine(name);
+    const shown = isSecret ? HIDDEN : label ? rendered(() => label(context)) : item;
+    return oneLine(
+      shown === undefined || shown === OMIT ? name : `${name} (${toText(shown as Value)})`,
+    );
+  };
 
   const writtenName = textOf(written.get("name")?.value) || undefined;
   if (writtenName !== undefined) {
     const name = textOf(rendered(() => settings.renderOne("name", context))) || writtenName;
-    return name === writtenName ? withItem(name) : oneLine(name);
+    return name === writtenName || label ? withItem(name) : oneLine(name);
   }
   if (body.type === "include" || body.type === "loadVars") {
-    const path = rendered(() => body.path.render(context)) ?? written.get(body.type)?.value;
+    const path =
+      rendered(() => body.path.render(context)) ?? written.closest([body.type, "path"]).value;
     return oneLine(`${body.type} ${shownIncludedPath(textOf(path) ?? "")}`);
+  }
+  if (body.type === "role") {
+    const name =
+      rendered(() => body.choose(context).name) ?? written.closest(["role", "name"]).value;
+    return withItem(`role ${textOf(name) ?? ""}`);
   }
   if (body.type === "set") return withItem(`set ${[...body.values.keys()].join(", ")}`);
   if (body.type !== "module") return withItem(body.type);
 
   const { module, parameters } = body;
+  if (label) return withItem(module.name);
   const withSubject = (text = ""): string =>
     oneLine(`${module.name} ${module.showSubject?.(text) ?? text}`);
   for (const key of isSecret ? [] : module.subject) {

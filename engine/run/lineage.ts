@@ -4,7 +4,7 @@ import { digestOf } from "../../apis/digest.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { fromPlain } from "../../apis/values/plain.ts";
 import type { Value } from "../../apis/values/value.ts";
-import type { Step } from "../compile/model.ts";
+import { isInclusion, type Step } from "../compile/model.ts";
 
 const PART_LENGTH = 12;
 
@@ -18,7 +18,7 @@ export function lineageWithin(
   item: Value | undefined,
   outer: string,
 ): string {
-  if (body.type !== "include" && !loop) return outer;
+  if (!isInclusion(body) && !loop) return outer;
   const own = extended(outer, [at?.line, at?.column]);
   return item === undefined ? own : extended(own, item);
 }

@@ -1,6 +1,7 @@
 import { asProblem, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
+import type { Loop } from "../compile/model.ts";
 import type { NamedData } from "../journal/transcript.ts";
 import { Suspended } from "../module/host.ts";
 import { Unknowable } from "../module/overlay.ts";
@@ -20,13 +21,15 @@ export interface Outcome extends Omit<StepReport, "name"> {
   /** Whether the run goes on although it failed. */
   isIgnored?: boolean;
   assignments?: Assignments;
+  /** Whether it ends the run. */
+  stops?: boolean;
 }
 
 /** What a control step has given to variables. */
 export interface Assignments {
   set?: NamedData;
-  /** The path of a file of them. */
-  loaded?: string;
+  /** The paths of files of them. */
+  loaded?: string[];
 }
 
 export const CANCELLED: ProblemData = {
@@ -78,7 +81,7 @@ export function failureResultOf(outcome: Outcome): ValueMap {
   return resultFields(outcome).set("step", outcome.report?.name ?? "");
 }
 
-export function loopResultOf(items: [Value, Outcome][], as: string, mayFail: boolean): Data {
+export function loopResultOf(items: [Value, Outcome][], loop: Loop, mayFail: boolean): Data {
   const outcomes = items.map(([, outcome]) => outcome);
   const any = (status: Outcome["status"]): boolean => outcomes.some((it) => it.status === status);
   const doubt = outcomes.find((outcome) => outcome.doubt !== undefined)?.doubt;
@@ -89,9 +92,11 @@ export function loopResultOf(items: [Value, Outcome][], as: string, mayFail: boo
     result.set("skipped", !any("changed") && !any("unchanged") && !any("failed"));
   }
   if (doubt === undefined) {
-    const results = items.map(([item, outcome]) =>
-      partlyKnown(resultFields(outcome).set(as, item), outcome.unforeseen),
-    );
+    const results = items.map(([item, outcome], index) => {
+      const fields = resultFields(outcome).set(loop.as, item);
+      if (loop.indexAs !== undefined) fields.set(loop.indexAs, BigInt(index));
+      return partlyKnown(fields, outcome.unforeseen);
+    });
     result.set("results", results);
   }
   return withDoubt(result, doubt, mayFail);

@@ -1,5 +1,8 @@
+import type { Condition } from "../compile/condition.ts";
 import type { Handler, Step } from "../compile/model.ts";
+import type { Forecast } from "./forecast.ts";
 import type { Frame } from "./frame.ts";
+import type { Commons } from "./roles/commons.ts";
 import type { Scope } from "./scope.ts";
 import type { Surrounder } from "./surroundings.ts";
 
@@ -9,6 +12,12 @@ export interface Place {
   tags: readonly string[];
   /** Whether it runs whatever `--tags` asks for, as a group's `rescue` and `always` do. */
   isSelected: boolean;
+  /** From `whenEach`, outermost first. */
+  conditions: readonly Condition[];
+  /** That of the role around it. */
+  commons?: Commons;
+  /** Under `dryRun`: what the host is taken to be. */
+  dryRun?: Forecast;
   /** Why all steps here are skipped. */
   skip?: string;
   /** Why a plan cannot tell whether steps here would be reached. */
@@ -96,6 +105,7 @@ export interface HandlerList {
 export const OUTERMOST: Place = {
   frame: undefined,
   tags: [],
+  conditions: [],
   isSelected: false,
   notified: [],
   includes: [],

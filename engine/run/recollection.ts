@@ -18,7 +18,8 @@ export interface Claimed {
 interface Recollection {
   outcome: Omit<Outcome, "report" | "assignments">;
   set?: PreservedData;
-  loaded?: string;
+  /** Older journals have one path. */
+  loaded?: string[] | string;
   claimed: Claimed[];
   notified: readonly string[];
 }
@@ -32,7 +33,7 @@ export function claimantOf(
   const origin = { step: label, trail: place.trail, stretch: tenure.passage.stretch, notified };
   // What runs on only one of the nodes, or on another, is not this node's to keep.
   const isElsewhere = place.isOnce || place.delegate !== undefined;
-  const isAnswer = place.isInHandler || place.isInRescue || isElsewhere;
+  const isAnswer = place.isInHandler || place.isInRescue || isElsewhere || !!place.dryRun;
   return tenure.claimantFor(origin, { isAnswer });
 }
 
@@ -75,8 +76,11 @@ export function recollect(run: RunState, turn: Turn<Single>): Outcome {
     "outcome",
   ) as Recollection;
   const { body } = turn.step;
-  const assignments = { set: set && revived(set), loaded };
-  assignAll(assignments, turn.scope, run);
+  const assignments = {
+    set: set && revived(set),
+    loaded: loaded === undefined ? loaded : [loaded].flat(),
+  };
+  assignAll(body, assignments, turn.scope, run);
   if (outcome.status === "changed") run.handlers.ledger.add(notified);
 
   const module = body.type === "module" ? body.module : undefined;

@@ -2,7 +2,7 @@
 import { messageOf, Problem } from "../../apis/problem.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
-import type { Call, Single, Step } from "../compile/model.ts";
+import { isInclusion, type Call, type Single, type Step } from "../compile/model.ts";
 import type { Spec } from "../compile/parameters.ts";
 import type { Variable } from "../compile/value.ts";
 import { Transcript } from "../journal/transcript.ts";
@@ -25,7 +25,7 @@ import { renderSurroundings, surroundersOf } from "./surroundings.ts";
 import { Tally } from "./tally.ts";
 import type { Turn } from "./turn.ts";
 
-const VERDICT_FIELDS = ["changedWhen", "failedWhen", "retry", "register"];
+const VERDICT_FIELDS = ["derive", "changedWhen", "failedWhen", "retry", "register"];
 
 interface Part {
   id: string;
@@ -101,7 +101,7 @@ function stageFor(run: RunState): RunState {
     ...run,
     job: { ...run.job, isPlan: true, tags: [], skipTags: [] },
     options: { ...run.options, onProgress: () => undefined },
-    globals: { ...run.globals, assigned },
+    globals: { ...run.globals, assigned, locals: new Map(run.globals.locals) },
     forecast: new Forecast(),
     transcript: Transcript.none(),
   };
@@ -123,13 +123,14 @@ function withoutChanged(name: string, result: Variable): Variable {
 }
 
 async function rehearseOne(stage: RunState, { id, name, step, place }: Part): Promise<Reaction> {
-  const run = { ...stage, tally: new Tally(stage.secrets) };
+  const run = { ...stage, tally: new Tally(stage.secrets), stop: {} };
   const deeds: Deed[] = [];
   const takeTurn = async (turn: Turn<Single>, foregone: Outcome | undefined): Promise<Outcome> => {
     const { body } = turn.step;
     if (foregone?.status === "unknown") throw new Unknowable(foregone.note);
     if (foregone) return foregone;
     if (body.type !== "module") return whenReady(() => performControl(body, turn.scope, run));
+    if (turn.place.dryRun) throw new Unknowable("has a step that is only planned");
     deeds.push(await whenReady(() => deedOf(run, turn, body)));
     return { status: "unknown", doubt: `depends on the result of "${turn.label}"` };
   };
@@ -154,7 +155,7 @@ function refuseBranching({ body, retry, once, isDelegated }: Step): void {
   if (once || isDelegated) throw new Unknowable("involves other nodes");
   const isGroup = body.type === "steps";
   const branches = isGroup && (body.validate || body.rescue.length + body.always.length > 0);
-  if (branches || (retry && (isGroup || body.type === "include"))) {
+  if (branches || (retry && (isGroup || isInclusion(body)))) {
     throw new Unknowable("has a group whose course depends on how its steps end");
   }
 }

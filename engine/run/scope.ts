@@ -8,6 +8,7 @@ import type { StepFiles } from "../module/module.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Data, OnDerived, Template } from "../template/contract.ts";
 import { Frame } from "./frame.ts";
+import type { Commons } from "./roles/commons.ts";
 
 /** A variable of the whole run. A computed one needs more of its reader's scope than its names. */
 export interface GlobalVariable extends Omit<Variable, "evaluate"> {
@@ -17,7 +18,14 @@ export interface GlobalVariable extends Omit<Variable, "evaluate"> {
 /** What all steps of a run see. */
 export interface Globals {
   builtins: ReadonlyMap<string, Data>;
+  /** The TaskBook's `vars`, ClusterVariables and Variables. */
   variables: ReadonlyMap<string, GlobalVariable>;
+  /** From `--var`. */
+  overrides?: Variables;
+  /** The TaskBook's own, and those that `loadVars` has added to them. */
+  locals?: Map<string, Variable>;
+  /** What roles show to the whole TaskBook. */
+  commons?: Commons;
   /** By `register`, `set` and `loadVars`. */
   assigned: Map<string, Variable>;
   files: BookFiles;
@@ -30,6 +38,8 @@ interface Definition {
   variable: GlobalVariable;
   /** Undefined for one of the whole run. */
   frame: Frame | undefined;
+  /** Whether it is worked out as its reader sees things, though it has a frame. */
+  isReaders?: boolean;
 }
 
 /** What the scopes that work out one step's variables share. */
@@ -56,7 +66,8 @@ export function failing(error: Error): Variable {
 /**
  * The names that one step, or one item of its loop, sees. A variable is worked out when it is first
  * read. One of the whole run is worked out in this scope, so it may speak of `item` or of a step's
- * own. One of an enclosing group or include is worked out where it was written.
+ * own. So is a local, and one of a role. One of the `vars` of an enclosing group or include is
+ * worked out where it was written.
  */
 export class Scope implements StepContext {
   readonly rendered = new Map<object, unknown>();
@@ -79,8 +90,8 @@ export class Scope implements StepContext {
     return this.afresh(this.frame.with(name, constant(data)));
   }
 
-  withItem(name: string, item: Variable): Scope {
-    return this.afresh(this.frame.withItem(name, item));
+  withItem(names: Variables): Scope {
+    return this.afresh(this.frame.withItem(names));
   }
 
   /** The same names, with nothing worked out yet. */
@@ -118,13 +129,14 @@ export class Scope implements StepContext {
   }
 
   names(): Iterable<string> {
-    const { builtins, assigned, variables } = this.globals;
-    const ofRun = [assigned, variables, builtins].flatMap((layer) => [...layer.keys()]);
-    return new Set([...this.frame.names(), ...ofRun]);
+    const { builtins, assigned, overrides, commons, locals, variables } = this.globals;
+    const layers = [assigned, overrides, commons?.locals, locals, variables, commons?.defaults];
+    const general = [...layers, builtins].flatMap((layer) => [...(layer?.keys() ?? [])]);
+    return new Set([...this.frame.names(), ...general]);
   }
 
   get bookFiles(): BookFiles {
-    return this.globals.files.within(this.frame.root);
+    return this.globals.files.within(this.frame.outlook);
   }
 
   loadTemplate(path: string): Template | undefined {
@@ -135,6 +147,10 @@ export class Scope implements StepContext {
 
   filePaths(): readonly string[] {
     return this.bookFiles.names(this.globals.reads);
+  }
+
+  get roleFolders(): readonly string[] {
+    return this.bookFiles.roleFolders;
   }
 
   readFile(path: string): Buffer | undefined {
@@ -160,14 +176,24 @@ export class Scope implements StepContext {
   private *definitionsOf(name: string): Generator<Definition> {
     for (let frame: Frame | undefined = this.frame; frame; frame = frame.parent) {
       const variable = frame.get(name);
-      if (variable) yield { name, variable, frame };
+      if (variable) yield { name, variable, frame, isReaders: frame.extras.isRole };
     }
-    const { assigned, variables, reads } = this.globals;
-    const own = assigned.get(name);
-    if (own) yield { name, variable: own, frame: undefined };
+    const { assigned, overrides, commons, locals, variables, reads } = this.globals;
+    yield* ofRun(name, [assigned]);
     reads.add(`var:${name}`);
-    const variable = variables.get(name);
-    if (variable) yield { name, variable, frame: undefined };
+    yield* ofRun(name, [overrides]);
+    yield* this.ofFrames(name, "locals");
+    yield* ofRun(name, [commons?.locals, locals, variables]);
+    yield* this.ofFrames(name, "defaults");
+    yield* ofRun(name, [commons?.defaults]);
+  }
+
+  private *ofFrames(name: string, rank: "locals" | "defaults"): Generator<Definition> {
+    for (let frame: Frame | undefined = this.frame; frame; frame = frame.parent) {
+      const variable = frame.extras[rank]?.get(name);
+      // A role's value is in several layers, and must be told for one and the same.
+      if (variable) yield { name, variable, frame: undefined };
+    }
   }
 
   /** In `vars: {port: "{{ port + 1 }}"}` the name stands for what it did outside. */
@@ -189,7 +215,9 @@ export class Scope implements StepContext {
 
     chain.push(definition);
     try {
-      return definition.variable.evaluate(this.scopeOf(definition.frame));
+      return definition.variable.evaluate(
+        definition.isReaders ? this : this.scopeOf(definition.frame),
+      );
     } finally {
       chain.pop();
     }
@@ -201,6 +229,16 @@ export class Scope implements StepContext {
     const scope = outerScopes.get(frame) ?? new Scope(this.globals, frame, this.evaluation);
     outerScopes.set(frame, scope);
     return scope;
+  }
+}
+
+function* ofRun(
+  name: string,
+  layers: (ReadonlyMap<string, GlobalVariable> | undefined)[],
+): Generator<Definition> {
+  for (const layer of layers) {
+    const variable = layer?.get(name);
+    if (variable) yield { name, variable, frame: undefined };
   }
 }
 

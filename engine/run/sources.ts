@@ -12,9 +12,10 @@ import { alone } from "./fleet/alone.ts";
 import { Forecast } from "./forecast.ts";
 import { HostFacts } from "./host-facts.ts";
 import { OtherFacts } from "./other-facts.ts";
+import { Commons } from "./roles/commons.ts";
 import type { Globals } from "./scope.ts";
 import type { ReadOptions } from "./options.ts";
-import { mergeVariables } from "./variables.ts";
+import { mergeVariables, overridesOf } from "./variables.ts";
 
 interface Circumstances {
   secrets: Secrets;
@@ -56,7 +57,7 @@ export class Sources {
     this.computer = new Computer({ ...parts, options: { ...options, stateFolder } });
   }
 
-  globalsFor({ vars, library }: CompiledTaskBook): Globals {
+  globalsFor({ vars, locals, library }: CompiledTaskBook): Globals {
     const { job, reads } = this;
     for (const read of library.ownModules.reads) reads.add(read);
     const builtins = builtinsOf(job, reads, this.facts.map, this.otherFacts);
@@ -64,6 +65,9 @@ export class Sources {
       builtins: builtins.set("secrets", this.secretReader.map),
       secrets: this.secrets,
       variables: mergeVariables(vars, job.inputs, this.modules, this.computer),
+      overrides: overridesOf(job.inputs),
+      locals: new Map(locals),
+      commons: new Commons(),
       assigned: new Map(),
       files: library.files,
       reads,

@@ -47,6 +47,16 @@ export interface RunState {
   coordinator: Coordinator;
   slot: Slot;
   clock: WorkingClock;
+  /** The roles that have run, each with its files and `vars`. */
+  doneRoles: Set<string>;
+  stop: Stop;
+}
+
+/** What has come of the `stop` steps so far. */
+export interface Stop {
+  isReached?: boolean;
+  /** Why a plan cannot tell whether the run would have stopped. */
+  doubt?: string;
 }
 
 export interface Runner {

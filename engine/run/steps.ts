@@ -17,11 +17,12 @@ import { runOnOneNode } from "./fleet/once.ts";
 import { seated } from "./fleet/serial.ts";
 import { Frame } from "./frame.ts";
 import { tryRendering } from "./label.ts";
-import { excuseLoop, itemsOf, nameOfItem, NO_ITEMS } from "./loop.ts";
+import { excuseLoop, itemsOf, nameOfItem, namesAt, NO_ITEMS, unknownNames } from "./loop.ts";
 import { CANCELLED, endsSteps, loopResultOf, resultOf, type Outcome } from "./outcome.ts";
 import { placeOf, type Place } from "./place.ts";
-import { constant, failing, Scope } from "./scope.ts";
-import type { Runner, RunState } from "./state.ts";
+import { reasonToSkipRole } from "./roles/done.ts";
+import { constant, Scope } from "./scope.ts";
+import type { Runner, RunState, Stop } from "./state.ts";
 import { reasonToLeaveOut } from "./tags.ts";
 import type { Turn } from "./turn.ts";
 
@@ -44,12 +45,18 @@ export class StepRunner implements Runner {
   }
 
   async runSteps(steps: readonly Step[], place: Place): Promise<Outcome | undefined> {
+    const { stop, tenure } = this.run;
     for (const [index, step] of steps.entries()) {
-      const work = (): Promise<Outcome | undefined> =>
-        this.runStep(step, placeOf(step, index, place));
+      if (stop.isReached) {
+        tenure.passage.passOver(step, place.trail);
+        continue;
+      }
+      const own = placeOf(step, index, place);
+      own.doubt ??= stop.doubt;
+      const work = (): Promise<Outcome | undefined> => this.runStep(step, own);
       const failure = await (step.isKept ? keeping(this.run, work) : work());
       if (!failure) continue;
-      for (const rest of steps.slice(index)) this.run.tenure.passage.passOver(rest, place.trail);
+      for (const rest of steps.slice(index)) tenure.passage.passOver(rest, place.trail);
       await forfeitBarriers(this.run, steps.slice(index), place);
       return failure;
     }
@@ -59,7 +66,7 @@ export class StepRunner implements Runner {
   /** `serial` and `barrier` are about a whole step, with all the items of its loop. */
   private async runStep(step: Step, place: Place): Promise<Outcome | undefined> {
     const { run } = this;
-    const scope = new Scope(run.globals, new Frame(place.frame, step.vars));
+    const scope = new Scope(run.globals, Frame.of(step, place.frame));
     if (!place.isGuarded) run.transcript.markWaypoint();
     if (run.job.isPlan) return this.runItems(step, scope, place);
 
@@ -73,7 +80,8 @@ export class StepRunner implements Runner {
     const skip = place.skip ?? reasonToLeaveOut(step, place, job, library);
     if (skip !== undefined) return this.runWhole(step, scope, place, () => skip);
 
-    const check: Check = (context) => reasonToSkip(step, context);
+    const check: Check = (context) =>
+      reasonToSkip(step, context, place) ?? reasonToSkipRole(this.run, step, context);
     const { loop } = step;
     if (!loop) return this.runWhole(step, scope, place, check);
 
@@ -83,25 +91,33 @@ export class StepRunner implements Runner {
       items = await transcript.decide("loop", () => itemsOf(loop, scope));
     } catch (error) {
       const doubt = error instanceof Unknowable ? error.message : place.doubt;
-      const item = doubt === undefined ? undefined : failing(new Unknowable(doubt));
-      const context = item ? scope.withItem(loop.as, item) : scope;
-      return this.runWhole(step, context, place, () => excuseLoop(step, context, error));
+      const context =
+        doubt === undefined ? scope : scope.withItem(unknownNames(loop, new Unknowable(doubt)));
+      return this.runWhole(step, context, place, () => excuseLoop(check, context, error));
     }
     if (items.length === 0) return this.runWhole(step, scope, place, () => NO_ITEMS);
 
     const done: [Value, Outcome][] = [];
     const seen = new Map<string, number>();
+    let { isGuarded } = place;
     for (const [index, item] of items.entries()) {
-      if (!place.isGuarded) transcript.markWaypoint();
-      const context = scope.withItem(loop.as, constant(item));
+      if (this.run.stop.isReached) {
+        this.run.tenure.passage.passOver(step, place.trail, item);
+        continue;
+      }
+      if (!isGuarded) transcript.markWaypoint();
+      const context = scope.withItem(namesAt(loop, items, index));
       const path = step.once || isContainer(step) ? place.path + nameOfItem(item, seen) : "";
-      const own = { ...place, path, position: [...place.position, index] };
+      const own = { ...place, isGuarded, path, position: [...place.position, index] };
       const outcome = await this.takeTurn(step, context, own, check, item);
       done.push([item, outcome]);
-      if (endsSteps(outcome)) break;
+      if (!endsSteps(outcome)) continue;
+      if (!loop.keepsGoing) break;
+      // A retry has to start at the first item that failed.
+      isGuarded = true;
     }
     if (step.register !== undefined) {
-      scope.assign(step.register, constant(loopResultOf(done, loop.as, mayFail(step))));
+      scope.assign(step.register, constant(loopResultOf(done, loop, mayFail(step))));
     }
     return done.map(([, outcome]) => outcome).find(endsSteps);
   }
@@ -130,22 +146,25 @@ export class StepRunner implements Runner {
     check: Check,
     item?: Value,
   ): Promise<Outcome> {
-    const { options, tally, transcript, tenure } = this.run;
+    const { options, tally, transcript, tenure, forecast } = this.run;
     await this.mayGoOn(step);
-    const { label, foregone, delegate } = await transcript.decide("turn", () =>
+    const { label, foregone, delegate, isDryRun } = await transcript.decide("turn", () =>
       preliminariesOf({ step, scope, place, item }, check),
     );
     options.onProgress(tally.progress(label));
 
     const trail = trailOf(step, place.trail, item);
-    const turn = { step, scope, place: { ...place, trail, delegate }, label, item };
+    const dryRun = isDryRun === false ? undefined : (place.dryRun ?? (isDryRun && forecast.fork()));
+    const turn = { step, scope, place: { ...place, trail, delegate, dryRun }, label, item };
     const perform = (given: Turn): Promise<Outcome> =>
       isContainer(step)
         ? runContainer(this, { ...given, step }, foregone)
         : this.performer(given as Turn<Single>, foregone && { ...foregone });
     const isShared = step.once !== undefined && !foregone;
     const outcome = await (isShared ? runOnOneNode(this.run, turn, perform) : perform(turn));
-    tenure.passage.noteTurn({ step, label, item }, place.trail, wasCarriedOut(step, outcome));
+    const wasDone = !dryRun && wasCarriedOut(step, outcome);
+    tenure.passage.noteTurn({ step, label, item }, place.trail, wasDone);
+    if (step.body.type === "stop" && !dryRun) noteStop(this.run.stop, outcome);
     if (!outcome.problem) return outcome;
     if (options.signal.aborted) throw new Problem(outcome.problem);
 
@@ -172,6 +191,11 @@ export class StepRunner implements Runner {
 function wasCarriedOut(step: Step, { status, note, report }: Outcome): boolean {
   if (status === "unknown") return isContainer(step) && !report;
   return status === "changed" || status === "unchanged" || note === NO_ITEMS;
+}
+
+function noteStop(stop: Stop, { stops, doubt }: Outcome): void {
+  stop.isReached ||= stops;
+  stop.doubt ??= doubt === undefined ? undefined : `the run may have stopped by now; that ${doubt}`;
 }
 
 function mayFail({ written }: Step): boolean {

@@ -26,7 +26,7 @@ function sound<Result>(compile: (problems: Problems) => Result): Result {
   return result;
 }
 
-/** From weakest to strongest: the TaskBook's own, ClusterVariables, Variables, and `--var`. */
+/** From weakest to strongest: the TaskBook's own, ClusterVariables and Variables. */
 export function mergeVariables(
   own: Variables,
   inputs: Inputs,
@@ -53,9 +53,11 @@ export function mergeVariables(
 
   const merged = new Map<string, GlobalVariable>(own);
   for (const [name, candidates] of strongest) merged.set(name, agreedBy(name, candidates));
-  const overrides = sound((problems) => compileVariables(new Sourced(inputs.overrides), problems));
-  for (const [name, variable] of overrides) merged.set(name, variable);
   return merged;
+}
+
+export function overridesOf({ overrides }: Inputs): Variables {
+  return sound((problems) => compileVariables(new Sourced(overrides), problems));
 }
 
 /** A tie matters only if the variable is read, and the values then differ. */

@@ -1,11 +1,14 @@
+import { hasCode } from "../../apis/problem.ts";
 import type { Step } from "../compile/model.ts";
 import { Unknowable } from "../module/overlay.ts";
+import { OMIT } from "../template/contract.ts";
 import { resultOf, type Outcome } from "./outcome.ts";
 import type { Scope } from "./scope.ts";
 
 /** Settles a step's status: its module's word, unless `changedWhen` or `failedWhen` overrides it. */
-export function judge(step: Step, scope: Scope, performed: Outcome): Outcome {
-  const own: Outcome = performed.problem ? { ...performed, status: "failed" } : performed;
+export function judge(step: Step, scope: Scope, found: Outcome): Outcome {
+  const performed = step.derive ? withDerived(step, scope, found) : found;
+  const own = asItStands(performed);
   const { changedWhen, failedWhen } = step;
   if ((!changedWhen && !failedWhen) || own.problem?.code === "Timeout") return own;
 
@@ -31,6 +34,29 @@ export function judge(step: Step, scope: Scope, performed: Outcome): Outcome {
     const note = [passed.note, `its "changedWhen" ${error.message}`].filter(Boolean).join("; ");
     return { ...passed, status: "unknown", note, doubt: passed.doubt ?? error.message };
   }
+}
+
+function asItStands(outcome: Outcome): Outcome {
+  return outcome.problem ? { ...outcome, status: "failed" } : outcome;
+}
+
+/** Each field is worked out from the result as the module gave it. */
+function withDerived(step: Step, scope: Scope, outcome: Outcome): Outcome {
+  const context = withResult(step, scope, asItStands(outcome));
+  const values = new Map(outcome.values);
+  let { unforeseen } = outcome;
+  for (const [name, evaluate] of step.derive ?? []) {
+    values.delete(name);
+    try {
+      const value = evaluate(context);
+      if (value !== OMIT) values.set(name, value);
+    } catch (error) {
+      if (error instanceof Unknowable) unforeseen ??= error.message;
+      // A step that failed may lack what the field is made from, and its own failure says more.
+      else if (!outcome.problem || !hasCode(error, "Undefined")) throw error;
+    }
+  }
+  return { ...outcome, values, unforeseen };
 }
 
 /** Where a step's own conditions are tested. */

@@ -43,12 +43,12 @@ export function sensitiveIn(result: Value | undefined): Value {
 
 /** All that a secret step has found, set or loaded. */
 export function secretsIn({ values, assignments }: Outcome, { files }: Library): Value {
-  const { set = [], loaded } = assignments ?? {};
+  const { set = [], loaded = [] } = assignments ?? {};
   const given = [...set].map(([, data]) =>
     data instanceof Error || data instanceof LazyMap || data === OMIT ? null : data,
   );
-  const read = loaded === undefined ? undefined : files.yaml(loaded)?.value;
-  return [values ? secretPartOf(values) : null, given, read ?? null];
+  const read = loaded.map((path) => files.yaml(path)?.value ?? null);
+  return [values ? secretPartOf(values) : null, given, read];
 }
 
 /** Of the variables that a step gave values on another node, those that came from secret steps. */

@@ -33,6 +33,8 @@ export interface Context {
   loadTemplate(path: string): Template | undefined;
   /** For lookups: the paths of the TaskBook's files, such as `files/motd`, sorted. */
   filePaths(): readonly string[];
+  /** Inside a role: the folders among those paths that come before the manifest's. */
+  readonly roleFolders?: readonly string[] | undefined;
   /** One of those files, by its path or by its name in `files/`. Undefined if there is none. */
   readFile(path: string): Buffer | undefined;
   readonly onDerived?: OnDerived | undefined;
@@ -44,10 +46,11 @@ export type OnDerived = (inputs: readonly string[], made: string | readonly stri
 /** The part of a context that another, with other names, can share. */
 export function filesOf(
   context: Context,
-): Pick<Context, "loadTemplate" | "filePaths" | "readFile"> {
+): Pick<Context, "loadTemplate" | "filePaths" | "roleFolders" | "readFile"> {
   return {
     loadTemplate: (path) => context.loadTemplate(path),
     filePaths: () => context.filePaths(),
+    roleFolders: context.roleFolders,
     readFile: (path) => context.readFile(path),
   };
 }

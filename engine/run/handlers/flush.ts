@@ -41,7 +41,7 @@ export class Flush {
         for (const bound of roster.inOrder()) {
           if (!this.isDue(bound)) continue;
           const failure = await this.pay(bound);
-          if (failure) return failure;
+          if (failure || this.runner.run.stop.isReached) return failure;
           isBusy = true;
         }
       }

@@ -35,23 +35,26 @@ export class Roster {
     this.outermost = { ...OUTERMOST, handlers: [this.own] };
   }
 
-  /** Adds the handlers of an included file. Returns the place of its steps, which can name them. */
-  adopt({ path, handlers }: IncludedFile, place: Place): Place {
+  /**
+   * Adds the handlers of an included file. Returns the place of its steps, which can name them.
+   * A role takes over the copies that have stood in for its own since it was announced.
+   */
+  adopt({ path, handlers }: IncludedFile, place: Place, standIns?: HandlerList): Place {
     if (handlers.length === 0) return place;
+    const { frame, commons, includes, delegate, isSecret, surrounders, dryRun } = place;
+    const inherited = { frame, commons, includes, delegate, isSecret, surrounders, dryRun };
+    if (standIns) {
+      const lists = [standIns, ...place.handlers];
+      for (const bound of standIns.byName.values()) {
+        bound.place = { ...bound.place, ...inherited, handlers: lists };
+      }
+      return { ...place, handlers: lists };
+    }
+
     const repeats = this.lineages.get(path + place.lineage) ?? 0;
     this.lineages.set(path + place.lineage, repeats + 1);
-
-    const { frame, includes, delegate, isSecret } = place;
     const lineage = repeats === 0 ? place.lineage : `${place.lineage}/${repeats}`;
-    const theirs = {
-      ...AS_HANDLER,
-      frame,
-      includes,
-      lineage,
-      delegate,
-      isSecret,
-      handlers: place.handlers,
-    };
+    const theirs = { ...AS_HANDLER, ...inherited, lineage, handlers: place.handlers };
     const list = this.enrol(handlers, theirs, ({ name }) =>
       idOf({ kind: "included", path, name, lineage }),
     );

@@ -1,4 +1,4 @@
-// Lookups of the TaskBook's own files. Paths start at the manifest's folder.
+// Lookups of the TaskBook's own files. Paths start at the folders of roles, then at the manifest's.
 import { isUtf8 } from "node:buffer";
 import { Problem } from "../../../apis/problem.ts";
 import { type Context, filesOf } from "../contract.ts";
@@ -24,9 +24,10 @@ function missing(paths: string[], folder: string): Problem {
 }
 
 /** Refuses a path of the host, which would otherwise pass for a file that is not there. */
-export function pathIn(term: Item): string {
+export function pathIn({ roleFolders = [] }: Context, term: Item): string {
   const path = normalisePath(asText(term));
-  if (!/^(?:\/|~|\.\.(?:\/|$))/.test(path)) return path;
+  const leadsOut = roleFolders.length === 0 && /^\.\.(?:\/|$)/.test(path);
+  if (!leadsOut && !/^[/~]/.test(path)) return path;
   throw new Problem({
     code: "Refused",
     message: `"${path}" is outside the TaskBook's folder`,
@@ -60,13 +61,17 @@ function glob(context: Context, path: string): string[] {
   const pattern = compilePattern(`(?s)(?!.*/)${path[cut] === "." ? "" : "(?!\\.)"}${name}`);
   const paths = context.filePaths();
   spend(paths.length);
-  const [inFiles = [], beside = []] = ["files/", ""].map((root) => {
-    const folder = root + path.slice(0, cut);
+  const lists = searched(context, ["files/", ""]).map((root) => {
+    const folder = `${normalisePath(root + path.slice(0, cut))}/`.replace(/^\.\//, "");
     return paths.filter(
       (it) => it.startsWith(folder) && pattern.fullMatch(it.slice(folder.length)),
     );
   });
-  return inFiles.length > 0 ? inFiles : beside;
+  return lists.find((list) => list.length > 0) ?? [];
+}
+
+function searched({ roleFolders = [] }: Context, folders: string[]): string[] {
+  return [...roleFolders, ""].flatMap((root) => folders.map((folder) => root + folder));
 }
 
 interface Search {
@@ -96,7 +101,8 @@ function firstFound(context: Context, { candidates, maySkip }: Search): string[]
   const paths = new Set(context.filePaths());
   spend(paths.size);
   for (const candidate of candidates) {
-    const places = SEARCHED_FOLDERS.map((folder) => folder + pathIn(candidate));
+    const path = pathIn(context, candidate);
+    const places = searched(context, SEARCHED_FOLDERS).map((it) => normalisePath(it + path));
     const found = places.find((place) => paths.has(place));
     if (found !== undefined) return [found];
   }
@@ -105,7 +111,7 @@ function firstFound(context: Context, { candidates, maySkip }: Search): string[]
 }
 
 export function fileLookups(context: Context): Builtins {
-  const pathsIn = (terms: Item): string[] => asItems(terms).map(pathIn);
+  const pathsIn = (terms: Item): string[] => asItems(terms).map((it) => pathIn(context, it));
   return {
     file: [
       "*terms, lstrip?, rstrip?",

@@ -127,7 +127,7 @@ function sectionOf(text: string, name: string): Section {
 }
 
 export function tableLookups(context: Context): Builtins {
-  const read = (file: Item): string => readText(context, pathIn(file));
+  const read = (file: Item): string => readText(context, pathIn(context, file));
   return {
     csvfile: keyed(
       { file: "ansible.csv", delimiter: "TAB", col: "1", default: null },

@@ -1,0 +1,37 @@
+import type { Step } from "../../compile/model.ts";
+import type { Variable, Variables } from "../../compile/value.ts";
+import type { HandlerList } from "../place.ts";
+
+/** What a role's `defaults/` and `vars/` give. */
+export interface RoleValues {
+  /** Tells it from the same role with other files. */
+  key: string;
+  defaults: Variables;
+  locals: Variables;
+}
+
+/** What roles that are not private show to the steps around them: in a role, or in the TaskBook. */
+export class Commons {
+  readonly defaults = new Map<string, Variable>();
+  readonly locals = new Map<string, Variable>();
+  /** For each role that has been announced, the handlers that stand in for its own until it runs. */
+  readonly standIns: Map<Step, HandlerList | undefined>;
+  private readonly shown = new Set<string>();
+  /** Undefined for the TaskBook's, and for that of a private role. */
+  private readonly outer: Commons | undefined;
+
+  constructor(outer?: Commons) {
+    this.outer = outer;
+    this.standIns = outer?.standIns ?? new Map<Step, HandlerList | undefined>();
+  }
+
+  /** Later ones win. One that has been shown before keeps its place. */
+  show(roles: readonly RoleValues[]): void {
+    for (const { key, defaults, locals } of roles.filter((it) => !this.shown.has(it.key))) {
+      this.shown.add(key);
+      for (const [name, variable] of defaults) this.defaults.set(name, variable);
+      for (const [name, variable] of locals) this.locals.set(name, variable);
+    }
+    this.outer?.show(roles);
+  }
+}
