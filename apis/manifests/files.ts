@@ -216,7 +216,7 @@ function standardFilesMeant({ path = "", folder }: Mention): string[] {
 }
 
 /** Outside the companion folders a value stands for part of one name, and never for a manifest's. */
-function filesMatching(root: string, template: string): string[] {
+export function filesMatching(root: string, template: string): string[] {
   let paths = [""];
   for (const segment of new Wildcard(template).segments()) {
     paths = paths.flatMap((parent) => {

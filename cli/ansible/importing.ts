@@ -3,11 +3,13 @@ import type { ValueMap } from "../../apis/values/value.ts";
 import type { Knowledge } from "./knowledge.ts";
 import type { Output } from "./output/output.ts";
 import type { Report } from "./report.ts";
+import type { Settings } from "./settings.ts";
 import type { Vault } from "./vault/index.ts";
 
 /** One pass over a project. Only `knowledge` outlasts it. */
 export interface Importing {
   knowledge: Knowledge;
+  settings: Settings;
   report: Report;
   output: Output;
   vault: Vault;

@@ -8,6 +8,7 @@ export const COMMANDS = new Map<string, Loader>([
   ["plan", () => import("./plan.ts")],
   ["sync", () => import("./sync.ts")],
   ["check", () => import("./check.ts")],
+  ["import", () => import("./import.ts")],
   ["render", () => import("./render.ts")],
   ["run", () => import("./run.ts")],
   ["exec", () => import("./exec.ts")],

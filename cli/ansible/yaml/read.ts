@@ -1,6 +1,7 @@
 // Reads a YAML file as Ansible does.
 import { readFileSync, statSync } from "node:fs";
 import { LIMITS } from "../../../apis/limits.ts";
+import { statIfAny } from "../../../apis/manifests/files.ts";
 import { decodeText, withPlainLines } from "../../../apis/manifests/text.ts";
 import { readYamlFile } from "../../../apis/manifests/yaml.ts";
 import { Problem, throwIfAny } from "../../../apis/problem.ts";
@@ -21,6 +22,12 @@ export function readAnsibleFile(file: string, site: Site): Sourced | undefined {
   const content = readFileSync(file);
   if (isEncrypted(content)) return site.importing.vault.variables(content, { ...site, at });
   return readAnsibleYaml(decodeText(content, file), file, site);
+}
+
+/** To show the line of a problem. A file of variables may hold passwords, so none of its lines is. */
+export function textOnDisk(file: string): string | undefined {
+  if (!statIfAny(file)?.isFile() || /vars|defaults|inventor|hosts/.test(file)) return undefined;
+  return readFileSync(file, "utf8");
 }
 
 /** With its comments, and with templates in place of `!vault` values. */

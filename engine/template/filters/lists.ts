@@ -6,7 +6,7 @@ import { getPath, undefinedBecause } from "../runtime/access.ts";
 import { joinText, spend } from "../runtime/budget.ts";
 import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asCount, asInteger, asItems } from "../runtime/expect.ts";
-import { bare, isTruthy, type Item, tuple } from "../runtime/item.ts";
+import { bare, isMapping, isTruthy, type Item, tuple } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
 
 function sizeOf(item: Item): bigint {
@@ -55,6 +55,11 @@ function flatten(items: Item, levels: Item = null, skipNulls: Item = true): Item
     if (!Array.isArray(item) || depth < 1) return [item];
     return flatten(item, levels === null ? null : BigInt(depth - 1), skipNulls);
   });
+}
+
+/** What Ansible's `with_items` goes through: a lone value, a map's keys, or a list less one level. */
+function loopItems(value: Item): Item[] {
+  return Array.isArray(value) || isMapping(value) ? flatten(value, 1n, false) : [value];
 }
 
 function positive(item: Item): number {
@@ -134,6 +139,7 @@ export const LIST_FILTERS: Builtins = {
   join: ["value, d?, attribute?", join],
   sum: ["iterable, attribute?, start?", sum],
   flatten: ["list, levels?, skip_nulls?", flatten],
+  loop_items: ["value", loopItems],
   batch: ["value, linecount, fill_with?", batch],
   slice: ["value, slices, fill_with?", slice],
   zip: ["list, *others", (first, others) => zip([first, ...asItems(others)], Math.min)],

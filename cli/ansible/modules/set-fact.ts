@@ -1,0 +1,29 @@
+import { Sourced } from "../../../apis/values/source.ts";
+import { Gap } from "../report.ts";
+import { mapOf } from "../tasks/conditions.ts";
+import { isTemplate, translateVariables } from "../templates/index.ts";
+import { flagOf } from "./arguments.ts";
+import { step, type Converter } from "./converter.ts";
+
+/** `set_fact` takes these words for booleans, also between quotes. */
+const BOOLEAN_WORD = /^(?:true|false|yes|no)$/i;
+
+export const setFact: Converter = {
+  names: ["set_fact"],
+  convert(task) {
+    const { args, site } = task;
+    if (args.flag("cacheable")) task.differs("the values are not cached for later runs");
+    const entries = args.names
+      .filter((name) => name !== "cacheable")
+      .map((name): [string, Sourced] => {
+        if (isTemplate(name)) throw new Gap("the name that it sets is a template", args.at(name));
+        task.assigns(name);
+        const given = args.raw(name) ?? new Sourced(null);
+        const isWord = typeof given.value === "string" && BOOLEAN_WORD.test(given.value);
+        return [name, isWord ? new Sourced(flagOf(given.value) ?? false, given.source) : given];
+      });
+    return step({
+      set: translateVariables(mapOf(entries, entries[0]?.[1] ?? new Sourced(null)), site),
+    });
+  },
+};

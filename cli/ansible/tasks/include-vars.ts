@@ -1,0 +1,26 @@
+import { shipVariables } from "../files/variable-files.ts";
+import { FREE_FORM, step, type Converter } from "../modules/converter.ts";
+import type { Place } from "../place.ts";
+import { Gap } from "../report.ts";
+import { variableName } from "../templates/index.ts";
+
+/** Unlike the other converters, it needs the project's files. */
+export function includeVars(place: Place): Converter {
+  return {
+    names: ["include_vars"],
+    isFreeForm: true,
+    convert(task) {
+      const { args } = task;
+      const given = args.raw("file") ?? args.raw("dir") ?? args.raw(FREE_FORM);
+      if (!given) throw new Gap("include_vars names no file");
+      // Only files that can be read are in the output.
+      args.pass("ignore_unknown_extensions");
+
+      const { path, names } = shipVariables(given, place);
+      const name = args.literal("name");
+      for (const assigned of name === undefined ? names : [name]) task.assigns(assigned);
+      const loadVars = name === undefined ? path : { path, as: variableName(name) };
+      return step({ loadVars });
+    },
+  };
+}

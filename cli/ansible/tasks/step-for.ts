@@ -1,0 +1,32 @@
+import type { Sourced } from "../../../apis/values/source.ts";
+import type { Step } from "../modules/converter.ts";
+import type { Place } from "../place.ts";
+import { Gap } from "../report.ts";
+import { makeFailing } from "./failing.ts";
+import { arrange } from "./layout.ts";
+
+/** Runs `fill`. If that meets a gap, or `tend check` later refuses the step, the step fails. */
+export function stepFor(task: Sourced, place: Place, fill: (converted: Step) => void): Step {
+  const { importing, retreats } = place.project;
+  const { report } = importing;
+  const converted: Step = new Map();
+  const isBlock = task.get("block") !== undefined;
+  const retreat = (reason: string, at = task.at): void => {
+    report.note("gap", at, reason);
+    if (task.at) report.countTask(task.at, false);
+    makeFailing(converted, reason, task);
+  };
+  retreats.set(converted, retreat);
+  const gapsBefore = report.gapsMet;
+  try {
+    fill(converted);
+    // The gaps of an included file are its own tasks'.
+    const isWhole =
+      report.gapsMet === gapsBefore || converted.has("include") || converted.has("role");
+    if (task.at && !isBlock) report.countTask(task.at, isWhole);
+  } catch (error) {
+    if (!(error instanceof Gap)) throw error;
+    retreat(error.message, error.at);
+  }
+  return arrange(converted);
+}
