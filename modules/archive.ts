@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { Problem } from "../apis/problem.ts";
-import { matching, size, text, wholeNumber } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, presence } from "../engine/module/index.ts";
+import { flag, matching, size, text, wholeNumber } from "../apis/schema/fields.ts";
+import { defineResource, presence } from "../engine/module/index.ts";
 import type { Claims, Host } from "../engine/module/index.ts";
 import type { Source } from "./archives/entry.ts";
+import { fetchedSource } from "./archives/fetched.ts";
 import { ARCHIVES, without } from "./archives/kind.ts";
 import { loadReceipts } from "./archives/receipt.ts";
 import { listingFor, recipeOf, summaryOf, type Summary } from "./archives/recipe.ts";
@@ -12,16 +13,21 @@ import { ATTRIBUTE_PARAMETERS, claimDirectory, DIRECTORY } from "./paths/attribu
 import { initialAttributes, wishForAttributes } from "./paths/attributes.ts";
 import { asFile, contentOf } from "./paths/editing.ts";
 import { plannedAt } from "./paths/kind.ts";
-import { locateToChange, reachOfPath, requireExact } from "./paths/locate.ts";
+import { locateAsUser, reachOfPath, requireExact } from "./paths/locate.ts";
 import { memberPaths } from "./paths/members.ts";
 import { mode } from "./paths/mode.ts";
+import { userPath } from "./paths/user-paths.ts";
+import { WEB_PARAMETERS } from "./web/parameters.ts";
+import { proxyFor } from "./web/proxies.ts";
+import { parseWebUrl, shownUrl } from "./web/url.ts";
 
 const DEFAULT_MAX_SIZE = 8 * 2 ** 30;
+const IDLE_MS = 60_000;
 
 const onNode = matching(
-  /^\/[^\0]*$/,
-  "an absolute path",
-  'Fetch a URL in an earlier "download" step. For a file beside the manifest, use "source".',
+  /^([/~]|https?:\/\/)[^\0]*$/,
+  "an absolute path or a URL",
+  'For a file beside the manifest, use "source".',
   { also: [] },
 );
 
@@ -46,7 +52,10 @@ export const archive = defineResource({
       "Nothing is written through a link, and no file is replaced until all are ready.",
     "The archive's owners and set-id bits are ignored, and nothing is made writable by others " +
       "unless `mode` or `fileMode` says so. What was there keeps its owner and mode. Hard links " +
-      "become copies.",
+      "become copies. With `trusted`, what it writes has the owners and whole mode that the " +
+      "archive gives, as with tar, and links may lead anywhere.",
+    "A URL in `from` is fetched once, unchecked, into `fetched/` in the state folder, which holds " +
+      "the 20 that were last used. For a checksum or credentials, use a `download` step.",
     "tend notes what it unpacked in `archives/` in its state folder. Later runs restore what is " +
       "missing or altered, so leave the archive in place, and list in `keep` what other steps or " +
       "people edit. If the archive changes, files that it no longer has are removed. One with " +
@@ -59,9 +68,10 @@ export const archive = defineResource({
   facets: { directory: DIRECTORY },
   subject: ["path"],
   parameters: {
-    path: absolutePath().describe("The directory to unpack into."),
+    path: userPath().describe("The directory to unpack into."),
     state: presence(),
-    from: onNode.optional().describe("An archive on the node, as `download` leaves it."),
+    from: onNode.optional().describe("An archive on the node, as `download` leaves it, or a URL."),
+    validateCerts: WEB_PARAMETERS.validateCerts,
     source: text().optional().describe("An archive beside the manifest, or in `files/`."),
     strip: wholeNumber(0, 100).default(0).describe("How many leading directories to leave out."),
     include: memberPaths().optional().describe("The only paths to unpack, as `strip` leaves them."),
@@ -70,6 +80,8 @@ export const archive = defineResource({
     ...ATTRIBUTE_PARAMETERS,
     mode: mode().optional().describe("The permissions of its directories."),
     fileMode: mode().optional().describe("Those of its files. A program stays executable."),
+    programs: flag().default(true).describe("With `false`, `fileMode` is a program's mode too."),
+    trusted: flag().optional().describe("Takes the archive's owners, modes and links as they are."),
     maxSize: size().optional().describe("The most that it may unpack to. The default is 8Gi."),
   },
   syntax: { path: "path", source: "file" },
@@ -79,19 +91,23 @@ export const archive = defineResource({
 
   async claims(spec, host, files): Promise<Claims<Wish, Unpacking>> {
     const { from, source: shipped = "", strip, include, exclude = [], keep = [], fileMode } = spec;
-    const name = from ?? shipped;
+    const name = from !== undefined && parseWebUrl(from) ? shownUrl(from) : (from ?? shipped);
     if (spec.state === "absent") requireExact(spec.path, "remove");
-    const place = locateToChange(spec.path, host, { follow: true });
+    const place = await locateAsUser(spec.path, host);
     const claim = { id: place.id, part: `archive ${name}` };
     if (spec.state === "absent") return [{ ...claim, wish: { name, summary: null } }];
 
     const top = await wishForAttributes(spec, initialAttributes(place, "directory"), host);
     const directory = claimDirectory(place, top);
+    const maxSize = spec.maxSize ?? DEFAULT_MAX_SIZE;
     const options: Unpacking = {
-      source: from === undefined ? { name, content: files.read(name) } : sourceAt(from, host),
+      source:
+        from === undefined
+          ? { name, content: files.read(name) }
+          : await sourceAt(from, { validateCerts: spec.validateCerts, maxSize }, host),
       asked: { mode: top.mode, fileMode, uid: top.uid, gid: top.gid },
-      maxSize: spec.maxSize ?? DEFAULT_MAX_SIZE,
-      ...{ strip, include, exclude, keep },
+      ...{ maxSize, strip, include, exclude, keep, maker: place.maker },
+      ...{ isTrusted: spec.trusted, ignoresPrograms: !spec.programs },
     };
     const summary = await summarise(place.id, options, host);
     return [...directory, { ...claim, wish: { name, summary }, options }];
@@ -107,8 +123,16 @@ export const archive = defineResource({
   },
 });
 
-function sourceAt(name: string, host: Host): Source {
-  const { id } = locateToChange(name, host, { follow: true });
+async function sourceAt(
+  name: string,
+  { validateCerts, maxSize }: { validateCerts: boolean; maxSize: number },
+  host: Host,
+): Promise<Source> {
+  if (parseWebUrl(name)) {
+    const request = { url: name, proxy: proxyFor(name, host), validateCerts, idleMs: IDLE_MS };
+    return fetchedSource({ request, checksum: undefined, maxSize }, host);
+  }
+  const { id } = await locateAsUser(name, host);
   const planned = asFile(plannedAt(id, host) ?? null, id);
   const content = planned && contentOf(planned);
   return content ? { name, content } : { name, path: id };

@@ -1,6 +1,7 @@
 import { Problem } from "../apis/problem.ts";
-import { because } from "../apis/schema/fields.ts";
+import { because, flag } from "../apis/schema/fields.ts";
 import { defineResource, printable } from "../engine/module/index.ts";
+import { DIRECTORY } from "./paths/attributes.ts";
 import { FILE_PARAMETERS } from "./paths/editing.ts";
 import { PATH } from "./paths/kind.ts";
 import type { Lines } from "./paths/lines.ts";
@@ -12,6 +13,7 @@ interface Wish extends EditWish, Anchors {
   begin: string;
   end: string;
   content: string[];
+  isDropped?: boolean;
 }
 
 const MARK = "{mark}";
@@ -40,6 +42,7 @@ export const block = defineResource({
     ON_LINKS,
   ],
   kind: PATH,
+  facets: { directory: DIRECTORY },
   subject: ["path"],
   parameters: {
     ...FILE_PARAMETERS,
@@ -50,7 +53,10 @@ export const block = defineResource({
     marker: oneLine()
       .refine((text) => text.trim() !== "", because("the marker is empty", "Name the block."))
       .default(`# ${MARK} managed by tend`)
-      .describe("The line before and after it. `{mark}` becomes `BEGIN` and `END`."),
+      .describe("The line before and after it. `{mark}` tells the two apart."),
+    begin: oneLine().default("BEGIN").describe("What `{mark}` becomes before it."),
+    end: oneLine().default("END").describe("What `{mark}` becomes after it."),
+    keepEmpty: flag().default(true).describe("With `false`, empty `content` removes the markers."),
     ...PLACING_PARAMETERS,
   },
   syntax: { marker: "path", validate: "words" },
@@ -60,7 +66,15 @@ export const block = defineResource({
 
   claims(spec, host) {
     const marker = withMark(spec.marker);
-    const [begin, end] = [marker.replaceAll(MARK, "BEGIN"), marker.replaceAll(MARK, "END")];
+    const [begin, end] = [marker.split(MARK).join(spec.begin), marker.split(MARK).join(spec.end)];
+    if (isMarker(begin, end)) {
+      const message = "the block's two marker lines are the same";
+      throw new Problem({
+        code: "InvalidValue",
+        message,
+        remedy: 'Make "begin" and "end" differ.',
+      });
+    }
     const content = spec.content ? spec.content.replace(/\r*\n?$/, "").split(/\r*\n/) : [];
     if (content.some((line) => isMarker(line, begin) || isMarker(line, end))) {
       throw new Problem({
@@ -69,20 +83,23 @@ export const block = defineResource({
         remedy: 'Remove that line, or choose another "marker".',
       });
     }
-    const details = { begin, end, content, after: spec.after, before: spec.before };
+    const details = {
+      ...{ begin, end, content, after: spec.after, before: spec.before },
+      ...(spec.atStart && { atStart: true }),
+      ...(!spec.keepEmpty && content.length === 0 && { isDropped: true }),
+    };
     return claimEdit(spec, host, `block ${marker.trim()}`, details);
   },
 
   want: wantEdited((lines, wish: Wish, path) => {
     const copies = copiesIn(lines, wish, path);
-    const kept = wish.state === "present" ? copies.shift() : undefined;
+    const isWanted = wish.state === "present" && !wish.isDropped;
+    const kept = isWanted ? copies.shift() : undefined;
     for (const [first, last] of copies.reverse()) lines.splice(first, last - first + 1, []);
 
     const { begin, content, end } = wish;
     if (kept) lines.splice(kept[0] + 1, kept[1] - kept[0] - 1, content);
-    else if (wish.state === "present") {
-      lines.splice(placeAmong(lines, wish), 0, [begin, ...content, end]);
-    }
+    else if (isWanted) lines.splice(placeAmong(lines, wish), 0, [begin, ...content, end]);
   }),
 });
 

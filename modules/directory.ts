@@ -1,18 +1,24 @@
 import { Problem } from "../apis/problem.ts";
 import { flag, text } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, presence, type Claims } from "../engine/module/index.ts";
+import { defineResource, presence, type Claims } from "../engine/module/index.ts";
 import { ATTRIBUTE_PARAMETERS, claimParents, initialAttributes } from "./paths/attributes.ts";
-import { wantDirectory, wishForAttributes, type AttributeWish } from "./paths/attributes.ts";
+import {
+  wantAttributes,
+  wantDirectory,
+  wishForAttributes,
+  type AttributeWish,
+} from "./paths/attributes.ts";
 import { claimCopies, claimStrangers, COPIED_FILE } from "./paths/copied-tree.ts";
 import { pathsOf, STRANGER } from "./paths/copied-tree.ts";
 import { PATH } from "./paths/kind.ts";
-import { isEmptyDirectory, locateToChange, locateToRemove } from "./paths/locate.ts";
+import { isEmptyDirectory, locateAsUser, locateToRemove } from "./paths/locate.ts";
 import { reachOfPath, requireExact } from "./paths/locate.ts";
 import { memberPaths } from "./paths/members.ts";
 import { mode } from "./paths/mode.ts";
 import { ON_ATTRIBUTES, ON_LINKS, ON_REMOVING } from "./paths/notes.ts";
 import { wrongType, type PathState, type WriteOptions } from "./paths/state.ts";
 import { THROUGH_TREE, type TreeWish } from "./paths/tree.ts";
+import { expandHome, userPath } from "./paths/user-paths.ts";
 
 type Wish = AttributeWish | null;
 
@@ -27,7 +33,7 @@ export const directory = defineResource({
   `,
   notes: [
     "`mode`, `owner` and `group` apply to the directory itself and to what `source` brings, " +
-      "and never to its parents. With `recursive` they apply to all that is in it, except links. " +
+      "and to its parents only by `withParents`. With `recursive` they apply to all that is in it, except links. " +
       "`mode` is always for directories and `fileMode` for files. A new directory is 0755. One " +
       "with a file system mounted in it is not removed.",
     "A file from `source` is managed as by a `file` step of its own, so one that is dropped " +
@@ -43,9 +49,15 @@ export const directory = defineResource({
   facets: { copy: COPIED_FILE, stranger: STRANGER, tree: THROUGH_TREE },
   subject: ["path"],
   parameters: {
-    path: absolutePath().describe("The directory."),
+    path: userPath().describe("The directory."),
     state: presence(),
     ...ATTRIBUTE_PARAMETERS,
+    withParents: flag()
+      .optional()
+      .describe("The parents that it makes get `mode`, `owner` and `group` too."),
+    leaveExisting: flag()
+      .optional()
+      .describe("If the directory itself exists, it keeps its mode and owners."),
     fileMode: mode().optional().describe("The permissions of files, with `source` or `recursive`."),
     recursive: flag()
       .default(false)
@@ -53,6 +65,9 @@ export const directory = defineResource({
     source: text()
       .optional()
       .describe("A folder whose contents it gets, beside the manifest or in `files/`."),
+    programs: flag()
+      .default(true)
+      .describe("With `false`, it makes no difference whether an original is executable."),
     purge: flag().default(false).describe("Removes all that is in neither `source` nor `keep`."),
     keep: memberPaths()
       .optional()
@@ -62,7 +77,8 @@ export const directory = defineResource({
   reach: reachOfPath,
 
   async claims(spec, host, files): Promise<Claims<Wish, WriteOptions>> {
-    const { path, source, purge, recursive, fileMode, keep: kept = [] } = spec;
+    const path = await expandHome(spec.path, host);
+    const { source, purge, recursive, fileMode, keep: kept = [] } = spec;
     if (spec.state === "absent") {
       const { id, exists, nearest } = locateToRemove(path, host);
       const isDirectory = exists && nearest.state.type === "directory";
@@ -73,7 +89,7 @@ export const directory = defineResource({
     if (fileMode !== undefined && source === undefined && !recursive) throw hasNoFiles();
     if (purge || recursive) requireExact(path, purge ? "purge" : "change");
 
-    const place = locateToChange(path, host, { follow: true });
+    const place = await locateAsUser(path, host);
     const { id } = place;
     const top = await wishForAttributes(spec, initialAttributes(place, "directory"), host);
     const present = place.exists ? place.nearest.state : null;
@@ -81,11 +97,13 @@ export const directory = defineResource({
     const own = pathsOf(shipped);
     const { mode, uid, gid } = top;
     const through: TreeWish = { attributes: { mode, uid, gid }, fileMode, claimed: own, kept };
+    const itself = spec.leaveExisting ? { initial: wantAttributes(top, null, "directory") } : top;
+    const manner = { top, itself, present, fileMode, programs: spec.programs, maker: place.maker };
     return [
-      ...claimParents(place),
+      ...claimParents(place, spec.withParents ? top : {}),
       ...(purge && present?.type === "directory" ? claimStrangers(id, { own, kept }, host) : []),
-      { id, part: "whole", wish: top },
-      ...claimCopies(id, shipped, { top, present, fileMode }),
+      { id, part: "whole", wish: itself },
+      ...claimCopies(id, shipped, manner),
       // After a purge there is nothing that no other claim speaks for.
       ...(recursive && !purge ? [{ id, part: "attributes", facet: "tree", wish: through }] : []),
     ];

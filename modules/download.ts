@@ -1,14 +1,18 @@
 import { Problem } from "../apis/problem.ts";
-import { duration, flag, size } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, presence, type Claim } from "../engine/module/index.ts";
-import { checksum } from "../apis/checksum.ts";
+import { duration, flag, oneOf, size } from "../apis/schema/fields.ts";
+import { defineResource, presence, type Claim } from "../engine/module/index.ts";
+import { checksumOrList, nameIn, presentChecksum, resolveChecksum } from "./downloads/inquiry.ts";
 import { DOWNLOAD, type DownloadOptions } from "./downloads/kind.ts";
 import { ATTRIBUTE_PARAMETERS, initialOfFile, wantAttributes } from "./paths/attributes.ts";
 import { wishForAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { FILE_PARAMETERS } from "./paths/editing.ts";
-import { locateToChange, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
+import { plannedAt } from "./paths/kind.ts";
+import { locateAsUser, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
 import { ON_ATTRIBUTES, ON_WRITING } from "./paths/notes.ts";
+import { PATH_RESULT, pathResultOf } from "./paths/results.ts";
 import { wrongType } from "./paths/state.ts";
+import { expandHome, userPath } from "./paths/user-paths.ts";
+import { destinationOf } from "./paths/whole-file.ts";
 import { ON_REDIRECTS, WEB_PARAMETERS, webRequestOf } from "./web/parameters.ts";
 import { shownUrl } from "./web/url.ts";
 
@@ -37,24 +41,37 @@ export const download = defineResource({
       "for drift. A file with another checksum is replaced once all of the new one has come, and " +
       "is right. If there is no checksum to be had, say `onlyIfMissing`: then a new `url` alone " +
       "fetches nothing, and a revert or a prune cannot tell whether the file has been edited.",
+    "With `refresh`, or the URL of a list as `checksum`, each run and plan asks the server what " +
+      "the file should be. For `refresh` that means fetching it, and again if it has changed.",
     "A revert puts back a replaced file of up to 16 MiB. Give larger ones a version in their name.",
     ON_REDIRECTS,
     ON_ATTRIBUTES,
     ON_WRITING,
   ],
   kind: DOWNLOAD,
+  result: PATH_RESULT,
+  resultOf: pathResultOf,
   subject: ["path"],
   parameters: {
-    path: absolutePath().describe("The file, with its name."),
+    path: userPath().describe("The file, with its name."),
+    orDirectory: flag()
+      .optional()
+      .describe("If `path` is a directory, it goes into that, under the last name in `url`."),
     state: presence(),
     ...WEB_PARAMETERS,
     url: WEB_PARAMETERS.url.optional().describe("An HTTP or HTTPS URL."),
-    checksum: checksum()
+    checksum: checksumOrList()
       .optional()
-      .describe("Its SHA-256, SHA-512 or SHA-1 in hexadecimal, with or without `sha256:`."),
+      .describe(
+        "Its SHA-256, SHA-512 or SHA-1 in hexadecimal, with or without `sha256:`. Or `sha256:` and the URL of a list of them.",
+      ),
+    refresh: oneOf("always", "ifNewer")
+      .optional()
+      .describe("Without a checksum, when to compare a file that exists with the server's."),
     onlyIfMissing: flag().default(false).describe("A file that exists keeps its content."),
     ...ATTRIBUTE_PARAMETERS,
     validate: FILE_PARAMETERS.validate,
+    backup: FILE_PARAMETERS.backup,
     maxSize: size().optional().describe("The most that it may hold. The default is 16Gi."),
     timeout: duration()
       .optional()
@@ -63,25 +80,39 @@ export const download = defineResource({
   syntax: { path: "path", validate: "words" },
   needs: [
     { anyOf: ["url"], state: "present" },
-    { anyOf: ["checksum", "onlyIfMissing"], state: "present" },
+    { anyOf: ["checksum", "onlyIfMissing", "refresh"], state: "present" },
   ],
   reach: reachOfPath,
 
   async claims(spec, host): Promise<Claim<Wish, DownloadOptions>[]> {
-    const { path, url = "", checksum, onlyIfMissing, validate } = spec;
+    const { url = "", refresh, validate, backup } = spec;
     if (spec.state === "absent") {
-      return [{ id: locateToRemove(path, host).id, part: "whole", wish: null }];
+      const { id } = locateToRemove(await expandHome(spec.path, host), host);
+      return [{ id, part: "whole", wish: null }];
     }
-    if (checksum === undefined && !onlyIfMissing) throw unchecked();
-    const place = locateToChange(path, host, { follow: true });
+    if (spec.checksum === undefined && !spec.onlyIfMissing && !refresh) throw unchecked();
+    const path = await destinationOf(spec.path, spec.orDirectory ? nameIn(url) : undefined, host);
+    const place = await locateAsUser(path, host);
     requireParent(place);
     if (place.exists && place.nearest.state.type === "directory") {
       throw wrongType(place.id, place.nearest.state, "file", "Add the file's name to the path.");
     }
 
     const attributes = await wishForAttributes(spec, initialOfFile(place, "", host), host);
-    const request = { ...webRequestOf({ ...spec, url }), idleMs: spec.timeout ?? DEFAULT_IDLE_MS };
-    const options = { request, validate, maxSize: spec.maxSize ?? DEFAULT_MAX_SIZE };
+    const request = {
+      ...webRequestOf({ ...spec, url }, host),
+      idleMs: spec.timeout ?? DEFAULT_IDLE_MS,
+    };
+    const maxSize = spec.maxSize ?? DEFAULT_MAX_SIZE;
+    const options = { request, validate, maxSize, ...(backup && { backup }) };
+    let checksum = spec.checksum && (await resolveChecksum(spec.checksum, request, host));
+    if (checksum === undefined && refresh && place.exists) {
+      // A file that a plan has changed would be new by now.
+      const since = refresh === "ifNewer" ? place.id : undefined;
+      const isNew = since !== undefined && plannedAt(place.id, host) !== undefined;
+      checksum = isNew ? undefined : await presentChecksum(options, since, host);
+    }
+    const onlyIfMissing = spec.onlyIfMissing || checksum === undefined;
     const wish = { url: shownUrl(url), checksum, onlyIfMissing, attributes };
     return [{ id: place.id, part: "whole", wish, options }];
   },

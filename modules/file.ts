@@ -1,22 +1,13 @@
-import { Problem } from "../apis/problem.ts";
-import { flag, oneOf, text } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, printable } from "../engine/module/index.ts";
-import type { Claim, Host } from "../engine/module/index.ts";
-import { wantAttributes, type AttributeWish } from "./paths/attributes.ts";
-import { asFile, contentOf, FILE_PARAMETERS, noFile } from "./paths/editing.ts";
-import { prepareEdit, wantFile } from "./paths/editing.ts";
-import { bytesOf } from "./paths/encodings.ts";
-import { PATH, readPlanned } from "./paths/kind.ts";
-import { locateToChange, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
+import { defineResource } from "../engine/module/index.ts";
+import { DIRECTORY } from "./paths/attributes.ts";
+import { STRANGER } from "./paths/copied-tree.ts";
+import { claimFile, WHOLE_FILE_PARAMETERS } from "./paths/file-claims.ts";
+import { COPIED_LINK } from "./paths/host-copies.ts";
+import { reachOfPath } from "./paths/locate.ts";
 import { ON_ATTRIBUTES, ON_LINKS, ON_REMOVING, ON_WRITING } from "./paths/notes.ts";
-import { wrongType, type WriteOptions } from "./paths/state.ts";
-
-type Wish = {
-  /** Undefined if only the attributes are managed. */
-  content: Buffer | undefined;
-  attributes: AttributeWish;
-  onlyIfMissing?: boolean;
-} | null;
+import { PATH_RESULT, pathResultOf } from "./paths/results.ts";
+import { TOUCHED } from "./paths/times.ts";
+import { WHOLE_FILE } from "./paths/whole-file.ts";
 
 const CONTENT = ["content", "template", "source", "from"];
 
@@ -39,81 +30,25 @@ export const file = defineResource({
   notes: [
     "With no content of any kind, the file must exist, and only its attributes are set. A new " +
       "copy made with `from` starts with the original's permissions, so a private file stays so.",
+    "If `path` is a directory, a `template`, `source` or `from` goes into it under its own name. " +
+      "So it does if `path` ends in `/`, and then what is missing of that directory is made, " +
+      "with the file's `owner` and `group`.",
+    "With `recursive`, a directory named by `from` goes into `path`, or only its contents if " +
+      "`from` ends in `/`. It may hold 64 MiB. `owner` and `group` apply to all of the copy.",
     ON_ATTRIBUTES,
     ON_WRITING,
     ON_LINKS,
     ON_REMOVING,
   ],
-  kind: PATH,
+  ...WHOLE_FILE,
+  facets: { directory: DIRECTORY, link: COPIED_LINK, time: TOUCHED, anything: STRANGER },
+  result: PATH_RESULT,
+  resultOf: pathResultOf,
   subject: ["path"],
-  parameters: {
-    ...FILE_PARAMETERS,
-    content: printable().optional().describe("The file's text."),
-    encoding: oneOf("utf-8", "latin1", "base64")
-      .optional()
-      .describe(
-        "How `content` or `template` stands for bytes, as in the result of `read`. The default is `utf-8`.",
-      ),
-    template: text().optional().describe("A template beside the manifest, or in `templates/`."),
-    source: text()
-      .optional()
-      .describe("A file to copy as it is, beside the manifest or in `files/`."),
-    from: absolutePath().optional().describe("A file on the node to copy, of up to 64 MiB."),
-    onlyIfMissing: flag().default(false).describe("A file that exists keeps its content."),
-  },
+  parameters: WHOLE_FILE_PARAMETERS,
   syntax: { path: "path", template: "templateFile", source: "file", validate: "words" },
-  exclusive: [CONTENT, ["encoding", "source", "from"]],
-  needs: [{ anyOf: [...CONTENT, "mode", "owner", "group"], state: "present" }],
+  exclusive: [CONTENT, ["encoding", "source", "from"], ["mode", "sameMode"]],
+  needs: [{ anyOf: [...CONTENT, "mode", "owner", "group", "touch"], state: "present" }],
   reach: reachOfPath,
-
-  async claims(spec, host, files): Promise<Claim<Wish, WriteOptions>[]> {
-    if (spec.state === "absent") {
-      return [{ id: locateToRemove(spec.path, host).id, part: "whole", wish: null }];
-    }
-    const place = locateToChange(spec.path, host, { follow: true });
-    requireParent(place);
-    const text = spec.template === undefined ? spec.content : files.render(spec.template);
-    const { attributes, options } = await prepareEdit(spec, place, text ?? "", host);
-
-    let content = text === undefined ? undefined : bytesOf(text, spec.encoding);
-    if (spec.source !== undefined) content = files.read(spec.source);
-    if (spec.from !== undefined) {
-      const original = readOriginal(spec.from, host);
-      content = original.content;
-      if (!place.exists) attributes.initial.mode = original.mode & keptOf(content, host);
-    }
-    const { onlyIfMissing } = spec;
-    const part = content ? (onlyIfMissing ? "existence" : "whole") : "attributes";
-    return [{ id: place.id, part, wish: { content, attributes, onlyIfMissing }, options }];
-  },
-
-  want(wish: Wish, current, id) {
-    if (!wish) {
-      if (current?.type !== "directory") return null;
-      throw wrongType(id, current, "file", 'Remove it with a "directory" step.');
-    }
-    const { content, attributes, onlyIfMissing } = wish;
-    const file = asFile(current, id);
-    if (content && !(file && onlyIfMissing)) return wantFile(content, attributes, file);
-    if (file) return { ...file, ...wantAttributes(attributes, file, "file") };
-    throw noFile(id, 'Give it "content", or make it in an earlier step.');
-  },
+  claims: claimFile,
 });
-
-/** The permissions that a new copy takes over. */
-function keptOf(content: Buffer, host: Host): number {
-  return host.holdsSecret(content.toString()) ? 0o700 : 0o777;
-}
-
-function readOriginal(path: string, host: Host): { content: Buffer; mode: number } {
-  const { id } = locateToChange(path, host, { follow: true });
-  const original = asFile(readPlanned(id, host), id);
-  if (!original) throw noFile(path);
-  const content = contentOf(original);
-  if (content) return { content, mode: original.mode };
-  throw new Problem({
-    code: "LimitExceeded",
-    message: `${path} holds more than 64 MiB`,
-    remedy: 'Copy it with cp, in a "command" that has "creates".',
-  });
-}

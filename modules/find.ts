@@ -1,13 +1,14 @@
 import { join } from "node:path";
 import { Problem } from "../apis/problem.ts";
 import { duration, flag, oneOf, oneOrMany, text, wholeNumber } from "../apis/schema/fields.ts";
-import type { Fields } from "../apis/schema/fields.ts";
+import { size, type Fields } from "../apis/schema/fields.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
-import { absolutePath, compilePattern, defineAction, globPattern } from "../engine/module/index.ts";
+import { compilePattern, defineAction, globPattern } from "../engine/module/index.ts";
 import { partlyKnown, pattern, refuseInDoubt, Unknowable } from "../engine/module/index.ts";
 import type { Host } from "../engine/module/index.ts";
 import { locateToChange } from "./paths/locate.ts";
 import { wrongType } from "./paths/state.ts";
+import { expandHome, userPath } from "./paths/user-paths.ts";
 import { endOf } from "./queries/content.ts";
 import { fieldsOf, Survey, unforeseenIn, type Entry } from "./queries/entry.ts";
 import { ON_PLANNED_PATHS } from "./queries/notes.ts";
@@ -16,11 +17,14 @@ import { pacing } from "./queries/pace.ts";
 const MOST_MATCHES = 100_000;
 
 const PARAMETERS = {
-  path: oneOrMany(absolutePath()).describe("The directories to look in."),
+  path: oneOrMany(userPath()).describe("The directories to look in."),
   name: oneOrMany(text()).optional().describe("Wildcards, one of which a name must fit."),
   exclude: oneOrMany(text())
     .optional()
     .describe("Wildcards for names to pass over, with all that is under them."),
+  prune: flag()
+    .default(true)
+    .describe("With `false`, it still looks under directories that are excluded or hidden."),
   match: pattern().optional().describe("A regular expression to be found in a name."),
   contains: pattern()
     .optional()
@@ -33,6 +37,8 @@ const PARAMETERS = {
   hidden: flag().default(false).describe("Includes names that start with a dot."),
   olderThan: duration().optional().describe("Only what was last modified longer ago than this."),
   newerThan: duration().optional().describe("Only what was modified more recently than this."),
+  atLeast: size().optional().describe("Of files, only those of this size or more."),
+  atMost: size().optional().describe("Of files, only those of this size or less."),
 };
 
 type Spec = Fields<typeof PARAMETERS>;
@@ -67,7 +73,8 @@ export const find = defineAction({
     refuseInDoubt(host);
     const found = new Map<string, Entry>();
     const breathe = pacing("the search", host);
-    for (const [path, name, entry] of entriesUnder(spec, host)) {
+    const paths = await Promise.all(spec.path.map((it) => expandHome(it, host)));
+    for (const [path, name, entry] of entriesUnder({ ...spec, path: paths }, host)) {
       if (fits(name, entry, spec, host)) found.set(path, entry);
       if (found.size > MOST_MATCHES) throw tooMany();
       await breathe();
@@ -90,10 +97,11 @@ function* entriesUnder(spec: Spec, host: Host): Generator<Visit> {
   const survey = new Survey(host);
   function* walk(path: string, id: string, levels: number): Generator<Visit> {
     for (const name of survey.names(id)) {
-      if ((name.startsWith(".") && !spec.hidden) || fitsAny(name, spec.exclude ?? [])) continue;
+      const isLeftOut = (name.startsWith(".") && !spec.hidden) || fitsAny(name, spec.exclude ?? []);
+      if (isLeftOut && spec.prune) continue;
       const entry = survey.entry(join(id, name));
       if (!entry) continue;
-      yield [join(path, name), name, entry];
+      if (!isLeftOut) yield [join(path, name), name, entry];
       if (entry.type === "directory" && levels > 1) {
         yield* walk(join(path, name), entry.id, levels - 1);
       }
@@ -123,7 +131,7 @@ function fits(name: string, entry: Entry, spec: Spec, host: Host): boolean {
   if (type !== "any" && type !== entry.type) return false;
   if (spec.name && !fitsAny(name, spec.name)) return false;
   if (match !== undefined && !compilePattern(match).test(name)) return false;
-  if (!isOfAge(entry, spec)) return false;
+  if (!isOfAge(entry, spec) || !isOfSize(entry, spec)) return false;
   if (contains === undefined) return true;
   const content = entry.type === "file" ? endOf(entry.id, host) : undefined;
   return content !== undefined && compilePattern(contains, { multiline: true }).test(content);
@@ -134,6 +142,12 @@ function isOfAge(entry: Entry, { olderThan, newerThan }: Spec): boolean {
   if (!entry.stats) throw new Unknowable(unforeseenIn(entry));
   const age = Date.now() - entry.stats.mtimeMs;
   return age >= (olderThan ?? -Infinity) && age < (newerThan ?? Infinity);
+}
+
+function isOfSize(entry: Entry, { atLeast, atMost }: Spec): boolean {
+  if (entry.type !== "file" || (atLeast === undefined && atMost === undefined)) return true;
+  if (entry.size === undefined) throw new Unknowable(unforeseenIn(entry));
+  return entry.size >= (atLeast ?? 0) && entry.size <= (atMost ?? Infinity);
 }
 
 function tooMany(): Problem {

@@ -1,6 +1,7 @@
 import { Problem } from "../apis/problem.ts";
 import { flag, matching, text, wholeNumber } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, presence, printable } from "../engine/module/index.ts";
+import { mapFromPlain } from "../apis/values/plain.ts";
+import { defineResource, presence, printable } from "../engine/module/index.ts";
 import type { Claims } from "../engine/module/index.ts";
 import { findUser } from "./accounts/lookup.ts";
 import { nameOfId } from "./accounts/names.ts";
@@ -9,7 +10,8 @@ import { refName, remoteOf, repositoryAddress, resolveRef } from "./checkouts/re
 import { changesIn, readCheckout, workIn, type Checkout } from "./checkouts/state.ts";
 import type { CheckoutOptions } from "./checkouts/write.ts";
 import { claimDirectory, DIRECTORY, initialAttributes } from "./paths/attributes.ts";
-import { locateToChange, locateToRemove, reachOfPath } from "./paths/locate.ts";
+import { locateAsUser, locateToRemove, reachOfPath } from "./paths/locate.ts";
+import { expandHome, userPath } from "./paths/user-paths.ts";
 
 type Wish = { url: string; commit: string; force: boolean; submodules: boolean } | null;
 
@@ -41,16 +43,25 @@ export const git = defineResource({
       "commits made on no branch, unless `force` is given; only then are edits drift. Files that git does not track are never " +
       "overwritten. A revert or a prune loses none of these, whatever `force` says.",
     "git always runs as the owner of the directory, with that user's configuration and keys. An " +
-      "SSH server's key must be known already. A password is given only to the origin in `url`, " +
+      "SSH server's key must be known already, unless `acceptHostKey` is given. A password is given only to the origin in `url`, " +
       "and is not stored in the checkout.",
     "The directory is made if it is missing, and must otherwise be empty or a checkout. In a " +
       "plan, later steps that look into one that would change are `unknown`.",
   ],
   kind: CHECKOUT,
   facets: { directory: DIRECTORY },
+  result: {
+    before: "The commit that it was at, or none.",
+    after: "The commit that it is at.",
+  },
+  resultOf(states) {
+    const { before, after } = states.at(-1) ?? {};
+    const commitOf = (state: unknown): string | null => (state as Checkout | null)?.commit ?? null;
+    return mapFromPlain({ before: commitOf(before), after: commitOf(after) });
+  },
   subject: ["path"],
   parameters: {
-    path: absolutePath().describe("The directory."),
+    path: userPath().describe("The directory."),
     state: presence().describe("With `absent`, the directory is emptied."),
     url: repositoryAddress()
       .optional()
@@ -60,19 +71,22 @@ export const git = defineResource({
       .describe("A branch, a tag or a commit's whole hash. `HEAD` is the default branch."),
     depth: wholeNumber(1).optional().describe("A new checkout gets only this many commits."),
     submodules: flag().default(false).describe("Checks out its submodules too."),
+    onlyIfMissing: flag().optional().describe("A checkout that exists stays at its commit."),
     force: flag().default(false).describe("Discards local changes."),
-    owner: text().optional().describe("The user who owns the checkout."),
+    owner: text().optional().describe("The user who owns the checkout. The default is `runAs`."),
     username: text().optional().describe("The user, for HTTP or HTTPS."),
     password: printable().optional().describe("That user's password or token."),
     keyFile: sshPath.optional().describe("A private key on the node, for SSH."),
     knownHosts: sshPath.optional().describe("A file on the node with the SSH server's key."),
+    acceptHostKey: flag().optional().describe("Trusts an SSH server that is not known yet."),
   },
   syntax: { path: "path" },
   needs: [{ anyOf: ["url"], state: "present" }],
   reach: reachOfPath,
 
   async claims(spec, host): Promise<Claims<Wish, CheckoutOptions>> {
-    const { path, url = "", ref, depth, submodules, force } = spec;
+    const path = await expandHome(spec.path, host);
+    const { url = "", ref, depth, submodules, force } = spec;
     if (spec.state === "absent") {
       const { id } = locateToRemove(path, host);
       const checkout = await readCheckout(id, host);
@@ -81,16 +95,24 @@ export const git = defineResource({
       return [{ id, part: "whole", wish: null }];
     }
 
-    const place = locateToChange(path, host, { follow: true });
-    const owner = spec.owner === undefined ? undefined : await findUser(spec.owner, host);
+    const place = await locateAsUser(path, host);
+    const named = spec.owner ?? (place.maker && String(place.maker.uid));
+    const owner = named === undefined ? undefined : await findUser(named, host);
     const initial = initialAttributes(place, "directory");
     const directory = claimDirectory(place, { initial, uid: owner?.uid, gid: owner?.gid });
     const { uid } = place.exists ? place.nearest.state : (owner ?? initial);
     if (owner && owner.uid !== uid) throw otherOwner(place.id, uid);
 
     const remote = remoteOf({ ...spec, url });
-    const commit = await resolveRef(ref, { remote, uid }, host);
-    const wish = { url: remote.url, commit, force, submodules };
+    const kept = spec.onlyIfMissing ? await readCheckout(place.id, host) : null;
+    const wish = kept?.commit
+      ? { url: kept.url, commit: kept.commit, force: false, submodules: false }
+      : {
+          url: remote.url,
+          commit: await resolveRef(ref, { remote, uid }, host),
+          force,
+          submodules,
+        };
     const options = { remote, depth, submodules };
     return [...directory, { id: place.id, part: "whole", wish, options }];
   },

@@ -4,7 +4,7 @@ import { wholeNumber, type Fields } from "../apis/schema/fields.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
 import { quoted, type Value } from "../apis/values/value.ts";
 import { defineAction, noteUnmadeChanges, printable, readJson } from "../engine/module/index.ts";
-import { refuseInDoubt, writeJson, type Finding } from "../engine/module/index.ts";
+import { refuseInDoubt, writeJson, type Finding, type Host } from "../engine/module/index.ts";
 import { encodingOf, Gathered } from "./queries/content.ts";
 import { ON_REDIRECTS, WEB_PARAMETERS, webRequestOf } from "./web/parameters.ts";
 import { request, type WebRequest, type WebResponse } from "./web/request.ts";
@@ -74,7 +74,7 @@ export const http = defineAction({
     const own = performance.now() + (spec.timeout ?? DEFAULT_TIMEOUT_MS);
     const limits = { deadline: Math.min(own, host.deadline), signal: host.signal };
     try {
-      return await request(requestOf(spec), limits, (response) => findingOf(response, spec));
+      return await request(requestOf(spec, host), limits, (response) => findingOf(response, spec));
     } catch (error) {
       // Only the step's own time limit is beyond the reach of `failedWhen`.
       const isSlow = hasCode(error, "Timeout") && own < host.deadline;
@@ -85,9 +85,9 @@ export const http = defineAction({
   },
 });
 
-function requestOf(spec: Spec): WebRequest {
+function requestOf(spec: Spec, host: Host): WebRequest {
   const { method, body, json, followRedirects } = spec;
-  const asked = { ...webRequestOf(spec), method, body, followRedirects };
+  const asked = { ...webRequestOf(spec, host), method, body, followRedirects };
   if (json === undefined) return asked;
   const headers = { "content-type": "application/json", ...asked.headers };
   return { ...asked, headers, body: writeJson(json) };

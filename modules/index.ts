@@ -1,6 +1,7 @@
 import type { Module } from "../engine/module/index.ts";
 import { authorizedKey } from "./authorized-key.ts";
 import { archive } from "./archive.ts";
+import { assemble } from "./assemble.ts";
 import { block } from "./block.ts";
 import { bridge } from "./bridge.ts";
 import { certificate } from "./certificate.ts";
@@ -57,6 +58,7 @@ export const MODULES: readonly Module[] = [
   block,
   replace,
   ini,
+  assemble,
   download,
   archive,
   git,

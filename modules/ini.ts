@@ -1,18 +1,16 @@
 import { because, flag, matching, oneOrMany } from "../apis/schema/fields.ts";
 import { defineResource } from "../engine/module/index.ts";
-import { FILE_PARAMETERS } from "./paths/editing.ts";
+import { DIRECTORY } from "./paths/attributes.ts";
+import { FILE_PARAMETERS, MAKING_PARAMETERS } from "./paths/editing.ts";
 import { readSections, type Entry, type Section, type Span } from "./paths/ini-format.ts";
+import { editUniformly, type UniformWish } from "./paths/ini-uniform.ts";
 import { PATH } from "./paths/kind.ts";
 import type { Lines } from "./paths/lines.ts";
 import { ON_ATTRIBUTES, ON_LINKS, ON_WRITING } from "./paths/notes.ts";
 import { claimEdit, oneLine, reachOfEdit, wantEdited, type EditWish } from "./paths/text-edits.ts";
 
-interface Wish extends EditWish {
-  section: string;
-  key: string | undefined;
-  /** Undefined for a key that stands alone, or that goes whatever its value. */
-  values: string[] | undefined;
-  separator: string | undefined;
+interface Wish extends EditWish, UniformWish {
+  isUniform?: boolean;
 }
 
 const SECTION = /^[^\0\r\n[\]]*$/;
@@ -40,6 +38,11 @@ export const ini = defineResource({
       "from a second section of the same name. Letter case matters.",
     "A new key is spaced like its neighbours. It goes after a comment that shows it, such as " +
       "`;key = default`, or else last in its section. A new section goes last in the file.",
+    "With `uniform`, a key is written unindented and with `separator`, whatever the file's " +
+      "style, and takes the place of comments that show it. Each line stands for itself, only " +
+      "the first section of a name counts, a section reaches to the next, and no blank line is " +
+      "added but the one that a new file starts with. This gives the same bytes as Ansible's " +
+      "`ini_file`.",
     "With `state: absent` the key is removed, or only its copies that have `value`. Without " +
       "`key`, the section is removed.",
     "Line endings, a byte-order mark and bytes that are not UTF-8 are kept.",
@@ -48,6 +51,7 @@ export const ini = defineResource({
     ON_LINKS,
   ],
   kind: PATH,
+  facets: { directory: DIRECTORY },
   subject: ["path"],
   parameters: {
     ...FILE_PARAMETERS,
@@ -63,6 +67,9 @@ export const ini = defineResource({
       .optional()
       .describe('Goes between a new key and its value. In an empty file the default is `" = "`.'),
     create: flag().default(true).describe("Makes the file if it does not exist."),
+    uniform: flag().optional().describe("Does not follow the file's style."),
+    keepOthers: flag().optional().describe("Copies of the key with other values stay."),
+    ...MAKING_PARAMETERS,
   },
   syntax: { section: "path", key: "path", value: "path", validate: "words" },
   exclusive: [["value", "bare"]],
@@ -77,11 +84,17 @@ export const ini = defineResource({
     const { key, separator } = spec;
     const section = spec.section?.trim() ?? "";
     const values = spec.bare === false ? [] : spec.value;
-    const part = `ini [${section}] ${key ?? ""}`.trimEnd();
-    return claimEdit(spec, host, part, { section, key, values, separator });
+    const own = spec.keepOthers ? (values ?? []).join(" ") : "";
+    const part = `ini [${section}] ${key ?? ""} ${own}`.trimEnd();
+    return claimEdit(spec, host, part, {
+      ...{ section, key, values, separator },
+      ...(spec.uniform && { isUniform: true }),
+      ...(spec.keepOthers && { keepsOthers: true }),
+    });
   },
 
   want: wantEdited((lines, wish: Wish) => {
+    if (wish.isUniform) return editUniformly(lines, wish);
     const all = readSections(lines.texts());
     const own = all.filter(({ name }) => name === wish.section);
     const { key, values } = wish;
@@ -103,8 +116,10 @@ interface Found {
 }
 
 function setKey(lines: Lines, wish: Wish & { key: string }, found: Found): void {
-  const { key, values = [undefined] } = wish;
   const { own, copies } = found;
+  const { key, values: asked = [undefined] } = wish;
+  const kept = copies.map((it) => (it.separator === "" ? undefined : it.value));
+  const values = wish.keepsOthers ? [...kept, ...asked.filter((it) => !kept.includes(it))] : asked;
   const style = styleOf(wish, found);
   const lineOf = (value: string | undefined, like?: Entry): string => {
     const separator = like && showsSpacing(like) ? like.separator : style.separator;

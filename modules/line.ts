@@ -1,22 +1,13 @@
 import { Problem } from "../apis/problem.ts";
-import { flag } from "../apis/schema/fields.ts";
-import { compilePattern, defineResource, expand, pattern } from "../engine/module/index.ts";
+import { flag, oneOf } from "../apis/schema/fields.ts";
+import { defineResource, pattern } from "../engine/module/index.ts";
+import { DIRECTORY } from "./paths/attributes.ts";
 import { FILE_PARAMETERS } from "./paths/editing.ts";
 import { PATH } from "./paths/kind.ts";
-import type { Lines } from "./paths/lines.ts";
+import { wantLine } from "./paths/line-edits.ts";
 import { ON_ATTRIBUTES, ON_LINKS, ON_TEXT, ON_WRITING } from "./paths/notes.ts";
-import { claimEdit, filled, matches, oneLine, placeAmong } from "./paths/text-edits.ts";
-import { PLACING_PARAMETERS, reachOfEdit, wantEdited } from "./paths/text-edits.ts";
-import type { Anchors, EditWish } from "./paths/text-edits.ts";
-
-interface Wish extends EditWish, Anchors {
-  line: string;
-  match: string | undefined;
-  containing: string | undefined;
-  backrefs: boolean;
-}
-
-type Test = (text: string) => boolean;
+import { claimEdit, filled, oneLine } from "./paths/text-edits.ts";
+import { FORCE, PLACING_PARAMETERS, reachOfEdit } from "./paths/text-edits.ts";
 
 export const line = defineResource({
   name: "line",
@@ -33,6 +24,9 @@ export const line = defineResource({
       "it a place.",
     "With `backrefs`, every line that matches is replaced, and none is added. A `line` that " +
       "would change again at the next run is refused.",
+    "With `only`, that one of the lines that are found is replaced, and the others are left. " +
+      "Patterns then see each line with its final newline, and `first` holds for `after` and " +
+      "`before` too.",
     "With `state: absent`, all lines that are found, or else equal `line`, are removed.",
     ON_TEXT,
     ON_ATTRIBUTES,
@@ -40,6 +34,7 @@ export const line = defineResource({
     ON_LINKS,
   ],
   kind: PATH,
+  facets: { directory: DIRECTORY },
   subject: ["path"],
   parameters: {
     ...FILE_PARAMETERS,
@@ -53,6 +48,8 @@ export const line = defineResource({
     backrefs: flag()
       .default(false)
       .describe("In `line`, `\\1` and `\\g<name>` stand for the groups of `match`."),
+    only: oneOf("first", "last").optional().describe("Which of the lines found is replaced."),
+    force: FORCE,
     ...PLACING_PARAMETERS,
   },
   syntax: { match: "path", containing: "path", validate: "words" },
@@ -75,54 +72,16 @@ export const line = defineResource({
         remedy: 'Add a "match".',
       });
     }
-    const details = { line, match, containing, backrefs, after, before };
-    return claimEdit(spec, host, `line ${match ?? containing ?? line}`, details);
+    const { only, force, atStart } = spec;
+    const details = {
+      ...{ line, match, containing, backrefs, after, before },
+      ...(only && { only, isFirst: only === "first" }),
+      ...(force && { force }),
+      ...(atStart && { atStart }),
+    };
+    const unsure = (only ?? force) ? wantLine : undefined;
+    return claimEdit(spec, host, `line ${match ?? containing ?? line}`, details, unsure);
   },
 
-  want: wantEdited((lines, wish: Wish, path) => {
-    if (wish.state === "absent") lines.remove(lines.find(searchOf(wish) ?? equals(wish.line)));
-    else if (wish.backrefs) expandLines(lines, wish, path);
-    else ensureLine(lines, wish);
-  }),
+  want: wantLine,
 });
-
-function ensureLine(lines: Lines, wish: Wish): void {
-  const { line } = wish;
-  const isMatch = searchOf(wish);
-  if (isMatch) {
-    const found = lines.find(isMatch);
-    const last = found.at(-1);
-    if (last !== undefined && isMatch(line)) return lines.replace(last, line);
-    // The line does not match its own pattern, so a match left behind would be the next run's.
-    const isThere = lines.find(equals(line)).length > 0;
-    if (last !== undefined && !isThere) lines.replace(last, line);
-    lines.remove(isThere ? found : found.slice(0, -1));
-  }
-  if (lines.find(equals(line)).length === 0) lines.insert(placeAmong(lines, wish), line);
-}
-
-function expandLines(lines: Lines, { line, match = "" }: Wish, path: string): void {
-  const expression = compilePattern(match);
-  const expanded = (text: string): string => expand(expression, text, line) ?? text;
-  for (const [index, text] of lines.texts().entries()) {
-    const result = expanded(text);
-    if (result === text) continue;
-    if (/[\r\n\0]/.test(result) || expanded(result) !== result) {
-      throw new Problem({
-        code: "Refused",
-        message: `line ${index + 1} of ${path} would not settle as one line: each run would change it`,
-        remedy: 'Make "match" pass over a line that is done, with a look-ahead such as (?!.*new).',
-      });
-    }
-    lines.replace(index, result);
-  }
-}
-
-function searchOf({ match, containing }: Wish): Test | undefined {
-  if (containing !== undefined) return (text) => text.includes(containing);
-  return match === undefined ? undefined : matches(match);
-}
-
-function equals(line: string): Test {
-  return (text) => text === line;
-}

@@ -2,9 +2,10 @@ import { isUtf8 } from "node:buffer";
 import { Problem } from "../apis/problem.ts";
 import { oneOf } from "../apis/schema/fields.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
-import { absolutePath, defineAction, refuseInDoubt } from "../engine/module/index.ts";
-import { locateToChange } from "./paths/locate.ts";
+import { defineAction, refuseInDoubt } from "../engine/module/index.ts";
+import { locateAsUser } from "./paths/locate.ts";
 import { wrongType } from "./paths/state.ts";
+import { userPath } from "./paths/user-paths.ts";
 import { cleaned, encodingOf, wholeOf } from "./queries/content.ts";
 import { ON_PLANNED_PATHS } from "./queries/notes.ts";
 
@@ -31,7 +32,7 @@ export const read = defineAction({
   subject: ["path"],
   shorthand: "path",
   parameters: {
-    path: absolutePath().describe("The file."),
+    path: userPath().describe("The file."),
     encoding: oneOf("utf-8", "latin1", "base64")
       .optional()
       .describe("The default is `utf-8` for a file that is such text, and `base64` for any other."),
@@ -40,9 +41,9 @@ export const read = defineAction({
   isQuery: () => true,
   describe: ({ path }) => `read ${path}`,
 
-  perform({ path, encoding: asked }, host) {
+  async perform({ path, encoding: asked }, host) {
     refuseInDoubt(host);
-    const { id, exists, nearest } = locateToChange(path, host, { follow: true });
+    const { id, exists, nearest } = await locateAsUser(path, host);
     if (!exists) throw noFile(path);
     if (nearest.state.type !== "file") throw wrongType(id, nearest.state, "file", "Name a file.");
 
@@ -51,7 +52,7 @@ export const read = defineAction({
     if (encoding === "utf-8" && !isUtf8(bytes)) throw notText(path);
     const content = bytes.toString(encoding);
     const lines = encoding === "base64" ? undefined : linesOf(content);
-    return Promise.resolve({ values: mapFromPlain({ content, encoding, lines }) });
+    return { values: mapFromPlain({ content, encoding, lines }) };
   },
 });
 

@@ -1,10 +1,11 @@
 import { hasCode } from "../apis/problem.ts";
 import { flag, oneOf } from "../apis/schema/fields.ts";
 import type { ValueMap } from "../apis/values/value.ts";
-import { absolutePath, defineAction, partlyKnown } from "../engine/module/index.ts";
+import { defineAction, partlyKnown } from "../engine/module/index.ts";
 import { refuseInDoubt, type Host } from "../engine/module/index.ts";
 import { digestOfFile } from "./paths/digests.ts";
 import { locate } from "./paths/locate.ts";
+import { expandHome, userPath } from "./paths/user-paths.ts";
 import { accessTo, fieldsOf, Survey, unforeseenIn } from "./queries/entry.ts";
 import { ON_PLANNED_PATHS } from "./queries/notes.ts";
 
@@ -38,7 +39,7 @@ export const stat = defineAction({
   subject: ["path"],
   shorthand: "path",
   parameters: {
-    path: absolutePath().describe("The path."),
+    path: userPath().describe("The path."),
     follow: flag().default(false).describe("Describes what a link leads to, not the link."),
     checksum: oneOf("sha256", "sha512", "sha1", "md5")
       .optional()
@@ -47,8 +48,9 @@ export const stat = defineAction({
   isQuery: () => true,
   describe: ({ path }) => `look at ${path}`,
 
-  async perform({ path, follow, checksum }, host) {
+  async perform({ path: written, follow, checksum }, host) {
     refuseInDoubt(host);
+    const path = await expandHome(written, host);
     const { id, exists } = locate(path, host, { follow });
     const entry = exists ? new Survey(host).entry(id) : null;
     const fields: ValueMap = new Map([["exists", entry !== null]]);

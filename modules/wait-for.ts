@@ -2,9 +2,10 @@ import { duration, wholeNumber, type Fields } from "../apis/schema/fields.ts";
 import { formatDuration } from "../apis/schema/units.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
 import { pause } from "../apis/waiting.ts";
-import { absolutePath, compilePattern, defineAction, pattern } from "../engine/module/index.ts";
+import { compilePattern, defineAction, pattern } from "../engine/module/index.ts";
 import { noteUnmadeChanges, presence, type Finding, type Host } from "../engine/module/index.ts";
 import { locate } from "./paths/locate.ts";
+import { expandHome, userPath } from "./paths/user-paths.ts";
 import { endOf } from "./queries/content.ts";
 import { hostName, knock } from "./queries/knock.ts";
 import { refuseIfStopped } from "./queries/pace.ts";
@@ -16,12 +17,13 @@ const LONGEST_PAUSE_MS = 1000;
 const PARAMETERS = {
   port: wholeNumber(1, 65_535).optional().describe("A TCP port that should take connections."),
   host: hostName().default("127.0.0.1").describe("The host that has the port."),
-  path: absolutePath().optional().describe("A path that should exist."),
+  path: userPath().optional().describe("A path that should exist."),
   match: pattern()
     .optional()
     .describe("A regular expression to be found in that file, or in what that port first sends."),
   state: presence().describe("With `absent`, it waits until that is no longer so."),
   timeout: duration().optional().describe("How long to wait. The default is 5m."),
+  delay: duration().optional().describe("How long to wait before the first look, or just so."),
 };
 
 type Spec = Fields<typeof PARAMETERS>;
@@ -44,15 +46,16 @@ export const waitFor = defineAction({
     elapsed: "How many whole seconds it waited.",
     match_groups: "The groups of `match`.",
   },
-  subject: ["path", "port"],
+  subject: ["path", "port", "delay"],
   parameters: PARAMETERS,
   exclusive: [["port", "path"]],
-  needs: [{ anyOf: ["port", "path"] }],
+  needs: [{ anyOf: ["port", "path", "delay"] }],
   isQuery: () => true,
   waits: true,
   describe: (spec) => `wait until ${conditionOf(spec)}`,
 
   async guard(spec, host) {
+    if (spec.delay) return undefined;
     const { groups, holds } = await look(spec, host, limitOf(spec, host));
     if (holds && (spec.port !== undefined || host.forecast.doubt)) noteUnmadeChanges(host);
     return holds ? findingOf(groups, 0) : undefined;
@@ -60,6 +63,8 @@ export const waitFor = defineAction({
 
   async perform(spec, host) {
     const [start, limit] = [performance.now(), limitOf(spec, host)];
+    await pause(Math.min(spec.delay ?? 0, host.deadline - start), host.signal);
+    if (spec.delay) refuseIfStopped(`the wait until ${conditionOf(spec)}`, host);
     for (let rest = FIRST_PAUSE_MS; ; rest = Math.min(2 * rest, LONGEST_PAUSE_MS)) {
       const { groups, holds, reason } = await look(spec, host, limit);
       const finding = findingOf(groups, performance.now() - start);
@@ -95,10 +100,11 @@ async function look(spec: Spec, host: Host, limit: number): Promise<Sight> {
   });
 
   if (path !== undefined) {
-    const { id, exists, nearest } = locate(path, host, { follow: true });
+    const { id, exists, nearest } = locate(await expandHome(path, host), host, { follow: true });
     const isSearched = match !== undefined && nearest.state.type === "file";
     return sight(exists ? search(isSearched ? endOf(id, host) : "") : undefined);
   }
+  if (spec.port === undefined) return { holds: true, groups: [] };
   const isEnough = (text: string): boolean => search(text) !== undefined;
   const answer = await knock({ host: spec.host, port, isEnough }, limit, host.signal);
   if ("text" in answer) return sight(search(answer.text));
@@ -110,8 +116,9 @@ function findingOf(groups: Groups | undefined, elapsedMs: number): Finding {
   return { values: mapFromPlain({ elapsed, match_groups: groups ?? [] }) };
 }
 
-function conditionOf({ path, host, port = 0, match, state }: Spec): string {
-  const subject = path ?? `port ${port} of ${host}`;
+function conditionOf({ path, host, port, match, state, delay = 0 }: Spec): string {
+  if (path === undefined && port === undefined) return `${formatDuration(delay)} have passed`;
+  const subject = path ?? `port ${port ?? 0} of ${host}`;
   if (match !== undefined) {
     return `${subject} ${state === "present" ? "has" : "lacks"} text that matches ${match}`;
   }

@@ -4,7 +4,7 @@ import type { Documented } from "../../apis/schema/documented.ts";
 import type { Fields, Schema } from "../../apis/schema/fields.ts";
 import type { Value, ValueMap } from "../../apis/values/value.ts";
 import type { Host } from "./host.ts";
-import type { Claim, Facet, Resource } from "./resource.ts";
+import type { Change, Claim, Facet, Resource } from "./resource.ts";
 
 export type Shape = Record<string, Schema<unknown>>;
 export type Presence = "present" | "absent";
@@ -93,6 +93,8 @@ export interface ResourceModule<
     host: Host,
     files: StepFiles,
   ): Claims<Wish, Options> | Promise<Claims<Wish, Options>>;
+  /** The fields of its result. It is given each resource that it claimed, also one that was right. */
+  resultOf?(states: Change[], claims: readonly Claim[]): ValueMap;
   /** The query that stands for it in a Beacon's check, which must never change anything. */
   asCheck?: Module;
   /** Makes it that query in any step that gives none of these parameters. */

@@ -100,6 +100,8 @@ export interface Claim<Wish = unknown, Options = unknown> {
   facet?: string;
   /** Made only when the host calls for it, as a missing parent is. It lasts as the next one does. */
   isImplied?: boolean;
+  /** It would change again at every look, so only a run makes it, and no repair. */
+  isOneOff?: boolean;
   /** Set by the engine, so that a repair writes as the step did. */
   surroundings?: Surroundings;
 }

@@ -137,7 +137,7 @@ export function isRemoval({ wish }: Claim): boolean {
 
 /** An implied removal is of what a run happened to find, and says nothing of what comes later. */
 export function standingOfMade(claim: Claim): Standing {
-  return claim.isImplied && isRemoval(claim) ? "idle" : "held";
+  return claim.isOneOff || (claim.isImplied && isRemoval(claim)) ? "idle" : "held";
 }
 
 export function isHeld({ standing }: Stake): boolean {

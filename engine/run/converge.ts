@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Spec } from "../compile/parameters.ts";
 import type { ResourceModule, StepFiles } from "../module/module.ts";
-import type { ResourceKind } from "../module/resource.ts";
+import type { Change, ResourceKind } from "../module/resource.ts";
 import { whenReady } from "../not-yet.ts";
 import { readStates } from "../ownership/catalog.ts";
 import type { Claimant } from "../ownership/claimant.ts";
@@ -49,13 +49,19 @@ export async function converge(module: ResourceModule, task: Task): Promise<Outc
     written.add(move);
     task.onWritten?.(move);
   };
+  const outcomeFor = (stakes: Stakes): Change => {
+    const state = states.get(stakes);
+    return moves.get(stakes)?.change ?? { id: stakes[0].id, before: state, after: state };
+  };
+  const values = module.resultOf?.(groups.map(outcomeFor), claims);
   try {
-    if (moves.size === 0) return { status: "unchanged" };
+    if (moves.size === 0) return { status: "unchanged", values };
     const doubt = doubtOf([...moves.values()], task);
     const diff = await enact([...moves.values()], { ...task, onWritten });
     // The state after it is the same either way, so later steps can count on it.
-    if (doubt === undefined) return { status: "changed", diff };
-    return { status: "unknown", diff, note: `it is missing now; that ${doubt}`, unforeseen: doubt };
+    if (doubt === undefined) return { status: "changed", diff, values };
+    const note = `it is missing now; that ${doubt}`;
+    return { status: "unknown", diff, values, note, unforeseen: doubt };
   } finally {
     for (const stakes of groups) {
       const move = moves.get(stakes);

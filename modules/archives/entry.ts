@@ -12,6 +12,15 @@ export interface Entry {
   size: number;
   /** What a link of either kind leads to. */
   target: string;
+  /** Only a tar file says. */
+  owners?: StoredOwners;
+}
+
+export interface StoredOwners {
+  uid?: number;
+  gid?: number;
+  uname?: string;
+  gname?: string;
 }
 
 /** Takes the content of one entry. */

@@ -4,7 +4,7 @@ import { Problem } from "../../apis/problem.ts";
 import { quoted } from "../../apis/values/value.ts";
 import type { Host } from "../../engine/module/index.ts";
 import { foldersAbove, isAmong } from "../paths/members.ts";
-import type { Entry, Sink, Source } from "./entry.ts";
+import type { Entry, Sink, Source, StoredOwners } from "./entry.ts";
 import { MOST_ENTRIES, readArchive, tooLarge, tooMany } from "./read.ts";
 
 export interface Selection {
@@ -13,6 +13,8 @@ export interface Selection {
   include: string[] | undefined;
   exclude: string[];
   maxSize: number;
+  /** Whether its owners, all of its modes, and links that lead out are taken as they are. */
+  isTrusted?: boolean;
 }
 
 export interface ListedFile {
@@ -25,8 +27,9 @@ export interface ListedFile {
   index: number;
 }
 
-export type Listed =
-  ListedFile | { type: "directory"; mode: number } | { type: "link"; target: string };
+export type Listed = (
+  ListedFile | { type: "directory"; mode: number } | { type: "link"; target: string }
+) & { owners?: StoredOwners };
 
 /** By path from the folder, each directory before what is in it. */
 export type Listing = Map<string, Listed>;
@@ -37,14 +40,14 @@ const MOST_LINKS = 40;
 const LONGEST_NAME = 4096;
 
 export async function listArchive(selection: Selection, host: Host): Promise<Listing> {
-  const { source, maxSize } = selection;
+  const { source, maxSize, isTrusted } = selection;
   const listing: Listing = new Map();
   const files = new Map<string, ListedFile>();
   let [index, bytes] = [-1, 0];
 
   const visit = (entry: Entry): Sink | undefined => {
     const { type, mtimeMs, size, target } = entry;
-    const mode = entry.mode & SAFE_BITS;
+    const mode = entry.mode & (isTrusted ? 0o7777 : SAFE_BITS);
     const names = namesIn(entry.name, source);
     const path = placeOf(names, selection);
     index += 1;
@@ -53,7 +56,8 @@ export async function listArchive(selection: Selection, host: Host): Promise<Lis
     if (type === "file") listed = { type, mode, mtimeMs, size, digest: "", index };
     else if (type === "hard link") listed = files.get(namesIn(target, source).join("/"));
     else if (type === "link") listed = { type, target };
-    else if (type === "directory") listed = { type, mode: mode | 0o700 };
+    else if (type === "directory") listed = { type, mode: isTrusted ? mode : mode | 0o700 };
+    if (listed && isTrusted) listed.owners = entry.owners;
     if (listed?.type === "file") files.set(names.join("/"), listed);
 
     if (path !== undefined) {
@@ -69,7 +73,7 @@ export async function listArchive(selection: Selection, host: Host): Promise<Lis
   await readArchive(selection, visit, host);
 
   for (const [path, listed] of listing) {
-    if (listed.type === "link" && leadsOut(path, listing)) {
+    if (listed.type === "link" && !isTrusted && leadsOut(path, listing)) {
       throw refusal(source, path, `is a link to ${quoted(listed.target)}, outside the directory`);
     }
   }

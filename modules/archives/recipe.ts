@@ -30,9 +30,10 @@ export async function recipeOf(unpacking: Unpacking, host: Host): Promise<string
   const digest =
     "path" in source ? await digestOfFile(source.path, host) : digestOf(source.content);
   const { mode, fileMode, uid, gid } = asked;
-  return digestOf(
-    JSON.stringify([digest, strip, include, exclude, keep, mode, fileMode, uid, gid]),
-  );
+  const said = [digest, strip, include, exclude, keep, mode, fileMode, uid, gid];
+  const { isTrusted, ignoresPrograms } = unpacking;
+  const isUsual = !isTrusted && !ignoresPrograms;
+  return digestOf(JSON.stringify(isUsual ? said : [...said, isTrusted, ignoresPrograms]));
 }
 
 export async function listingFor(

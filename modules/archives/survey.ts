@@ -1,10 +1,12 @@
 // Compares an archive's members with what is in their places.
 import { join } from "node:path";
 import type { Host } from "../../engine/module/index.ts";
+import { localAccount } from "../accounts/lookup.ts";
 import { lookPlanned } from "../paths/kind.ts";
 import { isAmong } from "../paths/members.ts";
 import { applyFileMode, applyMode, type Mode } from "../paths/mode.ts";
 import { wrongType, type Attributes, type PathState } from "../paths/state.ts";
+import { ownOwners, type Owners } from "../paths/user-paths.ts";
 import { pacing } from "../queries/pace.ts";
 import type { Listed, Listing, Selection } from "./listing.ts";
 import { holdsSame, type Member, type Receipts } from "./receipt.ts";
@@ -12,6 +14,9 @@ import { holdsSame, type Member, type Receipts } from "./receipt.ts";
 export interface Unpacking extends Selection {
   keep: string[];
   asked: { mode?: Mode; fileMode?: Mode; uid?: number; gid?: number };
+  /** Whether `fileMode` is all that counts, also for a program. */
+  ignoresPrograms?: boolean;
+  maker?: Owners;
 }
 
 /** One member, and what is in its place now. */
@@ -20,6 +25,8 @@ export interface Spot {
   path: string;
   listed: Listed;
   member: Member;
+  /** Whose it is when it is written, where the step does not say. */
+  owners: Partial<Owners>;
   found: PathState | null;
   isThere: boolean;
 }
@@ -47,16 +54,30 @@ export async function survey(
     const known = noted?.type === listed.type && noted.holds === holds ? noted : wanted;
     const isThere = isKept ? found !== null : await holdsSame(path, found, known, host);
     const history = historyOf(name, unpacking.source.name, receipts, { found, isThere });
-    spots.push({ name, path, listed, member: { ...wanted, ...history }, found, isThere });
+    const owners = ownersOf(listed, unpacking, host);
+    spots.push({ name, path, listed, member: { ...wanted, ...history }, owners, found, isThere });
     await breathe();
   }
   return spots;
 }
 
-function askedOf(listed: Listed, { asked }: Unpacking): Partial<Attributes> {
+/** As with tar, a name that the host knows beats the number, and only root gives files away. */
+function ownersOf({ owners = {} }: Listed, { maker }: Unpacking, host: Host): Partial<Owners> {
+  if (maker ?? ownOwners().uid !== 0) return {};
+  const { uname, gname } = owners;
+  return {
+    uid: (uname ? localAccount("passwd", uname, host)?.id : undefined) ?? owners.uid,
+    gid: (gname ? localAccount("group", gname, host)?.id : undefined) ?? owners.gid,
+  };
+}
+
+function askedOf(listed: Listed, { asked, ignoresPrograms }: Unpacking): Partial<Attributes> {
   const { mode, fileMode, uid, gid } = asked;
   if (listed.type === "link") return { uid };
   if (listed.type === "file") {
+    if (ignoresPrograms && fileMode !== undefined) {
+      return { uid, gid, mode: applyMode(fileMode, listed.mode, false) };
+    }
     return {
       uid,
       gid,

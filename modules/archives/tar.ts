@@ -47,10 +47,20 @@ export async function readTar(chunks: AsyncIterable<Buffer>, visitor: Visitor): 
   throw new Error(seen.entry ? "it is cut short" : NOT_AN_ARCHIVE);
 }
 
-function entryOf({ path, type, mode = 0o644, mtime, size, linkpath = "" }: ReadEntry): Entry {
+function entryOf(entry: ReadEntry): Entry {
+  const { path, type, mode = 0o644, mtime, size, linkpath = "", uid, gid, uname, gname } = entry;
   // The content of a sparse file is a map of its holes, and only GNU's tar can read that.
   const isSparse = /(^|\/)GNUSparseFile\.\d+\//.test(path);
   const known = isSparse ? undefined : TYPES[type];
   const mtimeMs = mtime?.getTime() ?? 0;
-  return { name: path, type: known ?? "special file", mode, mtimeMs, size, target: linkpath };
+  const owners = { uid, gid, uname, gname };
+  return {
+    name: path,
+    type: known ?? "special file",
+    mode,
+    mtimeMs,
+    size,
+    target: linkpath,
+    owners,
+  };
 }

@@ -18,6 +18,7 @@ export interface Remote {
   password?: string;
   keyFile?: string;
   knownHosts?: string;
+  acceptHostKey?: boolean;
 }
 
 export interface Setting {
@@ -100,10 +101,11 @@ function helperFor(remote: Remote | undefined): string[] {
 }
 
 function environmentFor(remote: Remote): Record<string, string> {
-  const { username, password = "", keyFile, knownHosts } = remote;
+  const { username, password = "", keyFile, knownHosts, acceptHostKey } = remote;
   if (username !== undefined) return { TEND_USERNAME: username, TEND_PASSWORD: password };
   const options = [
     ...(keyFile ? [`IdentityFile="${keyFile}"`, "IdentitiesOnly=yes"] : []),
+    ...(acceptHostKey ? ["StrictHostKeyChecking=accept-new"] : []),
     ...(knownHosts ? [`UserKnownHostsFile="${knownHosts}"`, "StrictHostKeyChecking=yes"] : []),
   ];
   if (options.length === 0) return {};

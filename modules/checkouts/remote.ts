@@ -30,9 +30,9 @@ export function refName(): Schema<string> {
 
 /** Moves credentials out of the URL, which git would store and show. */
 export function remoteOf(given: Remote): Remote {
-  const { keyFile, knownHosts } = given;
+  const { keyFile, knownHosts, acceptHostKey } = given;
   const url = parseWebUrl(given.url);
-  if (!url) return { url: given.url, keyFile, knownHosts };
+  if (!url) return { url: given.url, keyFile, knownHosts, ...(acceptHostKey && { acceptHostKey }) };
   const credentials = credentialsIn(url, given);
   if (!credentials) return { url: given.url };
   if (/[\0\r\n]/.test(credentials.username + credentials.password)) {

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
 import { formatSize } from "../../apis/schema/units.ts";
 import type { Host } from "../../engine/module/index.ts";
-import { request, type WebRequest } from "../web/request.ts";
+import { request, type WebRequest, type WebResponse } from "../web/request.ts";
 import { algorithmOf } from "../../apis/checksum.ts";
 
 export interface Origin {
@@ -15,19 +15,14 @@ export interface Origin {
 /** Streams an answer into an open file. It throws unless all of it came, and is right. */
 export function fetchInto(descriptor: number, origin: Origin, host: Host): Promise<void> {
   const { checksum, maxSize } = origin;
-  return request(origin.request, host, async ({ url, status, headers, body }) => {
-    if (status !== 200) throw wrongStatus(url, status);
-    if (Number(headers["content-length"]) > maxSize) throw tooLarge(url, maxSize);
-
+  return request(origin.request, host, async (response) => {
+    const { url } = response;
     const algorithm = checksum === undefined ? "sha256" : algorithmOf(checksum);
     const hash = createHash(algorithm);
-    let size = 0;
-    for await (const chunk of body) {
-      size += chunk.length;
-      if (size > maxSize) throw tooLarge(url, maxSize);
+    const size = await pour(response, maxSize, (chunk) => {
       hash.update(chunk);
       writeFileSync(descriptor, chunk);
-    }
+    });
     const found = `${algorithm}:${hash.digest("hex")}`;
     if (checksum !== undefined && found !== checksum) {
       throw new Problem({
@@ -40,7 +35,24 @@ export function fetchInto(descriptor: number, origin: Origin, host: Host): Promi
   });
 }
 
-function wrongStatus(url: string, status: number): Problem {
+/** Hands over all of a good answer, and gives its size. */
+export async function pour(
+  { url, status, headers, body }: WebResponse,
+  maxSize: number,
+  take: (chunk: Buffer) => void,
+): Promise<number> {
+  if (status !== 200) throw wrongStatus(url, status);
+  if (Number(headers["content-length"]) > maxSize) throw tooLarge(url, maxSize);
+  let size = 0;
+  for await (const chunk of body) {
+    size += chunk.length;
+    if (size > maxSize) throw tooLarge(url, maxSize);
+    take(chunk);
+  }
+  return size;
+}
+
+export function wrongStatus(url: string, status: number): Problem {
   return new Problem({
     code: "StepFailed",
     message: `${url} answered with status ${status}`,

@@ -6,6 +6,7 @@ import { syncFolder } from "../../apis/private-file.ts";
 import type { Change, Host, ResourceKind } from "../../engine/module/index.ts";
 import { digestsOf } from "../paths/digests.ts";
 import { asFile } from "../paths/editing.ts";
+import { requireEntitled } from "../paths/entitlement.ts";
 import { PATH, plannedAt, readPlanned } from "../paths/kind.ts";
 import { readPath, type Attributes, type FileState } from "../paths/state.ts";
 import { writeContent } from "../paths/write-file.ts";
@@ -24,6 +25,7 @@ export interface Download extends Attributes {
 
 export interface DownloadOptions extends Omit<Origin, "checksum"> {
   validate: string[] | undefined;
+  backup?: boolean;
 }
 
 const LARGEST_HELD = 16 * MiB;
@@ -109,7 +111,9 @@ async function write(
   };
   const rewrite = { path: id, old, content: after.content ?? fetch, attributes: after };
   await changing(id, async () => {
-    await writeContent(rewrite, host, after.content ? {} : { validate: options?.validate });
+    await requireEntitled(id, old ? "content" : "entry", host);
+    const { validate, backup } = options ?? {};
+    await writeContent(rewrite, host, after.content ? {} : { validate, backup });
     syncFolder(dirname(id));
   });
 }

@@ -6,6 +6,7 @@ import { PATH } from "./kind.ts";
 import { containerOf, type Place } from "./locate.ts";
 import { applyMode, mode, type Mode } from "./mode.ts";
 import { wrongType, type Attributes, type PathState, type WriteOptions } from "./state.ts";
+import { ownOwners } from "./user-paths.ts";
 
 const SET_GROUP_ID = 0o2000;
 const account = matching(/^[^\0\n:]+$/, "a name or an id", "Write it like www-data or 33.");
@@ -44,17 +45,19 @@ export function initialAttributes(place: Place, type: "file" | "directory"): Att
     return { mode: state.mode, uid: state.uid, gid: state.gid };
   const container = place.exists ? undefined : containerOf(place);
   const inherited = (container?.mode ?? 0) & SET_GROUP_ID;
+  const { uid, gid } = place.maker ?? ownOwners();
   return {
     mode: type === "file" ? 0o644 : 0o755 | inherited,
-    uid: process.geteuid?.() ?? 0,
-    gid: container && inherited ? container.gid : (process.getegid?.() ?? 0),
+    uid,
+    gid: container && inherited ? container.gid : gid,
   };
 }
 
 /** As `initialAttributes`, but a new file is private if a secret is in what is written to it. */
 export function initialOfFile(place: Place, written: string, host: Host): Attributes {
   const initial = initialAttributes(place, "file");
-  return !place.exists && host.holdsSecret(written) ? { ...initial, mode: 0o600 } : initial;
+  const isNew = !place.exists || place.nearest.state.type !== "file";
+  return isNew && host.holdsSecret(written) ? { ...initial, mode: 0o600 } : initial;
 }
 
 /** Sets the attributes of a directory that may exist already. */
@@ -68,8 +71,12 @@ export function wantDirectory(
 }
 
 /** The claims that make the parents of a place, if it lacks any. */
-export function claimParents(place: Place): Claim<AttributeWish, never>[] {
-  const wish = { initial: initialAttributes(place, "directory") };
+export function claimParents(
+  place: Place,
+  asked: Omit<AttributeWish, "initial"> = {},
+): Claim<AttributeWish, never>[] {
+  const initial = initialAttributes(place, "directory");
+  const wish = { initial: wantAttributes({ ...asked, initial }, null, "directory") };
   return place.missing.map((id) => ({ id, part: "existence", wish, isImplied: true }));
 }
 

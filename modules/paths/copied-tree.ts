@@ -8,10 +8,12 @@ import { everythingUnder } from "./locate.ts";
 import { foldersAbove, isAmong } from "./members.ts";
 import { applyFileMode, executable, type Mode } from "./mode.ts";
 import type { PathState, WriteOptions } from "./state.ts";
+import { ownOwners, type Owners } from "./user-paths.ts";
 
 interface CopyWish {
   content: Buffer;
-  isExecutable: boolean;
+  /** Undefined where that makes no difference. */
+  isExecutable: boolean | undefined;
   attributes: AttributeWish;
 }
 
@@ -21,6 +23,7 @@ export const COPIED_FILE: Facet<PathState, CopyWish, WriteOptions> = {
   kind: PATH,
   want({ content, isExecutable, attributes }, current, id) {
     const file = asFile(current, id);
+    if (isExecutable === undefined) return wantFile(content, attributes, file);
     const { mode } = file ?? attributes.initial;
     const own = isExecutable ? (mode & 0o100 ? mode : executable(mode)) : mode & ~0o111;
     return wantFile(content, { ...attributes, mode: applyFileMode(attributes.mode, own) }, file);
@@ -34,22 +37,29 @@ export function pathsOf(files: ShippedFile[]): string[] {
   return [...new Set(files.flatMap(({ path }) => [...foldersAbove(path), path]))];
 }
 
-/** `top` is what is asked of the directory itself, and `present` what it has now. */
+interface Manner {
+  /** What is asked of directories. */
+  top: AttributeWish;
+  /** What is asked of the outermost, and what that has now. */
+  itself: AttributeWish;
+  present: PathState | null;
+  fileMode: Mode | undefined;
+  programs: boolean;
+  maker: Owners | undefined;
+}
+
 export function claimCopies(
   root: string,
   files: ShippedFile[],
-  { top, present, fileMode }: { top: AttributeWish; present: PathState | null; fileMode?: Mode },
+  { top, itself, present, fileMode, programs, maker = ownOwners() }: Manner,
 ): Claims<AttributeWish, WriteOptions> {
   const { mode, gid } = wantAttributes(
-    top,
+    itself,
     present?.type === "directory" ? present : null,
     "directory",
   );
   const inherited = mode & SET_GROUP_ID;
-  const owners = {
-    uid: process.geteuid?.() ?? 0,
-    gid: inherited ? gid : (process.getegid?.() ?? 0),
-  };
+  const owners = { uid: maker.uid, gid: inherited ? gid : maker.gid };
   const folder = { ...top, initial: { ...owners, mode: 0o755 | inherited } };
   const attributes = { ...top, mode: fileMode, initial: { ...owners, mode: 0o644 } };
 
@@ -57,7 +67,11 @@ export function claimCopies(
   return [
     ...Array.from(folders, (path) => ({ id: join(root, path), part: "whole", wish: folder })),
     ...files.map(({ path, content, isExecutable }) => {
-      const wish: CopyWish = { content, isExecutable, attributes };
+      const wish: CopyWish = {
+        content,
+        isExecutable: programs ? isExecutable : undefined,
+        attributes,
+      };
       return { id: join(root, path), part: "whole", facet: "copy", wish };
     }),
   ];

@@ -1,15 +1,17 @@
 // What the modules that write a file's content have in common.
 import { Problem } from "../../apis/problem.ts";
 import { because, flag, type Fields } from "../../apis/schema/fields.ts";
-import { absolutePath, commandLine, presence, Unknowable } from "../../engine/module/index.ts";
-import type { Host } from "../../engine/module/index.ts";
-import { ATTRIBUTE_PARAMETERS, initialOfFile, wantAttributes } from "./attributes.ts";
+import { commandLine, presence, Unknowable } from "../../engine/module/index.ts";
+import type { Claim, Host } from "../../engine/module/index.ts";
+import { ATTRIBUTE_PARAMETERS, claimParents, initialOfFile, wantAttributes } from "./attributes.ts";
 import { wishForAttributes, type AttributeWish } from "./attributes.ts";
-import type { Place } from "./locate.ts";
+import { containerOf, requireParent, type Place } from "./locate.ts";
+import { applyMode, mode } from "./mode.ts";
 import { wrongType, type FileState, type PathState, type WriteOptions } from "./state.ts";
+import { userPath } from "./user-paths.ts";
 
 export const FILE_PARAMETERS = {
-  path: absolutePath().describe("The file. If it is a link, the file that the link leads to."),
+  path: userPath().describe("The file. If it is a link, the file that the link leads to."),
   state: presence(),
   ...ATTRIBUTE_PARAMETERS,
   validate: commandLine()
@@ -22,16 +24,43 @@ export const FILE_PARAMETERS = {
   inPlace: flag()
     .default(false)
     .describe("Writes into the file, for a bind mount or a hard link. This is not atomic."),
+  backup: flag()
+    .optional()
+    .describe("Keeps the old content beside it, as `NAME.NUMBER.DATE@TIME~`, for you to remove."),
 };
 
+/** Those of a module that may make the file. */
+export const MAKING_PARAMETERS = {
+  newMode: mode().optional().describe("The permissions that a new file starts with."),
+  parents: flag().optional().describe("Makes the directories above it that are missing."),
+};
+
+type EditSpec = Omit<Fields<typeof FILE_PARAMETERS>, "state"> &
+  Partial<Fields<typeof MAKING_PARAMETERS>>;
+
 export async function prepareEdit(
-  spec: Fields<typeof FILE_PARAMETERS>,
+  spec: EditSpec,
   place: Place,
   written: string,
   host: Host,
 ): Promise<{ attributes: AttributeWish; options: WriteOptions }> {
-  const attributes = await wishForAttributes(spec, initialOfFile(place, written, host), host);
-  return { attributes, options: { validate: spec.validate, inPlace: spec.inPlace } };
+  const { validate, inPlace, backup, newMode } = spec;
+  const initial = initialOfFile(place, written, host);
+  const isNew = !place.exists || place.nearest.state.type !== "file";
+  if (isNew && newMode !== undefined) initial.mode = applyMode(newMode, initial.mode, false);
+  const attributes = await wishForAttributes(spec, initial, host);
+  return { attributes, options: { validate, inPlace, ...(backup && { backup }) } };
+}
+
+/** For a module's facet `directory`: the missing parents, which are an error unless it `makes` them. */
+export function claimWay(
+  place: Place,
+  makes: boolean | undefined,
+  asked?: Omit<AttributeWish, "initial">,
+): (Claim & { facet: string })[] {
+  if (!makes) requireParent(place);
+  else if (!place.exists) containerOf(place);
+  return claimParents(place, asked).map((claim) => ({ ...claim, facet: "directory" }));
 }
 
 export function asFile(current: PathState | null, id: string): FileState | null {

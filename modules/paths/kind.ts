@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { systemCodeOf } from "../../apis/problem.ts";
 import type { Change, ChangeView, Host, Overlay, ResourceKind } from "../../engine/module/index.ts";
-import { foreseeNames, namesOf } from "../accounts/names.ts";
+import { foreseeNames, nameOfId, namesOf } from "../accounts/names.ts";
 import { mergePath } from "./merge.ts";
 import { formatMode } from "./mode.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
@@ -102,6 +102,10 @@ function view({ id, before, after }: Change<PathState>): ChangeView {
     for (const [name, value] of next) {
       if (old.get(name) !== value)
         lines.push(`${name} of ${id}: ${old.get(name) ?? ""} -> ${value}`);
+    }
+    if (before?.type === "link" && after?.type === "link" && lines.length === 0) {
+      const owners = [before, after].map(({ uid }) => nameOfId("passwd", uid));
+      lines.push(`owner of ${id}: ${owners.join(" -> ")}`);
     }
   } else {
     const details = Array.from(next, (property) => property.join(" ")).join(", ");

@@ -58,6 +58,12 @@ export class Lines {
     if (line && text === "") line.ending ||= this.ending;
   }
 
+  /** Gives the last line an ending, if it has none. */
+  endLast(): void {
+    const last = this.lines.at(-1);
+    if (last) last.ending ||= this.ending;
+  }
+
   insert(index: number, text: string): void {
     const previous = this.lines[index - 1];
     if (previous) previous.ending ||= this.ending;

@@ -4,6 +4,7 @@ import { Problem } from "../../apis/problem.ts";
 import { Unknowable, type Host, type Resource } from "../../engine/module/index.ts";
 import { namesOnHost, PATH } from "./kind.ts";
 import { isCanonical, readPath, wrongType, type Attributes, type PathState } from "./state.ts";
+import { expandHome, expandLocalHome, makerOf, type Owners } from "./user-paths.ts";
 
 /** The kernel's own limit. */
 const MOST_LINKS = 40;
@@ -17,6 +18,8 @@ export interface Place {
   nearest: { id: string; state: PathState };
   /** The links that were followed on the way. */
   links: { id: string; uid: number }[];
+  /** Whose it is if it has to be made, if not tend's own. */
+  maker?: Owners;
 }
 
 /** Without the content of a file on the host. */
@@ -77,6 +80,16 @@ export function locateToChange(path: string, host: Host, options: { follow: bool
   });
 }
 
+/** `locateToChange` for a path that the step's author gave, which `runAs` bears on. */
+export async function locateAsUser(
+  path: string,
+  host: Host,
+  options = { follow: true },
+): Promise<Place> {
+  const maker = await makerOf(host);
+  return { ...locateToChange(await expandHome(path, host), host, options), maker };
+}
+
 export function locateToRemove(path: string, host: Host): Place {
   requireExact(path, "remove");
   const place = locateToChange(path, host, { follow: false });
@@ -105,6 +118,11 @@ export function containerOf({ nearest }: Place): Attributes {
 export function requireParent(place: Place): void {
   if (!place.exists) containerOf(place);
   if (place.missing.length > 0) throw noDirectory(dirname(place.id));
+}
+
+export function requireDirectory(place: Place): void {
+  if (!place.exists) throw noDirectory(place.id);
+  containerOf(place);
 }
 
 export function isEmptyDirectory(id: string, host: Host): boolean {
@@ -140,8 +158,9 @@ export function reachOfPath(
   host: Host,
   follow = true,
 ): Resource[] {
-  if (spec.path === undefined) return [];
-  const { id } = locate(spec.path, host, { follow: follow && spec.state !== "absent" });
+  const path = spec.path === undefined ? undefined : expandLocalHome(spec.path, host);
+  if (path === undefined) return [];
+  const { id } = locate(path, host, { follow: follow && spec.state !== "absent" });
   return [{ kind: PATH, id }];
 }
 

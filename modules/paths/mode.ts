@@ -11,8 +11,10 @@ interface Edit {
 }
 
 const OCTAL = /^(?:0o|0)?([0-7]{1,4})$/;
-const CLAUSE = /^([ugoa]*)((?:[-+=][rwxXst]*)+)$/;
+const CLAUSE = /^([ugoa]*)((?:[-+=](?:[ugo]|[rwxXst]*))+)$/;
 const CLASSES: Record<string, number> = { u: 0o4700, g: 0o2070, o: 0o1007, a: 0o7777 };
+/** In `g=u`, a class stands for the permissions that it has. */
+const SHIFTS: Record<string, number | undefined> = { u: 6, g: 3, o: 0 };
 const LETTERS: Record<string, number> = { r: 0o444, w: 0o222, x: 0o111, s: 0o6000, t: 0o1000 };
 
 /** A number is read from its digits as they were typed, so it is never decimal. */
@@ -40,7 +42,9 @@ export function applyMode(wanted: Mode, current: number, isDirectory: boolean): 
   if (typeof wanted === "number") return wanted;
   return wanted.reduce((bits, { operator, who, letters }) => {
     const isSearchable = isDirectory || (bits & 0o111) !== 0;
-    const named = who & bitsOf(isSearchable ? letters.replaceAll("X", "x") : letters, LETTERS);
+    const shift = SHIFTS[letters];
+    const spelt = bitsOf(isSearchable ? letters.replaceAll("X", "x") : letters, LETTERS);
+    const named = who & (shift === undefined ? spelt : ((bits >> shift) & 0o7) * 0o111);
     if (operator === "-") return bits & ~named;
     return (operator === "=" ? bits & ~who : bits) | named;
   }, current);

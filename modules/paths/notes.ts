@@ -8,7 +8,7 @@ export const ON_WRITING =
   "A file is written beside its place, synced, and renamed over it. It keeps its owner, " +
   "mode, ACL and extended attributes, or the step fails with the old file untouched. Its " +
   "content is never readable by anyone whom the final mode shuts out. A new file is 0644, " +
-  "or 0600 if it holds a secret, and its directory must exist.";
+  "or 0600 if it holds a secret, and its directory must exist unless `parents` is given.";
 
 export const ON_TEXT =
   "Regular expressions are in Python's syntax. Line endings, a byte-order mark and bytes that " +

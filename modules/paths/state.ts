@@ -30,6 +30,9 @@ export interface WriteOptions {
   inPlace?: boolean;
   /** Gives a link to the owner in its state. Whose it is decides whether tend follows it. */
   keepsLinkOwner?: boolean;
+  linkGroup?: number;
+  /** Keeps the old content in a file beside it. */
+  backup?: boolean;
 }
 
 const LARGEST_CONTENT = Math.max(LIMITS.taskBookFileBytes, LIMITS.renderedBytes);
@@ -99,7 +102,7 @@ export function diverted(path: string): Problem {
 
 export function wrongType(
   path: string,
-  found: PathState,
+  found: Pick<PathState, "type">,
   wanted: string,
   remedy?: string,
 ): Problem {

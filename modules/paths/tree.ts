@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change, Facet, Host, ResourceKind } from "../../engine/module/index.ts";
 import { wantAttributes, type AttributeWish } from "./attributes.ts";
+import { requireEntitled } from "./entitlement.ts";
 import { lookPlanned, PATH, plannedAt } from "./kind.ts";
 import { everythingUnder } from "./locate.ts";
 import { isAmong } from "./members.ts";
@@ -31,10 +32,11 @@ const TREE: ResourceKind<Tree> = {
   name: "tree",
   read,
 
-  async write(change) {
+  async write(change, host) {
     for (const { id, after } of changesWithin(change)) {
       // A tree in use loses and gains files all the time.
       if (readPath(id, { withContent: false })?.type !== after.type) continue;
+      await requireEntitled(id, "attributes", host);
       await changing(id, () => changeAttributes(id, after));
     }
   },

@@ -1,9 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { closeSync, constants, fchmodSync, fchownSync, fstatSync, fsyncSync } from "node:fs";
-import { ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { existsSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { createReadStream, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 import { failureOf, type Host } from "../../engine/module/index.ts";
+import { runAsUser } from "../accounts/acting.ts";
 import { copyExtendedAttributes } from "./extended-attributes.ts";
 import {
   requireOpenedAt,
@@ -49,7 +51,7 @@ export function setAttributes(descriptor: number, { mode, uid, gid }: Attributes
 export async function writeContent(
   rewrite: Rewrite<Buffer | Filler>,
   host: Host,
-  { validate, inPlace }: WriteOptions,
+  { validate, inPlace, backup }: WriteOptions,
 ): Promise<void> {
   const { path, old, content } = rewrite;
   const writeInPlace =
@@ -57,6 +59,7 @@ export async function writeContent(
       ? (): void => overwrite({ ...rewrite, content }, old)
       : undefined;
   if (writeInPlace && !validate) {
+    if (backup) await backUp(rewrite);
     writeInPlace();
     return;
   }
@@ -65,11 +68,28 @@ export async function writeContent(
   try {
     await writeCandidate(candidate, rewrite);
     if (validate) await runValidation(validate, candidate, path, host);
+    if (backup) await backUp(rewrite);
     if (writeInPlace) writeInPlace();
     else replace(path, candidate, inPlace !== undefined);
   } finally {
     rmSync(candidate, { force: true });
   }
+}
+
+/** Its name ends in "~", which no `conf.d` takes in. */
+async function backUp({ path, old }: Pick<Rewrite, "path" | "old">): Promise<void> {
+  if (!old) return;
+  const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000);
+  const time = local.toISOString().slice(0, 19).replace("T", "@");
+  let number = process.pid;
+  while (existsSync(`${path}.${number}.${time}~`)) number += 1;
+  const copy = async (descriptor: number): Promise<void> => {
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
+    for await (const chunk of createReadStream("", { fd }))
+      writeFileSync(descriptor, chunk as Buffer);
+  };
+  const content = old.content ?? copy;
+  await writeCandidate(`${path}.${number}.${time}~`, { path, old, content, attributes: old });
 }
 
 async function writeCandidate(candidate: string, rewrite: Rewrite<Buffer | Filler>): Promise<void> {
@@ -104,7 +124,8 @@ async function runValidation(
   path: string,
   host: Host,
 ): Promise<void> {
-  const result = await host.run({ argv: words.map((word) => word.split("%s").join(candidate)) });
+  const argv = words.map((word) => word.split("%s").join(candidate));
+  const result = await runAsUser(undefined, { argv }, host);
   if (result.rc === 0) return;
   throw new Problem(failureOf(`${path} was left as it was: its validation`, result));
 }

@@ -2,7 +2,9 @@ import { fsyncSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync } fro
 import { lchownSync, lstatSync, realpathSync, symlinkSync, unlinkSync } from "node:fs";
 import { dirname } from "node:path";
 import { messageOf, Problem, systemCodeOf } from "../../apis/problem.ts";
-import type { Change, Host } from "../../engine/module/index.ts";
+import { failureOf, requestAs, type Change, type Host } from "../../engine/module/index.ts";
+import { actingUser } from "../accounts/acting.ts";
+import { requireEntitled, type Deed } from "./entitlement.ts";
 import {
   diverted,
   requireOpenedAt,
@@ -27,12 +29,19 @@ export function writePath(
   options: WriteOptions,
 ): Promise<void> {
   return changing(change.id, async () => {
+    await requireEntitled(change.id, deedOf(change), host);
     await makeChange(change, host, options).catch((error: unknown) => {
       const isGoneAlready = change.after === null && systemCodeOf(error) === "ENOENT";
       if (!isGoneAlready) throw error;
     });
     withOpen(dirname(change.id), fsyncSync);
   });
+}
+
+function deedOf({ before, after }: Change<PathState>): Deed {
+  if (before?.type === "directory" && after?.type === "directory") return "attributes";
+  if (before?.type !== "file" || after?.type !== "file") return "entry";
+  return !after.content || before.content?.equals(after.content) ? "attributes" : "content";
 }
 
 /** Does work at a path that is still where it was found, and says in users' words why it fails. */
@@ -62,11 +71,17 @@ async function makeChange(
   options: WriteOptions,
 ): Promise<void> {
   if (!after) {
-    if (before?.type === "directory") removeTree(id);
-    else unlinkSync(id);
-  } else if (after.type === "link")
-    replaceLink(id, after.target, options.keepsLinkOwner ? after.uid : undefined);
-  else if (after.type === "directory") {
+    if (before?.type !== "directory") unlinkSync(id);
+    else await removeTree(id, host);
+  } else if (after.type === "link") {
+    if (before?.type === "directory") rmdirSync(id);
+    replaceLink(
+      id,
+      after.target,
+      options.keepsLinkOwner ? after.uid : undefined,
+      options.linkGroup,
+    );
+  } else if (after.type === "directory") {
     if (before) changeAttributes(id, after);
     else makeDirectory(id, after);
   } else if (after.type === "file") {
@@ -101,11 +116,11 @@ function makeDirectory(path: string, attributes: Attributes): void {
   }
 }
 
-function replaceLink(path: string, target: string, owner: number | undefined): void {
+function replaceLink(path: string, target: string, owner: number | undefined, group = -1): void {
   const temporary = temporaryBeside(path);
   symlinkSync(target, temporary);
   try {
-    if (owner !== undefined) lchownSync(temporary, owner, -1);
+    if (owner !== undefined) lchownSync(temporary, owner, group);
     renameSync(temporary, path);
   } catch (error) {
     unlinkSync(temporary);
@@ -113,7 +128,7 @@ function replaceLink(path: string, target: string, owner: number | undefined): v
   }
 }
 
-function removeTree(path: string): void {
+async function removeTree(path: string, host: Host): Promise<void> {
   const mounted = mountPoints().find((point) => `${point}/`.startsWith(`${path}/`));
   if (mounted !== undefined) {
     throw new Problem({
@@ -122,7 +137,11 @@ function removeTree(path: string): void {
       remedy: "Unmount it first.",
     });
   }
-  rmSync(path, { recursive: true });
+  const user = await actingUser(host);
+  if (!user) return rmSync(path, { recursive: true });
+  // What is in it may not all be the user's to remove.
+  const result = await host.run(requestAs(user, { argv: ["/bin/rm", "-rf", "--", path] }, host));
+  if (result.rc !== 0) throw new Problem(failureOf(`the removal of ${path}`, result));
 }
 
 function mountPoints(): string[] {

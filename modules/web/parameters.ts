@@ -1,7 +1,8 @@
 // The parameters of every module that makes a request.
 import { because, flag, mapOf, matching, text } from "../../apis/schema/fields.ts";
 import type { Fields } from "../../apis/schema/fields.ts";
-import { absolutePath, printable } from "../../engine/module/index.ts";
+import { absolutePath, printable, type Host } from "../../engine/module/index.ts";
+import { proxyFor } from "./proxies.ts";
 import type { WebRequest } from "./request.ts";
 import { parseWebUrl } from "./url.ts";
 
@@ -27,7 +28,9 @@ export const WEB_PARAMETERS = {
   password: printable().optional().describe("That user's password."),
   proxy: proxyUrl
     .optional()
-    .describe("An HTTP proxy to go through. None is taken from the environment."),
+    .describe(
+      "An HTTP proxy to go through. The default is `http_proxy` or `https_proxy` in the step's `env`, never tend's own.",
+    ),
   caFile: absolutePath()
     .optional()
     .describe("A PEM file on the host, with the authorities to trust instead of the host's."),
@@ -44,8 +47,9 @@ export const ON_REDIRECTS =
   "without its credentials and its query.";
 
 /** The request as plain data. */
-export function webRequestOf(spec: Fields<typeof WEB_PARAMETERS>): WebRequest {
-  const { url, username, password, proxy, caFile, clientCert, clientKey, validateCerts } = spec;
+export function webRequestOf(spec: Fields<typeof WEB_PARAMETERS>, host?: Host): WebRequest {
+  const { url, username, password, caFile, clientCert, clientKey, validateCerts } = spec;
+  const proxy = spec.proxy ?? proxyFor(url, host);
   const headers = Object.fromEntries(spec.headers ?? []);
   return { url, headers, username, password, proxy, caFile, clientCert, clientKey, validateCerts };
 }
