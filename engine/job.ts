@@ -62,6 +62,8 @@ export interface Inputs {
   event?: ValueMap;
   /** The nodes that start together with this one. The default is all that are targeted. */
   batch?: string[];
+  /** Whether there is no cluster. */
+  isLocal?: boolean;
 }
 
 /** From `--tags` and `--skip-tags`. */

@@ -73,7 +73,8 @@ function layOut(node: YamlNode, value: Value, remarks: Remarks): void {
   }
   const end = remarks(value, -1);
   if (end?.before) node.comment = (end.isApart ? "\n" : "") + end.before.trimEnd();
-  if (Array.isArray(value) && isPlain) node.flow = SHORT_LIST.test(value.map(textOf).join(", "));
+  const isShort = Array.isArray(value) && SHORT_LIST.test(value.map(textOf).join(", "));
+  node.flow = !end && isPlain && (isShort || node.items.length === 0);
 }
 
 function nodeOf(value: Value): YamlNode {

@@ -64,6 +64,10 @@ export class StandIn {
   inputs(overrides: ValueMap, secrets?: readonly SecretView[]): Inputs {
     const isSeen = ({ kind, metadata }: TendObject): boolean =>
       kind === Variable.name || this.bound.has(metadata.name);
-    return { ...inputsOf(this.fleet, NODE, this.variables.filter(isSeen), overrides), secrets };
+    return {
+      ...inputsOf(this.fleet, NODE, this.variables.filter(isSeen), overrides),
+      secrets,
+      isLocal: true,
+    };
   }
 }

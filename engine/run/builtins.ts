@@ -62,6 +62,7 @@ export function builtinsOf(
     namespace: taskBook.namespace,
     task_book: taskBook.name,
     is_plan: job.isPlan,
+    is_local: inputs.isLocal ?? false,
     tags: job.tags ?? [],
     skip_tags: job.skipTags ?? [],
   });

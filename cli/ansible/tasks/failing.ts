@@ -2,7 +2,7 @@
 import { printYaml } from "../../../apis/manifests/print-yaml.ts";
 import type { Location } from "../../../apis/problem.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
-import { asData, type Value } from "../../../apis/values/value.ts";
+import { asData, isMap, type Value } from "../../../apis/values/value.ts";
 import type { Step } from "../modules/converter.ts";
 import { comment, setRemark } from "../remarks.ts";
 
@@ -24,6 +24,8 @@ const RENAMED = new Map([
   ["whenEach", "when"],
 ]);
 
+const FAILING = new WeakSet<Step>();
+
 export function failureText(reason: string, at: Location | undefined): Value {
   const where = at ? ` (${at.file}:${at.line})` : "";
   return asData(`Not converted from Ansible${where}: ${reason}`);
@@ -37,9 +39,22 @@ export function makeFailing(converted: Step, reason: string, task: Sourced): Ste
   converted.clear();
   for (const [key, value] of fields) converted.set(RENAMED.get(key) ?? key, value);
   converted.set("fail", failureText(reason, task.at));
-  setRemark(converted, "fail", { before: comment(printYaml(task.value).trimEnd()) });
+  setRemark(converted, "fail", { before: comment(printYaml(leftOut(task.value)).trimEnd()) });
   FAILING.add(converted);
   return converted;
 }
 
-const FAILING = new WeakSet<Step>();
+/** What the failing step no longer says, for whoever rewrites it. */
+function leftOut(task: Value): Value {
+  if (!isMap(task)) return task;
+  const lost = [...task].filter(
+    ([key]) => !["name", "listen", "when", "tags", "register"].includes(key),
+  );
+  return new Map(lost.map(([key, part]) => [key, withOctalMode(part)]));
+}
+
+function withOctalMode(parameters: Value): Value {
+  const mode = isMap(parameters) ? parameters.get("mode") : undefined;
+  if (!isMap(parameters) || typeof mode !== "bigint") return parameters;
+  return new Map(parameters).set("mode", `0${mode.toString(8)}`);
+}
