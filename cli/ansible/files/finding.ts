@@ -1,11 +1,11 @@
 // Finds the files that tasks name where Ansible looks for them, and gives each a place in the output.
 import { realpathSync } from "node:fs";
 import { isAbsolute, join, posix, relative, resolve } from "node:path";
-import { filesMatching, statIfAny } from "../../../apis/manifests/files.ts";
+import { filesMatching, filesUnder, statIfAny } from "../../../apis/manifests/files.ts";
 import { Wildcard } from "../../../apis/manifests/wildcards.ts";
 import type { Value } from "../../../apis/values/value.ts";
 import type { Knowledge } from "../knowledge.ts";
-import type { Home, Place, Project } from "../place.ts";
+import { noteDifference, type Home, type Place, type Project } from "../place.ts";
 import { Gap } from "../report.ts";
 import { isTemplate } from "../templates/index.ts";
 
@@ -19,6 +19,9 @@ export interface Found {
   name: string;
 }
 
+export const LINKED_OUT = "this is a link out of the project, so it was not copied";
+
+const YAML_NAME = /(?:^|\/)(?:[^./]+|[^./][^/]*\.(?:ya?ml|json))$/;
 const HOME_VARIABLE = /^\{\{\s*(role_path|playbook_dir)\s*\}\}\/+/;
 const COMPANION = /^(?:templates|files|tasks|vars)\//;
 const LAST_NAME = /^\{\{\s*(?:[\w.]+\.|[\w.]+\[['"])?(\w+)(?:['"]\])?\s*(?:\|.*)?\}\}$/;
@@ -72,6 +75,18 @@ export function findAll(template: string, folder: Folder, place: Place): Found[]
     }),
   );
   return [...new Map(found.toReversed().map((it) => [it.home.prefix + it.name, it])).values()];
+}
+
+/** Ansible reads files with YAML's endings, and with none. */
+export function yamlFilesUnder(folder: string, place: Place): string[] {
+  if (!statIfAny(folder)?.isDirectory()) return [];
+  const names = filesUnder(folder, ".").filter((name) => YAML_NAME.test(name));
+  return names.sort().filter((name) => {
+    const file = join(folder, name);
+    if (isWithin(file, place.home, place.project)) return true;
+    noteDifference(place, { file, line: 1, column: 1 }, LINKED_OUT);
+    return false;
+  });
 }
 
 /** The path for a file in the output. It is numbered if another file has that one. */

@@ -13,7 +13,7 @@ import { Gap } from "../report.ts";
 import { translate, translateFile } from "../templates/index.ts";
 import { isEncrypted } from "../vault/index.ts";
 import { claimPath, findAll, isLiteralPath, isWithin, nameInOutput } from "./finding.ts";
-import { outputFolder, requireFile, type Found } from "./finding.ts";
+import { LINKED_OUT, outputFolder, requireFile, type Found } from "./finding.ts";
 
 type Folder = "templates" | "files";
 
@@ -105,7 +105,7 @@ function tryToShip(found: Found, folder: Folder, place: Place): string | undefin
   const at = { file: found.path, line: 1, column: 1 };
   try {
     if (!isWithin(found.path, found.home, place.project)) {
-      throw new Gap("this is a link out of the project, so it was not copied");
+      throw new Gap(LINKED_OUT);
     }
     const content = readBounded(found.path);
     if (!isEncrypted(content)) return shipFile(found, content, folder, place);

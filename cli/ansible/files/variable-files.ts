@@ -1,7 +1,6 @@
 // Files of variables: a role's, `vars_files` and `include_vars`.
 import { statSync } from "node:fs";
 import { join, posix } from "node:path";
-import { filesUnder, statIfAny } from "../../../apis/manifests/files.ts";
 import { Wildcard } from "../../../apis/manifests/wildcards.ts";
 import { Problem } from "../../../apis/problem.ts";
 import { Sourced } from "../../../apis/values/source.ts";
@@ -10,17 +9,9 @@ import { siteOf, type Place } from "../place.ts";
 import { remarkAt, setRemark, END } from "../remarks.ts";
 import { translate, translateVariables } from "../templates/index.ts";
 import { readAnsibleFile } from "../yaml/read.ts";
-import { claimPath, findAll, isLiteralPath, isWithin, nameInOutput } from "./finding.ts";
-import { outputFolder, requireFile, type Found } from "./finding.ts";
+import { claimPath, findAll, isLiteralPath, nameInOutput } from "./finding.ts";
+import { outputFolder, requireFile, yamlFilesUnder, type Found } from "./finding.ts";
 import { shipLookedUp } from "./shipping.ts";
-
-/** Ansible reads files with these endings, and with none. */
-export function yamlFilesUnder(folder: string): string[] {
-  if (!statIfAny(folder)?.isDirectory()) return [];
-  const isYaml = (name: string): boolean =>
-    /(?:^|\/)(?:[^./]+|[^./][^/]*\.(?:ya?ml|json))$/.test(name);
-  return filesUnder(folder, ".").filter(isYaml).sort();
-}
 
 /** Puts the variables of these files into one of the output. Returns their names. */
 export function convertVariableFiles(files: string[], path: string, place: Place): string[] {
@@ -49,9 +40,11 @@ export function shipVariables(given: Sourced, place: Place): { path: Value; name
     return { path, names: convertVariableFiles([found.path], path, place) };
   };
   const under = (folder: Found): Found[] =>
-    yamlFilesUnder(folder.path)
-      .map((it) => ({ ...folder, path: join(folder.path, it), name: posix.join(folder.name, it) }))
-      .filter(({ path, home }) => isWithin(path, home, place.project));
+    yamlFilesUnder(folder.path, place).map((it) => ({
+      ...folder,
+      path: join(folder.path, it),
+      name: posix.join(folder.name, it),
+    }));
 
   if (isLiteralPath(written)) {
     const found = requireFile(written, "vars", place);

@@ -4,9 +4,10 @@ import { basename, join, resolve } from "node:path";
 import { statIfAny } from "../../../apis/manifests/files.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import { Contents } from "../contents.ts";
+import { yamlFilesUnder } from "../files/finding.ts";
 import { shipFolders } from "../files/shipping.ts";
 import { convertTaskFile, readTasks } from "../files/task-files.ts";
-import { convertVariableFiles, mayHoldVariables, yamlFilesUnder } from "../files/variable-files.ts";
+import { convertVariableFiles, mayHoldVariables } from "../files/variable-files.ts";
 import { flagOf } from "../modules/arguments.ts";
 import type { Step } from "../modules/converter.ts";
 import { objectName } from "../output/output.ts";
@@ -65,7 +66,7 @@ function newRole(folder: string, { project, home: from }: Place): Role {
 }
 
 function convertSteps({ home, dependencies }: Role, place: Place): void {
-  const names = yamlFilesUnder(join(home.folder, "tasks"));
+  const names = yamlFilesUnder(join(home.folder, "tasks"), place);
   const main = names.find((name) => MAIN.test(name));
   const foundAs = (name: string): { path: string; home: typeof home; name: string } => ({
     path: join(home.folder, "tasks", name),
@@ -84,7 +85,7 @@ function convertSteps({ home, dependencies }: Role, place: Place): void {
 /** Returns the names in its main file, which may be a folder of files. */
 function convertVariables(part: "defaults" | "vars", place: Place): string[] {
   const folder = join(place.home.folder, part);
-  const names = yamlFilesUnder(folder);
+  const names = yamlFilesUnder(folder, place);
   const mainFile = names.find((name) => MAIN.test(name));
   const mains = mainFile === undefined ? names.filter((it) => it.startsWith("main/")) : [mainFile];
   for (const name of names.filter((it) => !mains.includes(it))) {
@@ -104,7 +105,7 @@ function convertVariables(part: "defaults" | "vars", place: Place): string[] {
 /** The other files of `handlers/` are part of the main one, if it imports them. */
 function convertRoleHandlers(place: Place): void {
   const folder = join(place.home.folder, "handlers");
-  const main = yamlFilesUnder(folder).find((name) => MAIN.test(name));
+  const main = yamlFilesUnder(folder, place).find((name) => MAIN.test(name));
   if (main === undefined) return;
   const own = { ...place, file: join(folder, main) };
   const handlers = convertHandlers(readTasks(own.file, own), own);

@@ -6,8 +6,9 @@ import { Sourced } from "../../../apis/values/source.ts";
 import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
 import type { Contents } from "../contents.ts";
 import { findAll, isLiteralPath, nameInOutput, requireFile, type Found } from "../files/finding.ts";
+import { yamlFilesUnder } from "../files/finding.ts";
 import { convertTaskFile, readTasks } from "../files/task-files.ts";
-import { yamlFilesUnder } from "../files/variable-files.ts";
+
 import { FREE_FORM, step, type Step } from "../modules/converter.ts";
 import { siteOf, type Keywords, type Place } from "../place.ts";
 import { Gap } from "../report.ts";
@@ -103,7 +104,7 @@ function includedPath(given: Sourced, isStatic: boolean, place: Place): Value {
   }
 
   const tasks = join(home.folder, "tasks");
-  const all = new Wildcard(written).isVague ? yamlFilesUnder(tasks) : [];
+  const all = new Wildcard(written).isVague ? yamlFilesUnder(tasks, place) : [];
   const meant = [
     ...all.map((name) => ({ path: join(tasks, name), home, name })),
     ...findAll(written, "tasks", place),

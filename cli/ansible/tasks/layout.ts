@@ -50,8 +50,8 @@ export function arrange(converted: Step): Step {
  */
 export function keepComments(own: Remark | undefined, task: ValueMap, converted: Step): Remark {
   const parameters = [...task.values()].filter(isMap);
-  for (const [index, [key, value]] of [...converted].entries()) {
-    if (index > 0) setRemark(converted, key, remarkAt(task, KEYWORDS[key] ?? key));
+  for (const [key, value] of converted) {
+    setRemark(converted, key, remarkAt(task, KEYWORDS[key] ?? key));
     if (!isMap(value) || FOLLOWING.includes(key)) continue;
     for (const name of value.keys()) {
       setRemark(value, name, parameters.map((it) => remarkAt(it, name)).find(Boolean));

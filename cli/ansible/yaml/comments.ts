@@ -13,15 +13,17 @@ export function attachComments(document: Sourced, text: string): void {
   const root = document.value;
   if (!Array.isArray(root) && !isMap(root)) return;
   const comments = commentsByLine(text);
-  const entries = new Map<number, Entry>();
+  const entries = new Map<number, Entry[]>();
   noteEntries(document, entries, new Set());
 
   /** The comments since the last entry, and an empty text for each blank line. */
   let above: string[] = [];
   for (const [index, line] of text.split("\n").entries()) {
-    const [entry, comment] = [entries.get(index + 1), comments.get(index + 1)];
-    if (entry) {
-      setRemark(entry.container, entry.slot, remarkOf(above, comment));
+    const [first, ...inner] = entries.get(index + 1) ?? [];
+    const [last, comment] = [inner.at(-1), comments.get(index + 1)];
+    if (first) {
+      setRemark(first.container, first.slot, remarkOf(above, last ? undefined : comment));
+      if (last) setRemark(last.container, last.slot, remarkOf([], comment));
       above = [];
     } else if (comment) {
       above.push(comment);
@@ -41,15 +43,17 @@ function remarkOf(above: string[], beside: string | undefined): Remark | undefin
   return { isApart, before: before || undefined, beside };
 }
 
-/** The outermost entry that starts on each line. What an alias repeats is at its anchor. */
-function noteEntries(parent: Sourced, entries: Map<number, Entry>, seen: Set<Container>): void {
+/** The entries that start on each line, the outermost first. What an alias repeats is at its anchor. */
+function noteEntries(parent: Sourced, entries: Map<number, Entry[]>, seen: Set<Container>): void {
   const container = parent.value;
   if ((!Array.isArray(container) && !isMap(container)) || seen.has(container)) return;
   seen.add(container);
   const parts = Array.isArray(container) ? parent.items().entries() : parent.entries();
   for (const [slot, part] of parts) {
     const line = (part.keyAt ?? part.at)?.line ?? 0;
-    if (!entries.has(line)) entries.set(line, { container, slot });
+    const onLine = entries.get(line) ?? [];
+    entries.set(line, onLine);
+    onLine.push({ container, slot });
     noteEntries(part, entries, seen);
   }
 }
