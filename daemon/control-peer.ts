@@ -116,7 +116,7 @@ export async function startControlPeer(
     ...coordinationRoutes(state, sealer),
     ...delegationRoutes(state, sealer),
     ...tofuRoutes(state, sealer),
-    ...questionRoutes(state, questions),
+    ...questionRoutes(state, questions, checker),
     ...driftRoutes(state, questions),
     ...newsRoutes(state),
     ...networkRoutes(state, gossip),

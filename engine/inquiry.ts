@@ -4,7 +4,6 @@ import { isMap, type Value, type ValueMap } from "../apis/values/value.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import type { JobInputs, Observation } from "./job.ts";
 import { whenReady } from "./not-yet.ts";
-import { OUTERMOST } from "./run/place.ts";
 import { rolesWithin } from "./run/roles/announce.ts";
 import { Scope } from "./run/scope.ts";
 import type { EngineSettings } from "./ownership/estate.ts";
@@ -36,7 +35,7 @@ export class Inquiry {
     throwIfAny(book.problems);
     this.sources = new Sources(job, settings, options, { secrets: this.secrets, isInquiry: true });
     const globals = this.sources.globalsFor(book);
-    globals.commons?.show(rolesWithin(book.steps, OUTERMOST, book.library, globals.reads));
+    globals.commons?.show(rolesWithin(book.steps, undefined, book.library, globals.reads));
     const builtins = new Map(globals.builtins);
     for (const [name, value] of pretence) builtins.set(name, overlaid(builtins.get(name), value));
     this.scope = new Scope({ ...globals, builtins });

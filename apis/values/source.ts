@@ -78,10 +78,12 @@ export class Sourced<V extends Value = Value> {
   }
 }
 
-/** The source of a new map whose first entry's value is this part of another. */
-export function sourceAround(part: Sourced | undefined): Source | undefined {
-  const { file = "", positions } = part?.source ?? {};
-  return positions && { file, positions: [1, 1, [1, 1], positions] };
+/** The source of a new map whose first entries' values are these parts of another. */
+export function sourceAround(...parts: (Sourced | undefined)[]): Source | undefined {
+  const sources = parts.map((part) => part?.source);
+  const file = sources.find((source) => source !== undefined)?.file;
+  const entries = sources.flatMap((source): Positions[] => [[1, 1], source?.positions ?? [1, 1]]);
+  return file === undefined ? undefined : { file, positions: [1, 1, ...entries] };
 }
 
 /** Looking up each key of a large map in turn would otherwise take quadratic time. */

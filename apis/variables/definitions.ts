@@ -5,11 +5,12 @@ import { specOf } from "../manifests/spec.ts";
 import { sourcedSpec, type TendObject } from "../object.ts";
 import type { Location, ProblemData } from "../problem.ts";
 import type { Value, ValueMap } from "../values/value.ts";
+import { layersOf, type Layer, type RoleFile } from "./book-layers.ts";
 import { compareRanks, rankOn, type Rank } from "./ranking.ts";
 
 /** One place that gives the variable a value. `-o json` prints this shape. */
 export interface Definition {
-  /** `Variable`, `ClusterVariable`, `TaskBook` or `--var`. */
+  /** `Variable`, `ClusterVariable`, `TaskBook`, `role` or `--var`. */
   kind: string;
   /** Of the object. For `--var`, of the TaskBook that it was given to. */
   name: string;
@@ -38,6 +39,8 @@ export interface Explanation {
 export interface BookInView {
   object: TendObject;
   overrides: ValueMap;
+  /** Later ones win. */
+  roles: readonly RoleFile[];
 }
 
 export interface View {
@@ -62,7 +65,7 @@ const NARROWNESS = new Map<number, string>([
 export function chooseTaskBook(name: string, taskBooks: View["taskBooks"]): BookInView | undefined {
   return (
     taskBooks.find(({ overrides }) => overrides.has(name)) ??
-    taskBooks.find(({ object }) => sourcedSpec(object).get("vars")?.get(name)) ??
+    taskBooks.find((book) => layersOf(book).some(({ values }) => values?.get(name))) ??
     taskBooks[0]
   );
 }
@@ -76,9 +79,12 @@ export function definitionsOf(name: string, view: View, chosen?: BookInView): De
       a.rank && b.rank ? compareRanks(b.rank, a.rank) : Number(!a.rank) - Number(!b.rank),
     );
   const strongest = layers[0]?.rank;
-  const defaults = books.flatMap((book) => fromBook(name, book, book === chosen || !!strongest));
+  const locals = books.flatMap((book) => fromBook(name, book, "locals", book === chosen));
+  const defaults = books.flatMap((book) =>
+    fromBook(name, book, "defaults", book === chosen || !!strongest),
+  );
 
-  const all = [...flags, ...layers.map(({ definition }) => definition), ...defaults];
+  const all = [...flags, ...locals, ...layers.map(({ definition }) => definition), ...defaults];
   const [winner, ...losers] = all.filter(({ standing }) => standing !== "unused");
   if (!winner) return all;
   for (const { rank, definition } of winner === layers[0]?.definition ? layers.slice(1) : []) {
@@ -92,7 +98,7 @@ export function definitionsOf(name: string, view: View, chosen?: BookInView): De
 export function namesIn({ variables, taskBooks }: View): Set<string> {
   const maps = [
     ...variables.flatMap((it) => ["values", "computed"].map((key) => sourcedSpec(it).get(key))),
-    ...taskBooks.map(({ object }) => sourcedSpec(object).get("vars")),
+    ...taskBooks.flatMap(layersOf).map(({ values }) => values),
   ];
   return new Set(maps.flatMap((map) => (map?.entries() ?? []).map(([name]) => name)));
 }
@@ -104,14 +110,18 @@ function fromFlag(name: string, { object, overrides }: BookInView, isUsed: boole
   return [{ kind: "--var", name: object.metadata.name, ...verdict, value, isComputed: false }];
 }
 
-function fromBook(name: string, { object }: BookInView, isUsed: boolean): Definition[] {
-  const written = sourcedSpec(object).get("vars")?.get(name);
-  if (!written) return [];
-  const { value, keyAt: at } = written;
-  const verdict = verdictOf(isUsed, "a default in its vars", "holds in that TaskBook alone");
-  return [
-    { kind: object.kind, name: object.metadata.name, ...verdict, value, isComputed: false, at },
-  ];
+function fromBook(
+  name: string,
+  book: BookInView,
+  rank: Layer["rank"],
+  isUsed: boolean,
+): Definition[] {
+  return layersOf(book).flatMap(({ values, strength, owner, ...layer }) => {
+    const written = layer.rank === rank ? values?.get(name) : undefined;
+    if (!written) return [];
+    const verdict = verdictOf(isUsed, strength, "holds in that TaskBook alone");
+    return [{ ...owner, ...verdict, value: written.value, isComputed: false, at: written.keyAt }];
+  });
 }
 
 function fromVariable(

@@ -1,9 +1,10 @@
 import { readdirSync } from "node:fs";
-import { join, relative } from "node:path";
+import { basename, join, relative, resolve } from "node:path";
 import type { Command } from "commander";
 import { isManifestFile, statIfAny } from "../../apis/manifests/files.ts";
 import { loadManifests } from "../../apis/manifests/load.ts";
 import { manifestFolderOf } from "../../apis/manifests/places.ts";
+import { ROLE_FOLDERS, ROLES } from "../../apis/manifests/roles.ts";
 import { Problem } from "../../apis/problem.ts";
 import { EXIT } from "../exit.ts";
 import { examine, readManifests } from "../manifests.ts";
@@ -53,20 +54,32 @@ async function check(
 /** An included file or a template is checked through the manifests that take it, if any do. */
 async function whatToCheck(path: string): Promise<string[]> {
   const isCompanion = statIfAny(path)?.isFile() && !isManifestFile(path);
-  const folder = isCompanion ? manifestFolderOf(path) : undefined;
-  if (folder === undefined) return [path];
+  const found = isCompanion ? [manifestFolderOf(path), folderAboveRole(path)] : [];
+  const folders = found.filter((folder) => folder !== undefined);
+  if (folders.length === 0) return [path];
 
+  const takers = (await Promise.all(folders.map((folder) => takersIn(folder, path)))).flat();
+  if (takers.length > 0) return takers;
+  throw new Problem({
+    code: "NotFound",
+    message: `${path} is not a manifest, and no TaskBook in ${folders.join(" or ")} takes it`,
+    remedy: 'A manifest has "apiVersion: v1alpha". Check any other file through one that names it.',
+  });
+}
+
+async function takersIn(folder: string, path: string): Promise<string[]> {
   const beside = readdirSync(folder).map((name) => join(folder, name));
   const { objects } = await loadManifests(
     beside.filter((it) => statIfAny(it)?.isFile() && isManifestFile(it)),
   );
   const takers = objects.filter(({ files = {} }) => Object.hasOwn(files, relative(folder, path)));
-  if (takers.length > 0) return takers.flatMap(({ source }) => source?.file ?? []);
-  throw new Problem({
-    code: "NotFound",
-    message: `${path} is not a manifest, and no TaskBook in ${folder} takes it`,
-    remedy: 'A manifest has "apiVersion: v1alpha". Check any other file through one that names it.',
-  });
+  return takers.flatMap(({ source }) => source?.file ?? []);
+}
+
+function folderAboveRole(path: string): string | undefined {
+  const role = manifestFolderOf(path, [...ROLE_FOLDERS.keys()]);
+  const isRole = role !== undefined && basename(resolve(role, "..")) === ROLES;
+  return isRole ? join(role, "..", "..") : undefined;
 }
 
 function counted(count: number, noun: string): string {

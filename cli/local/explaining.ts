@@ -8,6 +8,8 @@ import { chooseTaskBook, type Explanation } from "../../apis/variables/definitio
 import { explain } from "../../apis/variables/explain.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
 import { NO_FILES } from "../../engine/job.ts";
+import { shownByRoles } from "../../engine/shown-by-roles.ts";
+import { MODULES } from "../../modules/index.ts";
 import { checkManifests, readManifests } from "../manifests.ts";
 import { stateFolder } from "../options.ts";
 import { inquireHere } from "./inquiry.ts";
@@ -27,7 +29,11 @@ export async function explainHere(
   const all = ofKind(objects, TaskBook).filter(({ metadata }) => metadata.namespace === namespace);
   const taskBooks = all
     .filter(({ metadata }) => wanted === undefined || metadata.name === wanted)
-    .map((object) => ({ object, overrides: new Map() }));
+    .map((object) => ({
+      object,
+      overrides: new Map(),
+      roles: shownByRoles(submittedTaskBook(object, contents), MODULES),
+    }));
   if (wanted !== undefined && taskBooks.length === 0) {
     const remedy = didYouMean(
       wanted,

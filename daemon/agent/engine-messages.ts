@@ -12,6 +12,7 @@ import type { DriftQuery } from "../../engine/drift/listing.ts";
 import type { News } from "../../engine/drift/news.ts";
 import type { DepartureJob, JobResult, Observation } from "../../engine/job.ts";
 import type { Judgement } from "../../engine/sifting.ts";
+import type { RoleFile } from "../../apis/variables/book-layers.ts";
 import type { Visit } from "../delegation/reception.ts";
 import type { PinnedBook } from "../runs/pins.ts";
 import type { Body } from "../state/records.ts";
@@ -25,6 +26,11 @@ export interface ThreadSettings {
 
 export interface CheckRequest {
   objects: { kind: string; name: string; body: Body }[];
+  contents: Map<string, Uint8Array>;
+}
+
+export interface RoleValuesRequest {
+  book: PinnedBook;
   contents: Map<string, Uint8Array>;
 }
 
@@ -96,6 +102,8 @@ export interface ProvisionRequest {
 
 export interface Answers {
   check: Findings;
+  /** The values are JSON text. */
+  roleValues: (Omit<RoleFile, "values"> & { text: string; source: Body["source"] })[];
   judge: Judgement[];
   /** JSON text. */
   word: string;
@@ -121,6 +129,7 @@ export interface Answers {
 
 export type Request =
   | ({ kind: "check" } & CheckRequest)
+  | ({ kind: "roleValues" } & RoleValuesRequest)
   | ({ kind: "judge" } & JudgeRequest)
   | ({ kind: "word" } & WordRequest)
   | ({ kind: "describe" } & DescribeRequest)

@@ -67,6 +67,10 @@ export class EngineThread {
     return this.ask({ kind: "check", ...request });
   }
 
+  roleValues(request: messages.RoleValuesRequest): Promise<messages.Answers["roleValues"]> {
+    return this.ask({ kind: "roleValues", ...request });
+  }
+
   judge(request: messages.JudgeRequest): Promise<messages.Answers["judge"]> {
     return this.ask({ kind: "judge", ...request });
   }

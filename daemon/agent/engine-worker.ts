@@ -27,6 +27,7 @@ import { logged } from "../../engine/log/logged-run.ts";
 import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { ReadOptions } from "../../engine/run/options.ts";
 import { judgeEvents, webhookBody } from "../../engine/sifting.ts";
+import { shownByRoles } from "../../engine/shown-by-roles.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
@@ -89,6 +90,8 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       const objects = request.objects.map(({ kind, name, body }) => objectOf(kind, name, body));
       return checkObjects(objects, request.contents, MODULES);
     }
+    case "roleValues":
+      return roleValuesOf(request);
     case "judge":
       return judgeEvents(specOf(request.trigger), request.events.map(decodeMap));
     case "word":
@@ -135,6 +138,22 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       );
       return keeping.run();
   }
+}
+
+function roleValuesOf({
+  book,
+  contents,
+}: messages.RoleValuesRequest): messages.Answers["roleValues"] {
+  const object = objectOf("TaskBook", book.name, book, book.namespace);
+  const files = shownByRoles(
+    taskBookOf(object, (digest) => contents.get(digest)),
+    MODULES,
+  );
+  return files.map(({ values, ...rest }) => ({
+    ...rest,
+    text: encodeValue(values.value),
+    source: values.source,
+  }));
 }
 
 async function run(request: messages.RunRequest): Promise<messages.Answers["run"]> {

@@ -9,12 +9,14 @@ import type { BookInView, Explanation, View } from "../../apis/variables/definit
 import { explain } from "../../apis/variables/explain.ts";
 import { outOfBounds } from "../access/territory.ts";
 import type { Answers } from "../agent/engine-messages.ts";
+import type { EngineThread } from "../agent/engine-thread.ts";
 import { missingNamespace, notFound } from "../objects/admission.ts";
 import { objectOf, parseRecord, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { targetsOf } from "./jobs.ts";
 import { boundIn, NamespaceInputs, pinBook, withoutSteps } from "./pins.ts";
 import type { Questions } from "./questions.ts";
+import { roleFilesOf, withRoleValues } from "./role-values.ts";
 
 interface Request {
   variable: string;
@@ -26,7 +28,7 @@ interface Request {
 
 export async function explainVariable(
   state: State,
-  questions: Questions,
+  { questions, checker }: { questions: Questions; checker: EngineThread },
   request: Request,
   signal: AbortSignal,
 ): Promise<Explanation> {
@@ -43,11 +45,16 @@ export async function explainVariable(
   const asObject = ({ kind, metadata, body }: ObjectRecord): ReturnType<typeof objectOf> =>
     objectOf(kind, metadata.name, body, metadata.namespace);
   const records = new Map<BookInView | undefined, ObjectRecord>();
-  const taskBooks = taskBooksFor(state, request).map((record) => {
-    const book = { object: asObject(record), overrides: decodeMap(record.body.overrides ?? "") };
+  const taskBooks: BookInView[] = [];
+  for (const record of taskBooksFor(state, request)) {
+    const book = {
+      object: asObject(record),
+      overrides: decodeMap(record.body.overrides ?? ""),
+      roles: await roleFilesOf(pinBook(record), state.blobs, checker),
+    };
     records.set(book, record);
-    return book;
-  });
+    taskBooks.push(book);
+  }
   const view: View = {
     node,
     namespace,
@@ -60,11 +67,11 @@ export async function explainVariable(
   const inputs = JSON.stringify(NamespaceInputs.of(world, namespace).visibleTo(node.name));
   return explain(request.variable, view, async (path, chosen) => {
     const record = records.get(chosen);
-    const book = withoutSteps(record ? pinBook(record) : { namespace, name: "", spec: "" });
+    const bare = withoutSteps(record ? pinBook(record) : { namespace, name: "", spec: "" });
     const inquiry = {
       run: "explain",
       isPlan: true,
-      book,
+      book: withRoleValues(bare, chosen?.roles ?? []),
       inputs,
       names: [path],
       needsSecrets: world.list(Secret, namespace).length > 0,

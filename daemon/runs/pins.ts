@@ -39,13 +39,14 @@ export function pinBook({ metadata, body }: ObjectRecord): PinnedBook {
 
 /** All of a TaskBook that its variables depend on. */
 export function withoutSteps({ namespace, name, spec, source, overrides }: PinnedBook): PinnedBook {
-  const vars = new Sourced(decodeMap(spec), source).get("vars");
+  const written = new Sourced(decodeMap(spec), source);
+  const parts = ["vars", "locals"].map((key) => [key, written.get(key)] as const);
   return {
     namespace,
     name,
     overrides,
-    spec: encodeValue(new Map([["vars", vars?.value ?? null]])),
-    source: sourceAround(vars),
+    spec: encodeValue(new Map(parts.map(([key, part]) => [key, part?.value ?? null]))),
+    source: sourceAround(...parts.map(([, part]) => part)),
   };
 }
 

@@ -52,8 +52,9 @@ export function misusedLookalikes(
   files: readonly Uint8Array[],
 ): ProblemData[] {
   const values = objects.flatMap((object) => {
-    const written = sourcedSpec(object).get(object.kind === "TaskBook" ? "vars" : "values");
-    return written ? namedValuesIn(written, []) : [];
+    const keys = object.kind === "TaskBook" ? ["vars", "locals"] : ["values"];
+    const maps = keys.flatMap((key) => sourcedSpec(object).get(key) ?? []);
+    return maps.flatMap((written) => namedValuesIn(written, []));
   });
   return LOOKALIKES.flatMap((lookalike) => {
     const suspects = values.filter(({ value }) => lookalike.isSuspect(value));

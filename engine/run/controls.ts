@@ -79,7 +79,7 @@ export function assignAll(
   if (body.type !== "loadVars" || loaded === undefined) return;
   const all = new Map(loaded.flatMap((path) => [...run.library.variables(path)]));
   for (const [name, variable] of body.as === undefined ? all : [[body.as, asMap(all)] as const]) {
-    if (body.isLocal) run.globals.locals?.set(name, variable);
+    if (body.isLocal) run.globals.loaded?.set(name, variable);
     else scope.assign(name, variable);
   }
 }

@@ -101,7 +101,7 @@ function stageFor(run: RunState): RunState {
     ...run,
     job: { ...run.job, isPlan: true, tags: [], skipTags: [] },
     options: { ...run.options, onProgress: () => undefined },
-    globals: { ...run.globals, assigned, locals: new Map(run.globals.locals) },
+    globals: { ...run.globals, assigned, loaded: new Map(run.globals.loaded) },
     forecast: new Forecast(),
     transcript: Transcript.none(),
   };

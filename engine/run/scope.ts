@@ -22,8 +22,10 @@ export interface Globals {
   variables: ReadonlyMap<string, GlobalVariable>;
   /** From `--var`. */
   overrides?: Variables;
-  /** The TaskBook's own, and those that `loadVars` has added to them. */
-  locals?: Map<string, Variable>;
+  /** The TaskBook's own. */
+  locals?: Variables;
+  /** Those that `loadVars` has added to them. */
+  loaded?: Map<string, Variable>;
   /** What roles show to the whole TaskBook. */
   commons?: Commons;
   /** By `register`, `set` and `loadVars`. */
@@ -99,11 +101,13 @@ export class Scope implements StepContext {
     return new Scope(globals, frame, { chain: [...this.evaluation.chain], outerScopes: new Map() });
   }
 
-  /** Sees no file and nothing that steps have defined, but knows which variables are waiting for it. */
+  /** Sees no file and nothing that steps or roles define, but knows which variables are waiting for it. */
   outsideSteps(own: Variables): Scope {
     const globals = {
       ...this.globals,
       assigned: new Map(),
+      loaded: undefined,
+      commons: undefined,
       files: new BookFiles(NO_FILES),
     };
     return this.afresh(new Frame(undefined, own), globals);
@@ -129,8 +133,16 @@ export class Scope implements StepContext {
   }
 
   names(): Iterable<string> {
-    const { builtins, assigned, overrides, commons, locals, variables } = this.globals;
-    const layers = [assigned, overrides, commons?.locals, locals, variables, commons?.defaults];
+    const { builtins, assigned, overrides, commons, loaded, locals, variables } = this.globals;
+    const layers = [
+      assigned,
+      overrides,
+      commons?.locals,
+      loaded,
+      locals,
+      variables,
+      commons?.defaults,
+    ];
     const general = [...layers, builtins].flatMap((layer) => [...(layer?.keys() ?? [])]);
     return new Set([...this.frame.names(), ...general]);
   }
@@ -178,12 +190,12 @@ export class Scope implements StepContext {
       const variable = frame.get(name);
       if (variable) yield { name, variable, frame, isReaders: frame.extras.isRole };
     }
-    const { assigned, overrides, commons, locals, variables, reads } = this.globals;
+    const { assigned, overrides, commons, loaded, locals, variables, reads } = this.globals;
     yield* ofRun(name, [assigned]);
     reads.add(`var:${name}`);
     yield* ofRun(name, [overrides]);
     yield* this.ofFrames(name, "locals");
-    yield* ofRun(name, [commons?.locals, locals, variables]);
+    yield* ofRun(name, [commons?.locals, loaded, locals, variables]);
     yield* this.ofFrames(name, "defaults");
     yield* ofRun(name, [commons?.defaults]);
   }

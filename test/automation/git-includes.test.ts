@@ -10,6 +10,42 @@ const cluster = useCluster("--store", "embedded", "--nodes", "2");
 const tenant = (namespace: string) => Tenant.create(cluster, namespace);
 const tend = (own: Tenant, ...args: string[]) => cluster.tend([...args, "-n", own.namespace]);
 
+test("roles come from git, are delegated with their files, and are explained", async ({
+  expect,
+}) => {
+  const own = await tenant("roles");
+  const infra = own.origin();
+  const write = (name: string, more: object) => ({
+    file: { path: own.path(name), template: "page.j2" },
+    ...more,
+  });
+  infra.commit({
+    "site.yaml": manifest("TaskBook", "site", {
+      target: { nodes: ["n1"] },
+      locals: { host: "{{ node.name }}" },
+      steps: [{ role: "site", node: "n2" }],
+    }),
+    "roles/site/steps/main.yml": "- role: page",
+    "roles/site/templates/page.j2": "{{ url }}",
+    "roles/page/defaults/main.yml": '{port: 80, url: "{{ host }}:{{ port }}"}',
+    "roles/page/steps/main.yml": JSON.stringify([
+      write("page", { notify: "note" }),
+      write("dry", { dryRun: true }),
+    ]),
+    "roles/page/handlers/main.yml": JSON.stringify([write("note", { name: "note" })]),
+  });
+  expect(await own.add({})).toMatchObject({ runs: ["site"] });
+  const written = () => ["page", "note", "dry"].map((name) => readIfAny(own.path(name)));
+  expect(written()).toEqual(["n1:80", "n1:80", undefined]);
+
+  const { stdout } = await ok(tend(own, "explain", "url", "--node", "n1"));
+  expect(stdout).toMatch(/is "n1:80"[^]*wins +role page .*roles\/page\/defaults\/main.yml:1/);
+
+  infra.commit({ "roles/page/vars/main.yml": "port: 81" });
+  expect(await own.sync()).toMatchObject({ runs: ["site"] });
+  expect(written()).toEqual(["n1:81", "n1:81", undefined]);
+});
+
 describe.concurrent("an include from a Repository", () => {
   const role = (own: Tenant, word: string) => ({
     "roles/web/steps/main.yaml": JSON.stringify({

@@ -271,3 +271,32 @@ test("a role keeps its claims when its step gains fields, and loses them when it
   expect(statuses(await apply(skipped, { files }))).toBe("skipped");
   expect(statuses(await apply("{prune: steps, steps: []}"))).toBe("changed");
 });
+
+test("a run that is suspended at every step keeps its roles, and repeats nothing", async () => {
+  const { apply, read } = workbench();
+  const say = (word: string) => `shell: "echo ${word} >> {{ root }}/log"`;
+  const files = {
+    "roles/web/vars/more.yml": "port: 80",
+    "roles/web/steps/main.yml": `
+      - loadVars: {path: more.yml, locals: true}
+      - {${say("step")}, derive: {word: derived}, register: made, notify: tell}`,
+    "roles/web/handlers/main.yml": `- {name: tell, ${say("{{ port }} {{ made.word }}")}}`,
+  };
+  const spec = `steps:
+  - role: "{{ 'web' }}"
+  - role: {name: web, unlessDone: true}
+  - flushHandlers: true
+  - steps: [{${say("last")}}, {stop: true}, {${say("never")}}]`;
+  const seen = new Set<string>();
+  let suspensions = 0;
+  for (let report; !report && suspensions < 20;) {
+    const stopper = new AbortController();
+    const onProgress = ({ step }: { step: string }) => {
+      if (!seen.has(step) && seen.add(step)) stopper.abort();
+    };
+    const extras = { files, job: { isResumable: true }, stopping: stopper.signal, onProgress };
+    report = await apply(spec, extras).catch(() => void suspensions++);
+  }
+  expect(read("log")).toBe("step\n80 derived\nlast\n");
+  expect(suspensions).toBe(seen.size - 1);
+});

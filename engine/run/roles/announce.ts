@@ -19,7 +19,7 @@ export interface Sighting extends LoadedRole {
 export function announceRoles(run: RunState, steps: readonly Step[], place: Place): void {
   const { library, globals, handlers } = run;
   const commons = place.commons ?? globals.commons;
-  const roles = rolesWithin(steps, place, library, globals.reads);
+  const roles = rolesWithin(steps, place.frame, library, globals.reads);
   commons?.show(roles);
   for (const { step, frame, handlers: file } of roles) {
     if (!commons || !file?.handlers.length || !frame || commons.standIns.has(step)) continue;
@@ -30,7 +30,7 @@ export function announceRoles(run: RunState, steps: readonly Step[], place: Plac
 /** As far as names that are written out lead. Each comes after those that it runs itself. */
 export function rolesWithin(
   steps: readonly Step[],
-  place: Pick<Place, "frame">,
+  outer: Frame | undefined,
   library: Library,
   reads: Set<Read>,
 ): Sighting[] {
@@ -73,7 +73,7 @@ export function rolesWithin(
     const frame = isPlain ? frameWithin(role, step, around, "handlers") : undefined;
     return [...nested, { ...role, step, frame }];
   };
-  return within(steps, place.frame, true);
+  return within(steps, outer, true);
 }
 
 function dependsOnTurn({ loop, isDelegated, isSecret, surrounds, written }: Step): boolean {

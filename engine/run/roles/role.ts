@@ -10,15 +10,15 @@ const NONE: Variables = new Map();
 
 /** A role with its files compiled. */
 export interface LoadedRole extends RoleValues {
-  folder: string;
+  files: RoleFiles;
   script: IncludedFile | undefined;
   handlers: IncludedFile | undefined;
 }
 
 export function loadRole(files: RoleFiles, library: Library): LoadedRole {
-  const { folder, steps, handlers, defaults, vars } = files;
+  const { steps, handlers, defaults, vars } = files;
   return {
-    folder,
+    files,
     key: JSON.stringify([defaults, vars]),
     defaults: defaults === undefined ? NONE : library.variables(defaults),
     locals: vars === undefined ? NONE : library.variables(vars),
@@ -43,9 +43,10 @@ export function frameWithin(
 }
 
 function outlookWithin(role: LoadedRole, part: string, outer = FROM_MANIFEST): Outlook {
+  const { folder } = role.files;
   const file = part === "steps" ? role.script : role.handlers;
   return {
-    roots: [role.folder, ...outer.roots.filter((root) => root !== role.folder)],
+    roots: [folder, ...outer.roots.filter((root) => root !== folder)],
     beside: file?.path.replace(/\/[^/]*$/, ""),
   };
 }

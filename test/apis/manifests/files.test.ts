@@ -67,3 +67,27 @@ test("a directory's source travels whole, with a list of its programs", async ()
   expect(Object.keys(taken)).toEqual([".executables", "files/www/.b/run", "files/www/a"]);
   expect(String(contents.get(taken[".executables"]))).toBe('["files/www/.b/run"]');
 });
+
+test("a role travels whole, with what it names, and its folders hold no manifests", async () => {
+  const taken = {
+    "roles/web/steps/main.yml": "[{role: {name: 'db-{{ kind }}'}}, {file: {source: LICENSE}}]",
+    "roles/web/handlers/main.yml": "[{name: a, file: {source: logo}}]",
+    "roles/web/defaults/main.yml": "a: 1",
+    "roles/web/templates/unused.j2": "",
+    "roles/web/LICENSE": "",
+    "roles/db-pg/vars/main.yml": "b: 2",
+    "files/logo": "",
+  };
+  const left = {
+    "site.yaml": manifest("TaskBook", "site", { steps: [{ role: "web" }] }),
+    "roles/web/README.md": "",
+    "roles/web/variables.yaml": manifest("Variable", "web"),
+    "roles/other/defaults/main.yml": "c: 3",
+    "defaults/all.yaml": manifest("Variable", "all"),
+    "files/unused": "",
+  };
+  const { objects, problems } = await loadManifests([temporaryFolder({ ...taken, ...left })]);
+  expect(problems).toEqual([]);
+  expect(objects.map(({ metadata }) => metadata.name)).toEqual(["all", "web", "site"]);
+  expect(Object.keys(objects[2].files ?? {})).toEqual(Object.keys(taken).sort());
+});
