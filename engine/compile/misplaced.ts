@@ -20,7 +20,7 @@ export function misplacedFields(given: ReadonlyMap<string, Sourced>, body: Body)
   const hasSteps = body.type === "steps" || isInclusion(body);
   if (hasSteps || body.type === "flushHandlers") {
     const why = `cannot go with "${body.type}", whose steps each have their own verdict`;
-    for (const key of ["changedWhen", "failedWhen", "derive"]) {
+    for (const key of ["changedWhen", "failedWhen"]) {
       refuse(key, why, "Move it to the step that it is about.");
     }
   }

@@ -20,6 +20,7 @@ import { renderSettings } from "./settings.ts";
 import type { Runner } from "./state.ts";
 import { surroundersOf } from "./surroundings.ts";
 import type { Turn } from "./turn.ts";
+import { withDerived } from "./verdict.ts";
 
 /** Runs the steps that a container stands for, and returns the failure that ended them. */
 type Contents = (attempt: number) => Promise<Outcome | undefined>;
@@ -76,7 +77,8 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
     return reported(runner, turn, outcome);
   }
 
-  const { problem, values, report } = await repeat(runner, { ...turn, place: inner }, contents);
+  const outcome = await repeat(runner, { ...turn, place: inner }, contents);
+  const { problem, values, report, unforeseen } = outcome;
   let failure: Outcome | undefined = problem && { status: "failed", problem, values, report };
   if (step.body.type === "steps") {
     const aftermath = {
@@ -90,7 +92,11 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
     failure = await recover(runner, step.body, aftermath, failure);
   }
   return (
-    failure ?? { ...summarize(before, run.tally.counts), values: problem ? undefined : values }
+    failure ?? {
+      ...summarize(before, run.tally.counts),
+      values: problem ? undefined : values,
+      unforeseen,
+    }
   );
 }
 
@@ -150,7 +156,11 @@ async function repeat(runner: Runner, turn: Turn<Container>, contents: Contents)
   let attempts = 0;
   const attempt = async (): Promise<Outcome> => {
     const before = { ...tally.counts };
-    return (await contents(attempts++)) ?? summarize(before, tally.counts);
+    const outcome = (await contents(attempts++)) ?? summarize(before, tally.counts);
+    if (!step.derive) return outcome;
+    return whenReady(() => withDerived(step, scope, outcome)).catch((error: unknown) =>
+      outcome.problem ? outcome : reported(runner, turn, outcomeOfError(error)),
+    );
   };
   if (!step.retry) return attempt();
 

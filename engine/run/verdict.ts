@@ -41,7 +41,7 @@ function asItStands(outcome: Outcome): Outcome {
 }
 
 /** Each field is worked out from the result as the module gave it. */
-function withDerived(step: Step, scope: Scope, outcome: Outcome): Outcome {
+export function withDerived(step: Step, scope: Scope, outcome: Outcome): Outcome {
   const context = withResult(step, scope, asItStands(outcome));
   const values = new Map(outcome.values);
   let { unforeseen } = outcome;

@@ -71,6 +71,17 @@ describe("derive", () => {
     expect(logsOf(report)).toEqual(["<1><2>-"]);
   });
 
+  test("of a group sees what its steps have registered", async () => {
+    const spec = `steps:
+    - steps: [{command: echo a, register: inner}]
+      derive: {stdout: "{{ inner.stdout }}"}
+      retry: {until: result.stdout == "a", attempts: 1}
+      register: outer
+    - log: "{{ outer.stdout }} {{ outer.changed }}"`;
+    expect(logsOf(await apply(spec))).toEqual(["a True"]);
+    expect(statuses(await workbench().plan(spec))).toBe("changed unknown");
+  });
+
   test("leaves a failure its own words, and a plan its doubt", async () => {
     const step = (run: string) =>
       `{command: "${run}", derive: {a: "{{ result.none }}"}, register: r}`;
@@ -194,7 +205,6 @@ test.each([
 test.each([
   ["{log: a, whenEach: b}", '"whenEach" is for a group, an include or a role'],
   ["{steps: [], ownTags: b}", '"ownTags" is for an include or a role'],
-  ["{steps: [], derive: {a: 1}}", expect.stringContaining('"derive" cannot go with "steps"')],
   ["{log: a, keepGoing: true}", expect.stringContaining('this step has no "loop"')],
   ["{log: a, loop: [], indexAs: node}", expect.stringContaining("a name that tend gives")],
   ["{steps: [{stop: true}], validate: a}", expect.stringContaining("cannot stop before")],
