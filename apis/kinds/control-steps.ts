@@ -1,6 +1,7 @@
 // The steps that the engine carries out itself, and the fields that only some steps have.
 import { REPOSITORY_INCLUDE } from "../manifests/repository-includes.ts";
 import { anyValue, fields, flag, mapOf, oneOrMany, text, textOr } from "../schema/fields.ts";
+import { matching } from "../schema/fields.ts";
 import { condition, stepList, variableName } from "./step.ts";
 
 export const ASSERTION_FIELDS = {
@@ -24,9 +25,16 @@ export const LOAD_VARS_FIELDS = {
   locals: flag().optional().describe("Gives them the rank of the TaskBook's `locals`."),
 };
 
+const nameOrTemplate = matching(
+  /^[A-Za-z_]\w*$|\{\{/,
+  "a variable name",
+  "Use letters, digits and underscores, and do not start with a digit.",
+  { also: [] },
+);
+
 /** A step has one of these in place of a module. */
 export const CONTROL_STEPS = {
-  set: mapOf(anyValue(), variableName()).describe(
+  set: mapOf(anyValue(), nameOrTemplate).describe(
     "Gives variables values for the rest of the run.",
   ),
   assert: fields(ASSERTION_FIELDS).describe("Fails unless its expressions hold."),

@@ -44,6 +44,9 @@ export const CONTROL_STEP_DOCS: Record<
     example: `
       - set: { workers: "{{ facts.processor_vcpus * 2 }}" }
     `,
+    notes: [
+      "A name may be a template too. A plan that cannot tell whether such a step runs goes on without its values.",
+    ],
   },
   assert: {
     example: `

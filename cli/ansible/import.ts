@@ -78,7 +78,7 @@ function convert(
   const sources = inventories.length > 0 || isRoleAlone ? inventories : configured;
   const inventory = readInventory(sources, isRoleAlone ? undefined : folder, site);
   if (isRoleAlone || settings.isOn("become") || knowledge.isDefined("ansible_become"))
-    traits.add("become");
+    traits.add("alwaysBecome");
   const project: Project = {
     importing,
     inventory,

@@ -10,7 +10,7 @@ import type { Step } from "./modules/converter.ts";
  * What some play or block of the project does. A file is converted once for all who include it, so
  * it must allow for any of them. The first pass finds these.
  */
-export type Trait = "become" | "otherUser" | "remotePlay" | "serial" | "rescue";
+export type Trait = "become" | "alwaysBecome" | "otherUser" | "remotePlay" | "serial" | "rescue";
 
 export interface Project {
   importing: Importing;

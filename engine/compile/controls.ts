@@ -72,8 +72,7 @@ export function compileControl(
       return { type, isOn: (context) => flag.renderOne(type, context) === true };
     }
     case "set":
-      problems.attempt(part.at, () => parseWith(CONTROL_STEPS.set, part, "set"));
-      return { type, values: compileVariables(part, problems) };
+      return compileSet(part, problems);
     case "assert": {
       problems.attempt(part.at, () => parseWith(ASSERTION_NAMES, part, "assert"));
       const given = givenIn(part);
@@ -111,6 +110,17 @@ function compileLoadVars(part: Sourced, compilation: Compilation): LoadVars | un
     as: options.as,
     isLocal: options.locals ?? false,
   };
+}
+
+function compileSet(part: Sourced, problems: Problems): Body {
+  problems.attempt(part.at, () => parseWith(CONTROL_STEPS.set, part, "set"));
+  const templatedNames = new Map(
+    part
+      .entries()
+      .filter(([name]) => isTemplated(name))
+      .map(([name, { source }]) => [name, compileValue(new Sourced(name, source), problems)]),
+  );
+  return { type: "set", values: compileVariables(part, problems), templatedNames };
 }
 
 function compileGroup(step: Sourced, compilation: Compilation): Group {

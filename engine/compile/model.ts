@@ -77,7 +77,7 @@ export interface Call<Called extends Module = Module> {
 
 /** Touches nothing on the host. */
 export type Control =
-  | { type: "set"; values: Variables }
+  | { type: "set"; values: Variables; templatedNames: ReadonlyMap<string, Evaluator> }
   | LoadVars
   | { type: "stop"; isOn(context: StepContext): boolean }
   | { type: "assert"; that: Condition | undefined; message: TextParameter | undefined }

@@ -1,12 +1,17 @@
 // Carries out the steps that touch nothing on the host.
+import { variableName } from "../../apis/kinds/step.ts";
 import type { ProblemData } from "../../apis/problem.ts";
+import { parseWith } from "../../apis/schema/validate.ts";
+import { Sourced } from "../../apis/values/source.ts";
+import type { Value } from "../../apis/values/value.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
 import { namesAssignedBy } from "../compile/assigned-names.ts";
 import type { Control, Single, Step } from "../compile/model.ts";
 import type { Variable, Variables } from "../compile/value.ts";
+import { refuseReserved } from "../compile/value.ts";
 import type { NamedData } from "../journal/transcript.ts";
 import { Unknowable } from "../module/overlay.ts";
-import { OMIT } from "../template/contract.ts";
+import { OMIT, type Omit } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
 import type { Assignments, Outcome } from "./outcome.ts";
 import { constant, failing, type Scope } from "./scope.ts";
@@ -53,7 +58,9 @@ export function performControl(control: Control, scope: Scope, run: RunState): O
 function set(control: Control & { type: "set" }, scope: Scope, run: RunState): Outcome {
   let doubt: string | undefined;
   const assignments = { set: new Map() as NamedData };
-  for (const [name, variable] of control.values) {
+  for (const [written, variable] of control.values) {
+    const rendered = control.templatedNames.get(written)?.(scope);
+    const name = rendered === undefined ? written : checkedName(rendered);
     try {
       assignments.set.set(name, variable.evaluate(scope));
     } catch (error) {
@@ -65,6 +72,12 @@ function set(control: Control & { type: "set" }, scope: Scope, run: RunState): O
   assignAll(control, assignments, scope, run);
   if (doubt !== undefined) return { status: "unknown", note: doubt };
   return { status: "unchanged", assignments };
+}
+
+function checkedName(rendered: Value | Omit): string {
+  const name = parseWith(variableName(), new Sourced(rendered === OMIT ? null : rendered), "set");
+  refuseReserved(name);
+  return name;
 }
 
 export function assignAll(

@@ -18,6 +18,15 @@ test("locals are worked out by their reader, and inner ones win until a set", as
   expect(logsOf(await apply(spec))).toEqual(["outer+inner 1", "set 2"]);
 });
 
+test("the name that a set gives may be a template, which must yield one that is free", async () => {
+  const spec = (name: string) => `steps:
+  - {set: {"{{ item }}_port": 80, "{{ item }}": 1}, loop: [${name}]}
+  - log: "{{ web_port }}"`;
+  expect(logsOf(await apply(spec("web")))).toEqual(["80"]);
+  expect((await apply(spec("a-b"))).problem?.message).toContain("a variable name");
+  expect((await apply(spec("facts"))).problem?.message).toContain("no variable can have it");
+});
+
 describe("whenEach", () => {
   test("is tested by each step before its own condition, so skipped ones register", async () => {
     const spec = `

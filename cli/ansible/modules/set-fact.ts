@@ -1,7 +1,7 @@
 import { Sourced } from "../../../apis/values/source.ts";
-import { Gap } from "../report.ts";
+import { textOf } from "../../../apis/values/value.ts";
 import { mapOf } from "../tasks/conditions.ts";
-import { isTemplate, translateVariables } from "../templates/index.ts";
+import { isTemplate, translate, translateVariables } from "../templates/index.ts";
 import { flagOf } from "./arguments.ts";
 import { step, type Converter } from "./converter.ts";
 
@@ -16,11 +16,11 @@ export const setFact: Converter = {
     const entries = args.names
       .filter((name) => name !== "cacheable")
       .map((name): [string, Sourced] => {
-        if (isTemplate(name)) throw new Gap("the name that it sets is a template", args.at(name));
-        task.assigns(name);
+        if (!isTemplate(name)) task.assigns(name);
         const given = args.raw(name) ?? new Sourced(null);
         const isWord = typeof given.value === "string" && BOOLEAN_WORD.test(given.value);
-        return [name, isWord ? new Sourced(flagOf(given.value) ?? false, given.source) : given];
+        const key = textOf(translate(new Sourced(name, given.source), site)) ?? name;
+        return [key, isWord ? new Sourced(flagOf(given.value) ?? false, given.source) : given];
       });
     return step({
       set: translateVariables(mapOf(entries, entries[0]?.[1] ?? new Sourced(null)), site),

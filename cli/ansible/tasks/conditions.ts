@@ -2,10 +2,13 @@
 import { Sourced } from "../../../apis/values/source.ts";
 import { isMap, type Value, type ValueMap } from "../../../apis/values/value.ts";
 import type { Site } from "../importing.ts";
-import { siteOf, type Place } from "../place.ts";
+import { noteDifference, siteOf, type Place } from "../place.ts";
 import { remarkAt, setRemark, withRemarksOf } from "../remarks.ts";
 import { Gap } from "../report.ts";
 import { translateCondition, translateVariables, variableName } from "../templates/index.ts";
+
+/** With these, Ansible runs a task elsewhere or as someone else. */
+const STEERING = /^ansible_(?:become_user|connection|host)$/;
 
 /** One clause, or a list of them. Undefined where there is none. */
 export function conditionOf(written: Sourced | undefined, site: Site): Value | undefined {
@@ -54,6 +57,13 @@ export function splitVariables(
   const [vars, locals]: [ValueMap, ValueMap] = [new Map(), new Map()];
   for (const written of maps) {
     const translated = translateVariables(written, siteOf(place, written.at));
+    for (const [name, { keyAt }] of written.entries().filter(([it]) => STEERING.test(it))) {
+      noteDifference(
+        place,
+        keyAt,
+        `${name} is a variable like any other here: use "runAs" or "node"`,
+      );
+    }
     const weak = written.entries().filter(([name, { value }]) => isLocal(name, value));
     const weakNames = new Set(weak.map(([name]) => variableName(name)));
     for (const [name, value] of translated) {

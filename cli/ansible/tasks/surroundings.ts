@@ -37,7 +37,8 @@ export function sharedFields(keywords: Keywords, place: Place): Step {
   const env = environment && translate(environment, siteOf(place, environment.at));
   return step({
     env: Array.isArray(env) ? `{{ ${expressionOf(env)} | combine }}` : (env ?? undefined),
-    secret: switchOf(keywords.get("no_log"), place),
+    // All nodes must agree on what is secret, so a template counts as true.
+    secret: switchOf(keywords.get("no_log"), place) === undefined ? undefined : true,
   });
 }
 
@@ -113,16 +114,29 @@ function nodeOf(keywords: Keywords, module: string | undefined, place: Place): V
   return `{{ ${CONTROLLER} }}`;
 }
 
+/** A play's own tasks have inherited its `become`. Those of a file may have any play's. */
+function becomesUnasked({ project: { traits }, output }: Place): boolean {
+  const isInPlay = /^[^/]+$/.test(output);
+  return traits.has("alwaysBecome") || (!isInPlay && traits.has("become"));
+}
+
 function userOf(keywords: Keywords, module: string | undefined, place: Place): Value | undefined {
   const { traits } = place.project;
   const given = keywords.get("become_user") ?? keywords.get("sudo_user");
   const become = keywords.get("become") ?? keywords.get("sudo");
   const user = given && textOf(translate(given, siteOf(place, given.at)));
-  const becomes = become ? (switchOf(become, place) ?? false) : traits.has("become");
+  const becomes = become ? (switchOf(become, place) ?? false) : becomesUnasked(place);
   if (user !== undefined && user !== "root" && becomes !== false) {
     if (module === undefined) traits.add("otherUser");
     if (!isTemplate(becomes)) return user;
     return `{{ ${expressionOf(user)} if ${expressionOf(becomes)} | bool else omit }}`;
+  }
+  if (module === undefined && user !== undefined && user !== "root") {
+    noteDifference(
+      place,
+      given?.at,
+      `an included task that turns "become" on runs as root, not as ${user}`,
+    );
   }
   // Something around the file may name another user, which Ansible would not use here.
   const isSaid = user === "root" || (become !== undefined && becomes === false);
