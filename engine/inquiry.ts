@@ -35,7 +35,7 @@ export class Inquiry {
     throwIfAny(book.problems);
     this.sources = new Sources(job, settings, options, { secrets: this.secrets, isInquiry: true });
     const globals = this.sources.globalsFor(book);
-    globals.commons?.show(rolesWithin(book.steps, undefined, book.library, globals.reads));
+    globals.commons?.show(rolesWithin(book.steps, book.library));
     const builtins = new Map(globals.builtins);
     for (const [name, value] of pretence) builtins.set(name, overlaid(builtins.get(name), value));
     this.scope = new Scope({ ...globals, builtins });

@@ -9,7 +9,7 @@ import { rolesWithin } from "./run/roles/announce.ts";
 export function shownByRoles(taskBook: TaskBook, modules: readonly Module[]): RoleFile[] {
   const { steps, library, problems } = compileTaskBook(taskBook, modules);
   if (problems.length > 0) return [];
-  const roles = rolesWithin(steps, undefined, library, new Set());
+  const roles = rolesWithin(steps, library);
   return [...new Map(roles.map(({ key, files }) => [key, files])).values()].flatMap((files) =>
     (["defaults", "vars"] as const).flatMap((part) => {
       const values = files[part] === undefined ? undefined : library.files.yaml(files[part]);

@@ -76,12 +76,13 @@ export class Library {
   }
 
   /** These steps, those of their groups, and those of all files that they may include. */
-  *stepsWithin(steps: readonly Step[]): Generator<Step> {
+  *stepsWithin(steps: readonly Step[], enters?: (step: Step) => boolean): Generator<Step> {
     const lists = new Set([steps]);
     for (const list of lists) {
       for (const step of allSteps(list)) {
         yield step;
-        const paths = isInclusion(step.body) ? step.body.candidates : [];
+        const paths =
+          isInclusion(step.body) && enters?.(step) !== false ? step.body.candidates : [];
         for (const path of paths) lists.add(this.includedFiles.get(path)?.steps ?? list);
       }
     }

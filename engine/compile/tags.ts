@@ -8,9 +8,16 @@ export const ALWAYS = "always";
 /** Runs only if one of its tags is asked for. */
 export const NEVER = "never";
 
-/** Those of these steps, their groups, and all files that they may include. */
-export function tagsWithin(steps: readonly Step[], library: Library): Set<string> {
+/** Those of these steps, their groups, and the files that they may include, if it `enters` them. */
+export function tagsWithin(
+  steps: readonly Step[],
+  library: Library,
+  enters?: (step: Step) => boolean,
+): Set<string> {
   return new Set(
-    [...library.stepsWithin(steps)].flatMap(({ tags, ownTags = [] }) => [...tags, ...ownTags]),
+    [...library.stepsWithin(steps, enters)].flatMap(({ tags, ownTags = [] }) => [
+      ...tags,
+      ...ownTags,
+    ]),
   );
 }

@@ -78,7 +78,8 @@ async function enter(runner: Runner, turn: Turn<Container>): Promise<Outcome> {
   }
 
   const outcome = await repeat(runner, { ...turn, place: inner }, contents);
-  const { problem, values, report, unforeseen } = outcome;
+  const { problem, values, report } = outcome;
+  const unforeseen = step.derive && (outcome.unforeseen ?? outcome.doubt);
   let failure: Outcome | undefined = problem && { status: "failed", problem, values, report };
   if (step.body.type === "steps") {
     const aftermath = {

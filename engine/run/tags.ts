@@ -25,7 +25,7 @@ export function reasonToLeaveOut(
     (asked.length === 0 || asked.includes(ALL) || isSelected || tags.includes(ALWAYS))
   )
     return undefined;
-  const inside = ownTags ? new Set() : tagsWithin([step], library);
+  const inside = tagsWithin([step], library, (it) => !it.ownTags);
   const wanted = isNever ? asked : [...asked, ALWAYS];
   if (wanted.some((tag) => inside.has(tag))) return undefined;
   return isNever ? `tagged "${NEVER}"` : "left out by --tags";

@@ -223,6 +223,15 @@ describe("handlers", () => {
     ]);
   });
 
+  test("test their role's whenEach", async () => {
+    const spec = `steps:
+    - ${notify("restart")}
+    - flushHandlers: true
+    - {role: web, whenEach: site == "shop"}
+    - ${notify("restart")}`;
+    expect(await logs(spec, files)).toEqual(["step", "step"]);
+  });
+
   test("stay owed after a failure", async () => {
     const { apply } = workbench();
     const own = {

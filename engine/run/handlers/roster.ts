@@ -41,8 +41,7 @@ export class Roster {
    */
   adopt({ path, handlers }: IncludedFile, place: Place, standIns?: HandlerList): Place {
     if (handlers.length === 0) return place;
-    const { frame, commons, includes, delegate, isSecret, surrounders, dryRun } = place;
-    const inherited = { frame, commons, includes, delegate, isSecret, surrounders, dryRun };
+    const inherited = inheritedByHandlers(place);
     if (standIns) {
       const lists = [standIns, ...place.handlers];
       for (const bound of standIns.byName.values()) {
@@ -123,6 +122,11 @@ export class Roster {
     }
     return list;
   }
+}
+
+function inheritedByHandlers(place: Place): Partial<Place> {
+  const { frame, commons, includes, conditions, delegate, isSecret, surrounders, dryRun } = place;
+  return { frame, commons, includes, conditions, delegate, isSecret, surrounders, dryRun };
 }
 
 function append<Key, Item>(lists: Map<Key, Item[]>, key: Key, item: Item): void {
