@@ -8,6 +8,8 @@ export class Knowledge {
   private readonly assigned = new Map<string, Set<string>>();
   private readonly loops = new Map<string, Set<Value>>();
   private readonly words = new Set<string>();
+  /** Whether the project has a Vault or `no_log`, so that any value may be a secret. */
+  hasSecrets = false;
 
   /** For each variable of an inventory, a file, a play, a task or `set_fact`. */
   define(name: string, value: Value): void {

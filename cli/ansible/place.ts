@@ -69,6 +69,8 @@ export interface Place {
   /** Those that each task has for itself, unless it says otherwise. */
   inherited: Keywords;
   isHandler: boolean;
+  /** For the `#jinja2:` line of the templates that the task names. */
+  settings?: string;
 }
 
 export function siteOf({ project, home }: Pick<Place, "project" | "home">, at?: Location): Site {

@@ -17,6 +17,7 @@ import { LINKED_OUT, outputFolder, requireFile, type Found } from "./finding.ts"
 
 type Folder = "templates" | "files";
 
+const HEADER = "#jinja2:";
 const OF_ONE_HOST = /\b(?:inventory_hostname|hostname|fqdn|ansible_hostname|ansible_fqdn)\b/;
 
 /** A path that is a variable may name any of these, so all of them are kept. */
@@ -121,16 +122,27 @@ function tryToShip(found: Found, folder: Folder, place: Place): string | undefin
 function shipFile(found: Found, content: Buffer, folder: Folder, place: Place): string {
   const { output } = place.project.importing;
   const path = claimPath(found, folder, place.project);
-  const text = folder === "templates" && isUtf8(content) ? content.toString() : undefined;
+  const { settings } = place;
+  const text =
+    folder === "templates" && isUtf8(content)
+      ? withSettings(content.toString(), settings)
+      : undefined;
   if (text !== undefined) place.contents.mention(text);
-  if (output.files.has(path)) return path;
+  if (output.files.has(path) && settings === undefined) return path;
 
   const isExecutable = (statSync(found.path).mode & 0o100) > 0;
   const site = siteOf(place, { file: found.path, line: 1, column: 1 });
   const shipped = text === undefined ? content : Buffer.from(translateFile(text, site));
   output.addFile(path, shipped, { isExecutable, from: found.path });
-  if (text !== undefined) shipLookedUp(text, { ...place, file: found.path });
+  if (text !== undefined) shipLookedUp(text, { ...place, file: found.path, settings: undefined });
   return path;
+}
+
+/** Those that it has already come last, and win. */
+function withSettings(text: string, settings: string | undefined): string {
+  if (settings === undefined) return text;
+  const own = text.startsWith(HEADER) ? `,${text.slice(HEADER.length)}` : `\n${text}`;
+  return `${HEADER} ${settings}${own}`;
 }
 
 function readBounded(path: string): Buffer {

@@ -47,8 +47,9 @@ export interface Task {
   /**
    * Takes an argument that names a file or a folder on the controller, and puts what it may mean
    * into the output. Throws a `Gap` if it is missing or outside the project.
+   * A template is given the `settings` as its `#jinja2:` line.
    */
-  ship(argument: string, as: "templates" | "files"): Shipped;
+  ship(argument: string, as: "templates" | "files", settings?: string): Shipped;
 }
 
 export interface Shipped {

@@ -55,10 +55,10 @@ export function convertModuleTask(given: Given, place: Place): Step {
       place.contents.own.assignments.push({ name, step: converted, isRegistered: false });
     },
     main: (it) => mains[mains.push(it) - 1] ?? it,
-    ship: (argument, as) => {
+    ship: (argument, as, settings) => {
       const path = args.raw(argument);
       if (!path) throw args.gap(argument, "is missing");
-      return ship(path, as, place);
+      return ship(path, as, { ...place, settings });
     },
   };
 

@@ -35,10 +35,12 @@ export function tagsOf(written: Sourced | undefined, place: Place): Value | unde
 export function sharedFields(keywords: Keywords, place: Place): Step {
   const environment = keywords.get("environment");
   const env = environment && translate(environment, siteOf(place, environment.at));
+  const secret = switchOf(keywords.get("no_log"), place);
+  if (secret !== undefined) place.project.importing.knowledge.hasSecrets = true;
   return step({
     env: Array.isArray(env) ? `{{ ${expressionOf(env)} | combine }}` : (env ?? undefined),
     // All nodes must agree on what is secret, so a template counts as true.
-    secret: switchOf(keywords.get("no_log"), place) === undefined ? undefined : true,
+    secret: secret === undefined ? undefined : true,
   });
 }
 

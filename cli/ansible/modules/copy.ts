@@ -1,0 +1,64 @@
+import { posix } from "node:path";
+import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
+import { expressionOf, isTemplate } from "../templates/index.ts";
+import { onlyIf } from "./arguments.ts";
+import type { Converter, Step, Task } from "./converter.ts";
+import { expressionOr, mayBe, sightingsOf } from "./paths/values.ts";
+import { fileOf } from "./paths/whole-file.ts";
+import { folderOf } from "./paths/whole-folder.ts";
+
+const YIELDS_DATA = /\|\s*(?:from_json|from_yaml|combine|items2dict|dict2items|list)\b[^|]*\}\}$/;
+
+export const copy: Converter = {
+  names: ["copy"],
+  aliases: { thirsty: "force" },
+  convert(task) {
+    const { args } = task;
+    args.pass("decrypt", "local_follow", "directory_mode");
+    args.drop("checksum", "what travels with a TaskBook is checked anyway");
+    const isRemote = args.flag("remote_src") ?? false;
+    if (args.has("content")) return fileOf(task, { content: contentOf(task) });
+    if (typeof isRemote === "boolean") return isRemote ? copyOnNode(task) : copyShipped(task);
+    const test = `${expressionOr(isRemote, "false")} | bool`;
+    return [
+      onlyIf(test, copyOnNode(task)),
+      ...copyShipped(task).map((it) => onlyIf(`not ${test}`, it)),
+    ];
+  },
+};
+
+/** Ansible writes a list or a map as JSON. */
+function contentOf(task: Task): Value {
+  const content = task.args.require("content");
+  const isData = (value: Value): boolean => isMap(value) || Array.isArray(value);
+  const isLone = isTemplate(content) && /^\{\{(?:(?!\}\}).)*\}\}$/s.test(content);
+  const own = (): string => expressionOf(content);
+  if (isData(content) || (isLone && YIELDS_DATA.test(content))) return `{{ ${own()} | to_json }}`;
+  const mayBeData =
+    isLone && !/\|\s*(?:to_|join|b64)/.test(content) && sightingsOf(task, "content").some(isData);
+  return mayBeData ? `{{ ${own()} if ${own()} is string else ${own()} | to_json }}` : content;
+}
+
+function copyOnNode(task: Task): Step {
+  const from = task.args.require("src");
+  const name = posix.basename(textOf(from) ?? "");
+  const mayBeFolder = !/\.\w+$/.test(name) || /\.d$|\/$/.test(textOf(from) ?? "");
+  return fileOf(task, { from, recursive: mayBeFolder || undefined });
+}
+
+function copyShipped(task: Task): Step[] {
+  const { path: source, found, content } = task.ship("src", "files");
+  if (content !== undefined) return [fileOf(task, { content }, found?.path)];
+  const written = textOf(task.args.raw("src")?.value) ?? "";
+  if (found?.isFolder || written.endsWith("/")) {
+    return folderOf(task, source, written.endsWith("/"), found?.path);
+  }
+  const single = fileOf(task, { source }, found?.path);
+  const isOpen = !found && written.endsWith("}}");
+  if (!isOpen || !(mayBe(task, "src", /\/$/) || mayBe(task, "dest", /\/$/))) return [single];
+
+  task.differs('"src" is taken for a folder only if it ends in "/"');
+  const test = `${expressionOf(source)}.endswith('/')`;
+  const folder = folderOf(task, `{{ ${expressionOf(source)}.rstrip('/') }}`, true);
+  return [onlyIf(`not ${test}`, single), ...folder.map((it) => onlyIf(test, it))];
+}
