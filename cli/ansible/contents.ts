@@ -20,10 +20,11 @@ interface Lists {
   notified: Named[];
   handlers: Named[];
   topics: Named[];
+  tags: Named[];
 }
 
 export class Contents {
-  readonly own: Lists = { assignments: [], notified: [], handlers: [], topics: [] };
+  readonly own: Lists = { assignments: [], notified: [], handlers: [], topics: [], tags: [] };
   readonly parts = new Set<Contents>();
   private readonly words = new Set<string>();
 

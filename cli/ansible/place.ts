@@ -10,7 +10,14 @@ import type { Step } from "./modules/converter.ts";
  * What some play or block of the project does. A file is converted once for all who include it, so
  * it must allow for any of them. The first pass finds these.
  */
-export type Trait = "become" | "alwaysBecome" | "otherUser" | "remotePlay" | "serial" | "rescue";
+export type Trait =
+  | "become"
+  | "alwaysBecome"
+  | "otherUser"
+  | "remotePlay"
+  | "serial"
+  | "rescue"
+  | "readsFailureLater";
 
 export interface Project {
   importing: Importing;
@@ -71,6 +78,7 @@ export interface Place {
   isHandler: boolean;
   /** For the `#jinja2:` line of the templates that the task names. */
   settings?: string;
+  isInRescue?: boolean;
 }
 
 export function siteOf({ project, home }: Pick<Place, "project" | "home">, at?: Location): Site {

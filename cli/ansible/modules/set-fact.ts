@@ -22,8 +22,9 @@ export const setFact: Converter = {
         const key = textOf(translate(new Sourced(name, given.source), site)) ?? name;
         return [key, isWord ? new Sourced(flagOf(given.value) ?? false, given.source) : given];
       });
-    return step({
-      set: translateVariables(mapOf(entries, entries[0]?.[1] ?? new Sourced(null)), site),
-    });
+    const set = translateVariables(mapOf(entries, entries[0]?.[1] ?? new Sourced(null)), site);
+    const names = [...set.keys()].filter((name) => !isTemplate(name));
+    const facts = new Map(names.map((name) => [name, `{{ ${name} }}`]));
+    return step({ set, derive: task.derive({ ansible_facts: facts }) });
   },
 };

@@ -4,7 +4,7 @@ import type { Sourced } from "../../../apis/values/source.ts";
 import { isMap, quoted, textOf, type Value } from "../../../apis/values/value.ts";
 import { Arguments } from "../modules/arguments.ts";
 import { step, type Step } from "../modules/converter.ts";
-import { siteOf, type Place, type Role } from "../place.ts";
+import { noteDifference, siteOf, type Place, type Role } from "../place.ts";
 import { END, remarkAt, setRemark } from "../remarks.ts";
 import { Gap } from "../report.ts";
 import { conditionOf, mapOf, splitVariables, variablesIn } from "../tasks/conditions.ts";
@@ -90,6 +90,10 @@ export function roleNamedBy(
   if (options.has("handlers")) throw args.gap("handlers_from", "has no counterpart");
   const [untaken] = args.untaken;
   if (untaken !== undefined) throw args.gap(untaken, "has no counterpart");
+
+  if (role && !isStatic && !options.has("private")) {
+    noteDifference(place, written.at, "the role's variables are seen also before it is included");
+  }
 
   const name = role?.name ?? anyRoleFitting(written, place);
   const body = step({ role: options.size > 0 ? new Map([["name", name], ...options]) : name });

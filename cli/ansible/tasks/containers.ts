@@ -25,10 +25,10 @@ export function inheritedCondition(
   const condition = conditionOf(written, siteOf(place, written?.at));
   if (!written || condition === undefined) return new Map();
   const isAltered = contents.assignsAnyOf(written.value) || speaksOfItems(written.value, place);
-  const isMissed =
-    contents.all("assignments").some((it) => it.isRegistered) ||
-    contents.all("handlers").length > 0;
-  return new Map([[isAltered || (isMissed && !isGroup) ? "whenEach" : "when", condition]]);
+  const isMissed = !isGroup && contents.all("assignments").some((it) => it.isRegistered);
+  // The handlers of a role test it too.
+  const isForEach = isAltered || isMissed || contents.all("handlers").length > 0;
+  return new Map([[isForEach ? "whenEach" : "when", condition]]);
 }
 
 export function speaksOfItems(value: Value, { project }: Place): boolean {

@@ -18,7 +18,15 @@ export function includeVars(place: Place): Converter {
 
       const { path, names } = shipVariables(given, place);
       const name = args.literal("name");
-      for (const assigned of name === undefined ? names : [name]) task.assigns(assigned);
+      const assigned = name === undefined ? names : [name];
+      for (const it of assigned) task.assigns(it);
+      const { knowledge } = task.site.importing;
+      const facts = assigned.filter((it) => knowledge.assignersOf(it).includes("set_fact"));
+      if (facts.length > 0) {
+        task.differs(
+          `this replaces an earlier set_fact of ${facts.join(", ")}, which Ansible would keep`,
+        );
+      }
       const loadVars = name === undefined ? path : { path, as: variableName(name) };
       return step({ loadVars });
     },

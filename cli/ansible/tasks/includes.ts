@@ -10,7 +10,7 @@ import { yamlFilesUnder } from "../files/finding.ts";
 import { convertTaskFile, readTasks } from "../files/task-files.ts";
 
 import { FREE_FORM, step, type Step } from "../modules/converter.ts";
-import { siteOf, type Keywords, type Place } from "../place.ts";
+import { noteDifference, siteOf, type Keywords, type Place } from "../place.ts";
 import { Gap } from "../report.ts";
 import { roleNamedBy } from "../roles/including.ts";
 import { translate } from "../templates/index.ts";
@@ -63,10 +63,13 @@ export function convertInclude(
     ...variablesIn(task.get("vars")),
     ...variablesIn(isStatic ? undefined : passed.get("vars")),
   ];
+  // The tags of the tasks inside count only if the include itself is selected.
+  const hasTags = contents.all("tags").length > 0 || passed.has("tags");
+  if (!isStatic && !isRole) noteOverriddenParams(given, place);
   const own = isStatic
     ? {}
     : {
-        ownTags: tagsOf(task.get("tags"), place),
+        ownTags: tagsOf(task.get("tags"), place) ?? (hasTags ? [] : undefined),
         when: conditionOf(task.get("when"), siteOf(place, written.at)),
       };
   return new Map([
@@ -78,6 +81,15 @@ export function convertInclude(
     ...fieldsAround(passed, place),
     ...step({ notify: notifyOf(passed.get("notify"), from) }),
   ]);
+}
+
+function noteOverriddenParams(given: Sourced[], place: Place): void {
+  const assigned = new Set(place.contents.all("assignments").map(({ name }) => name));
+  for (const [name, { at }] of given.flatMap((it) => it.entries())) {
+    if (!assigned.has(name)) continue;
+    const message = `the included tasks see what they set ${name} to, where Ansible keeps this value`;
+    noteDifference(place, at, message);
+  }
 }
 
 function conditionInside(

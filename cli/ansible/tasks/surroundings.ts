@@ -28,6 +28,7 @@ export function tagsOf(written: Sourced | undefined, place: Place): Value | unde
     noteDifference(place, written.at, `the tag ${text} is left out, as it is a template`);
     return [];
   });
+  place.contents.own.tags.push(...tags.map((name) => ({ name, at: written.at })));
   return tags.length > 0 ? [...new Set(tags.filter(Boolean))] : undefined;
 }
 

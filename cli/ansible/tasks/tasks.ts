@@ -2,7 +2,9 @@
 import { Problem } from "../../../apis/problem.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import { describeType, isMap, quoted, textOf, type Value } from "../../../apis/values/value.ts";
+import { wordsOf } from "../contents.ts";
 import { shipLookedUp } from "../files/shipping.ts";
+import { joined } from "../files/task-files.ts";
 import { step, type Step } from "../modules/converter.ts";
 import { siteOf, type Keywords, type Place } from "../place.ts";
 import { END, remarkAt, setRemark } from "../remarks.ts";
@@ -16,6 +18,7 @@ import { convertInclude, INCLUDES } from "./includes.ts";
 import { addFields, keepComments } from "./layout.ts";
 import { loopOf } from "./loops.ts";
 import { convertModuleTask } from "./module-task.ts";
+import { allowForResults } from "./results.ts";
 import { stepFor } from "./step-for.ts";
 import { INHERITED, ownFields, sharedFields, tagsOf } from "./surroundings.ts";
 
@@ -64,6 +67,9 @@ function fillFromTask(converted: Step, keywords: Keywords, written: Sourced, pla
   const { knowledge } = place.project.importing;
   place.contents.mention(written.value);
   shipLookedUp(written.value, place);
+  if (!place.isInRescue && wordsOf(written.value).some((it) => it.startsWith("ansible_failed_"))) {
+    place.project.traits.add("readsFailureLater");
+  }
   const register = textOf(keywords.get("register")?.value);
   const reach = step({
     tags: tagsOf(keywords.get("tags"), place),
@@ -91,6 +97,7 @@ function fillFromTask(converted: Step, keywords: Keywords, written: Sourced, pla
   addFields(converted, sharedFields(keywords, place));
   addFields(converted, ownFields(keywords, action.module, place));
   addFields(converted, step({ notify: notifyOf(keywords.get("notify"), place) }));
+  allowForResults(converted, keywords, place);
   // Only then does the run outlive a failed item, and show whether the others were tried.
   const isSurvivable = place.project.traits.has("rescue") && !converted.has("ignoreErrors");
   if (converted.has("loop") && isSurvivable) converted.set("keepGoing", true);
@@ -105,9 +112,12 @@ function convertBlock(block: Keywords, around: Place): Step {
   if (block.has("rescue")) traits.add("rescue");
   contents.mention([...block].flatMap(([key, it]) => (BLOCK_PARTS.includes(key) ? [] : it.value)));
 
-  const [steps = [], rescue = [], always = []] = BLOCK_PARTS.map((key) =>
-    convertTasks(block.get(key), place),
+  const [steps = [], own = [], always = []] = BLOCK_PARTS.map((key) =>
+    convertTasks(block.get(key), key === "rescue" ? { ...place, isInRescue: true } : place),
   );
+  // Ansible keeps the failure for all later tasks.
+  const isKept = own.length > 0 && traits.has("readsFailureLater");
+  const rescue = isKept ? joined([[step({ set: { failure: "{{ failure }}" } })], own]) : own;
   const isLocal = (name: string, value: Value): boolean =>
     importing.knowledge.isAssigned(name) || speaksOfItems(value, place);
   return new Map([
