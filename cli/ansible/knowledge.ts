@@ -1,5 +1,14 @@
 // What is known of the whole project. The first pass gathers it, and the second can rely on it.
+import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, type Value } from "../../apis/values/value.ts";
+
+/**
+ * What a template does with a variable, or with an entry of that name.
+ * - `structure`: what suits only a list, a map or a boolean.
+ * - `type`: anything else in which a number differs from its text.
+ * - `print`, `mode`: it is only printed, or is all of a file's mode.
+ */
+export type Use = "structure" | "type" | "print" | "mode";
 
 /** Names are Ansible's, and values are as they were written, before any translation. */
 export class Knowledge {
@@ -10,6 +19,9 @@ export class Knowledge {
   private readonly words = new Set<string>();
   /** Whether the project has a Vault or `no_log`, so that any value may be a secret. */
   hasSecrets = false;
+  private readonly uses = new Map<string, Set<Use>>();
+  /** By node, the inventory's values that win there. */
+  readonly hosts = new Map<string, ReadonlyMap<string, Sourced>>();
 
   /** For each variable of an inventory, a file, a play, a task or `set_fact`. */
   define(name: string, value: Value): void {
@@ -31,6 +43,18 @@ export class Knowledge {
   /** For the text of each template and condition. */
   mention(text: string): void {
     for (const word of wordsIn(text)) this.words.add(word);
+  }
+
+  defineHost(node: string, values: ReadonlyMap<string, Sourced>): void {
+    this.hosts.set(node, values);
+  }
+
+  use(name: string, use: Use): void {
+    addTo(this.uses, name, use);
+  }
+
+  usesOf(name: string): Use[] {
+    return [...(this.uses.get(name) ?? [])];
   }
 
   valuesOf(name: string): Value[] {
@@ -62,6 +86,10 @@ export class Knowledge {
   /** Whether any template has this word, as a name, as a field or inside quotes. */
   isMentioned(word: string): boolean {
     return this.words.has(word);
+  }
+
+  get mentioned(): string[] {
+    return [...this.words].sort();
   }
 
   private noteEntries(value: Value): void {

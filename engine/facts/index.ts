@@ -52,6 +52,11 @@ export function basicFacts(): Record<string, Plain> {
   return Object.fromEntries([...facts].map(([name, fact]) => [name, toPlain(fact)]));
 }
 
+/** Leaves out interfaces, whose names only the host knows. */
+export function isFactName(name: string): boolean {
+  return TOPIC_OF.has(name) || name === "local";
+}
+
 /** Whether other nodes may read a fact. A name that no topic has may be that of an interface. */
 export function isShareable(name: string): boolean {
   return TOPIC_OF.get(name)?.isPrivate !== true;

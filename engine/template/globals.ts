@@ -1,5 +1,5 @@
 // The functions that every template can call. A variable of the same name hides one.
-import type { Context } from "./contract.ts";
+import { type Context, LazyMap } from "./contract.ts";
 import { now } from "./filters/times.ts";
 import { LOOKUP_FUNCTIONS, lookupFunction } from "./lookups/index.ts";
 import { lipsum } from "./lorem.ts";
@@ -76,10 +76,16 @@ const GLOBALS = new Registry({
   undef: ["hint?", undef],
 });
 
-export const FUNCTION_NAMES = [...GLOBALS.names, ...LOOKUP_FUNCTIONS];
+export const FUNCTION_NAMES = [...GLOBALS.names, ...LOOKUP_FUNCTIONS, "vars"];
 
 export function globalNamed(name: string, context: Context): Item | undefined {
   if (LOOKUP_FUNCTIONS.includes(name)) return lookupFunction(name, context);
+  if (name === "vars") {
+    return new LazyMap(
+      () => context.names(),
+      (key) => context.lookup(key),
+    );
+  }
   const invoke = GLOBALS.find(name);
   return invoke && new Callable(invoke);
 }

@@ -2,7 +2,9 @@
 import { Numeral } from "../../../apis/values/value.ts";
 import { compileQuery } from "../jmespath/query.ts";
 import { readJson, unicodeEscape, writeJson } from "../python/json.ts";
+import { readLiteral } from "../python/literal.ts";
 import { prettyPrint } from "../python/pretty.ts";
+import { toText } from "../python/print.ts";
 import { replaceEach } from "../python/text.ts";
 import { readYamlDocuments } from "../python/yaml-reader.ts";
 import { writeYaml } from "../python/yaml.ts";
@@ -78,6 +80,14 @@ function toYaml(usualIndent: bigint, usualFlow: Item): Builtin {
   ];
 }
 
+/** What Ansible makes of a value that a variable's template prints. */
+function reread(item: Item): Item {
+  const value = bare(item);
+  if (typeof value === "string") return readLiteral(value) ?? item;
+  const isPrinted = value === null || typeof value === "bigint" || typeof value === "number";
+  return isPrinted ? toText(item) : item;
+}
+
 export const FORMAT_FILTERS: Builtins = {
   to_json: ["a, indent?, sort_keys?, ensure_ascii?, separators?", toJson],
   to_nice_json: [
@@ -95,5 +105,6 @@ export const FORMAT_FILTERS: Builtins = {
   from_yaml: fromYaml(onlyDocument),
   from_yaml_all: fromYaml((documents) => documents),
   json_query: ["data, expr", (data, query) => compileQuery(asText(query))(data)],
+  reread: ["value", reread],
   pprint: ["value", prettyPrint],
 };

@@ -33,6 +33,9 @@ export class ExpressionParser extends TokenParser {
   /** Every name given a value so far. */
   private readonly bound = new Set<string>();
 
+  /** Hears of an atom, and of each access, call, filter and test of it, as soon as that is read. */
+  protected onOperand?(node: Expr): void;
+
   protected expectNewName(): string {
     if (CONSTANTS.has(this.next.value)) this.expected("a name");
     const name = this.expectName();
@@ -157,6 +160,7 @@ export class ExpressionParser extends TokenParser {
   protected override parsePostfix(start: Expr): Expr {
     let target = start;
     while (true) {
+      this.onOperand?.(target);
       if (this.skipOperator(".")) target = this.parseAttribute(target);
       else if (this.skipOperator("[")) target = this.parseSubscript(target);
       else if (this.isAt("operator", "(")) target = this.parseCallOf(target);
@@ -224,6 +228,7 @@ export class ExpressionParser extends TokenParser {
   protected override parseFilter(start: Expr): Expr {
     let input = start;
     while (true) {
+      this.onOperand?.(input);
       if (this.skipOperator("|")) {
         const applied = this.parseApplication();
         input = { typename: "Filter", input, applied, ...positionOf(applied) };

@@ -11,6 +11,9 @@ import type { Position } from "./tree.ts";
 export interface Token extends Position {
   type: string;
   value: string;
+  /** Where it starts and ends in the text. Only those of words and data span anything. */
+  from: number;
+  to: number;
 }
 
 const DIGITS = String.raw`\d+(?:_\d+)*`;
@@ -113,7 +116,8 @@ export class Lexer {
       const startsLine = lastLine > 0 || this.index === 0 || this.text[this.index - 1] === "\n";
       if (startsLine && stripStart(data.slice(lastLine)) === "") data = data.slice(0, lastLine);
     }
-    if (data !== "") this.push("data", data.replaceAll("\n", this.dialect.newline_sequence));
+    if (data !== "") {
+ this.push("data", data.replaceAll("\n", this.dialect.newline_sequence), data.length);}
     this.index = end;
   }
 
@@ -140,7 +144,7 @@ export class Lexer {
     const closing = isBlock ? this.dialect.block_end_string : this.dialect.variable_end_string;
     // Ansible leaves backslashes alone in a parameter's `{{ }}`, since YAML has had its turn.
     const keepsBackslashes = !isBlock && !this.origin.isFile;
-    this.tokens.push({ type: `${kind}-start`, value: "", ...start });
+    this.tokens.push({ type: `${kind}-start`, value: "", ...start, from: this.index, to: this.index });
 
     let depth = 0;
     while (this.skipSpace()) {
@@ -164,7 +168,8 @@ export class Lexer {
     for (const [type, pattern] of WORDS) {
       const word = this.find(pattern)?.[0];
       if (word === undefined) continue;
-      this.push(type, type === "string" ? this.readString(word, keepsBackslashes) : word);
+      const value = type === "string" ? this.readString(word, keepsBackslashes) : word;
+      this.push(type, value, word.length);
       this.index += word.length;
       return;
     }
@@ -204,9 +209,9 @@ export class Lexer {
     return pattern.exec(this.text);
   }
 
-  private push(type: string, value: string): void {
+  private push(type: string, value: string, length = 0): void {
     const { lineno, colno } = this.position();
-    this.tokens.push({ type, value, lineno, colno });
+    this.tokens.push({ type, value, lineno, colno, from: this.index, to: this.index + length });
   }
 
   private position(): Position {

@@ -1,0 +1,77 @@
+// Lookups. In Ansible they run on the controller, of which tend has none.
+import { lookupsOf } from "../../../engine/template/lookups/index.ts";
+import type { Expr } from "../../../engine/template/syntax/tree.ts";
+import { refusalBy } from "./applications.ts";
+import { bound, type Code, entry, filtered, tight } from "./code.ts";
+import { variableNamedBy } from "./names.ts";
+import { fetched } from "./outside.ts";
+import { password } from "./passwords.ts";
+import type { Rewriter } from "./rewriter.ts";
+import { keywordOf, literalText, type Lookup, lookupOf } from "./shapes.ts";
+
+type Counterpart = (lookup: Lookup, node: Expr, rewriter: Rewriter) => Code | undefined;
+
+const COUNTERPARTS = new Map<string, Counterpart>([
+  ["vars", variable],
+  ["env", environment],
+  ["inventory_hostnames", hosts],
+  ["password", password],
+  ["pipe", fetched],
+  ["lines", fetched],
+  ["url", fetched],
+]);
+const OF_FILES = ["file", "template", "fileglob", "first_found"];
+
+export function lookupsRule(node: Expr, rewriter: Rewriter): Code | undefined {
+  const lookup = lookupOf(node);
+  if (!lookup) return undefined;
+  const { plugin, terms } = lookup;
+  const counterpart = COUNTERPARTS.get(plugin)?.(lookup, node, rewriter);
+  if (counterpart) return counterpart;
+
+  const outside = terms.map(startOf).find((path) => /^[/~]/.test(path));
+  if (OF_FILES.includes(plugin) && outside !== undefined) {
+    return rewriter.gap(node, `the lookup "${plugin}" reads ${outside}, which is on the controller and not in the project`);
+  }
+  const reason = refusalBy(lookupsOf(), plugin);
+  return reason === undefined ? undefined : rewriter.gap(node, reason);
+}
+
+function startOf(term: Expr): string {
+  if (term.typename === "Add" || term.typename === "Concat") return startOf(term.left);
+  return literalText(term) ?? "";
+}
+
+function variable({ terms: [key, other], args, wantsList }: Lookup, node: Expr, rewriter: Rewriter): Code | undefined {
+  const value = key && !other ? variableNamedBy(key, node, rewriter) : undefined;
+  if (!value) return undefined;
+  const fallback = keywordOf(args, "default");
+  const code = fallback ? filtered(`${bound(value, "filtered")} | default(${rewriter.text(fallback)})`) : value;
+  return wantsList ? tight(`[${code.text}]`) : code;
+}
+
+function environment({ terms }: Lookup, node: Expr, rewriter: Rewriter): undefined {
+  const name = literalText(terms[0]) ?? "a name";
+  rewriter.differs(node, `the lookup "env" now finds ${name} in tend's environment on the node, not in the controller's`);
+}
+
+/** For a pattern of groups, such as `web:&live:!old`. */
+function hosts({ terms: [term, other], wantsList }: Lookup, _: Expr, rewriter: Rewriter): Code | undefined {
+  const parts = other ? undefined : literalText(term)?.split(/\s*[:,]\s*/);
+  if (!parts?.every((part) => /^[&!]?(?:[\w.-]+|\*)$/.test(part))) return undefined;
+  const members = (part: string): Code => {
+    const name = part.replace(/^[&!]/, "");
+    if (name === "all" || name === "*") return filtered("nodes | list");
+    if (rewriter.knowledge.hosts.has(name)) return tight(`['${name}']`);
+    return filtered(`${entry("groups", name).text} | default([])`);
+  };
+  const [first = "all", ...added] = parts.filter((part) => /^[^&!]/.test(part));
+  const list = [
+    members(first).text,
+    ...added.map((part) => `union(${members(part).text})`),
+    ...parts.filter((part) => part.startsWith("&")).map((part) => `select('in', ${members(part).text})`),
+    ...parts.filter((part) => part.startsWith("!")).map((part) => `reject('in', ${members(part).text})`),
+    ...(wantsList ? [] : ["join(',')"]),
+  ];
+  return filtered(list.join(" | "));
+}

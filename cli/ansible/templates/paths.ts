@@ -1,0 +1,60 @@
+// Paths into the project, where `tasks/` has become `steps/`, and what asks about the controller's.
+import type { Expr } from "../../../engine/template/syntax/tree.ts";
+import { type Code, filtered, loose, tight } from "./code.ts";
+import type { Rewriter } from "./rewriter.ts";
+import { appliedName, literalText, lookupOf } from "./shapes.ts";
+import { isExpression, type Node } from "./source.ts";
+
+/** Folds the folders that translation has made literal into the text around them. */
+export function withProjectPaths(template: string): string {
+  return template
+    .replace(/\{\{ *'(roles\/[\w.-]+|\.)' *\}\}(\/tasks\b(?![.-]))?/g, (_, folder: string, tasks?: string) =>
+      tasks ? `${folder}/steps` : folder,
+    );
+}
+
+/** For `role_path ~ '/tasks/a.yml'`, and for `tasks` among the terms of `first_found`. */
+export function tasksFolderRule(node: Expr, rewriter: Rewriter): Code | undefined {
+  if (!/^\/?tasks(?:\/|$)/.test(literalText(node) ?? "")) return undefined;
+  let around: Node | undefined = rewriter.parentOf(node);
+  const before = around?.typename === "Add" || around?.typename === "Concat" ? around.left : undefined;
+  const isAppended = rewriter.isName(before, "role_path") || rewriter.isName(before, "playbook_dir");
+  while (around && isExpression(around) && !lookupOf(around)) around = rewriter.parentOf(around);
+  const isSearched = around !== undefined && lookupOf(around)?.plugin === "first_found";
+  return isAppended || isSearched ? tight(rewriter.source.textOf(node).replace("tasks", "steps")) : undefined;
+}
+
+const NOW = "now looks among the TaskBook's files, not the controller's";
+
+export function controllerFilesRule(node: Expr, rewriter: Rewriter): Code | undefined {
+  if (node.typename !== "Filter" && node.typename !== "Test") return undefined;
+  const name = appliedName(node, node.typename);
+  const instead = (code: Code, difference: string): Code => {
+    rewriter.differs(node, `"${name}" ${difference}`);
+    return code;
+  };
+  const path = (): string => rewriter.text(node.input, "filtered");
+  const isFile = (): string => `query('first_found', ${rewriter.text(node.input)}, skip=true)`;
+  const isFolder = (): string => `query('fileglob', ${path()} ~ '/*')`;
+  switch (`${node.typename === "Test" ? "is" : "|"} ${name}`) {
+    case "| realpath":
+      return instead(filtered(`${path()} | normpath`), "now follows no links, and leaves a relative path relative");
+    case "| expanduser":
+      return instead(
+        filtered(`${path()} | regex_replace('^~(?=/|$)', facts.user_dir)`),
+        "now gives the home of tend's user on the node, and knows no other user's",
+      );
+    case "| fileglob":
+      return instead(tight(`query('fileglob', ${rewriter.text(node.input)})`), NOW);
+    case "is file":
+    case "is is_file":
+      return instead(loose(`${isFile()} != []`), NOW);
+    case "is directory":
+    case "is is_dir":
+      return instead(loose(`${isFolder()} != []`), NOW);
+    case "is exists":
+      return instead(loose(`${isFile()} + ${isFolder()} != []`), NOW);
+    default:
+      return undefined;
+  }
+}

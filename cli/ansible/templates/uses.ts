@@ -1,0 +1,57 @@
+// Tells Knowledge what a template does with each variable and entry that it names.
+import type { Expr } from "../../../engine/template/syntax/tree.ts";
+import type { Use } from "../knowledge.ts";
+import type { Rewriter } from "./rewriter.ts";
+import { accessOf, appliedName, wordsOf } from "./shapes.ts";
+import { isExpression, nodesIn } from "./source.ts";
+
+const PASSING_ON = wordsOf("default d mandatory");
+/** A number and its text are the same to these. */
+const INDIFFERENT = wordsOf(`int float string lower upper trim quote replace regex_replace bool
+  defined undefined version version_compare from_json from_yaml`);
+const FOR_STRUCTURES = wordsOf(`list map select reject selectattr rejectattr flatten unique union
+  intersect difference sort dictsort zip product combine dict2items items2dict subelements join
+  json_query first last ternary to_json to_nice_json to_yaml to_nice_yaml mapping`);
+const METHODS_OF_MAPS = wordsOf("items keys values get");
+
+export function noteUses(rewriter: Rewriter): void {
+  for (const node of nodesIn(rewriter.source.root).filter(isExpression)) {
+    const name = node.typename === "Symbol" ? node.value : accessOf(node)?.name;
+    if (name !== undefined) rewriter.knowledge.use(name, useOf(node, rewriter));
+  }
+}
+
+function useOf(node: Expr, rewriter: Rewriter): Use {
+  const parent = rewriter.parentOf(node);
+  switch (parent?.typename) {
+    case "Output":
+    case "Concat":
+      return "print";
+    case "Filter":
+    case "Test": {
+      const name = appliedName(parent, parent.typename);
+      if (PASSING_ON.has(name)) return useOf(parent, rewriter);
+      if (parent.input !== node) return "type";
+      if (INDIFFERENT.has(name)) return "print";
+      return FOR_STRUCTURES.has(name) ? "structure" : "type";
+    }
+    case "Attribute": {
+      const around = rewriter.parentOf(parent);
+      const isCalled = around?.typename === "Call" && around.callee === parent;
+      return isCalled && !METHODS_OF_MAPS.has(parent.name) ? "type" : "structure";
+    }
+    case "Subscript":
+      return parent.target === node ? "structure" : "print";
+    case "InlineIf":
+      return parent.cond === node ? "structure" : useOf(parent, rewriter);
+    case undefined:
+    case "For":
+    case "If":
+    case "Not":
+    case "And":
+    case "Or":
+      return "structure";
+    default:
+      return "type";
+  }
+}
