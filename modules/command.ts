@@ -1,5 +1,6 @@
 import { because, listOf } from "../apis/schema/fields.ts";
 import { commandLine, defineAction, joinWords, printable } from "../engine/module/index.ts";
+import { expandWord } from "./commands/expansion.ts";
 import { RUN_NOTES, RUN_RESULT } from "./commands/notes.ts";
 import { guardRun, performRun, reachOfRun, resumeRun, RUN_PARAMETERS } from "./commands/running.ts";
 
@@ -17,6 +18,8 @@ export const command = defineAction({
       "Only the text that you wrote separates words, so a value is never more than one " +
       "argument.",
     "To pass a list as several arguments, build `argv`: `argv: \"{{ ['install'] + packages }}\"`.",
+    "A `{{ value | raw }}` is split into words as if you had written it. With `expand`, `~` and " +
+      "`$NAME` are filled in in each word too.",
     ...RUN_NOTES,
   ],
   result: RUN_RESULT,
@@ -40,7 +43,11 @@ export const command = defineAction({
   describe: (spec) => `run: ${joinWords(wordsOf(spec))}`,
   guardedBy: ["creates", "removes", "unless"],
   guard: (spec, host) => guardRun(spec, spec.unless, host),
-  perform: (spec, host) => performRun(wordsOf(spec), spec, host),
+  async perform(spec, host) {
+    const words = wordsOf(spec);
+    const expanded = spec.expand ? words.map((word) => expandWord(word, spec, host)) : [];
+    return performRun(spec.expand ? await Promise.all(expanded) : words, words, spec, host);
+  },
   resume: (_spec, _keepsake, host) => resumeRun(host),
 });
 

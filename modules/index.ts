@@ -38,6 +38,7 @@ import { read } from "./read.ts";
 import { reboot } from "./reboot.ts";
 import { replace } from "./replace.ts";
 import { route } from "./route.ts";
+import { script } from "./script.ts";
 import { service } from "./service.ts";
 import { serviceStatus } from "./service-status.ts";
 import { services } from "./services.ts";
@@ -87,6 +88,7 @@ export const MODULES: readonly Module[] = [
   reboot,
   command,
   shell,
+  script,
   opentofu,
   stat,
   read,

@@ -5,7 +5,7 @@ import { guardRun, performRun, reachOfRun, resumeRun, RUN_PARAMETERS } from "./c
 
 export const shell = defineAction({
   name: "shell",
-  summary: "Runs a script through /bin/sh.",
+  summary: "Runs a script through /bin/sh, or another shell.",
   example: `
     - shell: web-dump {{ title }} | gzip > /var/backups/web.gz
     - shell:
@@ -30,6 +30,7 @@ export const shell = defineAction({
     run: text().optional().describe("The script. A value in it is text, in or out of quotes."),
     argv: listOf(printable()).optional().describe("One command as a list of words, all text."),
     unless: text().optional().describe("It does not run if this script succeeds."),
+    executable: text().optional().describe("Another shell, such as `/bin/bash`."),
     ...RUN_PARAMETERS,
   },
   syntax: { run: "script", unless: "script" },
@@ -41,8 +42,8 @@ export const shell = defineAction({
   describe: (spec) => `run: ${scriptOf(spec)}`,
   guardedBy: ["creates", "removes", "unless"],
   guard: (spec, host) =>
-    guardRun(spec, spec.unless === undefined ? undefined : inShell(spec.unless), host),
-  perform: (spec, host) => performRun(inShell(scriptOf(spec)), spec, host),
+    guardRun(spec, spec.unless === undefined ? undefined : inShell(spec.unless, spec), host),
+  perform: (spec, host) => performRun(inShell(scriptOf(spec), spec), scriptOf(spec), spec, host),
   resume: (_spec, _keepsake, host) => resumeRun(host),
 });
 
@@ -50,6 +51,6 @@ function scriptOf({ run, argv = [] }: { run?: string; argv?: string[] }): string
   return run ?? argv.map(quote).join(" ");
 }
 
-function inShell(script: string): string[] {
-  return ["/bin/sh", "-c", "--", script];
+function inShell(script: string, { executable }: { executable?: string }): string[] {
+  return executable === undefined ? ["/bin/sh", "-c", "--", script] : [executable, "-c", script];
 }

@@ -7,8 +7,9 @@ import { isMap, type Value } from "../../apis/values/value.ts";
  * - `structure`: what suits only a list, a map or a boolean.
  * - `type`: anything else in which a number differs from its text.
  * - `print`, `mode`: it is only printed, or is all of a file's mode.
+ * - `status`: its `rc` is compared with one that a missing program gives.
  */
-export type Use = "structure" | "type" | "print" | "mode";
+export type Use = "structure" | "type" | "print" | "mode" | "status";
 
 /** Names are Ansible's, and values are as they were written, before any translation. */
 export class Knowledge {

@@ -5,18 +5,21 @@ import { Problem } from "../../apis/problem.ts";
 import { flag, mapOf, matching, text, type Fields } from "../../apis/schema/fields.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
-import { absolutePath, failureOf, printable } from "../../engine/module/index.ts";
+import { failureOf, printable } from "../../engine/module/index.ts";
 import { acrossRestart, endOfHandedOver } from "../../engine/module/index.ts";
 import type { Finding, Host, ProcessResult, Resource } from "../../engine/module/index.ts";
 import { runAsUser } from "../accounts/acting.ts";
 import { locate, reachOfPath } from "../paths/locate.ts";
+import { userPath } from "../paths/user-paths.ts";
+import { detailsOf } from "./details.ts";
+import { anythingFits, expandWord, inHomeOf } from "./expansion.ts";
 
 const guardPath = matching(/^[^\0]+$/, "a path", "Name a file or a directory.");
 
 export const RUN_PARAMETERS = {
   creates: guardPath.optional().describe("It does not run if this path exists."),
   removes: guardPath.optional().describe("It runs only if this path exists."),
-  cwd: absolutePath().optional().describe("The directory to run in. The default is `/`."),
+  cwd: userPath().optional().describe("The directory to run in. The default is `/`."),
   env: mapOf(printable(), environmentName())
     .optional()
     .describe("Variables added to tend's own environment."),
@@ -25,22 +28,24 @@ export const RUN_PARAMETERS = {
   readOnly: flag()
     .default(false)
     .describe("It changes nothing: it is reported `unchanged`, and a plan runs it too."),
+  expand: flag().default(false).describe("Fills in `~`, `$NAME` and wildcards, as the notes say."),
+  details: flag().default(false).describe("Adds `cmd`, `start`, `end` and `delta` to the result."),
 };
 
-type RunSpec = Fields<typeof RUN_PARAMETERS>;
+export type RunSpec = Fields<typeof RUN_PARAMETERS>;
 
 export async function guardRun(
   spec: RunSpec,
   unless: string[] | undefined,
   host: Host,
 ): Promise<Finding | undefined> {
-  const exists = (path: string): boolean =>
-    locate(within(spec.cwd, path), host, { follow: true }).exists;
   const needless = (note: string): Finding => ({ note, values: valuesOf(0, "", "") });
 
   const { creates, removes } = spec;
-  if (creates !== undefined && exists(creates)) return needless(`${creates} exists`);
-  if (removes !== undefined && !exists(removes)) return needless(`${removes} does not exist`);
+  if (creates !== undefined && (await exists(creates, spec, host)))
+    return needless(`${creates} exists`);
+  if (removes !== undefined && !(await exists(removes, spec, host)))
+    return needless(`${removes} does not exist`);
   if (!unless) return undefined;
 
   const result = await start(unless, { ...spec, stdin: undefined }, host);
@@ -48,8 +53,24 @@ export async function guardRun(
   return result.rc === 0 ? needless('the "unless" command succeeded') : undefined;
 }
 
-export async function performRun(argv: string[], spec: RunSpec, host: Host): Promise<Finding> {
-  return findingOf(await acrossRestart(host, "", () => start(argv, spec, host)));
+async function exists(path: string, spec: RunSpec, host: Host): Promise<boolean> {
+  const cwd = spec.cwd && (await inHomeOf(spec, spec.cwd, host));
+  if (!spec.expand) return locate(within(cwd, path), host, { follow: true }).exists;
+  const pattern = await expandWord(path, spec, host);
+  return anythingFits(pattern.startsWith("/") ? "/" : (cwd ?? "/"), pattern.split("/"), host);
+}
+
+/** `cmd` is the command as its author wrote it. */
+export async function performRun(
+  argv: string[],
+  cmd: string | string[],
+  spec: RunSpec,
+  host: Host,
+): Promise<Finding> {
+  const began = new Date();
+  const finding = findingOf(await acrossRestart(host, "", () => start(argv, spec, host)));
+  if (!spec.details) return finding;
+  return { ...finding, values: new Map([...finding.values, ...detailsOf(cmd, began, new Date())]) };
 }
 
 export async function resumeRun(host: Host): Promise<Finding> {
@@ -65,9 +86,15 @@ function findingOf(result: ProcessResult): Finding {
   };
 }
 
-export function reachOfRun({ creates, removes, cwd }: Partial<RunSpec>, host: Host): Resource[] {
+export function reachOfRun(
+  { creates, removes, cwd, expand }: Partial<RunSpec>,
+  host: Host,
+): Resource[] {
   const paths = [creates, removes].filter((path) => path !== undefined);
-  return paths.flatMap((path) => reachOfPath({ path: within(cwd, path) }, host));
+  return paths.flatMap((written) => {
+    const path = expand && written.startsWith("~") ? written : within(cwd, written);
+    return reachOfPath({ path: expand ? path.replace(/(?<=\/)[^/]*[*?[$].*/s, "") : path }, host);
+  });
 }
 
 function within(cwd: string | undefined, path: string): string {
@@ -75,7 +102,8 @@ function within(cwd: string | undefined, path: string): string {
 }
 
 async function start(argv: string[], spec: RunSpec, host: Host): Promise<ProcessResult> {
-  const { cwd, stdin } = spec;
+  const { stdin } = spec;
+  const cwd = spec.cwd && (await inHomeOf(spec, spec.cwd, host));
   const env = Object.fromEntries(spec.env ?? []);
   return runAsUser(spec.user, { argv, cwd, stdin, env }, host);
 }

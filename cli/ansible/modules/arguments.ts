@@ -56,7 +56,7 @@ export class Arguments {
   /** With its templates translated. */
   take(name: string): Value | undefined {
     const given = this.raw(name);
-    return given && translate(given, this.site);
+    return given && translate(given, this.site, { isText: name === "content" });
   }
 
   require(name: string): Value {

@@ -1,5 +1,6 @@
 // What the converter of one of Ansible's modules is given, and what it gives back.
 import { mapFromPlain } from "../../../apis/values/plain.ts";
+import type { Sourced } from "../../../apis/values/source.ts";
 import type { Value, ValueMap } from "../../../apis/values/value.ts";
 import type { Site } from "../importing.ts";
 import type { Arguments } from "./arguments.ts";
@@ -49,7 +50,7 @@ export interface Task {
    * into the output. Throws a `Gap` if it is missing or outside the project.
    * A template is given the `settings` as its `#jinja2:` line.
    */
-  ship(argument: string, as: "templates" | "files", settings?: string): Shipped;
+  ship(argument: string | Sourced, as: "templates" | "files", settings?: string): Shipped;
 }
 
 export interface Shipped {

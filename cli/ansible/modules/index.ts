@@ -1,6 +1,7 @@
 // Every module of Ansible's that has a counterpart. Control flow, such as includes, is in tasks/.
 import { assemble } from "./assemble.ts";
 import { blockinfile } from "./blockinfile.ts";
+import { command } from "./command.ts";
 import type { Converter } from "./converter.ts";
 import { copy } from "./copy.ts";
 import { file } from "./file.ts";
@@ -12,9 +13,12 @@ import { iniFile } from "./ini-file.ts";
 import { lineinfile } from "./lineinfile.ts";
 import { assert, debug, fail } from "./messages.ts";
 import { meta } from "./meta.ts";
+import { pause } from "./pause.ts";
 import { acl, capabilities } from "./permissions.ts";
 import { replace } from "./replace.ts";
+import { script } from "./script.ts";
 import { setFact } from "./set-fact.ts";
+import { shell } from "./shell.ts";
 import { slurp, stat } from "./stat.ts";
 import { fetch, synchronize } from "./synchronize.ts";
 import { tempfile } from "./tempfile.ts";
@@ -32,6 +36,10 @@ const ALL: Converter[] = [
   meta,
 
   // Commands
+  command,
+  shell,
+  script,
+  pause,
 
   // Files
   assemble,

@@ -22,7 +22,8 @@ export const setFact: Converter = {
         const key = textOf(translate(new Sourced(name, given.source), site)) ?? name;
         return [key, isWord ? new Sourced(flagOf(given.value) ?? false, given.source) : given];
       });
-    const set = translateVariables(mapOf(entries, entries[0]?.[1] ?? new Sourced(null)), site);
+    const written = mapOf(entries, entries[0]?.[1] ?? new Sourced(null));
+    const set = translateVariables(written, site, { isFact: true });
     const names = [...set.keys()].filter((name) => !isTemplate(name));
     const facts = new Map(names.map((name) => [name, `{{ ${name} }}`]));
     return step({ set, derive: task.derive({ ansible_facts: facts }) });

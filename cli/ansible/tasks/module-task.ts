@@ -56,6 +56,7 @@ export function convertModuleTask(given: Given, place: Place): Step {
     },
     main: (it) => mains[mains.push(it) - 1] ?? it,
     ship: (argument, as, settings) => {
+      if (typeof argument !== "string") return ship(argument, as, place);
       const path = args.raw(argument);
       if (!path) throw args.gap(argument, "is missing");
       return ship(path, as, { ...place, settings });

@@ -52,7 +52,9 @@ export function writeAdditions(site: Site, ofHosts: ValueMap): void {
     const spec = { target: { all: true }, generate: passwords };
     output.addDocument("secrets.yaml", objectOf("Secret", PASSWORDS, spec));
   }
-  const documents = [...output.files.values()].flatMap((file) => (file.type === "yaml" ? file.documents : []));
+  const documents = [...output.files.values()].flatMap((file) =>
+    file.type === "yaml" ? file.documents : [],
+  );
   if (defaults.size > 0) for (const document of documents) addDefaults(document, defaults);
 }
 

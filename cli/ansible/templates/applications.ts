@@ -31,7 +31,9 @@ const NAMING = new Map<string, [Catalogue, number]>([
 export function unknownRule(node: Expr, rewriter: Rewriter): Code | undefined {
   if (node.typename === "Call" && node.callee.typename === "Attribute") {
     const isForBytes = node.callee.name === "encode" || node.callee.name === "decode";
-    return isForBytes ? rewriter.gap(node, `tend has no bytes, and so no "${node.callee.name}"`) : undefined;
+    return isForBytes
+      ? rewriter.gap(node, `tend has no bytes, and so no "${node.callee.name}"`)
+      : undefined;
   }
   if (node.typename !== "Filter" && node.typename !== "Test") return undefined;
   const { name, args } = node.applied;
@@ -54,7 +56,8 @@ export function negationRule(node: Expr, rewriter: Rewriter): Code | undefined {
 export function resultsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   const [result, field, isThere] = presenceAsked(node) ?? [];
   const root = result && rootOf(result);
-  if (!result || root === undefined || (field !== "skipped" && field !== "failed")) return undefined;
+  if (!result || root === undefined || (field !== "skipped" && field !== "failed"))
+    return undefined;
   const { knowledge, setting } = rewriter;
   const isItem = rewriter.binds(root) || knowledge.loopsOf(root).length > 0;
   const isResult = guesserOf(setting.site.importing).isRegistered(root);
@@ -65,7 +68,9 @@ export function resultsRule(node: Expr, rewriter: Rewriter): Code | undefined {
 }
 
 /** For `map.key is defined`, `'key' in map` and their opposites. */
-function presenceAsked(node: Expr): [map: Expr, key: string | undefined, isThere: boolean] | undefined {
+function presenceAsked(
+  node: Expr,
+): [map: Expr, key: string | undefined, isThere: boolean] | undefined {
   if (node.typename === "Compare") {
     const [[operator, map] = [], other] = node.rest;
     if (!map || other || !operator?.endsWith("in")) return undefined;
@@ -74,5 +79,7 @@ function presenceAsked(node: Expr): [map: Expr, key: string | undefined, isThere
   }
   const test = appliedName(node, "Test");
   const access = node.typename === "Test" ? accessOf(node.input) : undefined;
-  return access && /^(?:un)?defined$/.test(test) ? [access.target, access.name, test === "defined"] : undefined;
+  return access && /^(?:un)?defined$/.test(test)
+    ? [access.target, access.name, test === "defined"]
+    : undefined;
 }

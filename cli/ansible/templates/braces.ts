@@ -22,7 +22,8 @@ export function withoutBraces(text: string, site: Site): string {
     const [part] = child.children;
     return part.typename === "TemplateData" ? part.value : `\0${holes.push(part) - 1}\0`;
   });
-  if (pieces.includes(undefined)) return `${bound(joiner.whole(), "filtered")} | string | from_yaml`;
+  if (pieces.includes(undefined))
+    return `${bound(joiner.whole(), "filtered")} | string | from_yaml`;
 
   const holeAt = (index: string | undefined): Expr => {
     const hole = holes[Number(index)];
@@ -42,7 +43,9 @@ export function withoutBraces(text: string, site: Site): string {
     if (whole === undefined) return word;
     if (/^['"]/.test(word)) return `(${joined(word.slice(1, -1), word.charAt(0))})`;
     if (word.startsWith(".")) return `[${joined(word.slice(1), "'")}]`;
-    const isName = /^(?:[.[]|\s+is\s+(?:not\s+)?(?:un)?defined\b)/.test(outline.slice(offset + word.length));
+    const isName = /^(?:[.[]|\s+is\s+(?:not\s+)?(?:un)?defined\b)/.test(
+      outline.slice(offset + word.length),
+    );
     if (whole !== word || isName) return `vars[${joined(word, "'")}]`;
     const code = operand(holeAt(index), joiner, site);
     return word === outline ? code.text : bound(code, "tight");
@@ -51,7 +54,12 @@ export function withoutBraces(text: string, site: Site): string {
 
 function operand(hole: Expr, joiner: Joiner, site: Site): Code {
   const code = joiner.expression(hole);
-  if (!guesserOf(site.importing).of(hole).some(({ kind }) => kind === "text" || kind === "unknown")) return code;
+  if (
+    !guesserOf(site.importing)
+      .of(hole)
+      .some(({ kind }) => kind === "text" || kind === "unknown")
+  )
+    return code;
   const message = `Ansible takes the text of {{ ${code.text} }} for a part of the condition; it is now read as a value, never as code`;
   site.importing.report.note("difference", site.at, message);
   return filtered(`${bound(code, "filtered")} | from_yaml`);

@@ -50,7 +50,9 @@ export function quote(text: string, backslashes: Backslashes = "unknown"): Code 
     return runs.map((run) => (run.includes("'") ? `"${run}"` : `'${run}'`));
   });
   const [only = "''"] = parts;
-  return parts.length > 1 || UNWRITABLE[backslashes].test(text) ? loose(parts.join(" ~ ")) : tight(only);
+  return parts.length > 1 || UNWRITABLE[backslashes].test(text)
+    ? loose(parts.join(" ~ "))
+    : tight(only);
 }
 
 /** `target.key`, or `target['key']` for one that is no name. */

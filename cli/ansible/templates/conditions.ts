@@ -38,8 +38,11 @@ function partOf(node: Expr, rewriter: Rewriter): Part | undefined {
   const parent = rewriter.parentOf(node);
   if (!parent) return "yielded";
   if (parent.typename === "Not") return "tested";
-  if (parent.typename === "InlineIf") return parent.cond === node ? "tested" : partOf(parent, rewriter);
-  return parent.typename === "And" || parent.typename === "Or" ? partOf(parent, rewriter) : undefined;
+  if (parent.typename === "InlineIf")
+    return parent.cond === node ? "tested" : partOf(parent, rewriter);
+  return parent.typename === "And" || parent.typename === "Or"
+    ? partOf(parent, rewriter)
+    : undefined;
 }
 
 /** tend refuses a condition that yields text, or that asks for the truth of "no". */
@@ -49,8 +52,11 @@ const IS_REFUSED: Record<Part, (guess: Guess) => boolean> = {
 };
 
 function finish(node: Expr, code: Code, rewriter: Rewriter): Code {
-  const isWhole = node.typename === "InlineIf" ? node.else_ === null : !["And", "Or"].includes(node.typename);
+  const isWhole =
+    node.typename === "InlineIf" ? node.else_ === null : !["And", "Or"].includes(node.typename);
   const part = isWhole ? partOf(node, rewriter) : undefined;
   const guesses = part ? guesserOf(rewriter.setting.site.importing).of(node) : [];
-  return part && guesses.some(IS_REFUSED[part]) ? loose(`${bound(code, "filtered")} is truthy`) : code;
+  return part && guesses.some(IS_REFUSED[part])
+    ? loose(`${bound(code, "filtered")} is truthy`)
+    : code;
 }

@@ -3,7 +3,17 @@ import { isMap, textOf, type Value, Verbatim } from "../../../apis/values/value.
 import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Body, Expr, Statement } from "../../../engine/template/syntax/tree.ts";
 import { Gap } from "../report.ts";
-import { type Backslashes, bindingOf, bound, type Code, filtered, loose, needsCare, quote, tight } from "./code.ts";
+import {
+  type Backslashes,
+  bindingOf,
+  bound,
+  type Code,
+  filtered,
+  loose,
+  needsCare,
+  quote,
+  tight,
+} from "./code.ts";
 import { appliedName, literalText, soleExpressionOf } from "./shapes.ts";
 import { edited, isExpression, nodesIn, parsed, Source } from "./source.ts";
 import { kindOfFilter } from "./yields.ts";
@@ -12,8 +22,8 @@ import { kindOfFilter } from "./yields.ts";
  * An expression that yields a translated value. A filter or a comparison may follow it.
  * Throws a `Gap` for a template with loops or assignments.
  */
-export function expressionOf(value: Value, backslashes: Backslashes = "unknown"): string {
-  return bound(codeOf(value, backslashes), "tight");
+export function expressionOf(value: Value): string {
+  return bound(codeOf(value, "unknown"), "tight");
 }
 
 export function codeOf(value: Value, backslashes: Backslashes): Code {
@@ -48,8 +58,11 @@ export class Joiner {
   whole(): Code {
     const { root, text } = this.source;
     const [first, second] = root.children;
-    if (first?.typename === "SetBlock" && first.filters[0]?.name === "reread" && second?.typename === "Output") {
-      return filtered(`${bound(this.printed(first.body), "filtered")} | reread`);
+    const retyping = /^\{% set value \| (.*?) %\}.*\{% endset %\}\{\{ value \}\}\n?$/s.exec(
+      text,
+    )?.[1];
+    if (first?.typename === "SetBlock" && second?.typename === "Output" && retyping !== undefined) {
+      return filtered(`${bound(this.printed(first.body), "filtered")} | ${retyping}`);
     }
     const sole = soleExpressionOf(root);
     if (!sole) return this.printed(root);
@@ -64,11 +77,13 @@ export class Joiner {
   /** With its strings written for where it is going. */
   expression(node: Expr): Code {
     const { source, backslashes } = this;
-    const edits = nodesIn(node).filter(isExpression).flatMap((part) => {
-      const text = literalText(part);
-      if (text === undefined || !needsCare(text) || backslashes === "kept") return [];
-      return [{ ...source.spanOf(part), text: bound(quote(text, backslashes), "tight") }];
-    });
+    const edits = nodesIn(node)
+      .filter(isExpression)
+      .flatMap((part) => {
+        const text = literalText(part);
+        if (text === undefined || !needsCare(text) || backslashes === "kept") return [];
+        return [{ ...source.spanOf(part), text: bound(quote(text, backslashes), "tight") }];
+      });
     return { text: edited(source.text, edits, source.spanOf(node)), binding: bindingOf(node) };
   }
 
@@ -77,7 +92,9 @@ export class Joiner {
     if (node.typename === "NodeList") {
       const parts = node.children.map((child) => this.printed(child));
       const [only = tight("''")] = parts;
-      return parts.length > 1 ? loose(parts.map((part) => bound(part, "filtered")).join(" ~ ")) : only;
+      return parts.length > 1
+        ? loose(parts.map((part) => bound(part, "filtered")).join(" ~ "))
+        : only;
     }
     if (node.typename === "If") {
       const [body, cond] = [this.printed(node.body), this.expression(node.cond)];
@@ -88,6 +105,8 @@ export class Joiner {
       throw new Gap("a template with {% for %} or {% set %} is converted here only as a variable");
     }
     const [child] = node.children;
-    return child.typename === "TemplateData" ? quote(child.value, this.backslashes) : this.expression(child);
+    return child.typename === "TemplateData"
+      ? quote(child.value, this.backslashes)
+      : this.expression(child);
   }
 }

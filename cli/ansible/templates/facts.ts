@@ -11,7 +11,8 @@ import { childrenOf, isExpression } from "./source.ts";
 const PREFIX = "ansible_";
 const MISSING =
   /^(?:devices|device_links|lvm|fibre_channel_wwn|iscsi_iqn|hostnqn|form_factor|is_chroot|system_capabilities\w*|distribution_file_\w+|selinux_python_present|discovered_interpreter_python)$/;
-const INTERFACE = /^(?:lo|(?:eth|en[opsx]|em|wl[a-z]+|br|bond|tun|tap|wg|docker|virbr|vmbr|vlan)\d\w*)$/;
+const INTERFACE =
+  /^(?:lo|(?:eth|en[opsx]|em|wl[a-z]+|br|bond|tun|tap|wg|docker|virbr|vmbr|vlan)\d\w*)$/;
 const OF_INTERFACES = wordsOf("ipv4 ipv6 ipv4_secondaries macaddress mtu device active");
 
 /** The fact that a variable such as `ansible_eth0` is, if it is one. `node` reads the variable. */
@@ -48,7 +49,8 @@ export function factOf(owner: string, fact: string, node: Expr, rewriter: Rewrit
 /** For `ansible_facts.NAME` and `ansible_facts['NAME']`, which keep their spelling if they can. */
 export function factsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   const access = accessOf(node);
-  if (access?.name === undefined || !rewriter.isName(access.target, "ansible_facts")) return undefined;
+  if (access?.name === undefined || !rewriter.isName(access.target, "ansible_facts"))
+    return undefined;
   return factOf(rewriter.text(access.target, "tight"), access.name, node, rewriter);
 }
 

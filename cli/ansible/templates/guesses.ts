@@ -4,7 +4,16 @@ import type { Expr, Statement } from "../../../engine/template/syntax/tree.ts";
 import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Importing } from "../importing.ts";
 import type { Knowledge } from "../knowledge.ts";
-import { ANY_TEXT, distinct, type Guess, joined, looksLiteral, text } from "./samples.ts";
+import {
+  ANY_TEXT,
+  distinct,
+  type Guess,
+  joined,
+  looksLiteral,
+  ONE_WORD,
+  sampleOf,
+  text,
+} from "./samples.ts";
 import { accessOf, appliedName, lookupOf, rootOf, soleExpressionOf } from "./shapes.ts";
 import { parsed, Source } from "./source.ts";
 import { kindOfBuiltin, kindOfFilter, kindOfMethod, kindOfResultField } from "./yields.ts";
@@ -19,8 +28,17 @@ export function guesserOf(importing: Importing): Guesser {
   return guesser;
 }
 
+/** The texts that a value, or any item of it, may come to. `ANY_TEXT` stands for what is not known. */
+export function samplesOf(value: Value, importing: Importing): string[] {
+  const guesser = guesserOf(importing);
+  return guesser.ofValue(value).flatMap((guess) => {
+    const items = Array.isArray(guess.written) ? guess.written : undefined;
+    return items?.flatMap((item) => guesser.ofValue(item).map(sampleOf)) ?? [sampleOf(guess)];
+  });
+}
+
 function ofKind(kind: Kind | "word" | undefined): Guess[] | undefined {
-  if (kind === "word") return [text("word")];
+  if (kind === "word") return [text(ONE_WORD)];
   return kind && [kind === "text" ? text(ANY_TEXT) : { kind }];
 }
 
@@ -45,7 +63,9 @@ export class Guesser {
       const sole = soleExpressionOf(root);
       if (TEXT_FILTERS.has(appliedName(sole, "Filter"))) return [text(ANY_TEXT)];
       return (sole ? this.of(sole) : this.printedBy(root)).map((guess) =>
-        looksLiteral(guess) ? { kind: /^[TF]/.test(guess.sample ?? "") ? "boolean" : "collection" } : guess,
+        looksLiteral(guess)
+          ? { kind: /^[TF]/.test(guess.sample ?? "") ? "boolean" : "collection" }
+          : guess,
       );
     });
   }
@@ -113,7 +133,11 @@ export class Guesser {
     if (name === "omit") return [text("omit")];
     if (!knowledge.isDefined(name)) {
       const isFact = /^(?:ansible_|hostvars$|groups$|group_names$)/.test(name);
-      return ofKind(kindOfBuiltin(name.replace(/^ansible_/, ""))) ?? [{ kind: isFact ? "unknown" : "absent" }];
+      return (
+        ofKind(kindOfBuiltin(name.replace(/^ansible_/, ""))) ?? [
+          { kind: isFact ? "unknown" : "absent" },
+        ]
+      );
     }
     return this.once(name, () => [
       ...knowledge.valuesOf(name).flatMap((value) => this.ofValue(value)),
@@ -140,14 +164,16 @@ export class Guesser {
     }
     const owners = this.of(target);
     const found = owners.flatMap(({ written }) => {
-      if (!isMap(written)) return name === undefined && written ? this.ofItems([{ kind: "collection", written }]) : [];
+      if (!isMap(written))
+        return name === undefined && written ? this.ofItems([{ kind: "collection", written }]) : [];
       const parts = name === undefined ? [...written.values()] : [written.get(name)];
       return parts.flatMap((part) => (part === undefined ? [] : this.ofValue(part)));
     });
     if (found.length > 0 && owners.every(({ written }) => written)) return distinct(found);
     if (name === undefined) return UNKNOWN;
     const field = ofKind(kindOfResultField(name)) ?? [];
-    if (this.isRegistered(root) || root.startsWith("ansible_")) return field.length > 0 ? field : UNKNOWN;
+    if (this.isRegistered(root) || root.startsWith("ansible_"))
+      return field.length > 0 ? field : UNKNOWN;
     const elsewhere = this.once(`.${name}`, () =>
       this.knowledge.entriesNamed(name).flatMap((value) => this.ofValue(value)),
     );
@@ -182,7 +208,8 @@ export class Guesser {
   private ofCall(node: Extract<Expr, { typename: "Call" }>): Guess[] {
     const lookup = lookupOf(node);
     if (lookup?.wantsList) return [{ kind: "collection" }];
-    if (lookup) return /^(?:file|template|env|pipe|url)$/.test(lookup.plugin) ? [text(ANY_TEXT)] : UNKNOWN;
+    if (lookup)
+      return /^(?:file|template|env|pipe|url)$/.test(lookup.plugin) ? [text(ANY_TEXT)] : UNKNOWN;
     const { callee } = node;
     return (callee.typename === "Attribute" && ofKind(kindOfMethod(callee.name))) || UNKNOWN;
   }

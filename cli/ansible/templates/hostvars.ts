@@ -6,6 +6,7 @@ import { factBehind, factOf, withoutPrefix } from "./facts.ts";
 import { variableNamedBy, variableOf } from "./names.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { accessOf, appliedName, literalText } from "./shapes.ts";
+import { groupNames } from "./specials.ts";
 
 export const byHost = (name: string): string => `${name}_by_host`;
 
@@ -23,7 +24,8 @@ function whereaboutsOf(name: string, node: Expr, rewriter: Rewriter): Whereabout
   const { knowledge } = rewriter;
   const fact = factBehind(name, node, rewriter);
   if (fact !== undefined) return ["nodes", "facts", fact];
-  if (/^ansible_(?:ssh_)?host$/.test(name) && !knowledge.isDefined(name)) return ["nodes", "address"];
+  if (/^ansible_(?:ssh_)?host$/.test(name) && !knowledge.isDefined(name))
+    return ["nodes", "address"];
   const known = OF_NODES.get(name);
   if (known || knowledge.isAssigned(name)) return known;
 
@@ -41,6 +43,7 @@ function unshared(name: string, node: Expr, rewriter: Rewriter): Code {
 /** `host` is an expression that yields a host's name. */
 export function variableOfHost(host: string, name: string, node: Expr, rewriter: Rewriter): Code {
   if (name === "groups") return tight(name);
+  if (name === "group_names") return groupNames(`nodes[${host}]`, node, rewriter);
   if (name === "inventory_hostname_short") return tight(`nodes[${host}].name.split('.')[0]`);
   const [map, first, fact] = whereaboutsOf(name, node, rewriter) ?? [];
   if (map === undefined) {
@@ -52,11 +55,20 @@ export function variableOfHost(host: string, name: string, node: Expr, rewriter:
 }
 
 /** For `hostvars[HOST]`, followed by a name or by `key`. */
-function read(of: Expr, name: string | undefined, key: Expr | undefined, node: Expr, rewriter: Rewriter): Code | undefined {
+function read(
+  of: Expr,
+  name: string | undefined,
+  key: Expr | undefined,
+  node: Expr,
+  rewriter: Rewriter,
+): Code | undefined {
   const access = accessOf(of);
   if (!access || !rewriter.isName(access.target, "hostvars")) return undefined;
   if (rewriter.isName(access.key, "inventory_hostname") && rewriter.setting.host === undefined) {
-    if (name !== undefined) return variableOf(name, node, rewriter) ?? (/^\w+$/.test(name) ? tight(name) : entry("vars", name));
+    if (name !== undefined)
+      return (
+        variableOf(name, node, rewriter) ?? (/^\w+$/.test(name) ? tight(name) : entry("vars", name))
+      );
     return key && (variableNamedBy(key, node, rewriter) ?? tight(`vars[${rewriter.text(key)}]`));
   }
   const host = access.key ? rewriter.text(access.key) : quote(access.name ?? "").text;
@@ -68,7 +80,8 @@ function read(of: Expr, name: string | undefined, key: Expr | undefined, node: E
 /** For `extract(hostvars, KEYS)` and `map('extract', hostvars, KEYS)`. */
 function extracted(node: Extract<Expr, { input: Expr }>, rewriter: Rewriter): Code | undefined {
   const { positional } = node.applied.args;
-  const isMapped = appliedName(node, "Filter") === "map" && literalText(positional[0])?.endsWith("extract");
+  const isMapped =
+    appliedName(node, "Filter") === "map" && literalText(positional[0])?.endsWith("extract");
   if (!isMapped && appliedName(node, "Filter") !== "extract") return undefined;
   const [container, keys] = positional.slice(isMapped ? 1 : 0);
   if (!container || !keys || !rewriter.isName(container, "hostvars")) return undefined;
@@ -76,7 +89,8 @@ function extracted(node: Extract<Expr, { input: Expr }>, rewriter: Rewriter): Co
   const [first, ...others] = keys.typename === "List" ? keys.items : [keys];
   const [name, fact] = [literalText(first), first && withoutPrefix(first, rewriter)];
   if (name === undefined && !fact) return undefined;
-  const [map, ...path] = name === undefined ? ["nodes", "facts"] : (whereaboutsOf(name, node, rewriter) ?? []);
+  const [map, ...path] =
+    name === undefined ? ["nodes", "facts"] : (whereaboutsOf(name, node, rewriter) ?? []);
   if (map === undefined) return unshared(name ?? "", node, rewriter);
   const all = [
     ...path.map((key) => quote(key).text),
@@ -85,14 +99,20 @@ function extracted(node: Extract<Expr, { input: Expr }>, rewriter: Rewriter): Co
   ];
   const { source } = rewriter;
   const span = { from: source.outerSpanOf(container).from, to: source.outerSpanOf(keys).to };
-  return rewriter.copy(node, [{ ...span, text: all.length > 0 ? `${map}, [${all.join(", ")}]` : map }]);
+  return rewriter.copy(node, [
+    { ...span, text: all.length > 0 ? `${map}, [${all.join(", ")}]` : map },
+  ]);
 }
 
 export function hostvarsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   const access = accessOf(node);
   if (access) return read(access.target, access.name, access.key, node, rewriter);
   if (node.typename === "Filter") return extracted(node, rewriter);
-  if (node.typename === "Call" && node.callee.typename === "Attribute" && node.callee.name === "get") {
+  if (
+    node.typename === "Call" &&
+    node.callee.typename === "Attribute" &&
+    node.callee.name === "get"
+  ) {
     const [key, fallback] = node.args.positional;
     const value = read(node.callee.target, literalText(key), key, node, rewriter);
     const otherwise = value && fallback ? rewriter.text(fallback) : "none";
@@ -100,10 +120,13 @@ export function hostvarsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   }
   if (!rewriter.isName(node, "hostvars")) return undefined;
   const parent = rewriter.parentOf(node);
-  const isListed = parent?.typename === "For" || (parent?.typename === "Attribute" && parent.name === "keys");
-  if (isListed || ["list", "length", "sort"].includes(appliedName(parent, "Filter"))) return tight("nodes");
+  const isListed =
+    parent?.typename === "For" || (parent?.typename === "Attribute" && parent.name === "keys");
+  if (isListed || ["list", "length", "sort"].includes(appliedName(parent, "Filter")))
+    return tight("nodes");
   additionsOf(rewriter.setting.site).needsHostvars = true;
-  const message = '"hostvars" is a variable in variables.yaml, with the facts and inventory values that templates name, and nothing that a host has set or registered';
+  const message =
+    '"hostvars" is a variable in variables.yaml, with the facts and inventory values that templates name, and nothing that a host has set or registered';
   rewriter.differs(node, message);
   return undefined;
 }
@@ -111,7 +134,8 @@ export function hostvarsRule(node: Expr, rewriter: Rewriter): Code | undefined {
 /** In a value that is written out for one host, names are that host's. */
 export function otherHostRule(node: Expr, rewriter: Rewriter): Code | undefined {
   const { host } = rewriter.setting;
-  if (host === undefined || node.typename !== "Symbol" || rewriter.binds(node.value)) return undefined;
+  if (host === undefined || node.typename !== "Symbol" || rewriter.binds(node.value))
+    return undefined;
   const name = node.value;
   if (name === "inventory_hostname") return quote(host);
   const isOfHost =

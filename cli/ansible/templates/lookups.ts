@@ -31,7 +31,10 @@ export function lookupsRule(node: Expr, rewriter: Rewriter): Code | undefined {
 
   const outside = terms.map(startOf).find((path) => /^[/~]/.test(path));
   if (OF_FILES.includes(plugin) && outside !== undefined) {
-    return rewriter.gap(node, `the lookup "${plugin}" reads ${outside}, which is on the controller and not in the project`);
+    return rewriter.gap(
+      node,
+      `the lookup "${plugin}" reads ${outside}, which is on the controller and not in the project`,
+    );
   }
   const reason = refusalBy(lookupsOf(), plugin);
   return reason === undefined ? undefined : rewriter.gap(node, reason);
@@ -42,26 +45,41 @@ function startOf(term: Expr): string {
   return literalText(term) ?? "";
 }
 
-function variable({ terms: [key, other], args, wantsList }: Lookup, node: Expr, rewriter: Rewriter): Code | undefined {
+function variable(
+  { terms: [key, other], args, wantsList }: Lookup,
+  node: Expr,
+  rewriter: Rewriter,
+): Code | undefined {
   const value = key && !other ? variableNamedBy(key, node, rewriter) : undefined;
   if (!value) return undefined;
   const fallback = keywordOf(args, "default");
-  const code = fallback ? filtered(`${bound(value, "filtered")} | default(${rewriter.text(fallback)})`) : value;
+  const code = fallback
+    ? filtered(`${bound(value, "filtered")} | default(${rewriter.text(fallback)})`)
+    : value;
   return wantsList ? tight(`[${code.text}]`) : code;
 }
 
 function environment({ terms }: Lookup, node: Expr, rewriter: Rewriter): undefined {
   const name = literalText(terms[0]) ?? "a name";
-  rewriter.differs(node, `the lookup "env" now finds ${name} in tend's environment on the node, not in the controller's`);
+  rewriter.differs(
+    node,
+    `the lookup "env" now finds ${name} in tend's environment on the node, not in the controller's`,
+  );
 }
 
 /** For a pattern of groups, such as `web:&live:!old`. */
-function hosts({ terms: [term, other], wantsList }: Lookup, _: Expr, rewriter: Rewriter): Code | undefined {
+function hosts(
+  { terms: [term, other], wantsList }: Lookup,
+  _: Expr,
+  rewriter: Rewriter,
+): Code | undefined {
   const parts = other ? undefined : literalText(term)?.split(/\s*[:,]\s*/);
   if (!parts?.every((part) => /^[&!]?(?:[\w.-]+|\*)$/.test(part))) return undefined;
   const members = (part: string): Code => {
     const name = part.replace(/^[&!]/, "");
-    if (name === "all" || name === "*") return filtered("nodes | list");
+    if (name === "all" || name === "*") {
+      return rewriter.knowledge.hosts.size > 0 ? tight("groups.all") : filtered("nodes | list");
+    }
     if (rewriter.knowledge.hosts.has(name)) return tight(`['${name}']`);
     return filtered(`${entry("groups", name).text} | default([])`);
   };
@@ -69,8 +87,12 @@ function hosts({ terms: [term, other], wantsList }: Lookup, _: Expr, rewriter: R
   const list = [
     members(first).text,
     ...added.map((part) => `union(${members(part).text})`),
-    ...parts.filter((part) => part.startsWith("&")).map((part) => `select('in', ${members(part).text})`),
-    ...parts.filter((part) => part.startsWith("!")).map((part) => `reject('in', ${members(part).text})`),
+    ...parts
+      .filter((part) => part.startsWith("&"))
+      .map((part) => `select('in', ${members(part).text})`),
+    ...parts
+      .filter((part) => part.startsWith("!"))
+      .map((part) => `reject('in', ${members(part).text})`),
     ...(wantsList ? [] : ["join(',')"]),
   ];
   return filtered(list.join(" | "));

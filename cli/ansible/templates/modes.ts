@@ -15,7 +15,8 @@ export function translateMode(written: Sourced, site: Site): Value {
   if (typeof value === "bigint") return octal(value);
   const { knowledge } = site.importing;
   const name = typeof value === "string" ? LONE_NAME.exec(value)?.[1] : undefined;
-  const values = name === undefined ? [] : [...knowledge.valuesOf(name), ...knowledge.loopsOf(name).flat()];
+  const values =
+    name === undefined ? [] : [...knowledge.valuesOf(name), ...knowledge.loopsOf(name).flat()];
   if (name === undefined || /^(?:omit$|ansible_)/.test(name)) return translateValue(written, site);
 
   knowledge.mention(name);

@@ -13,7 +13,8 @@ export function variableOf(name: string, node: Expr, rewriter: Rewriter): Code |
   const { knowledge } = rewriter;
   if (nameAsRead(name) !== name) return tight(nameAsRead(name));
   const isOwn = knowledge.valuesOf(name).length > 0;
-  const special = specialOf(name, node, rewriter) ?? (isOwn ? undefined : snapshotOf(name, knowledge));
+  const special =
+    specialOf(name, node, rewriter) ?? (isOwn ? undefined : snapshotOf(name, knowledge));
   const fact = factBehind(name, node, rewriter);
   if (special || fact === undefined) return special;
   const gathered = factOf("facts", fact, node, rewriter);
@@ -39,8 +40,10 @@ export function namesRule(node: Expr, rewriter: Rewriter): Code | undefined {
   if (rewriter.isName(target, "vars")) {
     return key ? variableNamedBy(key, node, rewriter) : variableOf(name ?? "", node, rewriter);
   }
-  if (rewriter.isName(target, "ansible_failed_task") && name === "name") return tight("failure.step");
-  if (!rewriter.isName(target, "groups")) return undefined;
+  if (rewriter.isName(target, "ansible_failed_task") && name === "name")
+    return tight("failure.step");
+  // An inventory brings its own group "all".
+  if (!rewriter.isName(target, "groups") || rewriter.knowledge.hosts.size > 0) return undefined;
   if (name === "all") return filtered("nodes | list");
   const guesses = key ? guesserOf(rewriter.setting.site.importing).of(key) : [];
   if (!key || !guesses.some(({ sample }) => sample === "all")) return undefined;
@@ -49,7 +52,8 @@ export function namesRule(node: Expr, rewriter: Rewriter): Code | undefined {
 
 /** A macro's parameter that has been renamed is renamed where it is given by name too. */
 export function keywordsRule(node: Expr, rewriter: Rewriter): Code | undefined {
-  if (node.typename !== "Call" || node.isGlobal || node.callee.typename !== "Symbol") return undefined;
+  if (node.typename !== "Call" || node.isGlobal || node.callee.typename !== "Symbol")
+    return undefined;
   const { source } = rewriter;
   const edits = node.args.keywords.map(([name, value]) => {
     const sign = source.tokenBefore(source.outerSpanOf(value).from);

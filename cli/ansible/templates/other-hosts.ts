@@ -28,7 +28,9 @@ function valuesByHost(name: string, site: Site): ValueMap {
 
 function hostvars(site: Site): Value {
   const { knowledge } = site.importing;
-  const inInventory = new Set([...knowledge.hosts.values()].flatMap((values) => [...values.keys()]));
+  const inInventory = new Set(
+    [...knowledge.hosts.values()].flatMap((values) => [...values.keys()]),
+  );
   const entries = new Map([
     ["inventory_hostname", "name"],
     ["ansible_host", "nodes[name].address"],

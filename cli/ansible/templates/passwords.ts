@@ -17,7 +17,11 @@ function charactersOf(chars: string): string {
   return /punctuation|printable/.test(chars) ? "printable" : "alphanumeric";
 }
 
-export function password({ terms: [term, other], wantsList }: Lookup, node: Expr, rewriter: Rewriter): Code | undefined {
+export function password(
+  { terms: [term, other], wantsList }: Lookup,
+  node: Expr,
+  rewriter: Rewriter,
+): Code | undefined {
   if (!term || other) return undefined;
   const { knowledge, source } = rewriter;
   const varies = (name: string): boolean =>
@@ -26,25 +30,44 @@ export function password({ terms: [term, other], wantsList }: Lookup, node: Expr
     knowledge.isAssigned(name) ||
     knowledge.loopsOf(name).length > 0;
   if (namesIn(term).some(varies)) {
-    return rewriter.gap(node, 'the lookup "password" keeps one for each host or item here; give each a key of a generated Secret');
+    return rewriter.gap(
+      node,
+      'the lookup "password" keeps one for each host or item here; give each a key of a generated Secret',
+    );
   }
-  const options = new Map(Array.from(source.textOf(node).matchAll(OPTION), ([, name, value]) => [name, value]));
+  const options = new Map(
+    Array.from(source.textOf(node).matchAll(OPTION), ([, name, value]) => [name, value]),
+  );
   const length = Number(options.get("length")?.replace(/^['"]|,$/g, "") ?? USUAL_LENGTH);
   if (!(length >= SHORTEST) || ["encrypt", "seed", "ident"].some((name) => options.has(name))) {
-    return rewriter.gap(node, `a generated Secret has a fixed length of at least ${SHORTEST}, and no "encrypt" or "seed" as this lookup "password" has`);
+    return rewriter.gap(
+      node,
+      `a generated Secret has a fixed length of at least ${SHORTEST}, and no "encrypt" or "seed" as this lookup "password" has`,
+    );
   }
 
-  const path = source.textOf(term).replace(OPTION, "").replace(/[\s'"]+$/, "");
+  const path = source
+    .textOf(term)
+    .replace(OPTION, "")
+    .replace(/[\s'"]+$/, "");
   const isForgotten = path.includes("/dev/null");
   const { file = "", line = 0, column = 0 } = rewriter.placeOf(node) ?? {};
   const identity = isForgotten ? `${file}:${line}:${column}:${source.spanOf(node).from}` : path;
   const additions = additionsOf(rewriter.setting.site);
-  const key = additions.nameFor(`password ${identity}`, isForgotten ? "random" : `of ${path.split("/").at(-1)}`);
+  const key = additions.nameFor(
+    `password ${identity}`,
+    isForgotten ? "random" : `of ${path.split("/").at(-1)}`,
+  );
   const characters = charactersOf(options.get("chars") ?? "");
   additions.passwords.set(key, mapFromPlain({ length, characters }));
 
   const secret = `secrets.${PASSWORDS}.${key}`;
-  const before = isForgotten ? "which stays the same from run to run" : "and not the one that Ansible has kept in a file";
-  rewriter.differs(node, `the password is now ${secret}, which tend generates (${characters}) for all nodes, ${before}`);
+  const before = isForgotten
+    ? "which stays the same from run to run"
+    : "and not the one that Ansible has kept in a file";
+  rewriter.differs(
+    node,
+    `the password is now ${secret}, which tend generates (${characters}) for all nodes, ${before}`,
+  );
   return tight(wantsList ? `[${secret}]` : secret);
 }

@@ -7,21 +7,25 @@ import { isExpression, type Node } from "./source.ts";
 
 /** Folds the folders that translation has made literal into the text around them. */
 export function withProjectPaths(template: string): string {
-  return template
-    .replace(/\{\{ *'(roles\/[\w.-]+|\.)' *\}\}(\/tasks\b(?![.-]))?/g, (_, folder: string, tasks?: string) =>
-      tasks ? `${folder}/steps` : folder,
-    );
+  return template.replace(
+    /\{\{ *'(roles\/[\w.-]+|\.)' *\}\}(\/tasks\b(?![.-]))?/g,
+    (_, folder: string, tasks?: string) => (tasks ? `${folder}/steps` : folder),
+  );
 }
 
 /** For `role_path ~ '/tasks/a.yml'`, and for `tasks` among the terms of `first_found`. */
 export function tasksFolderRule(node: Expr, rewriter: Rewriter): Code | undefined {
   if (!/^\/?tasks(?:\/|$)/.test(literalText(node) ?? "")) return undefined;
   let around: Node | undefined = rewriter.parentOf(node);
-  const before = around?.typename === "Add" || around?.typename === "Concat" ? around.left : undefined;
-  const isAppended = rewriter.isName(before, "role_path") || rewriter.isName(before, "playbook_dir");
+  const before =
+    around?.typename === "Add" || around?.typename === "Concat" ? around.left : undefined;
+  const isAppended =
+    rewriter.isName(before, "role_path") || rewriter.isName(before, "playbook_dir");
   while (around && isExpression(around) && !lookupOf(around)) around = rewriter.parentOf(around);
   const isSearched = around !== undefined && lookupOf(around)?.plugin === "first_found";
-  return isAppended || isSearched ? tight(rewriter.source.textOf(node).replace("tasks", "steps")) : undefined;
+  return isAppended || isSearched
+    ? tight(rewriter.source.textOf(node).replace("tasks", "steps"))
+    : undefined;
 }
 
 const NOW = "now looks among the TaskBook's files, not the controller's";
@@ -38,7 +42,10 @@ export function controllerFilesRule(node: Expr, rewriter: Rewriter): Code | unde
   const isFolder = (): string => `query('fileglob', ${path()} ~ '/*')`;
   switch (`${node.typename === "Test" ? "is" : "|"} ${name}`) {
     case "| realpath":
-      return instead(filtered(`${path()} | normpath`), "now follows no links, and leaves a relative path relative");
+      return instead(
+        filtered(`${path()} | normpath`),
+        "now follows no links, and leaves a relative path relative",
+      );
     case "| expanduser":
       return instead(
         filtered(`${path()} | regex_replace('^~(?=/|$)', facts.user_dir)`),

@@ -12,6 +12,8 @@ export interface Guess {
 }
 
 export const ANY_TEXT = "\0";
+/** Stands for a fact or a name that is sure to be one plain word. */
+export const ONE_WORD = "@word";
 /** Past this many, one that may be anything stands for the rest. */
 const MOST_SAMPLES = 200;
 const LONGEST_SAMPLE = 4000;
@@ -21,7 +23,9 @@ export function text(sample: string): Guess {
 }
 
 export function distinct(guesses: Guess[]): Guess[] {
-  const all = [...new Map(guesses.map((it) => [it.written ?? `${it.kind} ${it.sample}`, it])).values()];
+  const all = [
+    ...new Map(guesses.map((it) => [it.written ?? `${it.kind} ${it.sample}`, it])).values(),
+  ];
   const texts = all.filter(({ kind }) => kind === "text");
   if (texts.length <= MOST_SAMPLES) return all;
   const others = all.filter(({ kind }) => kind !== "text");
@@ -42,7 +46,9 @@ export function sampleOf({ kind, sample }: Guess): string {
 
 /** Each of the first, followed by each of the second. */
 export function joined(first: Guess[], second: Guess[]): Guess[] {
-  const [heads, tails] = [first, second].map((guesses) => (guesses.length > 0 ? guesses.map(sampleOf) : [ANY_TEXT]));
+  const [heads, tails] = [first, second].map((guesses) =>
+    guesses.length > 0 ? guesses.map(sampleOf) : [ANY_TEXT],
+  );
   return distinct((heads ?? []).flatMap((head) => (tails ?? []).map((tail) => text(head + tail))));
 }
 

@@ -60,7 +60,9 @@ export function lookupOf(node: Node): Lookup | undefined {
 
 /** The one expression that a template prints, with at most a newline after it. */
 export function soleExpressionOf({ children }: Body): Expr | undefined {
-  const printed = children.map((child) => (child.typename === "Output" ? child.children[0] : undefined));
+  const printed = children.map((child) =>
+    child.typename === "Output" ? child.children[0] : undefined,
+  );
   const [only, after] = printed;
   const endsThere =
     printed.length === 1 ||

@@ -90,7 +90,12 @@ export class Source<Root extends Body | Expr = Body | Expr> {
   private readonly parser: NotingParser;
   private readonly tokens: Token[];
 
-  private constructor(text: string, origin: Origin, lexer: NotingLexer, read: (parser: NotingParser) => Root) {
+  private constructor(
+    text: string,
+    origin: Origin,
+    lexer: NotingLexer,
+    read: (parser: NotingParser) => Root,
+  ) {
     this.text = text;
     this.origin = origin;
     this.tokens = lexer.read;
@@ -106,7 +111,10 @@ export class Source<Root extends Body | Expr = Body | Expr> {
     return new Source(text, origin, lexer, (parser) => parser.parse());
   }
 
-  static ofExpression(text: string, origin: Origin = { at: undefined, isFile: false }): Source<Expr> {
+  static ofExpression(
+    text: string,
+    origin: Origin = { at: undefined, isFile: false },
+  ): Source<Expr> {
     const lexer = new NotingLexer(text, origin, DEFAULT_DIALECT).scanExpression();
     return new Source(text, origin, lexer, (parser) => {
       const root = parser.parseExpression();
@@ -132,7 +140,9 @@ export class Source<Root extends Body | Expr = Body | Expr> {
     if (node.typename === "Not" && node.target.typename === "Test" && this.isInfix(node)) {
       return { from: this.outerSpanOf(node.target.input).from, to: this.endOf(node) };
     }
-    const parts = childrenOf(node).filter(isExpression).map((part) => this.outerSpanOf(part));
+    const parts = childrenOf(node)
+      .filter(isExpression)
+      .map((part) => this.outerSpanOf(part));
     const from = Math.min(...parts.map((part) => part.from));
     const isPrefixed = ["Not", "Neg", "Pos"].includes(node.typename);
     const to = Math.max(this.endOf(node), ...parts.map((part) => part.to));
@@ -167,7 +177,11 @@ export interface Edit extends Span {
 }
 
 /** The edits must not overlap. */
-export function edited(text: string, edits: Edit[], { from, to }: Span = { from: 0, to: text.length }): string {
+export function edited(
+  text: string,
+  edits: Edit[],
+  { from, to }: Span = { from: 0, to: text.length },
+): string {
   let [result, position] = ["", from];
   for (const edit of edits.toSorted((a, b) => a.from - b.from)) {
     result += text.slice(position, edit.from) + edit.text;

@@ -5,12 +5,12 @@ import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import { additionsOf } from "./additions.ts";
 import { type Code, filtered, loose, quote, tight } from "./code.ts";
 import type { Rewriter } from "./rewriter.ts";
-import { wordsOf } from "./shapes.ts";
+import { literalText, wordsOf } from "./shapes.ts";
 
 const SAME = new Map<string, Code>([
   ["inventory_hostname", tight("node.name")],
   ["inventory_hostname_short", tight("node.name.split('.')[0]")],
-  ["group_names", tight("node.groups")],
+  ["tend_secrets", tight("secrets")],
   ["ansible_facts", tight("facts")],
   ["ansible_check_mode", tight("run.is_plan")],
   ["ansible_diff_mode", tight("false")],
@@ -70,13 +70,24 @@ export function specialOf(name: string, node: Expr, rewriter: Rewriter): Code | 
     return rewriter.gap(node, `tend has nothing like "${name}"`);
   }
   if (name === "ansible_version") additionsOf(site).defaults.set(name, mapFromPlain(VERSION));
+  if (name === "group_names") return groupNames("node", node, rewriter);
   if (name === "ansible_managed") return managed(node, rewriter);
   return SAME.get(name) ?? ofPlace(name, rewriter);
 }
 
+/** An inventory's `all` becomes a NodeGroup, which Ansible does not count among a host's groups. */
+export function groupNames(owner: string, node: Expr, rewriter: Rewriter): Code {
+  const parent = rewriter.parentOf(node);
+  const sought = parent?.typename === "Compare" ? literalText(parent.first) : undefined;
+  const isSame = rewriter.knowledge.hosts.size === 0 || (sought ?? "all") !== "all";
+  return isSame ? tight(`${owner}.groups`) : filtered(`${owner}.groups | reject('==', 'all')`);
+}
+
 function ofConnection(name: string, node: Expr, rewriter: Rewriter): [Code, string] | undefined {
   const mayStayUndefined = name.endsWith("_user") && rewriter.isGuarded(node);
-  return rewriter.knowledge.isDefined(name) || mayStayUndefined ? undefined : OF_CONNECTION.get(name);
+  return rewriter.knowledge.isDefined(name) || mayStayUndefined
+    ? undefined
+    : OF_CONNECTION.get(name);
 }
 
 function ofPlace(name: string, { setting: { site, form } }: Rewriter): Code | undefined {
@@ -93,9 +104,12 @@ function ofPlace(name: string, { setting: { site, form } }: Rewriter): Code | un
 /** Ansible gives it to template files alone, and there it beats any variable of that name. */
 function managed(node: Expr, rewriter: Rewriter): Code | undefined {
   const { site, form } = rewriter.setting;
-  const text = site.importing.settings?.get("ansible_managed") ?? MANAGED;
+  const text = site.importing.settings.get("ansible_managed") ?? MANAGED;
   if (/[{%]/.test(text)) {
-    rewriter.differs(node, 'the placeholders in "ansible_managed" of ansible.cfg are not filled in');
+    rewriter.differs(
+      node,
+      'the placeholders in "ansible_managed" of ansible.cfg are not filled in',
+    );
   }
   if (rewriter.knowledge.isDefined("ansible_managed")) {
     return form === "file" ? quote(text, "escapes") : undefined;

@@ -63,8 +63,12 @@ export function translateTemplate(text: string, { at, complete, ...setting }: Op
   const origin = { at, isFile: setting.form === "file" };
   const translate = (): string => {
     // `do` is an extension that a project may have turned on.
-    const source = Source.ofTemplate(text.replace(/(\{%[-+]?\s*)do\b/g, (tag, start: string) =>
-      /\{%[-+]?\s*raw\b/.test(text) ? tag : `${start}set _ =`), origin);
+    const source = Source.ofTemplate(
+      text.replace(/(\{%[-+]?\s*)do\b/g, (tag, start: string) =>
+        /\{%[-+]?\s*raw\b/.test(text) ? tag : `${start}set _ =`,
+      ),
+      origin,
+    );
     const rewriter = rewriterOf(source, setting);
     const rewritten = rewriter.rewrite();
     const plain = rewritten === text || origin.isFile ? rewritten : withProjectPaths(rewritten);
@@ -79,7 +83,12 @@ export function translateTemplate(text: string, { at, complete, ...setting }: Op
 }
 
 /** Reports a template that tend cannot read, and yields what stands in for it. */
-export function orGap(site: Site, at: Location | undefined, translate: () => string, standIn: (reason: string) => string): string {
+export function orGap(
+  site: Site,
+  at: Location | undefined,
+  translate: () => string,
+  standIn: (reason: string) => string,
+): string {
   try {
     return translate();
   } catch (error) {

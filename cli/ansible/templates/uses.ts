@@ -3,7 +3,7 @@ import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Use } from "../knowledge.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { accessOf, appliedName, wordsOf } from "./shapes.ts";
-import { isExpression, nodesIn } from "./source.ts";
+import { isExpression, type Node, nodesIn } from "./source.ts";
 
 const PASSING_ON = wordsOf("default d mandatory");
 /** A number and its text are the same to these. */
@@ -18,7 +18,19 @@ export function noteUses(rewriter: Rewriter): void {
   for (const node of nodesIn(rewriter.source.root).filter(isExpression)) {
     const name = node.typename === "Symbol" ? node.value : accessOf(node)?.name;
     if (name !== undefined) rewriter.knowledge.use(name, useOf(node, rewriter));
+    if (node.typename === "Compare" && asksForMissingProgram(node)) {
+      const result = nodesIn(node).find((it) => it.typename === "Symbol");
+      rewriter.knowledge.use(result?.value ?? "", "status");
+    }
   }
+}
+
+/** Its `rc` is 2 in Ansible, and 127 in tend. */
+function asksForMissingProgram(comparison: Expr): boolean {
+  const parts = nodesIn(comparison);
+  const isStatus = (it: Node): boolean =>
+    it.typename === "Literal" && (it.value === 2n || it.value === 127n);
+  return parts.some((it) => accessOf(it)?.name === "rc") && parts.some(isStatus);
 }
 
 function useOf(node: Expr, rewriter: Rewriter): Use {

@@ -1,6 +1,6 @@
 // Translates parameters and variables of any shape.
 import type { Sourced } from "../../../apis/values/source.ts";
-import { isMap, type Value, type ValueMap } from "../../../apis/values/value.ts";
+import { isMap, textOf, type Value, type ValueMap } from "../../../apis/values/value.ts";
 import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Site } from "../importing.ts";
 import { remarkAt, setRemark, withRemarksOf } from "../remarks.ts";
@@ -20,6 +20,8 @@ interface Purpose {
   host?: string;
   /** Whether its reader wants text, whatever that looks like. */
   isText?: boolean;
+  /** Whether `set_fact` gives it. */
+  isFact?: boolean;
 }
 
 /** A parameter of any shape, with its comments. */
@@ -35,11 +37,16 @@ export function translateValue(written: Sourced, site: Site, purpose: Purpose = 
     // Whoever reads a list or a map whole sees the type of each of its parts.
     const inner = (name = ""): Fate => ({ uses: ["type", ...knowledge.usesOf(name)] });
     if (Array.isArray(value)) {
-      return withRemarksOf(value, part.items().map((item) => visit(item, inner(), key)));
+      return withRemarksOf(
+        value,
+        part.items().map((item) => visit(item, inner(), key)),
+      );
     }
     if (isMap(value)) {
       const isSearch = value.has("files") && value.has("paths");
-      const entries = part.entries().map(([name, it]) => [name, visit(it, inner(name), isSearch ? name : undefined)] as const);
+      const entries = part
+        .entries()
+        .map(([name, it]) => [name, visit(it, inner(name), isSearch ? name : undefined)] as const);
       return withRemarksOf(value, new Map(entries));
     }
     if (typeof value !== "string") return value;
@@ -52,14 +59,17 @@ export function translateValue(written: Sourced, site: Site, purpose: Purpose = 
         const isSole = root.typename === "NodeList" && soleExpressionOf(root) === node;
         return fate && isSole ? retypedExpression(node, code, rewriter, fate) : code;
       },
-      complete: fate && ((translated, root, rewriter) => retypedText(translated, root, rewriter, fate)),
+      complete:
+        fate && ((translated, root, rewriter) => retypedText(translated, root, rewriter, fate)),
     });
   }
 
-  if (variable === undefined) return visit(written, isText ? undefined : { uses: [], keepsMaps: true });
+  if (variable === undefined)
+    return visit(written, isText ? undefined : { uses: [], keepsMaps: true });
   const uses = knowledge.usesOf(variable);
   if (typeof written.value === "bigint" && isOnlyMode(variable, site)) return octal(written.value);
-  return visit(written, { uses });
+  const takesWords = purpose.isFact && !textOf(written.value)?.endsWith("\n");
+  return visit(written, { uses, takesWords });
 }
 
 export function isOnlyMode(variable: string, { importing }: Site): boolean {
@@ -72,13 +82,17 @@ export function octal(mode: bigint): string {
 }
 
 /** A map of variables, with its comments and under tend's names. It defines them in Knowledge. */
-export function translateVariables(written: Sourced, site: Site): ValueMap {
+export function translateVariables(
+  written: Sourced,
+  site: Site,
+  { isFact }: Pick<Purpose, "isFact"> = {},
+): ValueMap {
   const variables: ValueMap = new Map();
   if (!isMap(written.value)) return variables;
   for (const [name, part] of written.entries()) {
     const renamed = variableName(name);
     site.importing.knowledge.define(name, part.value);
-    variables.set(renamed, translateValue(part, site, { variable: name }));
+    variables.set(renamed, translateValue(part, site, { variable: name, isFact }));
     setRemark(variables, renamed, remarkAt(written.value, name));
     if (renamed === name) continue;
     const message = `the variable "${name}" is now "${renamed}", since tend keeps that name for itself`;

@@ -81,9 +81,12 @@ function toYaml(usualIndent: bigint, usualFlow: Item): Builtin {
 }
 
 /** What Ansible makes of a value that a variable's template prints. */
-function reread(item: Item): Item {
+function reread(item: Item, takesWords: Item = false): Item {
   const value = bare(item);
-  if (typeof value === "string") return readLiteral(value) ?? item;
+  if (typeof value === "string") {
+    const isWord = isTruthy(takesWords) && /^(?:yes|no|true|false)$/i.test(value);
+    return isWord ? /^[yt]/i.test(value) : (readLiteral(value) ?? item);
+  }
   const isPrinted = value === null || typeof value === "bigint" || typeof value === "number";
   return isPrinted ? toText(item) : item;
 }
@@ -105,6 +108,6 @@ export const FORMAT_FILTERS: Builtins = {
   from_yaml: fromYaml(onlyDocument),
   from_yaml_all: fromYaml((documents) => documents),
   json_query: ["data, expr", (data, query) => compileQuery(asText(query))(data)],
-  reread: ["value", reread],
+  reread: ["value, words?", reread],
   pprint: ["value", prettyPrint],
 };

@@ -117,7 +117,8 @@ export class Lexer {
       if (startsLine && stripStart(data.slice(lastLine)) === "") data = data.slice(0, lastLine);
     }
     if (data !== "") {
- this.push("data", data.replaceAll("\n", this.dialect.newline_sequence), data.length);}
+      this.push("data", data.replaceAll("\n", this.dialect.newline_sequence), data.length);
+    }
     this.index = end;
   }
 
@@ -144,7 +145,13 @@ export class Lexer {
     const closing = isBlock ? this.dialect.block_end_string : this.dialect.variable_end_string;
     // Ansible leaves backslashes alone in a parameter's `{{ }}`, since YAML has had its turn.
     const keepsBackslashes = !isBlock && !this.origin.isFile;
-    this.tokens.push({ type: `${kind}-start`, value: "", ...start, from: this.index, to: this.index });
+    this.tokens.push({
+      type: `${kind}-start`,
+      value: "",
+      ...start,
+      from: this.index,
+      to: this.index,
+    });
 
     let depth = 0;
     while (this.skipSpace()) {
