@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import {
   COMPANION_FOLDERS,
   EXECUTABLES,
@@ -186,7 +187,11 @@ export class BookFiles {
     if (!template) {
       const file = this.nameOf(found);
       const at = { file, line: 1, column: 1 };
-      template = compileTemplate(this.text(found), { at, isFile: true });
+      template = compileTemplate(this.text(found), {
+        at,
+        isFile: true,
+        folder: posix.dirname(found),
+      });
       this.shared.templates.set(found, template);
     }
     return template;

@@ -65,14 +65,14 @@ export function checkNamedFiles(compiled: Problems, files: BookFiles, reads: Set
 }
 
 function locate(
-  { use, paths, isOptional, isSure, at }: NamedFile,
+  { use, paths, tried = paths, isOptional, isSure, at }: NamedFile,
   files: BookFiles,
   reads: Set<Read>,
   problems: Problems,
 ): string | undefined {
   const folder = use === "template" ? "templates" : "files";
   try {
-    const path = paths.find((it) => files.find(it, folder, reads) !== undefined);
+    const path = tried.find((it) => files.find(it, folder, reads) !== undefined);
     if (path === undefined && isOptional) return undefined;
     return files.require(path ?? paths.at(-1) ?? "", folder, reads);
   } catch (error) {

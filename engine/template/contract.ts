@@ -66,6 +66,8 @@ export interface NamedFile {
   use: "template" | "file";
   /** The first that exists is taken. */
   paths: string[];
+  /** The same, with those beside the template that names them. */
+  tried?: string[];
   /** Whether the template can do without. */
   isOptional: boolean;
   /** Whether every rendering comes to it. */
@@ -97,6 +99,8 @@ export interface Origin {
   at: Location | undefined;
   /** Whether places in the text are places in the file. If not, problems point at `at`. */
   isFile: boolean;
+  /** For a file: its folder among the TaskBook's, where what it includes is looked for last. */
+  folder?: string | undefined;
   /** In a condition, text such as "no" may not pass for true. */
   isCondition?: boolean;
 }

@@ -67,6 +67,17 @@ describe("files", () => {
     expect(check(spec, files)).toEqual([]);
   });
 
+  test("first_found can keep to one folder, and a template finds those beside it", async () => {
+    const files = {
+      "roles/web/steps/main.yml": `- include: "{{ lookup('first_found', 'os.yml', folder='steps') }}"`,
+      "roles/web/steps/os.yml": `- log: "{{ lookup('template', 'etc/page.j2') }}"`,
+      "roles/web/vars/os.yml": "a: 1",
+      "roles/web/templates/etc/page.j2": "{% include 'part.j2' %}",
+      "roles/web/templates/etc/part.j2": "beside",
+    };
+    expect(await logs("steps: [{role: web}]", files)).toEqual(["beside"]);
+  });
+
   test("a role from a Repository has that Repository's roles and files", async () => {
     const files = {
       "<git:lib:>/steps/all.yml": "- role: web",

@@ -13,6 +13,7 @@ import { translate, variableName } from "../templates/index.ts";
 import { actionOf } from "./action.ts";
 import { conditionOf, splitVariables, variablesIn } from "./conditions.ts";
 import { inheritedCondition, speaksOfItems, withInherited } from "./containers.ts";
+import { narrowSearch } from "./first-found.ts";
 import { notifyOf } from "./handlers.ts";
 import { convertInclude, INCLUDES } from "./includes.ts";
 import { addFields, keepComments } from "./layout.ts";
@@ -80,6 +81,7 @@ function fillFromTask(converted: Step, keywords: Keywords, written: Sourced, pla
   addFields(converted, loopOf(keywords, place));
 
   const action = actionOf(keywords);
+  narrowSearch(converted, "loop", action.module);
   if (register !== undefined) {
     knowledge.assign(register, action.module);
     place.contents.own.assignments.push({ name: register, step: converted, isRegistered: true });
@@ -88,6 +90,7 @@ function fillFromTask(converted: Step, keywords: Keywords, written: Sourced, pla
     const fields = convertInclude(action, keywords, written, place);
     for (const key of ["tags", "when"]) converted.delete(key);
     addFields(converted, fields);
+    narrowSearch(converted, "include", action.module);
     return;
   }
 

@@ -20,6 +20,7 @@ import { DEFAULT_DIALECT, type Dialect } from "../syntax/dialect.ts";
 import { locate, syntaxProblem } from "../syntax/place.ts";
 import type { StatementOf } from "../syntax/tree.ts";
 import { compileExpr } from "./expressions.ts";
+import { withSiblings } from "./siblings.ts";
 
 /** A template that others can use. All that `compileTemplate` returns are. */
 export interface Composable extends Template {
@@ -99,9 +100,13 @@ export function compileBlockUse({ name, isScoped }: StatementOf<"Block">): Execu
 }
 
 /** `names` is one path, or a list of which the first that exists is taken. */
-function find(names: Item, { context, dialect = DEFAULT_DIALECT }: Rendering): Program | Problem {
+function find(
+  names: Item,
+  { context, dialect = DEFAULT_DIALECT }: Rendering,
+  origin: Origin,
+): Program | Problem {
   const paths = (Array.isArray(names) ? names : [names]).map(asText);
-  for (const path of paths) {
+  for (const path of withSiblings(paths, origin)) {
     const template = context.loadTemplate(path);
     if (template && isComposable(template)) return template.programIn(dialect);
   }
@@ -112,8 +117,8 @@ function find(names: Item, { context, dialect = DEFAULT_DIALECT }: Rendering): P
   });
 }
 
-function load(names: Item, rendering: Rendering): Program {
-  const found = find(names, rendering);
+function load(names: Item, rendering: Rendering, origin: Origin): Program {
+  const found = find(names, rendering, origin);
   if (found instanceof Problem) throw found;
   return found;
 }
@@ -138,7 +143,7 @@ export function compileComposition(
   const at = locate(origin, node);
 
   function importModule(scope: Scope, withContext: boolean): Namespace {
-    const program = load(path(scope), scope.rendering);
+    const program = load(path(scope), scope.rendering, origin);
     const { names } = runNested(program, scope, withContext, new Output());
     return new Namespace(new Map([...names].filter(([name]) => !name.startsWith("_"))));
   }
@@ -148,11 +153,11 @@ export function compileComposition(
       return (scope) => {
         const { rendering } = scope;
         if (rendering.parent) throw fault("a template extends two others", "Keep one of them.");
-        rendering.parent = load(path(scope), rendering);
+        rendering.parent = load(path(scope), rendering, origin);
       };
     case "Include":
       return (scope, output) => {
-        const found = find(path(scope), scope.rendering);
+        const found = find(path(scope), scope.rendering, origin);
         if (!(found instanceof Problem)) runNested(found, scope, node.withContext, output);
         else if (!node.ignoreMissing) throw found;
       };

@@ -10,6 +10,7 @@ import { locate } from "../syntax/place.ts";
 import type { Application, Call, Expr, Statement } from "../syntax/tree.ts";
 import { partsOf } from "../syntax/walk.ts";
 import { argumentsOf, isLookup } from "./lookups.ts";
+import { withSiblings } from "./siblings.ts";
 
 type Node = Statement | Expr;
 
@@ -47,7 +48,7 @@ export class Survey {
       const inside = node.typename === "Embedded" ? { at, isFile: false } : around;
       const opened = node.typename === "Call" ? this.withTerms(node, around) : node;
       this.checkNames(opened, around);
-      for (const file of filesNamedBy(opened)) this.files.push({ ...file, isSure, at });
+      for (const file of filesNamedBy(opened, origin)) this.files.push({ ...file, isSure, at });
       for (const [part, isPartSure] of partsOf(opened)) {
         visits.push({ node: part, origin: inside, isSure: isSure && isPartSure });
       }
@@ -84,9 +85,9 @@ function applicationsIn(node: Node): Application[] {
   return node.typename === "SetBlock" || node.typename === "FilterBlock" ? node.filters : [];
 }
 
-type Naming = Pick<NamedFile, "use" | "paths" | "isOptional">;
+type Naming = Pick<NamedFile, "use" | "paths" | "tried" | "isOptional">;
 
-function filesNamedBy(node: Node): Naming[] {
+function filesNamedBy(node: Node, origin: Origin): Naming[] {
   if (node.typename === "Call") return isLookup(node) ? filesLookedUp(node) : [];
   if (!("template" in node)) return [];
   const { template } = node;
@@ -95,7 +96,9 @@ function filesNamedBy(node: Node): Naming[] {
   const paths = choices.filter((path) => path !== undefined);
   const isIgnored = node.typename === "Include" && node.ignoreMissing;
   const isOptional = isIgnored || paths.length < choices.length;
-  return paths.length > 0 ? [{ use: "template", paths, isOptional }] : [];
+  return paths.length > 0
+    ? [{ use: "template", paths, tried: withSiblings(paths, origin), isOptional }]
+    : [];
 }
 
 function filesLookedUp({ args }: Call): Naming[] {

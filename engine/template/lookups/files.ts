@@ -97,12 +97,17 @@ function searchOf(terms: readonly Item[], options: Item): Search {
   return search;
 }
 
-function firstFound(context: Context, { candidates, maySkip }: Search): string[] {
+function firstFound(context: Context, { candidates, maySkip }: Search, options: Item): string[] {
+  const only = asDict(options).get("folder");
+  const folders = searched(
+    context,
+    only === undefined ? SEARCHED_FOLDERS : [`${asText(only)}/`, ""],
+  );
   const paths = new Set(context.filePaths());
   spend(paths.size);
   for (const candidate of candidates) {
     const path = pathIn(context, candidate);
-    const places = searched(context, SEARCHED_FOLDERS).map((it) => normalisePath(it + path));
+    const places = folders.map((it) => normalisePath(it + path));
     const found = places.find((place) => paths.has(place));
     if (found !== undefined) return [found];
   }
@@ -129,7 +134,7 @@ export function fileLookups(context: Context): Builtins {
     fileglob: ["*terms", (terms) => pathsIn(terms).flatMap((path) => glob(context, path))],
     first_found: [
       "*terms, **options",
-      (terms, options) => firstFound(context, searchOf(asItems(terms), options)),
+      (terms, options) => firstFound(context, searchOf(asItems(terms), options), options),
     ],
   };
 }
