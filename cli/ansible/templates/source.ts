@@ -73,7 +73,17 @@ class NotingParser extends TemplateParser {
   }
 
   protected override onOperand(node: Expr): void {
+    // The number of `a.0` is read as no primary.
+    if (node.typename === "Subscript" && !this.ends.has(node) && this.isBareIndex(node.key)) {
+      this.peekToken();
+      const { from, to } = this.lexer.read.at(-2) ?? this.next;
+      this.atoms.set(node.key, { from, to });
+    }
     if (!this.ends.has(node) && !this.primaries.has(node)) this.ends.set(node, this.endOfRead);
+  }
+
+  private isBareIndex(key: Expr): boolean {
+    return key.typename === "Literal" && !this.atoms.has(key);
   }
 
   protected override expectNewName(): string {
