@@ -1,11 +1,12 @@
 import { dirname, join } from "node:path";
 import { Problem } from "../apis/problem.ts";
-import { because, flag, matching, oneOrMany, text } from "../apis/schema/fields.ts";
+import { flag, matching, oneOrMany } from "../apis/schema/fields.ts";
 import { absolutePath, defineResource, presence } from "../engine/module/index.ts";
 import type { Claims, Host } from "../engine/module/index.ts";
 import { nameOrId } from "./accounts/fields.ts";
+import { keysOrUrl, obtainKeys } from "./accounts/given-keys.ts";
 import { findUser, localAccount, outsideEntry } from "./accounts/lookup.ts";
-import { ensureKey, fingerprintOf, isRemark, isWellFormed } from "./accounts/public-keys.ts";
+import { ensureKey, fingerprintOf, isRemark } from "./accounts/public-keys.ts";
 import { OPTIONS, splitKeyLine, type KeyLine } from "./accounts/public-keys.ts";
 import { initialAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { asFile, wantFile } from "./paths/editing.ts";
@@ -24,16 +25,6 @@ const KEY_FILE = ".ssh/authorized_keys";
 /** sshd ignores the keys if others may write to their file or its folder. */
 const CLOSED = parseMode("go-w");
 
-/** Its error does not quote the value, which may be a private key. */
-const keys = text()
-  .transform((all) => all.split("\n").filter((line) => !isRemark(line)))
-  .transform((lines) => lines.map(splitKeyLine))
-  .refine(
-    (lines) => lines.length > 0 && lines.every((line) => line && isWellFormed(line)),
-    because("this is not a whole public key", 'Give the line of a ".pub" file, unbroken.'),
-  )
-  .transform((lines) => lines.filter((line) => line !== undefined));
-
 export const authorizedKey = defineResource({
   name: "authorizedKey",
   summary: "The SSH keys with which one may log in as a user.",
@@ -51,6 +42,7 @@ export const authorizedKey = defineResource({
     "A new `~/.ssh` is 0700 and a new file 0600, both the user's. If others may write to " +
       "either, which sshd refuses, that is taken away. With `path`, the directory must exist, " +
       "and a new file outside the home is root's and 0644.",
+    "A URL is fetched at every run and plan, and whoever controls it can log in.",
     "No link is followed unless it belongs to root or to tend's own user.",
   ],
   kind: PATH,
@@ -58,7 +50,7 @@ export const authorizedKey = defineResource({
   subject: ["user"],
   parameters: {
     user: nameOrId.describe("The user to log in as."),
-    key: oneOrMany(keys).describe("Public keys, as a list or one on each line."),
+    key: oneOrMany(keysOrUrl).describe("Public keys, as a list or one on each line, or their URL."),
     state: presence(),
     options: oneOrMany(matching(OPTIONS, "an sshd option", 'Write it like from="10.0.0.0/8".'))
       .optional()
@@ -68,10 +60,15 @@ export const authorizedKey = defineResource({
       .describe("A comment for these keys, instead of the one written after each."),
     exclusive: flag().default(false).describe("Removes all other keys from the file."),
     path: absolutePath().optional().describe("The file, if not `~/.ssh/authorized_keys`."),
+    ownFile: flag()
+      .default(false)
+      .describe("A new file at `path` is the user's and 0600, anywhere."),
+    ownFolder: flag().default(false).describe("Makes the folder of `path`, as it would `~/.ssh`."),
   },
 
   async claims(spec, host): Promise<Claims<Wish>> {
-    const lines = spec.key.flat().map((line) => ({
+    const given = await Promise.all(spec.key.map((it) => obtainKeys(it, host)));
+    const lines = given.flat().map((line) => ({
       ...line,
       options: spec.options?.join(",") ?? line.options,
       comment: spec.comment?.trim() ?? line.comment,
@@ -83,15 +80,15 @@ export const authorizedKey = defineResource({
     const place = locateTrusted(path, host);
     const { id } = place;
     const claims: Claims<Wish> = [];
-    if (spec.path !== undefined) requireParent(place);
+    if (spec.path !== undefined && !spec.ownFolder) requireParent(place);
     else if (lines.length > 0) {
       const folder = locateTrusted(dirname(path), host);
       requireParent(folder);
       const wish = { mode: CLOSED, initial: { mode: 0o700, uid, gid } };
       claims.push({ facet: "folder", id: folder.id, part: "folder of keys", wish });
     }
-    const isInHome = path.startsWith(join(home, "/"));
-    const initial = isInHome ? { mode: 0o600, uid, gid } : initialAttributes(place, "file");
+    const isOwn = spec.ownFile || path.startsWith(join(home, "/"));
+    const initial = isOwn ? { mode: 0o600, uid, gid } : initialAttributes(place, "file");
     const attributes = { mode: CLOSED, initial };
     for (const line of lines) {
       claims.push({ id, part: partOf(line), wish: { type: "present", line, attributes } });

@@ -1,9 +1,9 @@
 import { Problem } from "../apis/problem.ts";
 import { flag } from "../apis/schema/fields.ts";
-import { defineResource, presence, type Claim } from "../engine/module/index.ts";
+import { defineResource, details, presence, type Claim } from "../engine/module/index.ts";
 import { accountId, accountName } from "./accounts/fields.ts";
 import { GROUP, GROUP_FACET, type GroupWish } from "./accounts/group-kind.ts";
-import { localAccount, notLocal, outsideEntry, usersWithGroup } from "./accounts/lookup.ts";
+import { findId, localAccount, notLocal, outsideEntry, usersWithGroup } from "./accounts/lookup.ts";
 import { freeId, refuseTakenId } from "./accounts/policy.ts";
 
 export const group = defineResource({
@@ -19,6 +19,7 @@ export const group = defineResource({
       "that still has users in it.",
     "A group from a directory service such as LDAP counts as present, and is never changed.",
   ],
+  result: { gid: "With `details`: its id." },
   ...GROUP_FACET,
   subject: ["name"],
   shorthand: "name",
@@ -27,6 +28,7 @@ export const group = defineResource({
     state: presence(),
     gid: accountId.optional().describe("Its id. A new group gets the next free one."),
     system: flag().default(false).describe("A new group gets an id from the system's range."),
+    details: details(),
   },
   reach: ({ name }) => (name === undefined ? [] : [{ kind: GROUP, id: name }]),
 
@@ -49,6 +51,17 @@ export const group = defineResource({
     };
     const existence = { id: name, part: "existence", wish: { initial } };
     return gid === undefined ? [existence] : [existence, { id: name, part: "gid", wish: { gid } }];
+  },
+
+  details: {
+    moment: "after",
+    async read({ name, state }, host) {
+      if (state === "absent") return { values: new Map() };
+      if (host.overlay(GROUP).get(name)) {
+        return { values: new Map(), unforeseen: `depends on changes to the group ${name}` };
+      }
+      return { values: new Map([["gid", BigInt(await findId("group", name, host))]]) };
+    },
   },
 });
 

@@ -1,5 +1,7 @@
 import type { Module } from "../engine/module/index.ts";
 import { authorizedKey } from "./authorized-key.ts";
+import { alternative } from "./alternative.ts";
+import { aptSource } from "./apt-source.ts";
 import { archive } from "./archive.ts";
 import { assemble } from "./assemble.ts";
 import { block } from "./block.ts";
@@ -8,11 +10,15 @@ import { certificate } from "./certificate.ts";
 import { command } from "./command.ts";
 import { container } from "./container.ts";
 import { cron } from "./cron.ts";
+import { crontab } from "./crontab.ts";
+import { debconf } from "./debconf.ts";
 import { directory } from "./directory.ts";
 import { disk } from "./disk.ts";
+import { dnfSource } from "./dnf-source.ts";
 import { download } from "./download.ts";
 import { file } from "./file.ts";
 import { find } from "./find.ts";
+import { firewalld } from "./firewalld.ts";
 import { getent } from "./getent.ts";
 import { group } from "./group.ts";
 import { hostname } from "./hostname.ts";
@@ -21,17 +27,22 @@ import { http } from "./http.ts";
 import { ini } from "./ini.ts";
 import { iptables } from "./iptables.ts";
 import { kernelModule } from "./kernel-module.ts";
+import { knownHost } from "./known-host.ts";
+import { limit } from "./limit.ts";
 import { line } from "./line.ts";
 import { link } from "./link.ts";
 import { load } from "./load.ts";
+import { locale } from "./locale.ts";
 import { memory } from "./memory.ts";
 import { mount } from "./mount.ts";
 import { netns } from "./netns.ts";
 import { nftables } from "./nftables.ts";
 import { opentofu } from "./opentofu.ts";
 import { packageModule } from "./package.ts";
+import { packageKey } from "./package-key.ts";
 import { packageRepository } from "./package-repository.ts";
 import { packages } from "./packages.ts";
+import { pip } from "./pip.ts";
 import { port } from "./port.ts";
 import { processModule } from "./process.ts";
 import { read } from "./read.ts";
@@ -43,9 +54,11 @@ import { service } from "./service.ts";
 import { serviceStatus } from "./service-status.ts";
 import { services } from "./services.ts";
 import { shell } from "./shell.ts";
+import { sshKey } from "./ssh-key.ts";
 import { stat } from "./stat.ts";
 import { sysctl } from "./sysctl.ts";
 import { timezone } from "./timezone.ts";
+import { ufw } from "./ufw.ts";
 import { user } from "./user.ts";
 import { vxlan } from "./vxlan.ts";
 import { waitFor } from "./wait-for.ts";
@@ -66,10 +79,16 @@ export const MODULES: readonly Module[] = [
   user,
   group,
   authorizedKey,
+  sshKey,
+  knownHost,
+  limit,
   cron,
+  crontab,
   sysctl,
   nftables,
   iptables,
+  ufw,
+  firewalld,
   bridge,
   netns,
   wireguard,
@@ -78,9 +97,16 @@ export const MODULES: readonly Module[] = [
   mount,
   hostname,
   timezone,
+  locale,
+  alternative,
   kernelModule,
   packageModule,
   packageRepository,
+  aptSource,
+  dnfSource,
+  packageKey,
+  debconf,
+  pip,
   packages,
   service,
   services,

@@ -49,7 +49,7 @@ export const packageRepository = defineResource({
   ],
 
   async claims(spec, host, files): Promise<Claims<WholeWish>> {
-    const format = FORMATS[chooseManager(spec.manager).database.name];
+    const format = FORMATS[chooseManager({ manager: spec.manager }).database.name];
     const [path, keyPath] = [format.pathOf(spec.name), format.keyPathOf(spec.name)];
     if (spec.state === "absent") {
       return [...claimFile(path, null, host), ...claimFile(keyPath, null, host)];

@@ -2,10 +2,9 @@ import { defineResource } from "../engine/module/index.ts";
 import { claimPackages } from "./packaging/claims.ts";
 import { REMAINS } from "./packaging/dpkg.ts";
 import { PACKAGES } from "./packaging/kind.ts";
-import { HOUR_MS } from "./packaging/lists.ts";
 import { chooseManager } from "./packaging/managers.ts";
 import { PACKAGE_PARAMETERS } from "./packaging/parameters.ts";
-import { guardUpgrade, performUpgrade, resumeUpgrade } from "./packaging/upgrading.ts";
+import { UPKEEP } from "./packaging/upkeep.ts";
 
 export const packageModule = defineResource({
   name: "package",
@@ -17,6 +16,7 @@ export const packageModule = defineResource({
     - package: { name: openssl, state: latest }
     - package: { name: telnet, state: absent, purge: true }
     - package: { upgrade: security }
+    - package: { upgrade: full, refresh: true, autoremove: true }
   `,
   notes: [
     "A list is one transaction. The step's note names the other packages that it installs or " +
@@ -27,6 +27,9 @@ export const packageModule = defineResource({
       "are missing, older than `cacheAge` or than the repositories' files, or lack what is asked " +
       "for. A plan never refreshes them, and is `unknown` where that would decide. A repository " +
       "that fails to refresh fails `latest` and `upgrade`, but not an installation from another.",
+    "A refresh is never counted as a change. A URL is fetched at every run, and trusted as far " +
+      "as its server is: to check a checksum, `download` the file first. With dnf, a version " +
+      "may also follow a hyphen.",
     "While another process holds a package lock, the step waits until its time limit, and " +
       "names that process meanwhile. A lock is never deleted.",
     '`latest` is kept as "this version or newer", so repair never downgrades. It and ' +
@@ -48,29 +51,18 @@ export const packageModule = defineResource({
   subject: ["name", "upgrade"],
   shorthand: "name",
   parameters: PACKAGE_PARAMETERS,
-  exclusive: ["name", "state", "version", "hold", "purge"].map((other) => ["upgrade", other]),
-  needs: [{ anyOf: ["name", "upgrade"] }],
+  exclusive: ["name", "state", "version", "hold"].map((other) => ["upgrade", other]),
+  needs: [{ anyOf: ["name", "upgrade", "autoremove", "refresh"] }],
 
   ...PACKAGES.deb,
   facets: { ...PACKAGES, remains: { kind: REMAINS, want: () => null } },
   claims: claimPackages,
 
   reach({ name = [], manager }) {
-    const { database } = chooseManager(manager);
+    const { database } = chooseManager({ manager });
     const { kind } = PACKAGES[database.name];
     return name.map((it) => ({ kind, id: database.idOf(it.replace(/=.*/, "")) }));
   },
 
-  action: {
-    isAsked: ({ upgrade }) => upgrade !== undefined,
-    isQuery: () => false,
-    describe: ({ upgrade }) =>
-      upgrade === "all" ? "upgrade all packages" : "install security fixes",
-    guard: ({ manager, upgrade = "all", cacheAge = HOUR_MS }, host) =>
-      guardUpgrade(chooseManager(manager), upgrade, cacheAge, host),
-    perform: ({ manager, upgrade = "all" }, host) =>
-      performUpgrade(chooseManager(manager), upgrade, host),
-    resume: ({ manager, upgrade = "all" }, keepsake, host) =>
-      resumeUpgrade(chooseManager(manager), upgrade, keepsake, host),
-  },
+  action: UPKEEP,
 });

@@ -1,5 +1,4 @@
 import { Problem } from "../apis/problem.ts";
-import { flag, oneOf } from "../apis/schema/fields.ts";
 import {
   defineResource,
   finishHandedOver,
@@ -7,12 +6,14 @@ import {
   type Claim,
   type Host,
 } from "../engine/module/index.ts";
+import { SERVICE_PARAMETERS, jobOf, runningOf } from "./systemd/parameters.ts";
 import { serviceStatus } from "./service-status.ts";
 import { restartOwn, runJob } from "./systemd/jobs.ts";
 import { UNIT } from "./systemd/kind.ts";
 import { reloadIfNeeded, reloadSystemd } from "./systemd/reloading.ts";
-import { IDLE, showUnit, type UnitState } from "./systemd/state.ts";
-import { findUnitFile, isTemplate, unitName } from "./systemd/unit-files.ts";
+import { showAll } from "./systemd/systemctl.ts";
+import { IDLE, isRunning, showUnit, type UnitState } from "./systemd/state.ts";
+import { findUnitFile, isTemplate } from "./systemd/unit-files.ts";
 
 /** In the order in which they fold: a unit is unmasked before it is enabled or started. */
 const PARTS = ["masked", "enabled", "running"] as const;
@@ -27,6 +28,7 @@ export const service = defineResource({
     - service: { name: backup.timer, running: true, enabled: true }
     - service: { name: rpcbind, running: false, masked: true }
     - service: { name: nginx, action: reload }
+    - service: { name: nginx, state: "{{ nginx_state }}", enabled: true }
     - service: { action: daemonReload }
   `,
   notes: [
@@ -44,36 +46,32 @@ export const service = defineResource({
       "`unknown`.",
     "Tested against systemd 252 as the first process of a throwaway host.",
   ],
+  result: {
+    status:
+      "With `details`: all that `systemctl show` said before the step, such as `ActiveState`.",
+  },
   kind: UNIT,
   asCheck: serviceStatus,
   subject: ["name", "action"],
-  parameters: {
-    name: unitName().optional().describe("The unit or an alias. The default suffix is `.service`."),
-    state: oneOf("present", "absent")
-      .optional()
-      .describe("`absent` stops and disables it. `present` is the same as leaving this out."),
-    running: flag().optional().describe("Whether it runs now."),
-    enabled: flag().optional().describe("Whether it starts at boot."),
-    masked: flag().optional().describe("Whether nothing can start it. A mask does not stop it."),
-    action: oneOf("restart", "reload", "daemonReload")
-      .optional()
-      .describe("Done every time, as in a handler. `daemonReload` needs no `name`."),
-  },
-  exclusive: PARTS.map((part) => ["action", part]),
+  parameters: SERVICE_PARAMETERS,
+  exclusive: [["action", "running"]],
   needs: [
     { anyOf: ["name", "action"] },
-    { anyOf: ["running", "enabled", "masked", "action", "state"] },
+    { anyOf: ["running", "enabled", "masked", "action", "state", "details"] },
   ],
   reach: ({ name, action }) => (name === undefined || action ? [] : [{ kind: UNIT, id: name }]),
 
-  claims(spec, host): Claim<Wish>[] {
+  async claims(spec, host): Promise<Claim<Wish>[]> {
     const id = required(spec.name);
+    if (spec.daemonReload) await host.fillCache(() => reloadSystemd(host));
     if (spec.enabled && findUnitFile(id, host)?.canBeEnabled === false) {
       host.note(`the file of ${id} has no [Install] section to enable it by`);
     }
     const isAbsent = spec.state === "absent";
     if (isAbsent && (spec.running || spec.enabled)) throw wantedAndAbsent(id);
-    const asked = isAbsent ? { ...spec, running: false, enabled: false } : spec;
+    const asked = isAbsent
+      ? { ...spec, running: false, enabled: false }
+      : { ...spec, running: runningOf(spec) };
     const given = PARTS.filter((part) => asked[part] !== undefined);
     return given.map((part) => ({ id, part, wish: { [part]: asked[part] } }));
   },
@@ -83,37 +81,55 @@ export const service = defineResource({
     if (!current) return masked ? { ...IDLE, isMasked: true } : null;
     if (running && (current.runsOnce || isTemplate(id))) throw cannotStay(id);
 
-    const isRunning = running ?? current.isRunning;
+    const runs = running ?? current.isRunning;
     const isEnabled = current.isStatic ? current.isEnabled : (enabled ?? current.isEnabled);
-    const isRaised = (isRunning && !current.isRunning) || (isEnabled && !current.isEnabled);
+    const isRaised = (runs && !current.isRunning) || (isEnabled && !current.isEnabled);
     if (current.isMasked && isRaised) throw isMasked(id);
-    return { ...current, isRunning, isEnabled, isMasked: masked ?? current.isMasked };
+    return { ...current, isRunning: runs, isEnabled, isMasked: masked ?? current.isMasked };
+  },
+
+  details: {
+    moment: "before",
+    async read({ name }, host) {
+      const unit = required(name);
+      const unforeseen = host.overlay(UNIT).get(unit)
+        ? `depends on changes to ${unit}`
+        : host.forecast.doubt;
+      if (unforeseen !== undefined) return { values: new Map(), unforeseen };
+      return { values: new Map([["status", await showAll(unit, host)]]) };
+    },
   },
 
   action: {
-    isAsked: ({ action }) => action !== undefined,
+    isAsked: (spec) => jobOf(spec) !== undefined,
+    followsClaims: (spec) => spec.daemonReload || PARTS.some((part) => spec[part] !== undefined),
     isQuery: () => false,
-    describe: ({ action, name }) =>
-      action === "daemonReload" ? "reload systemd's unit files" : `${action} ${name}`,
+    describe: (spec) =>
+      spec.action === "daemonReload"
+        ? "reload systemd's unit files"
+        : `${jobOf(spec)} ${spec.name}`,
 
-    async guard({ action, name }, host) {
+    async guard(spec, host) {
+      const action = jobOf(spec);
       if (action === "daemonReload") return undefined;
-      const unit = required(name);
+      const unit = required(spec.name);
       const state = await stateOf(unit, host);
       if (!state) throw noUnit(unit);
       if (action === "restart" && state.isMasked) throw isMasked(unit);
-      if (action === "restart" || state.isRunning) return undefined;
+      if (spec.action !== "reload" || state.isRunning) return undefined;
       return { values: new Map(), note: `${unit} is not running, so there is nothing to reload` };
     },
 
-    async perform({ action, name }, host) {
+    async perform(spec, host) {
+      const action = jobOf(spec);
       if (action === "restart" || action === "reload") {
-        const unit = required(name);
+        const unit = required(spec.name);
         const properties = await showUnit(unit, host);
         await reloadIfNeeded(properties, host);
         const { Id = unit } = properties;
         const isOwn = action === "restart" && Id === ownUnit();
-        await (isOwn ? restartOwn(Id, host) : runJob(action, unit, host));
+        const job = spec.state === "reloaded" && !isRunning(properties) ? "restart" : action;
+        await (isOwn ? restartOwn(Id, host) : runJob(job, unit, host));
       } else await reloadSystemd(host);
       return { values: new Map() };
     },

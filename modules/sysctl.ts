@@ -1,6 +1,12 @@
 import { Problem } from "../apis/problem.ts";
-import { because, flag, matching, text } from "../apis/schema/fields.ts";
-import { absolutePath, defineResource, presence, type Claims } from "../engine/module/index.ts";
+import { because, flag, matching } from "../apis/schema/fields.ts";
+import {
+  absolutePath,
+  defineResource,
+  presence,
+  printable,
+  type Claims,
+} from "../engine/module/index.ts";
 import { keyOfPath, normalValue, PARAMETER, pathOfKey } from "./kernel/parameter.ts";
 import type { ParameterState } from "./kernel/parameter.ts";
 import { claimEntry, entryFacet, FILE_FACETS } from "./system/files.ts";
@@ -12,6 +18,10 @@ interface Wish {
 
 const KEY = /^[a-z][\w-]*(?:[./][\w@:+-]+)+$/;
 const SETTING = /^\s*(-?)([^#;=\s]+)\s*=(.*)$/s;
+const SWITCHES = new Map([
+  ["true", "1"],
+  ["false", "0"],
+]);
 
 export const sysctl = defineResource({
   name: "sysctl",
@@ -33,27 +43,28 @@ export const sysctl = defineResource({
     name: matching(KEY, "a kernel parameter's name", "Write it like net.ipv4.ip_forward.", {
       also: [],
     }).describe("The key, with dots or slashes."),
-    value: text()
-      .transform(normalValue)
+    value: printable()
+      .transform((value) => SWITCHES.get(value.toLowerCase()) ?? normalValue(value))
       .refine((value) => !value.includes("\0"), because("this is not text", "Remove the NUL."))
       .optional()
-      .describe("Its value, as `sysctl` prints it."),
+      .describe("Its value, as `sysctl` prints it. `true` is 1, and `false` 0."),
     state: presence(),
     file: absolutePath()
       .default("/etc/sysctl.d/99-tend.conf")
       .describe("The file that sets it at boot."),
     live: flag().default(true).describe("If false, the running kernel is left alone."),
     optional: flag().default(false).describe("A key that is missing or read-only is no error."),
+    compact: flag().default(false).describe("Writes just `name=value`, as `sysctl -w` takes it."),
   },
   needs: [{ anyOf: ["value"], state: "present" }],
   reach: ({ name }) => (name === undefined ? [] : [{ kind: PARAMETER, id: pathOfKey(name) }]),
 
-  claims({ name, value = "", state, file, live, optional }, host): Claims<Wish> {
+  claims({ name, value = "", state, file, live, optional, compact }, host): Claims<Wish> {
     const id = pathOfKey(name);
     const key = keyOfPath(id);
     if (state === "absent") return claimEntry(file, { key, line: null }, host);
     // The dash has the boot tolerate it too.
-    const line = `${optional ? "-" : ""}${key} = ${value}`.trimEnd();
+    const line = compact ? `${name}=${value}` : `${optional ? "-" : ""}${key} = ${value}`.trimEnd();
     const lasting = claimEntry(file, { key, line }, host);
     if (!live) return lasting;
     return [{ id, part: "value", wish: { value, isOptional: optional } }, ...lasting];

@@ -1,4 +1,4 @@
-import { dirname, resolve } from "node:path";
+import { dirname, relative, resolve } from "node:path";
 import { Problem } from "../apis/problem.ts";
 import { matching } from "../apis/schema/fields.ts";
 import { defineResource, type Claims, type Facet, type Host } from "../engine/module/index.ts";
@@ -25,7 +25,7 @@ export const timezone = defineResource({
     - timezone: Europe/Berlin
   `,
   notes: [
-    "It links `/etc/localtime`, and writes `/etc/timezone` where there is one. A program " +
+    "It links `/etc/localtime` as systemd does, and writes `/etc/timezone` where there is one. A program " +
       "that is running, such as cron, may keep the old zone until it is restarted.",
   ],
   kind: PATH,
@@ -56,7 +56,7 @@ export const timezone = defineResource({
   want(target: string, current, id): PathState {
     if (current?.type === "link" && resolve(dirname(id), current.target) === target) return current;
     if (current?.type === "directory") throw wrongType(id, current, "link");
-    return { type: "link", target, uid: 0 };
+    return { type: "link", target: relative(dirname(id), target), uid: 0 };
   },
 });
 

@@ -1,6 +1,8 @@
 import { defineResource } from "../engine/module/index.ts";
 import { GROUP_FACET } from "./accounts/group-kind.ts";
 import { HOME_FACET, OLD_HOME_FACET } from "./accounts/home.ts";
+import { KEY_PAIR_FACET } from "./accounts/key-pair.ts";
+import { detailsOfUser } from "./accounts/user-details.ts";
 import { claimUser } from "./accounts/user-claims.ts";
 import { USER, wantUser } from "./accounts/user-kind.ts";
 import { USER_PARAMETERS } from "./accounts/user-parameters.ts";
@@ -28,11 +30,16 @@ export const user = defineResource({
       "use `updatePassword: onCreate`. A locked password stays locked when it is changed.",
     "A user from a directory service such as LDAP counts as present, and is never changed.",
   ],
+  result: {
+    uid: "With `details`: its id. So too `name`, `gid`, `home`, `shell` and `comment`.",
+    ssh_public_key: "With `generateKey` too. So too `ssh_key_file` and `ssh_fingerprint`.",
+  },
   kind: USER,
   facets: {
     folder: FILE_FACETS.folder,
     group: GROUP_FACET,
     home: HOME_FACET,
+    keyPair: KEY_PAIR_FACET,
     oldHome: OLD_HOME_FACET,
   },
   subject: ["name"],
@@ -41,4 +48,5 @@ export const user = defineResource({
   reach: ({ name }) => (name === undefined ? [] : [{ kind: USER, id: name }]),
   claims: (spec, host) => (spec.state === "absent" ? claimNoUser : claimUser)(spec, host),
   want: wantUser,
+  details: { moment: "after", read: detailsOfUser },
 });

@@ -22,4 +22,4 @@ export type * from "./resource.ts";
 export { becoming, requestAs, type User } from "./surroundings.ts";
 export { globPattern, readJson, writeJson } from "../template/index.ts";
 export { TimeLimit } from "./time-limit.ts";
-export { joinWords, quote } from "./words.ts";
+export { joinWords, quote, splitWords } from "./words.ts";

@@ -100,7 +100,16 @@ export interface ResourceModule<
   /** Makes it that query in any step that gives none of these parameters. */
   checksUnless?: string[];
   /** What some of its parameters ask for instead of a state, such as a restart. */
-  action?: Action<Parameters> & { isAsked(spec: Fields<Parameters>): boolean };
+  action?: Action<Parameters> & {
+    isAsked(spec: Fields<Parameters>): boolean;
+    /** Whether the step's claims are met first, instead of being passed over. */
+    followsClaims?(spec: Fields<Parameters>): boolean;
+  };
+  /** Changes nothing. Gives the fields of its result in a step that says `details: true`. */
+  details?: {
+    moment: "before" | "after";
+    read(spec: Fields<Parameters>, host: Host): Promise<Pick<Finding, "values" | "unforeseen">>;
+  };
 }
 
 export type Claims<Wish, Options = unknown> = (
@@ -114,6 +123,8 @@ export interface Finding {
   unforeseen?: string;
   note?: string;
   problem?: ProblemData;
+  /** For an action that can tell only by trying that there was nothing to do. */
+  wasNeedless?: boolean;
 }
 
 /** The field of a result whose values are hidden like secrets. */

@@ -1,6 +1,7 @@
 // Does what a module defines. This is where a plan and a real run part ways.
 import { hasCode } from "../../apis/problem.ts";
 import { formOf, type Action, type Finding, type Module } from "../module/module.ts";
+import type { ResourceModule } from "../module/module.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { converge, type Task } from "./converge.ts";
 import { oneLine } from "./label.ts";
@@ -12,17 +13,35 @@ const UNMADE_CHANGES = "depends on earlier changes, which a plan does not make";
 export async function perform(named: Module, task: Task): Promise<Outcome> {
   // A recorded handler has only its module's name.
   const module = formOf(named, (name) => task.spec[name] !== undefined);
-  const way =
-    module.type === "resource" && module.action?.isAsked(task.spec) ? module.action : module;
   try {
-    return await ("claims" in way ? converge(way, task) : act(way, task));
+    return await (module.type === "resource" ? withDetails(module, task) : act(module, task));
   } catch (error) {
     if (!hasCode(error, "NotFound")) throw error;
     // What is missing now may be there by the time a real run gets this far.
     const { doubt, hasChanges } = task.forecast;
     if (doubt !== undefined) throw new Unknowable(`${error.message} yet; that ${doubt}`, doubt);
-    throw !("claims" in way) && hasChanges ? new Unknowable(UNMADE_CHANGES) : error;
+    const isAction = module.type === "action" || module.action?.isAsked(task.spec);
+    throw isAction && hasChanges ? new Unknowable(UNMADE_CHANGES) : error;
   }
+}
+
+async function withDetails(module: ResourceModule, task: Task): Promise<Outcome> {
+  const { spec, host } = task;
+  const details = spec["details"] === true ? module.details : undefined;
+  const early = details?.moment === "before" ? await details.read(spec, host) : undefined;
+  const outcome = await convergeOrAct(module, task);
+  return { ...outcome, ...(early ?? (await details?.read(spec, host))) };
+}
+
+async function convergeOrAct(module: ResourceModule, task: Task): Promise<Outcome> {
+  const { action } = module;
+  if (!action?.isAsked(task.spec)) return converge(module, task);
+  if (!action.followsClaims?.(task.spec)) return act(action, task);
+
+  const converged = await converge(module, task);
+  const acted = await act(action, task);
+  const status = acted.status === "unchanged" ? converged.status : acted.status;
+  return { ...converged, ...acted, status };
 }
 
 async function act(module: Action, task: Task): Promise<Outcome> {
@@ -58,6 +77,6 @@ async function act(module: Action, task: Task): Promise<Outcome> {
 }
 
 /** A finding's problem stays beside the status until `failedWhen` has had its say. */
-function outcomeOf(finding: Finding, status: "changed" | "unchanged"): Outcome {
-  return { status, ...finding };
+function outcomeOf({ wasNeedless, ...finding }: Finding, status: "changed" | "unchanged"): Outcome {
+  return { status: wasNeedless ? "unchanged" : status, ...finding };
 }

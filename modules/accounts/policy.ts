@@ -16,6 +16,7 @@ export interface Policy {
   skeleton: string;
   /** The primary group of new users, on a host that does not give each its own. */
   sharedGroup: string | undefined;
+  defaultGroup: string;
   ageing: Ageing;
 }
 
@@ -26,12 +27,14 @@ export function readPolicy(): Policy {
     return /^[0-7]+$/.test(digits) ? parseInt(digits, 8) : undefined;
   };
   const hasOwnGroups = login.get("USERGROUPS_ENAB")?.toLowerCase() === "yes";
+  const defaultGroup = useradd.get("GROUP") ?? "100";
   return {
     shell: useradd.get("SHELL") ?? "/bin/sh",
     homes: useradd.get("HOME") ?? "/home",
     homeMode: octal("HOME_MODE") ?? 0o777 & ~(octal("UMASK") ?? 0o022),
     skeleton: useradd.get("SKEL") ?? "/etc/skel",
-    sharedGroup: hasOwnGroups ? undefined : (useradd.get("GROUP") ?? "100"),
+    sharedGroup: hasOwnGroups ? undefined : defaultGroup,
+    defaultGroup,
     ageing: {
       expires: dayOf(useradd.get("EXPIRE") ?? "") ?? null,
       passwordMinDays: daysOf(login.get("PASS_MIN_DAYS")),

@@ -1,9 +1,11 @@
 // What a `user` step asks of the user, of its own group and of its home.
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import type { Claim, Claims, Host } from "../../engine/module/index.ts";
 import { locate, locateToChange } from "../paths/locate.ts";
 import { claimFolders, type FacetClaim } from "../system/files.ts";
 import { NO_HOME, type UserState } from "./database.ts";
+import { claimKeyPair } from "./key-pair.ts";
 import { findId, localAccount, notLocal, outsideEntry, requireOutside, userOf } from "./lookup.ts";
 import { freeId, isSystemUid, readPolicy, refuseTakenId } from "./policy.ts";
 import type { UserWish } from "./user-kind.ts";
@@ -31,17 +33,38 @@ export async function claimUser(spec: UserSpec, host: Host): Promise<Claims<User
   const initial = await initialState(spec, { ...current, ...given }, host);
   const group = await claimOwnGroup(spec, initial, host);
   const claims: Claims<UserWish> = group ? [group] : [];
-  claims.push({ id: name, part: "existence", wish: { type: "existence", initial } });
+  const options = spec.moveHome ? { movesHome: true } : undefined;
+  claims.push({ id: name, part: "existence", wish: { type: "existence", initial }, options });
+  const findGid = async (): Promise<number> =>
+    group?.wish.initial.gid ?? findId("group", initial.group, host);
 
   const isHomeAsked = spec.createHome ?? spec.home !== undefined;
-  if ((isHomeAsked || (spec.createHome === undefined && !current)) && initial.home !== NO_HOME) {
+  const isHomeMade = isHomeAsked || (spec.createHome === undefined && !current);
+  const isHomeMoved =
+    spec.moveHome && current && current.home !== initial.home && existsSync(current.home);
+  if (isHomeMade && !isHomeMoved && initial.home !== NO_HOME) {
     const place = locateToChange(initial.home, host, { follow: true });
-    const gid = group?.wish.initial.gid ?? (await findId("group", initial.group, host));
-    const wish = { mode: readPolicy().homeMode, uid: initial.uid, gid };
+    const wish = { mode: readPolicy().homeMode, uid: initial.uid, gid: await findGid() };
     const home = { facet: "home", id: place.id, part: "existence", wish, isImplied: !isHomeAsked };
     claims.push(...claimFolders(place), home);
   }
-  return [...claims, ...settings];
+  const key = spec.generateKey ? claimKey(spec, initial, await findGid(), host) : [];
+  return [...claims, ...settings, ...key];
+}
+
+export function keyPathOf({ keyPath, keyType }: UserSpec, home: string): string {
+  return resolve(home, keyPath ?? `.ssh/id_${keyType}`);
+}
+
+function claimKey(spec: UserSpec, { uid, home }: UserState, gid: number, host: Host): FacetClaim[] {
+  const path = keyPathOf(spec, home);
+  const { id } = locateToChange(dirname(path), host, { follow: true });
+  const wish = { type: spec.keyType, bits: spec.keyBits ?? null, replaces: false };
+  const making = { comment: spec.keyComment, attributes: { mode: 0o600, uid, gid } };
+  return [
+    { facet: "folder", id, part: "existence", wish: { initial: { mode: 0o700, uid, gid } } },
+    claimKeyPair(path, wish, making, host),
+  ];
 }
 
 /** It is no error, as a later step may install it. */
@@ -102,7 +125,9 @@ async function initialState(
   host: Host,
 ): Promise<UserState> {
   const { name, system: isSystem } = spec;
-  const { sharedGroup, homes, shell, ageing } = readPolicy();
+  const { homes, shell, ageing, ...policy } = readPolicy();
+  const isNameTaken = !spec.reuseGroup && localAccount("group", name, host) !== undefined;
+  const sharedGroup = isNameTaken ? policy.defaultGroup : policy.sharedGroup;
   const uid = known.uid ?? (await freeId("passwd", { isSystem }, host));
   return {
     uid,

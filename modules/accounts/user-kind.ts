@@ -3,7 +3,7 @@ import type { Change, ChangeView, ResourceKind } from "../../engine/module/index
 import { USERS, type UserState } from "./database.ts";
 import { dateOf } from "./policy.ts";
 import { objectIfBusy } from "./processes.ts";
-import { writeUser } from "./user-write.ts";
+import { writeUser, type UserOptions } from "./user-write.ts";
 
 export type UserWish =
   | { type: "absence" }
@@ -14,7 +14,7 @@ export type UserWish =
   | { type: "password"; hash: string }
   | { type: "lock"; isLocked: boolean };
 
-export const USER: ResourceKind<UserState> = {
+export const USER: ResourceKind<UserState, UserOptions> = {
   ...USERS,
   write: writeUser,
   view,

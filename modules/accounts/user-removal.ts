@@ -12,7 +12,10 @@ import type { UserSpec } from "./user-parameters.ts";
 export async function claimNoUser(spec: UserSpec, host: Host): Promise<Claims<UserWish>> {
   const { name } = spec;
   const current = userOf(name, host);
-  const claims: Claims<UserWish> = [{ id: name, part: "existence", wish: { type: "absence" } }];
+  const options = spec.force ? { isForced: true } : undefined;
+  const claims: Claims<UserWish> = [
+    { id: name, part: "existence", wish: { type: "absence" }, options },
+  ];
   if (!current) {
     if (await outsideEntry("passwd", name, host)) throw notLocal("passwd", name);
     return claims;

@@ -22,13 +22,23 @@ const AGEING: Options = {
   passwordWarnDays: "--warndays",
 };
 
-export async function writeUser(change: Change<UserState>, host: Host): Promise<void> {
+export interface UserOptions {
+  movesHome?: boolean;
+  isForced?: boolean;
+}
+
+export async function writeUser(
+  change: Change<UserState>,
+  host: Host,
+  { movesHome, isForced }: UserOptions = {},
+): Promise<void> {
   const { id: name, after } = change;
-  if (!after) return remove(name, host);
+  if (!after) return remove(name, isForced ? ["--force"] : [], host);
 
   refuseTakenId("passwd", name, after.uid, host);
   const before = change.before ?? (await add(name, after, host));
   const identity = wordsFor(IDENTITY, before, after);
+  if (movesHome && identity.includes("-d")) identity.push("--move-home");
   if (identity.length > 0) await runTool(["usermod", ...identity, "--", name], host);
   if (after.password !== null && after.password !== before?.password) {
     // Anyone can read a command line.
@@ -47,9 +57,9 @@ async function add(name: string, state: UserState, host: Host): Promise<UserStat
 }
 
 /** userdel takes the group of the same name along, whoever made it, and cannot be told not to. */
-async function remove(name: string, host: Host): Promise<void> {
+async function remove(name: string, manner: string[], host: Host): Promise<void> {
   const group = GROUPS.read(name);
-  await runTool(["userdel", "--", name], host);
+  await runTool(["userdel", ...manner, "--", name], host);
   if (group && !GROUPS.read(name)) {
     await runTool(["groupadd", "--non-unique", "--gid", String(group.gid), "--", name], host);
   }

@@ -45,6 +45,18 @@ export class Catalogue {
     host.note(`${reason}, so a run may find newer versions`);
   }
 
+  /** For a step that asks for fresh lists, whether or not it looks anything up. */
+  async freshen(): Promise<void> {
+    const { lists } = this.manager;
+    const isStale = whyUnfit(lists, this.host) ?? whyOld(lists, this.freshness.cacheAgeMs);
+    if (isStale !== undefined && !(await this.refresh())) this.host.note(NO_REFRESH);
+  }
+
+  async search(pattern: string): Promise<string[]> {
+    await this.open();
+    return (await this.manager.search?.(pattern, this.host)) ?? [];
+  }
+
   /** `complain` says what an offer lacks, if anything. Lists that lack something are refreshed. */
   async offers(
     ids: string[],

@@ -4,8 +4,9 @@ import { Catalogue } from "./catalogue.ts";
 import { noteSideEffects, statesOf } from "./effects.ts";
 import { HOUR_MS } from "./lists.ts";
 import { chooseManager } from "./managers.ts";
-import type { Database, PackageState } from "./model.ts";
-import type { PackageSpec } from "./parameters.ts";
+import type { Database, Manager, PackageState } from "./model.ts";
+import { plainNames } from "./names.ts";
+import { mannerOf, type PackageSpec } from "./parameters.ts";
 import { requestOf, resolve, type Request, type Resolved } from "./resolve.ts";
 import { wantPackage, type Wish } from "./wish.ts";
 import type { WriteOptions } from "./writing.ts";
@@ -16,25 +17,34 @@ export async function claimPackages(
   spec: PackageSpec,
   host: Host,
 ): Promise<(Claim & { facet: string })[]> {
-  const manager = chooseManager(spec.manager);
+  const manager = chooseManager(spec);
   const { database } = manager;
-  const requests: Request[] = [];
-  for (const name of new Set(spec.name)) {
+  const wantsLatest = spec.state === "latest";
+  await refreshIfAsked(spec, manager, host);
+  const cacheAgeMs = spec.cacheAge ?? (wantsLatest ? HOUR_MS : 24 * HOUR_MS);
+  const catalogue = new Catalogue(manager, host, { cacheAgeMs, isEssential: wantsLatest });
+  let requests: Request[] = [];
+  for (const name of await plainNames(spec, { database, catalogue, host })) {
     requests.push(await requestOf(name, spec.version, database, host));
+  }
+  if (spec.onlyInstalled) {
+    const states = await statesOf(
+      database,
+      requests.map(({ id }) => id),
+      host,
+    );
+    requests = requests.filter((_, index) => states[index]);
   }
   refuseContradictions(spec, requests);
   if (spec.hold) database.requireHolds?.();
   if (requests.length === 0) return [];
 
-  const options: WriteOptions = { manager: spec.manager, recommends: spec.recommends };
+  const options: WriteOptions = { ...mannerOf(spec), recommends: spec.recommends };
   let wishes: [id: string, wish: Wish][];
   if (spec.state === "absent") {
     options.removesDependents = true;
     wishes = requests.map(({ id }) => [id, { type: "absent" }]);
   } else {
-    const wantsLatest = spec.state === "latest";
-    const cacheAgeMs = spec.cacheAge ?? (wantsLatest ? HOUR_MS : 24 * HOUR_MS);
-    const catalogue = new Catalogue(manager, host, { cacheAgeMs, isEssential: wantsLatest });
     const endsHolds = spec.hold === false;
     const resolved = await resolve(requests, { database, catalogue, host, wantsLatest, endsHolds });
     options.pinned = resolved.filter(({ pattern }) => pattern !== undefined).map(({ id }) => id);
@@ -53,11 +63,16 @@ export async function claimPackages(
   });
   await noteSideEffects(manager, await changesOf(claims, database, host), host, options);
 
-  const purged = spec.purge && database.name === "deb" ? requests : [];
+  const purged = spec.purge && spec.state === "absent" && database.name === "deb" ? requests : [];
   return [
     ...claims,
     ...purged.map(({ id }) => ({ id, part: "whole", wish: null, facet: "remains" })),
   ];
+}
+
+async function refreshIfAsked(spec: PackageSpec, manager: Manager, host: Host): Promise<void> {
+  const freshness = { cacheAgeMs: spec.cacheAge ?? 0, isEssential: true };
+  if (spec.refresh) await new Catalogue(manager, host, freshness).freshen();
 }
 
 function wishFor({ version, pattern }: Resolved, spec: PackageSpec): Wish {
@@ -90,6 +105,7 @@ function refuseContradictions(spec: PackageSpec, requests: Request[]): void {
   if (state !== "present" && requests.some((it) => it.pattern !== undefined && !it.file)) {
     refuse(`a version makes no sense with "state: ${state}"`, "Leave out one or the other.");
   }
-  if (purge && state !== "absent") refuse("only a removal can purge", 'Add "state: absent".');
+  if (purge && state !== "absent" && !spec.autoremove)
+    refuse("only a removal can purge", 'Add "state: absent".');
   if (hold && state === "absent") refuse("an absent package cannot be held", 'Leave out "hold".');
 }

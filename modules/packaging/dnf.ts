@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Host, ProcessResult } from "../../engine/module/index.ts";
-import type { Effect, Manager, Offer, Transaction, UpgradeScope } from "./model.ts";
+import type { Effect, Manager, Manner, Offer, Transaction, UpgradeScope } from "./model.ts";
 import { isRowOf, parseRows, queryInstalled, RPM, type Row } from "./rpm.ts";
 import { attempt, toolFailure } from "./running.ts";
 
@@ -20,7 +20,7 @@ const FORMAT = "%{name} %{arch} %{evr}\\n";
 const OUTDATED =
   /No match for argument|Unable to find a match|Error downloading packages|No package .* available|Error opening/;
 
-export const DNF: Manager = {
+export const dnfIn = (manner: Manner): Manager => ({
   name: "dnf",
   database: RPM,
   lists: {
@@ -28,10 +28,11 @@ export const DNF: Manager = {
     content: /^[^@].*\.solv$/,
     stamp: "/var/cache/dnf/tend-refreshed",
     sources: ["/etc/yum.repos.d"],
+    needed: manner.enableRepositories?.flatMap((id) => (/[*?]/.test(id) ? [] : `${id}.solv`)),
   },
 
   async refresh(host) {
-    const command = [...DNF_COMMAND, "--assumeyes", "--refresh"];
+    const command = [...commandFor(manner), "--assumeyes", "--refresh"];
     const strictly = settings("*.skip_if_unavailable=False");
     const result = await attempt([...command, ...strictly, "makecache"], host);
     if (result.rc === 0) return;
@@ -41,12 +42,12 @@ export const DNF: Manager = {
   },
 
   async offers(ids, host) {
-    const rows = await queryAvailable(["--", ...ids], host);
+    const rows = await queryAvailable(["--", ...ids], host, manner);
     const offers: Offer[] = [];
     for (const id of ids) {
       const own = rows.filter((row) => isRowOf(id, row) && row.architecture !== "src");
       const versions = [...new Set(own.map(({ version }) => version))];
-      const providers = versions.length > 0 ? [] : await findProviders(id, host);
+      const providers = versions.length > 0 ? [] : await findProviders(id, host, manner);
       offers.push({ candidate: versions[0], versions, providers });
     }
     return offers;
@@ -54,44 +55,75 @@ export const DNF: Manager = {
 
   async simulate(transaction, host) {
     const effects: Effect[] = [];
-    for (const words of commandsOf(transaction)) effects.push(...(await simulate(words, host)));
+    for (const words of commandsOf(transaction))
+      effects.push(...(await simulate(words, host, manner)));
     return effects;
   },
 
   async commit(transaction, host) {
-    for (const words of commandsOf(transaction)) await change(words, host);
+    for (const words of commandsOf(transaction)) await change(words, host, manner);
   },
 
-  findUpgrades: (scope, host) => simulate(upgradeWords(scope), host),
-  upgrade: (scope, _, host) => change(upgradeWords(scope), host),
-};
+  findUpgrades: (scope, host) => simulate(upgradeWords(scope), host, manner),
+  upgrade: (scope, _, host) => change(upgradeWords(scope), host, manner),
+
+  async search(pattern, host) {
+    return (await queryAvailable(["--", pattern], host, manner)).map(({ name }) => name);
+  },
+
+  unneeded: {
+    find: (host) => simulate(["autoremove"], host, manner),
+    remove: (_, host) => change(["autoremove"], host, manner),
+  },
+});
+
+function commandFor(manner: Manner): string[] {
+  const { disableRepositories = [], enableRepositories = [], exclude = [], unsigned } = manner;
+  return [
+    ...DNF_COMMAND,
+    ...disableRepositories.map((id) => `--disablerepo=${id}`),
+    ...enableRepositories.map((id) => `--enablerepo=${id}`),
+    ...exclude.map((name) => `--exclude=${name}`),
+    ...(unsigned ? ["--nogpgcheck"] : []),
+  ];
+}
 
 /** Even a question has dnf write its log and its history, so they go to a folder that is gone afterwards. */
-async function ask(words: string[], host: Host): Promise<ProcessResult> {
+async function ask(words: string[], host: Host, manner: Manner): Promise<ProcessResult> {
   const scratch = mkdtempSync(join(tmpdir(), "tend-dnf-"));
   try {
     const quietly = [...LENIENTLY, ...settings(`logdir=${scratch}`, `persistdir=${scratch}`)];
-    return await attempt([...DNF_COMMAND, "--cacheonly", "--assumeno", ...quietly, ...words], host);
+    return await attempt(
+      [...commandFor(manner), "--cacheonly", "--assumeno", ...quietly, ...words],
+      host,
+    );
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-async function queryAvailable(words: string[], host: Host): Promise<Row[]> {
-  const result = await ask(["--quiet", "repoquery", "--queryformat", FORMAT, ...words], host);
+async function queryAvailable(words: string[], host: Host, manner: Manner): Promise<Row[]> {
+  const result = await ask(
+    ["--quiet", "repoquery", "--queryformat", FORMAT, ...words],
+    host,
+    manner,
+  );
   if (result.rc !== 0) throw toolFailure("dnf", result);
   return parseRows(result.stdout);
 }
 
-async function findProviders(name: string, host: Host): Promise<string[]> {
+async function findProviders(name: string, host: Host, manner: Manner): Promise<string[]> {
   const words = ["--whatprovides", name];
-  const rows = [...(await queryInstalled(words, host)), ...(await queryAvailable(words, host))];
+  const rows = [
+    ...(await queryInstalled(words, host)),
+    ...(await queryAvailable(words, host, manner)),
+  ];
   const names = new Set(rows.map((row) => row.name));
   return names.has(name) ? [] : [...names].sort();
 }
 
 function upgradeWords(scope: UpgradeScope): string[] {
-  return scope === "all" ? ["upgrade"] : ["upgrade", "--security"];
+  return scope === "security" ? ["upgrade", "--security"] : ["upgrade"];
 }
 
 /** Given a version, `install` goes to it from any other. */
@@ -110,8 +142,8 @@ function commandsOf({ install, remove, recommends, movesHeld }: Transaction): st
 
 const ARCHITECTURE = /^(.+)(\.(?:noarch|x86_64|i[3-6]86|aarch64|ppc64le|s390x|riscv64))$/;
 
-async function simulate(words: string[], host: Host): Promise<Effect[]> {
-  const result = await ask(words, host);
+async function simulate(words: string[], host: Host, manner: Manner): Promise<Effect[]> {
+  const result = await ask(words, host, manner);
   const isDeclined = result.stderr.includes("Operation aborted");
   if (result.rc !== 0 && !isDeclined) throw toolFailure("dnf", result);
   return parseTable(result.stdout);
@@ -127,7 +159,11 @@ function parseTable(text: string): Effect[] {
   );
 }
 
-async function change(words: string[], host: Host): Promise<void> {
-  const result = await attempt([...DNF_COMMAND, "--assumeyes", ...AS_CACHED, ...words], host);
+async function change(words: string[], host: Host, manner: Manner): Promise<void> {
+  const result = await attempt(
+    [...commandFor(manner), "--assumeyes", ...AS_CACHED, ...words],
+    host,
+    manner,
+  );
   if (result.rc !== 0) throw toolFailure("dnf", result, OUTDATED);
 }

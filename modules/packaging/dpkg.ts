@@ -15,6 +15,7 @@ export const DPKG: Database = {
   compare: compareDebian,
   idOf: (name) => plainName(name, readStatus().architecture),
   read: (ids) => Promise.resolve(ids.map(stateOf)),
+  list: () => Promise.resolve([...readStatus().entries.keys()].filter((id) => stateOf(id))),
 
   async inspect(file, host) {
     const control = await output(["dpkg-deb", "--field", file], host);

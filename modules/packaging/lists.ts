@@ -28,6 +28,8 @@ export function whyUnfit(lists: Lists, host: Host): string | undefined {
   const isSource = (path: string): boolean => sources.some((it) => `${path}/`.startsWith(`${it}/`));
   if (host.overlay(PATH).ids().some(isSource)) return "an earlier step changes the repositories";
   if (fetchedFiles(lists).length === 0) return "the host has no package lists";
+  const lacking = lists.needed?.find((name) => !existsSync(join(lists.folder, name)));
+  if (lacking !== undefined) return `the package lists lack ${lacking}`;
 
   const files = sources.flatMap((it) => [it, ...namesOnHost(it).map((name) => join(it, name))]);
   // Unlike the time of modification, this is not kept when a file is copied or unpacked.

@@ -20,6 +20,8 @@ export interface Database {
   /** The one spelling of a package's name. */
   idOf(name: string): string;
   read(ids: string[], host: Host): Promise<(PackageState | null)[]>;
+  /** The ids of all that is installed. */
+  list(host: Host): Promise<string[]>;
   inspect(file: string, host: Host): Promise<Release>;
   /** The other installed packages that cannot do without these. */
   dependents(ids: string[], host: Host): Promise<string[]>;
@@ -59,7 +61,18 @@ export interface Effect {
   version: string | undefined;
 }
 
-export type UpgradeScope = "all" | "security";
+export type UpgradeScope = "all" | "security" | "full";
+
+/** What a step asks of the manager in all that it does. One that has no such thing ignores it. */
+export interface Manner {
+  manager?: ManagerName;
+  startServices?: boolean;
+  unsigned?: boolean;
+  release?: string;
+  enableRepositories?: string[];
+  disableRepositories?: string[];
+  exclude?: string[];
+}
 
 /** A manager's copy of what its repositories hold. */
 export interface Lists {
@@ -71,6 +84,8 @@ export interface Lists {
   content: RegExp;
   /** The files, and the folders of files, that name the repositories. */
   sources: string[];
+  /** Files in the folder without which they lack a repository that the step asks for. */
+  needed?: string[];
 }
 
 export type ManagerName = "apt" | "dnf" | "packageKit";
@@ -88,4 +103,10 @@ export interface Manager {
   commit(transaction: Transaction, host: Host): Promise<void>;
   findUpgrades(scope: UpgradeScope, host: Host): Promise<Effect[]>;
   upgrade(scope: UpgradeScope, found: Effect[], host: Host): Promise<void>;
+  /** The ids that the lists have for a name with wildcards, or with a version as rpm writes it. */
+  search?(pattern: string, host: Host): Promise<string[]>;
+  unneeded?: {
+    find(host: Host): Promise<Effect[]>;
+    remove(purge: boolean, host: Host): Promise<void>;
+  };
 }

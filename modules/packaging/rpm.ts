@@ -51,6 +51,8 @@ export const RPM: Database = {
     });
   },
 
+  list: async (host) => (await queryInstalled(["--all"], host)).map(({ name }) => name),
+
   async inspect(file, host) {
     const argv = ["rpm", "--query", "--queryformat", FORMAT, "--package", file];
     const [row] = parseRows(await output(argv, host));

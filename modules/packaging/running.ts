@@ -4,6 +4,7 @@ import { pause } from "../../apis/waiting.ts";
 import type { Host, ProcessResult } from "../../engine/module/index.ts";
 import { textIfThere } from "../system/text-files.ts";
 import { failureOfTool, tryTool } from "../system/tools.ts";
+import type { Manner } from "./model.ts";
 
 const RETRY_MS = 500;
 
@@ -25,10 +26,16 @@ const HOLDER = /(?:process|pid|by) (\d+)/;
  * Leaves the exit status for the caller to judge. The tool itself is the only test of a lock that
  * cannot be overtaken, so it is tried until it gets one.
  */
-export async function attempt(argv: string[], host: Host): Promise<ProcessResult> {
+export async function attempt(
+  argv: string[],
+  host: Host,
+  { startServices = true }: Manner = {},
+): Promise<ProcessResult> {
+  // Unlike a policy-rc.d, this leaves nothing behind if tend is killed.
+  const env = startServices ? ENVIRONMENT : { ...ENVIRONMENT, SYSTEMD_OFFLINE: "1" };
   for (;;) {
     const startedAt = performance.now();
-    const result = await tryTool(argv, host, { env: ENVIRONMENT });
+    const result = await tryTool(argv, host, { env });
     const complaint = result.rc === 0 ? undefined : LOCKED.exec(result.stderr + result.stdout)?.[0];
     if (complaint === undefined) return result;
 

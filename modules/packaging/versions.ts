@@ -62,3 +62,9 @@ export function matchesVersion(pattern: string, version: string): boolean {
   const bare = version.replace(/^\d+:/, "");
   return expression.test(pattern.includes(":") ? `${epoch}:${bare}` : bare);
 }
+
+/** A pattern may hold `*` and `?`. */
+export function matchesName(pattern: string, name: string): boolean {
+  const source = pattern.replace(/[.+]/g, "\\$&").replaceAll("?", ".").replace(/\*+/g, ".*");
+  return new RegExp(`^${source}$`).test(name);
+}

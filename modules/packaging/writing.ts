@@ -3,10 +3,9 @@ import { hasCode, Problem } from "../../apis/problem.ts";
 import type { Change, Host } from "../../engine/module/index.ts";
 import { refreshLists } from "./lists.ts";
 import { chooseManager } from "./managers.ts";
-import type { Database, Manager, ManagerName, PackageState, Transaction } from "./model.ts";
+import type { Database, Manager, Manner, PackageState, Transaction } from "./model.ts";
 
-export interface WriteOptions {
-  manager?: ManagerName;
+export interface WriteOptions extends Manner {
   recommends?: boolean;
   /** The packages for which no other version will do. */
   pinned?: string[];
@@ -45,7 +44,7 @@ export async function writePackages(
     await database.removeAlone(transaction.remove.splice(0), host);
   }
   if (transaction.install.length + transaction.remove.length > 0) {
-    await commit(chooseManager(options.manager, database), transaction, host, options);
+    await commit(chooseManager(options, database), transaction, host, options);
   }
 
   // Installing a version of a held package ends its hold.

@@ -3,7 +3,8 @@ import { Problem } from "../../apis/problem.ts";
 import type { Host, StepFiles } from "../../engine/module/index.ts";
 import { readPlanned } from "../paths/kind.ts";
 import { locate } from "../paths/locate.ts";
-import { request } from "../web/request.ts";
+import { request, type WebRequest } from "../web/request.ts";
+import { shownUrl } from "../web/url.ts";
 import { readKeyring, type Keyring } from "./openpgp.ts";
 import type { RepositorySpec } from "./parameters.ts";
 
@@ -29,7 +30,11 @@ export async function findKey(
   }
   const kept = keptAt(path, host);
   if (kept && sameSet(kept.fingerprints, fingerprint)) return kept;
-  return request({ url: keyUrl, proxy }, host, async ({ url, status, body }) => {
+  return checked(await fetchKey({ url: keyUrl, proxy }, host), shownUrl(keyUrl), fingerprint);
+}
+
+export function fetchKey(asked: WebRequest, host: Host): Promise<Buffer> {
+  return request(asked, host, async ({ url, status, body }) => {
     if (status !== 200) throw unfetched(`${url} answered with status ${status}`);
     const chunks: Buffer[] = [];
     let bytes = 0;
@@ -38,11 +43,11 @@ export async function findKey(
       if (bytes > LARGEST_KEY_BYTES) throw unfetched(`${url} holds more than 1 MiB`);
       chunks.push(chunk);
     }
-    return checked(Buffer.concat(chunks), url, fingerprint);
+    return Buffer.concat(chunks);
   });
 }
 
-function keptAt(path: string, host: Host): Keyring | undefined {
+export function keptAt(path: string, host: Host): Keyring | undefined {
   const state = readPlanned(locate(path, host, { follow: true }).id, host);
   return state?.type === "file" && state.content ? readKeyring(state.content) : undefined;
 }
@@ -51,7 +56,7 @@ function sameSet(some: string[], others: string[]): boolean {
   return some.every((it) => others.includes(it)) && others.every((it) => some.includes(it));
 }
 
-function checked(content: Buffer, origin: string, expected: string[] | undefined): Keyring {
+export function checked(content: Buffer, origin: string, expected?: string[]): Keyring {
   const keyring = readKeyring(content);
   if (!keyring) {
     throw new Problem({
@@ -69,5 +74,5 @@ function checked(content: Buffer, origin: string, expected: string[] | undefined
 }
 
 function unfetched(message: string): Problem {
-  return new Problem({ code: "StepFailed", message, remedy: 'Check "keyUrl".' });
+  return new Problem({ code: "StepFailed", message, remedy: "Check the key's URL." });
 }

@@ -8,6 +8,8 @@ const ARMOUR = new RegExp(`-----BEGIN ${BLOCK}-----([^]*?)-----END ${BLOCK}-----
 export interface Keyring {
   /** Of its primary keys, in capitals. */
   fingerprints: string[];
+  /** Each with its subkeys and signatures, unarmoured, in the same order. */
+  keys: Buffer[];
   /** Its keys and nothing else, in the one spelling that both apt and rpm read. */
   armoured: string;
 }
@@ -37,7 +39,8 @@ export function readKeyring(content: Buffer): Keyring | undefined {
     }
     keys.at(-1)?.push(whole);
   }
-  return { fingerprints, armoured: keys.map((key) => armoured(Buffer.concat(key))).join("") };
+  const whole = keys.map((key) => Buffer.concat(key));
+  return { fingerprints, keys: whole, armoured: whole.map(armoured).join("") };
 }
 
 function unarmoured(text: string): Buffer {
@@ -51,7 +54,7 @@ function unarmoured(text: string): Buffer {
 }
 
 /** Older rpm reads only the first key of a block, and insists on the checksum. */
-function armoured(key: Buffer): string {
+export function armoured(key: Buffer): string {
   const lines = key.toString("base64").match(/.{1,64}/g) ?? [];
   const checksum = `=${crc24(key).toString("base64")}`;
   return [`-----BEGIN ${BLOCK}-----`, "", ...lines, checksum, `-----END ${BLOCK}-----\n`].join(

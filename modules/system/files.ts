@@ -5,7 +5,8 @@ import type { AttributeWish } from "../paths/attributes.ts";
 import { asFile, wantFile } from "../paths/editing.ts";
 import { PATH } from "../paths/kind.ts";
 import { Lines } from "../paths/lines.ts";
-import { locateToChange, type Place } from "../paths/locate.ts";
+import { locateToChange, requireParent, type Place } from "../paths/locate.ts";
+import type { Mode } from "../paths/mode.ts";
 import { wrongType, type PathState } from "../paths/state.ts";
 
 export type FacetClaim = Claim & { facet: string };
@@ -63,6 +64,42 @@ export function entryFacet(
   };
 }
 
+export interface EditWish<Edit> {
+  edit: Edit;
+  attributes: AttributeWish;
+}
+
+/** Edits a file's lines as `apply` says. No file is made to stay empty. */
+export function editFacet<Edit>(
+  apply: (lines: Lines, edit: Edit) => void,
+  { goesWhenEmptied = false } = {},
+): Facet<PathState, EditWish<Edit>> {
+  return {
+    kind: PATH,
+    want({ edit, attributes }, current, id) {
+      const file = asFile(current, id);
+      const lines = new Lines(file ? file.content : Buffer.alloc(0), id);
+      const isBlank = (): boolean => lines.texts().every((text) => text.trim() === "");
+      const wasBlank = isBlank();
+      apply(lines, edit);
+      if (isBlank() && (!file || (goesWhenEmptied && !wasBlank))) return null;
+      return wantFile(lines.toBuffer(), attributes, file);
+    },
+  };
+}
+
+/** For a module that has an `editFacet` under the name `edit`. `adds` is the text that it writes. */
+export function claimEdit(
+  path: string,
+  { part, edit, adds, mode }: { part: string; edit: unknown; adds: string | null; mode?: Mode },
+  host: Host,
+): FacetClaim {
+  const place = locateToChange(path, host, { follow: true });
+  if (adds !== null) requireParent(place);
+  const attributes = { mode, initial: initialOfFile(place, adds ?? "", host) };
+  return { facet: "edit", id: place.id, part, wish: { edit, attributes } };
+}
+
 export function claimFolders(place: Place): FacetClaim[] {
   if (place.missing.length === 0) return [];
   return claimParents(place).map((claim) => ({ ...claim, facet: "folder" }));
@@ -76,14 +113,14 @@ export function managedText(lines: string[]): string {
 /** A null text is a file that must not exist. */
 export function claimFile(
   path: string,
-  text: string | null,
+  text: string | Buffer | null,
   host: Host,
   required: Partial<AttributeWish> = {},
 ): FacetClaim[] {
   const place = locateToChange(path, host, { follow: text !== null });
   const claim = { facet: "file", id: place.id, part: "whole" };
   if (text === null) return [{ ...claim, wish: null }];
-  const attributes = { ...required, initial: initialOfFile(place, text, host) };
+  const attributes = { ...required, initial: initialOfFile(place, text.toString(), host) };
   return [...claimFolders(place), { ...claim, wish: { content: Buffer.from(text), attributes } }];
 }
 

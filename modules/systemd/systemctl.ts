@@ -19,6 +19,14 @@ export function systemctl(...words: string[]): string[] {
 export async function show(names: string[], host: Host, unit?: string): Promise<Properties> {
   const subject = unit === undefined ? [] : ["--", unit];
   const output = await runTool(systemctl("show", `--property=${names.join()}`, ...subject), host);
+  return Object.fromEntries(propertiesIn(output));
+}
+
+export async function showAll(unit: string, host: Host): Promise<Map<string, string>> {
+  return propertiesIn(await runTool(systemctl("show", "--", unit), host));
+}
+
+function propertiesIn(output: string): Map<string, string> {
   const settings = output.matchAll(/^(\w+)=(.*)$/gm);
-  return Object.fromEntries(Array.from(settings, ([, name = "", value = ""]) => [name, value]));
+  return new Map(Array.from(settings, ([, name = "", value = ""]) => [name, value]));
 }
