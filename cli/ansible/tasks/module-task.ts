@@ -68,7 +68,10 @@ export function convertModuleTask(given: Given, place: Place): Step {
   if (untaken !== undefined) throw args.gap(untaken, "has no counterpart");
   const verdicts = verdictsOf(given, place);
   const [only = step({ log: "nothing to do" }), second] = steps;
-  const isSingle = !second && before.length === 0;
+  // A step that keeps its own result must not have it replaced by a loop's, or by a skip.
+  const isKeptApart =
+    only.has("register") && ["register", "loop", "when"].some((it) => converted.has(it));
+  const isSingle = !second && before.length === 0 && !isKeptApart;
   const body = isSingle
     ? new Map([...only, ...verdicts])
     : groupOf([...before, ...steps], mains.length > 0 ? mains : steps, verdicts, {

@@ -1,0 +1,57 @@
+// tend has no modules for SELinux, so these become its own tools, each behind a question.
+import { textOf, type Value } from "../../../apis/values/value.ts";
+import { expressionOf, isTemplate } from "../templates/index.ts";
+import { flagOr, option, switched } from "./choices.ts";
+import { step, type Converter, type Step } from "./converter.ts";
+
+const CONFIG = "/etc/selinux/config";
+const AS_COMMAND = "it is a command, which tend neither repairs nor reverts";
+
+export const seboolean: Converter = {
+  names: ["seboolean"],
+  convert({ args, differs }) {
+    args.pass("ignore_selinux_state");
+    differs(`${AS_COMMAND}, and runs only while the present value is another`);
+    const [name = ""] = option("", args.require("name"));
+    const isOn = flagOr(args, "state", false);
+    const digit =
+      typeof isOn === "string" ? `{{ ${expressionOf(isOn)} | int }}` : String(Number(isOn));
+    const run = [
+      "setsebool",
+      ...switched("-P", flagOr(args, "persistent", false)),
+      name,
+      digit,
+    ].join(" ");
+    return step({ command: { run, unless: `grep -q ^${digit} /sys/fs/selinux/booleans/${name}` } });
+  },
+};
+
+export const selinux: Converter = {
+  names: ["selinux"],
+  aliases: { conf: "configfile", file: "configfile" },
+  convert(task) {
+    const { args } = task;
+    const path = args.take("configfile") ?? CONFIG;
+    const [state, policy] = [args.require("state"), args.take("policy")];
+    const setting = (name: string, value: Value): Step =>
+      step({ line: { path, match: `^${name}=`, line: `${name}=${textOf(value)}` } });
+    task.differs(
+      "the running mode is set by a command, and its result does not say whether a reboot is needed",
+    );
+    const enforces = isTemplate(state)
+      ? `{{ (${expressionOf(state)} == 'enforcing') | int }}`
+      : Number(state === "enforcing");
+    const enforce = "/sys/fs/selinux/enforce";
+    return [
+      setting("SELINUX", state),
+      ...(policy === undefined ? [] : [setting("SELINUXTYPE", policy)]),
+      step({
+        command: {
+          run: `setenforce ${enforces}`,
+          removes: enforce,
+          unless: `grep -q ${enforces} ${enforce}`,
+        },
+      }),
+    ];
+  },
+};

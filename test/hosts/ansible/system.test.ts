@@ -1,0 +1,67 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { effort } from "../../support/effort.ts";
+import { expectSameAsAnsible, type Trial } from "../support/oracle.ts";
+import { offerTestPackages, serveExchange } from "../support/shop.ts";
+
+const folder = join(import.meta.dirname, "system");
+
+/** Each holds the time at which it was written, or is random. */
+const UNLIKE = [/^\/var\/spool\/cron\/crontabs\/\w+$/, /\/id_\w+(\.pub)?$/];
+
+interface Case extends Trial {
+  playbook: string;
+  changedAgain?: string[];
+  /** A script that must print the same on both hosts, for what no file shows. */
+  alike?: string;
+}
+
+const USUAL: Case[] = [
+  {
+    playbook: "usual.yml",
+    prepare: offerTestPackages,
+    changedAgain: ["restart and disable"],
+    alike:
+      "crontab -l; crontab -u web -l; stat -c '%U %a' ~web/.ssh/*; cat /proc/sys/net/ipv4/ip_forward",
+  },
+];
+
+const RARE: Case[] = [
+  {
+    playbook: "packages.yml",
+    prepare: async (host) => {
+      await offerTestPackages(host);
+      await serveExchange(host);
+    },
+    // gpg leaves a copy, and notes of its own among the keys.
+    ignore: [/^\/etc\/apt\/(trusted|keyrings\/vendor)\.gpg~?$/],
+    alike: `debconf-show t-app; gpg --homedir /run --show-keys --with-colons /etc/apt/trusted.gpg /etc/apt/keyrings/vendor.gpg | grep -c ^pub`,
+  },
+  {
+    playbook: "settings.yml",
+    // The report names the first two.
+    ignore: [/^\/etc\/(timezone|machine-info)$/, /^\/var\/cache\/tend-receipts$/],
+    prepare: `printf '%s\n' '0 1 * * * by-hand' '#Ansible: old' '@daily old' | crontab -`,
+    alike:
+      "crontab -l; hostname; locale -a; iptables -S; ip6tables -S; findmnt -no OPTIONS /srv/ram; date +%Z",
+  },
+  {
+    playbook: "firewalls.yml",
+    packages: ["ufw"],
+    alike: "ufw status verbose",
+  },
+];
+
+test.for(effort(USUAL, [...USUAL, ...RARE]))(
+  "the import of $playbook does what Ansible does",
+  { timeout: 300_000 },
+  async ({ changedAgain, alike = "", ignore = [], ...trial }) => {
+    const ignored = [...UNLIKE, ...ignore];
+    const { hosts, report } = await expectSameAsAnsible(
+      { folder, ignore: ignored, ...trial },
+      changedAgain,
+    );
+    expect(await hosts.imported.sh(alike)).toBe(await hosts.original.sh(alike));
+    expect(report).not.toContain("has no counterpart");
+  },
+);
