@@ -7,7 +7,7 @@ const CORE = "test/{apis,cli,client,cluster,daemon,engine,examples,modules}/**/*
 /** These need no root either, but would take `npm test` past its five minutes. */
 const LONG = [
   "test/{automation,dashboard,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",
-  "test/cluster/{coordination,ownership,rollouts,sharing,variables}.test.ts",
+  "test/cluster/{coordination,imported,ownership,rollouts,sharing,variables}.test.ts",
 ];
 /** These replace modules, or the environment of their process. */
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];

@@ -6,10 +6,11 @@ import { checkSpecs, specOf } from "../apis/manifests/spec.ts";
 import { API_VERSION, referenceTo, sourcedSpec, type TendObject } from "../apis/object.ts";
 import { Problem, throwIfAny } from "../apis/problem.ts";
 import { parseWith } from "../apis/schema/validate.ts";
-import { seal, type Slot } from "../apis/secrets/sealing.ts";
+import { seal, unseal, type Slot } from "../apis/secrets/sealing.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
 import { Sourced } from "../apis/values/source.ts";
 import type { ValueMap } from "../apis/values/value.ts";
+import { localIdentities } from "./local/key.ts";
 import { readManifests } from "./manifests.ts";
 
 /** Never from an argument, which other users and the shell's history would see. */
@@ -25,10 +26,10 @@ export async function readValue(slot: Slot): Promise<string> {
   throw new Problem({ code: "Usage", message: "the value to seal is empty", remedy });
 }
 
-async function askQuietly(key: string): Promise<string> {
+export async function askQuietly(key: string): Promise<string> {
   const { createInterface } = await import("node:readline");
   // A terminal with no output echoes nothing.
-  const lines = createInterface({ input: process.stdin, terminal: true });
+  const lines = createInterface({ input: process.stdin, terminal: process.stdin.isTTY });
   process.stderr.write(`${key}: `);
   const typed = await new Promise<string>((resolve) => {
     lines.once("line", resolve).once("close", () => resolve(""));
@@ -55,6 +56,12 @@ export async function readSecrets(paths: string[], namespace?: string): Promise<
 export async function sealedManifest(secret: TendObject, recipient: string): Promise<ValueMap> {
   const { values = [], sealed: earlier = [] } = specOf(Secret, secret);
   const sealed = new Map(earlier);
+  // Those that were sealed for --local are sealed anew, and the others stay as they are.
+  for (const [key, text] of earlier) {
+    const slot = { ...referenceTo(secret), key };
+    const value = await unseal(text, slot, localIdentities()).catch(() => undefined);
+    if (value !== undefined) sealed.set(key, await seal(value, slot, recipient));
+  }
   for (const [key, value] of values) {
     if (value === PLACEHOLDER) throw onlyPlaceholder(secret, key);
     sealed.set(key, await seal(value, { ...referenceTo(secret), key }, recipient));

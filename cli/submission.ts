@@ -15,6 +15,7 @@ export interface SubmissionOptions
   filename: string[];
   var?: string[];
   force?: boolean;
+  node?: string;
 }
 
 export function withSubmissionOptions(command: Command, needsFiles = true): Command {
@@ -22,6 +23,7 @@ export function withSubmissionOptions(command: Command, needsFiles = true): Comm
     .addOption(filesOption().makeOptionMandatory(needsFiles))
     .addOption(namespaceOption())
     .addOption(varOption("overrides a variable of these TaskBooks until their next apply"))
+    .option("--node <name>", "with --local: stand in for this node, and run only its TaskBooks")
     .option("--force", "with --local: run a revision that has been reverted, too")
     .option("-v, --verbose", "list unchanged and skipped steps too");
 }
@@ -35,6 +37,10 @@ export async function submit(
   if (options.force && !options.local) {
     const remedy = 'In a cluster, "tend run" runs a revision that has been reverted.';
     throw new Problem({ code: "Usage", message: "--force is for --local", remedy });
+  }
+  if (options.node !== undefined && !options.local) {
+    const remedy = "In a cluster, each TaskBook's target names its nodes.";
+    throw new Problem({ code: "Usage", message: "--node is for --local", remedy });
   }
   const vars = parseVars(options.var);
   const manifests = await readManifests(options.filename, options.namespace);

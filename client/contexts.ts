@@ -9,7 +9,7 @@ const PROJECT_CONFIG = join(".tend", "config.yaml");
 const NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 export const DEFAULT_CONTEXT = "default";
 
-function userPath(...parts: string[]): string {
+export function userPath(...parts: string[]): string {
   return join(process.env["XDG_CONFIG_HOME"] || join(homedir(), ".config"), "tend", ...parts);
 }
 

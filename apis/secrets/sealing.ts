@@ -15,11 +15,16 @@ export function slotId({ namespace, name, key }: Slot): string {
   return `${namespace}/${name}/${key}`;
 }
 
-export async function seal(value: string, slot: Slot, recipient: string): Promise<string> {
+/** Each of the recipients can open it. */
+export async function seal(
+  value: string,
+  slot: Slot,
+  recipients: string | readonly string[],
+): Promise<string> {
   const { Encrypter } = await import("age-encryption");
   const encrypter = new Encrypter();
   try {
-    encrypter.addRecipient(recipient);
+    for (const recipient of [recipients].flat()) encrypter.addRecipient(recipient);
   } catch {
     // It is not quoted, in case a private key has been given by mistake.
     const remedy = 'Give what "tend secret recipient" prints, which starts with "age1".';

@@ -19,14 +19,15 @@ import { Settings } from "./settings.ts";
 import { convertTasks } from "./tasks/tasks.ts";
 import { finishTemplates } from "./templates/index.ts";
 import { Vault } from "./vault/index.ts";
+import type { VaultOptions } from "./vault/options.ts";
+import { readPasswords, type Passwords } from "./vault/passwords.ts";
 
 export interface Request {
   /** A playbook, or the folder of a role. */
   path: string;
   inventories: string[];
   rolePaths: string[];
-  /** Makes the vault for each pass. */
-  newVault?: () => Vault;
+  vault?: VaultOptions;
 }
 
 export interface Imported {
@@ -48,28 +49,30 @@ export async function importAnsible(request: Request): Promise<Imported> {
     traits: new Set(),
     repeatedRoles: new Set(),
   };
-  convert(request, hindsight);
-  const { project, site, taskBooks } = convert(request, hindsight);
+  const settings = new Settings(isRole(request.path) ? request.path : dirname(request.path));
+  const passwords = await readPasswords(request.vault ?? {}, settings);
+  convert(request, hindsight, { settings, passwords });
+  const { project, site, taskBooks } = convert(request, hindsight, { settings, passwords });
   const { output, report, vault } = project.importing;
-  await vault.seal(site);
+  await vault.seal(site, request.vault ?? {});
   await makeSound(project);
   output.addFile(REPORT_FILE, Buffer.from(reportPage(request.path, report)));
   return { output, report, taskBooks };
 }
 
 function convert(
-  { path, inventories, rolePaths, newVault = () => new Vault() }: Request,
+  { path, inventories, rolePaths }: Request,
   { knowledge, traits, repeatedRoles }: Hindsight,
+  { settings, passwords }: { settings: Settings; passwords: Passwords },
 ): { project: Project; site: Site; taskBooks: string[] } {
   const isRoleAlone = isRole(path);
   const folder = isRoleAlone ? path : dirname(path);
-  const settings = new Settings(folder);
   const importing: Importing = {
     knowledge,
     settings,
     report: new Report(),
     output: new Output(),
-    vault: newVault(),
+    vault: new Vault(passwords, knowledge),
   };
   const site = { importing, at: undefined, role: undefined };
   settings.noteDifferences(importing.report);

@@ -20,6 +20,8 @@ export class Knowledge {
   private readonly words = new Set<string>();
   /** Whether the project has a Vault or `no_log`, so that any value may be a secret. */
   hasSecrets = false;
+  /** For each variable that is read, whether every reader can do without it. */
+  private readonly reads = new Map<string, boolean>();
   private readonly uses = new Map<string, Set<Use>>();
   /** By node, the inventory's values that win there. */
   readonly hosts = new Map<string, ReadonlyMap<string, Sourced>>();
@@ -44,6 +46,15 @@ export class Knowledge {
   /** For the text of each template and condition. */
   mention(text: string): void {
     for (const word of wordsIn(text)) this.words.add(word);
+  }
+
+  read(name: string, { isGuarded }: { isGuarded: boolean }): void {
+    this.reads.set(name, isGuarded && this.reads.get(name) !== false);
+  }
+
+  /** The variables that templates read and nothing defines. */
+  get missing(): [name: string, isOptional: boolean][] {
+    return [...this.reads].filter(([name]) => !this.isDefined(name));
   }
 
   defineHost(node: string, values: ReadonlyMap<string, Sourced>): void {

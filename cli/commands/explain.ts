@@ -23,7 +23,7 @@ export function register(program: Command): void {
     "tend explain db.pool --node n1 --task-book web",
     "tend explain port --local -f site/",
   ])
-    .option("--node <name>", "the node")
+    .option("--node <name>", "the node; with --local, the one that this host stands in for")
     .option("--task-book <name>", "as this TaskBook sees it")
     .addOption(namespaceOption())
     .option("--local", "as `apply --local` would see it on this host")
@@ -43,7 +43,7 @@ async function explain(variable: string, options: Options): Promise<void> {
 
 async function inquire(variable: string, options: Options): Promise<Explanation> {
   const { node, taskBook, namespace, local = false, filename } = options;
-  if (local && filename && node === undefined) {
+  if (local && filename) {
     const { explainHere } = await import("../local/explaining.ts");
     return explainHere(variable, filename, options);
   }

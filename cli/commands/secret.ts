@@ -34,10 +34,16 @@ export function register(program: Command): void {
 
   addCommand(secret, "recipient", "Print the public key to which values are sealed", [
     "tend secret recipient > cluster.age",
+    "tend secret recipient --local",
   ])
-    .addOption(endpointOption())
-    .action(async (options: ClusterOptions) => {
-      const key = await recipientOf(options);
+    .option(
+      "--local",
+      "print the one whose values --local opens for this user, and make it if need be",
+    )
+    .addOption(endpointOption().conflicts("local"))
+    .action(async (options: ClusterOptions & LocalOptions) => {
+      const { localRecipient } = await import("../local/key.ts");
+      const key = await (options.local ? localRecipient() : recipientOf(options));
       await print(options.output, { recipient: key }, () => [key]);
     });
 

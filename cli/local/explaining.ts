@@ -1,6 +1,6 @@
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
-import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
+import { DEFAULT_NAMESPACE, type TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { didYouMean } from "../../apis/suggest.ts";
 import { Sourced } from "../../apis/values/source.ts";
@@ -13,22 +13,27 @@ import { MODULES } from "../../modules/index.ts";
 import { checkManifests, readManifests } from "../manifests.ts";
 import { stateFolder } from "../options.ts";
 import { inquireHere } from "./inquiry.ts";
+import { LocalInventory } from "./inventory.ts";
 import { localSecrets } from "./secrets.ts";
 import { ofKind, StandIn } from "./stand-in.ts";
 
 export async function explainHere(
   variable: string,
   paths: string[],
-  options: { namespace?: string; taskBook?: string; stateDir?: string },
+  options: { namespace?: string; taskBook?: string; stateDir?: string; node?: string },
 ): Promise<Explanation> {
   const { namespace = DEFAULT_NAMESPACE, taskBook: wanted } = options;
   const manifests = await readManifests(paths, options.namespace);
   await checkManifests(manifests, { hasCluster: false });
   const { objects, contents } = manifests;
 
+  const inventory = LocalInventory.of(objects, options.node);
+  const runsHere = (book: TendObject): boolean =>
+    !inventory || inventory.nodeFor(specOf(TaskBook, book).target) !== undefined;
   const all = ofKind(objects, TaskBook).filter(({ metadata }) => metadata.namespace === namespace);
   const taskBooks = all
     .filter(({ metadata }) => wanted === undefined || metadata.name === wanted)
+    .filter((book) => wanted !== undefined || runsHere(book))
     .map((object) => ({
       object,
       overrides: new Map(),
@@ -43,7 +48,7 @@ export async function explainHere(
   }
 
   const book = chooseTaskBook(variable.replace(/\..*/, ""), taskBooks)?.object;
-  const standIn = new StandIn(objects, namespace, book && specOf(TaskBook, book).target);
+  const standIn = new StandIn(objects, namespace, book && specOf(TaskBook, book).target, inventory);
   const { node, fleet, variables, bound } = standIn;
   const taskBook = book
     ? submittedTaskBook(book, contents)

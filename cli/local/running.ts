@@ -21,21 +21,29 @@ import { bookIdOf } from "../../engine/ownership/model.ts";
 import type { LocalOptions } from "../options.ts";
 import type { RunOutputOptions } from "../output/run-printer.ts";
 import { warn } from "../output/terminal.ts";
+import { LocalInventory } from "./inventory.ts";
 import { localSecrets, type ViewsByNamespace } from "./secrets.ts";
 import { localFolder, workLocally } from "./session.ts";
-import { ofKind, StandIn } from "./stand-in.ts";
+import { NODE, ofKind, StandIn } from "./stand-in.ts";
+
+interface Setting {
+  secrets: ViewsByNamespace;
+  inventory: LocalInventory | undefined;
+  isPlan: boolean;
+}
 
 /** Runs or plans the continuous TaskBooks of a submission on this host, in their order but for `dependsOn` and `after`. */
 export function runLocally(
   submission: Submission,
-  options: RunOutputOptions & LocalOptions & { force?: boolean },
+  options: RunOutputOptions & LocalOptions & { force?: boolean; node?: string },
   isPlan: boolean,
 ): Promise<void> {
+  const inventory = LocalInventory.of(submission.objects, options.node);
   const failed = new Set<string>();
   return workLocally(options, isPlan, async function* (engine) {
     // Values are generated only now, when no other run can be doing so.
     const secrets = await localSecrets(submission.objects, localFolder(options), { isPlan });
-    const jobs = jobsOf(submission, secrets, isPlan);
+    const jobs = jobsOf(submission, { secrets, inventory, isPlan });
     const order = jobs.map(({ taskBook }) => bookIdOf(taskBook));
     for (const [index, job] of jobs.entries()) {
       // One that is yet to run may give up what it had claimed, and meets this one's claims if not.
@@ -82,7 +90,7 @@ function leftOut(problem: ProblemData): NodeReport {
   return { status: "untouched", ...noSteps(), problem, steps: [] };
 }
 
-function jobsOf(submission: Submission, secrets: ViewsByNamespace, isPlan: boolean): Job[] {
+function jobsOf(submission: Submission, { secrets, inventory, isPlan }: Setting): Job[] {
   const { objects, contents = new Map<string, Uint8Array>(), vars, tags, skipTags } = submission;
   const [config] = ofKind(objects, Config);
   const { stepTimeout } = Config.spec.parse(config?.spec ?? new Map()).runs;
@@ -91,19 +99,33 @@ function jobsOf(submission: Submission, secrets: ViewsByNamespace, isPlan: boole
   );
   if (taskBooks.length === 0) warn("these files hold no continuous TaskBook, so nothing runs");
 
+  if (inventory && inventory.chosen === undefined) {
+    warn(
+      "these files are for several nodes, so each TaskBook runs as its first; choose one with --node",
+    );
+  }
+
+  const nodeOf = (book: TendObject): string | undefined =>
+    inventory ? inventory.nodeFor(specOf(TaskBook, book).target) : NODE;
+  if (taskBooks.length > 0 && !taskBooks.some(nodeOf))
+    warn("no TaskBook targets this node, so nothing runs");
   const ordered = inDependencyOrder(taskBooks, (book) => ({
     ...referenceTo(book),
     dependsOn: precedentsOf(book.spec),
   }));
-  return ordered.map((taskBook) => {
+  return ordered.filter(nodeOf).map((taskBook) => {
     const { name, namespace = "" } = taskBook.metadata;
-    const standIn = new StandIn(objects, namespace, specOf(TaskBook, taskBook).target);
+    const standIn = new StandIn(objects, namespace, specOf(TaskBook, taskBook).target, inventory);
+    // One that is for other nodes has left nothing here.
+    const absent = ordered.filter((it) => !nodeOf(it)).map((it) => bookIdOf(referenceTo(it)));
     return {
       run: generatedName(name),
       isPlan,
       taskBook: submittedTaskBook(taskBook, contents),
       inputs: standIn.inputs(vars ?? new Map<string, Value>(), secrets.get(namespace)),
-      after: forerunnersAmong(objects, taskBook).map((it) => bookIdOf({ namespace, name: it })),
+      after: forerunnersAmong(objects, taskBook)
+        .map((it) => bookIdOf({ namespace, name: it }))
+        .filter((id) => !absent.includes(id)),
       stepTimeoutMs: stepTimeout,
       tags,
       skipTags,

@@ -5,8 +5,10 @@ import { specOf } from "../../apis/manifests/spec.ts";
 import { referenceTo, type TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { generateValue } from "../../apis/secrets/generating.ts";
+import { unseal } from "../../apis/secrets/sealing.ts";
 import type { SecretView } from "../../apis/secrets/view.ts";
 import { GeneratedValues } from "./generated-values.ts";
+import { localIdentities, localKeyPath } from "./key.ts";
 import { ofKind } from "./stand-in.ts";
 
 export type ViewsByNamespace = Map<string, SecretView[]>;
@@ -25,7 +27,11 @@ export async function localSecrets(
     const generated = generate(spec, new GeneratedValues(stateFolder, namespace, name), isPlan);
     const view = await viewOf(name, async () => {
       refuseIfForNoNode(name, spec);
-      return new Map([...(await fromVault(secret, secrets)), ...givenIn(secret), ...generated]);
+      return new Map([
+        ...(await fromVault(secret, secrets)),
+        ...(await givenIn(secret)),
+        ...generated,
+      ]);
     });
     views.set(namespace, [...(views.get(namespace) ?? []), view]);
   }
@@ -63,14 +69,23 @@ function refuseIfForNoNode(name: string, { target }: SecretSpec): void {
   throw new Problem({ code: "Denied", message, remedy: "Give it one, if steps are to read it." });
 }
 
-function givenIn(secret: TendObject): Map<string, string> {
-  const { values = new Map<string, string>(), sealed } = specOf(Secret, secret);
-  if (!sealed?.size && ![...values.values()].includes(PLACEHOLDER)) return values;
-  throw new Problem({
-    code: "Denied",
-    message: `Secret "${secret.metadata.name}" has values that only its cluster can open`,
-    remedy: 'Run this without --local, or give the Secret plain "values".',
-  });
+async function givenIn(secret: TendObject): Promise<Map<string, string>> {
+  const { values = [], sealed = new Map<string, string>() } = specOf(Secret, secret);
+  const refuse = (): never => {
+    throw new Problem({
+      code: "Denied",
+      message: `Secret "${secret.metadata.name}" has values that only its cluster can open, or a key that is not in ${localKeyPath()}`,
+      remedy:
+        'Run this without --local, name that key in TEND_KEY_FILE, or give the Secret plain "values".',
+    });
+  };
+  const given = new Map(values);
+  if ([...given.values()].includes(PLACEHOLDER)) refuse();
+  const identities = sealed.size > 0 ? localIdentities() : [];
+  for (const [key, text] of sealed) {
+    given.set(key, await unseal(text, { ...referenceTo(secret), key }, identities).catch(refuse));
+  }
+  return given;
 }
 
 async function fromVault(secret: TendObject, all: TendObject[]): Promise<Map<string, string>> {
@@ -83,9 +98,7 @@ async function fromVault(secret: TendObject, all: TendObject[]): Promise<Map<str
     ({ metadata }) => metadata.namespace === namespace && metadata.name === source.secret,
   );
   const reading = await new VaultReader().read({ namespace, name, source }, () =>
-    credentials
-      ? Promise.resolve(givenIn(credentials))
-      : Promise.reject(missingCredentials(source)),
+    credentials ? givenIn(credentials) : Promise.reject(missingCredentials(source)),
   );
   if ("problem" in reading) throw new Problem(reading.problem);
   return reading.values;

@@ -60,7 +60,9 @@ export function convertPlay({ written, imports }: Play, around: Place): ValueMap
     shipLookedUp(value, place);
   }
   const vars = promptDefaults(play.get("vars_prompt"), place);
-  const target = attempt(() => place.project.inventory.targetOf(play.get("hosts") ?? written));
+  const target = attempt(() =>
+    place.project.inventory.targetOf(play.get("hosts") ?? written, play.get("vars")),
+  );
   const loading = variableFileSteps(play.get("vars_files"), place);
   const tasks = withPlayFields(sectionsOf(play, place), [...imports, written], place);
   const handlers = convertHandlers(play.get("handlers"), place);

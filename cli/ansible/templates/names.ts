@@ -16,6 +16,11 @@ export function variableOf(name: string, node: Expr, rewriter: Rewriter): Code |
   const special =
     specialOf(name, node, rewriter) ?? (isOwn ? undefined : snapshotOf(name, knowledge));
   const fact = factBehind(name, node, rewriter);
+  const parent = rewriter.parentOf(node);
+  const isCalled = parent?.typename === "Call" && parent.callee === node;
+  if (!special && fact === undefined && !isCalled) {
+    knowledge.read(name, { isGuarded: rewriter.isGuarded(node) });
+  }
   if (special || fact === undefined) return special;
   const gathered = factOf("facts", fact, node, rewriter);
   return knowledge.isDefined(name) ? filtered(`${name} | default(${gathered.text})`) : gathered;

@@ -1,43 +1,132 @@
 // Ansible Vault's values and files, which become sealed Secrets.
-import type { Location } from "../../../apis/problem.ts";
-import type { Sourced } from "../../../apis/values/source.ts";
+import { isUtf8 } from "node:buffer";
+import { basename } from "node:path";
+import { decodeText } from "../../../apis/manifests/text.ts";
+import { Problem } from "../../../apis/problem.ts";
+import { Sourced } from "../../../apis/values/source.ts";
+import { isMap, type Value } from "../../../apis/values/value.ts";
 import type { Site } from "../importing.ts";
-import { failingTemplate } from "../templates/index.ts";
+import type { Knowledge } from "../knowledge.ts";
+import { Report } from "../report.ts";
+import { failingTemplate, isTemplate, translateFile } from "../templates/index.ts";
+import { closedVariables, NO_PASSWORD } from "./closed.ts";
+import { hideWithin, Hoard } from "./hoard.ts";
+import type { VaultOptions } from "./options.ts";
+import type { Passwords } from "./passwords.ts";
+import { addSecrets } from "./secrets.ts";
+import { skeletonOf } from "./skeleton.ts";
 
-export function isEncrypted(content: Buffer): boolean {
-  return content.subarray(0, 15).toString("latin1") === "$ANSIBLE_VAULT;";
-}
+export { isEncrypted } from "./cipher.ts";
 
 /** One for each pass. */
 export class Vault {
+  private readonly passwords: Passwords;
+  /** As the pass before found them. */
+  private readonly missing: Knowledge["missing"];
+  private readonly hoard = new Hoard();
+  /** It ends the import, also if whoever met it has made a gap of it. */
+  private refusal: Problem | undefined;
+
+  constructor(passwords: Passwords, knowledge: Knowledge) {
+    this.missing = knowledge.missing;
+    this.passwords = passwords;
+  }
+
   /** For `!vault` text: a template that reads it. `key` is the one that it stands under. */
   value(armored: string, key: string, site: Site): string {
-    void armored;
-    return this.closed(key, site.at, site);
+    const plain = this.open(armored, site);
+    if (!plain) return unusable(`${key} ${NO_PASSWORD}`, site);
+    if (!isUtf8(plain))
+      return unusable(`${key} is not text, which is all that a Secret holds`, site);
+    return plain.length === 0
+      ? ""
+      : `{{ ${this.hoard.keeperFor(key, site.at)(plain.toString())} }}`;
   }
 
   /** For a file of variables that is encrypted whole: the same variables, which read Secrets. */
-  variables(content: Buffer, site: Site): Sourced | undefined {
-    void content;
-    this.closed("this file", site.at, site);
-    return undefined;
+  variables(
+    content: Buffer,
+    site: Site,
+    read: (text: string, site: Site) => Sourced | undefined,
+  ): Sourced | undefined {
+    const file = site.at?.file ?? "";
+    if (!this.open(content.toString(), site)) return closedVariables(this.missing, site);
+    const plain = this.discreetly(content, site, (it, quiet) => read(decodeText(it, file), quiet));
+    if (!plain || isMap(plain.value)) return plain && this.hide(plain, site);
+    const message = "this encrypted file holds no variables, and only those can be sealed";
+    const remedy = 'Decrypt it with "ansible-vault", and move its secrets to variables.';
+    throw new Problem({ code: "Refused", at: site.at, message, remedy });
   }
 
-  /** For an encrypted file of `copy` or `template`: a template that yields its content. */
+  /** For an encrypted file of `copy` or `template`: a translated template that yields its content. */
   file(content: Buffer, as: "templates" | "files", site: Site): string {
-    void [content, as];
-    return this.closed("this file", site.at, site);
+    const name = basename(site.at?.file ?? "file");
+    const plain = this.open(content.toString(), site);
+    if (!plain) return unusable(`${name} ${NO_PASSWORD}`, site);
+    if (!isUtf8(plain))
+      return unusable(`${name} is not text, which is all that a Secret holds`, site);
+    const keep = this.hoard.keeperFor(name, site.at);
+    const text = plain.toString();
+    if (as === "files" || !isTemplate(text)) return translateFile(`{{ ${keep(text)} }}`, site);
+    const message =
+      "the text and literals of this encrypted template are sealed, and its Jinja is in the open";
+    site.importing.report.note("difference", site.at, message);
+    return translateFile(skeletonOf(text, keep, { isFile: true }), site);
   }
 
-  /** Adds the Secrets to the output, after the last pass. */
-  seal(site: Site): Promise<void> {
-    void site;
-    return Promise.resolve();
+  /** Has `read` go through an encrypted file, and lets none of its text into a report or an error. */
+  discreetly<Result>(
+    content: Buffer,
+    site: Site,
+    read: (plain: Buffer, site: Site) => Result,
+  ): Result {
+    const { importing, at } = site;
+    const plain = this.open(content.toString(), site);
+    if (!plain) {
+      const remedy = "Give --vault-password-file or --ask-vault-pass.";
+      throw new Problem({ code: "Refused", at, message: `this ${NO_PASSWORD}`, remedy });
+    }
+    const message =
+      "this file was encrypted whole: its values are sealed, but for booleans and empty ones; its names and keys are in the open, and its comments are left out";
+    importing.report.note("difference", at, message);
+    try {
+      return read(plain, { ...site, importing: { ...importing, report: new Report() } });
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      throw new Problem({
+        code: error.code,
+        at: error.at,
+        message: "the decrypted text has a fault here, which is not shown since it may be a secret",
+        remedy: 'Mend it with "ansible-vault edit".',
+      });
+    }
   }
 
-  private closed(what: string, at: Location | undefined, { importing }: Site): string {
-    const reason = `${what} is encrypted, and no vault password was given`;
-    importing.report.note("gap", at, reason);
-    return failingTemplate(reason);
+  /** A map of variables without its comments, and with templates that read its values. */
+  hide(variables: Sourced, site: Site): Sourced {
+    const entries = variables.entries().map(([name, { value, keyAt }]): [string, Value] => {
+      return [name, hideWithin(value, "value", this.hoard.keeperFor(name, keyAt ?? site.at))];
+    });
+    return new Sourced(new Map(entries), variables.source);
   }
+
+  /** Adds the Secrets to the output, after the last pass. Throws if a password was wrong. */
+  async seal(site: Site, options: VaultOptions): Promise<void> {
+    if (this.refusal) throw this.refusal;
+    await addSecrets(this.hoard.all, site, options);
+  }
+
+  private open(armored: string, { at }: Site): Buffer | undefined {
+    try {
+      return this.passwords.open(armored, at);
+    } catch (error) {
+      if (error instanceof Problem) this.refusal ??= error;
+      throw error;
+    }
+  }
+}
+
+function unusable(reason: string, { importing, at }: Site): string {
+  importing.report.note("gap", at, reason);
+  return failingTemplate(reason);
 }

@@ -20,8 +20,9 @@ export function readAnsibleFile(file: string, site: Site): Sourced | undefined {
     throw new Problem({ code: "LimitExceeded", at, message, remedy: "Split it." });
   }
   const content = readFileSync(file);
-  if (isEncrypted(content)) return site.importing.vault.variables(content, { ...site, at });
-  return readAnsibleYaml(decodeText(content, file), file, site);
+  const read = (text: string, own: Site): Sourced | undefined => readAnsibleYaml(text, file, own);
+  if (isEncrypted(content)) return site.importing.vault.variables(content, { ...site, at }, read);
+  return read(decodeText(content, file), site);
 }
 
 /** To show the line of a problem. A file of variables may hold passwords, so none of its lines is. */
