@@ -91,6 +91,8 @@ export function loopResultOf(items: [Value, Outcome][], loop: Loop, mayFail: boo
     result.set("changed", any("changed")).set("failed", any("failed"));
     result.set("skipped", !any("changed") && !any("unchanged") && !any("failed"));
   }
+  const problem = outcomes.find((outcome) => outcome.problem)?.problem;
+  if (problem) result.set("msg", problem.message);
   if (doubt === undefined) {
     const results = items.map(([item, outcome], index) => {
       const fields = resultFields(outcome).set(loop.as, item);

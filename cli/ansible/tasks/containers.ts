@@ -25,7 +25,10 @@ export function inheritedCondition(
   const condition = conditionOf(written, siteOf(place, written?.at));
   if (!written || condition === undefined) return new Map();
   const isAltered = contents.assignsAnyOf(written.value) || speaksOfItems(written.value, place);
-  const isMissed = !isGroup && contents.all("assignments").some((it) => it.isRegistered);
+  // The steps of a skipped group register their results too, but not those of a loop's items.
+  const isMissed = contents
+    .all("assignments")
+    .some((it) => it.isRegistered && (!isGroup || it.step.has("loop")));
   // The handlers of a role test it too.
   const isForEach = isAltered || isMissed || contents.all("handlers").length > 0;
   return new Map([[isForEach ? "whenEach" : "when", condition]]);

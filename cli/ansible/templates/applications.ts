@@ -67,6 +67,17 @@ export function resultsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   return isThere === (field === "skipped") ? filtered(skipped) : loose(`not ${skipped}`);
 }
 
+/** The same for `results | selectattr('skipped', 'undefined')`. */
+export function skippedItemsRule(node: Expr, rewriter: Rewriter): Code | undefined {
+  const name = appliedName(node, "Filter");
+  if (node.typename !== "Filter" || !/^(?:select|reject)attr$/.test(name)) return undefined;
+  const [field, test = ""] = node.applied.args.positional.map(literalText);
+  if (field !== "skipped" || !/^(?:un)?defined$/.test(test)) return undefined;
+  const keepsSkipped = (name === "selectattr") === (test === "defined");
+  const input = rewriter.text(node.input, "filtered");
+  return filtered(`${input} | ${keepsSkipped ? "select" : "reject"}('skipped')`);
+}
+
 /** For `map.key is defined`, `'key' in map` and their opposites. */
 function presenceAsked(
   node: Expr,

@@ -4,7 +4,7 @@ import { compileTemplate, hasTemplateSyntax } from "../../../engine/template/ind
 import type { Body, Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Site } from "../importing.ts";
 import { Gap } from "../report.ts";
-import { negationRule, resultsRule, unknownRule } from "./applications.ts";
+import { negationRule, resultsRule, skippedItemsRule, unknownRule } from "./applications.ts";
 import { type Code, failingTemplate } from "./code.ts";
 import { codeOf } from "./expressions.ts";
 import { factsRule } from "./facts.ts";
@@ -29,6 +29,7 @@ const RULES: Rule[] = [
   tasksFolderRule,
   controllerFilesRule,
   resultsRule,
+  skippedItemsRule,
   negationRule,
   unknownRule,
 ];
