@@ -123,6 +123,9 @@ export const STEP_FIELDS = {
   changedWhen: condition().optional().describe("Decides whether it changed, from `result`."),
   failedWhen: condition().optional().describe("Decides whether it failed, from `result`."),
   ignoreErrors: flag().optional().describe("Goes on after this step fails."),
+  ignoreEach: flag()
+    .optional()
+    .describe("`ignoreErrors` for each step of a group, include or role."),
   retry: RETRY.optional().describe("Repeats the step until an expression holds."),
   timeout: duration().optional().describe("A time limit. The default is the Config's, 1h."),
   dryRun: flag().optional().describe("Only plans it, also in a real run."),

@@ -60,8 +60,6 @@ export interface Role {
   /** Its `dependencies`, for running a file other than its main one. */
   dependencies: Step[];
   allowsDuplicates: boolean;
-  /** The names in its `vars/main.yml`. */
-  variables: Set<string>;
 }
 
 export type Keywords = ReadonlyMap<string, Sourced>;

@@ -24,7 +24,10 @@ export function misplacedFields(given: ReadonlyMap<string, Sourced>, body: Body)
       refuse(key, why, "Move it to the step that it is about.");
     }
   }
-  if (!hasSteps) refuse("whenEach", "is for a group, an include or a role", 'Write "when".');
+  if (!hasSteps) {
+    refuse("whenEach", "is for a group, an include or a role", 'Write "when".');
+    refuse("ignoreEach", "is for a group, an include or a role", 'Write "ignoreErrors".');
+  }
   if (!isInclusion(body)) refuse("ownTags", "is for an include or a role", 'Write "tags".');
   if (body.type === "loadVars" && body.isLocal) {
     refuse("once", 'shares no "locals" with other nodes', "Let each node read the file.");

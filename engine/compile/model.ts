@@ -43,7 +43,16 @@ export interface Step<Does extends Body = Body> {
 
 export type Settings = Pick<
   StepFields,
-  "name" | "notify" | "ignoreErrors" | "timeout" | "serial" | "node" | "env" | "runAs" | "dryRun"
+  | "name"
+  | "notify"
+  | "ignoreErrors"
+  | "timeout"
+  | "serial"
+  | "node"
+  | "env"
+  | "runAs"
+  | "dryRun"
+  | "ignoreEach"
 >;
 
 export interface Loop extends Pick<StepFields, "indexAs" | "loopAs"> {

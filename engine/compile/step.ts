@@ -18,10 +18,11 @@ import { Parameters } from "./parameters.ts";
 import { Problems } from "./problems.ts";
 import { compileValue, compileVariables, isTemplated, refuseReserved } from "./value.ts";
 
-const { name, notify, ignoreErrors, timeout, serial, node, env, runAs, dryRun } = STEP_FIELDS;
+const { name, notify, ignoreErrors, timeout, serial, node, env, runAs, dryRun, ignoreEach } =
+  STEP_FIELDS;
 const SETTINGS: Signature = {
   name: "step",
-  parameters: { name, notify, ignoreErrors, timeout, serial, node, env, runAs, dryRun },
+  parameters: { name, notify, ignoreErrors, timeout, serial, node, env, runAs, dryRun, ignoreEach },
 };
 const NO_SETTINGS = new Parameters(SETTINGS, new Sourced(new Map()), new Problems());
 

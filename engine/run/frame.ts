@@ -11,6 +11,8 @@ interface Extras {
   isRole?: boolean;
   /** Weaker than `--var` and all that is assigned. */
   locals?: Variables;
+  /** From `vars/` of a role, and weaker than all locals. */
+  roleVars?: Variables;
   /** Weaker than everything else. */
   defaults?: Variables;
   /** Where files are looked for from here on. */
@@ -60,8 +62,10 @@ export class Frame {
 
   /** Its own and those of the frames around it. */
   names(): string[] {
-    const { bound, locals, defaults } = this.extras;
-    const own = [bound, this.variables, locals, defaults].flatMap((it) => [...(it?.keys() ?? [])]);
+    const { bound, locals, roleVars, defaults } = this.extras;
+    const own = [bound, this.variables, locals, roleVars, defaults].flatMap((it) => [
+      ...(it?.keys() ?? []),
+    ]);
     return [...own, ...(this.parent?.names() ?? [])];
   }
 

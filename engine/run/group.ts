@@ -60,6 +60,7 @@ export async function runValidated(
       ...place,
       skip,
       conditions: [],
+      ignoresErrors: false,
       isSelected: true,
       notified: [],
       isInHandler: true,
@@ -90,7 +91,10 @@ export function noteValidation(
   place: Place,
 ): string {
   const debt = idOf({ kind: "validation", key, lineage: place.lineage });
-  handlers.validations.set(debt, { step, place: { ...place, conditions: [] } });
+  handlers.validations.set(debt, {
+    step,
+    place: { ...place, conditions: [], ignoresErrors: false },
+  });
   return debt;
 }
 

@@ -14,6 +14,8 @@ export interface Place {
   isSelected: boolean;
   /** From `whenEach`, outermost first. */
   conditions: readonly Condition[];
+  /** From `ignoreEach`. */
+  ignoresErrors?: boolean;
   /** That of the role around it. */
   commons?: Commons;
   /** Under `dryRun`: what the host is taken to be. */

@@ -173,7 +173,7 @@ function deedOf(run: RunState, turn: Turn<Single>, { module, parameters }: Call)
     files: filesFor(module, spec, scope),
     surroundings: renderSurroundings(surroundersOf(turn)),
     timeoutMs: (setting("timeout") as number | undefined) ?? run.job.stepTimeoutMs,
-    ignoresErrors: setting("ignoreErrors") === true,
+    ignoresErrors: (setting("ignoreErrors") ?? place.ignoresErrors) === true,
     verdict: verdictOf(step, scope),
     notified,
   };

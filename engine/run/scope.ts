@@ -137,7 +137,7 @@ export class Scope implements StepContext {
     const layers = [
       assigned,
       overrides,
-      commons?.locals,
+      commons?.vars,
       loaded,
       locals,
       variables,
@@ -195,12 +195,13 @@ export class Scope implements StepContext {
     reads.add(`var:${name}`);
     yield* ofRun(name, [overrides]);
     yield* this.ofFrames(name, "locals");
-    yield* ofRun(name, [commons?.locals, loaded, locals, variables]);
+    yield* this.ofFrames(name, "roleVars");
+    yield* ofRun(name, [commons?.vars, loaded, locals, variables]);
     yield* this.ofFrames(name, "defaults");
     yield* ofRun(name, [commons?.defaults]);
   }
 
-  private *ofFrames(name: string, rank: "locals" | "defaults"): Generator<Definition> {
+  private *ofFrames(name: string, rank: "locals" | "roleVars" | "defaults"): Generator<Definition> {
     for (let frame: Frame | undefined = this.frame; frame; frame = frame.parent) {
       const variable = frame.extras[rank]?.get(name);
       // A role's value is in several layers, and must be told for one and the same.

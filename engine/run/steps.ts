@@ -117,7 +117,7 @@ export class StepRunner implements Runner {
       isGuarded = true;
     }
     if (step.register !== undefined) {
-      scope.assign(step.register, constant(loopResultOf(done, loop, mayFail(step))));
+      scope.assign(step.register, constant(loopResultOf(done, loop, mayFail(step, place))));
     }
     return done.map(([, outcome]) => outcome).find(endsSteps);
   }
@@ -134,7 +134,7 @@ export class StepRunner implements Runner {
     const outcome = await this.takeTurn(step, scope, own, check);
     if (step.register !== undefined) {
       if (step.loop && outcome.status === "skipped") outcome.values = new Map([["results", []]]);
-      scope.assign(step.register, constant(resultOf(outcome, mayFail(step))));
+      scope.assign(step.register, constant(resultOf(outcome, mayFail(step, place))));
     }
     return endsSteps(outcome) ? outcome : undefined;
   }
@@ -168,7 +168,9 @@ export class StepRunner implements Runner {
     if (!outcome.problem) return outcome;
     if (options.signal.aborted) throw new Problem(outcome.problem);
 
-    const ignores = await whenReady(() => tryRendering(step.settings, "ignoreErrors", scope));
+    const own = await whenReady(() => tryRendering(step.settings, "ignoreErrors", scope));
+    // A failure that has come out of a container is one that its steps were not to ignore.
+    const ignores = own ?? (!isContainer(step) && place.ignoresErrors);
     if (ignores === true) tally.remark(outcome.report, "ignored");
     return { ...outcome, isIgnored: ignores === true };
   }
@@ -198,6 +200,6 @@ function noteStop(stop: Stop, { stops, doubt }: Outcome): void {
   stop.doubt ??= doubt === undefined ? undefined : `the run may have stopped by now; that ${doubt}`;
 }
 
-function mayFail({ written }: Step): boolean {
-  return Boolean(written.get("ignoreErrors")?.value);
+function mayFail({ written }: Step, { ignoresErrors }: Place): boolean {
+  return Boolean(written.get("ignoreErrors")?.value ?? ignoresErrors);
 }

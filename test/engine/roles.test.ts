@@ -163,6 +163,11 @@ describe("variables", () => {
   files["steps/show.yml"] =
     `- log: "{{ weak | default('-') }} {{ strong | default('-') }} {{ query('varnames', '^only_') | sort | join }}"`;
 
+  test("the locals around a role beat its vars", async () => {
+    const spec = "steps: [{steps: [{role: a}], locals: {strong: group}}]";
+    expect(await logs(spec, files)).toEqual(["a group only_a"]);
+  });
+
   test("all steps see a role's, unless it is private, and its own win inside it", async () => {
     const spec = `steps:
     - include: show.yml

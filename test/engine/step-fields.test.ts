@@ -64,6 +64,20 @@ describe("whenEach", () => {
   });
 });
 
+test("ignoreEach lets the steps inside go on, but excuses no validation", async () => {
+  const bench = workbench();
+  const spec = `steps:
+  - {include: part.yml, ignoreEach: true}
+  - ignoreEach: true
+    steps:
+    - {steps: [{file: {path: "{{ root }}/a", content: a}}], validate: "false"}
+    - log: not reached`;
+  const files = { "steps/part.yml": "[{fail: a}, {log: next}]" };
+  const report = await bench.apply(spec, { files });
+  expect([report.status, statuses(report)]).toEqual(["failed", "failed unchanged changed failed"]);
+  expect(existsSync(bench.path("a"))).toBe(false);
+});
+
 describe("derive", () => {
   test("comes before the verdicts, for each item, and not for a skipped step", async () => {
     const spec = `steps:

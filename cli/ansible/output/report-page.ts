@@ -19,7 +19,7 @@ const ALWAYS = `## In every import
 - A failed item ends its loop, unless the run can outlive the failure.
 - Facts are read afresh after a change, and \`lookup('env')\` sees the node's environment.
 - \`--var\` beats all variables but those of a step and what \`set\` and \`register\` give.
-- The \`vars\` of a role's entry or import stay in that role, as since Ansible 2.15, and those of a task beat an include's.
+- The \`vars\` of a role's entry or import stay in that role and beat its own, as since Ansible 2.15, and those of a task beat an include's.
 - A step that failed does not count as changed, and its \`msg\` is tend's.
 - Handlers that a failed or stopped run leaves due are run by the next one. Those of roles run before the play's, and once for each set of parameters that they read.
 - A block that runs at all runs its \`rescue\` and \`always\`, whatever \`--tags\` asks for.

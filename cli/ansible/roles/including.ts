@@ -54,8 +54,7 @@ function fillFromEntry(converted: Step, entry: Sourced, around: Place): void {
     [...own].filter(([key, it]) => !KEYWORDS.includes(key) && it !== given),
     entry,
   );
-  const isLocal = (name: string): boolean =>
-    !own.has(name) && importing.knowledge.isAssigned(name) && !role.variables.has(name);
+  const isLocal = (name: string): boolean => !own.has(name) && importing.knowledge.isAssigned(name);
   converted.delete("when");
   for (const fields of [
     step({ role: unlessDone ? { name: role.name, unlessDone } : role.name }),
@@ -68,12 +67,7 @@ function fillFromEntry(converted: Step, entry: Sourced, around: Place): void {
   }
 }
 
-/** `hides` has the names in the role's own `vars`. */
-export function roleNamedBy(
-  given: Map<string, Sourced>,
-  isStatic: boolean,
-  place: Place,
-): { body: Step; hides: Set<string> } {
+export function roleNamedBy(given: Map<string, Sourced>, isStatic: boolean, place: Place): Step {
   const written = given.get("name") ?? given.get("role");
   if (!written) throw new Gap("it names no role");
   const args = new Arguments("the role", given, siteOf(place, written.at));
@@ -99,7 +93,7 @@ export function roleNamedBy(
   const body = step({ role: options.size > 0 ? new Map([["name", name], ...options]) : name });
   const first = options.has("steps") ? (role?.dependencies ?? []) : [];
   const steps = [...first.map((it) => new Map(it)), body];
-  return { body: first.length > 0 ? step({ steps }) : body, hides: role?.variables ?? new Set() };
+  return first.length > 0 ? step({ steps }) : body;
 }
 
 export function requireRole(given: Sourced, place: Place): Role {

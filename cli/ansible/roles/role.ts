@@ -39,7 +39,7 @@ export function convertRole(folder: string, from: Place, convertList: ConvertRol
     isHandler: false,
   };
   convertVariables("defaults", place);
-  for (const name of convertVariables("vars", place)) role.variables.add(name);
+  convertVariables("vars", place);
   shipFolders(place);
   convertRoleHandlers(place);
 
@@ -61,7 +61,6 @@ function newRole(folder: string, { project, home: from }: Place): Role {
     contents: new Contents(),
     dependencies: [],
     allowsDuplicates: false,
-    variables: new Set(),
   };
 }
 
@@ -82,8 +81,8 @@ function convertSteps({ home, dependencies }: Role, place: Place): void {
   for (const name of names) convertTaskFile(foundAs(name), place, { isStatic: false });
 }
 
-/** Returns the names in its main file, which may be a folder of files. */
-function convertVariables(part: "defaults" | "vars", place: Place): string[] {
+/** Its main file may be a folder of files. */
+function convertVariables(part: "defaults" | "vars", place: Place): void {
   const folder = join(place.home.folder, part);
   const names = yamlFilesUnder(folder, place);
   const mainFile = names.find((name) => MAIN.test(name));
@@ -93,9 +92,9 @@ function convertVariables(part: "defaults" | "vars", place: Place): string[] {
     if (!mayHoldVariables({ path }, place)) continue;
     convertVariableFiles([path], `${place.home.prefix}${part}/${name}`, place);
   }
-  if (mains.length === 0) return [];
+  if (mains.length === 0) return;
   const path = `${place.home.prefix}${part}/${mainFile === "main.yaml" ? mainFile : "main.yml"}`;
-  return convertVariableFiles(
+  convertVariableFiles(
     mains.map((name) => join(folder, name)),
     path,
     place,

@@ -44,11 +44,8 @@ export function fieldsAround(keywords: Keywords, place: Place): Step {
   const say = (field: string, key: string, message: string): void => {
     if (fields.has(field)) noteDifference(place, keywords.get(key)?.at, message);
   };
-  say(
-    "ignoreErrors",
-    "ignore_errors",
-    "a failure in an included file is ignored, but ends that file",
-  );
+  const ignoreEach = fields.get("ignoreErrors");
+  fields.delete("ignoreErrors");
   say("timeout", "timeout", "the time limit is for all of an included file, not for each task");
   say(
     "barrier",
@@ -59,5 +56,5 @@ export function fieldsAround(keywords: Keywords, place: Place): Step {
     const message = "an included file has the module_defaults of the first task that includes it";
     noteDifference(place, keywords.get("module_defaults")?.at, message);
   }
-  return step(Object.fromEntries(fields));
+  return step({ ...Object.fromEntries(fields), ignoreEach });
 }

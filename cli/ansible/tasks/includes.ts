@@ -48,14 +48,13 @@ export function convertInclude(
     ([key]) => !isRole && !["file", "apply", FREE_FORM].includes(key),
   );
   if (!isRole && !path) throw new Gap(`${action.module} names no file`);
-  const { body, hides } =
+  const body =
     path && !isRole
-      ? { body: step({ include: includedPath(path, isStatic, place) }), hides: new Set<string>() }
+      ? step({ include: includedPath(path, isStatic, place) })
       : roleNamedBy(args, isStatic, place);
 
   const { knowledge } = place.project.importing;
-  const isWeaker = (name: string): boolean =>
-    isStatic && knowledge.isAssigned(name) && !hides.has(name);
+  const isWeaker = (name: string): boolean => isStatic && knowledge.isAssigned(name);
   const isLater = (value: Value): boolean =>
     !isRole && (contents.assignsAnyOf(value) || (isStatic && speaksOfItems(value, place)));
   const given = [

@@ -7,7 +7,7 @@ const LEADING = ["name", "listen"];
 /** After the module, or before the steps of a group. */
 const FOLLOWING =
   `vars locals env runAs node loop as indexAs loopAs label keepGoing when whenEach register
-  derive keep changedWhen failedWhen ignoreErrors retry timeout dryRun secret once serial barrier
+  derive keep changedWhen failedWhen ignoreErrors ignoreEach retry timeout dryRun secret once serial barrier
   notify tags ownTags`.split(/\s+/);
 /** Ansible's keywords for these fields, where they differ. */
 const KEYWORDS: Record<string, string> = {

@@ -7,13 +7,13 @@ export interface RoleValues {
   /** Tells it from the same role with other files. */
   key: string;
   defaults: Variables;
-  locals: Variables;
+  vars: Variables;
 }
 
 /** What roles that are not private show to the steps around them: in a role, or in the TaskBook. */
 export class Commons {
   readonly defaults = new Map<string, Variable>();
-  readonly locals = new Map<string, Variable>();
+  readonly vars = new Map<string, Variable>();
   /** For each role that has been announced, the handlers that stand in for its own until it runs. */
   readonly standIns: Map<Step, HandlerList | undefined>;
   private readonly shown = new Set<string>();
@@ -27,10 +27,10 @@ export class Commons {
 
   /** Later ones win. One that has been shown before keeps its place. */
   show(roles: readonly RoleValues[]): void {
-    for (const { key, defaults, locals } of roles.filter((it) => !this.shown.has(it.key))) {
+    for (const { key, defaults, vars } of roles.filter((it) => !this.shown.has(it.key))) {
       this.shown.add(key);
       for (const [name, variable] of defaults) this.defaults.set(name, variable);
-      for (const [name, variable] of locals) this.locals.set(name, variable);
+      for (const [name, variable] of vars) this.vars.set(name, variable);
     }
     this.outer?.show(roles);
   }

@@ -21,7 +21,7 @@ export function loadRole(files: RoleFiles, library: Library): LoadedRole {
     files,
     key: JSON.stringify([defaults, vars]),
     defaults: defaults === undefined ? NONE : library.variables(defaults),
-    locals: vars === undefined ? NONE : library.variables(vars),
+    vars: vars === undefined ? NONE : library.variables(vars),
     script: steps === undefined ? undefined : library.included(steps),
     handlers: handlers === undefined ? undefined : library.handlers(handlers),
   };
@@ -35,11 +35,11 @@ export function frameWithin(
   part: "steps" | "handlers",
   commons?: Commons,
 ): Frame {
-  const shown = new Frame(around, NONE, { defaults: commons?.defaults, locals: commons?.locals });
+  const shown = new Frame(around, NONE, { defaults: commons?.defaults, roleVars: commons?.vars });
   const variables = new Map([...(role.script?.params?.defaults ?? []), ...vars]);
   const given = new Frame(shown, variables, { isRole: true, locals });
   const outlook = outlookWithin(role, part, around?.outlook);
-  return new Frame(given, NONE, { defaults: role.defaults, locals: role.locals, outlook });
+  return new Frame(given, NONE, { defaults: role.defaults, roleVars: role.vars, outlook });
 }
 
 function outlookWithin(role: LoadedRole, part: string, outer = FROM_MANIFEST): Outlook {
