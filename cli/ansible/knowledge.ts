@@ -23,6 +23,10 @@ export class Knowledge {
   /** For each variable that is read, whether every reader can do without it. */
   private readonly reads = new Map<string, boolean>();
   private readonly uses = new Map<string, Set<Use>>();
+  /** The inventory's groups that tend names or orders otherwise. */
+  readonly alteredGroups = new Set<string>();
+  /** For each encrypted file that a lookup names, as `ROLE/PATH`: the template that stands for it. */
+  readonly encryptedFiles = new Map<string, string>();
   /** By node, the inventory's values that win there. */
   readonly hosts = new Map<string, ReadonlyMap<string, Sourced>>();
 

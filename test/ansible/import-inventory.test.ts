@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
@@ -157,7 +157,8 @@ test("what ansible-vault has encrypted comes out as Ansible renders it", async (
     "group_vars/all.yml":
       "port: 54321\nurl: \"db://{{ who }}:{{ 'pass-one' | upper }}@far\"\nusers: [{key: pass-two}]",
     "files/key": "-----BEGIN-----\n{{ pass-three }}\n\n",
-    "templates/conf.j2": `  pass-four {# pass-five #}\n{% for it in users -%}\n  {{ it['key'] }}, {{ 'a\\tb' }}\n{% endfor %}\n{% raw %}\n{{ pass-six }}\n{% endraw %}\n{{ url }} {{ port + 1 }} {{ inline }}\n`,
+    "files/localhost.p12": Buffer.from([0, 255, 10, 200]),
+    "templates/conf.j2": `  pass-four {# pass-five #}\n{% for it in users -%}\n  {{ it['key'] }}, {{ 'a\\tb' }}\n{% endfor %}\n{% raw %}\n{{ pass-six }}\n{% endraw %}\n{{ url }} {{ port + 1 }} {{ inline }} <{{ lookup('file', 'key') }}>\n`,
   };
   writeFiles(folder, { ...plain, first: " first password\n", second: "sécond\n" });
   const vault = (...words: string[]) => run("ansible-vault", words, folder);
@@ -183,6 +184,7 @@ test("what ansible-vault has encrypted comes out as Ansible renders it", async (
         gather_facts: false
         tasks:
           - copy: {src: key, dest: "{{ to }}/key"}
+          - copy: {src: "{{ inventory_hostname }}.p12", dest: "{{ to }}/p12"}
           - template: {src: conf.j2, dest: "{{ to }}/conf"}`,
   };
   const imported = await importProject(files, {
@@ -205,7 +207,11 @@ test("what ansible-vault has encrypted comes out as Ansible renders it", async (
   await run("ansible-playbook", words, imported.folder);
   const { stdout } = await ok(imported.apply("--diff", "--var", `to=${ours}`));
   expect(stdout).not.toMatch(/pass-/i);
-  for (const name of ["key", "conf"]) {
-    expect(readFileSync(join(ours, name), "utf8")).toBe(readFileSync(join(theirs, name), "utf8"));
+  for (const name of ["key", "p12", "conf"]) {
+    const [own, wanted] = [ours, theirs].map((it) => [
+      statSync(join(it, name)).mode,
+      readFileSync(join(it, name), "latin1"),
+    ]);
+    expect(own).toEqual(wanted);
   }
 });

@@ -12,6 +12,7 @@ import { noteDifference, siteOf, type Place } from "../place.ts";
 import { Gap } from "../report.ts";
 import { translate, translateFile } from "../templates/index.ts";
 import { isEncrypted } from "../vault/index.ts";
+import { contentOfAny, contentOfEncrypted } from "./encrypted.ts";
 import { claimPath, findAll, isLiteralPath, isWithin, nameInOutput } from "./finding.ts";
 import { LINKED_OUT, outputFolder, requireFile, type Found } from "./finding.ts";
 
@@ -42,9 +43,8 @@ export function ship(given: Sourced, folder: Folder, place: Place): Shipped {
     return { path: found.name, found: about };
   }
   const content = readBounded(found.path);
-  if (isEncrypted(content)) {
-    const site = siteOf(place, { file: found.path, line: 1, column: 1 });
-    return { path: null, found: about, content: site.importing.vault.file(content, folder, site) };
+  if (folder === "files" && isEncrypted(content)) {
+    return { path: null, found: about, ...contentOfEncrypted(found, place) };
   }
   const path = shipFile(found, content, folder, place);
   return { path: posix.relative(outputFolder(found.home, folder), path), found: about };
@@ -55,9 +55,23 @@ export function shipLookedUp(value: Value, place: Place): void {
   for (const text of textsIn(value).filter((it) => /lookup|query|q\(|\{%/.test(it))) {
     for (const { folder, path } of mentionsInFile("", Buffer.from(text), "templates")) {
       if (path === undefined || (folder !== "files" && folder !== "templates")) continue;
-      for (const found of findAll(path, folder, place)) tryToShip(found, folder, place);
+      for (const found of findAll(path, folder, place)) {
+        if (folder === "files" && isEncryptedFile(found)) shipAsTemplate(path, found, place);
+        else tryToShip(found, folder, place);
+      }
     }
   }
+}
+
+/** The lookup of an encrypted file then renders this. */
+function shipAsTemplate(written: string, found: Found, place: Place): void {
+  const { output, knowledge } = place.project.importing;
+  const { content = "", encoding } = contentOfEncrypted(found, place);
+  if (encoding) return;
+  const path = claimPath(found, "templates", place.project);
+  output.addFile(path, Buffer.from(content), { from: found.path });
+  const name = posix.relative(outputFolder(found.home, "templates"), path);
+  knowledge.encryptedFiles.set(`${place.home.role ?? ""}/${written}`, name);
 }
 
 /** For `with_fileglob`, whose files may be copied or rendered. */
@@ -76,10 +90,12 @@ function refuseAbsolute(path: string, { at }: Sourced): void {
 
 function shipAll(template: string, given: Sourced, folder: Folder, place: Place): Shipped {
   refuseAbsolute(template, given);
-  for (const found of findAll(template, folder, place)) {
+  const all = findAll(template, folder, place);
+  const encrypted = folder === "files" ? all.filter(isEncryptedFile) : [];
+  for (const found of all.filter((it) => !encrypted.includes(it))) {
     const path = tryToShip(found, folder, place);
     if (path === undefined) {
-      throw new Gap(`it may name ${found.path}, which is encrypted or too large`, given.at);
+      throw new Gap(`it may name ${found.path}, which is too large`, given.at);
     }
     if (!path.endsWith(`/${found.name}`)) {
       throw new Gap(`it may name ${found.path}, whose name another playbook's file has`, given.at);
@@ -90,7 +106,8 @@ function shipAll(template: string, given: Sourced, folder: Folder, place: Place)
     noteDifference(place, given.at, message);
   }
   const name = new Sourced(nameInOutput(template, folder), given.source);
-  return { path: translate(name, siteOf(place, given.at)) };
+  const path = translate(name, siteOf(place, given.at));
+  return encrypted.length > 0 ? { path, ...contentOfAny(path, encrypted, place) } : { path };
 }
 
 /** Returns the files that were left out. */
@@ -98,20 +115,25 @@ function shipTree(top: Found, folder: Folder, place: Place): string[] {
   if (!statIfAny(top.path)?.isDirectory()) return [];
   return filesUnder(top.path, ".").flatMap((name) => {
     const found = { ...top, path: join(top.path, name), name: posix.join(top.name, name) };
-    return tryToShip(found, folder, place) === undefined ? [found.path] : [];
+    return tryToShip(found, folder, place, { isNamed: false }) === undefined ? [found.path] : [];
   });
 }
 
-function tryToShip(found: Found, folder: Folder, place: Place): string | undefined {
+function tryToShip(
+  found: Found,
+  folder: Folder,
+  place: Place,
+  { isNamed } = { isNamed: true },
+): string | undefined {
   const at = { file: found.path, line: 1, column: 1 };
   try {
     if (!isWithin(found.path, found.home, place.project)) {
       throw new Gap(LINKED_OUT);
     }
     const content = readBounded(found.path);
-    if (!isEncrypted(content)) return shipFile(found, content, folder, place);
-    const message = "this file is encrypted, so only a task that spells out its name gets it";
-    noteDifference(place, at, message);
+    const isOpened = isNamed && folder === "templates";
+    if (isOpened || !isEncrypted(content)) return shipFile(found, content, folder, place);
+    noteDifference(place, at, "this file is encrypted, so it is sealed only if a task names it");
   } catch (error) {
     if (!(error instanceof Gap)) throw error;
     noteDifference(place, at, error.message);
@@ -120,18 +142,18 @@ function tryToShip(found: Found, folder: Folder, place: Place): string | undefin
 }
 
 function shipFile(found: Found, content: Buffer, folder: Folder, place: Place): string {
-  const { output } = place.project.importing;
+  const { output, vault } = place.project.importing;
   const path = claimPath(found, folder, place.project);
   const { settings } = place;
+  const site = siteOf(place, { file: found.path, line: 1, column: 1 });
+  const plain = (): string =>
+    isEncrypted(content) ? vault.template(content, site, settings) : content.toString();
   const text =
-    folder === "templates" && isUtf8(content)
-      ? withSettings(content.toString(), settings)
-      : undefined;
+    folder === "templates" && isUtf8(content) ? withSettings(plain(), settings) : undefined;
   if (text !== undefined) place.contents.mention(text);
   if (output.files.has(path) && settings === undefined) return path;
 
   const isExecutable = (statSync(found.path).mode & 0o100) > 0;
-  const site = siteOf(place, { file: found.path, line: 1, column: 1 });
   const shipped = text === undefined ? content : Buffer.from(translateFile(text, site));
   output.addFile(path, shipped, { isExecutable, from: found.path });
   if (text !== undefined) shipLookedUp(text, { ...place, file: found.path, settings: undefined });
@@ -143,6 +165,10 @@ function withSettings(text: string, settings: string | undefined): string {
   if (settings === undefined) return text;
   const own = text.startsWith(HEADER) ? `,${text.slice(HEADER.length)}` : `\n${text}`;
   return `${HEADER} ${settings}${own}`;
+}
+
+function isEncryptedFile({ path }: Found): boolean {
+  return statSync(path).size <= LIMITS.manifestBytes && isEncrypted(readFileSync(path));
 }
 
 function readBounded(path: string): Buffer {

@@ -3,25 +3,18 @@ import type { Sourced } from "../../../apis/values/source.ts";
 import { isMap, textOf } from "../../../apis/values/value.ts";
 import type { Site } from "../importing.ts";
 import { END, remarkAt, setRemark, type Remark } from "../remarks.ts";
-import { isTemplate } from "../templates/index.ts";
-import { mapAt, placed } from "./entries.ts";
+import { withoutConnectionPasswords } from "../vault/connection-passwords.ts";
+import { mapAt } from "./entries.ts";
 
 const CONNECTION =
   /^ansible_(?:host|port|user|connection|timeout|pipelining|private_key(?:_file)?|pass(?:word)?|host_key_checking|remote_tmp|shell_(?:type|executable)|\w+_interpreter|(?:become|sudo|su)(?:_\w+)?|(?:ssh|scp|sftp|paramiko|winrm|psrp|httpapi|docker)_\w+)$/;
-const PASSWORD = /_pass(?:word|phrase)?$|_private_key$/;
-/** As in a line that has been commented out. */
-const PASSWORD_IN_TEXT = /(\bansible_\w*pass\w*["']?\s*[=:]).*/g;
-
-function isConnectionVariable(name: string): boolean {
-  return CONNECTION.test(name);
-}
 
 /** Leaves out those that no template reads, and seals the passwords among the others. */
 export function withoutConnection(variables: Sourced, site: Site): Sourced {
   const { knowledge, report, vault } = site.importing;
   const dropped = variables
     .entries()
-    .filter(([name]) => isConnectionVariable(name) && !knowledge.isMentioned(name));
+    .filter(([name]) => CONNECTION.test(name) && !knowledge.isMentioned(name));
   // A template that the first pass has yet to meet may read them.
   for (const [name] of dropped) knowledge.define(name, "");
   const [first] = dropped;
@@ -32,14 +25,10 @@ export function withoutConnection(variables: Sourced, site: Site): Sourced {
   }
 
   const gone = new Set(dropped.map(([name]) => name));
-  const kept = variables.entries().flatMap(([name, part]): [string, Sourced][] => {
-    if (gone.has(name)) return [];
-    if (!isConnectionVariable(name) || !PASSWORD.test(name) || isTemplate(part.value)) {
-      return [[name, part]];
-    }
-    const hidden = vault.hide(mapAt([[name, part]], part.at), site).get(name);
-    return [[name, placed(hidden?.value ?? null, part.keyAt)]];
-  });
+  const kept = variables
+    .entries()
+    .filter(([name]) => !gone.has(name))
+    .map(([name, part]): [string, Sourced] => [name, vault.hideIfPassword(name, part)]);
   const result = mapAt(kept, variables.at);
   for (const slot of [...kept.map(([name]) => name), END]) {
     if (!isMap(variables.value) || !isMap(result.value)) break;
@@ -49,8 +38,8 @@ export function withoutConnection(variables: Sourced, site: Site): Sourced {
 }
 
 export function withoutPasswords(remark: Remark | undefined): Remark | undefined {
-  const [before, beside] = [remark?.before, remark?.beside].map((text) =>
-    text?.replace(PASSWORD_IN_TEXT, "$1..."),
+  const [before, beside] = [remark?.before, remark?.beside].map(
+    (text) => text && withoutConnectionPasswords(text),
   );
   return remark && { ...remark, before, beside };
 }

@@ -60,6 +60,8 @@ export interface Shipped {
   found?: { path: string; isFolder: boolean };
   /** Of an encrypted file, instead of `path`: a template that yields its content. */
   content?: string;
+  /** Of that content, if the file is not text. */
+  encoding?: "base64";
 }
 
 /** Fields that are undefined are left out, at any depth. */

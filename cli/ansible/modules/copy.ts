@@ -47,8 +47,8 @@ function copyOnNode(task: Task): Step {
 }
 
 function copyShipped(task: Task): Step[] {
-  const { path: source, found, content } = task.ship("src", "files");
-  if (content !== undefined) return [fileOf(task, { content }, found?.path)];
+  const { path: source, found, content, encoding } = task.ship("src", "files");
+  if (content !== undefined) return [fileOf(task, { content, encoding }, found?.path)];
   const written = textOf(task.args.raw("src")?.value) ?? "";
   if (found?.isFolder || written.endsWith("/")) {
     return folderOf(task, source, written.endsWith("/"), found?.path);

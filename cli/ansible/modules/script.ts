@@ -21,8 +21,8 @@ export const script: Converter = {
     const [, inDouble, inSingle, bare, rest] = LINE.exec(textOf(line?.value) ?? "") ?? [];
     const name = inDouble ?? inSingle ?? bare;
     if (name === undefined) throw new Gap("script names no file");
-    const { path, found, content } = task.ship(new Sourced(name, line?.source), "files");
-    if (found && (found.isFolder || !isUtf8(readFileSync(found.path)))) {
+    const { path, found, content, encoding } = task.ship(new Sourced(name, line?.source), "files");
+    if (encoding ?? (found && (found.isFolder || !isUtf8(readFileSync(found.path))))) {
       throw new Gap(`the script ${name} is not text in UTF-8`);
     }
 

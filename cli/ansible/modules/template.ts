@@ -8,14 +8,13 @@ const DIALECT = ["block", "variable", "comment"]
 export const template: Converter = {
   names: ["template"],
   convert(task) {
-    const { path, found, content } = task.ship("src", "templates", headerOf(task));
+    const { path, found } = task.ship("src", "templates", headerOf(task));
     const named = task.args.literal("output_encoding") ?? "utf-8";
     const encoding = /^(?:latin-?1|iso-?8859-1)$/i.test(named) ? "latin1" : undefined;
     if (!encoding && !/^(?:utf-?8|ascii)$/i.test(named)) {
       throw task.args.gap("output_encoding", "is neither UTF-8 nor Latin-1");
     }
-    const origin = content === undefined ? { template: path } : { content };
-    return fileOf(task, { ...origin, encoding }, found?.path);
+    return fileOf(task, { template: path, encoding }, found?.path);
   },
 };
 

@@ -60,8 +60,8 @@ export function convertPlay({ written, imports }: Play, around: Place): ValueMap
     shipLookedUp(value, place);
   }
   const vars = promptDefaults(play.get("vars_prompt"), place);
-  const target = attempt(() =>
-    place.project.inventory.targetOf(play.get("hosts") ?? written, play.get("vars")),
+  const cast = attempt(() =>
+    place.project.inventory.castOf(play.get("hosts") ?? written, play.get("vars")),
   );
   const loading = variableFileSteps(play.get("vars_files"), place);
   const tasks = withPlayFields(sectionsOf(play, place), [...imports, written], place);
@@ -72,9 +72,9 @@ export function convertPlay({ written, imports }: Play, around: Place): ValueMap
   }
 
   const spec = step({
-    target: target ?? { all: true },
+    target: cast?.target ?? { all: true },
     drift: "report",
-    rollout: rolloutOf(play, place),
+    rollout: rolloutOf(play, cast?.nodes ?? [], place),
     vars: vars.size > 0 ? vars : undefined,
     locals,
   });

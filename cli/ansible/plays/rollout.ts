@@ -1,6 +1,7 @@
 // `serial` and `max_fail_percentage`.
 import type { Sourced } from "../../../apis/values/source.ts";
 import { textOf, type ValueMap } from "../../../apis/values/value.ts";
+import { orderOf } from "../inventory/order.ts";
 import { step } from "../modules/converter.ts";
 import { noteDifference, type Keywords, type Place } from "../place.ts";
 import { isTemplate } from "../templates/index.ts";
@@ -9,7 +10,8 @@ const AMOUNT = /^-?\d+(?:\.\d+)?%?$/;
 const WITH_DEFAULT =
   /^\{\{\s*(\w+)\s*(?:\|\s*(?:default|d)\(\s*['"]?([\d.%]+)['"]?\s*\))?\s*(?:\|\s*int\s*)?\}\}$/;
 
-export function rolloutOf(play: Keywords, place: Place): ValueMap | undefined {
+/** `nodes` are in the inventory's order. */
+export function rolloutOf(play: Keywords, nodes: string[], place: Place): ValueMap | undefined {
   const [serial, share] = [play.get("serial"), play.get("max_fail_percentage")];
   const sizes = Array.isArray(serial?.value) ? serial.items() : [serial];
   const batches = sizes
@@ -30,7 +32,9 @@ export function rolloutOf(play: Keywords, place: Place): ValueMap | undefined {
       "the rollout halts after a batch in which any node failed, where Ansible goes on unless all did: see maxFailures";
     noteDifference(place, serial?.at, message);
   }
+  const order = isBatched && !play.has("order") ? orderOf(nodes, batches) : [];
   return step({
+    order: order.length > 0 ? order : undefined,
     batches: isBatched
       ? batches.map((it) => (it.endsWith("%") ? it : Number.parseInt(it)))
       : undefined,

@@ -2,7 +2,7 @@
 import { lookupsOf } from "../../../engine/template/lookups/index.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import { refusalBy } from "./applications.ts";
-import { bound, type Code, entry, filtered, tight } from "./code.ts";
+import { bound, type Code, entry, filtered, quote, tight } from "./code.ts";
 import { variableNamedBy } from "./names.ts";
 import { fetched } from "./outside.ts";
 import { password } from "./passwords.ts";
@@ -13,6 +13,7 @@ type Counterpart = (lookup: Lookup, node: Expr, rewriter: Rewriter) => Code | un
 
 const COUNTERPARTS = new Map<string, Counterpart>([
   ["vars", variable],
+  ["file", encryptedFile],
   ["env", environment],
   ["inventory_hostnames", hosts],
   ["password", password],
@@ -57,6 +58,20 @@ function variable(
     ? filtered(`${bound(value, "filtered")} | default(${rewriter.text(fallback)})`)
     : value;
   return wantsList ? tight(`[${code.text}]`) : code;
+}
+
+function encryptedFile(
+  lookup: Lookup,
+  _: Expr,
+  { knowledge, setting }: Rewriter,
+): Code | undefined {
+  const { terms, args, wantsList } = lookup;
+  const name = knowledge.encryptedFiles.get(`${setting.site.role ?? ""}/${literalText(terms[0])}`);
+  if (name === undefined || terms.length > 1) return undefined;
+  const rstrip = keywordOf(args, "rstrip");
+  const isWhole = rstrip?.typename === "Literal" && rstrip.value === false;
+  const text = `lookup('template', ${quote(name).text}, convert_data=false)${isWhole ? "" : ".rstrip()"}`;
+  return tight(wantsList ? `[${text}]` : text);
 }
 
 function environment({ terms }: Lookup, node: Expr, rewriter: Rewriter): undefined {

@@ -2,7 +2,7 @@
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import { type Code, filtered, tight } from "./code.ts";
 import { factBehind, factOf, snapshotOf, withoutPrefix } from "./facts.ts";
-import { guesserOf } from "./guesses.ts";
+import { groupOf } from "./groups.ts";
 import { nameAsRead } from "./reserved.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { accessOf, literalText } from "./shapes.ts";
@@ -47,12 +47,7 @@ export function namesRule(node: Expr, rewriter: Rewriter): Code | undefined {
   }
   if (rewriter.isName(target, "ansible_failed_task") && name === "name")
     return tight("failure.step");
-  // An inventory brings its own group "all".
-  if (!rewriter.isName(target, "groups") || rewriter.knowledge.hosts.size > 0) return undefined;
-  if (name === "all") return filtered("nodes | list");
-  const guesses = key ? guesserOf(rewriter.setting.site.importing).of(key) : [];
-  if (!key || !guesses.some(({ sample }) => sample === "all")) return undefined;
-  return tight(`dict(groups, all=nodes | list)[${rewriter.text(key)}]`);
+  return rewriter.isName(target, "groups") ? groupOf(name, key, rewriter) : undefined;
 }
 
 /** A macro's parameter that has been renamed is renamed where it is given by name too. */

@@ -2,6 +2,7 @@
 // the type, so it is told to do the same where that would show.
 import type { Body, Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Use } from "../knowledge.ts";
+import { SECRETS } from "../vault/secrets-name.ts";
 import { bound, type Code, filtered } from "./code.ts";
 import { guesserOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
@@ -38,6 +39,8 @@ function isMisread(guess: Guess, { uses, keepsMaps, takesWords }: Fate): boolean
 /** For a template that prints one expression. */
 export function retypedExpression(node: Expr, code: Code, rewriter: Rewriter, fate: Fate): Code {
   if (TEXT_FILTERS.has(appliedName(node, "Filter"))) return code;
+  // It stands for a value that was written out in a vault, and has that value's type.
+  if (rewriter.source.textOf(node).startsWith(`${SECRETS}.`)) return code;
   const guesses = guesserOf(rewriter.setting.site.importing).of(node);
   const isInspected = fate.uses.some((use) => use === "type" || use === "structure");
   const isPrinted = isInspected && !isPassedOn(node, rewriter);

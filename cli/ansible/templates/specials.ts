@@ -2,6 +2,7 @@
 import { mapFromPlain } from "../../../apis/values/plain.ts";
 import { asData } from "../../../apis/values/value.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
+import { SECRETS } from "../vault/secrets-name.ts";
 import { additionsOf } from "./additions.ts";
 import { type Code, filtered, loose, quote, tight } from "./code.ts";
 import type { Rewriter } from "./rewriter.ts";
@@ -10,7 +11,7 @@ import { literalText, wordsOf } from "./shapes.ts";
 const SAME = new Map<string, Code>([
   ["inventory_hostname", tight("node.name")],
   ["inventory_hostname_short", tight("node.name.split('.')[0]")],
-  ["tend_secrets", tight("secrets")],
+  [SECRETS, tight("secrets")],
   ["ansible_facts", tight("facts")],
   ["ansible_check_mode", tight("run.is_plan")],
   ["ansible_diff_mode", tight("false")],

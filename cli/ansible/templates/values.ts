@@ -89,7 +89,8 @@ export function translateVariables(
 ): ValueMap {
   const variables: ValueMap = new Map();
   if (!isMap(written.value)) return variables;
-  for (const [name, part] of written.entries()) {
+  for (const [name, given] of written.entries()) {
+    const part = site.importing.vault.hideIfPassword(name, given);
     const renamed = variableName(name);
     site.importing.knowledge.define(name, part.value);
     variables.set(renamed, translateValue(part, site, { variable: name, isFact }));

@@ -10,6 +10,7 @@ import type { Knowledge } from "../knowledge.ts";
 import { Report } from "../report.ts";
 import { failingTemplate, isTemplate, translateFile } from "../templates/index.ts";
 import { closedVariables, NO_PASSWORD } from "./closed.ts";
+import { isConnectionPassword } from "./connection-passwords.ts";
 import { hideWithin, Hoard } from "./hoard.ts";
 import type { VaultOptions } from "./options.ts";
 import type { Passwords } from "./passwords.ts";
@@ -58,20 +59,42 @@ export class Vault {
     throw new Problem({ code: "Refused", at: site.at, message, remedy });
   }
 
-  /** For an encrypted file of `copy` or `template`: a translated template that yields its content. */
-  file(content: Buffer, as: "templates" | "files", site: Site): string {
+  /** For an encrypted file that is copied: a translated template that yields its content. */
+  file(content: Buffer, site: Site): { content: string; encoding?: "base64" } {
     const name = basename(site.at?.file ?? "file");
     const plain = this.open(content.toString(), site);
+    if (!plain) return { content: unusable(`${name} ${NO_PASSWORD}`, site) };
+    const encoding = isUtf8(plain) ? undefined : "base64";
+    const reading = this.hoard.keeperFor(name, site.at)(plain.toString(encoding));
+    return { content: translateFile(`{{ ${reading} }}`, site), encoding };
+  }
+
+  /** For an encrypted template: one that renders the same, and has yet to be translated. */
+  template(content: Buffer, site: Site, settings = ""): string {
+    const name = basename(site.at?.file ?? "template");
+    const plain = this.open(content.toString(), site);
     if (!plain) return unusable(`${name} ${NO_PASSWORD}`, site);
-    if (!isUtf8(plain))
-      return unusable(`${name} is not text, which is all that a Secret holds`, site);
-    const keep = this.hoard.keeperFor(name, site.at);
     const text = plain.toString();
-    if (as === "files" || !isTemplate(text)) return translateFile(`{{ ${keep(text)} }}`, site);
-    const message =
-      "the text and literals of this encrypted template are sealed, and its Jinja is in the open";
-    site.importing.report.note("difference", site.at, message);
-    return translateFile(skeletonOf(text, keep, { isFile: true }), site);
+    if (!isUtf8(plain) || /_string\b/.test(settings + (/^#jinja2:.*/.exec(text)?.[0] ?? ""))) {
+      return unusable(`${name} is encrypted, and is not UTF-8 or has delimiters of its own`, site);
+    }
+    if (isTemplate(text)) {
+      const message =
+        "the text and literals of this encrypted template are sealed, and its Jinja is in the open";
+      site.importing.report.note("difference", site.at, message);
+    }
+    return skeletonOf(text, this.hoard.keeperFor(name, site.at), { isFile: true });
+  }
+
+  /** No password of Ansible's own is written out, even if it was not encrypted. */
+  hideIfPassword(name: string, given: Sourced): Sourced {
+    const { value, source, keyAt } = given;
+    if (!isConnectionPassword(name) || isTemplate(value)) return given;
+    return new Sourced(
+      hideWithin(value, "value", this.hoard.keeperFor(name, keyAt)),
+      source,
+      keyAt,
+    );
   }
 
   /** Has `read` go through an encrypted file, and lets none of its text into a report or an error. */

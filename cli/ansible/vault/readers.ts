@@ -115,7 +115,7 @@ export class Readers {
 
   private audienceOfDelegate(node: string): Audience {
     if (!node.includes("{")) return { nodes: [node] };
-    const [, group = ""] = /^\{\{\s*groups(?:\.|\[["'])([\w-]+)/.exec(node) ?? [];
+    const [, group = ""] = /^\{\{\s*groups(?:_as_listed)?(?:\.|\[["'])([\w-]+)/.exec(node) ?? [];
     if (this.members.has(group)) return { groups: [group] };
     return this.members.has("all") ? { groups: ["all"] } : { all: true };
   }

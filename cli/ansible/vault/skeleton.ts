@@ -10,8 +10,8 @@ const MARKUP = new RegExp(`^#jinja2:.*|${RAW}|${COMMENT}|${TAG}`, "g");
 const LITERAL = new RegExp(String.raw`${STRING}|(?<![\w.])\d{4,}(?![\w.])`, "g");
 /** A literal after these names a key, a file, a filter or the like, which the import has to see. */
 const NAMING =
-  /(?:[\w\])]\[|\b(?:lookup|query|q|map|(?:select|reject)(?:attr)?|(?:password_)?hash)\(|\battribute\s*=|\b(?:include|import|extends|from))\s*$/;
-const LONGEST_NAMING = 32;
+  /(?:[\w\])]\[|\b(?:lookup|query|q|map|(?:select|reject)(?:attr)?|(?:password_)?hash)\(|\(["'][\w.]*(?:file|template|vars)["'],|\battribute\s*=|\b(?:include|import|extends|from))\s*$/;
+const LONGEST_NAMING = 40;
 
 /** `hide` takes a secret, and gives the expression that reads it. */
 export function skeletonOf(

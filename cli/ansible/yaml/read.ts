@@ -7,6 +7,7 @@ import { readYamlFile } from "../../../apis/manifests/yaml.ts";
 import { Problem, throwIfAny } from "../../../apis/problem.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import type { Site } from "../importing.ts";
+import { withoutConnectionPasswords } from "../vault/connection-passwords.ts";
 import { isEncrypted } from "../vault/index.ts";
 import { attachComments } from "./comments.ts";
 import { withIndentedBrackets } from "./indentation.ts";
@@ -28,7 +29,7 @@ export function readAnsibleFile(file: string, site: Site): Sourced | undefined {
 /** To show the line of a problem. A file of variables may hold passwords, so none of its lines is. */
 export function textOnDisk(file: string): string | undefined {
   if (!statIfAny(file)?.isFile() || /vars|defaults|inventor|hosts/.test(file)) return undefined;
-  return readFileSync(file, "utf8");
+  return withoutConnectionPasswords(readFileSync(file, "utf8"));
 }
 
 /** With its comments, and with templates in place of `!vault` values. */

@@ -33,6 +33,17 @@ test("--local stands in for the host that --node names, or for the only one", as
   expect(one.findings).toContain('site.yml:3: no host of the inventory matches "db"');
 });
 
+test("the order of a group's hosts holds in templates, and in a play's batches", async () => {
+  const msg = "{{ groups.db | join }} {{ groups[which] | join }}";
+  const site = [
+    { hosts: "db", serial: [1, 2], vars: { which: "_x" }, tasks: [{ debug: { msg } }] },
+  ];
+  const files = { "site.yml": JSON.stringify(site), hosts: "[db]\nc\ne\nd\na\nb\n[_x]\na" };
+  const { apply, text } = await importProject(files, HOSTS);
+  expect(await logsOf(apply("-o", "json"))).toEqual(["cedab a"]);
+  expect(text("site.yaml")).toMatch(/order:\s+- nodes: \[c\]\s+- nodes: \[e, d\]\s+batches/);
+});
+
 test("names and comments are kept, and what cannot be is reported", async () => {
   const { text, findings } = await importProject(
     {
