@@ -6,7 +6,7 @@ import { checkSpecs, specOf } from "../apis/manifests/spec.ts";
 import { API_VERSION, referenceTo, sourcedSpec, type TendObject } from "../apis/object.ts";
 import { Problem, throwIfAny } from "../apis/problem.ts";
 import { parseWith } from "../apis/schema/validate.ts";
-import { seal, unseal, type Slot } from "../apis/secrets/sealing.ts";
+import { countRecipients, seal, unseal, type Slot } from "../apis/secrets/sealing.ts";
 import { mapFromPlain } from "../apis/values/plain.ts";
 import { Sourced } from "../apis/values/source.ts";
 import type { ValueMap } from "../apis/values/value.ts";
@@ -58,9 +58,9 @@ export async function sealedManifest(secret: TendObject, recipient: string): Pro
   const sealed = new Map(earlier);
   // Those that were sealed for --local are sealed anew, and the others stay as they are.
   for (const [key, text] of earlier) {
-    const slot = { ...referenceTo(secret), key };
-    const value = await unseal(text, slot, localIdentities()).catch(() => undefined);
-    if (value !== undefined) sealed.set(key, await seal(value, slot, recipient));
+    const value = await openLocally(text, secret, key);
+    if (value === undefined) continue;
+    sealed.set(key, await seal(value, { ...referenceTo(secret), key }, recipient));
   }
   for (const [key, value] of values) {
     if (value === PLACEHOLDER) throw onlyPlaceholder(secret, key);
@@ -76,6 +76,29 @@ export async function sealedManifest(secret: TendObject, recipient: string): Pro
   );
   const metadata = { name, namespace, displayName, labels, annotations };
   return mapFromPlain({ apiVersion: API_VERSION, kind: Secret.name, metadata, spec });
+}
+
+/**
+ * A value that was sealed for this user's key alone goes to a cluster as if it stood in `values`.
+ * One that was also sealed for some cluster was meant for no other.
+ */
+export async function withLocalValuesOpened(object: TendObject): Promise<TendObject> {
+  if (object.kind !== Secret.name || checkSpecs([object]).length > 0) return object;
+  const { values: given = [], sealed: all = [] } = specOf(Secret, object);
+  const [values, sealed] = [new Map(given), new Map(all)];
+  for (const [key, text] of all) {
+    const value = countRecipients(text) === 1 ? await openLocally(text, object, key) : undefined;
+    if (value !== undefined && sealed.delete(key)) values.set(key, value);
+  }
+  if (sealed.size === [...all].length) return object;
+  const spec = new Map(object.spec).set("sealed", sealed).set("values", values);
+  return { ...object, spec };
+}
+
+function openLocally(sealed: string, secret: TendObject, key: string): Promise<string | undefined> {
+  const identities = localIdentities();
+  if (identities.length === 0) return Promise.resolve(undefined);
+  return unseal(sealed, { ...referenceTo(secret), key }, identities).catch(() => undefined);
 }
 
 function onlyPlaceholder(secret: TendObject, key: string): Problem {

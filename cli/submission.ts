@@ -65,6 +65,10 @@ export async function submit(
   }
 
   const { withClient } = await import("./connect.ts");
+  if (submission.objects.some(({ kind, spec }) => kind === "Secret" && spec.has("sealed"))) {
+    const { withLocalValuesOpened } = await import("./sealing.ts");
+    submission.objects = await Promise.all(submission.objects.map(withLocalValuesOpened));
+  }
   try {
     await withClient(options, (client) => send(client, submission));
   } catch (error) {

@@ -61,6 +61,12 @@ export async function unseal(
   throw refusal("was sealed for another namespace, Secret or key");
 }
 
+/** How many keys open it. */
+export function countRecipients(sealed: string): number {
+  const [header = ""] = Buffer.from(sealed, "base64").toString("latin1").split("\n--- ", 1);
+  return header.split("\n-> X25519 ").length - 1;
+}
+
 /** Whether it looks like one, which is all that can be told without the cluster. */
 export function looksSealed(text: string): boolean {
   return Buffer.from(text.trim().slice(0, 64), "base64")

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { encrypted } from "../support/ansible-vault.ts";
-import { ok } from "../support/cli.ts";
+import { ok, tend } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
 import { temporaryFolder } from "../support/temporary.ts";
 
@@ -34,6 +34,19 @@ const SITE = `
   tasks:
     - ${note("{{ token.stdout | default('has none') }}")}
 `;
+
+test("what was imported with no cluster at hand can be applied to one", async () => {
+  const folder = temporaryFolder({
+    "site.yml": `- {hosts: n4, tasks: [${JSON.stringify({ shell: "echo {{ word }} > {{ to }}" })}]}`,
+    "host_vars/n4": encrypted("word: hunter-three", "right"),
+    password: "right",
+  });
+  const env = { TEND_KEY_FILE: join(folder, "key"), ANSIBLE_VAULT_PASSWORD_FILE: "password" };
+  await ok(tend(["import", "ansible", "site.yml", "--out", "out"], { cwd: folder, env }));
+  const applying = ["apply", "-f", join(folder, "out"), "--var", `to=${folder}/written`];
+  await ok(cluster.tend(applying, { env }));
+  expect(readFileSync(join(folder, "written"), "utf8")).toBe("hunter-three\n");
+});
 
 test("an imported playbook keeps the order of its plays, and each node gets its own", async () => {
   const folder = temporaryFolder({

@@ -139,7 +139,8 @@ export class Vault {
     await addSecrets(this.hoard.all, site, options);
   }
 
-  private open(armored: string, { at }: Site): Buffer | undefined {
+  private open(armored: string, { at, importing }: Site): Buffer | undefined {
+    importing.knowledge.hasSecrets = true;
     try {
       return this.passwords.open(armored, at);
     } catch (error) {

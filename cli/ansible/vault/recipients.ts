@@ -18,11 +18,13 @@ export async function recipientsOf(given: readonly string[] = []): Promise<Recip
       remark: "only the holders of the keys given by --recipient open it",
     };
   }
-  const local = `--local opens it with ${localKeyPath()}`;
   if (!existsSync(findConfig())) {
-    const remark = `${local}; no cluster was configured, so for one, run "tend secret seal -f secrets.yaml" or import again`;
+    const remark = `as no cluster was configured, only ${localKeyPath()} opens it, for --local or when you apply it; for a Repository, have "tend secret seal -f" print it sealed for the cluster`;
     return { keys: [await localRecipient()], remark };
   }
   const cluster = await withClient({}, (client) => client.secrets.recipient());
-  return { keys: [cluster, await localRecipient()], remark: `the cluster opens it, and ${local}` };
+  return {
+    keys: [cluster, await localRecipient()],
+    remark: `the cluster opens it, and --local does with ${localKeyPath()}`,
+  };
 }
