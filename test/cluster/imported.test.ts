@@ -67,8 +67,8 @@ test("an imported playbook keeps the order of its plays, and each node gets its 
     "n1 asks for 80",
     "n2 asks for 81",
     "n2 n2 of n1n2",
-    "n2 n1-token",
     "n3 has none",
+    "n2 n1-token",
   ]);
   expect([status, stdout.includes("hunter")]).toEqual([1, false]);
   expect(Object.keys(JSON.parse(stdout).runs[2].nodes)).toEqual(["n1", "n2", "n3"]);
