@@ -157,3 +157,35 @@ ini removes no section for a key that is null:
 ini takes no second line in a value:
   steps: '- ini: {path: @/f, section: a, key: k, value: "{{ root }}\n[b]"}'
   fails: more than one line
+
+line replaces only one match, or goes first:
+  start: { f: "644 a=1\na=2\nb=1\nb=2" }
+  steps: |
+    - line: {path: @/f, match: ^a=, line: a=0, only: first}
+    - line: {path: @/f, match: '^(b)=\d\s', line: '\1=9', only: last, backrefs: true}
+    - line: {path: @/f, line: top, atStart: true}
+    - line: {path: @/d/g, line: new, create: true, parents: true}
+  end: { f: "644 top\na=0\na=2\nb=1\nb=9\n", d: 755/, d/g: "644 new\n" }
+block has marks of its own, and may go when it is empty:
+  start: { f: "644 # BEGIN x\nold\n# END x\nrest\n" }
+  steps: |
+    - block: {path: @/f, marker: x, content: "", keepEmpty: false}
+    - block: {path: @/f, marker: "; {mark}", begin: from, end: to, content: new, atStart: true}
+  end: { f: "644 ; from\nnew\n; to\nrest\n" }
+replace keeps between two places:
+  start: { f: "644 a\n[x]\na\n[y]\na\n[y]\n" }
+  steps: |
+    - replace: {path: @/f, match: a, with: b, after: '\[x\]', before: '\[y\]'}
+    - replace: {path: @/f, match: a, with: c, after: nowhere}
+  end: { f: "644 a\n[x]\nb\n[y]\na\n[y]\n" }
+ini that is uniform takes the place of comments, and adds no blank line:
+  start: { f: "644 [a]\n;k=0\n  k=1\nj=1\n\n# b\n[b]\nk=1" }
+  steps: |
+    - ini: {path: @/f, section: a, key: k, value: 2, uniform: true}
+    - ini: {path: @/f, section: a, key: j, value: 2, uniform: true, keepOthers: true}
+    - ini: {path: @/f, section: c, key: k, bare: true, uniform: true}
+  end: { f: "644 [a]\nk = 2\nj=1\nj = 2\n\n# b\n[b]\nk=1\n[c]\nk\n" }
+ini adds a value to those that a key has:
+  start: { f: "644 k=1\n" }
+  steps: "- ini: {path: @/f, key: k, value: 2, keepOthers: true}"
+  end: { f: "644 k=1\nk=2\n" }

@@ -1,5 +1,5 @@
-import { textOf, type Value } from "../../../apis/values/value.ts";
-import { expressionOf, isTemplate } from "../templates/index.ts";
+import type { Value } from "../../../apis/values/value.ts";
+import { isTemplate } from "../templates/index.ts";
 import { step, type Converter, type Step, type Task } from "./converter.ts";
 import {
   attributesOf,
@@ -8,7 +8,8 @@ import {
   newModeOf,
   type Attributes,
 } from "./paths/common.ts";
-import { choose, lacksFields, mayBe, onlyIfOn, type Flag } from "./paths/values.ts";
+import { exactPath } from "./paths/exact-path.ts";
+import { choose, lacksFields, onlyIfOn, type Flag } from "./paths/values.ts";
 
 const STATES = ["absent", "directory", "file", "hard", "link", "touch"] as const;
 type State = (typeof STATES)[number];
@@ -63,7 +64,7 @@ function touchesOf({ args }: Task): boolean | undefined {
 function convertState(task: Task, state: State, given: Given, isTouched: boolean): Step {
   const { path, attributes, force, follow } = given;
   if (state === "absent") {
-    return step({ file: { path: pathToRemove(task, path), state, recursive: true } });
+    return step({ file: { path: exactPath(task, path), state, recursive: true } });
   }
   if (state === "directory") return directoryOf(task, given);
   if (state === "link" || state === "hard") {
@@ -96,7 +97,7 @@ function directoryOf(task: Task, { path, attributes, recurse }: Given): Step {
   }
   return step({
     directory: {
-      path: recurse ? pathToRemove(task, path) : path,
+      path: recurse ? exactPath(task, path) : path,
       ...attributes,
       withParents: mayLackParents(path) || undefined,
       recursive: recurse,
@@ -106,14 +107,4 @@ function directoryOf(task: Task, { path, attributes, recurse }: Given): Step {
           : choose(recurse, false, [attributes.mode, undefined]),
     },
   });
-}
-
-/** tend refuses a path with a part that is empty, so one that is meant to be is tidied first. */
-function pathToRemove(task: Task, path: Value): Value {
-  const text = (textOf(path) ?? "").replace(/(?<=[^/])\/+$/, "");
-  if (!isTemplate(text)) return text.replace(/\/+/g, "/");
-  const endsInValue = /\/\{\{[^}]*\}\}$/.test(text);
-  const isUntidy = mayBe(task, "path", /^[/~{].*\/$/) && !/\/$/.test(textOf(path) ?? "");
-  const hasEmptyPart = !endsInValue && mayBe(task, "path", /^$/);
-  return isUntidy || hasEmptyPart ? `{{ ${expressionOf(text)} | normpath }}` : text;
 }

@@ -1,7 +1,7 @@
 // The arguments that most of Ansible's modules for files share.
 import { posix } from "node:path";
 import { textOf, type Value } from "../../../../apis/values/value.ts";
-import { isTemplate, translateMode } from "../../templates/index.ts";
+import { expressionOf, isTemplate, translateMode } from "../../templates/index.ts";
 import { step, type Step, type Task } from "../converter.ts";
 import { onlyIfOn } from "./values.ts";
 
@@ -39,10 +39,18 @@ export function hasAny({ mode, owner, group }: Attributes): boolean {
 /** How a file's new content is put in place. */
 export function writingOf({ args }: Task): Record<string, Value | undefined> {
   return {
-    validate: args.take("validate"),
+    validate: commandOf(args.take("validate")),
     backup: onlyIfOn(args.flag("backup")),
     inPlace: onlyIfOn(args.flag("unsafe_writes")),
   };
+}
+
+/** In tend a value is one word, so one that is all of the command is split. */
+function commandOf(validate: Value | undefined): Value | undefined {
+  if (!isTemplate(validate) || /%s/.test(validate.replace(/\{\{.*?\}\}/gs, ""))) return validate;
+  const own = expressionOf(validate);
+  const words = `{% for word in ${own}.split() %}{{ word }} {% endfor %}`;
+  return `{% if ${own} in [omit, none, ''] %}{{ omit }}{% else %}${words}{% endif %}`;
 }
 
 /** Ansible makes a file 0644 whatever is in it. tend would keep a secret private. */

@@ -66,9 +66,13 @@ export function listed(value: Value | undefined): Value | undefined {
 }
 
 /** An argument itself, or else the values of the variables, and the texts, that it is made of. */
-export function sightingsOf({ args, site }: Task, name: string): Value[] {
+export function sightingsOf(task: Task, name: string): Value[] {
+  return sightingsIn(task, task.args.raw(name)?.value ?? []);
+}
+
+export function sightingsIn({ site }: Task, given: Value): Value[] {
   const { knowledge } = site.importing;
-  const found = new Set<Value>([args.raw(name)?.value ?? []].flat());
+  const found = new Set<Value>([given].flat());
   for (const value of found) {
     if (!isTemplate(value)) continue;
     for (const [code] of value.matchAll(/\{[{%].*?[%}]\}/gs)) {
