@@ -3,9 +3,8 @@ import { duration, flag, oneOf, size } from "../apis/schema/fields.ts";
 import { defineResource, presence, type Claim } from "../engine/module/index.ts";
 import { checksumOrList, nameIn, presentChecksum, resolveChecksum } from "./downloads/inquiry.ts";
 import { DOWNLOAD, type DownloadOptions } from "./downloads/kind.ts";
-import { ATTRIBUTE_PARAMETERS, initialOfFile, wantAttributes } from "./paths/attributes.ts";
-import { wishForAttributes, type AttributeWish } from "./paths/attributes.ts";
-import { FILE_PARAMETERS } from "./paths/editing.ts";
+import { ATTRIBUTE_PARAMETERS, wantAttributes, type AttributeWish } from "./paths/attributes.ts";
+import { FILE_PARAMETERS, MAKING_PARAMETERS, prepareEdit } from "./paths/editing.ts";
 import { plannedAt } from "./paths/kind.ts";
 import { locateAsUser, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
 import { ON_ATTRIBUTES, ON_WRITING } from "./paths/notes.ts";
@@ -70,6 +69,7 @@ export const download = defineResource({
       .describe("Without a checksum, when to compare a file that exists with the server's."),
     onlyIfMissing: flag().default(false).describe("A file that exists keeps its content."),
     ...ATTRIBUTE_PARAMETERS,
+    newMode: MAKING_PARAMETERS.newMode,
     validate: FILE_PARAMETERS.validate,
     backup: FILE_PARAMETERS.backup,
     maxSize: size().optional().describe("The most that it may hold. The default is 16Gi."),
@@ -98,7 +98,7 @@ export const download = defineResource({
       throw wrongType(place.id, place.nearest.state, "file", "Add the file's name to the path.");
     }
 
-    const attributes = await wishForAttributes(spec, initialOfFile(place, "", host), host);
+    const { attributes } = await prepareEdit({ ...spec, inPlace: false }, place, "", host);
     const request = {
       ...webRequestOf({ ...spec, url }, host),
       idleMs: spec.timeout ?? DEFAULT_IDLE_MS,

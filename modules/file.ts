@@ -34,7 +34,7 @@ export const file = defineResource({
       "So it does if `path` ends in `/`, and then what is missing of that directory is made, " +
       "with the file's `owner` and `group`.",
     "With `recursive`, a directory named by `from` goes into `path`, or only its contents if " +
-      "`from` ends in `/`. It may hold 64 MiB. `owner` and `group` apply to all of the copy.",
+      "`from` ends in `/`. It may hold 64 MiB. `owner` and `group` apply to all of the copy, and `mode` to its top.",
     ON_ATTRIBUTES,
     ON_WRITING,
     ON_LINKS,

@@ -18,7 +18,7 @@ export class Knowledge {
   private readonly assigned = new Map<string, Set<string>>();
   private readonly loops = new Map<string, Set<Value>>();
   private readonly words = new Set<string>();
-  /** Whether the project has a Vault or `no_log`, so that any value may be a secret. */
+  /** Whether the project has a Vault, `no_log` or a generated password, so that any value may be a secret. */
   hasSecrets = false;
   /** For each variable that is read, whether every reader can do without it. */
   private readonly reads = new Map<string, boolean>();

@@ -10,25 +10,45 @@ export interface User {
   home: string;
 }
 
-/** Every program gets the variables. Each module decides which of its work is the user's. */
+/** These have any program load code, and so would have setpriv do it while that is still root. */
+const LOADING = /^(?:LD_\w+|GCONV_PATH|GLIBC_TUNABLES|LOCPATH|NLSPATH)$/;
+
+/**
+ * Each module decides which of its programs are the user's, by `requestAs`. Variables that are meant
+ * for another user may name that user's files, so a program that stays tend's own gets only proxies.
+ */
 export function surrounded(host: Host, surroundings: Surroundings | undefined): Host {
   if (!surroundings) return host;
+  const { env, runAs = "root" } = surroundings;
+  const isOwn = runAs === "root" || runAs === String(process.geteuid?.());
+  const shared = isOwn ? env : picked(env, /_proxy$/i);
   return {
     ...host,
     get deadline() {
       return host.deadline;
     },
     surroundings,
-    run: (request) => host.run({ ...request, env: { ...surroundings.env, ...request.env } }),
+    run: (request) => host.run({ ...request, env: { ...shared, ...request.env } }),
   };
+}
+
+function picked(env: Record<string, string>, names: RegExp): Record<string, string> {
+  return Object.fromEntries(Object.entries(env).filter(([name]) => names.test(name)));
 }
 
 /** The same request as that user's, with that user's groups and home. */
 export function requestAs(user: User, request: ProcessRequest, host: Host): ProcessRequest {
   const { name, uid, gid, home } = user;
-  const prefix = uid === process.geteuid?.() ? [] : becoming(uid, gid);
   const env = { HOME: home, USER: name, LOGNAME: name, ...host.surroundings?.env, ...request.env };
-  return { ...request, argv: [...prefix, ...request.argv], env };
+  if (uid === process.geteuid?.()) return { ...request, env };
+
+  const late = Object.entries(picked(env, LOADING));
+  const setting = late.length > 0 ? ["/usr/bin/env", ...late.map((it) => it.join("="))] : [];
+  return {
+    ...request,
+    argv: [...becoming(uid, gid), ...setting, ...request.argv],
+    env: { ...env, ...Object.fromEntries(late.map(([variable]) => [variable, ""])) },
+  };
 }
 
 /** Node can change a child's user, but cannot give it that user's other groups. */

@@ -97,10 +97,17 @@ async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<v
   }
 }
 
-/** Taking back is tend's own work: the user may be gone by then. */
+/**
+ * A write is a user's only if all of its claims are. Taking back is tend's own work, as the user
+ * may be gone by then.
+ */
 function hostFor(move: Move | undefined, { host }: Stage): Host {
-  const surroundings = move?.stakes.at(-1)?.surroundings;
-  return surrounded(host, surroundings && move.undoing ? { env: surroundings.env } : surroundings);
+  const all = move?.stakes.map(({ surroundings }) => surroundings) ?? [];
+  const isOneUsers = !move?.undoing && all.every((it) => it?.runAs === all[0]?.runAs);
+  return surrounded(
+    host,
+    all.findLast((it) => isOneUsers || it?.runAs === undefined),
+  );
 }
 
 function lasting({ change }: Move, obstacle: string): Problem {

@@ -2,9 +2,9 @@
 import { dirname } from "node:path";
 import { Problem } from "../../apis/problem.ts";
 import {
-  becoming,
   failureOf,
   quote,
+  requestAs,
   type Host,
   type ProcessResult,
 } from "../../engine/module/index.ts";
@@ -75,15 +75,14 @@ export class Git {
     const { uid, directory = "/", remote } = this.setting;
     const user = uid === process.geteuid?.() ? undefined : await findUser(String(uid), this.host);
     const configuration = [...CONFIGURATION, ...helperFor(remote)].flatMap((it) => ["-c", it]);
-    const prefix = user ? becoming(user.uid, user.gid) : [];
-    const argv = [...prefix, "env", ...UNSET, "git", ...configuration, ...words];
+    const argv = ["env", ...UNSET, "git", ...configuration, ...words];
     const env = {
       ...ENVIRONMENT,
-      ...(user && { HOME: user.home, USER: user.name, LOGNAME: user.name }),
       ...(remote && environmentFor(remote)),
       GIT_CEILING_DIRECTORIES: dirname(directory),
     };
-    const result = await this.host.run({ argv, env, cwd: directory });
+    const request = { argv, env, cwd: directory };
+    const result = await this.host.run(user ? requestAs(user, request, this.host) : request);
     if (result.stoppedBy) throw new Problem(failureOf(`git ${words[0] ?? ""}`, result));
     if (result.rc !== 127) return result;
     throw new Problem({

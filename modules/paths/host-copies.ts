@@ -22,7 +22,7 @@ export const COPIED_LINK: Facet<PathState, { target: string; uid: number }, Writ
 export function claimTreeCopy(
   from: Place,
   to: Place,
-  { uid, gid }: Pick<AttributeWish, "uid" | "gid">,
+  { mode: asked, uid, gid }: AttributeWish,
   host: Host,
 ): Claims<FileWish, WriteOptions> {
   if (`${to.id}/`.startsWith(`${from.id}/`)) throw intoItself(from.id);
@@ -33,7 +33,11 @@ export function claimTreeCopy(
   const directory = { part: "whole", facet: "directory" };
   const claims: Claims<FileWish, WriteOptions> = [
     ...claimParents(to).map((claim) => ({ ...claim, facet: "directory" })),
-    { ...directory, id: to.id, wish: like(top.type === "directory" ? top.mode : made.mode) },
+    {
+      ...directory,
+      id: to.id,
+      wish: { ...like("mode" in top ? top.mode : made.mode), mode: asked },
+    },
   ];
 
   let bytes = 0;

@@ -204,3 +204,20 @@ test("a host that is alone takes only its own name", async () => {
   expect(statuses(report)).toBe("changed changed failed");
   expect(report.problem?.message).toContain("this host is in no cluster");
 });
+
+test("the other node takes env from the TaskBook, and refuses a step without what is around it", async () => {
+  const { apply } = pair();
+  const spec = `
+steps:
+  - {command: "true", env: {A: other}}
+  - env: {A: "{{ word }}"}
+    vars: {word: outer}
+    steps: [{shell: "echo $A $B", env: {B: own}, node: n2, register: said}]
+  - log: "{{ said.stdout }}"`;
+  expect(logsOf(await apply(spec))).toEqual(["outer own"]);
+
+  for (const forged of [[], [{ step: 0, variables: [] }]]) {
+    const alter = (it: Commission) => ({ ...it, surrounders: [...forged, it.surrounders![1]!] });
+    expect((await apply(spec, { alter })).problem?.code).toBe("Denied");
+  }
+});

@@ -1,10 +1,11 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, linkSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { statuses } from "../engine/support/workbench.ts";
 import { tarOf, zipOf, type Entries } from "./archives.ts";
-import { hostWith } from "./support.ts";
+import { hostWith, listen } from "./support.ts";
 
 process.umask(0o022);
 
@@ -177,4 +178,20 @@ test("an archive that a plan has not downloaded is unknown, with all that is und
   const report = await plan(specOf(fetch, STEP, "file: {path: @/d/f, content: x}"));
   expect(statuses(report)).toBe("changed unknown unknown");
   expect(report.steps[1]?.note).toMatch("which a plan does not download");
+});
+
+test("a trusted archive from a URL keeps its modes and links, and is fetched once, by no plan", async () => {
+  let requests = 0;
+  const server = createServer((_, response) => {
+    requests += 1;
+    response.end(tarOf({ run: "4775 program", out: "-> /etc/hostname" }));
+  });
+  const { apply, plan, specOf, tree } = hostWith();
+  const spec = specOf(`archive: {path: @/d, from: "${await listen(server)}/a.tar", trusted: true}`);
+  expect([statuses(await plan(spec)), requests]).toEqual(["unknown", 0]);
+  expect([statuses(await apply(spec)), statuses(await apply(spec))]).toEqual([
+    "changed",
+    "unchanged",
+  ]);
+  expect([tree("d"), requests]).toEqual([{ run: "4775 program", out: "-> /etc/hostname" }, 1]);
 });

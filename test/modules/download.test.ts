@@ -121,3 +121,30 @@ test("a file larger than any that tend holds is streamed, and removed", async ()
   await apply(specOf("download: {path: @/f, state: absent}"));
   expect(tree()).toEqual({});
 });
+
+test("without a checksum of its own, a file is compared with the server's, or with its list", async () => {
+  const server = createServer(({ url, headers }, response) => {
+    if (url === "/SUMS") response.end(`${sum("other")}  other\n${sum("new")} *file\n`);
+    else if (headers["if-modified-since"]) response.writeHead(304).end();
+    else response.end("new");
+  });
+  const url = await listen(server);
+  const { converge, refusal, tree } = hostWith({ a: "old", b: "old", "d/file": "old" });
+  const listed = `path: @/d, orDirectory: true, checksum: "sha256:${url}/SUMS"`;
+  await converge(
+    `download: {url: "${url}/file", path: @/a, refresh: always}`,
+    `download: {url: "${url}/file", path: @/b, refresh: ifNewer}`,
+    `download: {url: "${url}/file", ${listed}}`,
+  );
+  expect(tree()).toMatchObject({ a: "644 new", b: "644 old", "d/file": "644 new" });
+  expect(await refusal(`download: {url: "${url}/unlisted", ${listed}}`)).toMatch("lists no such");
+});
+
+test("a step's env names its proxy, and the hosts that need none", async () => {
+  const [proxy, origin] = [await mirror(), await mirror()];
+  const fetch = (name: string, exempt: string) =>
+    `{download: {url: "${origin.url}/${name}", path: @/${name}, onlyIfMissing: true},
+      env: {http_proxy: "${proxy.url}", NO_PROXY: "${exempt}"}}`;
+  await hostWith().converge(fetch("a", "example.com"), fetch("b", "example.com, 127.0.0.1"));
+  expect([proxy.asked, origin.asked]).toEqual([[`${origin.url}/a`], ["/b"]]);
+});

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, renameSync, writeFileSync } from
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { statuses } from "../engine/support/workbench.ts";
+import { logsOf, statuses } from "../engine/support/workbench.ts";
 import { commit, git, repository } from "./repository.ts";
 import { hostWith, listen } from "./support.ts";
 
@@ -205,4 +205,12 @@ test("a repository that a plan cannot reach is given as a reason that reads well
   const unreachable = "git: {path: @/d, url: @/none}";
   const spec = specOf("directory: {path: @/none}", unreachable, "line: {path: @/x, line: a}");
   expect((await plan(spec)).steps[2]?.note).toMatch("yet; that depends on a repository");
+});
+
+test("a checkout that exists may be left alone, and the result has both commits", async () => {
+  const { apply, specOf, step, first } = setUp();
+  const tell = (more: string) =>
+    `{${step(more)}, register: it}\n- log: "{{ it.before }} {{ it.after }}"`;
+  const report = await apply(specOf(tell("ref: v1"), tell("ref: main, onlyIfMissing: true")));
+  expect(logsOf(report)).toEqual([` ${first}`, `${first} ${first}`]);
 });

@@ -148,9 +148,17 @@ file copies a directory with its modes and links, and a file with the same mode:
     - file: {path: @/same, from: @/a/f, sameMode: true}
   end:
     {
-      a: 750/, a/f: "700 x", a/l: "-> f", same: "700 x",
-      b: 755/, b/a: 750/, b/a/f: "700 x", b/a/l: "-> f",
-      c: 750/, c/f: "700 x", c/l: "-> f",
+      a: 750/,
+      a/f: "700 x",
+      a/l: "-> f",
+      same: "700 x",
+      b: 755/,
+      b/a: 750/,
+      b/a/f: "700 x",
+      b/a/l: "-> f",
+      c: 750/,
+      c/f: "700 x",
+      c/l: "-> f",
     }
 file copies no directory into itself:
   start: { a: 755/ }
@@ -196,4 +204,12 @@ assemble joins the parts in order, each on a new line:
     - file: {path: @/d/1, content: a}
     - assemble: {path: @/all, from: @/d, match: '\d$', separator: "#"}
   end:
-    { d: 755/, d/1: "644 a", d/2: "644 b\n", d/.0: "644 no", d/3.off: "644 no", d/4: 755/, all: "644 a\n#\nb\n" }
+    {
+      d: 755/,
+      d/1: "644 a",
+      d/2: "644 b\n",
+      d/.0: "644 no",
+      d/3.off: "644 no",
+      d/4: 755/,
+      all: "644 a\n#\nb\n",
+    }

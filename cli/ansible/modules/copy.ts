@@ -14,7 +14,8 @@ export const copy: Converter = {
   aliases: { thirsty: "force" },
   convert(task) {
     const { args } = task;
-    args.pass("decrypt", "local_follow", "directory_mode");
+    args.pass("decrypt");
+    if (args.flag("local_follow") === false) args.drop("local_follow", "links become copies");
     args.drop("checksum", "what travels with a TaskBook is checked anyway");
     const isRemote = args.flag("remote_src") ?? false;
     if (args.has("content")) return fileOf(task, { content: contentOf(task) });

@@ -74,11 +74,12 @@ function convertState(task: Task, state: State, given: Given, isTouched: boolean
     return step({ link: { path, target, force, ...attributes, ...manner } });
   }
 
+  if (follow === false) task.differs("if the path is a link, it is followed");
   // Without a state, it is about whatever is there.
   const orDirectory = state === "touch" || task.args.take("state") !== "file" || undefined;
   if (state === "touch" || isTouched) {
     const existence = isTouched ? { touch: true } : { content: "", onlyIfMissing: true };
-    const newMode = task.written.has("no_log") ? newModeOf(task, attributes) : undefined;
+    const newMode = newModeOf(task, attributes);
     return step({ file: { path, ...existence, ...attributes, newMode, orDirectory } });
   }
   if (hasAny(attributes)) return step({ file: { path, ...attributes, orDirectory } });

@@ -2,7 +2,7 @@ import { posix } from "node:path";
 import { textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
 import { step, type Converter, type Task } from "./converter.ts";
-import { attributesOf } from "./paths/common.ts";
+import { attributesOf, newModeOf } from "./paths/common.ts";
 import { choose, lacksFields, mayBe, onlyIfOn } from "./paths/values.ts";
 import { requestOf } from "./paths/web.ts";
 
@@ -15,7 +15,12 @@ export const getUrl: Converter = {
     lacksFields(task, "status_code", "checksum_src", "checksum_dest", "md5sum", "backup_file");
     const { url = "", ...request } = requestOf(task);
     const [path, checksum, force] = [args.require("dest"), checksumOf(task), args.flag("force")];
-    const rest = { ...attributesOf(task), backup: onlyIfOn(args.flag("backup")) };
+    const attributes = attributesOf(task);
+    const rest = {
+      ...attributes,
+      newMode: newModeOf(task, attributes),
+      backup: onlyIfOn(args.flag("backup")),
+    };
     const derive = task.derive({ dest: "{{ result.path | default(omit) }}", url });
 
     const address = textOf(url) ?? "";
@@ -23,7 +28,7 @@ export const getUrl: Converter = {
     if (address.startsWith("file://")) {
       if (checksum !== undefined) task.differs("the checksum of a file on the node is not checked");
       const from = address.slice("file://".length);
-      return step({ file: { path, from, newMode: "0644", ...rest }, derive });
+      return step({ file: { path, from, ...rest, newMode: "0644" }, derive });
     }
     const dest = textOf(path) ?? "";
     if (dest.endsWith("/"))

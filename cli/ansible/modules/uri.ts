@@ -1,7 +1,7 @@
 import { textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
 import { step, type Converter, type Step, type Task } from "./converter.ts";
-import { attributesOf, guarded } from "./paths/common.ts";
+import { attributesOf, guarded, newModeOf } from "./paths/common.ts";
 import { lacksFields, listed } from "./paths/values.ts";
 import { requestOf } from "./paths/web.ts";
 
@@ -31,14 +31,15 @@ function downloadOf(task: Task): Step {
   args.pass("follow_redirects");
   if (textOf(args.take("status_code")) !== "200") args.drop("status_code", "only 200 is a success");
   lacksFields(task, "content", "json");
-  const path = args.require("dest");
+  const [path, attributes] = [args.require("dest"), attributesOf(task)];
   return step({
     download: {
       path,
       orDirectory: true,
       refresh: "ifNewer",
       ...requestOf(task),
-      ...attributesOf(task),
+      ...attributes,
+      newMode: newModeOf(task, attributes),
     },
     derive: task.derive({ status: 200n, path: "{{ result.path | default(omit) }}" }),
   });

@@ -61,6 +61,7 @@ export function password(
   const characters = charactersOf(options.get("chars") ?? "");
   additions.passwords.set(key, mapFromPlain({ length, characters }));
 
+  knowledge.hasSecrets = true;
   const secret = `secrets.${PASSWORDS}.${key}`;
   const before = isForgotten
     ? "which stays the same from run to run"

@@ -9,16 +9,26 @@ const prepare = readFileSync(`${folder}/prepare.sh`, "utf8");
 /** tend fetches into an empty repository, where Ansible clones. */
 const ignore = [/\/checkout\/\.git$/];
 
+const REPEATED = [
+  "make a file",
+  "edit it",
+  "remove it",
+  "never settles",
+  "a temporary directory",
+  "remove that",
+];
 /** With the tasks that Ansible, too, reports as changed at every run. */
 const PLAYBOOKS = [
   { playbook: "site.yml", again: ["touch"] },
-  ...effort([], [{ playbook: "rarer.yml", again: [] }]),
+  ...effort([], [{ playbook: "rarer.yml", again: REPEATED }]),
 ];
 
-test.each(PLAYBOOKS)("$playbook leaves the files that Ansible does", async ({ playbook, again }) => {
-  const { report } = await expectSameAsAnsible({ folder, playbook, prepare, ignore }, again);
-  console.log(report);
-});
+test.each(PLAYBOOKS)(
+  "$playbook leaves the files that Ansible does",
+  async ({ playbook, again }) => {
+    await expectSameAsAnsible({ folder, playbook, prepare, ignore }, again);
+  },
+);
 
 test("the oracle tells when an import does something else", async () => {
   const task = "{copy: {src: /etc/machine-id, dest: /srv/id, remote_src: true}}";

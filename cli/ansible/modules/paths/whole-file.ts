@@ -4,7 +4,7 @@ import { posix } from "node:path";
 import { textOf, type Value } from "../../../../apis/values/value.ts";
 import { step, type Step, type Task } from "../converter.ts";
 import { attributesOf, hasAny, isExact, newModeOf, writingOf } from "./common.ts";
-import { choose, lacksFields } from "./values.ts";
+import { choose, lacksFields, mayBe } from "./values.ts";
 
 /** `original` is on this machine. */
 export function fileOf(
@@ -22,6 +22,8 @@ export function fileOf(
   const dest = args.require("dest");
   const isUnnamed = original !== undefined && "content" in origin && textOf(dest)?.endsWith("/");
   const keeping = hasAny(attributes) || isPreserved ? "leaveExisting" : "onlyIfMissing";
+  if (mayBe(task, "dest", /\/$/)) args.drop("directory_mode", "a new directory is 0755");
+  args.pass("directory_mode");
   lacksFields(task, "backup_file", "checksum", "md5sum");
   return step({
     file: {

@@ -19,8 +19,24 @@
     - file: { path: /srv/t/target, state: file }
     - file: { path: /srv/t/target, mode: "g=u,o-r" }
     - file: { src: target, dest: /srv/t/hollow, state: link, force: yes }
-    - file: { src: nowhere, dest: /srv/t/own, state: link, force: yes, follow: no, owner: app, group: staff2 }
-    - file: { path: /srv/t/kept, state: touch, modification_time: preserve, access_time: preserve, mode: 0400 }
+    - file:
+        {
+          src: nowhere,
+          dest: /srv/t/own,
+          state: link,
+          force: yes,
+          follow: no,
+          owner: app,
+          group: staff2,
+        }
+    - file:
+        {
+          path: /srv/t/kept,
+          state: touch,
+          modification_time: preserve,
+          access_time: preserve,
+          mode: 0400,
+        }
     - file: { path: ~app/in-home, state: directory, mode: 01777 }
     - file: { src: /srv/t/private, dest: /srv/t/.hidden, state: hard, force: yes }
 
@@ -74,12 +90,14 @@
       replace: { path: /srv/t/conf, regexp: "^(.*maybe)$", replace: '#\1' }
 
     - ini_file: { path: /srv/t/ini, section: b, state: absent }
-    - ini_file: { path: /srv/t/ini, section: c, option: k, value: 3, exclusive: no, no_extra_spaces: yes }
+    - ini_file:
+        { path: /srv/t/ini, section: c, option: k, value: 3, exclusive: no, no_extra_spaces: yes }
     - ini_file: { path: /srv/t/ini, section: a, option: name, state: absent }
     - ini_file: { path: /srv/t/ini, section: a, option: alone, allow_no_value: yes }
     - ini_file: { path: /srv/t/ini2, option: second, value: 2 }
     - ini_file: { path: /srv/t/ini2, section: c, option: k, values: [2, 4, 5] }
-    - ini_file: { path: /srv/t/ini2, section: a, option: name, value: y, state: "{{ 'pre' ~ 'sent' }}" }
+    - ini_file:
+        { path: /srv/t/ini2, section: a, option: name, value: y, state: "{{ 'pre' ~ 'sent' }}" }
     - ini_file: { path: /srv/t/fresh/ini, section: s, option: k, value: v }
 
     - wait_for: { path: /srv/t/conf, search_regex: "opts=(\\S+)" }
@@ -93,7 +111,14 @@
     - get_url: { url: "http://127.0.0.1:8000/info.json", dest: /srv/t/tree/plain }
     - uri: { url: "http://127.0.0.1:8000/none", status_code: "200,404" }
       register: missing
-    - uri: { url: "http://127.0.0.1:8000/", method: POST, body: { a: 1 }, body_format: json, status_code: 501 }
+    - uri:
+        {
+          url: "http://127.0.0.1:8000/",
+          method: POST,
+          body: { a: 1 },
+          body_format: json,
+          status_code: 501,
+        }
     - uri: { url: "http://127.0.0.1:8000/SUMS", dest: /srv/t/sums, creates: /srv/t/sums }
     - unarchive:
         src: http://127.0.0.1:8000/pack.tar
@@ -119,7 +144,15 @@
       register: about
     - name: remove that
       file: path={{ work.path }} state=absent
-    - find: { paths: [/srv/t/dir, /srv/t/none], patterns: "^[a-z]+$", excludes: sub, use_regex: yes, file_type: any, recurse: yes }
+    - find:
+        {
+          paths: [/srv/t/dir, /srv/t/none],
+          patterns: "^[a-z]+$",
+          excludes: sub,
+          use_regex: yes,
+          file_type: any,
+          recurse: yes,
+        }
       register: named
     - find: { paths: /srv/t, contains: "Wel", size: "-1k", age: "-1w" }
       register: holding

@@ -20,7 +20,7 @@
     - name: touch
       file: { path: /srv/t/stamp, state: touch, mode: g+w }
     - name: whatever is there
-      file: { path: /srv/t/dir, mode: "02775", group: staff2 }
+      file: { path: /srv/t/dir, mode: "01775", group: staff2 }
 
     - name: a template in the place of a link
       template: { src: app.conf.j2, dest: /srv/t/link, validate: grep -q tests %s }
@@ -51,7 +51,8 @@
     - name: a block that Ansible had made
       blockinfile: { path: /srv/t/conf, block: "new\nlines" }
     - name: between two places
-      replace: { path: /srv/t/conf, after: "Port 1", before: Match, regexp: "^#Port", replace: Port }
+      replace:
+        { path: /srv/t/conf, after: "Port 1", before: Match, regexp: "^#Port", replace: Port }
     - name: keys
       ini_file: { path: /srv/t/ini, section: "{{ item[0] }}", option: "{{ item[1] }}", value: v }
       loop: [[a, size], [a, name], [new, k]]
