@@ -18,7 +18,7 @@ interface Setting {
 }
 
 export function editUniformly(lines: Lines, wish: UniformWish): void {
-  if (lines.length === 0) lines.insert(0, "");
+  if (lines.length === 0 && wish.state === "present") lines.insert(0, "");
   lines.endLast();
   const texts = lines.texts();
   const { section, key, values } = wish;

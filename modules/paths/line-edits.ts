@@ -2,7 +2,14 @@
 import { Problem } from "../../apis/problem.ts";
 import { compilePattern, expand } from "../../engine/module/index.ts";
 import type { Lines } from "./lines.ts";
-import { matches, placeAmong, wantEdited, type Anchors, type EditWish } from "./text-edits.ts";
+import {
+  matches,
+  placeAmong,
+  wantEdited,
+  type Anchors,
+  type EditWish,
+  type Test,
+} from "./text-edits.ts";
 
 interface Wish extends EditWish, Anchors {
   line: string;
@@ -12,8 +19,6 @@ interface Wish extends EditWish, Anchors {
   only?: "first" | "last";
   force?: boolean;
 }
-
-type Test = (text: string) => boolean;
 
 export const wantLine = wantEdited((lines, wish: Wish, path) => {
   if (wish.state === "absent") lines.remove(lines.find(searchOf(wish) ?? equals(wish.line)));
@@ -40,7 +45,7 @@ function ensureLine(lines: Lines, wish: Wish): void {
   if (isMatch) {
     const found = lines.find(isMatch);
     const last = found.at(-1);
-    if (last !== undefined && isMatch(line)) return lines.replace(last, line);
+    if (last !== undefined && isMatch(line, "")) return lines.replace(last, line);
     // The line does not match its own pattern, so a match left behind would be the next run's.
     const isThere = lines.find(equals(line)).length > 0;
     if (last !== undefined && !isThere) lines.replace(last, line);
@@ -53,14 +58,17 @@ function expandLines(lines: Lines, wish: Wish, path: string): void {
   const { line, match = "", only, force } = wish;
   const chosen = only && chosenLine(lines, wish);
   const expression = compilePattern(match);
-  const expanded = (text: string): string =>
-    expand(expression, only ? `${text}\n` : text, line)?.replace(only ? /\n$/ : /^/, "") ?? text;
+  const expanded = (text: string): string => {
+    if (!only) return expand(expression, text, line) ?? text;
+    return expand(expression, `${text}\n`, line)?.replace(/\n$/, "") ?? text;
+  };
   for (const [index, text] of lines.texts().entries()) {
     if (only && index !== chosen) continue;
     if (only && index === lines.length - 1) lines.endLast();
     const result = expanded(text);
     if (result === text) continue;
-    if (force ? result.includes("\0") : /[\r\n\0]/.test(result) || expanded(result) !== result) {
+    const isUnsettled = /[\r\n]/.test(result) || expanded(result) !== result;
+    if (result.includes("\0") || (isUnsettled && !force)) {
       throw new Problem({
         code: "Refused",
         message: `line ${index + 1} of ${path} would not settle as one line: each run would change it`,
@@ -73,7 +81,7 @@ function expandLines(lines: Lines, wish: Wish, path: string): void {
 
 function searchOf({ match, containing, only }: Wish): Test | undefined {
   if (containing !== undefined) return (text) => text.includes(containing);
-  return match === undefined ? undefined : matches(match, only ? "\n" : "");
+  return match === undefined ? undefined : matches(match, only !== undefined);
 }
 
 function equals(line: string): Test {

@@ -46,9 +46,11 @@ export class Lines {
     return this.lines.map(({ bytes }) => decode(bytes));
   }
 
-  /** The indexes of the lines that pass a test, which sees them without their endings. */
-  find(test: (text: string) => boolean): number[] {
-    return this.lines.flatMap(({ bytes }, index) => (test(decode(bytes)) ? [index] : []));
+  /** The indexes of the lines that pass a test, which sees them apart from their endings. */
+  find(test: (text: string, newline: string) => boolean): number[] {
+    return this.lines.flatMap(({ bytes, ending }, index) =>
+      test(decode(bytes), ending.slice(-1)) ? [index] : [],
+    );
   }
 
   replace(index: number, text: string): void {

@@ -23,7 +23,7 @@ export interface Anchors {
   after: string | undefined;
   before: string | undefined;
   atStart?: boolean;
-  /** Whether the first line that an anchor finds counts, and not the last. */
+  /** Set by `only`: whether the first line that an anchor finds counts, and not the last. */
   isFirst?: boolean;
 }
 
@@ -119,11 +119,16 @@ export function wantEdited<Wish extends EditWish>(
 export function placeAmong(lines: Lines, { after, before, atStart, isFirst }: Anchors): number {
   if (atStart) return 0;
   const anchor = after ?? before;
-  const index = anchor === undefined ? undefined : lines.find(matches(anchor)).at(isFirst ? 0 : -1);
+  const index =
+    anchor === undefined
+      ? undefined
+      : lines.find(matches(anchor, isFirst !== undefined)).at(isFirst ? 0 : -1);
   return index === undefined ? lines.length : index + (after === undefined ? 0 : 1);
 }
 
-export function matches(source: string, ending = ""): (text: string) => boolean {
+export type Test = (text: string, newline: string) => boolean;
+
+export function matches(source: string, seesNewline = false): Test {
   const expression = compilePattern(source);
-  return (text) => expression.test(text + ending);
+  return (text, newline) => expression.test(seesNewline ? text + newline : text);
 }

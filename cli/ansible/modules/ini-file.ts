@@ -39,7 +39,7 @@ export const iniFile: Converter = {
       };
     };
     return args.cases("state", { values: ["present", "absent"], fallback: "present" }, (chosen) => {
-      const removed = { state: chosen, value: choose(exclusive, true, [undefined, value]) };
+      const removed = { state: chosen, value: choose(exclusive, true, [undefined, value ?? []]) };
       return step({ ini: { ...place, ...(chosen === "present" ? present() : removed), ...rest } });
     });
   },

@@ -19,10 +19,14 @@ export interface Attributes {
 export function modeOf({ args, site }: Task, name = "mode"): Value | undefined {
   const written = args.raw(name);
   const mode = written && translateMode(written, site);
-  // Without a class, Ansible leaves out what the umask does.
-  return typeof mode === "string" && !isTemplate(mode)
-    ? mode.replace(/(^|,)\+w\b/g, "$1u+w")
-    : mode;
+  return typeof mode === "string" && !isTemplate(mode) ? underUmask(mode) : mode;
+}
+
+/** Where a clause names no class, Ansible's `w` is only the owner's, as the usual umask has it. */
+function underUmask(mode: string): string {
+  const split = (_: string, operator: string, letters: string): string =>
+    `a${operator}${letters.replace("w", "")},u${operator === "-" ? "-" : "+"}w`;
+  return mode.replace(/(?<=^|,)([-+=])(\w*w\w*)/g, split).replace(/(?<=^|,)a[-+],/g, "");
 }
 
 export function attributesOf(task: Task): Attributes {

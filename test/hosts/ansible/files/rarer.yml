@@ -17,6 +17,7 @@
     - file: path={{ base }}/old state=absent
     - file: path={{ prefix }}/srv/t/link2 state=absent
     - file: { path: /srv/t/target, state: file }
+    - file: { path: /srv/t/parts, mode: =rwX }
     - file: { path: /srv/t/target, mode: "g=u,o-r" }
     - file: { src: target, dest: /srv/t/hollow, state: link, force: yes }
     - file:
