@@ -1,4 +1,4 @@
-import { Composer, Lexer, Parser, type CST, type Document } from "yaml";
+import { Composer, Lexer, Parser, type CST, type Document, type Range } from "yaml";
 import { LIMITS, MiB } from "../limits.ts";
 import { Problem, type Location } from "../problem.ts";
 import { Tally } from "./yaml-tally.ts";
@@ -23,6 +23,11 @@ export function* boundedDocuments(text: string, locate: Locate): Generator<Docum
 }
 
 const MAX_COMPLAINTS = 1000;
+const LONGEST_KEY = 1024;
+
+function lengthOf([start, end]: Range): number {
+  return end - start;
+}
 
 /** The library makes an Error, with its stack, of each of what may be millions of complaints. */
 class BoundedComposer extends Composer {
@@ -33,6 +38,8 @@ class BoundedComposer extends Composer {
     super({ schema: "failsafe", uniqueKeys: false });
     const record = Reflect.get(this, "onError") as (...complaint: unknown[]) => void;
     Reflect.set(this, "onError", (at: unknown, code: string, text: string, isWarning?: true) => {
+      // After an empty value, the library takes the comments above a key for part of it.
+      if (code === "KEY_OVER_1024_CHARS" && lengthOf(at as Range) < LONGEST_KEY) return;
       if (!isWarning && ++this.complaints <= MAX_COMPLAINTS) record(at, code, text);
     });
   }

@@ -18,13 +18,13 @@ export function includeVars(place: Place): Converter {
 
       const { path, names } = shipVariables(given, place);
       const name = args.literal("name");
-      const assigned = name === undefined ? names : [name];
+      const assigned = name === undefined ? [...new Set(names)] : [name];
       for (const it of assigned) task.assigns(it);
       const { knowledge } = task.site.importing;
       const facts = assigned.filter((it) => knowledge.assignersOf(it).includes("set_fact"));
       if (facts.length > 0) {
         task.differs(
-          `this replaces an earlier set_fact of ${facts.join(", ")}, which Ansible would keep`,
+          `if set_fact has given ${facts.join(", ")} a value by now, this replaces it, and Ansible would not`,
         );
       }
       const loadVars = name === undefined ? path : { path, as: variableName(name) };

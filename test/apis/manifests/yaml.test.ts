@@ -245,3 +245,9 @@ describe("limits", () => {
     expect(problemsIn("a: 1\n".repeat(500))).toHaveLength(100);
   });
 });
+
+test("long comments after an empty value are not taken for part of the next key", () => {
+  const [document] = readYaml(`a:\n${"# a comment\n".repeat(200)}b: 1\n`, "f.yaml");
+  expect(document?.get("b")?.value).toBe(1n);
+  expect(() => readYaml(`${"k".repeat(1100)}: 1\n`, "f.yaml")).toThrow("1024");
+});
