@@ -4,12 +4,13 @@ import { isMap, type Value } from "../../apis/values/value.ts";
 
 /**
  * What a template does with a variable, or with an entry of that name.
- * - `structure`: what suits only a list, a map or a boolean.
+ * - `structure`: what suits only a list or a map.
+ * - `truth`: it is asked whether it is true.
  * - `type`: anything else in which a number differs from its text.
  * - `print`, `mode`: it is only printed, or is all of a file's mode.
  * - `status`: its `rc` is compared with one that a missing program gives.
  */
-export type Use = "structure" | "type" | "print" | "mode" | "status";
+export type Use = "structure" | "truth" | "type" | "print" | "mode" | "status";
 
 /** Names are Ansible's, and values are as they were written, before any translation. */
 export class Knowledge {

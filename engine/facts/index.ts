@@ -27,6 +27,8 @@ const TOPICS: Topic[] = [
   ...[user, environment, users, groups, passwords, packages, services],
 ];
 
+const ANSIBLE_FOLDER = "/etc/ansible/facts.d";
+
 const TOPIC_OF = new Map(TOPICS.flatMap((topic) => topic.names.map((name) => [name, topic])));
 
 export interface FactOptions extends ProbeOptions {
@@ -59,7 +61,7 @@ export function isFactName(name: string): boolean {
 
 /** Whether other nodes may read a fact. A name that no topic has may be that of an interface. */
 export function isShareable(name: string): boolean {
-  return TOPIC_OF.get(name)?.isPrivate !== true;
+  return name !== "local_ansible" && TOPIC_OF.get(name)?.isPrivate !== true;
 }
 
 /** Gathers each topic once, when one of its facts is first read. Read it inside `whenReady`. */
@@ -80,7 +82,9 @@ export function lazyFacts(options: FactOptions = {}): LazyMap {
   };
 
   let local: LazyMap | undefined;
+  let ofAnsible: LazyMap | undefined;
   return new LazyMap(names, (name) => {
+    if (name === "local_ansible") return (ofAnsible ??= customFacts(ANSIBLE_FOLDER, options));
     if (name === "local" || name === "ansible_local") {
       return (local ??= customFacts(options.customFolder, options));
     }

@@ -13,7 +13,7 @@ import { FREE_FORM, step, type Step } from "../modules/converter.ts";
 import { noteDifference, siteOf, type Keywords, type Place } from "../place.ts";
 import { Gap } from "../report.ts";
 import { roleNamedBy } from "../roles/including.ts";
-import { translate } from "../templates/index.ts";
+import { expressionOf, translate } from "../templates/index.ts";
 import { argumentsOf, type Action } from "./action.ts";
 import { conditionOf, mapOf, splitVariables, variablesIn } from "./conditions.ts";
 import { fieldsAround, inheritedCondition, speaksOfItems, withInherited } from "./containers.ts";
@@ -58,7 +58,7 @@ export function convertInclude(
   const isLater = (value: Value): boolean =>
     !isRole && (contents.assignsAnyOf(value) || (isStatic && speaksOfItems(value, place)));
   const given = [
-    mapOf(params, written),
+    mapOf(isRole ? parentRoles(from) : params, written),
     ...variablesIn(task.get("vars")),
     ...variablesIn(isStatic ? undefined : passed.get("vars")),
   ];
@@ -150,4 +150,11 @@ function mayHoldTasks({ path }: Found, place: Place): boolean {
     if (!(error instanceof Problem)) throw error;
     return error.code !== "InvalidValue";
   }
+}
+
+/** Ansible tells an included role of those that it was included from. */
+function parentRoles({ home, project }: Place): [string, Sourced][] {
+  const name = "ansible_parent_role_names";
+  if (home.role === undefined || !project.importing.knowledge.isMentioned(name)) return [];
+  return [[name, new Sourced(`{{ [${expressionOf(home.role)}] + ${name} | default([]) }}`)]];
 }

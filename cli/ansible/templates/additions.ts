@@ -13,6 +13,8 @@ export class Additions {
   needsHostvars = false;
   readonly computed: ValueMap = new Map();
   readonly passwords: ValueMap = new Map();
+  /** Each host has its own of these. */
+  readonly passwordsOfHosts: ValueMap = new Map();
   private readonly names = new Map<string, string>();
 
   /** A variable's name like `hint`, which is the same for the same `identity` and for no other. */
@@ -40,8 +42,8 @@ export const PASSWORDS = "passwords";
 
 /** `ofHosts` are the variables that stand for `hostvars`. */
 export function writeAdditions(site: Site, ofHosts: ValueMap): void {
-  const { output } = site.importing;
-  const { defaults, computed, passwords } = additionsOf(site);
+  const { output, knowledge } = site.importing;
+  const { defaults, computed, passwords, passwordsOfHosts } = additionsOf(site);
   if (ofHosts.size > 0) {
     output.addDocument("variables.yaml", objectOf("Variable", "other-hosts", { values: ofHosts }));
   }
@@ -51,6 +53,10 @@ export function writeAdditions(site: Site, ofHosts: ValueMap): void {
   if (passwords.size > 0) {
     const spec = { target: { all: true }, generate: passwords };
     output.addDocument("secrets.yaml", objectOf("Secret", PASSWORDS, spec));
+  }
+  for (const host of passwordsOfHosts.size > 0 ? knowledge.hosts.keys() : []) {
+    const spec = { target: { nodes: [host] }, generate: passwordsOfHosts };
+    output.addDocument("secrets.yaml", objectOf("Secret", `${PASSWORDS}-${host}`, spec));
   }
   const documents = [...output.files.values()].flatMap((file) =>
     file.type === "yaml" ? file.documents : [],

@@ -3,7 +3,7 @@ import { Problem } from "../../../apis/problem.ts";
 import { FILTERS, TESTS } from "../../../engine/template/builtins.ts";
 import type { Catalogue } from "../../../engine/template/runtime/builtin.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
-import { bound, type Code, filtered, loose } from "./code.ts";
+import { bound, type Code, filtered, tested } from "./code.ts";
 import { guesserOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { accessOf, appliedName, literalText, rootOf } from "./shapes.ts";
@@ -49,7 +49,7 @@ export function unknownRule(node: Expr, rewriter: Rewriter): Code | undefined {
 export function negationRule(node: Expr, rewriter: Rewriter): Code | undefined {
   if (node.typename !== "Not" || !rewriter.source.isInfix(node)) return undefined;
   const test = rewriter.byRule(node.target);
-  return test && loose(`not ${bound(test, "filtered")}`);
+  return test && tested(`not ${bound(test, "tested")}`);
 }
 
 /** tend's results always have `skipped` and `failed`. Ansible's have only one of the two. */
@@ -64,7 +64,7 @@ export function resultsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   if (!isResult && !(isItem && knowledge.entriesNamed(field).length === 0)) return undefined;
 
   const skipped = `${rewriter.text(result, "tight")}.skipped | default(${field === "failed"})`;
-  return isThere === (field === "skipped") ? filtered(skipped) : loose(`not ${skipped}`);
+  return isThere === (field === "skipped") ? filtered(skipped) : tested(`not ${skipped}`);
 }
 
 /** The same for `results | selectattr('skipped', 'undefined')`. */

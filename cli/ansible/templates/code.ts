@@ -1,8 +1,8 @@
 // Writes expressions in tend's Jinja.
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 
-/** What may follow without brackets: anything, a filter or an operator, or nothing. */
-export type Binding = "tight" | "filtered" | "loose";
+/** What may follow without brackets: anything, a filter or an operator, `and` or `or`, or nothing. */
+export type Binding = "tight" | "filtered" | "tested" | "loose";
 
 export interface Code {
   text: string;
@@ -11,9 +11,10 @@ export interface Code {
 
 export const tight = (text: string): Code => ({ text, binding: "tight" });
 export const filtered = (text: string): Code => ({ text, binding: "filtered" });
+export const tested = (text: string): Code => ({ text, binding: "tested" });
 export const loose = (text: string): Code => ({ text, binding: "loose" });
 
-const ORDER: Binding[] = ["tight", "filtered", "loose"];
+const ORDER: Binding[] = ["tight", "filtered", "tested", "loose"];
 
 /** With brackets, if it binds more loosely than is wanted. */
 export function bound({ text, binding }: Code, wanted: Binding): string {

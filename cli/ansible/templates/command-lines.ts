@@ -9,7 +9,7 @@ import type { Site } from "../importing.ts";
 import { bound, type Code, filtered } from "./code.ts";
 import { guesserOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
-import { type Guess, ONE_WORD, sampleOf } from "./samples.ts";
+import { type Guess, OF_PROJECT, ONE_WORD, sampleOf } from "./samples.ts";
 import { appliedName } from "./shapes.ts";
 import { type Node, nodesIn, parsed } from "./source.ts";
 import { translateTemplate } from "./translation.ts";
@@ -28,9 +28,13 @@ export function translateCommand(written: Sourced, reader: Reader, site: Site): 
     ...{ site, at, form: "parameter" },
     finish(node, code, rewriter) {
       const isConstant = /^'(?:roles\/[\w.-]+|\.)'$/.test(code.text);
-      if (rewriter.parentOf(node)?.typename !== "Output" || isConstant) return code;
-      const isQuoted = node.typename === "Filter" && appliedName(node, "Filter") === "quote";
+      if (rewriter.parentOf(node)?.typename !== "Output") return code;
       const spot = spotOf(node, rewriter);
+      if (spot.guesses.some(({ sample }) => sample?.includes(OF_PROJECT))) {
+        rewriter.differs(node, "the command names a folder of the project, which is not on the node");
+      }
+      if (isConstant) return code;
+      const isQuoted = node.typename === "Filter" && appliedName(node, "Filter") === "quote";
       if (isQuoted && reader !== "program" && isBare(spot, reader))
         return rewriter.code(node.input);
       return mark(node, spot, rewriter) ? raw(code) : code;

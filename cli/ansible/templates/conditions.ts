@@ -5,7 +5,7 @@ import { compileExpression, hasTemplateSyntax } from "../../../engine/template/i
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Site } from "../importing.ts";
 import { withoutBraces } from "./braces.ts";
-import { bound, type Code, failing, loose } from "./code.ts";
+import { bound, type Code, failing, tested } from "./code.ts";
 import { guesserOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { ANY_TEXT, type Guess } from "./samples.ts";
@@ -57,6 +57,6 @@ function finish(node: Expr, code: Code, rewriter: Rewriter): Code {
   const part = isWhole ? partOf(node, rewriter) : undefined;
   const guesses = part ? guesserOf(rewriter.setting.site.importing).of(node) : [];
   return part && guesses.some(IS_REFUSED[part])
-    ? loose(`${bound(code, "filtered")} is truthy`)
+    ? tested(`${bound(code, "filtered")} is truthy`)
     : code;
 }

@@ -1,5 +1,5 @@
 // Facts, which Ansible spells `ansible_os_family` or `ansible_facts.os_family`.
-import { isFactName } from "../../../engine/facts/index.ts";
+import { isFactName, isShareable } from "../../../engine/facts/index.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Knowledge } from "../knowledge.ts";
 import { type Code, entry, tight } from "./code.ts";
@@ -37,13 +37,21 @@ export function snapshotOf(fact: string, knowledge: Knowledge): Code | undefined
 
 /** `owner` is `facts`, or those of another node. */
 export function factOf(owner: string, fact: string, node: Expr, rewriter: Rewriter): Code {
+  if (fact === "distribution_file_variety") {
+    rewriter.differs(node, `"${fact}" is now "os_family", which is the same on Debian, Ubuntu and Red Hat`);
+    return entry(owner, "os_family");
+  }
+  const name = fact === "local" || fact === "ansible_local" ? "local_ansible" : fact;
+  if (owner !== "facts" && !isShareable(name)) {
+    return rewriter.gap(node, `a node does not show its fact "${name}" to others`);
+  }
   if (MISSING.test(fact)) {
     const reason = `tend does not have the fact "${fact}"`;
     if (!rewriter.isGuarded(node)) return rewriter.gap(node, reason);
     rewriter.differs(node, `${reason}, so it is undefined`);
   }
   const snapshot = owner === "facts" ? snapshotOf(fact, rewriter.knowledge) : undefined;
-  return snapshot ?? entry(owner, fact === "local" ? "ansible_local" : fact);
+  return snapshot ?? entry(owner, name);
 }
 
 /** For `ansible_facts.NAME` and `ansible_facts['NAME']`, which keep their spelling if they can. */

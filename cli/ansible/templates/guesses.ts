@@ -12,12 +12,14 @@ import {
   looksLiteral,
   ONE_WORD,
   sampleOf,
+  SOME_TEXT,
+  OF_PROJECT,
   text,
 } from "./samples.ts";
 import { accessOf, appliedName, lookupOf, rootOf, soleExpressionOf } from "./shapes.ts";
 import { parsed, Source } from "./source.ts";
 import { kindOfBuiltin, kindOfFilter, kindOfMethod, kindOfResultField } from "./yields.ts";
-import { type Kind, PICKING_FILTERS, RESPELLING_FILTERS, TEXT_FILTERS } from "./yields.ts";
+import { type Kind, OPEN_FILTERS, PICKING_FILTERS, RESPELLING_FILTERS, TEXT_FILTERS } from "./yields.ts";
 
 const UNKNOWN: Guess[] = [{ kind: "unknown" }];
 const guessers = new WeakMap<Importing, Guesser>();
@@ -35,6 +37,11 @@ export function samplesOf(value: Value, importing: Importing): string[] {
     const items = Array.isArray(guess.written) ? guess.written : undefined;
     return items?.flatMap((item) => guesser.ofValue(item).map(sampleOf)) ?? [sampleOf(guess)];
   });
+}
+
+function respelled(sample: string, filter: string): string {
+  if (filter === "lower") return sample.toLowerCase();
+  return sample === ANY_TEXT && filter !== "trim" ? SOME_TEXT : sample;
 }
 
 function ofKind(kind: Kind | "word" | undefined): Guess[] | undefined {
@@ -131,6 +138,7 @@ export class Guesser {
   private ofName(name: string): Guess[] {
     const { knowledge } = this;
     if (name === "omit") return [text("omit")];
+    if (/^(?:role_path|playbook_dir|inventory_dir)$/.test(name)) return [text(OF_PROJECT)];
     if (!knowledge.isDefined(name)) {
       const isFact = /^(?:ansible_|hostvars$|groups$|group_names$)/.test(name);
       return (
@@ -189,7 +197,10 @@ export class Guesser {
     if (name === "ternary") return this.ofAny(args);
     if (name === "mandatory") return this.of(input);
     if (name === "regex_search") return [text(ANY_TEXT), { kind: "none" }];
-    if (RESPELLING_FILTERS.has(name)) return joined([text("")], this.of(input));
+    if (RESPELLING_FILTERS.has(name)) {
+      return this.of(input).map((guess) => text(respelled(sampleOf(guess), name)));
+    }
+    if (kindOfFilter(name) === "text" && !OPEN_FILTERS.has(name)) return [text(SOME_TEXT)];
     if (!PICKING_FILTERS.has(name)) return ofKind(kindOfFilter(name)) ?? UNKNOWN;
     if (input.typename === "List") return this.ofAny(input.items);
     const lists = this.of(input);

@@ -48,7 +48,8 @@ export function variableOfHost(host: string, name: string, node: Expr, rewriter:
   const [map, first, fact] = whereaboutsOf(name, node, rewriter) ?? [];
   if (map === undefined) {
     const own = variableOf(name, node, rewriter)?.text ?? name;
-    return loose(`${own} if (${host}) == node.name else ${unshared(name, node, rewriter).text}`);
+    const operand = /^[\w.'[\]]+$/.test(host) ? host : `(${host})`;
+    return loose(`${own} if ${operand} == node.name else ${unshared(name, node, rewriter).text}`);
   }
   const ofHost = first === undefined ? tight(`${map}[${host}]`) : entry(`${map}[${host}]`, first);
   return fact === undefined ? ofHost : factOf(ofHost.text, fact, node, rewriter);
@@ -119,16 +120,23 @@ export function hostvarsRule(node: Expr, rewriter: Rewriter): Code | undefined {
     return value && filtered(`${bound(value, "filtered")} | default(${otherwise})`);
   }
   if (!rewriter.isName(node, "hostvars")) return undefined;
-  const parent = rewriter.parentOf(node);
-  const isListed =
-    parent?.typename === "For" || (parent?.typename === "Attribute" && parent.name === "keys");
-  if (isListed || ["list", "length", "sort"].includes(appliedName(parent, "Filter")))
-    return tight("nodes");
+  if (isOnlyForNames(node, rewriter)) return tight("nodes");
   additionsOf(rewriter.setting.site).needsHostvars = true;
   const message =
     '"hostvars" is a variable in variables.yaml, with the facts and inventory values that templates name, and nothing that a host has set or registered';
   rewriter.differs(node, message);
   return undefined;
+}
+
+/** Whether `hostvars` is only asked which hosts there are. */
+function isOnlyForNames(node: Expr, rewriter: Rewriter): boolean {
+  const parent = rewriter.parentOf(node);
+  if (parent?.typename === "Attribute" && parent.name === "keys") return true;
+  if (parent && accessOf(parent)?.target === node) {
+    return /^(?:un)?defined$/.test(appliedName(rewriter.parentOf(parent), "Test"));
+  }
+  const isSearched = parent?.typename === "For" || parent?.typename === "Compare";
+  return isSearched || ["list", "length", "sort"].includes(appliedName(parent, "Filter"));
 }
 
 /** In a value that is written out for one host, names are that host's. */

@@ -41,7 +41,7 @@ function hostvars(site: Site): Value {
     if (inInventory.has(name)) {
       additionsOf(site).ofHosts.add(name);
       entries.set(name, `${byHost(name)}[name] | default(omit)`);
-    } else if (fact !== undefined && isShareable(fact)) {
+    } else if (fact !== undefined && fact !== "local" && isShareable(fact)) {
       entries.set(name, `nodes[name].facts.${fact} | default(omit)`);
     } else if (name === "ansible_facts") entries.set(name, "nodes[name].facts");
   }

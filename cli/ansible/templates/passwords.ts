@@ -3,8 +3,9 @@ import { mapFromPlain } from "../../../apis/values/plain.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import { additionsOf, PASSWORDS } from "./additions.ts";
 import { type Code, tight } from "./code.ts";
-import { namesIn } from "./outside.ts";
+import { guesserOf, samplesOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
+import { ANY_TEXT, ONE_WORD } from "./samples.ts";
 import type { Lookup } from "./shapes.ts";
 
 const USUAL_LENGTH = 20;
@@ -17,58 +18,48 @@ function charactersOf(chars: string): string {
   return /punctuation|printable/.test(chars) ? "printable" : "alphanumeric";
 }
 
-export function password(
-  { terms: [term, other], wantsList }: Lookup,
-  node: Expr,
-  rewriter: Rewriter,
-): Code | undefined {
+/** The path of Ansible's file with its options, if the project leaves no doubt of it. */
+function spelled(term: Expr, { setting: { site } }: Rewriter): string | undefined {
+  const [only, other] = guesserOf(site.importing)
+    .of(term)
+    .flatMap(({ sample = ANY_TEXT }) => samplesOf(sample, site.importing));
+  return other !== undefined || only?.includes(ANY_TEXT) ? undefined : only;
+}
+
+export function password(lookup: Lookup, node: Expr, rewriter: Rewriter): Code | undefined {
+  const [term, other] = lookup.terms;
   if (!term || other) return undefined;
-  const { knowledge, source } = rewriter;
-  const varies = (name: string): boolean =>
-    /^(?:inventory_hostname|ansible_)/.test(name) ||
-    rewriter.binds(name) ||
-    knowledge.isAssigned(name) ||
-    knowledge.loopsOf(name).length > 0;
-  if (namesIn(term).some(varies)) {
-    return rewriter.gap(
-      node,
-      'the lookup "password" keeps one for each host or item here; give each a key of a generated Secret',
-    );
-  }
-  const options = new Map(
-    Array.from(source.textOf(node).matchAll(OPTION), ([, name, value]) => [name, value]),
-  );
-  const length = Number(options.get("length")?.replace(/^['"]|,$/g, "") ?? USUAL_LENGTH);
-  if (!(length >= SHORTEST) || ["encrypt", "seed", "ident"].some((name) => options.has(name))) {
-    return rewriter.gap(
-      node,
-      `a generated Secret has a fixed length of at least ${SHORTEST}, and no "encrypt" or "seed" as this lookup "password" has`,
-    );
+  const refuse = (why: string): Code =>
+    rewriter.gap(node, `the lookup "password" ${why}: use a key of a generated Secret`);
+  const text = spelled(term, rewriter);
+  if (text === undefined) return refuse("names a file that only a run can tell");
+  const isPerHost = text.includes(ONE_WORD);
+  if (isPerHost && rewriter.knowledge.hosts.size === 0) {
+    return refuse("keeps one for each host, and no inventory names those");
   }
 
-  const path = source
-    .textOf(term)
-    .replace(OPTION, "")
-    .replace(/[\s'"]+$/, "");
-  const isForgotten = path.includes("/dev/null");
-  const { file = "", line = 0, column = 0 } = rewriter.placeOf(node) ?? {};
-  const identity = isForgotten ? `${file}:${line}:${column}:${source.spanOf(node).from}` : path;
+  const keywords = lookup.args.keywords.map(([name, it]) => `${name}=${rewriter.source.textOf(it)}`);
+  const given = [text, ...keywords].join(" ").matchAll(OPTION);
+  const options = new Map(Array.from(given, ([, name, value]) => [name, value]));
+  const length = Number(options.get("length")?.replace(/^['"]/, "") ?? USUAL_LENGTH);
+  if (!(length >= SHORTEST)) return refuse(`has no fixed length of at least ${SHORTEST}`);
+  const special = ["encrypt", "seed", "ident"].find((name) => options.has(name));
+  if (special !== undefined) return refuse(`has the option "${special}"`);
+
+  const path = text.replace(OPTION, "").trim();
+  const isForgotten = path === "/dev/null";
+  const place = JSON.stringify([rewriter.placeOf(node), rewriter.source.spanOf(node).from]);
   const additions = additionsOf(rewriter.setting.site);
-  const key = additions.nameFor(
-    `password ${identity}`,
-    isForgotten ? "random" : `of ${path.split("/").at(-1)}`,
-  );
+  const hint = isForgotten ? "random" : `of ${path.replaceAll(ONE_WORD, "").match(/[^/]+(?=\/*$)/)?.[0] ?? "host"}`;
+  const key = additions.nameFor(`password ${isForgotten ? place : path}`, hint);
   const characters = charactersOf(options.get("chars") ?? "");
-  additions.passwords.set(key, mapFromPlain({ length, characters }));
+  (isPerHost ? additions.passwordsOfHosts : additions.passwords).set(key, mapFromPlain({ length, characters }));
 
-  knowledge.hasSecrets = true;
-  const secret = `secrets.${PASSWORDS}.${key}`;
-  const before = isForgotten
-    ? "which stays the same from run to run"
+  rewriter.knowledge.hasSecrets = true;
+  const secret = isPerHost ? `secrets['${PASSWORDS}-' ~ node.name].${key}` : `secrets.${PASSWORDS}.${key}`;
+  const instead = isForgotten
+    ? "and the same for all nodes and runs"
     : "and not the one that Ansible has kept in a file";
-  rewriter.differs(
-    node,
-    `the password is now ${secret}, which tend generates (${characters}) for all nodes, ${before}`,
-  );
-  return tight(wantsList ? `[${secret}]` : secret);
+  rewriter.differs(node, `the password is now ${secret}, which tend generates (${characters}), ${instead}`);
+  return tight(lookup.wantsList ? `[${secret}]` : secret);
 }

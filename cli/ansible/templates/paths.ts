@@ -1,6 +1,6 @@
 // Paths into the project, where `tasks/` has become `steps/`, and what asks about the controller's.
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
-import { type Code, filtered, loose, tight } from "./code.ts";
+import { type Code, filtered, tested, tight } from "./code.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { appliedName, literalText, lookupOf } from "./shapes.ts";
 import { isExpression, type Node } from "./source.ts";
@@ -29,12 +29,18 @@ export function tasksFolderRule(node: Expr, rewriter: Rewriter): Code | undefine
 }
 
 const NOW = "now looks among the TaskBook's files, not the controller's";
+const NOT_REAL = "now follows no links, and leaves a relative path relative";
+
+function mappedBy(node: Expr): string | undefined {
+  if (node.typename !== "Filter" || appliedName(node, "Filter") !== "map") return undefined;
+  return literalText(node.applied.args.positional[0])?.split(".").at(-1);
+}
 
 export function controllerFilesRule(node: Expr, rewriter: Rewriter): Code | undefined {
   if (node.typename !== "Filter" && node.typename !== "Test") return undefined;
   const name = appliedName(node, node.typename);
   const instead = (code: Code, difference: string): Code => {
-    rewriter.differs(node, `"${name}" ${difference}`);
+    rewriter.differs(node, `"${mappedBy(node) ?? name}" ${difference}`);
     return code;
   };
   const path = (): string => rewriter.text(node.input, "filtered");
@@ -42,25 +48,28 @@ export function controllerFilesRule(node: Expr, rewriter: Rewriter): Code | unde
   const isFolder = (): string => `query('fileglob', ${path()} ~ '/*')`;
   switch (`${node.typename === "Test" ? "is" : "|"} ${name}`) {
     case "| realpath":
-      return instead(
-        filtered(`${path()} | normpath`),
-        "now follows no links, and leaves a relative path relative",
-      );
+      return instead(filtered(`${path()} | normpath`), NOT_REAL);
     case "| expanduser":
       return instead(
         filtered(`${path()} | regex_replace('^~(?=/|$)', facts.user_dir)`),
         "now gives the home of tend's user on the node, and knows no other user's",
       );
+    case "| map":
+      if (mappedBy(node) === "realpath") return instead(filtered(`${path()} | map('normpath')`), NOT_REAL);
+      // The files of all the patterns come in one list.
+      return mappedBy(node) === "fileglob" && appliedName(rewriter.parentOf(node), "Filter") === "flatten"
+        ? instead(tight(`query('fileglob', *${path()})`), NOW)
+        : undefined;
     case "| fileglob":
       return instead(tight(`query('fileglob', ${rewriter.text(node.input)})`), NOW);
     case "is file":
     case "is is_file":
-      return instead(loose(`${isFile()} != []`), NOW);
+      return instead(tested(`${isFile()} != []`), NOW);
     case "is directory":
     case "is is_dir":
-      return instead(loose(`${isFolder()} != []`), NOW);
+      return instead(tested(`${isFolder()} != []`), NOW);
     case "is exists":
-      return instead(loose(`${isFile()} + ${isFolder()} != []`), NOW);
+      return instead(tested(`${isFile()} + ${isFolder()} != []`), NOW);
     default:
       return undefined;
   }

@@ -32,7 +32,9 @@ function filterFor(guesses: Guess[], { takesWords }: Fate): string {
 
 function isMisread(guess: Guess, { uses, keepsMaps, takesWords }: Fate): boolean {
   if (takesWords && WORD.test(guess.sample ?? "")) return true;
-  if (guess.sample === ANY_TEXT) return uses.includes("structure");
+  if (guess.sample === ANY_TEXT) {
+    return uses.some((use) => use === "structure" || (takesWords && use === "truth"));
+  }
   return looksLiteral(guess) && !(keepsMaps && guess.sample?.startsWith("{"));
 }
 
@@ -42,7 +44,7 @@ export function retypedExpression(node: Expr, code: Code, rewriter: Rewriter, fa
   // It stands for a value that was written out in a vault, and has that value's type.
   if (rewriter.source.textOf(node).startsWith(`${SECRETS}.`)) return code;
   const guesses = guesserOf(rewriter.setting.site.importing).of(node);
-  const isInspected = fate.uses.some((use) => use === "type" || use === "structure");
+  const isInspected = fate.uses.some((use) => use !== "print" && use !== "mode");
   const isPrinted = isInspected && !isPassedOn(node, rewriter);
   const then = (filter: string): Code => filtered(`${bound(code, "filtered")} | ${filter}`);
 

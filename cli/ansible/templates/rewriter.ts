@@ -157,7 +157,13 @@ export class Rewriter {
       case "Dict":
       case "Output":
       case "Set":
+      case "If":
         return "loose";
+      case "And":
+      case "Or":
+      case "Not":
+      case "InlineIf":
+        return "tested";
       default:
         return "filtered";
     }

@@ -14,6 +14,10 @@ export interface Guess {
 export const ANY_TEXT = "\0";
 /** Stands for a fact or a name that is sure to be one plain word. */
 export const ONE_WORD = "@word";
+/** Text that is not known, and that nobody would take for anything else. */
+export const SOME_TEXT = `@${ANY_TEXT}`;
+/** Stands for one of the project's own folders. */
+export const OF_PROJECT = "@project";
 /** Past this many, one that may be anything stands for the rest. */
 const MOST_SAMPLES = 200;
 const LONGEST_SAMPLE = 4000;

@@ -5,6 +5,7 @@ import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import { SECRETS } from "../vault/secrets-name.ts";
 import { additionsOf } from "./additions.ts";
 import { type Code, filtered, loose, quote, tight } from "./code.ts";
+import { ofPlace } from "./places.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { literalText, wordsOf } from "./shapes.ts";
 
@@ -68,7 +69,9 @@ export function specialOf(name: string, node: Expr, rewriter: Rewriter): Code | 
     return isEverywhere ? undefined : filtered("ansible_host | default(node.name)");
   }
   if (WITHOUT_COUNTERPART.has(name) && !knowledge.isDefined(name)) {
-    return rewriter.gap(node, `tend has nothing like "${name}"`);
+    const reason = `tend has nothing like "${name}"`;
+    if (!rewriter.isGuarded(node)) return rewriter.gap(node, reason);
+    rewriter.differs(node, `${reason}, so it is undefined`);
   }
   if (name === "ansible_version") additionsOf(site).defaults.set(name, mapFromPlain(VERSION));
   if (name === "group_names") return groupNames("node", node, rewriter);
@@ -89,17 +92,6 @@ function ofConnection(name: string, node: Expr, rewriter: Rewriter): [Code, stri
   return rewriter.knowledge.isDefined(name) || mayStayUndefined
     ? undefined
     : OF_CONNECTION.get(name);
-}
-
-function ofPlace(name: string, { setting: { site, form } }: Rewriter): Code | undefined {
-  if (site.role !== undefined) {
-    if (name === "role_name" || name === "ansible_role_name") return quote(site.role);
-    if (name === "role_path") return quote(`roles/${site.role}`);
-  }
-  if (form !== "file" || !/^template_(?:full)?path$/.test(name)) return undefined;
-  const path = site.at?.file.replace(/^(?:.*\/)?templates\//, "") ?? "";
-  const folder = site.role === undefined ? "templates/" : `roles/${site.role}/templates/`;
-  return quote(name === "template_path" ? path : folder + path);
 }
 
 /** Ansible gives it to template files alone, and there it beats any variable of that name. */

@@ -11,7 +11,7 @@ const INDIFFERENT = wordsOf(`int float string lower upper trim quote replace reg
   defined undefined version version_compare from_json from_yaml`);
 const FOR_STRUCTURES = wordsOf(`list map select reject selectattr rejectattr flatten unique union
   intersect difference sort dictsort zip product combine dict2items items2dict subelements join
-  json_query first last ternary to_json to_nice_json to_yaml to_nice_yaml mapping`);
+  json_query first last mapping`);
 const METHODS_OF_MAPS = wordsOf("items keys values get");
 
 export function noteUses(rewriter: Rewriter): void {
@@ -45,6 +45,7 @@ function useOf(node: Expr, rewriter: Rewriter): Use {
       if (PASSING_ON.has(name)) return useOf(parent, rewriter);
       if (parent.input !== node) return "type";
       if (INDIFFERENT.has(name)) return "print";
+      if (name === "ternary") return "truth";
       return FOR_STRUCTURES.has(name) ? "structure" : "type";
     }
     case "Attribute": {
@@ -55,14 +56,15 @@ function useOf(node: Expr, rewriter: Rewriter): Use {
     case "Subscript":
       return parent.target === node ? "structure" : "print";
     case "InlineIf":
-      return parent.cond === node ? "structure" : useOf(parent, rewriter);
-    case undefined:
+      return parent.cond === node ? "truth" : useOf(parent, rewriter);
     case "For":
+      return parent.items === node ? "structure" : "truth";
+    case undefined:
     case "If":
     case "Not":
     case "And":
     case "Or":
-      return "structure";
+      return "truth";
     default:
       return "type";
   }

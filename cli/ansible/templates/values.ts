@@ -30,7 +30,7 @@ export function translateValue(written: Sourced, site: Site, purpose: Purpose = 
   const { variable, host, isText } = purpose;
   const form = variable === undefined ? "parameter" : "variable";
   // A variable is worked out wherever it is read, so no step can come before it.
-  const own = variable === undefined ? site : { ...site, before: undefined };
+  const own = variable === undefined || purpose.isFact ? site : { ...site, before: undefined };
 
   function visit(part: Sourced, fate: Fate | undefined, key?: string): Value {
     const { value, at = site.at } = part;

@@ -22,6 +22,9 @@ export const RESPELLING_FILTERS = wordsOf(
   "lower upper capitalize title trim string basename dirname normpath",
 );
 
+/** What these yield may well spell a list or a map. */
+export const OPEN_FILTERS = wordsOf("b64decode replace regex_replace");
+
 export const PICKING_FILTERS = wordsOf("first last random min max");
 
 const FILTERS = table({
@@ -63,6 +66,6 @@ export function kindOfBuiltin(name: string): Kind | "word" | undefined {
   }
   if (/^(?:check_mode|diff_mode|fips)$/.test(name)) return "boolean";
   const word =
-    /^(?:distribution|virtualization_[tr][yo]|inventory_hostname|role_(?:path|name))|^(?:os_family|hostname|nodename|fqdn|architecture|machine|kernel|system|pkg_mgr|service_mgr|user_id|user_dir|playbook_dir)$/;
+    /^(?:distribution|virtualization_[tr][yo]|inventory_hostname|role_name)|^(?:os_family|hostname|nodename|fqdn|architecture|machine|kernel|system|pkg_mgr|service_mgr|user_id|user_dir)$/;
   return word.test(name) ? "word" : undefined;
 }

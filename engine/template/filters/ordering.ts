@@ -7,6 +7,7 @@ import type { Builtin, Builtins } from "../runtime/builtin.ts";
 import { asItems, asText } from "../runtime/expect.ts";
 import { bare, isMapping, isTruthy, type Item, Tuple, Undefined } from "../runtime/item.ts";
 import { fault } from "../runtime/problems.ts";
+import { loose } from "../tests/versions.ts";
 
 function keyOf(item: Item, caseSensitive: Item, attribute: Item): Item {
   const key = bare(getPath(item, attribute));
@@ -89,8 +90,13 @@ function sieve(a: Item, b: Item, keepsShared: boolean): Item[] {
   return unique(a, true).filter((item) => others.has(item) === keepsShared);
 }
 
+function sortVersions(versions: Item, isReversed: Item = false): Item {
+  return sortBy(asItems(versions), (version) => loose(asText(version)) ?? [], isTruthy(isReversed));
+}
+
 export const ORDERING_FILTERS: Builtins = {
   sort: ["value, reverse?, case_sensitive?, attribute?", sort],
+  version_sort: ["value, reverse?", sortVersions],
   dictsort: ["value, case_sensitive?, by?, reverse?", sortMap],
   min: extreme(-1),
   max: extreme(1),

@@ -27,7 +27,7 @@ function numberOrWord(part: string): Item {
   return /^\d+$/.test(part) ? readDigits(part) : part;
 }
 
-function loose(version: string): Item[] | undefined {
+export function loose(version: string): Item[] | undefined {
   return version.match(/\d+|[a-z]+|[^\da-z.]+/g)?.map(numberOrWord);
 }
 
