@@ -31,7 +31,10 @@ export function translateCommand(written: Sourced, reader: Reader, site: Site): 
       if (rewriter.parentOf(node)?.typename !== "Output") return code;
       const spot = spotOf(node, rewriter);
       if (spot.guesses.some(({ sample }) => sample?.includes(OF_PROJECT))) {
-        rewriter.differs(node, "the command names a folder of the project, which is not on the node");
+        rewriter.differs(
+          node,
+          "the command names a folder of the project, which is not on the node",
+        );
       }
       if (isConstant) return code;
       const isQuoted = node.typename === "Filter" && appliedName(node, "Filter") === "quote";

@@ -38,7 +38,10 @@ export function snapshotOf(fact: string, knowledge: Knowledge): Code | undefined
 /** `owner` is `facts`, or those of another node. */
 export function factOf(owner: string, fact: string, node: Expr, rewriter: Rewriter): Code {
   if (fact === "distribution_file_variety") {
-    rewriter.differs(node, `"${fact}" is now "os_family", which is the same on Debian, Ubuntu and Red Hat`);
+    rewriter.differs(
+      node,
+      `"${fact}" is now "os_family", which is the same on Debian, Ubuntu and Red Hat`,
+    );
     return entry(owner, "os_family");
   }
   const name = fact === "local" || fact === "ansible_local" ? "local_ansible" : fact;

@@ -19,7 +19,13 @@ import {
 import { accessOf, appliedName, lookupOf, rootOf, soleExpressionOf } from "./shapes.ts";
 import { parsed, Source } from "./source.ts";
 import { kindOfBuiltin, kindOfFilter, kindOfMethod, kindOfResultField } from "./yields.ts";
-import { type Kind, OPEN_FILTERS, PICKING_FILTERS, RESPELLING_FILTERS, TEXT_FILTERS } from "./yields.ts";
+import {
+  type Kind,
+  OPEN_FILTERS,
+  PICKING_FILTERS,
+  RESPELLING_FILTERS,
+  TEXT_FILTERS,
+} from "./yields.ts";
 
 const UNKNOWN: Guess[] = [{ kind: "unknown" }];
 const guessers = new WeakMap<Importing, Guesser>();

@@ -41,7 +41,13 @@ export function fetched(lookup: Lookup, node: Expr, rewriter: Rewriter): Code | 
 }
 
 /** What holds the output. Undefined if neither a step nor a variable would see all the `names`. */
-function outputOf(lookup: Lookup, term: Expr, names: string[], node: Expr, rewriter: Rewriter): string | undefined {
+function outputOf(
+  lookup: Lookup,
+  term: Expr,
+  names: string[],
+  node: Expr,
+  rewriter: Rewriter,
+): string | undefined {
   const { knowledge, setting, source } = rewriter;
   const { site, form } = setting;
   if (names.some((it) => rewriter.binds(it) || knowledge.loopsOf(it).length > 0)) return undefined;

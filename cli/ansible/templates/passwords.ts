@@ -38,7 +38,9 @@ export function password(lookup: Lookup, node: Expr, rewriter: Rewriter): Code |
     return refuse("keeps one for each host, and no inventory names those");
   }
 
-  const keywords = lookup.args.keywords.map(([name, it]) => `${name}=${rewriter.source.textOf(it)}`);
+  const keywords = lookup.args.keywords.map(
+    ([name, it]) => `${name}=${rewriter.source.textOf(it)}`,
+  );
   const given = [text, ...keywords].join(" ").matchAll(OPTION);
   const options = new Map(Array.from(given, ([, name, value]) => [name, value]));
   const length = Number(options.get("length")?.replace(/^['"]/, "") ?? USUAL_LENGTH);
@@ -50,16 +52,26 @@ export function password(lookup: Lookup, node: Expr, rewriter: Rewriter): Code |
   const isForgotten = path === "/dev/null";
   const place = JSON.stringify([rewriter.placeOf(node), rewriter.source.spanOf(node).from]);
   const additions = additionsOf(rewriter.setting.site);
-  const hint = isForgotten ? "random" : `of ${path.replaceAll(ONE_WORD, "").match(/[^/]+(?=\/*$)/)?.[0] ?? "host"}`;
+  const hint = isForgotten
+    ? "random"
+    : `of ${path.replaceAll(ONE_WORD, "").match(/[^/]+(?=\/*$)/)?.[0] ?? "host"}`;
   const key = additions.nameFor(`password ${isForgotten ? place : path}`, hint);
   const characters = charactersOf(options.get("chars") ?? "");
-  (isPerHost ? additions.passwordsOfHosts : additions.passwords).set(key, mapFromPlain({ length, characters }));
+  (isPerHost ? additions.passwordsOfHosts : additions.passwords).set(
+    key,
+    mapFromPlain({ length, characters }),
+  );
 
   rewriter.knowledge.hasSecrets = true;
-  const secret = isPerHost ? `secrets['${PASSWORDS}-' ~ node.name].${key}` : `secrets.${PASSWORDS}.${key}`;
+  const secret = isPerHost
+    ? `secrets['${PASSWORDS}-' ~ node.name].${key}`
+    : `secrets.${PASSWORDS}.${key}`;
   const instead = isForgotten
     ? "and the same for all nodes and runs"
     : "and not the one that Ansible has kept in a file";
-  rewriter.differs(node, `the password is now ${secret}, which tend generates (${characters}), ${instead}`);
+  rewriter.differs(
+    node,
+    `the password is now ${secret}, which tend generates (${characters}), ${instead}`,
+  );
   return tight(lookup.wantsList ? `[${secret}]` : secret);
 }

@@ -55,9 +55,11 @@ export function controllerFilesRule(node: Expr, rewriter: Rewriter): Code | unde
         "now gives the home of tend's user on the node, and knows no other user's",
       );
     case "| map":
-      if (mappedBy(node) === "realpath") return instead(filtered(`${path()} | map('normpath')`), NOT_REAL);
+      if (mappedBy(node) === "realpath")
+        return instead(filtered(`${path()} | map('normpath')`), NOT_REAL);
       // The files of all the patterns come in one list.
-      return mappedBy(node) === "fileglob" && appliedName(rewriter.parentOf(node), "Filter") === "flatten"
+      return mappedBy(node) === "fileglob" &&
+        appliedName(rewriter.parentOf(node), "Filter") === "flatten"
         ? instead(tight(`query('fileglob', *${path()})`), NOW)
         : undefined;
     case "| fileglob":

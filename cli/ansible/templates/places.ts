@@ -26,7 +26,7 @@ function collectionAround(file: string): Code | undefined {
     return name === undefined ? undefined : quote(`${namespace}.${name}`);
   }
   const text = readFileSync(manifest, "utf8");
-  const field = (key: string): string => new RegExp(`^${key}:\\W*(\\w+)`, "m").exec(text)?.[1] ?? "";
+  const field = (key: string): string =>
+    new RegExp(`^${key}:\\W*(\\w+)`, "m").exec(text)?.[1] ?? "";
   return quote(`${field("namespace")}.${field("name")}`);
 }
-
