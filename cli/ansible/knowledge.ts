@@ -12,6 +12,8 @@ import { isMap, type Value } from "../../apis/values/value.ts";
  */
 export type Use = "structure" | "truth" | "type" | "print" | "mode" | "status";
 
+export const ANY_FIELD = "*";
+
 /** Names are Ansible's, and values are as they were written, before any translation. */
 export class Knowledge {
   private readonly definitions = new Map<string, Set<Value>>();
@@ -23,6 +25,7 @@ export class Knowledge {
   hasSecrets = false;
   /** For each variable that is read, whether every reader can do without it. */
   private readonly reads = new Map<string, boolean>();
+  private readonly fields = new Map<string, Set<string>>();
   private readonly uses = new Map<string, Set<Use>>();
   /** The inventory's groups that tend names or orders otherwise. */
   readonly alteredGroups = new Set<string>();
@@ -68,6 +71,19 @@ export class Knowledge {
 
   use(name: string, use: Use): void {
     addTo(this.uses, name, use);
+  }
+
+  readField(name: string, field: string): void {
+    addTo(this.fields, name, field);
+  }
+
+  /** Whether a template may read this field of the variable. */
+  mayRead(name: string, field: string): boolean {
+    const fields = this.fields.get(name);
+    return (
+      fields !== undefined &&
+      (fields.has(field) || (fields.has(ANY_FIELD) && this.words.has(field)))
+    );
   }
 
   usesOf(name: string): Use[] {

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { statuses, workbench } from "../engine/support/workbench.ts";
+import { logsOf, statuses, workbench } from "../engine/support/workbench.ts";
 
 function isRunning(pid: number) {
   try {
@@ -104,4 +104,33 @@ test("user runs a command as that user, or not at all", async () => {
     - shell: {run: 'echo "$(id -un) $USER" > /dev/stdout', user: daemon}
       failedWhen: result.stdout != "daemon daemon"`);
   expect(report.status).toBe(process.geteuid?.() === 0 ? "succeeded" : "failed");
+});
+
+test("expand fills in variables and homes, and finds wildcards among planned files too", async () => {
+  const { apply, plan } = workbench({ "old/.a.log": "" });
+  const spec = `steps:
+    - {command: {run: echo $A ~/b $UNSET, expand: true}, env: {A: a, HOME: /h}, register: on}
+    - {command: echo $A ~/b, env: {A: a}, register: off}
+    - command: {run: "true", creates: "{{ root }}/*/*.log", expand: true}
+    - file: {path: "{{ root }}/old/b.log", content: ""}
+    - command: {run: "true", creates: "{{ root }}/*/*.log"}
+    - log: "{{ on.stdout }}, {{ off.stdout }}"`;
+  const guarded = `steps:
+    - file: {path: "{{ root }}/old/c.new", content: ""}
+    - command: {run: "true", cwd: "{{ root }}", creates: "o?d/*.new", expand: true}`;
+  expect(statuses(await plan(guarded))).toBe("changed unchanged");
+  const report = await apply(spec);
+  expect(statuses(report)).toBe("changed changed changed changed changed unchanged");
+  expect(logsOf(report)).toEqual(["a /h/b $UNSET, $A ~/b"]);
+});
+
+test("a script runs from a file that is gone afterwards, and its status is the step's", async () => {
+  const { apply } = workbench();
+  const report = await apply(`steps:
+    - script: {content: "#!/bin/sh\\necho $0 $1; exit 3", args: "{{ '$(a) b' }}", details: true}
+      register: ran
+      ignoreErrors: true
+    - log: "{{ ran.rc }} {{ ran.stdout }} {{ ran.delta }}"`);
+  const [, path = ""] = /^3 (\S+) \$\(a\) b 0:00:\d\d\.\d{6}$/.exec(logsOf(report).join()) ?? [];
+  expect([path, existsSync(path)]).toEqual([expect.stringContaining("tend-script"), false]);
 });

@@ -30,7 +30,7 @@ export const command: Converter = {
       ...shared,
       expand: expands || shared.expand,
     };
-    return stepOf("command", parameters, task, statusOfMissingProgram(task));
+    return stepOf("command", parameters, task, fieldsIfMissing(task));
   },
 };
 
@@ -45,8 +45,13 @@ function respelled(line: Sourced): Sourced {
   return new Sourced(text, line.source);
 }
 
-function statusOfMissingProgram({ site, written }: Task): Record<string, Value> {
+/** Ansible tells of a program that is not there as Python does, and tend as a shell does. */
+function fieldsIfMissing({ site, written }: Task): Record<string, Value> {
   const uses = site.importing.knowledge.usesOf(textOf(written.get("register")) ?? "");
-  if (!uses.includes("status")) return {};
-  return { rc: "{{ 2 if result.stderr is match('there is no program') else result.rc }}" };
+  const isMissing = "result.stderr is match('there is no program')";
+  const otherwise = "'non-zero return code' if result.rc else ''";
+  return {
+    ...(uses.includes("status") && { rc: `{{ 2 if ${isMissing} else result.rc }}` }),
+    msg: `{{ '[Errno 2] No such file or directory' if ${isMissing} else ${otherwise} }}`,
+  };
 }

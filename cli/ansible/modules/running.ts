@@ -5,6 +5,7 @@ import { flagOf } from "./arguments.ts";
 import { step, type Step, type Task } from "./converter.ts";
 
 const DETAILS = ["cmd", "start", "end", "delta"];
+const MESSAGE = "{{ 'non-zero return code' if result.rc else '' }}";
 const RELATIVE = /^[\w.]/;
 /** Signs that a command reads or writes in the folder where it starts. */
 const USES_FOLDER =
@@ -35,20 +36,23 @@ export function whereAndWhether(
     removes: args.take("removes"),
     expand: guards.some(isPattern) || undefined,
     readOnly: isReadOnly(task) || undefined,
-    details:
-      DETAILS.some((field) => task.isRead(field) && isReadOfResult(field, task)) || undefined,
+    details: DETAILS.some((field) => reads(task, field)) || undefined,
   };
 }
 
-function isReadOfResult(field: string, { site }: Task): boolean {
-  return site.importing.knowledge.usesOf(field).length > 0;
+/** Whether some template may read this field of this very task's result. */
+export function reads({ site, written }: Task, field: string): boolean {
+  return site.importing.knowledge.mayRead(textOf(written.get("register")) ?? "", field);
 }
 
 function folderOf(task: Task): Value | undefined {
   const folder = task.args.take("chdir");
   if (typeof folder !== "string") return folder;
   const samples = samplesIn(task, "chdir");
-  const isRelative = samples.length > 0 && samples.every((path) => RELATIVE.test(path));
+  const isRelative =
+    !/\| *d(?:efault)?\(/.test(folder) &&
+    samples.length > 0 &&
+    samples.every((path) => RELATIVE.test(path));
   return isRelative ? `~/${folder}` : folder.replace(/^\$(?:HOME\b|\{HOME\})/, "~");
 }
 
@@ -80,12 +84,13 @@ export function stepOf(
   task: Task,
   fields: Record<string, Value> = {},
 ): Step {
-  if (task.args.flag("strip_empty_ends") === false && task.isRead("stdout")) {
+  if (task.args.flag("strip_empty_ends") === false && reads(task, "stdout")) {
     task.differs("its output loses the newlines at its end");
   }
   const given = step(parameters);
   const [only] = given.size === 1 && given.has("run") ? given.values() : [];
-  const derive = task.derive({ ...outputIfNeedless(given), ...fields });
+  const all = Object.entries({ ...outputIfNeedless(given), msg: MESSAGE, ...fields });
+  const derive = task.derive(Object.fromEntries(all.filter(([field]) => reads(task, field))));
   return step({ [module]: only ?? given, derive });
 }
 

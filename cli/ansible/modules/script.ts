@@ -5,7 +5,7 @@ import { textOf } from "../../../apis/values/value.ts";
 import { Gap } from "../report.ts";
 import { expressionOf, translateCommand } from "../templates/index.ts";
 import { FREE_FORM, step, type Converter } from "./converter.ts";
-import { whereAndWhether } from "./running.ts";
+import { reads, whereAndWhether } from "./running.ts";
 
 /** The script's path, perhaps in quotes, and then its arguments. */
 const LINE = /^\s*(?:"([^"]*)"|'([^']*)'|((?:\{\{.*?\}\}|\S)+))\s*(.*?)\s*$/s;
@@ -26,7 +26,7 @@ export const script: Converter = {
       throw new Gap(`the script ${name} is not text in UTF-8`);
     }
 
-    if (task.isRead("stdout")) task.differs("its output no longer ends in a newline");
+    if (reads(task, "stdout")) task.differs("its output no longer ends in a newline");
     const executable = args.raw("executable");
     const parameters = step({
       content: content ?? `{{ lookup('file', ${expressionOf(path)}) }}`,
@@ -34,10 +34,9 @@ export const script: Converter = {
       executable: executable && translateCommand(executable, "shell", site),
       ...whereAndWhether(task, rest),
     });
-    // Ansible says that it skipped a script which it had no need to run.
-    const isGuarded = parameters.has("creates") || parameters.has("removes");
-    const skipped = "{{ not (result.changed or result.failed) }}";
-    const derive = isGuarded ? task.derive({ skipped }) : undefined;
-    return step({ script: parameters, derive });
+    if (task.written.has("register") && (parameters.has("creates") || parameters.has("removes"))) {
+      task.differs("where it need not run, its result is unchanged, and no longer skipped");
+    }
+    return step({ script: parameters });
   },
 };

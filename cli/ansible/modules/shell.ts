@@ -3,7 +3,7 @@ import { textOf } from "../../../apis/values/value.ts";
 import { Gap } from "../report.ts";
 import { isTemplate, translateCommand } from "../templates/index.ts";
 import { FREE_FORM, type Converter } from "./converter.ts";
-import { inputOf, stepOf, whereAndWhether } from "./running.ts";
+import { inputOf, reads, stepOf, whereAndWhether } from "./running.ts";
 
 const POSIX_SHELL = /(?:^|\/)(?:ba|da|a|k)?sh$/;
 
@@ -22,7 +22,7 @@ export const shell: Converter = {
     if (module === "shell") {
       return stepOf("shell", { ...own, stdin: inputOf(task), ...whereAndWhether(task, run) }, task);
     }
-    if (task.isRead("stdout")) task.differs("its output no longer ends in a newline");
+    if (reads(task, "stdout")) task.differs("its output no longer ends in a newline");
     const { cwd, readOnly } = whereAndWhether(task, run);
     // Ansible takes no notice of the guards of raw.
     args.pass("stdin");

@@ -1,5 +1,6 @@
 // Filters and tests that tend lacks, or that find something else in its results.
 import { Problem } from "../../../apis/problem.ts";
+import { isMap, type Value } from "../../../apis/values/value.ts";
 import { FILTERS, TESTS } from "../../../engine/template/builtins.ts";
 import type { Catalogue } from "../../../engine/template/runtime/builtin.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
@@ -43,6 +44,26 @@ export function unknownRule(node: Expr, rewriter: Rewriter): Code | undefined {
     refusalBy(node.typename === "Filter" ? FILTERS : TESTS, name) ??
     (catalogue && named !== undefined ? refusalBy(catalogue, named) : undefined);
   return reason === undefined ? undefined : rewriter.gap(node, reason);
+}
+
+/** tend's keys are all text. This only reports. */
+export function keysRule(node: Expr, rewriter: Rewriter): undefined {
+  const name = appliedName(node, "Filter");
+  if (node.typename !== "Filter" || !/^(?:dictsort|to_(?:nice_)?yaml|to_nice_json)$/.test(name))
+    return;
+  const guesses = guesserOf(rewriter.setting.site.importing).of(node.input);
+  if (!guesses.some(({ written = null }) => hasNumbersAsKeys(written))) return;
+  rewriter.differs(
+    node,
+    `keys that are numbers are text to "${name}", which may sort or quote them otherwise`,
+  );
+}
+
+function hasNumbersAsKeys(value: Value): boolean {
+  if (Array.isArray(value)) return value.some(hasNumbersAsKeys);
+  return (
+    isMap(value) && [...value].some(([key, part]) => /^\d+$/.test(key) || hasNumbersAsKeys(part))
+  );
 }
 
 /** The test of `x is not TEST` has no text of its own, so a rule for it needs this one. */

@@ -14,8 +14,9 @@ import {
   quote,
   tight,
 } from "./code.ts";
+import { edited } from "./edits.ts";
 import { appliedName, literalText, soleExpressionOf } from "./shapes.ts";
-import { edited, isExpression, nodesIn, parsed, Source } from "./source.ts";
+import { isExpression, nodesIn, parsed, Source } from "./source.ts";
 import { kindOfFilter } from "./yields.ts";
 
 /**

@@ -71,7 +71,7 @@ export function withoutPrefix(key: Expr, rewriter: Rewriter): Code | undefined {
   if (own !== undefined) {
     if (!own.startsWith(PREFIX)) return undefined;
     const written = rewriter.code(key);
-    return { ...written, text: written.text.replace(PREFIX, "") };
+    return { ...written, text: written.text.replace(PREFIX, "").replace(/^'' ~ /, "") };
   }
   const isJoined = key.typename === "Add" || key.typename === "Concat";
   if (isJoined && literalText(key.left) === PREFIX) return rewriter.code(key.right);

@@ -4,30 +4,13 @@ import type { Expr, Statement } from "../../../engine/template/syntax/tree.ts";
 import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Importing } from "../importing.ts";
 import type { Knowledge } from "../knowledge.ts";
-import {
-  ANY_TEXT,
-  distinct,
-  type Guess,
-  joined,
-  looksLiteral,
-  ONE_WORD,
-  sampleOf,
-  SOME_TEXT,
-  OF_PROJECT,
-  text,
-} from "./samples.ts";
-import { accessOf, appliedName, lookupOf, rootOf, soleExpressionOf } from "./shapes.ts";
+import { ofCall, ofFilter, ofOperation } from "./operations.ts";
+import { ANY_TEXT, distinct, type Guess, joined, looksLiteral, OF_PROJECT } from "./samples.ts";
+import { ofKind, sampleOf, SOME_TEXT, text, UNKNOWN } from "./samples.ts";
+import { accessOf, appliedName, rootOf, soleExpressionOf } from "./shapes.ts";
 import { parsed, Source } from "./source.ts";
-import { kindOfBuiltin, kindOfFilter, kindOfMethod, kindOfResultField } from "./yields.ts";
-import {
-  type Kind,
-  OPEN_FILTERS,
-  PICKING_FILTERS,
-  RESPELLING_FILTERS,
-  TEXT_FILTERS,
-} from "./yields.ts";
+import { kindOfBuiltin, kindOfResultField, TEXT_FILTERS } from "./yields.ts";
 
-const UNKNOWN: Guess[] = [{ kind: "unknown" }];
 const guessers = new WeakMap<Importing, Guesser>();
 
 export function guesserOf(importing: Importing): Guesser {
@@ -43,16 +26,6 @@ export function samplesOf(value: Value, importing: Importing): string[] {
     const items = Array.isArray(guess.written) ? guess.written : undefined;
     return items?.flatMap((item) => guesser.ofValue(item).map(sampleOf)) ?? [sampleOf(guess)];
   });
-}
-
-function respelled(sample: string, filter: string): string {
-  if (filter === "lower") return sample.toLowerCase();
-  return sample === ANY_TEXT && filter !== "trim" ? SOME_TEXT : sample;
-}
-
-function ofKind(kind: Kind | "word" | undefined): Guess[] | undefined {
-  if (kind === "word") return [text(ONE_WORD)];
-  return kind && [kind === "text" ? text(ANY_TEXT) : { kind }];
 }
 
 export class Guesser {
@@ -74,7 +47,7 @@ export class Guesser {
       const root = parsed(() => Source.ofTemplate(value))?.root;
       if (!root) return UNKNOWN;
       const sole = soleExpressionOf(root);
-      if (TEXT_FILTERS.has(appliedName(sole, "Filter"))) return [text(ANY_TEXT)];
+      if (TEXT_FILTERS.has(appliedName(sole, "Filter"))) return [text(SOME_TEXT)];
       return (sole ? this.of(sole) : this.printedBy(root)).map((guess) =>
         looksLiteral(guess)
           ? { kind: /^[TF]/.test(guess.sample ?? "") ? "boolean" : "collection" }
@@ -97,7 +70,12 @@ export class Guesser {
       case "Subscript":
         return this.ofEntry(node.target, accessOf(node)?.name);
       case "Filter":
-        return this.ofFilter(node.input, appliedName(node, "Filter"), node.applied.args.positional);
+        return ofFilter(
+          node.input,
+          appliedName(node, "Filter"),
+          node.applied.args.positional,
+          this,
+        );
       case "Test":
       case "Compare":
       case "Not":
@@ -112,9 +90,9 @@ export class Guesser {
       case "Add":
       case "Mul":
       case "Mod":
-        return this.ofOperation(node.left, node.right, node.typename === "Add");
+        return ofOperation(this.of(node.left), this.of(node.right), node.typename === "Add");
       case "Call":
-        return this.ofCall(node);
+        return ofCall(node);
       case "Slice":
       case "Embedded":
         return UNKNOWN;
@@ -137,19 +115,19 @@ export class Guesser {
     return child.typename === "TemplateData" ? [text(child.value)] : this.of(child);
   }
 
-  private ofAny(nodes: Expr[]): Guess[] {
+  ofAny(nodes: Expr[]): Guess[] {
     return distinct(nodes.flatMap((node) => this.of(node)));
   }
 
   private ofName(name: string): Guess[] {
     const { knowledge } = this;
-    if (name === "omit") return [text("omit")];
+    if (name === "omit") return [text("@omit")];
     if (/^(?:role_path|playbook_dir|inventory_dir)$/.test(name)) return [text(OF_PROJECT)];
     if (!knowledge.isDefined(name)) {
-      const isFact = /^(?:ansible_|hostvars$|groups$|group_names$)/.test(name);
+      const isGiven = /^(?:ansible_|hostvars$|groups$|group_names$)/.test(name);
       return (
         ofKind(kindOfBuiltin(name.replace(/^ansible_/, ""))) ?? [
-          { kind: isFact ? "unknown" : "absent" },
+          { kind: isGiven ? "unknown" : "absent" },
         ]
       );
     }
@@ -164,7 +142,7 @@ export class Guesser {
     return this.knowledge.assignersOf(name).some((module) => module !== "set_fact");
   }
 
-  private ofItems(lists: Guess[]): Guess[] {
+  ofItems(lists: Guess[]): Guess[] {
     return lists.flatMap(({ written }) => {
       return Array.isArray(written) ? written.flatMap((item) => this.ofValue(item)) : UNKNOWN;
     });
@@ -193,42 +171,6 @@ export class Guesser {
     );
     const all = distinct([...found, ...field, ...elsewhere]);
     return all.length > 0 ? all : [{ kind: "absent" }];
-  }
-
-  private ofFilter(input: Expr, name: string, args: Expr[]): Guess[] {
-    if (name === "default" || name === "d") {
-      const given = this.of(input).filter(({ kind }) => kind !== "absent");
-      return distinct([...given, ...(args[0] ? this.of(args[0]) : [text("")])]);
-    }
-    if (name === "ternary") return this.ofAny(args);
-    if (name === "mandatory") return this.of(input);
-    if (name === "regex_search") return [text(ANY_TEXT), { kind: "none" }];
-    if (RESPELLING_FILTERS.has(name)) {
-      return this.of(input).map((guess) => text(respelled(sampleOf(guess), name)));
-    }
-    if (kindOfFilter(name) === "text" && !OPEN_FILTERS.has(name)) return [text(SOME_TEXT)];
-    if (!PICKING_FILTERS.has(name)) return ofKind(kindOfFilter(name)) ?? UNKNOWN;
-    if (input.typename === "List") return this.ofAny(input.items);
-    const lists = this.of(input);
-    return lists.every(({ kind }) => kind === "number") ? lists : distinct(this.ofItems(lists));
-  }
-
-  private ofOperation(left: Expr, right: Expr, isSum: boolean): Guess[] {
-    const [first, second] = [this.of(left), this.of(right)];
-    const has = (kind: Kind): boolean => [...first, ...second].some((it) => it.kind === kind);
-    if (first.every(({ kind }) => kind === "number")) return first;
-    if (has("collection") && isSum) return [{ kind: "collection" }];
-    if (has("text")) return isSum ? joined(first, second) : [text(ANY_TEXT)];
-    return has("number") ? [{ kind: "number" }] : UNKNOWN;
-  }
-
-  private ofCall(node: Extract<Expr, { typename: "Call" }>): Guess[] {
-    const lookup = lookupOf(node);
-    if (lookup?.wantsList) return [{ kind: "collection" }];
-    if (lookup)
-      return /^(?:file|template|env|pipe|url)$/.test(lookup.plugin) ? [text(ANY_TEXT)] : UNKNOWN;
-    const { callee } = node;
-    return (callee.typename === "Attribute" && ofKind(kindOfMethod(callee.name))) || UNKNOWN;
   }
 
   /** A definition that is built on itself adds nothing to what it may be. */

@@ -7,13 +7,15 @@ import { variableNamedBy } from "./names.ts";
 import { fetched } from "./outside.ts";
 import { password } from "./passwords.ts";
 import type { Rewriter } from "./rewriter.ts";
-import { keywordOf, literalText, type Lookup, lookupOf } from "./shapes.ts";
+import { appliedName, keywordOf, literalText, type Lookup, lookupOf } from "./shapes.ts";
+import { useOf } from "./uses.ts";
 
 type Counterpart = (lookup: Lookup, node: Expr, rewriter: Rewriter) => Code | undefined;
 
 const COUNTERPARTS = new Map<string, Counterpart>([
   ["vars", variable],
   ["file", encryptedFile],
+  ["template", converted],
   ["env", environment],
   ["inventory_hostnames", hosts],
   ["password", password],
@@ -72,6 +74,18 @@ function encryptedFile(
   const isWhole = rstrip?.typename === "Literal" && rstrip.value === false;
   const text = `lookup('template', ${quote(name).text}, convert_data=false)${isWhole ? "" : ".rstrip()"}`;
   return tight(wantsList ? `[${text}]` : text);
+}
+
+/** Ansible reads a rendering that spells a list or a map as one, wherever the lookup stands. */
+function converted({ args, wantsList }: Lookup, node: Expr, rewriter: Rewriter): Code | undefined {
+  const converts = keywordOf(args, "convert_data");
+  if (wantsList || (converts?.typename === "Literal" && !converts.value)) return undefined;
+  const parent = rewriter.parentOf(node);
+  const shows =
+    parent?.typename === "Set" ||
+    appliedName(parent, "Filter").startsWith("to_") ||
+    useOf(node, rewriter) === "structure";
+  return shows ? filtered(`${rewriter.copy(node).text} | reread`) : undefined;
 }
 
 function environment({ terms }: Lookup, node: Expr, rewriter: Rewriter): undefined {

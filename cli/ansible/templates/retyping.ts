@@ -10,7 +10,7 @@ import { ANY_TEXT, type Guess, looksLiteral } from "./samples.ts";
 import { appliedName, soleExpressionOf } from "./shapes.ts";
 import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import { nodesIn } from "./source.ts";
-import { TEXT_FILTERS } from "./yields.ts";
+import { kindOfFilter, TEXT_FILTERS } from "./yields.ts";
 
 /** What is done with the value that a template yields. */
 export interface Fate {
@@ -48,9 +48,7 @@ export function retypedExpression(node: Expr, code: Code, rewriter: Rewriter, fa
   const isPrinted = isInspected && !isPassedOn(node, rewriter);
   const then = (filter: string): Code => filtered(`${bound(code, "filtered")} | ${filter}`);
 
-  if (isPrinted && guesses.length > 0 && guesses.every(({ kind }) => kind === "number")) {
-    if (!["Symbol", "Attribute", "Subscript"].includes(node.typename)) return then("string");
-  }
+  if (isPrinted && kindOfFilter(appliedName(node, "Filter")) === "number") return then("string");
   const differs = (guess: Guess): boolean =>
     isMisread(guess, fate) || (isPrinted && (guess.kind === "number" || guess.kind === "none"));
   return guesses.some(differs) ? then(filterFor(guesses, fate)) : code;

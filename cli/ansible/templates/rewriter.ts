@@ -5,9 +5,10 @@ import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Site } from "../importing.ts";
 import type { Knowledge } from "../knowledge.ts";
 import { type Binding, bindingOf, bound, type Code, failing } from "./code.ts";
+import { type Edit, edited } from "./edits.ts";
 import { nameAsRead } from "./reserved.ts";
 import { appliedName } from "./shapes.ts";
-import { childrenOf, type Edit, edited, isExpression, type Node, nodesIn } from "./source.ts";
+import { childrenOf, isExpression, type Node, nodesIn } from "./source.ts";
 import type { Source } from "./source.ts";
 
 /** Yields what stands for the node in tend, or undefined if the node is none of its business. */

@@ -26,6 +26,13 @@ export function text(sample: string): Guess {
   return { kind: "text", sample: sample.length > LONGEST_SAMPLE ? ANY_TEXT : sample };
 }
 
+export const UNKNOWN: Guess[] = [{ kind: "unknown" }];
+
+export function ofKind(kind: Kind | "word" | undefined): Guess[] | undefined {
+  if (kind === "word") return [text(ONE_WORD)];
+  return kind && [kind === "text" ? text(ANY_TEXT) : { kind }];
+}
+
 export function distinct(guesses: Guess[]): Guess[] {
   const all = [
     ...new Map(guesses.map((it) => [it.written ?? `${it.kind} ${it.sample}`, it])).values(),

@@ -2,17 +2,13 @@
 import { Problem } from "../../../apis/problem.ts";
 import type { Origin } from "../../../engine/template/contract.ts";
 import { DEFAULT_DIALECT, HEADER, readHeader } from "../../../engine/template/syntax/dialect.ts";
-import { Lexer, type Token } from "../../../engine/template/syntax/lexer.ts";
-import { TemplateParser } from "../../../engine/template/syntax/template-parser.ts";
+import type { Token } from "../../../engine/template/syntax/lexer.ts";
 import type { Body, Expr, Statement } from "../../../engine/template/syntax/tree.ts";
 import { partsOf } from "../../../engine/template/syntax/walk.ts";
+import type { Span } from "./edits.ts";
+import { NotingLexer, NotingParser } from "./noting-parser.ts";
 
 export type Node = Statement | Expr;
-
-export interface Span {
-  from: number;
-  to: number;
-}
 
 const STATEMENTS = [
   ...["NodeList", "Output", "If", "For", "Set", "SetBlock", "FilterBlock", "With", "Macro"],
@@ -30,66 +26,6 @@ export function childrenOf(node: Node): Node[] {
 /** The node itself, and all inside it. */
 export function nodesIn(node: Node): Node[] {
   return [node, ...childrenOf(node).flatMap(nodesIn)];
-}
-
-class NotingLexer extends Lexer {
-  readonly read: Token[] = [];
-
-  override nextToken(): Token | null {
-    const token = super.nextToken();
-    if (token) this.read.push(token);
-    return token;
-  }
-}
-
-class NotingParser extends TemplateParser {
-  /** Of atoms, with any brackets around them. */
-  readonly primaries = new Map<Expr, Span>();
-  readonly atoms = new Map<Expr, Span>();
-  readonly ends = new Map<Expr, number>();
-  readonly bindings: Token[] = [];
-  private readonly starts: Token[] = [];
-  declare protected readonly lexer: NotingLexer;
-
-  private get endOfRead(): number {
-    this.peekToken();
-    return this.lexer.read.at(-2)?.to ?? 0;
-  }
-
-  protected override parsePrimary(): Expr {
-    this.starts.push(this.next);
-    return super.parsePrimary();
-  }
-
-  protected override parsePostfix(atom: Expr): Expr {
-    const first = this.starts.pop() ?? this.next;
-    const span = { from: first.from, to: this.endOfRead };
-    const isBracketed = first.type === "operator" && first.value === "(";
-    if (!isBracketed || (atom.typename === "Tuple" && !this.atoms.has(atom))) {
-      this.atoms.set(atom, span);
-    }
-    this.primaries.set(atom, span);
-    return super.parsePostfix(atom);
-  }
-
-  protected override onOperand(node: Expr): void {
-    // The number of `a.0` is read as no primary.
-    if (node.typename === "Subscript" && !this.ends.has(node) && this.isBareIndex(node.key)) {
-      this.peekToken();
-      const { from, to } = this.lexer.read.at(-2) ?? this.next;
-      this.atoms.set(node.key, { from, to });
-    }
-    if (!this.ends.has(node) && !this.primaries.has(node)) this.ends.set(node, this.endOfRead);
-  }
-
-  private isBareIndex(key: Expr): boolean {
-    return key.typename === "Literal" && !this.atoms.has(key);
-  }
-
-  protected override expectNewName(): string {
-    this.bindings.push(this.next);
-    return super.expectNewName();
-  }
 }
 
 /** Making one throws the engine's Problem for text that does not parse. */
@@ -180,24 +116,6 @@ export class Source<Root extends Body | Expr = Body | Expr> {
   private endOf(node: Expr): number {
     return this.parser.ends.get(node) ?? 0;
   }
-}
-
-export interface Edit extends Span {
-  text: string;
-}
-
-/** The edits must not overlap. */
-export function edited(
-  text: string,
-  edits: Edit[],
-  { from, to }: Span = { from: 0, to: text.length },
-): string {
-  let [result, position] = ["", from];
-  for (const edit of edits.toSorted((a, b) => a.from - b.from)) {
-    result += text.slice(position, edit.from) + edit.text;
-    position = edit.to;
-  }
-  return result + text.slice(position, to);
 }
 
 /** Undefined for text that does not parse. */

@@ -4,7 +4,13 @@ import { compileTemplate, hasTemplateSyntax } from "../../../engine/template/ind
 import type { Body, Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Site } from "../importing.ts";
 import { Gap } from "../report.ts";
-import { negationRule, resultsRule, skippedItemsRule, unknownRule } from "./applications.ts";
+import {
+  keysRule,
+  negationRule,
+  resultsRule,
+  skippedItemsRule,
+  unknownRule,
+} from "./applications.ts";
 import { type Code, failingTemplate } from "./code.ts";
 import { codeOf } from "./expressions.ts";
 import { factsRule } from "./facts.ts";
@@ -31,6 +37,7 @@ const RULES: Rule[] = [
   resultsRule,
   skippedItemsRule,
   negationRule,
+  keysRule,
   unknownRule,
 ];
 

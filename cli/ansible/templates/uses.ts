@@ -1,6 +1,6 @@
 // Tells Knowledge what a template does with each variable and entry that it names.
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
-import type { Use } from "../knowledge.ts";
+import { ANY_FIELD, type Use } from "../knowledge.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { accessOf, appliedName, wordsOf } from "./shapes.ts";
 import { isExpression, type Node, nodesIn } from "./source.ts";
@@ -17,12 +17,24 @@ const METHODS_OF_MAPS = wordsOf("items keys values get");
 export function noteUses(rewriter: Rewriter): void {
   for (const node of nodesIn(rewriter.source.root).filter(isExpression)) {
     const name = node.typename === "Symbol" ? node.value : accessOf(node)?.name;
-    if (name !== undefined) rewriter.knowledge.use(name, useOf(node, rewriter));
+    if (name !== undefined) {
+      rewriter.knowledge.use(name, useOf(node, rewriter));
+      noteField(name, node, rewriter);
+    }
     if (node.typename === "Compare" && asksForMissingProgram(node)) {
       const result = nodesIn(node).find((it) => it.typename === "Symbol");
       rewriter.knowledge.use(result?.value ?? "", "status");
     }
   }
+}
+
+/** Whoever takes a map whole, or the results of its loop, may read any field. */
+function noteField(name: string, node: Expr, rewriter: Rewriter): void {
+  const parent = rewriter.parentOf(node);
+  if (parent?.typename === "Test") return;
+  const access = parent && accessOf(parent);
+  const field = access?.target === node && access.name !== "results" ? access.name : undefined;
+  rewriter.knowledge.readField(name, field ?? ANY_FIELD);
 }
 
 /** Its `rc` is 2 in Ansible, and 127 in tend. */
@@ -33,7 +45,7 @@ function asksForMissingProgram(comparison: Expr): boolean {
   return parts.some((it) => accessOf(it)?.name === "rc") && parts.some(isStatus);
 }
 
-function useOf(node: Expr, rewriter: Rewriter): Use {
+export function useOf(node: Expr, rewriter: Rewriter): Use {
   const parent = rewriter.parentOf(node);
   switch (parent?.typename) {
     case "Output":

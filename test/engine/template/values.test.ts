@@ -129,3 +129,16 @@ describe("renderPieces", () => {
     ["{% for _ in [1] %}a{% include 'part' %}{% endfor %}", ["ab", ["$x"]]],
   ])("%s", (text, expected) => expect(pieces(text)).toEqual(expected));
 });
+
+test.each([
+  [`'[1, -2.5, "a", null, {"b": true}]' | reread`, '[1, -2.5, "a", null, {"b": true}]'],
+  [
+    "['True', 'true', '[a]', '[1', 1, none, [1]] | map('reread')",
+    '[true, "true", "[a]", "[1", "1", "", [1]]',
+  ],
+  ["['Yes', 'false', 'on'] | map('reread', words=true)", '[true, false, "on"]'],
+  ["[vars['a' ~ 'b'], 'ab' in vars, vars.c is defined]", "[1, true, false]"],
+  ["['1.9', '1.10', '1.2'] | version_sort(reverse=true)", '["1.10", "1.9", "1.2"]'],
+])("%s is %s", (expression, json) => {
+  expect(render(`{{ (${expression}) | to_json }}`, { ab: 1n })).toBe(json);
+});
