@@ -1,11 +1,11 @@
 import { randomBytes } from "node:crypto";
 import { closeSync, constants, fchmodSync, fchownSync, fstatSync, fsyncSync } from "node:fs";
-import { existsSync, ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
-import { createReadStream, writeFileSync } from "node:fs";
+import { ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 import { failureOf, type Host } from "../../engine/module/index.ts";
 import { runAsUser } from "../accounts/acting.ts";
+import { backupNameOf, copyInto } from "./backups.ts";
 import { copyExtendedAttributes } from "./extended-attributes.ts";
 import {
   requireOpenedAt,
@@ -76,20 +76,10 @@ export async function writeContent(
   }
 }
 
-/** Its name ends in "~", which no `conf.d` takes in. */
 async function backUp({ path, old }: Pick<Rewrite, "path" | "old">): Promise<void> {
   if (!old) return;
-  const local = new Date(Date.now() - new Date().getTimezoneOffset() * 60_000);
-  const time = local.toISOString().slice(0, 19).replace("T", "@");
-  let number = process.pid;
-  while (existsSync(`${path}.${number}.${time}~`)) number += 1;
-  const copy = async (descriptor: number): Promise<void> => {
-    const fd = openSync(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
-    for await (const chunk of createReadStream("", { fd }))
-      writeFileSync(descriptor, chunk as Buffer);
-  };
-  const content = old.content ?? copy;
-  await writeCandidate(`${path}.${number}.${time}~`, { path, old, content, attributes: old });
+  const content = old.content ?? ((descriptor: number) => copyInto(descriptor, path));
+  await writeCandidate(backupNameOf(path), { path, old, content, attributes: old });
 }
 
 async function writeCandidate(candidate: string, rewrite: Rewrite<Buffer | Filler>): Promise<void> {

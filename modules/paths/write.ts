@@ -138,7 +138,10 @@ async function removeTree(path: string, host: Host): Promise<void> {
     });
   }
   const user = await actingUser(host);
-  if (!user) return rmSync(path, { recursive: true });
+  if (!user) {
+    rmSync(path, { recursive: true });
+    return;
+  }
   // What is in it may not all be the user's to remove.
   const result = await host.run(requestAs(user, { argv: ["/bin/rm", "-rf", "--", path] }, host));
   if (result.rc !== 0) throw new Problem(failureOf(`the removal of ${path}`, result));

@@ -8,6 +8,7 @@ import type { TestHost } from "./host.ts";
 const NOISE = Object.values({
   "not on the disk": /^\/(dev|proc|run|sys)$/,
   "a host's identity": /^\/etc\/machine-id$/,
+  "backups, which are named by the time": /\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~$/,
   logs: /^\/var\/log\/(apt|journal|(alternatives|dpkg)\.log|faillog|lastlog|[bw]tmp)$/,
   caches: /^\/var\/cache\/(apt|debconf|ldconfig|man|PackageKit)$|\/__pycache__$/,
   "apt's lists": /^\/var\/lib\/(apt\/(lists|periodic)|PackageKit)$/,
