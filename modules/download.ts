@@ -1,11 +1,11 @@
 import { Problem } from "../apis/problem.ts";
 import { duration, flag, oneOf, size } from "../apis/schema/fields.ts";
 import { defineResource, presence, type Claim } from "../engine/module/index.ts";
-import { checksumOrList, nameIn, presentChecksum, resolveChecksum } from "./downloads/inquiry.ts";
+import { checksumOrList, nameIn } from "./downloads/checksums.ts";
+import { wantedChecksum } from "./downloads/inquiry.ts";
 import { DOWNLOAD, type DownloadOptions } from "./downloads/kind.ts";
 import { ATTRIBUTE_PARAMETERS, wantAttributes, type AttributeWish } from "./paths/attributes.ts";
 import { FILE_PARAMETERS, MAKING_PARAMETERS, prepareEdit } from "./paths/editing.ts";
-import { plannedAt } from "./paths/kind.ts";
 import { locateAsUser, locateToRemove, reachOfPath, requireParent } from "./paths/locate.ts";
 import { ON_ATTRIBUTES, ON_WRITING } from "./paths/notes.ts";
 import { PATH_RESULT, pathResultOf } from "./paths/results.ts";
@@ -41,7 +41,8 @@ export const download = defineResource({
       "is right. If there is no checksum to be had, say `onlyIfMissing`: then a new `url` alone " +
       "fetches nothing, and a revert or a prune cannot tell whether the file has been edited.",
     "With `refresh`, or the URL of a list as `checksum`, each run and plan asks the server what " +
-      "the file should be. For `refresh` that means fetching it, and again if it has changed.",
+      "the file should be. For `refresh` that means fetching it, and again if it has changed. " +
+      "So it does for a checksum that starts with `sha384:`, `sha224:` or `md5:`, unless the file has that.",
     "A revert puts back a replaced file of up to 16 MiB. Give larger ones a version in their name.",
     ON_REDIRECTS,
     ON_ATTRIBUTES,
@@ -105,13 +106,8 @@ export const download = defineResource({
     };
     const maxSize = spec.maxSize ?? DEFAULT_MAX_SIZE;
     const options = { request, validate, maxSize, ...(backup && { backup }) };
-    let checksum = spec.checksum && (await resolveChecksum(spec.checksum, request, host));
-    if (checksum === undefined && refresh && place.exists) {
-      // A file that a plan has changed would be new by now.
-      const since = refresh === "ifNewer" ? place.id : undefined;
-      const isNew = since !== undefined && plannedAt(place.id, host) !== undefined;
-      checksum = isNew ? undefined : await presentChecksum(options, since, host);
-    }
+    const question = { request, maxSize, refresh, checksum: spec.checksum };
+    const checksum = await wantedChecksum(question, place, host);
     const onlyIfMissing = spec.onlyIfMissing || checksum === undefined;
     const wish = { url: shownUrl(url), checksum, onlyIfMissing, attributes };
     return [{ id: place.id, part: "whole", wish, options }];

@@ -25,12 +25,7 @@ export function fetchInto(descriptor: number, origin: Origin, host: Host): Promi
     });
     const found = `${algorithm}:${hash.digest("hex")}`;
     if (checksum !== undefined && found !== checksum) {
-      throw new Problem({
-        code: "StepFailed",
-        message: `the ${size} bytes from ${url} have the checksum ${found}, not ${checksum}`,
-        remedy:
-          "Nothing was replaced. Compare the URL and the checksum with what its makers publish.",
-      });
+      throw wrongChecksum(url, size, { found, checksum });
     }
   });
 }
@@ -50,6 +45,18 @@ export async function pour(
     take(chunk);
   }
   return size;
+}
+
+export function wrongChecksum(
+  url: string,
+  size: number,
+  { found, checksum }: { found: string; checksum: string },
+): Problem {
+  return new Problem({
+    code: "StepFailed",
+    message: `the ${size} bytes from ${url} have the checksum ${found}, not ${checksum}`,
+    remedy: "Nothing was replaced. Compare the URL and the checksum with what its makers publish.",
+  });
 }
 
 export function wrongStatus(url: string, status: number): Problem {

@@ -134,10 +134,13 @@ test("without a checksum of its own, a file is compared with the server's, or wi
   await converge(
     `download: {url: "${url}/file", path: @/a, refresh: always}`,
     `download: {url: "${url}/file", path: @/b, refresh: ifNewer}`,
+    `download: {url: "${url}/file", path: @/c, checksum: "sha384:${sum("new", "sha384")}"}`,
     `download: {url: "${url}/file", ${listed}}`,
   );
-  expect(tree()).toMatchObject({ a: "644 new", b: "644 old", "d/file": "644 new" });
+  expect(tree()).toMatchObject({ a: "644 new", b: "644 old", c: "644 new", "d/file": "644 new" });
   expect(await refusal(`download: {url: "${url}/unlisted", ${listed}}`)).toMatch("lists no such");
+  const wrong = `download: {url: "${url}/file", path: @/b, checksum: "md5:${sum("other", "md5")}"}`;
+  expect(await refusal(wrong)).toMatch(`have the checksum md5:${sum("new", "md5")}`);
 });
 
 test("a step's env names its proxy, and the hosts that need none", async () => {

@@ -159,7 +159,7 @@ ini takes no second line in a value:
   fails: more than one line
 
 line replaces only one match, or goes first:
-  start: { f: "644 a=1\na=2\nb=1\nb=2" }
+  start: { f: "644 a=1\na=2\nb=1\nb=2\n" }
   steps: |
     - line: {path: @/f, match: ^a=, line: a=0, only: first}
     - line: {path: @/f, match: '^(b)=\d\s', line: '\1=9', only: last, backrefs: true}

@@ -80,7 +80,7 @@ function ageOf(task: Task): object {
     },
     (it) => {
       const text = `${it} | string | lower${isNewer ? " | replace('-', '')" : ""}`;
-      const inUnits = `${text} | regex_replace('^([0-9]+)$', '\\\\1s')`;
+      const inUnits = `${text} | regex_replace('(?<=[0-9])$', 's')`;
       return mayBe(task, "age", /w$/i)
         ? `((${text})[:-1] | int * 7) ~ 'd' if (${text}).endswith('w') else ${inUnits}`
         : inUnits;

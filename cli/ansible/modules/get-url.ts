@@ -54,9 +54,6 @@ export const getUrl: Converter = {
 function checksumOf(task: Task): Value | undefined {
   const name = task.args.has("checksum") ? "checksum" : "sha256sum";
   const checksum = task.args.take(name);
-  if (/^(?:md5|sha224|sha384):/i.test(textOf(checksum) ?? "")) {
-    throw task.args.gap(name, "must be of SHA-1, SHA-256 or SHA-512");
-  }
   const mayBeEmpty = isTemplate(checksum) && checksum.startsWith("{") && mayBe(task, name, /^$/);
   if (mayBeEmpty) return `{{ ${expressionOf(checksum)} or omit }}`;
   return checksum === "" ? undefined : checksum;

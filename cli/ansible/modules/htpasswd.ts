@@ -32,7 +32,9 @@ export const htpasswd: Converter = {
         `the password is hashed anew, with ${scheme} and a salt made of the path and the name`,
       );
       const salt = `((${expressionOf(path)} ~ ${expressionOf(name)}) | hash('sha256'))[:8]`;
-      const hash = `${expressionOf(args.require("password"))} | password_hash('${scheme}', ${salt})`;
+      // A web server works the hash out for every request.
+      const rounds = scheme === "md5" ? "" : ", rounds=5000";
+      const hash = `${expressionOf(args.require("password"))} | password_hash('${scheme}', ${salt}${rounds})`;
       const making = { create, parents: mayLackParents(path) || undefined, newMode: "0644" };
       const line = `${textOf(name) ?? ""}:{{ ${hash} }}`;
       return step({ line: { path, match, line, ...making, ...attributes } });

@@ -11,7 +11,7 @@ test.each([
     "unarchive: {src: /a, dest: /d, remote_src: true, extra_opts: [--xform, s/a/b/]}",
     /^gap .*--xform/,
   ],
-  ["get_url: {url: 'http://example.com/a', dest: /a, checksum: 'md5:00'}", /^gap .*"checksum"/],
+  ["get_url: {url: 'ftp://example.com/a', dest: /a}", /^gap .*"url"/],
   ["git: {repo: /r, dest: /d, version: main}", /^difference .*on no branch/],
   ["wait_for: {port: 80, state: drained}", /^gap .*drained/],
   ["fetch: {src: /f, dest: here}", /^gap .*no controller/],

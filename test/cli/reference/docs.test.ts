@@ -107,7 +107,7 @@ describe("tend docs", () => {
     expect(JSON.parse(await shown("-o", "json")).items).toContainEqual({
       name: "link",
       type: "module",
-      summary: "A symbolic link.",
+      summary: "A symbolic link, or a hard one.",
     });
   });
 

@@ -10,7 +10,7 @@ const NOISE = Object.values({
   "a host's identity": /^\/etc\/machine-id$/,
   "backups, which are named by the time": /\.\d+\.\d{4}-\d\d-\d\d@[\d:]{8}~$/,
   logs: /^\/var\/log\/(apt|journal|(alternatives|dpkg)\.log|faillog|lastlog|[bw]tmp)$/,
-  caches: /^\/var\/cache\/(apt|debconf|ldconfig|man|PackageKit)$|\/__pycache__$/,
+  caches: /^\/var\/cache\/(apt|debconf|ldconfig|man|PackageKit)$|\/(__pycache__|\.rpmdb)$/,
   "apt's lists": /^\/var\/lib\/(apt\/(lists|periodic)|PackageKit)$/,
   "compared as packages": /^\/var\/lib\/(apt\/extended_states|dpkg\/(status(-old)?|triggers))$/,
   "compared as accounts": /^\/etc\/(passwd|g?shadow|group)$/,
@@ -19,6 +19,9 @@ const NOISE = Object.values({
   "Ansible's own": /\/\.ansible(_async)?$|^\/var\/lib\/sudo$/,
   "tend's own": /^\/(var|usr\/local)\/lib\/tend$/,
 });
+
+/** These say when things happened, so only their modes and owners count. */
+const LOGS = /^\/var\/log\//;
 
 /** Started on demand, by one of the tools or by sudo. */
 const PASSING_UNITS = /^(packagekit|polkit|dbus|systemd-|user(-runtime-dir)?@|run-|session-)/;
@@ -53,6 +56,7 @@ export async function differencesBetween(first: Side, second: Side, ignore: RegE
     const [a, b] = [entryAt(path, first.host), entryAt(path, second.host)];
     const found = contrast(path, a?.summary, b?.summary);
     if (a?.type !== b?.type || !(a?.isWritten || b?.isWritten)) return found;
+    if (a?.type === "file" && LOGS.test(path)) return found;
     if (a?.type === "file") return [...found, ...contrastContents(path, first, second)];
     if (a?.type !== "directory") return found;
     const names = [first, second].flatMap(({ host }) => readdirSync(seenIn(host, path)));
