@@ -35,6 +35,9 @@ import { load } from "./load.ts";
 import { locale } from "./locale.ts";
 import { memory } from "./memory.ts";
 import { mount } from "./mount.ts";
+import { mysql } from "./mysql.ts";
+import { mysqlDatabase } from "./mysql-database.ts";
+import { mysqlUser } from "./mysql-user.ts";
 import { netns } from "./netns.ts";
 import { nftables } from "./nftables.ts";
 import { opentofu } from "./opentofu.ts";
@@ -44,6 +47,9 @@ import { packageRepository } from "./package-repository.ts";
 import { packages } from "./packages.ts";
 import { pip } from "./pip.ts";
 import { port } from "./port.ts";
+import { postgresDatabase } from "./postgres-database.ts";
+import { postgresGrant } from "./postgres-grant.ts";
+import { postgresRole } from "./postgres-role.ts";
 import { processModule } from "./process.ts";
 import { read } from "./read.ts";
 import { reboot } from "./reboot.ts";
@@ -110,6 +116,12 @@ export const MODULES: readonly Module[] = [
   packages,
   service,
   services,
+  mysqlDatabase,
+  mysqlUser,
+  mysql,
+  postgresDatabase,
+  postgresRole,
+  postgresGrant,
   container,
   reboot,
   command,

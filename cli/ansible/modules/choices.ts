@@ -7,6 +7,8 @@ import type { Arguments } from "./arguments.ts";
 /** A boolean, or a template that yields one. */
 export type Flag = boolean | string;
 
+export const AS_COMMAND = "it becomes a command, which tend neither repairs nor reverts";
+
 export function mayBeOmitted(value: Value | undefined): boolean {
   return isTemplate(value) && /\bomit\b/.test(value);
 }
@@ -92,6 +94,13 @@ export function chosen(
 export function stateOf(args: Arguments): Value | undefined {
   const state = args.take("state");
   return state === "present" ? undefined : state;
+}
+
+export function updatePasswordOf(args: Arguments): Value | undefined {
+  const value = args.take("update_password");
+  if (!isTemplate(value))
+    return chosen(args, "update_password", { always: null, on_create: "onCreate" });
+  return `{{ ${expressionOr(value, "always")} | replace('on_create', 'onCreate') }}`;
 }
 
 /** For flags that have no counterpart, and mean nothing while they are off. */

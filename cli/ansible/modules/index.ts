@@ -29,13 +29,19 @@ import { assert, debug, fail } from "./messages.ts";
 import { meta } from "./meta.ts";
 import { modprobe } from "./modprobe.ts";
 import { mount } from "./mount.ts";
+import { mysqlDb, mysqlInfo, mysqlQuery, mysqlUser } from "./mysql.ts";
+import { mysqlReplication } from "./mysql-replication.ts";
 import { opensshKeypair } from "./openssh-keypair.ts";
+import { opensslDhparam } from "./openssl-dhparam.ts";
 import { packageConverter } from "./package.ts";
 import { aptKey, rpmKey } from "./package-key.ts";
+import { pacman } from "./pacman.ts";
 import { pamLimits } from "./pam-limits.ts";
+import { pamd } from "./pamd.ts";
 import { pause } from "./pause.ts";
 import { acl, capabilities } from "./permissions.ts";
 import { pip } from "./pip.ts";
+import { postgresqlDb, postgresqlPrivs, postgresqlUser } from "./postgresql.ts";
 import { reboot } from "./reboot.ts";
 import { replace } from "./replace.ts";
 import { script } from "./script.ts";
@@ -43,6 +49,7 @@ import { seboolean, selinux } from "./selinux.ts";
 import { service } from "./service.ts";
 import { setFact } from "./set-fact.ts";
 import { shell } from "./shell.ts";
+import { snap } from "./snap.ts";
 import { slurp, stat } from "./stat.ts";
 import { fetch, synchronize } from "./synchronize.ts";
 import { sysctl } from "./sysctl.ts";
@@ -131,6 +138,20 @@ const ALL: Converter[] = [
   ufw,
   user,
   yumRepository,
+  pacman,
+  snap,
+  opensslDhparam,
+  pamd,
+
+  // Databases
+  mysqlDb,
+  mysqlInfo,
+  mysqlQuery,
+  mysqlUser,
+  mysqlReplication,
+  postgresqlDb,
+  postgresqlPrivs,
+  postgresqlUser,
 ];
 
 export const CONVERTERS = new Map(

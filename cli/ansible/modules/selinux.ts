@@ -1,11 +1,10 @@
 // tend has no modules for SELinux, so these become its own tools, each behind a question.
 import { textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
-import { flagOr, option, switched } from "./choices.ts";
+import { AS_COMMAND, flagOr, option, switched } from "./choices.ts";
 import { step, type Converter, type Step } from "./converter.ts";
 
 const CONFIG = "/etc/selinux/config";
-const AS_COMMAND = "it is a command, which tend neither repairs nor reverts";
 
 export const seboolean: Converter = {
   names: ["seboolean"],

@@ -3,8 +3,7 @@ import { expressionOf, isTemplate } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
 import {
   both,
-  chosen,
-  expressionOr,
+  updatePasswordOf,
   flagOr,
   isOneOf,
   listed,
@@ -89,14 +88,13 @@ export const user: Converter = {
 /** Without `groups`, `exactGroups` would take the user out of all. */
 function isGiven(groups: Value | undefined): Flag {
   if (!isTemplate(groups)) return groups !== undefined;
-  const isNotOmitted = mayBeOmitted(groups) ? "" : ` and ${expressionOf(groups)} != omit`;
-  return `{{ ${expressionOr(groups, null)} is not none${isNotOmitted} }}`;
+  return `{{ ${expressionOf(groups)} not in [none, omit] }}`;
 }
 
 function passwordOf(args: Arguments): Record<string, Value | undefined> {
   return {
     password: args.take("password"),
-    updatePassword: chosen(args, "update_password", { always: "always", on_create: "onCreate" }),
+    updatePassword: updatePasswordOf(args),
     passwordLocked: args.flag("password_lock"),
     passwordMinDays: args.take("password_expire_min"),
     passwordMaxDays: args.take("password_expire_max"),

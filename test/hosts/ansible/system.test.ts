@@ -46,6 +46,14 @@ const RARE: Case[] = [
       "crontab -l; hostname; locale -a; iptables -S; ip6tables -S; findmnt -no OPTIONS /srv/ram; date +%Z",
   },
   {
+    playbook: "databases.yml",
+    packages: ["mariadb-server", "python3-pymysql", "postgresql", "python3-psycopg2"],
+    ignore: [/^\/var\/(lib|log)\/(mysql|postgresql)$/, /^\/etc\/ssl$/],
+    alike: String.raw`mariadb -e "SHOW CREATE DATABASE shop; SHOW DATABASES; SHOW GRANTS FOR shop@localhost; SHOW GRANTS FOR copy"
+      cd /; runuser -u postgres -- psql -d shop -c '\du' -c '\l shop' -c '\dn+'
+      PGPASSWORD="it's \\ secret" psql -h 127.0.0.1 -U shop -c 'SELECT 1'`,
+  },
+  {
     playbook: "firewalls.yml",
     packages: ["ufw"],
     alike: "ufw status verbose",
