@@ -53,7 +53,7 @@ export const aptSource = defineResource({
     mode: ATTRIBUTE_PARAMETERS.mode,
     refresh: flag()
       .default(false)
-      .describe("Refreshes the lists now if the sources have changed, not when next needed."),
+      .describe("Refreshes the lists now if it changes anything, not when next needed."),
   },
   exclusive: [["line", "fields"]],
   needs: [{ anyOf: ["line", "file"] }, { anyOf: ["line", "fields"], state: "present" }],
@@ -68,6 +68,7 @@ export const aptSource = defineResource({
   action: {
     isAsked: ({ refresh }) => refresh,
     followsClaims: () => true,
+    needsChange: true,
     isQuery: () => true,
     describe: () => "refresh the package lists",
     async perform(_, host) {

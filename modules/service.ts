@@ -1,18 +1,12 @@
-import { Problem } from "../apis/problem.ts";
-import {
-  defineResource,
-  finishHandedOver,
-  ownUnit,
-  type Claim,
-  type Host,
-} from "../engine/module/index.ts";
-import { SERVICE_PARAMETERS, jobOf, runningOf } from "./systemd/parameters.ts";
+import { defineResource, type Claim, type Host } from "../engine/module/index.ts";
 import { serviceStatus } from "./service-status.ts";
-import { restartOwn, runJob } from "./systemd/jobs.ts";
-import { UNIT } from "./systemd/kind.ts";
-import { reloadIfNeeded, reloadSystemd } from "./systemd/reloading.ts";
+import { stateOf, UNIT_ACTION } from "./systemd/action.ts";
+import { UNIT, type UnitOptions } from "./systemd/kind.ts";
+import { runningOf, SERVICE_PARAMETERS } from "./systemd/parameters.ts";
+import { cannotStay, isMasked, noUnit, required, wantedAndAbsent } from "./systemd/refusals.ts";
+import { reloadSystemd } from "./systemd/reloading.ts";
+import { IDLE, isBarred, type UnitState } from "./systemd/state.ts";
 import { showAll } from "./systemd/systemctl.ts";
-import { IDLE, isRunning, showUnit, type UnitState } from "./systemd/state.ts";
 import { findUnitFile, isTemplate } from "./systemd/unit-files.ts";
 
 /** In the order in which they fold: a unit is unmasked before it is enabled or started. */
@@ -41,6 +35,8 @@ export const service = defineResource({
       "end of its journal. One that is starting, or that systemd keeps restarting, counts as " +
       "running. `restart` also starts a stopped unit, and is the way to run a one-shot service. " +
       "`reload` leaves a stopped unit alone.",
+    "With `mayEnd`, only a start that systemd itself reports as failed fails the step, and " +
+      "`running: true` runs a one-shot service every time.",
     "It may [restart tend itself](../../restarts.md#restarting-tend).",
     "A plan knows a unit whose file an earlier step writes. One that a package may bring is " +
       "`unknown`.",
@@ -61,7 +57,7 @@ export const service = defineResource({
   ],
   reach: ({ name, action }) => (name === undefined || action ? [] : [{ kind: UNIT, id: name }]),
 
-  async claims(spec, host): Promise<Claim<Wish>[]> {
+  async claims(spec, host): Promise<Claim<Wish, UnitOptions>[]> {
     const id = required(spec.name);
     if (spec.daemonReload) await host.fillCache(() => reloadSystemd(host));
     if (spec.enabled && findUnitFile(id, host)?.canBeEnabled === false) {
@@ -72,8 +68,10 @@ export const service = defineResource({
     const asked = isAbsent
       ? { ...spec, running: false, enabled: false }
       : { ...spec, running: runningOf(spec) };
+    if (spec.mayEnd && asked.running && !(await canStay(id, host))) asked.running = undefined;
     const given = PARTS.filter((part) => asked[part] !== undefined);
-    return given.map((part) => ({ id, part, wish: { [part]: asked[part] } }));
+    const options = spec.mayEnd ? { mayEnd: true } : undefined;
+    return given.map((part) => ({ id, part, wish: { [part]: asked[part] }, options }));
   },
 
   want({ masked, enabled, running }: Wish, current: UnitState | null, id) {
@@ -100,92 +98,13 @@ export const service = defineResource({
     },
   },
 
-  action: {
-    isAsked: (spec) => jobOf(spec) !== undefined,
-    followsClaims: (spec) => spec.daemonReload || PARTS.some((part) => spec[part] !== undefined),
-    isQuery: () => false,
-    describe: (spec) =>
-      spec.action === "daemonReload"
-        ? "reload systemd's unit files"
-        : `${jobOf(spec)} ${spec.name}`,
-
-    async guard(spec, host) {
-      const action = jobOf(spec);
-      if (action === "daemonReload") return undefined;
-      const unit = required(spec.name);
-      const state = await stateOf(unit, host);
-      if (!state) throw noUnit(unit);
-      if (action === "restart" && state.isMasked) throw isMasked(unit);
-      if (spec.action !== "reload" || state.isRunning) return undefined;
-      return { values: new Map(), note: `${unit} is not running, so there is nothing to reload` };
-    },
-
-    async perform(spec, host) {
-      const action = jobOf(spec);
-      if (action === "restart" || action === "reload") {
-        const unit = required(spec.name);
-        const properties = await showUnit(unit, host);
-        await reloadIfNeeded(properties, host);
-        const { Id = unit } = properties;
-        const isOwn = action === "restart" && Id === ownUnit();
-        const job = spec.state === "reloaded" && !isRunning(properties) ? "restart" : action;
-        await (isOwn ? restartOwn(Id, host) : runJob(job, unit, host));
-      } else await reloadSystemd(host);
-      return { values: new Map() };
-    },
-
-    async resume(_spec, _keepsake, host) {
-      await finishHandedOver(host);
-      return { values: new Map() };
-    },
-  },
+  action: UNIT_ACTION,
 });
 
-async function stateOf(unit: string, host: Host): Promise<UnitState | null> {
-  const planned = host.overlay(UNIT).get(unit);
-  return planned === undefined ? UNIT.read(unit, host) : planned;
-}
-
-function required(name: string | undefined): string {
-  if (name !== undefined) return name;
-  throw new Problem({
-    code: "InvalidValue",
-    message: 'service needs "name"',
-    remedy: "Say which unit is meant.",
-  });
-}
-
-function wantedAndAbsent(unit: string): Problem {
-  return new Problem({
-    code: "InvalidValue",
-    message: `${unit} cannot be absent, and also running or enabled`,
-    remedy: 'Leave out "state".',
-  });
-}
-
-function noUnit(unit: string): Problem {
-  return new Problem({
-    code: "NotFound",
-    message: `there is no unit ${unit}`,
-    remedy: "Install its package or write its file in an earlier step, or correct the name.",
-  });
-}
-
-function isMasked(unit: string): Problem {
-  return new Problem({
-    code: "Refused",
-    message: `${unit} is masked`,
-    remedy: 'Give it "masked: false" if it is meant to run.',
-  });
-}
-
-function cannotStay(unit: string): Problem {
-  const [what, remedy] = isTemplate(unit)
-    ? ["a template", `Name an instance, such as ${unit.replace("@", "@main")}.`]
-    : ["a one-shot service", 'Run it with "action: restart", or give it RemainAfterExit=yes.'];
-  return new Problem({
-    code: "Refused",
-    message: `${unit} is ${what}, which cannot be kept running`,
-    remedy,
-  });
+async function canStay(unit: string, host: Host): Promise<boolean> {
+  const state = await stateOf(unit, host);
+  if (state?.runsOnce) return false;
+  if (!state || state.isRunning || !(await isBarred(unit, host))) return true;
+  host.note(`${unit} is not started, since one of its conditions does not hold`);
+  return false;
 }

@@ -1,11 +1,19 @@
+import { existsSync } from "node:fs";
 import { dirname, relative, resolve } from "node:path";
 import { Problem } from "../apis/problem.ts";
-import { matching } from "../apis/schema/fields.ts";
-import { defineResource, type Claims, type Facet, type Host } from "../engine/module/index.ts";
+import { flag, matching } from "../apis/schema/fields.ts";
+import {
+  defineResource,
+  type Claims,
+  type Facet,
+  type Host,
+  type ResourceKind,
+} from "../engine/module/index.ts";
 import { asFile, wantFile } from "./paths/editing.ts";
 import { PATH, readPlanned } from "./paths/kind.ts";
 import { locate } from "./paths/locate.ts";
 import { wrongType, type PathState } from "./paths/state.ts";
+import { hasTool, runTool } from "./system/tools.ts";
 
 const ZONES = "/usr/share/zoneinfo";
 
@@ -16,6 +24,21 @@ const NAME_FILE: Facet<PathState, string> = {
     const file = asFile(current, id);
     return file && wantFile(Buffer.from(`${name}\n`), { initial: file }, file);
   },
+};
+
+const BY_TIMEDATED: ResourceKind<{ name: string }> = {
+  name: "timezone",
+  read(id, host) {
+    const link = readPlanned(id, host);
+    return link?.type === "link" ? { name: link.target.replace(/.*\/zoneinfo\//, "") } : null;
+  },
+  async write({ after }, host) {
+    await runTool(["timedatectl", "set-timezone", "--", after?.name ?? "UTC"], host);
+  },
+  view: ({ before, after }) => ({
+    lines: [`time zone: ${before?.name ?? "none"} -> ${after?.name ?? "UTC"}`],
+  }),
+  watched: (id) => [id],
 };
 
 export const timezone = defineResource({
@@ -29,7 +52,7 @@ export const timezone = defineResource({
       "that is running, such as cron, may keep the old zone until it is restarted.",
   ],
   kind: PATH,
-  facets: { name: NAME_FILE },
+  facets: { name: NAME_FILE, timedated: { kind: BY_TIMEDATED, want: (name) => ({ name }) } },
   subject: ["name"],
   shorthand: "name",
   parameters: {
@@ -41,11 +64,17 @@ export const timezone = defineResource({
         also: [],
       },
     ).describe("A zone in `/usr/share/zoneinfo`."),
+    timedatectl: flag()
+      .default(false)
+      .describe("Leaves the files to `timedatectl`, on a host that has it and D-Bus."),
   },
 
-  claims({ name }, host): Claims<string> {
+  claims({ name, timedatectl }, host): Claims<string> {
     requireZone(name, host);
     const link = locate("/etc/localtime", host, { follow: false });
+    if (timedatectl && hasTool("timedatectl") && existsSync("/run/dbus/system_bus_socket")) {
+      return [{ id: link.id, part: "whole", wish: name, facet: "timedated" }];
+    }
     const file = locate("/etc/timezone", host, { follow: true });
     return [
       { id: link.id, part: "whole", wish: `${ZONES}/${name}` },

@@ -24,7 +24,10 @@ export function commaList<Item>(item: Schema<Item>): Schema<Item[]> {
     const words = textOf(value)?.split(",");
     return words?.map((word) => word.trim()).filter((word) => word !== "") ?? [value];
   };
-  return writtenAs({ type: "list", item, mayBeLone: true }, z.preprocess(split, z.array(item)));
+  return writtenAs(
+    { type: "list", item: text(), mayBeLone: true },
+    z.preprocess(split, z.array(item)),
+  );
 }
 
 /** Text, a number as it was typed, or a boolean as a template prints it. */

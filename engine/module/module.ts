@@ -104,6 +104,8 @@ export interface ResourceModule<
     isAsked(spec: Fields<Parameters>): boolean;
     /** Whether the step's claims are met first, instead of being passed over. */
     followsClaims?(spec: Fields<Parameters>): boolean;
+    /** Whether it is then done only if they changed something. */
+    needsChange?: boolean;
   };
   /** Changes nothing. Gives the fields of its result in a step that says `details: true`. */
   details?: {

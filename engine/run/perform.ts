@@ -39,6 +39,7 @@ async function convergeOrAct(module: ResourceModule, task: Task): Promise<Outcom
   if (!action.followsClaims?.(task.spec)) return act(action, task);
 
   const converged = await converge(module, task);
+  if (action.needsChange && converged.status === "unchanged") return converged;
   const acted = await act(action, task);
   const status = acted.status === "unchanged" ? converged.status : acted.status;
   return { ...converged, ...acted, status };

@@ -84,6 +84,7 @@ function commandFor(manner: Manner): string[] {
     ...disableRepositories.map((id) => `--disablerepo=${id}`),
     ...enableRepositories.map((id) => `--enablerepo=${id}`),
     ...exclude.map((name) => `--exclude=${name}`),
+    ...(manner.allowErasing ? ["--allowerasing"] : []),
     ...(unsigned ? ["--nogpgcheck"] : []),
   ];
 }

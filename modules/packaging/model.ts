@@ -72,6 +72,7 @@ export interface Manner {
   enableRepositories?: string[];
   disableRepositories?: string[];
   exclude?: string[];
+  allowErasing?: boolean;
 }
 
 /** A manager's copy of what its repositories hold. */

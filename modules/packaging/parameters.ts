@@ -43,6 +43,7 @@ export const PACKAGE_PARAMETERS = {
   enableRepositories: commaList(glob).optional().describe("For dnf: also uses these."),
   disableRepositories: commaList(glob).optional().describe("For dnf: does not use these."),
   exclude: commaList(glob).optional().describe("For dnf: packages to leave out."),
+  allowErasing: flag().optional().describe("For dnf: removes packages that conflict, as apt does."),
   refresh: flag()
     .optional()
     .describe("Refreshes the lists first, needed or not, unless they are within `cacheAge`."),
@@ -68,7 +69,7 @@ export type PackageSpec = Fields<typeof PACKAGE_PARAMETERS>;
 
 /** Only what differs from the default, since it is recorded with each claim. */
 export function mannerOf(spec: PackageSpec): Manner {
-  const { manager, release, enableRepositories, disableRepositories, exclude } = spec;
+  const { manager, release, enableRepositories, disableRepositories, exclude, allowErasing } = spec;
   const startServices = spec.startServices ? undefined : false;
   const unsigned = spec.unsigned || undefined;
   return {
@@ -79,5 +80,6 @@ export function mannerOf(spec: PackageSpec): Manner {
     enableRepositories,
     disableRepositories,
     exclude,
+    allowErasing,
   };
 }

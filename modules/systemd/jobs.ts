@@ -13,7 +13,7 @@ const JOURNAL_CHARACTERS = 4000;
 
 export type Job = "start" | "restart" | "reload";
 
-export async function runJob(job: Job, unit: string, host: Host): Promise<void> {
+export async function runJob(job: Job, unit: string, host: Host, mayEnd = false): Promise<void> {
   // Otherwise a unit that was started too often of late is refused without being tried.
   if (job !== "reload") await tryTool(systemctl("reset-failed", "--", unit), host);
   const { rc, stderr } = await tryTool(systemctl(job, "--", unit), host);
@@ -25,7 +25,9 @@ export async function runJob(job: Job, unit: string, host: Host): Promise<void> 
     properties = await showUnit(unit, host);
   }
   const trouble = troubleAfter(job, properties);
-  if (trouble !== undefined) throw await failure(job, unit, trouble, host);
+  if (trouble === undefined) return;
+  if (!mayEnd) throw await failure(job, unit, trouble, host);
+  host.note(`${unit} does not run: ${trouble}`);
 }
 
 /** Whether it came up again is for the next daemon to show. */

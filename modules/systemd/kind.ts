@@ -6,8 +6,12 @@ import { IDLE, readUnit, showUnit, type UnitState } from "./state.ts";
 import { systemctl } from "./systemctl.ts";
 import { SETTINGS_FOLDER } from "./unit-files.ts";
 
+export interface UnitOptions {
+  mayEnd?: boolean;
+}
+
 /** Its ids are units' names as steps give them, since an alias goes when its unit is disabled. */
-export const UNIT: ResourceKind<UnitState> = {
+export const UNIT: ResourceKind<UnitState, UnitOptions> = {
   name: "unit",
   read: readUnit,
   write,
@@ -35,13 +39,13 @@ function verbsOf({ before, after }: Change<UnitState>): Verb[] {
   return verbs;
 }
 
-async function write(change: Change<UnitState>, host: Host): Promise<void> {
+async function write(change: Change<UnitState>, host: Host, options?: UnitOptions): Promise<void> {
   for (const verb of verbsOf(change)) {
     const properties = await showUnit(change.id, host);
     const unit = properties["Id"] ?? change.id;
     if (verb === "start") {
       await reloadIfNeeded(properties, host);
-      await runJob(verb, unit, host);
+      await runJob(verb, unit, host, options?.mayEnd);
       continue;
     }
     if (verb === "unmask")

@@ -17,13 +17,16 @@ export const SERVICE_PARAMETERS = {
   action: oneOf("restart", "reload", "daemonReload")
     .optional()
     .describe("Done every time, as in a handler. `daemonReload` needs no `name`."),
+  mayEnd: flag()
+    .default(false)
+    .describe("Accepts a unit that ends at once, runs once, or is skipped by its conditions."),
   daemonReload: flag()
     .default(false)
     .describe("Has systemd read its unit files first, which is not counted as a change."),
   details: details(),
 };
 
-type ServiceSpec = Fields<typeof SERVICE_PARAMETERS>;
+export type ServiceSpec = Fields<typeof SERVICE_PARAMETERS>;
 
 export function jobOf({ action, state }: ServiceSpec): ServiceSpec["action"] {
   if (state === "restarted") return action ?? "restart";

@@ -58,6 +58,20 @@ export async function readUnit(unit: string, host: Host): Promise<UnitState | nu
   throw new Unknowable(`there is no unit ${unit} yet; that ${doubt}`, doubt);
 }
 
+/** Whether systemd would skip its start. What it found at its last try may be out of date. */
+export async function isBarred(unit: string, host: Host): Promise<boolean> {
+  const { stdout } = await tryTool(systemctl("cat", "--", unit), host);
+  const all =
+    stdout.match(/^Condition\w+\s*=.*/gm)?.map((it) => it.trim().replace(/\s*=\s*/, "=")) ?? [];
+  // An empty one cancels those before it.
+  const conditions = all.slice(all.findLastIndex((it) => /^\w+=$/.test(it)) + 1);
+  if (conditions.length === 0 || conditions.some((it) => it.includes("%"))) return false;
+  const verdict = await tryTool(["systemd-analyze", "condition", ...conditions], host);
+  if (!`${verdict.stdout}${verdict.stderr}`.includes("Conditions failed")) return false;
+  if (!host.forecast.hasChanges) return true;
+  throw new Unknowable(`the conditions of ${unit} may hold once earlier changes are made`);
+}
+
 async function readFromSystemd(unit: string, host: Host): Promise<UnitState | null> {
   const [properties, word] = await Promise.all([showUnit(unit, host), askIfEnabled(unit, host)]);
   const { Id = unit, LoadState = "not-found", Type, RemainAfterExit } = properties;

@@ -1,13 +1,10 @@
 // Works out a parameter from an argument, now if that is literal, and else in a template.
 import { quoted, textOf, type Value } from "../../../apis/values/value.ts";
-import { joinWords } from "../../../engine/module/words.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
 
 /** A boolean, or a template that yields one. */
 export type Flag = boolean | string;
-
-export const AS_COMMAND = "it becomes a command, which tend neither repairs nor reverts";
 
 export function mayBeOmitted(value: Value | undefined): boolean {
   return isTemplate(value) && /\bomit\b/.test(value);
@@ -120,24 +117,4 @@ export function seconds(value: Value | undefined): Value | undefined {
 export function listed(value: Value | undefined): Value | undefined {
   if (typeof value !== "string" || isTemplate(value) || !value.includes(",")) return value;
   return value.split(",").flatMap((item) => item.trim() || []);
-}
-
-/** Part of a command line: these words and then the value, or nothing if that is left out. */
-export function option(words: string, value: Value | undefined): string[] {
-  if (value === undefined || value === "") return [];
-  const text = isTemplate(value) ? wordOf(value) : joinWords([textOf(value) ?? ""]);
-  const whole = `${words} ${text}`.trim();
-  if (!mayBeOmitted(value)) return [whole];
-  const given = expressionOr(value, "");
-  return [`{% if ${given} %}${`${words} {{ ${given} }}`.trim()}{% endif %}`];
-}
-
-function wordOf(template: string): string {
-  return /^\{\{(?:(?!\}\}).)*\}\}$/s.test(template) ? template : `{{ ${expressionOf(template)} }}`;
-}
-
-/** Part of a command line: this word, if the flag is on. */
-export function switched(word: string, flag: Flag): string[] {
-  if (typeof flag === "string") return [`{% if ${expressionOf(flag)} %}${word}{% endif %}`];
-  return flag ? [word] : [];
 }

@@ -31,6 +31,7 @@ import { modprobe } from "./modprobe.ts";
 import { mount } from "./mount.ts";
 import { mysqlDb, mysqlInfo, mysqlQuery, mysqlUser } from "./mysql.ts";
 import { mysqlReplication } from "./mysql-replication.ts";
+import { npm } from "./npm.ts";
 import { opensshKeypair } from "./openssh-keypair.ts";
 import { opensslDhparam } from "./openssl-dhparam.ts";
 import { packageConverter } from "./package.ts";
@@ -45,7 +46,7 @@ import { postgresqlDb, postgresqlPrivs, postgresqlUser } from "./postgresql.ts";
 import { reboot } from "./reboot.ts";
 import { replace } from "./replace.ts";
 import { script } from "./script.ts";
-import { seboolean, selinux } from "./selinux.ts";
+import { seboolean, selinux, seport } from "./selinux.ts";
 import { service } from "./service.ts";
 import { setFact } from "./set-fact.ts";
 import { shell } from "./shell.ts";
@@ -62,6 +63,7 @@ import { uri } from "./uri.ts";
 import { user } from "./user.ts";
 import { waitFor, waitForConnection } from "./wait-for.ts";
 import { yumRepository } from "./yum-repository.ts";
+import { zypper, zypperRepository } from "./zypper.ts";
 
 const ALL: Converter[] = [
   // The language
@@ -132,6 +134,7 @@ const ALL: Converter[] = [
   reboot,
   seboolean,
   selinux,
+  seport,
   service,
   sysctl,
   timezone,
@@ -142,6 +145,9 @@ const ALL: Converter[] = [
   snap,
   opensslDhparam,
   pamd,
+  npm,
+  zypper,
+  zypperRepository,
 
   // Databases
   mysqlDb,

@@ -1,7 +1,8 @@
 import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
-import { expressionOr, isOneOf, listed, option, stateOf, unless } from "./choices.ts";
+import { expressionOr, isOneOf, listed, stateOf, unless } from "./choices.ts";
+import { option } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
 /** iptables tells rules apart by the order of their matches, so these keep Ansible's. */

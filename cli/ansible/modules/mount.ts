@@ -1,7 +1,8 @@
 import { textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
-import { expressionOr, option } from "./choices.ts";
+import { expressionOr } from "./choices.ts";
+import { option } from "./command-words.ts";
 import { step, type Converter, type Step } from "./converter.ts";
 
 const STATES = {

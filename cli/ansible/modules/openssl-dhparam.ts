@@ -1,5 +1,6 @@
 import { translateMode } from "../templates/index.ts";
-import { AS_COMMAND, option, orElse, requireOff } from "./choices.ts";
+import { orElse, requireOff } from "./choices.ts";
+import { AS_COMMAND, option } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
 export const opensslDhparam: Converter = {

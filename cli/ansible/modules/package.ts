@@ -166,6 +166,7 @@ function mannerOf(
       true,
       not(isOneOf(isTemplate(policy) ? `{{ ${expressionOf(policy)} | string }}` : policy, "101")),
     ),
+    allowErasing: unless(false, args.flag("allowerasing")),
     release: args.take("default_release"),
     enableRepositories: listed(args.take("enablerepo")),
     disableRepositories: listed(args.take("disablerepo")),

@@ -1,6 +1,5 @@
-import type { Value } from "../../../apis/values/value.ts";
-import { expressionOf, isTemplate } from "../templates/index.ts";
-import { AS_COMMAND, listed, option } from "./choices.ts";
+import { listed } from "./choices.ts";
+import { AS_COMMAND, wordsOf } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
 const STATES = ["present", "installed", "latest", "absent", "removed"] as const;
@@ -16,7 +15,7 @@ export const pacman: Converter = {
     const given = listed(args.take("name"));
     if (given === undefined) return refresh;
 
-    const words = [given].flat().flatMap(wordsOf).join(" ");
+    const words = wordsOf(given);
     const changes = args.cases("state", { values: STATES, fallback: "present" }, (state) => {
       if (state === "absent" || state === "removed") {
         const installed = `pacman --query --quiet -- ${words} 2> /dev/null`;
@@ -36,9 +35,3 @@ export const pacman: Converter = {
     return [...refresh, ...changes];
   },
 };
-
-/** A template may yield a name or a list. */
-function wordsOf(name: Value): string[] {
-  if (!isTemplate(name)) return option("", name);
-  return [`{{ [${expressionOf(name)}] | flatten | map('quote') | join(' ') | raw }}`];
-}

@@ -1,7 +1,8 @@
 import { textOf, type Value } from "../../../apis/values/value.ts";
 import { isTemplate } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
-import { expressionOr, flagOr, option, stateOf, switched } from "./choices.ts";
+import { expressionOr, flagOr, stateOf } from "./choices.ts";
+import { option, switched } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
 export const pip: Converter = {

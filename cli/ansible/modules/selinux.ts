@@ -1,7 +1,8 @@
 // tend has no modules for SELinux, so these become its own tools, each behind a question.
 import { textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
-import { AS_COMMAND, flagOr, option, switched } from "./choices.ts";
+import { flagOr, listed } from "./choices.ts";
+import { AS_COMMAND, option, switched } from "./command-words.ts";
 import { step, type Converter, type Step } from "./converter.ts";
 
 const CONFIG = "/etc/selinux/config";
@@ -52,5 +53,29 @@ export const selinux: Converter = {
         },
       }),
     ];
+  },
+};
+
+export const seport: Converter = {
+  names: ["seport"],
+  convert({ args, differs }) {
+    args.pass("reload", "ignore_selinux_state");
+    differs(AS_COMMAND);
+    const [type = "", protocol = ""] = ["setype", "proto"].flatMap((name) =>
+      option("", args.require(name)),
+    );
+    const ports = [listed(args.require("ports")) ?? []].flat().flatMap((port) => option("", port));
+    return args.cases("state", { values: ["present", "absent"], fallback: "present" }, (state) =>
+      ports.map((port) => {
+        const isLabelled = `semanage port --list | grep -w ^${type} | grep -w ${protocol} | tr -s ', ' '\\n' | grep -qx ${port}`;
+        const change = (verb: string): string =>
+          `semanage port --${verb} --type ${type} --proto ${protocol} ${port}`;
+        if (state === "absent")
+          return step({ shell: { run: change("delete"), unless: `! ${isLabelled}` } });
+        return step({
+          shell: { run: `${change("add")} || ${change("modify")}`, unless: isLabelled },
+        });
+      }),
+    );
   },
 };

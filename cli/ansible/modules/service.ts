@@ -52,10 +52,12 @@ export const service: Converter = {
     if (wanted.get("running") === false && task.written.has("register")) {
       task.differs("stopping a unit that does not exist succeeds, where Ansible fails");
     }
+    const mayEnd =
+      wanted.get("running") === true || wanted.has("action") || wanted.has("state") || undefined;
     const parameters = new Map([
       ["name", name],
       ...wanted,
-      ...step({ daemonReload, details: unless(false, details) }),
+      ...step({ mayEnd, daemonReload, details: unless(false, details) }),
     ]);
     return [...first, task.main(step({ service: parameters }))];
   },

@@ -1,4 +1,5 @@
-import { AS_COMMAND, flagOr, option, switched } from "./choices.ts";
+import { flagOr } from "./choices.ts";
+import { AS_COMMAND, option, switched } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
 export const snap: Converter = {

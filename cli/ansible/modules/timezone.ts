@@ -2,9 +2,5 @@ import { step, type Converter } from "./converter.ts";
 
 export const timezone: Converter = {
   names: ["timezone"],
-  aliases: { rtc: "hwclock" },
-  convert({ args, differs }) {
-    differs("it also corrects /etc/timezone, which Ansible leaves stale under systemd");
-    return step({ timezone: args.require("name") });
-  },
+  convert: ({ args }) => step({ timezone: { name: args.require("name"), timedatectl: true } }),
 };

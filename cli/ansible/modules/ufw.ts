@@ -1,7 +1,8 @@
 import type { Value } from "../../../apis/values/value.ts";
 import { expressionOf } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
-import { chosen, flagOr, isOneOf, option, orElse, switched } from "./choices.ts";
+import { chosen, flagOr, isOneOf, orElse } from "./choices.ts";
+import { option, switched } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
 const DIRECTIONS = ["incoming", "outgoing", "routed"];

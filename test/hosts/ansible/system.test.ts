@@ -9,6 +9,11 @@ const folder = join(import.meta.dirname, "system");
 /** Each holds the time at which it was written, or is random. */
 const UNLIKE = [/^\/var\/spool\/cron\/crontabs\/\w+$/, /\/id_\w+(\.pub)?$/];
 
+const UNITS = {
+  "t-barred": "[Unit]\nConditionPathExists=/nowhere\n[Service]\nExecStart=/bin/sleep infinity\n",
+  "t-once": "[Service]\nType=oneshot\nExecStart=/bin/touch /etc/ran\n",
+};
+
 interface Case extends Trial {
   playbook: string;
   changedAgain?: string[];
@@ -19,8 +24,12 @@ interface Case extends Trial {
 const USUAL: Case[] = [
   {
     playbook: "usual.yml",
-    prepare: offerTestPackages,
-    changedAgain: ["restart and disable"],
+    prepare: async (host) => {
+      await offerTestPackages(host);
+      for (const [name, text] of Object.entries(UNITS))
+        await host.write(`/etc/systemd/system/${name}.service`, text);
+    },
+    changedAgain: ["restart and disable", "run once"],
     alike:
       "crontab -l; crontab -u web -l; stat -c '%U %a' ~web/.ssh/*; cat /proc/sys/net/ipv4/ip_forward",
   },
@@ -39,8 +48,8 @@ const RARE: Case[] = [
   },
   {
     playbook: "settings.yml",
-    // The report names the first two.
-    ignore: [/^\/etc\/(timezone|machine-info)$/, /^\/var\/cache\/tend-receipts$/],
+    // The report names the first.
+    ignore: [/^\/etc\/machine-info$/, /^\/var\/cache\/tend-receipts$/],
     prepare: `printf '%s\n' '0 1 * * * by-hand' '#Ansible: old' '@daily old' | crontab -`,
     alike:
       "crontab -l; hostname; locale -a; iptables -S; ip6tables -S; findmnt -no OPTIONS /srv/ram; date +%Z",
@@ -48,6 +57,7 @@ const RARE: Case[] = [
   {
     playbook: "databases.yml",
     packages: ["mariadb-server", "python3-pymysql", "postgresql", "python3-psycopg2"],
+    prepare: "pg_dropcluster 15 main && pg_createcluster 15 main || :",
     ignore: [/^\/var\/(lib|log)\/(mysql|postgresql)$/, /^\/etc\/ssl$/],
     alike: String.raw`mariadb -e "SHOW CREATE DATABASE shop; SHOW DATABASES; SHOW GRANTS FOR shop@localhost; SHOW GRANTS FOR copy"
       cd /; runuser -u postgres -- psql -d shop -c '\du' -c '\l shop' -c '\dn+'

@@ -17,6 +17,7 @@ const NOISE = Object.values({
   "left by the account tools": /^\/etc\/((passwd|g?shadow|group|sub[ug]id)-|\.pwd\.lock)$/,
   "systemd's own": /^(\/var)?\/tmp\/systemd-private-|^\/var\/lib\/systemd\/timers$/,
   "Ansible's own": /\/\.ansible(_async)?$|^\/var\/lib\/sudo$/,
+  "made by asking Debian's rpm anything": /^\/root\/\.rpmdb$/,
   "tend's own": /^\/(var|usr\/local)\/lib\/tend$/,
 });
 

@@ -17,6 +17,9 @@
     - name: restart and disable
       systemd: { name: t-daemon, state: "{{ daemon_state }}", enabled: no, daemon_reload: yes }
       register: unit
+    - service: { name: t-barred, state: started }
+    - name: run once
+      service: { name: t-once, state: started }
 
     - group: name=web system=yes
     - user: { name: web, generate_ssh_key: yes, ssh_key_type: ed25519 }
@@ -40,7 +43,7 @@
     - cron: { name: warm up, special_time: reboot, job: warm, user: web, cron_file: web }
     - sysctl: { name: net.ipv4.ip_forward, value: yes, sysctl_file: /etc/sysctl.d/50-web.conf }
     - apt_repository:
-        { repo: "deb https://packages.example.com/debian stable main", update_cache: no }
+        { repo: "deb [signed-by=/run/test/key.asc] copy:/run/test/main/. ./", update_cache: no }
 
     - copy:
         dest: /etc/results
