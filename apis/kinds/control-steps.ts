@@ -20,7 +20,9 @@ export const ROLE_FIELDS = {
 };
 
 export const LOAD_VARS_FIELDS = {
-  path: text().describe("A file, or a folder whose files are read in the order of their paths."),
+  path: text().describe(
+    "A file, or a folder in `vars/` whose files are read in the order of their paths.",
+  ),
   as: variableName().optional().describe("Puts the values in a map of this name."),
   locals: flag().optional().describe("Gives them the rank of the TaskBook's `locals`."),
 };

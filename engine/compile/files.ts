@@ -1,6 +1,5 @@
 import { posix } from "node:path";
 import {
-  COMPANION_FOLDERS,
   EXECUTABLES,
   folderPlacesOf,
   FROM_MANIFEST,
@@ -10,9 +9,8 @@ import {
   type Outlook,
 } from "../../apis/manifests/places.ts";
 import { rootOf, withinRoot } from "../../apis/manifests/repository-includes.ts";
-import { homeOf, ROLE_FOLDERS, roleOf, withinHome } from "../../apis/manifests/roles.ts";
+import { ROLE_FOLDERS, roleOf, withinHome } from "../../apis/manifests/roles.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
-import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { readYaml } from "../../apis/manifests/yaml.ts";
 import { Problem } from "../../apis/problem.ts";
 import { isStandardPlace, STANDARD_TASKBOOKS } from "../../apis/standard-taskbooks.ts";
@@ -25,13 +23,11 @@ import { compileTemplate } from "../template/index.ts";
 
 export type Folder = "templates" | "files" | "steps" | "vars";
 
-const ALL_FOLDERS = [...COMPANION_FOLDERS, ...ROLE_FOLDERS.keys()];
-
 /** A TaskBook's files, with each template compiled once. */
 export class BookFiles {
   readonly outlook: Outlook;
   private readonly files: TaskBookFiles;
-  private readonly shared: { templates: Map<string, Template>; paths?: string[] };
+  private readonly shared: { templates: Map<string, Template>; paths?: string[]; roles?: string[] };
 
   constructor(
     files: TaskBookFiles,
@@ -85,7 +81,10 @@ export class BookFiles {
   variableFiles(path: string, reads: Set<Read>): string[] {
     const found = this.find(path, "vars", reads);
     if (found !== undefined) return [found];
-    const folders = placesOf(path, "vars", this.outlook).map((it) => it.replace(/\/?$/, "/"));
+    // Only those folders travel whole.
+    const folders = (path === "" ? [] : placesOf(`${path}/`, "vars", this.outlook)).filter(
+      (it) => ROLE_FOLDERS.get(withinHome(it).split("/")[0] ?? "") === "vars",
+    );
     const lists = folders.map((folder) => this.under(folder, reads).filter(isYamlName));
     return lists.find((it) => it.length > 0) ?? [this.require(path, "vars", reads)];
   }
@@ -126,33 +125,15 @@ export class BookFiles {
     });
   }
 
-  /** The files that a templated path may turn out to name. */
-  matching(template: string, folder: Folder, reads: Set<Read>): string[] {
-    const { roots } = this.outlook;
-    // Beside a file of steps, `{{ name }}.yml` matches other such files.
-    const places = new Wildcard(template).isVague
-      ? [...roots, ""].map((root) => `${root}${folder}/${template}`)
-      : placesOf(template, folder, folder === "steps" ? this.outlook : { roots });
-    const wildcards = places.map((place) => new Wildcard(place));
-    const isElsewhere = (path: string, home: string): boolean =>
-      isStandardPlace(path) ||
-      homeOf(path) !== home ||
-      (roleOf(path) === "" ? COMPANION_FOLDERS : ALL_FOLDERS).some(
-        (other) => other !== folder && withinHome(path).startsWith(`${other}/`),
-      );
-    const fits = (wildcard: Wildcard, path: string): boolean =>
-      rootOf(wildcard.prefix) === rootOf(path) &&
-      wildcard.matches(path) &&
-      (withinHome(wildcard.prefix) !== "" || !isElsewhere(path, wildcard.prefix));
-    const near = new Set(wildcards.flatMap(({ prefix }) => this.under(prefix, reads)));
-    const matching = [...near].sort().filter((path) => wildcards.some((it) => fits(it, path)));
-    if (matching.length === 0 && /^\/|(^|\/)\.\.\//.test(template)) throw outside(template, folder);
-    return matching;
-  }
-
   list(reads: Set<Read>): readonly string[] {
     reads.add("files");
     return (this.shared.paths ??= this.files.list().filter((it) => withinRoot(it) !== EXECUTABLES));
+  }
+
+  /** The folders of all roles. */
+  get roles(): readonly string[] {
+    this.shared.roles ??= [...new Set(this.list(new Set()).map(roleOf))].filter((it) => it !== "");
+    return this.shared.roles;
   }
 
   /** The paths that steps here can name. */
@@ -241,7 +222,7 @@ function noStandardTaskBook(path: string): Problem {
   });
 }
 
-function outside(path: string, folder: Folder): Problem {
+export function outside(path: string, folder: Folder): Problem {
   return new Problem({
     code: "Refused",
     message: `"${path}" is outside the TaskBook's folder`,

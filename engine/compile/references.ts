@@ -1,11 +1,12 @@
 // Which files a path in a step may turn out to name.
 import { isYamlName } from "../../apis/manifests/places.ts";
-import { roleOf, withinHome } from "../../apis/manifests/roles.ts";
+import { withinHome } from "../../apis/manifests/roles.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { hasCode, Problem, type ProblemData } from "../../apis/problem.ts";
 import type { Read } from "../job.ts";
 import { FOLDERS, type FileUse } from "./compilation.ts";
 import type { BookFiles } from "./files.ts";
+import { filesMatching } from "./matching.ts";
 
 interface Naming {
   use: FileUse;
@@ -48,8 +49,7 @@ export function withOtherRoles(files: BookFiles): BookFiles {
 
 function otherRoles(files: BookFiles): string[] {
   const { roots, beside } = files.outlook;
-  const roles = beside === undefined ? [] : new Set(files.list(new Set()).map(roleOf));
-  return [...roles].filter((role) => role !== "" && !roots.includes(role));
+  return beside === undefined ? [] : files.roles.filter((role) => !roots.includes(role));
 }
 
 function oneFile(files: BookFiles, { use, path }: Naming, reads: Set<Read>): Meant[] {
@@ -63,9 +63,9 @@ function oneFile(files: BookFiles, { use, path }: Naming, reads: Set<Read>): Mea
 function anyFile(files: BookFiles, { use, path }: Naming, reads: Set<Read>): Meant[] {
   const folder = FOLDERS[use];
   const { isVague, prefix } = new Wildcard(path);
-  const matching = files.matching(path, folder, reads);
+  const matching = filesMatching(files, path, folder, reads);
   if (use === "loadVars" && !isVague && !isYamlName(path)) {
-    matching.push(...files.matching(`${path.replace(/\/$/, "")}/{{ file }}`, folder, reads));
+    matching.push(...filesMatching(files, `${path.replace(/\/$/, "")}/{{ file }}`, folder, reads));
   }
   if (matching.length === 0 && !isVague) {
     throw new Problem({

@@ -2,7 +2,7 @@
 import { posix } from "node:path";
 import { ROLE_FIELDS } from "../../apis/kinds/control-steps.ts";
 import { rootOf } from "../../apis/manifests/repository-includes.ts";
-import { ENDINGS, nameOfRole, ROLE_PARTS, roleOf, ROLES } from "../../apis/manifests/roles.ts";
+import { ENDINGS, nameOfRole, ROLE_PARTS, ROLES } from "../../apis/manifests/roles.ts";
 import type { RolePart } from "../../apis/manifests/roles.ts";
 import { Wildcard } from "../../apis/manifests/wildcards.ts";
 import { Problem } from "../../apis/problem.ts";
@@ -94,8 +94,7 @@ export function filesOfRole(choice: RoleChoice, files: BookFiles, reads: Set<Rea
 /** The folders of the roles that these steps can name. Those of their own Repository come first. */
 function rolesAmong(files: BookFiles): string[] {
   const roots = new Set([...files.outlook.roots.map(rootOf).filter((it) => it !== ""), ""]);
-  const places = [...roots].flatMap((root) => files.under(`${root}${ROLES}/`, new Set()));
-  return [...new Set(places.map(roleOf))].filter((folder) => folder !== "");
+  return [...roots].flatMap((root) => files.roles.filter((role) => rootOf(role) === root));
 }
 
 function referToOne(choice: RoleChoice, compilation: Compilation): string[] {

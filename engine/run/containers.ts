@@ -124,7 +124,7 @@ async function contentsOf(runner: Runner, turn: Turn<Container>): Promise<Conten
     return (attempt) => notingDone(runner.run, role, () => runIncluded(role, attempt));
   }
 
-  const isOn = (): Promise<boolean> => whenReady(() => body.isOn(scope));
+  const isOn = (): Promise<boolean> => whenReady(() => !place.dryRun && body.isOn(scope));
   if (!(await runner.run.transcript.decide("flush", isOn))) return () => Promise.resolve(undefined);
   if (place.isInHandler || place.isValidated) {
     throw new Problem(misplacedFlush(place.isInHandler ? "handler" : "validate"));

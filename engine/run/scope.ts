@@ -1,14 +1,21 @@
 import { LIMITS } from "../../apis/limits.ts";
-import { Problem } from "../../apis/problem.ts";
 import { BookFiles } from "../compile/files.ts";
 import type { StepContext } from "../compile/parameters.ts";
 import type { Variable, Variables } from "../compile/value.ts";
-import { NO_FILES, type Read } from "../job.ts";
+import { NO_FILES } from "../job.ts";
 import type { StepFiles } from "../module/module.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { Data, OnDerived, Template } from "../template/contract.ts";
+import {
+  circle,
+  definitionsOf,
+  isSame,
+  layersOf,
+  tooDeep,
+  type Definition as Defined,
+  type Layers,
+} from "./definitions.ts";
 import { Frame } from "./frame.ts";
-import type { Commons } from "./roles/commons.ts";
 
 /** A variable of the whole run. A computed one needs more of its reader's scope than its names. */
 export interface GlobalVariable extends Omit<Variable, "evaluate"> {
@@ -16,33 +23,13 @@ export interface GlobalVariable extends Omit<Variable, "evaluate"> {
 }
 
 /** What all steps of a run see. */
-export interface Globals {
+export interface Globals extends Layers<GlobalVariable> {
   builtins: ReadonlyMap<string, Data>;
-  /** The TaskBook's `vars`, ClusterVariables and Variables. */
-  variables: ReadonlyMap<string, GlobalVariable>;
-  /** From `--var`. */
-  overrides?: Variables;
-  /** The TaskBook's own. */
-  locals?: Variables;
-  /** Those that `loadVars` has added to them. */
-  loaded?: Map<string, Variable>;
-  /** What roles show to the whole TaskBook. */
-  commons?: Commons;
-  /** By `register`, `set` and `loadVars`. */
-  assigned: Map<string, Variable>;
   files: BookFiles;
-  reads: Set<Read>;
   secrets?: Secrets;
 }
 
-interface Definition {
-  name: string;
-  variable: GlobalVariable;
-  /** Undefined for one of the whole run. */
-  frame: Frame | undefined;
-  /** Whether it is worked out as its reader sees things, though it has a frame. */
-  isReaders?: boolean;
-}
+type Definition = Defined<GlobalVariable>;
 
 /** What the scopes that work out one step's variables share. */
 interface Evaluation {
@@ -126,24 +113,15 @@ export class Scope implements StepContext {
     if (this.known.has(name)) return this.known.get(name);
     if (builtins.has(name)) return builtins.get(name);
 
-    const [definition] = this.definitionsOf(name);
+    const [definition] = definitionsOf(name, this.frame, this.globals);
     const data = definition && this.resolve(definition);
     if (data !== undefined) this.known.set(name, data);
     return data;
   }
 
   names(): Iterable<string> {
-    const { builtins, assigned, overrides, commons, loaded, locals, variables } = this.globals;
-    const layers = [
-      assigned,
-      overrides,
-      commons?.vars,
-      loaded,
-      locals,
-      variables,
-      commons?.defaults,
-    ];
-    const general = [...layers, builtins].flatMap((layer) => [...(layer?.keys() ?? [])]);
+    const { builtins } = this.globals;
+    const general = [...layersOf(this.globals), builtins].flatMap((it) => [...(it?.keys() ?? [])]);
     return new Set([...this.frame.names(), ...general]);
   }
 
@@ -184,35 +162,10 @@ export class Scope implements StepContext {
     };
   }
 
-  /** Strongest first. */
-  private *definitionsOf(name: string): Generator<Definition> {
-    for (let frame: Frame | undefined = this.frame; frame; frame = frame.parent) {
-      const variable = frame.get(name);
-      if (variable) yield { name, variable, frame, isReaders: frame.extras.isRole };
-    }
-    const { assigned, overrides, commons, loaded, locals, variables, reads } = this.globals;
-    yield* ofRun(name, [assigned]);
-    reads.add(`var:${name}`);
-    yield* ofRun(name, [overrides]);
-    yield* this.ofFrames(name, "locals");
-    yield* this.ofFrames(name, "roleVars");
-    yield* ofRun(name, [commons?.vars, loaded, locals, variables]);
-    yield* this.ofFrames(name, "defaults");
-    yield* ofRun(name, [commons?.defaults]);
-  }
-
-  private *ofFrames(name: string, rank: "locals" | "roleVars" | "defaults"): Generator<Definition> {
-    for (let frame: Frame | undefined = this.frame; frame; frame = frame.parent) {
-      const variable = frame.extras[rank]?.get(name);
-      // A role's value is in several layers, and must be told for one and the same.
-      if (variable) yield { name, variable, frame: undefined };
-    }
-  }
-
   /** In `vars: {port: "{{ port + 1 }}"}` the name stands for what it did outside. */
   private outerDefinitionOf(name: string): Definition {
     const { chain } = this.evaluation;
-    for (const definition of this.definitionsOf(name)) {
+    for (const definition of definitionsOf(name, this.frame, this.globals)) {
       if (!chain.some((other) => isSame(other, definition))) return definition;
     }
     const itself = chain.at(-1) as Definition;
@@ -243,37 +196,4 @@ export class Scope implements StepContext {
     outerScopes.set(frame, scope);
     return scope;
   }
-}
-
-function* ofRun(
-  name: string,
-  layers: (ReadonlyMap<string, GlobalVariable> | undefined)[],
-): Generator<Definition> {
-  for (const layer of layers) {
-    const variable = layer?.get(name);
-    if (variable) yield { name, variable, frame: undefined };
-  }
-}
-
-function isSame(a: Definition, b: Definition): boolean {
-  return a.variable === b.variable && a.frame === b.frame;
-}
-
-function circle(code: "Template" | "Undefined", chain: Definition[], last: Definition): Problem {
-  const names = [...chain, last].map(({ name }) => name);
-  return new Problem({
-    code,
-    at: last.variable.at,
-    message: `"${last.name}" is defined by itself: ${names.join(" -> ")}`,
-    remedy: "Give one of these variables a value that does not use the others.",
-  });
-}
-
-function tooDeep({ variable }: Definition): Problem {
-  return new Problem({
-    code: "LimitExceeded",
-    at: variable.at,
-    message: `variables are built from one another more than ${LIMITS.nestingDepth} deep`,
-    remedy: "Shorten the chain.",
-  });
 }

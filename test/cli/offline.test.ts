@@ -166,3 +166,19 @@ describe("with --local", () => {
     });
   });
 });
+
+test("a role's file is checked through its TaskBook, and its variables are explained", async () => {
+  const cwd = temporaryFolder({
+    "site.yaml": `${HEAD}  locals: {port: 2}\n  steps: [{role: web}]`,
+    "roles/web/defaults/main.yml": "port: 1",
+    "roles/web/vars/main.yml": 'port: "{{ port + 1 }}"',
+  });
+  const [checked, explained] = await Promise.all([
+    tend(["check", "roles/web/defaults/main.yml"], { cwd }),
+    tend(["explain", "port", "--local", "-f", ".", "--state-dir", "state"], { cwd }),
+  ]);
+  expect(checked.stdout).toBe("checked 1 object: no problems\n");
+  expect(explained.stdout).toMatch(
+    /is 3\n[^]*wins +role web .*vars\/\n.*in its locals\n.*defaults\/\n/,
+  );
+});

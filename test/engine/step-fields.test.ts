@@ -27,6 +27,16 @@ test("the name that a set gives may be a template, which must yield one that is 
   expect((await apply(spec("facts"))).problem?.message).toContain("no variable can have it");
 });
 
+test("a local builds on itself in a file that includes itself", async () => {
+  const files = {
+    "steps/deeper.yml": `
+      - log: "{{ depth }}"
+      - {include: deeper.yml, when: depth < 3, locals: {depth: "{{ depth + 1 }}"}}`,
+  };
+  const report = await apply("{vars: {depth: 0}, steps: [{include: deeper.yml}]}", { files });
+  expect(logsOf(report)).toEqual(["0", "1", "2"]);
+});
+
 describe("whenEach", () => {
   test("is tested by each step before its own condition, so skipped ones register", async () => {
     const spec = `
@@ -188,6 +198,19 @@ describe("stop", () => {
   });
 });
 
+test("a dry run flushes no handlers, and only plans those of its roles", async () => {
+  const bench = workbench();
+  const files = {
+    "roles/web/steps/main.yml":
+      "[{log: a, changedWhen: true, notify: [own, tell]}, {flushHandlers: true}]",
+    "roles/web/handlers/main.yml": '- {name: own, command: "touch {{ root }}/ran"}',
+  };
+  const spec =
+    "{steps: [{role: web, dryRun: true}, {log: b}], handlers: [{name: tell, log: told}]}";
+  expect(logsOf(await bench.apply(spec, { files }))).toEqual(["a", "b", "told"]);
+  expect(existsSync(bench.path("ran"))).toBe(false);
+});
+
 test("dryRun shows changes, makes and owns none, and skips commands", async () => {
   const bench = workbench();
   const report = await bench.apply(`steps:
@@ -232,8 +255,9 @@ test.each([
   ["{log: a, loop: [], indexAs: node}", expect.stringContaining("a name that tend gives")],
   ["{steps: [{stop: true}], validate: a}", expect.stringContaining("cannot stop before")],
   ["{loadVars: {path: a.yml, as: run}}", expect.stringContaining("a name that tend gives")],
+  ["{loadVars: ''}", expect.stringContaining("there is no file")],
   ["{loadVars: {as: a}}", expect.stringContaining('"path"')],
 ])("check refuses %s", (step, message) => {
-  const { problems } = checkTaskBook(taskBookOf(`steps: [${step}]`, { "a.yml": "" }), MODULES);
+  const { problems } = checkTaskBook(taskBookOf(`steps: [${step}]`, { "vars/a.yml": "" }), MODULES);
   expect(problems.map((it) => it.message)).toEqual([message]);
 });

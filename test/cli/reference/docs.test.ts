@@ -25,6 +25,9 @@ const COMPANIONS = {
   "files/site/index.html": "",
   "files/site.zip": "",
   "vars/Debian.yaml": "package: web",
+  "vars/sites/shop.yaml": "shop: 80",
+  "roles/nginx/steps/main.yml": "[]",
+  "roles/certificates/steps/renew.yml": "[]",
 };
 
 function markdownIn(folder: string) {
