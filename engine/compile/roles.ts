@@ -80,7 +80,8 @@ export function filesOfRole(choice: RoleChoice, files: BookFiles, reads: Set<Rea
     const places = ENDINGS.map((ending) => posix.join(part, (name ?? "main") + ending))
       .filter((path) => !path.startsWith("../"))
       .map((path) => folder + path);
-    role[part] = places.find((place) => reads.add(`file:${place}`) && files.has(place));
+    for (const place of places) reads.add(`file:${place}`);
+    role[part] = places.find((place) => files.has(place));
     if (role[part] !== undefined || name === undefined) continue;
     throw new Problem({
       code: "MissingFile",

@@ -11,7 +11,7 @@ import type { Variable, Variables } from "../compile/value.ts";
 import { refuseReserved } from "../compile/value.ts";
 import type { NamedData } from "../journal/transcript.ts";
 import { Unknowable } from "../module/overlay.ts";
-import { OMIT, type Omit } from "../template/contract.ts";
+import { LazyMap, OMIT, type Omit } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
 import type { Assignments, Outcome } from "./outcome.ts";
 import { constant, failing, type Scope } from "./scope.ts";
@@ -99,8 +99,12 @@ export function assignAll(
 
 function asMap(variables: Variables): Variable {
   const evaluate: Variable["evaluate"] = (context) => {
-    const entries = [...variables].map(([name, it]) => [name, it.evaluate(context)] as const);
-    return new Map(entries.filter(([, data]) => data !== OMIT)) as ValueMap;
+    const map: ValueMap = new Map();
+    for (const [name, variable] of variables) {
+      const data = variable.evaluate(context);
+      if (data !== OMIT && !(data instanceof LazyMap)) map.set(name, data);
+    }
+    return map;
   };
   return { evaluate, at: [...variables.values()][0]?.at };
 }

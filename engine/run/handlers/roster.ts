@@ -1,9 +1,10 @@
 // The handlers that a run has met so far, and what each answers to.
 import { isTemplated } from "../../compile/value.ts";
-import type { Handler, IncludedFile } from "../../compile/model.ts";
+import type { Handler, IncludedFile, Step } from "../../compile/model.ts";
 import { Unknowable } from "../../module/overlay.ts";
 import { tryRendering } from "../label.ts";
 import { OUTERMOST, type BoundHandler, type HandlerList, type Place } from "../place.ts";
+import type { Commons } from "../roles/commons.ts";
 import { Scope, type Globals } from "../scope.ts";
 import { idOf, type Broadcast } from "./ledger.ts";
 
@@ -14,6 +15,9 @@ export interface Hearer {
   /** In a plan, why it cannot be known whether it listens. */
   doubt?: string;
 }
+
+/** For each role that has been announced, the copies that stand in for its handlers until it runs. */
+type StandIns = Map<Step, HandlerList | undefined>;
 
 export class Roster {
   /** Where the TaskBook's own steps stand. */
@@ -28,6 +32,7 @@ export class Roster {
   private readonly plain = new Map<string, BoundHandler[]>();
   private readonly templated: BoundHandler[] = [];
   private readonly lineages = new Map<string, number>();
+  private readonly standIns = new WeakMap<Commons, StandIns>();
 
   constructor(handlers: readonly Handler[], globals: Globals) {
     this.globals = globals;
@@ -59,6 +64,12 @@ export class Roster {
     );
     for (const bound of list.byName.values()) append(this.copies, bound.handler, bound);
     return { ...place, handlers: [list, ...place.handlers] };
+  }
+
+  standInsOf({ outermost }: Commons): StandIns {
+    const standIns = this.standIns.get(outermost) ?? new Map<Step, undefined>();
+    this.standIns.set(outermost, standIns);
+    return standIns;
   }
 
   /** All copies of one handler come before any of the next, and the TaskBook's own come last. */

@@ -30,9 +30,10 @@ export function announceRoles(run: RunState, steps: readonly Step[], place: Plac
   commons.show(roles);
   for (const { step, approach, handlers: file } of roles) {
     const { frame, conditions, dependsOnTurn } = approach;
-    if (!file?.handlers.length || dependsOnTurn || commons.standIns.has(step)) continue;
-    const [standIns] = handlers.roster.adopt(file, { ...place, frame, conditions }).handlers;
-    commons.standIns.set(step, standIns);
+    if (!file?.handlers.length || dependsOnTurn) continue;
+    const standIns = handlers.roster.standInsOf(commons);
+    if (standIns.has(step)) continue;
+    standIns.set(step, handlers.roster.adopt(file, { ...place, frame, conditions }).handlers[0]);
   }
 }
 

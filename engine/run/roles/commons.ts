@@ -1,6 +1,4 @@
-import type { Step } from "../../compile/model.ts";
 import type { Variable, Variables } from "../../compile/value.ts";
-import type { HandlerList } from "../place.ts";
 
 /** What a role's `defaults/` and `vars/` give. */
 export interface RoleValues {
@@ -14,15 +12,15 @@ export interface RoleValues {
 export class Commons {
   readonly defaults = new Map<string, Variable>();
   readonly vars = new Map<string, Variable>();
-  /** For each role that has been announced, the handlers that stand in for its own until it runs. */
-  readonly standIns: Map<Step, HandlerList | undefined>;
+  /** That of the TaskBook, or of the nearest private role. */
+  readonly outermost: Commons;
   private readonly shown = new Set<string>();
   /** Undefined for the TaskBook's, and for that of a private role. */
   private readonly outer: Commons | undefined;
 
   constructor(outer?: Commons) {
     this.outer = outer;
-    this.standIns = outer?.standIns ?? new Map<Step, HandlerList | undefined>();
+    this.outermost = outer?.outermost ?? this;
   }
 
   /** Later ones win. One that has been shown before keeps its place. */

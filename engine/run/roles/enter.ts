@@ -42,10 +42,10 @@ export async function enterRole(run: RunState, turn: Turn<Role>): Promise<Entere
   if (!body.isPrivate) outer?.show([role]);
 
   if (role.handlers) {
-    const standIns = outer?.standIns.get(step);
-    outer?.standIns.set(step, undefined);
+    const standIns = outer && handlers.roster.standInsOf(outer);
     const theirs = { ...inside, frame: frameOf("handlers") };
-    inside.handlers = handlers.roster.adopt(role.handlers, theirs, standIns).handlers;
+    inside.handlers = handlers.roster.adopt(role.handlers, theirs, standIns?.get(step)).handlers;
+    standIns?.set(step, undefined);
   }
   if (script) inside = handlers.roster.adopt(script, inside);
   return { steps, inside, doneKey: doneKeyOf(files, step) };
