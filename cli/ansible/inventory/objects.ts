@@ -4,12 +4,15 @@ import { isMap, type Value, type ValueMap } from "../../../apis/values/value.ts"
 import { INVENTORY_MARK } from "../../local/inventory.ts";
 import { objectOf } from "../output/output.ts";
 import { comment, setRemark, type Remark } from "../remarks.ts";
+import { AS_LISTED } from "../templates/groups.ts";
 import { withoutPasswords } from "./connection.ts";
 import { Names } from "./names.ts";
 import { ALL, familyOf, type Group, type Layer, type Roster } from "./roster.ts";
 
 /** Leaves room for a Variable between any two. */
 const PRIORITY_STEP = 10;
+/** The other Variables of the output have these. */
+const TAKEN = ["other-hosts", "lookups", AS_LISTED];
 
 export interface Converted extends Layer {
   values: ValueMap;
@@ -28,9 +31,11 @@ export function nodeGroupOf(group: Group, roster: Roster, naming: Naming): Value
   }
   const spec = new Map([["nodes", nodes]]);
   const below = [...familyOf(group)].slice(1).map(({ name }) => naming.groups.of(name));
-  if (group.name !== ALL && below.length > 0) {
-    setRemark(spec, "nodes", { before: comment(`With the nodes of ${below.join(", ")}.`) });
-  }
+  const about =
+    group.name === ALL
+      ? "A cluster's nodes need these names."
+      : `With those of ${below.join(", ")}.`;
+  if (below.length > 0) setRemark(spec, "nodes", { before: comment(about) });
 
   const object = objectOf("NodeGroup", naming.groups.of(group.name), spec);
   const metadata = object.get("metadata");
@@ -47,7 +52,7 @@ export function variablesOf(
   layers: Converted[],
   targetOf: (layer: Layer) => ValueMap | undefined,
 ): ValueMap[] {
-  const names = new Names();
+  const names = new Names(TAKEN);
   const highestOn = new Map<string, number>();
   let count = 0;
   return layers.map((layer) => {

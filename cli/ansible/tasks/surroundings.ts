@@ -61,6 +61,11 @@ export function ownFields(keywords: Keywords, module: string | undefined, place:
     const message = "it runs once in the whole run, where Ansible runs it once in each batch";
     noteDifference(place, keywords.get("run_once")?.at, message);
   }
+  if (once !== undefined && !isPlaceless && place.project.importing.knowledge.hosts.size > 1) {
+    const message =
+      "the node that comes to it first runs it, with its own variables, where Ansible takes the play's first host";
+    noteDifference(place, keywords.get("run_once")?.at, message);
+  }
   const throttle = take("throttle");
   const isChecked = switchOf(keywords.get("check_mode"), place);
   return step({

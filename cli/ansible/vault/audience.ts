@@ -9,6 +9,12 @@ export interface Audience {
   selector?: string;
 }
 
+/** Nodes that read a Secret, through a variable whose target is `scope`. */
+export interface Read {
+  reader: Audience;
+  scope?: Audience | undefined;
+}
+
 type Members = ReadonlyMap<string, readonly string[]>;
 
 export function partOf(value: Value, key: string): Value {
@@ -22,8 +28,8 @@ export function audienceIn(target: Value): Audience {
 }
 
 /** The nodes that are in any of these readers, and in the scope of the variable that it reads. */
-export function audienceOf(reads: [Audience, Audience | undefined][], members: Members): Audience {
-  const parts = reads.map(([reader, scope]) => (scope ? within(reader, scope, members) : reader));
+export function audienceOf(reads: Read[], members: Members): Audience {
+  const parts = reads.map(({ reader, scope }) => (scope ? within(reader, scope, members) : reader));
   if (parts.some(({ all }) => all)) return { all: true };
   const groups = [...new Set(parts.flatMap((it) => it.groups ?? []))];
   const covered = nodesOf({ groups }, members);

@@ -2,6 +2,7 @@
 // go to just the nodes that read it.
 import type { Location } from "../../../apis/problem.ts";
 import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
+import { PASSWORDS } from "../templates/additions.ts";
 import { isTemplate } from "../templates/index.ts";
 import { SECRETS } from "./secrets-name.ts";
 import { skeletonOf } from "./skeleton.ts";
@@ -17,7 +18,7 @@ export interface Hidden {
 export class Hoard {
   /** By label and place, so that a file which is read twice makes no more of them. */
   private readonly hidden = new Map<string, Hidden>();
-  private readonly names = new Set<string>();
+  private readonly names = new Set([PASSWORDS]);
 
   get all(): Hidden[] {
     return [...this.hidden.values()];

@@ -24,8 +24,8 @@ export async function addSecrets(all: Hidden[], site: Site, options: VaultOption
   if (all.length === 0) return;
   const { output, report } = site.importing;
   const readers = new Readers(output);
-  const [reads, mentioned] = [readers.all(), readers.mentioned()];
-  const used = all.filter(({ name }) => mentioned.has(name));
+  const reads = readers.all();
+  const used = all.filter(({ name }) => reads.has(name));
   if (used.length === 0) return;
 
   const { keys: recipients, remark } = await recipientsOf(options.recipient);
