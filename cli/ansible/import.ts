@@ -18,7 +18,7 @@ import { isRoleFolder } from "./roles/finding.ts";
 import { Settings } from "./settings.ts";
 import { convertTasks } from "./tasks/tasks.ts";
 import { finishTemplates } from "./templates/index.ts";
-import { Vault } from "./vault/index.ts";
+import { SealingVault } from "./vault/index.ts";
 import type { VaultOptions } from "./vault/options.ts";
 import { readPasswords, type Passwords } from "./vault/passwords.ts";
 
@@ -72,7 +72,7 @@ function convert(
     settings,
     report: new Report(),
     output: new Output(),
-    vault: new Vault(passwords, knowledge),
+    vault: new SealingVault(passwords, knowledge),
   };
   const site = { importing, at: undefined, role: undefined };
   settings.noteDifferences(importing.report);

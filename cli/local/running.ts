@@ -134,12 +134,10 @@ function jobsOf(submission: Submission, { secrets, inventory, isPlan }: Setting)
 }
 
 function forerunnersAmong(objects: readonly TendObject[], taskBook: TendObject): string[] {
-  const specs = new Map(
+  const named = new Map(
     ofKind(objects, TaskBook)
       .filter(({ metadata }) => metadata.namespace === taskBook.metadata.namespace)
-      .map(({ metadata, spec }) => [metadata.name, spec]),
+      .map(({ metadata, spec }) => [metadata.name, forerunnersOf(spec)]),
   );
-  return reachedFrom(forerunnersOf(taskBook.spec), (name) =>
-    forerunnersOf(specs.get(name) ?? new Map()),
-  );
+  return reachedFrom(forerunnersOf(taskBook.spec), (name) => named.get(name) ?? []);
 }

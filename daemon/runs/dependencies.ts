@@ -2,31 +2,23 @@
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { referenceTo } from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
-import type { AppliedRecord, ObjectRecord } from "../state/records.ts";
+import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
-import { idOfBook, notHeldOff } from "./assignments.ts";
+import { idOfBook } from "./assignments.ts";
+import { dependencyOn, type Dependency } from "./dependency.ts";
 import { forerunnersIn } from "./forerunners.ts";
 import { isOwed } from "./gates.ts";
 import { holdOf } from "./hold.ts";
-import { currentlyApplied, targetsOf } from "./jobs.ts";
-import { pauseOfBook, pauseOfNode } from "./pauses.ts";
+import { pauseOfNode } from "./pauses.ts";
 import { haltOf } from "./rollouts.ts";
-import { isFinished, nodesInRuns } from "./run-records.ts";
+import { isFinished } from "./run-records.ts";
 
 /** What keeps a node from starting: for now, or for the whole of this run. */
 export type Obstacle = { waitingFor: string } | { problem: ProblemData };
 
 /** Whether a node can be given a run. */
 export type Reach = (node: string) => boolean;
-
-interface Dependency {
-  taskBook: ObjectRecord;
-  targets: ReadonlySet<string>;
-  busy: ReadonlySet<string> | "unknown";
-  /** The nodes that continuous mode would run it on, were they behind. */
-  tended: ReadonlySet<string>;
-}
 
 /** Answers for one moment, and remembers what it has worked out. */
 export class Dependencies {
@@ -66,9 +58,9 @@ export class Dependencies {
 
     const waiting = { waitingFor: `the TaskBook ${name}` };
     if (busy === "unknown" || busy.has(node)) return waiting;
-    if (this.isBehind(dependency, node)) return this.ownObstacle(taskBook, node) ?? waiting;
+    if (dependency.isBehind(node)) return this.ownObstacle(taskBook, node) ?? waiting;
 
-    const applied = this.lastRun(taskBook, node);
+    const applied = dependency.lastRun(node);
     const remedy = succeedThere(name);
     if (!applied) return unmet(name, "has not run here", remedy);
     if (applied.isHeldOff) return unmet(name, "has been reverted here", remedy);
@@ -95,7 +87,7 @@ export class Dependencies {
     if (halt !== undefined) {
       return leftOut(name, "has halted", `Put that right, or go on with "tend retry ${halt}".`);
     }
-    const hasFailed = (node: string): boolean => this.lastRun(taskBook, node)?.succeeded === false;
+    const hasFailed = (node: string): boolean => dependency.lastRun(node)?.succeeded === false;
     return targets.length > 0 && targets.every(hasFailed)
       ? leftOut(name, "has failed on all its nodes", succeedThere(name))
       : undefined;
@@ -106,10 +98,10 @@ export class Dependencies {
     if (!dependency?.targets.has(node)) return undefined;
     const { taskBook } = dependency;
     // It waits for the node to return, and the node is given up as in any run.
-    if (this.isBehind(dependency, node)) {
+    if (dependency.isBehind(node)) {
       return this.ownObstacle(taskBook, node) ?? { waitingFor: `the TaskBook ${name}` };
     }
-    const applied = this.lastRun(taskBook, node);
+    const applied = dependency.lastRun(node);
     if (applied?.succeeded || (!applied && specIn(TaskBook, taskBook).mode === "manual")) {
       return undefined;
     }
@@ -119,17 +111,12 @@ export class Dependencies {
   /** Whether continuous mode is about to run it there. */
   private isDue(dependency: Dependency, node: string): boolean {
     const { cache } = this.state;
-    if (!this.isBehind(dependency, node) || !this.isListening(node)) return false;
+    if (!dependency.isBehind(node) || !this.isListening(node)) return false;
     if (holdOf(cache) ?? pauseOfNode(cache, node)) return false;
-    const last = this.lastRun(dependency.taskBook, node);
+    const last = dependency.lastRun(node);
     if (last && isOwed(cache, last.job, node)) return false;
     const obstacle = this.ownObstacle(dependency.taskBook, node);
     return !obstacle || "waitingFor" in obstacle;
-  }
-
-  private isBehind({ taskBook, tended }: Dependency, node: string): boolean {
-    const { cache, world } = this.state;
-    return tended.has(node) && !currentlyApplied(cache, world, taskBook, node);
   }
 
   private ownObstacle(taskBook: ObjectRecord, node: string): Obstacle | undefined {
@@ -139,32 +126,9 @@ export class Dependencies {
     );
   }
 
-  private lastRun(taskBook: ObjectRecord, node: string): AppliedRecord | undefined {
-    const applied = this.state.cache.applied.get(`${idOfBook(taskBook)}/${node}`);
-    return applied?.taskBookUuid === taskBook.metadata.uuid ? applied : undefined;
-  }
-
   private dependency(name: string): Dependency | undefined {
-    if (!this.known.has(name)) this.known.set(name, this.lookUp(name));
+    if (!this.known.has(name)) this.known.set(name, dependencyOn(this.state, this.namespace, name));
     return this.known.get(name);
-  }
-
-  private lookUp(name: string): Dependency | undefined {
-    const { state } = this;
-    const { cache, world } = state;
-    const taskBook = world.find(TaskBook, this.namespace, name);
-    if (!taskBook) return undefined;
-    const targets = targetsOf(world, taskBook);
-    const isTended =
-      specIn(TaskBook, taskBook).mode === "continuous" &&
-      !pauseOfBook(cache, idOfBook(taskBook)) &&
-      !haltOf(state, taskBook);
-    return {
-      taskBook,
-      targets: new Set(targets),
-      busy: nodesInRuns(state, idOfBook(taskBook)),
-      tended: new Set(isTended ? notHeldOff(cache, world, taskBook, targets) : []),
-    };
   }
 }
 

@@ -44,7 +44,8 @@ export async function keeping<Result>(
 
 export async function bequestOf(run: RunState): Promise<Bequest | undefined> {
   if (run.kept.size === 0) return undefined;
-  const [values, templates]: [ValueMap, ValueMap] = [new Map(), new Map()];
+  const values: ValueMap = new Map();
+  const templates: ValueMap = new Map();
   const problems: Bequest["problems"] = [];
   const doubtful: Bequest["doubtful"] = [];
   const workOut = async (name: string, variable: Variable): Promise<void> => {

@@ -1,10 +1,13 @@
-// What stands for an encrypted file of `copy`, which cannot travel with a TaskBook.
-import { readFileSync } from "node:fs";
+// What stands for an encrypted file, which cannot travel with a TaskBook.
+import { readFileSync, statSync } from "node:fs";
+import { posix } from "node:path";
+import { LIMITS } from "../../../apis/limits.ts";
 import type { Value } from "../../../apis/values/value.ts";
 import type { Shipped } from "../modules/converter.ts";
 import { siteOf, type Place } from "../place.ts";
 import { expressionOf } from "../templates/index.ts";
-import type { Found } from "./finding.ts";
+import { isEncrypted } from "../vault/index.ts";
+import { claimPath, outputFolder, type Found } from "./finding.ts";
 
 type Content = Pick<Shipped, "content" | "encoding">;
 
@@ -25,4 +28,19 @@ export function contentOfAny(name: Value, files: Found[], place: Place): Content
   const otherwise = encoded("lookup('file', name, rstrip=false)");
   const choice = [...choices, otherwise].join("\n   ");
   return { content: `{% set name = ${expressionOf(name)} %}\n{{ ${choice} }}`, encoding };
+}
+
+/** The lookup of an encrypted file then renders this. */
+export function shipAsTemplate(written: string, found: Found, place: Place): void {
+  const { output, knowledge } = place.project.importing;
+  const { content = "", encoding } = contentOfEncrypted(found, place);
+  if (encoding) return;
+  const path = claimPath(found, "templates", place.project);
+  output.addFile(path, Buffer.from(content), { from: found.path });
+  const name = posix.relative(outputFolder(found.home, "templates"), path);
+  knowledge.encryptedFiles.set(`${place.home.role ?? ""}/${written}`, name);
+}
+
+export function isEncryptedFile({ path }: Found): boolean {
+  return statSync(path).size <= LIMITS.manifestBytes && isEncrypted(readFileSync(path));
 }

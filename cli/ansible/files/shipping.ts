@@ -12,7 +12,7 @@ import { noteDifference, siteOf, type Place } from "../place.ts";
 import { Gap } from "../report.ts";
 import { translate, translateFile } from "../templates/index.ts";
 import { isEncrypted } from "../vault/index.ts";
-import { contentOfAny, contentOfEncrypted } from "./encrypted.ts";
+import { contentOfAny, contentOfEncrypted, isEncryptedFile, shipAsTemplate } from "./encrypted.ts";
 import { claimPath, findAll, isLiteralPath, isWithin, nameInOutput } from "./finding.ts";
 import { LINKED_OUT, outputFolder, requireFile, type Found } from "./finding.ts";
 
@@ -61,17 +61,6 @@ export function shipLookedUp(value: Value, place: Place): void {
       }
     }
   }
-}
-
-/** The lookup of an encrypted file then renders this. */
-function shipAsTemplate(written: string, found: Found, place: Place): void {
-  const { output, knowledge } = place.project.importing;
-  const { content = "", encoding } = contentOfEncrypted(found, place);
-  if (encoding) return;
-  const path = claimPath(found, "templates", place.project);
-  output.addFile(path, Buffer.from(content), { from: found.path });
-  const name = posix.relative(outputFolder(found.home, "templates"), path);
-  knowledge.encryptedFiles.set(`${place.home.role ?? ""}/${written}`, name);
 }
 
 /** For `with_fileglob`, whose files may be copied or rendered. */
@@ -165,10 +154,6 @@ function withSettings(text: string, settings: string | undefined): string {
   if (settings === undefined) return text;
   const own = text.startsWith(HEADER) ? `,${text.slice(HEADER.length)}` : `\n${text}`;
   return `${HEADER} ${settings}${own}`;
-}
-
-function isEncryptedFile({ path }: Found): boolean {
-  return statSync(path).size <= LIMITS.manifestBytes && isEncrypted(readFileSync(path));
 }
 
 function readBounded(path: string): Buffer {

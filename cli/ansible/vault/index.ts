@@ -5,7 +5,7 @@ import { decodeText } from "../../../apis/manifests/text.ts";
 import { Problem } from "../../../apis/problem.ts";
 import { Sourced } from "../../../apis/values/source.ts";
 import { isMap, type Value } from "../../../apis/values/value.ts";
-import type { Site } from "../importing.ts";
+import type { Site, Vault } from "../importing.ts";
 import type { Knowledge } from "../knowledge.ts";
 import { Report } from "../report.ts";
 import { failingTemplate, isTemplate, translateFile } from "../templates/index.ts";
@@ -19,8 +19,7 @@ import { skeletonOf } from "./skeleton.ts";
 
 export { isEncrypted } from "./cipher.ts";
 
-/** One for each pass. */
-export class Vault {
+export class SealingVault implements Vault {
   private readonly passwords: Passwords;
   /** As the pass before found them. */
   private readonly missing: Knowledge["missing"];
@@ -33,18 +32,14 @@ export class Vault {
     this.passwords = passwords;
   }
 
-  /** For `!vault` text: a template that reads it. `key` is the one that it stands under. */
   value(armored: string, key: string, site: Site): string {
     const plain = this.open(armored, site);
     if (!plain) return unusable(`${key} ${NO_PASSWORD}`, site);
-    if (!isUtf8(plain))
-      return unusable(`${key} is not text, which is all that a Secret holds`, site);
-    return plain.length === 0
-      ? ""
-      : `{{ ${this.hoard.keeperFor(key, site.at)(plain.toString())} }}`;
+    if (!isUtf8(plain)) return unusable(`${key} is not text, so no variable can hold it`, site);
+    const keep = this.hoard.keeperFor(key, site.at);
+    return plain.length === 0 ? "" : `{{ ${keep(plain.toString())} }}`;
   }
 
-  /** For a file of variables that is encrypted whole: the same variables, which read Secrets. */
   variables(
     content: Buffer,
     site: Site,
@@ -59,7 +54,6 @@ export class Vault {
     throw new Problem({ code: "Refused", at: site.at, message, remedy });
   }
 
-  /** For an encrypted file that is copied: a translated template that yields its content. */
   file(content: Buffer, site: Site): { content: string; encoding?: "base64" } {
     const name = basename(site.at?.file ?? "file");
     const plain = this.open(content.toString(), site);
@@ -69,7 +63,6 @@ export class Vault {
     return { content: translateFile(`{{ ${reading} }}`, site), encoding };
   }
 
-  /** For an encrypted template: one that renders the same, and has yet to be translated. */
   template(content: Buffer, site: Site, settings = ""): string {
     const name = basename(site.at?.file ?? "template");
     const plain = this.open(content.toString(), site);
@@ -86,18 +79,13 @@ export class Vault {
     return skeletonOf(text, this.hoard.keeperFor(name, site.at), { isFile: true });
   }
 
-  /** No password of Ansible's own is written out, even if it was not encrypted. */
   hideIfPassword(name: string, given: Sourced): Sourced {
     const { value, source, keyAt } = given;
     if (!isConnectionPassword(name) || isTemplate(value)) return given;
-    return new Sourced(
-      hideWithin(value, "value", this.hoard.keeperFor(name, keyAt)),
-      source,
-      keyAt,
-    );
+    const hidden = hideWithin(value, "value", this.hoard.keeperFor(name, keyAt));
+    return new Sourced(hidden, source, keyAt);
   }
 
-  /** Has `read` go through an encrypted file, and lets none of its text into a report or an error. */
   discreetly<Result>(
     content: Buffer,
     site: Site,
@@ -125,7 +113,6 @@ export class Vault {
     }
   }
 
-  /** A map of variables without its comments, and with templates that read its values. */
   hide(variables: Sourced, site: Site): Sourced {
     const entries = variables.entries().map(([name, { value, keyAt }]): [string, Value] => {
       return [name, hideWithin(value, "value", this.hoard.keeperFor(name, keyAt ?? site.at))];
@@ -133,7 +120,6 @@ export class Vault {
     return new Sourced(new Map(entries), variables.source);
   }
 
-  /** Adds the Secrets to the output, after the last pass. Throws if a password was wrong. */
   async seal(site: Site, options: VaultOptions): Promise<void> {
     if (this.refusal) throw this.refusal;
     await addSecrets(this.hoard.all, site, options);

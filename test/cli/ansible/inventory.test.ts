@@ -1,6 +1,7 @@
 import { chmodSync, existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import type { RunReport } from "../../../apis/report.ts";
 import { importAnsible } from "../../../cli/ansible/import.ts";
 import { ok } from "../../support/cli.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
@@ -15,8 +16,8 @@ const PLAYS = `
   - {name: here, hosts: localhost, tasks: [{debug: {msg: "{{ inventory_hostname }} {{ port }}"}}]}`;
 
 async function logsOf(command: Parameters<typeof ok>[0]) {
-  const { runs } = JSON.parse((await ok(command)).stdout);
-  return runs.flatMap(({ nodes }: any) => nodes.local.steps.flatMap(({ log }: any) => log ?? []));
+  const runs: RunReport[] = JSON.parse((await ok(command)).stdout).runs;
+  return runs.flatMap(({ nodes }) => nodes["local"]!.steps.flatMap(({ log }) => log ?? []));
 }
 
 test("--local stands in for the host that --node names, or for the only one", async () => {
