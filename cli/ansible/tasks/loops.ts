@@ -1,6 +1,6 @@
 // `loop`, `with_*` and `loop_control`.
 import { Sourced } from "../../../apis/values/source.ts";
-import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
+import { isMap, textOf, textsIn, type Value } from "../../../apis/values/value.ts";
 import { shipGlob } from "../files/shipping.ts";
 import type { Knowledge } from "../knowledge.ts";
 import { flagOf } from "../modules/arguments.ts";
@@ -78,8 +78,9 @@ function itemsOf(lookup: string, terms: Sourced, place: Place): Step {
   }
 
   const items = translate(terms, site);
-  const inline = expressionOf(items);
-  const isLong = (Array.isArray(items) || isMap(items)) && inline.length > 60;
+  const hasStatements = textsIn(items).some((it) => /\{%[-+]?\s*(?:for|set|with)\b/.test(it));
+  const inline = hasStatements ? TERMS : expressionOf(items);
+  const isLong = hasStatements || ((Array.isArray(items) || isMap(items)) && inline.length > 60);
   const fields = looping(`{{ ${queryOf(lookup, isLong ? TERMS : inline, Array.isArray(items))} }}`);
   return isLong ? new Map([["vars", new Map([[TERMS, items]])], ...fields]) : fields;
 }

@@ -2,7 +2,7 @@
 import { isFactName, isShareable } from "../../../engine/facts/index.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Knowledge } from "../knowledge.ts";
-import { type Code, entry, tight } from "./code.ts";
+import { type Code, entry, tested, tight } from "./code.ts";
 import { guesserOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { accessOf, appliedName, literalText, wordsOf } from "./shapes.ts";
@@ -57,8 +57,14 @@ export function factOf(owner: string, fact: string, node: Expr, rewriter: Rewrit
   return snapshot ?? entry(owner, name);
 }
 
-/** For `ansible_facts.NAME` and `ansible_facts['NAME']`, which keep their spelling if they can. */
+/** For `ansible_facts.NAME`, `ansible_facts['NAME']` and `'NAME' in ansible_facts`. */
 export function factsRule(node: Expr, rewriter: Rewriter): Code | undefined {
+  if (node.typename === "Compare") {
+    const [[operator, map] = [], other] = node.rest;
+    const snapshot = snapshotOf(literalText(node.first) ?? "", rewriter.knowledge);
+    if (!snapshot || other || !rewriter.isName(map, "ansible_facts")) return undefined;
+    return tested(`${snapshot.text} is ${operator === "in" ? "defined" : "undefined"}`);
+  }
   const access = accessOf(node);
   if (access?.name === undefined || !rewriter.isName(access.target, "ansible_facts"))
     return undefined;

@@ -24,8 +24,10 @@ function whereaboutsOf(name: string, node: Expr, rewriter: Rewriter): Whereabout
   const { knowledge } = rewriter;
   const fact = factBehind(name, node, rewriter);
   if (fact !== undefined) return ["nodes", "facts", fact];
-  if (/^ansible_(?:ssh_)?host$/.test(name) && !knowledge.isDefined(name))
+  if (/^ansible_(?:ssh_)?host$/.test(name) && knowledge.hosts.size === 0) {
+    rewriter.differs(node, `"${name}" is now the node's address`);
     return ["nodes", "address"];
+  }
   const known = OF_NODES.get(name);
   if (known || knowledge.isAssigned(name)) return known;
 

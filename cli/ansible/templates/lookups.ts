@@ -6,6 +6,7 @@ import { bound, type Code, entry, filtered, quote, tight } from "./code.ts";
 import { variableNamedBy } from "./names.ts";
 import { fetched } from "./outside.ts";
 import { password } from "./passwords.ts";
+import { unreachable } from "./paths.ts";
 import type { Rewriter } from "./rewriter.ts";
 import { appliedName, keywordOf, literalText, type Lookup, lookupOf } from "./shapes.ts";
 import { useOf } from "./uses.ts";
@@ -32,20 +33,10 @@ export function lookupsRule(node: Expr, rewriter: Rewriter): Code | undefined {
   const counterpart = COUNTERPARTS.get(plugin)?.(lookup, node, rewriter);
   if (counterpart) return counterpart;
 
-  const outside = terms.map(startOf).find((path) => /^[/~]/.test(path));
-  if (OF_FILES.includes(plugin) && outside !== undefined) {
-    return rewriter.gap(
-      node,
-      `the lookup "${plugin}" reads ${outside}, which is on the controller and not in the project`,
-    );
-  }
+  const outside = OF_FILES.includes(plugin) && unreachable(plugin, terms, node, rewriter);
+  if (outside) return outside;
   const reason = refusalBy(lookupsOf(), plugin);
   return reason === undefined ? undefined : rewriter.gap(node, reason);
-}
-
-function startOf(term: Expr): string {
-  if (term.typename === "Add" || term.typename === "Concat") return startOf(term.left);
-  return literalText(term) ?? "";
 }
 
 function variable(

@@ -1,7 +1,7 @@
 // The engine's lexer and parser, noting where in the text the nodes that they make begin and end.
 import { Lexer, type Token } from "../../../engine/template/syntax/lexer.ts";
 import { TemplateParser } from "../../../engine/template/syntax/template-parser.ts";
-import type { Expr } from "../../../engine/template/syntax/tree.ts";
+import type { Expr, Statement } from "../../../engine/template/syntax/tree.ts";
 import type { Span } from "./edits.ts";
 
 export class NotingLexer extends Lexer {
@@ -57,6 +57,16 @@ export class NotingParser extends TemplateParser {
 
   private isBareIndex(key: Expr): boolean {
     return key.typename === "Literal" && !this.atoms.has(key);
+  }
+
+  /** nunjucks reads the name after `as` as an expression. */
+  protected override parseImport(): Statement {
+    const start = this.lexer.read.length;
+    const statement = super.parseImport();
+    const tokens = this.lexer.read.slice(start);
+    const name = tokens[tokens.findLastIndex(({ value }) => value === "as") + 1];
+    if (name) this.bindings.push(name);
+    return statement;
   }
 
   protected override expectNewName(): string {

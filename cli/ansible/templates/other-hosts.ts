@@ -1,5 +1,4 @@
 // Writes out what templates read of other hosts through `hostvars`.
-import { Sourced } from "../../../apis/values/source.ts";
 import type { Value, ValueMap } from "../../../apis/values/value.ts";
 import { isShareable } from "../../../engine/facts/index.ts";
 import type { Site } from "../importing.ts";
@@ -20,7 +19,7 @@ export function variablesOfOtherHosts(site: Site): ValueMap {
 function valuesByHost(name: string, site: Site): ValueMap {
   const byName: ValueMap = new Map();
   for (const [host, values] of site.importing.knowledge.hosts) {
-    const written = values.get(name) ?? (name === "ansible_host" ? new Sourced(host) : undefined);
+    const written = values.get(name);
     if (written) byName.set(host, translateValue(written, site, { variable: name, host }));
   }
   return byName;
@@ -33,7 +32,7 @@ function hostvars(site: Site): Value {
   );
   const entries = new Map([
     ["inventory_hostname", "name"],
-    ["ansible_host", "nodes[name].address"],
+    ...(knowledge.hosts.size > 0 ? [] : [["ansible_host", "nodes[name].address"] as const]),
     ["group_names", "nodes[name].groups"],
   ]);
   for (const name of knowledge.mentioned) {
@@ -47,7 +46,7 @@ function hostvars(site: Site): Value {
   }
   return [
     "{% set all = {} %}",
-    "{% for name in nodes %}",
+    `{% for name in ${knowledge.hosts.size > 0 ? "groups.all" : "nodes"} %}`,
     "{% set _ = all.update({name: {",
     ...[...entries].map(([name, value]) => `  '${name}': ${value},`),
     "}}) %}",

@@ -1,8 +1,9 @@
 // Paths into the project, where `tasks/` has become `steps/`, and what asks about the controller's.
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import { type Code, filtered, tested, tight } from "./code.ts";
+import { guesserOf } from "./guesses.ts";
 import type { Rewriter } from "./rewriter.ts";
-import { appliedName, literalText, lookupOf } from "./shapes.ts";
+import { appliedName, literalText, lookupOf, rootOf } from "./shapes.ts";
 import { isExpression, type Node } from "./source.ts";
 
 /** Folds the folders that translation has made literal into the text around them. */
@@ -28,6 +29,32 @@ export function tasksFolderRule(node: Expr, rewriter: Rewriter): Code | undefine
     : undefined;
 }
 
+function isOnController(path: Expr, rewriter: Rewriter): boolean {
+  if (path.typename === "Add" || path.typename === "Concat")
+    return isOnController(path.left, rewriter);
+  const lookup = lookupOf(path);
+  if (lookup) return lookup.plugin === "env" && literalText(lookup.terms[0]) === "HOME";
+  const guesses = guesserOf(rewriter.setting.site.importing).of(path);
+  return guesses.length > 0 && guesses.every(({ sample = "" }) => /^[/~]/.test(sample));
+}
+
+/** Reports a path outside the project. A variable may yet be given another, so it stays. */
+export function unreachable(
+  reader: string,
+  paths: Expr[],
+  node: Expr,
+  rewriter: Rewriter,
+): Code | undefined {
+  const path = paths.find((it) => isOnController(it, rewriter));
+  if (!path) return undefined;
+  const shown = literalText(path) ?? rewriter.source.textOf(path);
+  const failing = rewriter.gap(
+    node,
+    `"${reader}" looks for ${shown}, which is on the controller and not in the project`,
+  );
+  return rootOf(path) === undefined ? failing : undefined;
+}
+
 const NOW = "now looks among the TaskBook's files, not the controller's";
 const NOT_REAL = "now follows no links, and leaves a relative path relative";
 
@@ -40,6 +67,8 @@ export function controllerFilesRule(node: Expr, rewriter: Rewriter): Code | unde
   if (node.typename !== "Filter" && node.typename !== "Test") return undefined;
   const name = appliedName(node, node.typename);
   const instead = (code: Code, difference: string): Code => {
+    const outside = difference === NOW && unreachable(name, [node.input], node, rewriter);
+    if (outside) return outside;
     rewriter.differs(node, `"${mappedBy(node) ?? name}" ${difference}`);
     return code;
   };

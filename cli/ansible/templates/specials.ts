@@ -59,14 +59,16 @@ const VERSION = { string: "2.14.18", full: "2.14.18", major: 2, minor: 14, revis
 export function specialOf(name: string, node: Expr, rewriter: Rewriter): Code | undefined {
   const { knowledge, setting } = rewriter;
   const { site } = setting;
+  // A host that is given no address is reached by its name.
+  if (name === "ansible_host" && knowledge.hosts.size > 0) {
+    if (!knowledge.isDefined(name)) return tight("node.name");
+    const isEverywhere = [...knowledge.hosts.values()].every((values) => values.has(name));
+    return isEverywhere ? undefined : filtered("ansible_host | default(node.name)");
+  }
   const similar = SIMILAR.get(name) ?? ofConnection(name, node, rewriter);
   if (similar) {
     rewriter.differs(node, `"${name}" is now ${similar[1]}`);
     return similar[0];
-  }
-  if (name === "ansible_host" && knowledge.isDefined(name)) {
-    const isEverywhere = [...knowledge.hosts.values()].every((values) => values.has(name));
-    return isEverywhere ? undefined : filtered("ansible_host | default(node.name)");
   }
   if (WITHOUT_COUNTERPART.has(name) && !knowledge.isDefined(name)) {
     const reason = `tend has nothing like "${name}"`;

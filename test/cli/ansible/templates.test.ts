@@ -88,6 +88,8 @@ test.each([
     "{{ ansible_facts.packages }} {{ packages }} {{ ansible_facts.services }}",
     "{{ package_facts.packages }} {{ package_facts.packages }} {{ facts.services }}",
   ],
+  ["{{ 'packages' not in ansible_facts }}", "{{ package_facts.packages is undefined }}"],
+  ["{% import 'a' as run %}{{ run.a() }}", "{% import 'a' as my_run %}{{ my_run.a() }}"],
   ["{{ ansible_local.a }}", "{{ facts.local_ansible.a }}"],
   ["{{ hostvars[h]['ansible_' + nic].ipv4 }}", "{{ nodes[h].facts[nic].ipv4 }}"],
   ["{{ hostvars[inventory_hostname].made }}", "{{ made }}"],
@@ -143,9 +145,11 @@ describe("what tend lacks is reported, and fails only when it is reached", () =>
     ["lookup('dig', 'example.com')", 'the lookup "dig" uses the network'],
     [
       "lookup('file', '~/.ssh/id.pub')",
-      'the lookup "file" reads ~/.ssh/id.pub, which is on the controller',
+      '"file" looks for ~/.ssh/id.pub, which is on the controller',
     ],
     ["lookup('password', 'kept/' ~ made.stdout)", 'the lookup "password" names a file that only'],
+    ["'/etc/a' is file", '"file" looks for /etc/a'],
+    [`lookup("file", lookup("env", "HOME") ~ "/a")`, '"file" looks for lookup("env", "HOME")'],
     ["ansible_devices", 'tend does not have the fact "devices"'],
     ["hostvars.db1.ansible_env", 'a node does not show its fact "env"'],
     ["hostvars.db1.made", 'a node cannot read the "made"'],
@@ -180,7 +184,6 @@ test("other hosts' values are written out, each as that host sees it", () => {
   expect(added("variables.yaml").split("values:\n")[1]).toBe(`    url_by_host:
       web1: //{{ 'web1' }}:{{ rack_by_host['web1'] }}/{{ nodes['web1'].facts.fqdn }}
     ansible_host_by_host:
-      web1: web1
       db1: 192.0.2.2
     rack_by_host:
       web1: 1
