@@ -15,7 +15,10 @@ test("the import writes what the playbook does", async () => {
   const env = { HOME: top, ANSIBLE_REMOTE_TEMP: top, ANSIBLE_PIPELINING: "1", LC_ALL: "C.UTF-8" };
 
   const variables = `out=${original} ansible_python_interpreter=/usr/bin/python3`;
-  const playing = launch("ansible-playbook", [...given, "-c", "local", "-e", variables], { cwd, env });
+  const playing = launch("ansible-playbook", [...given, "-c", "local", "-e", variables], {
+    cwd,
+    env,
+  });
   const importAndApply = async () => {
     await ok(tend(["import", "ansible", ...given, "--out", "../out"], { cwd }));
     const flags = ["--local", "--state-dir", "../state", "--var", `out=${imported}`];

@@ -11,7 +11,7 @@ import { setRemark, withRemarksOf } from "../remarks.ts";
 import { failureText } from "../tasks/failing.ts";
 import { arrange } from "../tasks/layout.ts";
 import { CONTROLLER } from "../tasks/surroundings.ts";
-import { isTemplate } from "../templates/index.ts";
+import { registerOfFact, isTemplate } from "../templates/index.ts";
 import { convertPlay } from "./play.ts";
 import type { Play } from "./playbook.ts";
 
@@ -118,6 +118,7 @@ function keepForLater(earlier: Contents[], { contents, project }: Place): void {
   const { mentions } = contents;
   for (const name of mentions) {
     for (const word of wordsOf(knowledge.valuesOf(name))) mentions.add(word);
+    mentions.add(registerOfFact(name) ?? name);
   }
   const anew = new Set(
     contents.all("assignments").flatMap((it) => (it.isRegistered ? it.name : [])),

@@ -11,8 +11,7 @@ import { childrenOf, isExpression } from "./source.ts";
 const PREFIX = "ansible_";
 const MISSING =
   /^(?:devices|device_links|lvm|fibre_channel_wwn|iscsi_iqn|hostnqn|form_factor|is_chroot|system_capabilities\w*|distribution_file_\w+|selinux_python_present|discovered_interpreter_python)$/;
-const INTERFACE =
-  /^(?:lo|(?:eth|en[opsx]|em|wl[a-z]+|br|bond|tun|tap|wg|docker|virbr|vmbr|vlan)\d\w*)$/;
+const INTERFACE = /^(?:lo|(?:en[opsx]|wl[a-z])\d\w*|[a-z]+\d+(?:_\d+)?)$/;
 const OF_INTERFACES = wordsOf("ipv4 ipv6 ipv4_secondaries macaddress mtu device active");
 
 /** The fact that a variable such as `ansible_eth0` is, if it is one. `node` reads the variable. */
@@ -26,13 +25,17 @@ export function factBehind(name: string, node?: Expr, rewriter?: Rewriter): stri
   return INTERFACE.test(fact) || OF_INTERFACES.has(field) ? fact : undefined;
 }
 
-/** What a task such as `package_facts` has registered in place of a fact. */
+/** The name under which a task such as `package_facts` registers what was this fact. */
+export function registerOfFact(fact: string): string | undefined {
+  if (fact === "packages" || fact === "services") return `${fact.slice(0, -1)}_facts`;
+  return /^getent_\w+$/.test(fact) ? fact : undefined;
+}
+
+/** Undefined unless the project has such a task. */
 export function snapshotOf(fact: string, knowledge: Knowledge): Code | undefined {
-  const [register, field] = fact.startsWith("getent_")
-    ? [fact, "entries"]
-    : [`${fact.slice(0, -1)}_facts`, fact];
-  const isSnapshot = /^(?:packages|services|getent_\w+)$/.test(fact);
-  return isSnapshot && knowledge.isAssigned(register) ? entry(register, field) : undefined;
+  const register = registerOfFact(fact);
+  if (register === undefined || !knowledge.isAssigned(register)) return undefined;
+  return entry(register, register === fact ? "entries" : fact);
 }
 
 /** `owner` is `facts`, or those of another node. */

@@ -5,7 +5,7 @@ import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Importing } from "../importing.ts";
 import type { Knowledge } from "../knowledge.ts";
 import { ofCall, ofFilter, ofOperation } from "./operations.ts";
-import { ANY_TEXT, distinct, type Guess, joined, looksLiteral, OF_PROJECT } from "./samples.ts";
+import { distinct, type Guess, joined, looksLiteral, OF_PROJECT } from "./samples.ts";
 import { ofKind, sampleOf, SOME_TEXT, text, UNKNOWN } from "./samples.ts";
 import { accessOf, appliedName, rootOf, soleExpressionOf } from "./shapes.ts";
 import { parsed, Source } from "./source.ts";

@@ -8,6 +8,7 @@ export { failingTemplate } from "./code.ts";
 export { translateCommand } from "./command-lines.ts";
 export { translateCondition } from "./conditions.ts";
 export { expressionOf } from "./expressions.ts";
+export { registerOfFact } from "./facts.ts";
 export { samplesOf } from "./guesses.ts";
 export { ANY_TEXT } from "./samples.ts";
 export { translateMode } from "./modes.ts";

@@ -64,7 +64,7 @@ function termsRule(node: Expr, rewriter: Rewriter): Code | undefined {
 export interface Options extends Omit<Setting, "rules"> {
   at: Location | undefined;
   /** Has the last word on the whole text. */
-  complete?(translated: string, root: Body, rewriter: Rewriter): string;
+  complete?: (translated: string, root: Body, rewriter: Rewriter) => string;
 }
 
 export function translateTemplate(text: string, { at, complete, ...setting }: Options): string {

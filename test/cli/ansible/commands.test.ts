@@ -67,3 +67,9 @@ test.each([
   const { findings } = await converted(task, { "files/binary": Buffer.from([0xff]) });
   expect(findings).toEqual([expect.stringMatching(finding)]);
 });
+
+test("a snapshot of facts is kept for the later play that reads it", async () => {
+  const plays = ["- package_facts:", "- debug: var=ansible_facts.packages"].map(playOf);
+  const { specs } = await importProject({ "site.yml": plays.join("") });
+  expect(specs()[0].steps).toMatchObject([{ register: "package_facts", keep: true }]);
+});

@@ -3,7 +3,6 @@ import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { fromPlain } from "../../../apis/values/plain.ts";
 import { Sourced } from "../../../apis/values/source.ts";
-import type { Importing } from "../../../cli/ansible/importing.ts";
 import { Knowledge } from "../../../cli/ansible/knowledge.ts";
 import { Output } from "../../../cli/ansible/output/output.ts";
 import { contentOf } from "../../../cli/ansible/output/writing.ts";
@@ -11,6 +10,8 @@ import { Report } from "../../../cli/ansible/report.ts";
 import { Settings } from "../../../cli/ansible/settings.ts";
 import * as templates from "../../../cli/ansible/templates/index.ts";
 import { isExpression, nodesIn, parsed, Source } from "../../../cli/ansible/templates/source.ts";
+import { Vault } from "../../../cli/ansible/vault/index.ts";
+import { Passwords } from "../../../cli/ansible/vault/passwords.ts";
 import { compileExpression, compileTemplate } from "../../../engine/template/index.ts";
 import { contextOf, problemOf, render } from "../../engine/template/support.ts";
 
@@ -31,7 +32,13 @@ function project(hosts: Record<string, object> = {}) {
   }
   knowledge.assign("made", "command");
   knowledge.assign("package_facts", "package_facts");
-  const importing = { knowledge, report, output, settings: new Settings("/") } as Importing;
+  const importing = {
+    knowledge,
+    report,
+    output,
+    settings: new Settings("/"),
+    vault: new Vault(new Passwords(), knowledge),
+  };
   const site = { importing, role: "web", at: { file: "t.j2", line: 1, column: 1 } };
   return {
     site,
