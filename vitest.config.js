@@ -8,6 +8,7 @@ const CORE = "test/{apis,cli,client,cluster,daemon,engine,examples,modules}/**/*
 const LONG = [
   "test/{automation,dashboard,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",
   "test/cluster/{coordination,imported,ownership,rollouts,sharing,variables}.test.ts",
+  "test/cli/ansible/vault.test.ts",
 ];
 /** These replace modules, or the environment of their process. */
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
