@@ -22,7 +22,9 @@ export function exactPath(task: Task, path: Value): string {
     if (!seen.includes("")) return whole;
     const isPartOfName = /^[^/]/.test(rest) || (rest !== "" && IS_PREFIX.test(value));
     if (isPartOfName) return `{{ ${expressionOf(whole)} }}`;
-    task.differs("it fails if a value in the path is empty, so as not to remove more than was meant");
+    task.differs(
+      "it fails if a value in the path is empty, so as not to remove more than was meant",
+    );
     return whole;
   });
 }
