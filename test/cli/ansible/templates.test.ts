@@ -10,7 +10,7 @@ import { Report } from "../../../cli/ansible/report.ts";
 import { Settings } from "../../../cli/ansible/settings.ts";
 import * as templates from "../../../cli/ansible/templates/index.ts";
 import { isExpression, nodesIn, parsed, Source } from "../../../cli/ansible/templates/source.ts";
-import { Vault } from "../../../cli/ansible/vault/index.ts";
+import { SealingVault } from "../../../cli/ansible/vault/index.ts";
 import { Passwords } from "../../../cli/ansible/vault/passwords.ts";
 import { compileExpression, compileTemplate } from "../../../engine/template/index.ts";
 import { contextOf, problemOf, render } from "../../engine/template/support.ts";
@@ -37,7 +37,7 @@ function project(hosts: Record<string, object> = {}) {
     report,
     output,
     settings: new Settings("/"),
-    vault: new Vault(new Passwords(), knowledge),
+    vault: new SealingVault(new Passwords(), knowledge),
   };
   const site = { importing, role: "web", at: { file: "t.j2", line: 1, column: 1 } };
   return {

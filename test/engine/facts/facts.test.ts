@@ -109,7 +109,7 @@ test("mounts has awkward names as they are, and marks binds", async () => {
 
 test("other nodes see nothing that the host keeps to itself", async () => {
   const kept = ["env", "getent_shadow", "getent_passwd", "cmdline", "machine_id", "product_uuid"];
-  expect(kept.filter(isShareable)).toEqual([]);
+  expect([...kept, "local_ansible"].filter(isShareable)).toEqual([]);
   const open = [...Object.keys(basicFacts()), "eth7", "packages", "local"];
   expect(open.filter((name) => !isShareable(name))).toEqual([]);
   expect(await read(lazyFacts(), "env")).toEqual({ ...process.env });
