@@ -5,7 +5,7 @@ import { textOf, type Value } from "../../../apis/values/value.ts";
 import type { Site } from "../importing.ts";
 import { Gap } from "../report.ts";
 import { expressionOf, isTemplate, translate } from "../templates/index.ts";
-import { step, type Step } from "./converter.ts";
+import { step, type Step } from "./step.ts";
 
 const TRUE = /^(?:y|yes|on|1|true|t|1\.0)$/i;
 const FALSE = /^(?:n|no|off|0|false|f|0\.0)$/i;

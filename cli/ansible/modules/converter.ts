@@ -1,12 +1,11 @@
 // What the converter of one of Ansible's modules is given, and what it gives back.
-import { mapFromPlain } from "../../../apis/values/plain.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import type { Value, ValueMap } from "../../../apis/values/value.ts";
 import type { Site } from "../importing.ts";
 import type { Arguments } from "./arguments.ts";
+import { step, type Step } from "./step.ts";
 
-/** A step's module with its parameters, and perhaps `derive`, `when` or `changedWhen`. */
-export type Step = ValueMap;
+export { step, type Step };
 
 export interface Converter {
   /** Without a collection. `ansible.builtin.`, `community.general.` and the like are taken off. */
@@ -62,9 +61,4 @@ export interface Shipped {
   content?: string;
   /** Of that content, if the file is not text. */
   encoding?: "base64";
-}
-
-/** Fields that are undefined are left out, at any depth. */
-export function step(fields: Record<string, unknown>): Step {
-  return mapFromPlain(fields);
 }

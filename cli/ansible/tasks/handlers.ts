@@ -1,17 +1,13 @@
 // Lists of handlers, and what tasks notify.
 import type { Sourced } from "../../../apis/values/source.ts";
-import { isMap, quoted, textOf, type Value } from "../../../apis/values/value.ts";
-import { requireFile } from "../files/finding.ts";
-import { joined, readTasks } from "../files/task-files.ts";
+import { quoted, textOf, type Value } from "../../../apis/values/value.ts";
 import type { Step } from "../modules/converter.ts";
 import { noteDifference, siteOf, type Place } from "../place.ts";
 import { END, remarkAt, setRemark } from "../remarks.ts";
-import { Gap } from "../report.ts";
 import { translate } from "../templates/index.ts";
-import { shortName } from "./action.ts";
+import { spreadHandlers } from "./handler-groups.ts";
 
 const ROLE_PREFIX = /^[\w.-]+ : /;
-const DEEPEST_IMPORT = 50;
 
 export function notifyOf(written: Sourced | undefined, place: Place): Value | undefined {
   if (!written || written.value === null) return undefined;
@@ -23,7 +19,7 @@ export function notifyOf(written: Sourced | undefined, place: Place): Value | un
 
 export function convertHandlers(list: Sourced | undefined, around: Place): Step[] {
   const place = { ...around, isHandler: true };
-  const handlers = spread(list, place, 0);
+  const handlers = spreadHandlers(list, place);
   const seen = new Set<string>();
   const { own } = place.contents;
   const heard = handlers.filter((handler) => {
@@ -51,50 +47,6 @@ export function convertHandlers(list: Sourced | undefined, around: Place): Step[
   }
   setRemark(ordered, END, remarkAt(handlers, END));
   return ordered;
-}
-
-/** Each task of a block or an imported file is a handler of its own. */
-function spread(list: Sourced | undefined, place: Place, depth: number): Step[] {
-  const converted = place.project.convertTasks(list, place);
-  const items = list?.items().filter(({ value }) => value !== null) ?? [];
-  return joined(
-    converted.map((handler, index) => {
-      const imported = depth < DEEPEST_IMPORT ? importedBy(items[index], place) : undefined;
-      const file = imported && { ...place, file: imported };
-      const inner = file ? spread(readTasks(imported, file), file, depth + 1) : innerSteps(handler);
-      if (!inner) {
-        const alone = [handler];
-        setRemark(alone, 0, remarkAt(converted, index));
-        return alone;
-      }
-      const conditions = ["when", "whenEach"].flatMap((key) => handler.get(key) ?? []);
-      for (const it of conditions.length > 0 ? inner : []) {
-        it.set("when", [...conditions, it.get("when") ?? []].flat());
-      }
-      return inner;
-    }),
-  );
-}
-
-function innerSteps(handler: Step): Step[] | undefined {
-  const steps = handler.get("steps");
-  const isBlock =
-    Array.isArray(steps) && steps.every((it) => isMap(it) && (it.has("name") || it.has("listen")));
-  return isBlock && !handler.has("rescue") && !handler.has("listen") && !handler.has("name")
-    ? steps.filter(isMap)
-    : undefined;
-}
-
-function importedBy(task: Sourced | undefined, place: Place): string | undefined {
-  const [, given] =
-    task?.entries().find(([key]) => ["import_tasks", "include"].includes(shortName(key))) ?? [];
-  const path = textOf((given?.get("file") ?? given)?.value);
-  try {
-    return path === undefined ? undefined : requireFile(path, "tasks", place).path;
-  } catch (error) {
-    if (error instanceof Gap) return undefined;
-    throw error;
-  }
 }
 
 function namesIn(field: Value | undefined): string[] {

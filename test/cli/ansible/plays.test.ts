@@ -129,3 +129,25 @@ test("files are found where Ansible finds them, and a role's stay its own", asyn
     failure: undefined,
   });
 });
+
+test("each task of a block or an import among handlers is a handler, and notifiers come first", async () => {
+  const { names, run } = await importProject(
+    {
+      "web/tasks/main.yml":
+        "- {debug: msg=task, changed_when: true, notify: ['web : second', never]}",
+      "web/handlers/main.yml": `- import_tasks: more.yml
+  vars: {word: first}
+- name: around
+  block:
+    - {name: second, debug: msg=second, changed_when: true, notify: first}
+  rescue: [debug: msg=rescued]
+- block: [{name: never, debug: msg=never}]
+  when: false
+`,
+      "web/handlers/more.yml": "- {name: first, debug: var=word}",
+    },
+    "web",
+  );
+  expect(names.filter((it) => it.includes("more"))).toEqual([]);
+  expect(await run()).toEqual({ logs: ["task", "second", "first"], failure: undefined });
+});
