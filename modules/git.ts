@@ -38,7 +38,7 @@ export const git = defineResource({
   notes: [
     "Each run asks the repository which commit `ref` names, and a plan shows that commit. A whole " +
       "hash needs no network once it is checked out. Drift repair keeps to the commit of the last " +
-      "run. The checkout is on no branch, so branches made in it are never moved.",
+      "run. Without `onBranch` the checkout is on no branch. A branch with commits of its own is never moved.",
     "Local changes stay while the commit does. If it is to move, they fail the step, as do " +
       "commits made on no branch, unless `force` is given; only then are edits drift. Files that git does not track are never " +
       "overwritten. A revert or a prune loses none of these, whatever `force` says.",
@@ -72,6 +72,9 @@ export const git = defineResource({
     depth: wholeNumber(1).optional().describe("A new checkout gets only this many commits."),
     submodules: flag().default(false).describe("Checks out its submodules too."),
     onlyIfMissing: flag().optional().describe("A checkout that exists stays at its commit."),
+    onBranch: flag()
+      .optional()
+      .describe("Whenever it moves, it is put on the branch that `ref` names."),
     force: flag().default(false).describe("Discards local changes."),
     owner: text().optional().describe("The user who owns the checkout. The default is `runAs`."),
     username: text().optional().describe("The user, for HTTP or HTTPS."),
@@ -113,7 +116,7 @@ export const git = defineResource({
           force,
           submodules,
         };
-    const options = { remote, depth, submodules };
+    const options = { remote, depth, submodules, branch: spec.onBranch ? ref : undefined };
     return [...directory, { id: place.id, part: "whole", wish, options }];
   },
 

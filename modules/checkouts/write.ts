@@ -5,6 +5,7 @@ import type { Change, Host } from "../../engine/module/index.ts";
 import { namesOnHost } from "../paths/kind.ts";
 import { readPath } from "../paths/state.ts";
 import { writePath } from "../paths/write.ts";
+import { joinBranch } from "./branch.ts";
 import type { Git, Remote } from "./git.ts";
 import { gitIn, type Checkout } from "./state.ts";
 
@@ -12,6 +13,8 @@ export interface CheckoutOptions {
   remote: Remote;
   depth: number | undefined;
   submodules: boolean;
+  /** The step's `ref`, if the checkout is to be on that branch. */
+  branch?: string;
 }
 
 const CHECK_OUT = ["checkout", "--quiet", "--detach", "--no-overwrite-ignore"];
@@ -48,6 +51,7 @@ export async function checkOut(
       if (before?.url && before.url !== url) await setOrigin(before.url);
       throw error;
     }
+    if (options?.branch && remote === options.remote) await joinBranch(git, options.branch, commit);
     await git.say("update-ref", "refs/tend/current", commit);
   }
   if (!options?.submodules) return;

@@ -29,6 +29,19 @@ test("a checkout follows a tag, a branch and a rewritten branch", async () => {
   expect(read("d/f")).toBe("3");
 });
 
+test("onBranch follows a branch, but never moves one that has commits of its own", async () => {
+  const { converge, step, url, here, path } = setUp();
+  await converge(step("onBranch: true, depth: 1"));
+  expect(here("status", "--short", "--branch")).toBe("## main...origin/main");
+  const third = commit(url, { f: "3" });
+  await converge(step("onBranch: true, ref: main"));
+  expect([here("branch", "--show-current"), here("rev-parse", "HEAD")]).toEqual(["main", third]);
+
+  const mine = commit(path("d"), { g: "mine" });
+  await converge(step("onBranch: true"));
+  expect([here("rev-parse", "HEAD"), here("rev-parse", "main")]).toEqual([third, mine]);
+});
+
 test("a hash that is checked out needs no repository, and may be on no branch", async () => {
   const { converge, step, url, first, second, here } = setUp();
   git(url, "update-ref", "refs/pull/1", second);

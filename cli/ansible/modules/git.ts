@@ -23,9 +23,7 @@ export const git: Converter = {
     const text = textOf(ref) ?? "";
     if (/^(?=.*[a-f])[\da-f]{7,39}$/.test(text))
       throw args.gap("version", "needs the commit's whole hash");
-    if (!/^v?\d+\.|^[\da-f]{40}$/.test(text)) {
-      task.differs("the checkout is at the branch's commit, but on no branch");
-    }
+    const mayBeBranch = !/^v?\d+\.\d+\.\d+$|^[\da-f]{40}$/.test(text);
     const accepts = args.flag("accept_hostkey") ?? args.flag("accept_newhostkey");
     if (args.flag("accept_hostkey")) task.differs("an SSH server whose key has changed is refused");
     return step({
@@ -33,6 +31,7 @@ export const git: Converter = {
         path: args.require("dest"),
         url: args.require("repo"),
         ref: ref === "HEAD" ? undefined : ref,
+        onBranch: mayBeBranch || undefined,
         depth: mapped(
           args.take("depth"),
           (it) => (/^[1-9]\d*$/.test(it) ? BigInt(it) : undefined),

@@ -12,7 +12,6 @@ test.each([
     /^gap .*--xform/,
   ],
   ["get_url: {url: 'ftp://example.com/a', dest: /a}", /^gap .*"url"/],
-  ["git: {repo: /r, dest: /d, version: main}", /^difference .*on no branch/],
   ["wait_for: {port: 80, state: drained}", /^gap .*drained/],
   ["fetch: {src: /f, dest: here}", /^gap .*no controller/],
   ["htpasswd: {path: /f, name: a, password: b}", /^difference .*hashed anew/],
