@@ -14,7 +14,7 @@ interface Case {
   fails?: string;
 }
 
-const cases = ["cases.yaml", "edits.yaml", "trees.yaml"].flatMap((name) =>
+const cases = ["cases.yaml", "edits.yaml", "entries.yaml", "trees.yaml"].flatMap((name) =>
   Object.entries<Case>(parse(readFileSync(new URL(name, import.meta.url), "utf8"))),
 );
 

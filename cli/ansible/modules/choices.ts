@@ -65,6 +65,12 @@ export function isOneOf(value: Value | undefined, ...choices: string[]): Flag {
   return `{{ ${expressionOf(value)} ${second ? `in ${expressionOf(choices)}` : `== '${only}'`} }}`;
 }
 
+/** This word while the flag is on, and else nothing. */
+export function ifOn(flag: Flag, word: string): string | undefined {
+  if (typeof flag === "string") return `{{ '${word}' if ${expressionOf(flag)} else omit }}`;
+  return flag ? word : undefined;
+}
+
 /** Leaves out a flag that has the default of tend's parameter. */
 export function unless(fallback: boolean, flag: Flag | undefined): Flag | undefined {
   return flag === fallback ? undefined : flag;

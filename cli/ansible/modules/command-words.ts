@@ -9,7 +9,9 @@ export const AS_COMMAND = "it becomes a command, which tend neither repairs nor 
 /** These words and then the value, or nothing if that is left out. */
 export function option(words: string, value: Value | undefined): string[] {
   if (value === undefined || value === "") return [];
-  const text = isTemplate(value) ? wordOf(value) : joinWords([textOf(value) ?? ""]);
+  const text = isTemplate(value)
+    ? wordOf(value)
+    : joinWords([textOf(value) ?? (value ? "True" : "False")]);
   const whole = `${words} ${text}`.trim();
   if (!mayBeOmitted(value)) return [whole];
   const given = expressionOr(value, "");

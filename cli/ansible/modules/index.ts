@@ -25,6 +25,7 @@ import { iptables } from "./iptables.ts";
 import { knownHosts } from "./known-hosts.ts";
 import { lineinfile } from "./lineinfile.ts";
 import { localeGen } from "./locale-gen.ts";
+import { make } from "./make.ts";
 import { assert, debug, fail } from "./messages.ts";
 import { meta } from "./meta.ts";
 import { modprobe } from "./modprobe.ts";
@@ -145,6 +146,7 @@ const ALL: Converter[] = [
   snap,
   opensslDhparam,
   pamd,
+  make,
   npm,
   zypper,
   zypperRepository,

@@ -1,5 +1,5 @@
 import { textOf, type Value } from "../../../apis/values/value.ts";
-import { expressionOf, isTemplate } from "../templates/index.ts";
+import { expressionOf, isTemplate, samplesOf } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
 import {
   both,
@@ -76,32 +76,26 @@ export const packageConverter: Converter = {
     const cleaning = cleaningOf(args);
     if (fields.size === 0) return cleaning;
 
-    if (
-      !work.name &&
-      !work.upgrade &&
-      !autoremove &&
-      (task.written.has("notify") || task.written.has("register"))
-    ) {
-      task.differs("refreshing the package lists is never a change in tend");
-    }
-    if (OUTPUT_FIELDS.some((field) => task.isRead(field)) && isReadDirectly(task)) {
-      task.differs("its result does not hold what the package manager printed");
-    }
+    noteUnlikeResult(task, !work.name && !work.upgrade && !autoremove);
     const parameters = new Map([
       ...fields,
       ...mannerOf(task, work.state, autoremove !== undefined),
     ]);
-    const [only] =
-      parameters.size === 1 && typeof work.name === "string" && !isTemplate(work.name)
-        ? [work.name]
-        : [];
+    const isBare = parameters.size === 1 && typeof work.name === "string";
     const derive = task.derive({ rc: "{{ 1 if result.failed else 0 }}" });
-    return [...cleaning, task.main(step({ package: only ?? parameters, derive }))];
+    return [...cleaning, task.main(step({ package: isBare ? work.name : parameters, derive }))];
   },
 };
 
-function isReadDirectly({ written, site }: Task): boolean {
-  return site.importing.knowledge.isMentioned(textOf(written.get("register")) ?? "");
+function noteUnlikeResult(task: Task, isOnlyRefresh: boolean): void {
+  const register = textOf(task.written.get("register")) ?? "";
+  const isRead = task.site.importing.knowledge.isMentioned(register);
+  if (isOnlyRefresh && (isRead || task.written.has("notify"))) {
+    task.differs("refreshing the package lists is never a change in tend");
+  }
+  if (isRead && OUTPUT_FIELDS.some((field) => task.isRead(field))) {
+    task.differs("its result does not hold what the package manager printed");
+  }
 }
 
 function workOf(task: Task): { name?: Value; state?: Value; upgrade?: Value } {
@@ -124,13 +118,8 @@ function workOf(task: Task): { name?: Value; state?: Value; upgrade?: Value } {
 function stateOf({ args, module, site }: Task): Value | undefined {
   const state = args.take("state");
   if (!isTemplate(state)) return chosen(args, "state", STATES);
-  const { knowledge } = site.importing;
-  const guesses = [...state.matchAll(/\w+/g)].flatMap(([word]) => [
-    word,
-    ...knowledge.valuesOf(word),
-    ...knowledge.entriesNamed(word),
-  ]);
-  const isOld = module !== "apt" && guesses.some((it) => it === "installed" || it === "removed");
+  const samples = samplesOf(args.raw("state")?.value ?? state, site.importing);
+  const isOld = module !== "apt" && samples.some((it) => it === "installed" || it === "removed");
   const given = expressionOf(state);
   return isOld
     ? `{{ {'installed': 'present', 'removed': 'absent'}.get(${given}, ${given}) }}`

@@ -1,6 +1,6 @@
 import type { Value } from "../../../apis/values/value.ts";
 import type { Arguments } from "./arguments.ts";
-import { listed, stateOf } from "./choices.ts";
+import { flagOr, ifOn, listed, stateOf } from "./choices.ts";
 import { step, type Converter } from "./converter.ts";
 
 const LOGIN_ALIASES = {
@@ -56,7 +56,7 @@ export const postgresqlUser: Converter = {
         name,
         state,
         password: args.take("password"),
-        updatePassword: args.literalFlag("no_password_changes") ? "onCreate" : undefined,
+        updatePassword: ifOn(flagOr(args, "no_password_changes", false), "onCreate"),
         attributes: listed(args.take("role_attr_flags")),
         connectionLimit: args.take("conn_limit"),
         ...login,

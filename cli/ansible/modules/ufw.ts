@@ -1,7 +1,7 @@
 import type { Value } from "../../../apis/values/value.ts";
 import { expressionOf } from "../templates/index.ts";
 import type { Arguments } from "./arguments.ts";
-import { chosen, flagOr, isOneOf, orElse } from "./choices.ts";
+import { chosen, flagOr, ifOn, isOneOf, orElse } from "./choices.ts";
 import { option, switched } from "./command-words.ts";
 import { step, type Converter } from "./converter.ts";
 
@@ -73,10 +73,6 @@ function ruleOf(args: Arguments): Record<string, Value | undefined> {
     ...option("app", args.take("name")),
     ...option("comment", args.take("comment")),
   ];
-  const isDeleted = flagOr(args, "delete", false);
-  const state =
-    typeof isDeleted === "string"
-      ? `{{ 'absent' if ${expressionOf(isDeleted)} else 'present' }}`
-      : isDeleted && "absent";
-  return { rule: words.join(" "), state: state || undefined, position: args.take("insert") };
+  const state = ifOn(flagOr(args, "delete", false), "absent");
+  return { rule: words.join(" "), state, position: args.take("insert") };
 }

@@ -17,7 +17,10 @@ export const zypper: Converter = {
       ZYPPER,
       ...switched("--no-gpg-checks", flagOr(args, "disable_gpg_check", false)),
     ].join(" ");
-    const manner = switched("--no-recommends", flagOr(args, "disable_recommends", true));
+    const manner = [
+      ...switched("--no-recommends", flagOr(args, "disable_recommends", true)),
+      ...switched("--oldpackage", flagOr(args, "oldpackage", false)),
+    ];
     const refresh = args.literalFlag("update_cache")
       ? [step({ command: `${tool} refresh`, changedWhen: false })]
       : [];

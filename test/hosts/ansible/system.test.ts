@@ -43,7 +43,7 @@ const RARE: Case[] = [
       await serveExchange(host);
     },
     // gpg leaves a copy, and notes of its own among the keys.
-    ignore: [/^\/etc\/apt\/(trusted|keyrings\/vendor)\.gpg~?$/],
+    ignore: [/^\/etc\/apt\/(trusted|keyrings\/vendor)\.gpg~?$/, /^\/root\/\.gnupg$/],
     alike: `debconf-show t-app; gpg --homedir /run --show-keys --with-colons /etc/apt/trusted.gpg /etc/apt/keyrings/vendor.gpg | grep -c ^pub`,
   },
   {
@@ -57,7 +57,9 @@ const RARE: Case[] = [
   {
     playbook: "databases.yml",
     packages: ["mariadb-server", "python3-pymysql", "postgresql", "python3-psycopg2"],
-    prepare: "pg_dropcluster 15 main && pg_createcluster 15 main || :",
+    prepare: `if which pg_lsclusters; then
+      pg_dropcluster 15 main; pg_createcluster 15 main -o ssl=off --start || journalctl -n 20 >&2; pg_lsclusters | grep online
+    fi`,
     ignore: [/^\/var\/(lib|log)\/(mysql|postgresql)$/, /^\/etc\/ssl$/],
     alike: String.raw`mariadb -e "SHOW CREATE DATABASE shop; SHOW DATABASES; SHOW GRANTS FOR shop@localhost; SHOW GRANTS FOR copy"
       cd /; runuser -u postgres -- psql -d shop -c '\du' -c '\l shop' -c '\dn+'

@@ -1,5 +1,4 @@
 // A vendor with a few small packages, and a web server inside the host.
-import { expect } from "vitest";
 import { publish, useOnly } from "./debs.ts";
 import { EXCHANGE, type TestHost } from "./host.ts";
 import { makeKey } from "./signing.ts";
@@ -35,10 +34,6 @@ export async function offerTestPackages(host: TestHost) {
 }
 
 export async function serveExchange(host: TestHost) {
-  await host.sh(
-    `systemd-run --quiet /usr/bin/python3 -m http.server -b 127.0.0.1 -d ${EXCHANGE} 8099`,
-  );
-  await expect
-    .poll(async () => (await host.run(["curl", "-s", SHOP])).status, { timeout: 30_000 })
-    .toBe(0);
+  await host.sh(`systemd-run --quiet /usr/bin/python3 -m http.server -b 127.0.0.1 -d ${EXCHANGE} 8099
+    curl --silent --max-time 10 --retry 30 --retry-delay 1 --retry-connrefused ${SHOP}`);
 }
