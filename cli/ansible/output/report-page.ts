@@ -24,6 +24,8 @@ const ALWAYS = `## In every import
 - Handlers that a failed or stopped run leaves due are run by the next one. Those of roles run before the play's, and once for each set of parameters that they read.
 - A block that runs at all runs its \`rescue\` and \`always\`, whatever \`--tags\` asks for.
 - A TaskBook runs when it is applied and whenever its inputs change. It reports drift and does not repair it: remove \`drift: report\` for that.
+
+The manual's page "Coming from Ansible" lists the small differences that depend on what a host holds.
 `;
 
 export function shareOf({ counts: { tasks, converted } }: Report): string {

@@ -9,6 +9,8 @@ const PARTS = ["tasks", "handlers", "defaults", "vars", "meta"];
 const IN_A_COLLECTION = /^(\w+)\.(\w+)\.(\w+)$/;
 
 export function isRoleFolder(folder: string): boolean {
+  // A collection has a meta/ too.
+  if (statIfAny(join(folder, "galaxy.yml")) && statIfAny(join(folder, "roles"))) return false;
   return PARTS.some((part) => statIfAny(join(folder, part))?.isDirectory());
 }
 

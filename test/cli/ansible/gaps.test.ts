@@ -92,6 +92,11 @@ describe("a broken file", () => {
   });
 });
 
+test("a collection is not taken for a role", async () => {
+  const files = { "all/galaxy.yml": "", "all/meta/runtime.yml": "", "all/roles/a/tasks/main.yml": "" };
+  await expect(importProject(files, "all")).rejects.toThrow("is no role");
+});
+
 test("a role cannot bring this machine's files into the output", async () => {
   const outside = join(temporaryFolder({ "private.yml": "key: hidden" }), "private.yml");
   const role = join(
