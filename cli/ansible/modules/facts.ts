@@ -15,9 +15,8 @@ export const setup: Converter = {
 };
 
 export const ping: Converter = {
-  names: ["ping", "wait_for_connection"],
+  names: ["ping"],
   convert(task) {
-    task.args.pass("timeout", "delay", "sleep", "connect_timeout");
     const data = task.args.take("data") ?? "pong";
     if (data === "crash") return step({ fail: "boom" });
     return step({ log: data, derive: task.derive({ ping: data }) });

@@ -6,14 +6,21 @@ import { makeFailing } from "./failing.ts";
 import { arrange } from "./layout.ts";
 
 /** Runs `fill`. If that meets a gap, or `tend check` later refuses the step, the step fails. */
-export function stepFor(task: Sourced, place: Place, fill: (converted: Step) => void): Step {
+export function stepFor(
+  task: Sourced,
+  place: Place,
+  fill: (converted: Step) => void,
+  { isTask } = { isTask: false },
+): Step {
   const { importing, retreats } = place.project;
   const { report } = importing;
   const converted: Step = new Map();
-  const isBlock = task.get("block") !== undefined;
+  const count = (isConverted: boolean): void => {
+    if (isTask && task.at) report.countTask(task.at, isConverted);
+  };
   const retreat = (reason: string, at = task.at): void => {
     report.note("gap", at, reason);
-    if (task.at) report.countTask(task.at, false);
+    count(false);
     makeFailing(converted, reason, task);
   };
   retreats.set(converted, retreat);
@@ -23,7 +30,7 @@ export function stepFor(task: Sourced, place: Place, fill: (converted: Step) => 
     // The gaps of an included file are its own tasks'.
     const isWhole =
       report.gapsMet === gapsBefore || converted.has("include") || converted.has("role");
-    if (task.at && !isBlock) report.countTask(task.at, isWhole);
+    count(isWhole);
   } catch (error) {
     if (!(error instanceof Gap)) throw error;
     retreat(error.message, error.at);

@@ -52,16 +52,18 @@ export function convertTasks(list: Sourced | undefined, place: Place): Step[] {
 
 function convertTask(task: Sourced, place: Place): Step {
   const own = new Map(task.entries());
-  return stepFor(task, place, (converted) => {
+  const isBlock = BLOCK_PARTS.some((key) => own.has(key));
+  const fill = (converted: Step): void => {
     const site = siteOf(place, task.at);
     const [name, listen] = ["name", "listen"].map((key) => {
       const given = own.get(key);
       return given && given.value !== "" ? (translate(given, site) ?? undefined) : undefined;
     });
     addFields(converted, step({ name: isMap(name) ? undefined : name, listen }));
-    if (BLOCK_PARTS.some((key) => own.has(key))) addFields(converted, convertBlock(own, place));
+    if (isBlock) addFields(converted, convertBlock(own, place));
     else fillFromTask(converted, new Map([...place.inherited, ...own]), task, place);
-  });
+  };
+  return stepFor(task, place, fill, { isTask: !isBlock });
 }
 
 function fillFromTask(converted: Step, keywords: Keywords, written: Sourced, place: Place): void {
