@@ -51,6 +51,11 @@ export async function claimPackages(
     options.files = Object.fromEntries(
       resolved.flatMap(({ id, file, version }) => (file ? [[id, { path: file, version }]] : [])),
     );
+    if (spec.manual)
+      await database.markManual?.(
+        resolved.map(({ id }) => id),
+        host,
+      );
     wishes = resolved.map((it) => [it.id, wishFor(it, spec)]);
   }
 

@@ -1,7 +1,15 @@
 import { Problem } from "../../apis/problem.ts";
 import type { ResourceKind } from "../../engine/module/index.ts";
 import { findDependents } from "./dpkg-dependents.ts";
-import { fieldOf, idIn, isInstalled, plainName, readStatus, STATUS } from "./dpkg-status.ts";
+import {
+  fieldOf,
+  idIn,
+  isInstalled,
+  plainName,
+  readAutomatic,
+  readStatus,
+  STATUS,
+} from "./dpkg-status.ts";
 import type { Database, PackageState } from "./model.ts";
 import { output } from "./running.ts";
 import { compareDebian } from "./versions.ts";
@@ -28,6 +36,16 @@ export const DPKG: Database = {
     const { companions } = findDependents(ids);
     await output(["dpkg", "--remove", "--", ...[...ids, ...companions].map(exactName)], host);
     if (companions.length > 0) host.note(`also removes ${companions.join(", ")}`);
+  },
+
+  async markManual(ids, host) {
+    const automatic = readAutomatic();
+    const found = ids.filter((id) => automatic.has(id) && stateOf(id));
+    if (found.length === 0) return;
+    host.note(`marks ${found.join(", ")} as manually installed`);
+    await host.fillCache(async () => {
+      await output(["apt-mark", "manual", "--", ...found], host);
+    });
   },
 
   async hold(ids, isHeld, host) {

@@ -27,6 +27,8 @@ export interface Database {
   dependents(ids: string[], host: Host): Promise<string[]>;
   /** Fails rather than remove a dependent too. */
   removeAlone(ids: string[], host: Host): Promise<void>;
+  /** Says that they are wanted for their own sake, where the database can tell. */
+  markManual?(ids: string[], host: Host): Promise<void>;
   /** Throws if the host lacks something that holds need. */
   requireHolds?(): void;
   hold(ids: string[], isHeld: boolean, host: Host): Promise<void>;

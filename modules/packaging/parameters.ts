@@ -32,6 +32,11 @@ export const PACKAGE_PARAMETERS = {
   recommends: flag()
     .optional()
     .describe("Whether what it recommends is installed with it. The default is the host's."),
+  manual: flag()
+    .default(false)
+    .describe(
+      "For apt: keeps it from `autoremove` though it came as a dependency. This is no change.",
+    ),
   onlyInstalled: flag().default(false).describe("Passes over the names that are not installed."),
   startServices: flag()
     .default(true)

@@ -35,7 +35,7 @@ export interface Task {
   /** The task as it was written, to look at keywords such as `check_mode`. */
   written: ValueMap;
   /** Reports that it will differ from Ansible's, and how. */
-  differs(message: string): void;
+  differs: (message: string) => void;
   /** Whether it is registered, and some template may read a field of this name. */
   isRead(field: string): boolean;
   /** Those of these fields that are read, for `derive`. Undefined if none is. */

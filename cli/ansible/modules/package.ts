@@ -81,9 +81,10 @@ export const packageConverter: Converter = {
       ...fields,
       ...mannerOf(task, work.state, autoremove !== undefined),
     ]);
-    const isBare = parameters.size === 1 && typeof work.name === "string";
+    const isByApt = task.module === "apt" || task.module === "package";
+    if (isByApt && work.name && work.state !== "absent") parameters.set("manual", true);
     const derive = task.derive({ rc: "{{ 1 if result.failed else 0 }}" });
-    return [...cleaning, task.main(step({ package: isBare ? work.name : parameters, derive }))];
+    return [...cleaning, task.main(step({ package: parameters, derive }))];
   },
 };
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { effort } from "../../support/effort.ts";
-import { expectSameAsAnsible, type Trial } from "../support/oracle.ts";
+import { expectSameAsAnsible, IMPORTED, type Trial } from "../support/oracle.ts";
 import { offerTestPackages, serveExchange } from "../support/shop.ts";
 
 const folder = join(import.meta.dirname, "system");
@@ -26,6 +26,7 @@ const USUAL: Case[] = [
     playbook: "usual.yml",
     prepare: async (host) => {
       await offerTestPackages(host);
+      await host.sh("useradd --groups adm bob");
       for (const [name, text] of Object.entries(UNITS))
         await host.write(`/etc/systemd/system/${name}.service`, text);
     },
@@ -82,6 +83,8 @@ test.for(effort(USUAL, [...USUAL, ...RARE]))(
       changedAgain,
     );
     expect(await hosts.imported.sh(alike)).toBe(await hosts.original.sh(alike));
+    const plan = await hosts.imported.report(["plan", "-f", IMPORTED]);
+    expect(plan.problem, "why a plan failed").toBeUndefined();
     expect(report).not.toContain("has no counterpart");
   },
 );

@@ -1,4 +1,5 @@
 // Tools that few hosts have. Most take long to install, and are tried only with `TEND_THOROUGH`.
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { effort } from "../../support/effort.ts";
 import { offerPackages } from "../support/apt-repository.ts";
@@ -103,11 +104,30 @@ const TRIALS = {
       steps(
         `mysql: {sql: ["SELECT %s AS it, NULL AS nothing", "DELETE FROM mysql.db WHERE 0"], values: [${odd}]}, register: asked`,
         `assert: {that: ["asked.rows == [[{'it': odd, 'nothing': none}], []]", not asked.changed]}, vars: {odd: ${odd}}`,
-        `mysql: "CREATE USER root@localhost IDENTIFIED BY 'hunter2'"`,
+        "mysql: {sql: CREATE USER root@localhost IDENTIFIED BY %s, values: [hunter2]}",
       ),
     );
     expect(report.problem?.message).toContain("CREATE USER failed");
     expect(JSON.stringify(report)).not.toContain("hunter2");
+  },
+
+  async npm() {
+    const host = await freshHost();
+    await serveExchange(host);
+    const release = { name: "t-tool", version: "1.0.0", dist: { tarball: `${SHOP}/t.tgz` } };
+    const listing = {
+      name: "t-tool",
+      "dist-tags": { latest: "1.0.0" },
+      versions: { "1.0.0": release },
+    };
+    await host.write(`${EXCHANGE}/t-tool`, JSON.stringify(listing));
+    await host.write("/run/package/package.json", JSON.stringify(release));
+    await host.sh(`tar -C /run -czf ${EXCHANGE}/t.tgz package`);
+    const task = (fields: string) =>
+      `npm: {name: t-tool, global: yes, registry: "${SHOP}", ${fields}}, environment: {PATH: "${dirname(process.execPath)}:/usr/bin:/bin", npm_config_prefix: /opt/npm}`;
+    const once = ["changed unchanged", "unchanged unchanged"];
+    expect(await runTwice(host, [task("version: 1.0.0"), task("state: latest")])).toEqual(once);
+    expect(await runTwice(host, [task("state: absent")])).toEqual(["changed", "unchanged"]);
   },
 
   async firewalld() {

@@ -32,7 +32,11 @@
     - apt_key: { url: "{{ shop }}/key.asc" }
     - apt_key: { file: /run/test/key.asc, keyring: /etc/apt/keyrings/vendor.gpg }
     - apt_repository:
-        { repo: "deb [arch=amd64]  file:/srv/a  stable main", filename: vendor, update_cache: no }
+        {
+          repo: "deb [signed-by=/run/test/key.asc]  copy:/run/test/main/.  ./",
+          filename: vendor,
+          update_cache: no,
+        }
     - apt_repository: { repo: "deb-src file:/srv/b stable main", state: absent }
     - file: { path: /etc/yum.repos.d, state: directory }
     - yum_repository:

@@ -14,6 +14,8 @@
     - name: the list of packages is still the one from before
       apt: { name: [t-app], install_recommends: no }
       when: "'t-daemon' not in ansible_facts.packages"
+    - name: it came as a dependency
+      apt: name=t-lib
     - name: restart and disable
       systemd: { name: t-daemon, state: "{{ daemon_state }}", enabled: no, daemon_reload: yes }
       register: unit
