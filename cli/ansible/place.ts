@@ -77,6 +77,8 @@ export interface Place {
   /** For the `#jinja2:` line of the templates that the task names. */
   settings?: string;
   isInRescue?: boolean;
+  /** Whether a block around it has a `rescue`. */
+  isRescued?: boolean;
 }
 
 export function siteOf({ project, home }: Pick<Place, "project" | "home">, at?: Location): Site {

@@ -60,7 +60,7 @@ export function endsSteps({ problem, isIgnored }: Outcome): boolean {
 function resultFields({ status, values, problem }: Outcome): ValueMap {
   const result = new Map<string, Value>(values);
   if (status === "unknown") return result;
-  if (problem) result.set("msg", problem.message);
+  if (problem && !result.has("msg")) result.set("msg", problem.message);
   return result
     .set("changed", status === "changed")
     .set("failed", status === "failed")

@@ -1,12 +1,14 @@
 import { posix } from "node:path";
 import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
 import { expressionOf, isTemplate } from "../templates/index.ts";
+import { looksLiteral } from "../templates/samples.ts";
 import { onlyIf } from "./arguments.ts";
 import type { Converter, Step, Task } from "./converter.ts";
 import { expressionOr, mayBe, sightingsOf } from "./paths/values.ts";
 import { fileOf } from "./paths/whole-file.ts";
 import { folderOf } from "./paths/whole-folder.ts";
 
+const NAME_OF_FILE = /\.(?!d$)\w+$/;
 const YIELDS_DATA = /\|\s*(?:from_json|from_yaml|combine|items2dict|dict2items|list)\b[^|]*\}\}$/;
 
 export const copy: Converter = {
@@ -35,15 +37,25 @@ function contentOf(task: Task): Value {
   const isLone = isTemplate(content) && /^\{\{(?:(?!\}\}).)*\}\}$/s.test(content);
   const own = (): string => expressionOf(content);
   if (isData(content) || (isLone && YIELDS_DATA.test(content))) return `{{ ${own()} | to_json }}`;
+  if (!isLone && isTemplate(content) && spellsData(task)) {
+    task.differs("the content is written as it stands, where Ansible makes one line of JSON of it");
+  }
   const mayBeData =
     isLone && !/\|\s*(?:to_|join|b64)/.test(content) && sightingsOf(task, "content").some(isData);
   return mayBeData ? `{{ ${own()} if ${own()} is string else ${own()} | to_json }}` : content;
 }
 
+/** Ansible takes such text for a list or a map, once a template has made it. */
+function spellsData(task: Task): boolean {
+  const text = textOf(task.args.raw("content")?.value) ?? "";
+  const sample = text.replace(/\{\{.*?\}\}/gs, "1");
+  return /^[[{]/.test(sample) && looksLiteral({ kind: "text", sample });
+}
+
 function copyOnNode(task: Task): Step {
   const from = task.args.require("src");
   const name = posix.basename(textOf(from) ?? "");
-  const mayBeFolder = !/\.\w+$/.test(name) || /\.d$|\/$/.test(textOf(from) ?? "");
+  const mayBeFolder = !NAME_OF_FILE.test(name) || (textOf(from) ?? "").endsWith("/");
   return fileOf(task, { from, recursive: mayBeFolder || undefined });
 }
 
@@ -55,11 +67,19 @@ function copyShipped(task: Task): Step[] {
     return folderOf(task, source, written.endsWith("/"), found?.path);
   }
   const single = fileOf(task, { source }, found?.path);
-  const isOpen = !found && written.endsWith("}}");
+  const isOpen = !found && written.endsWith("}}") && !loopsOverFiles(task, written);
   if (!isOpen || !(mayBe(task, "src", /\/$/) || mayBe(task, "dest", /\/$/))) return [single];
 
   task.differs('"src" is taken for a folder only if it ends in "/"');
   const test = `${expressionOf(source)}.endswith('/')`;
   const folder = folderOf(task, `{{ ${expressionOf(source)}.rstrip('/') }}`, true);
   return [onlyIf(`not ${test}`, single), ...folder.map((it) => onlyIf(test, it))];
+}
+
+/** Whether `src` ends in the item of a loop that is seen to have no folder. */
+function loopsOverFiles({ written }: Task, src: string): boolean {
+  if (!/\{\{\s*item\s*\}\}$/.test(src) || written.has("loop_control")) return false;
+  const items = written.get("loop") ?? written.get("with_items");
+  const isFile = (item: Value): boolean => typeof item === "string" && NAME_OF_FILE.test(item);
+  return written.has("with_fileglob") || (Array.isArray(items) && items.every(isFile));
 }

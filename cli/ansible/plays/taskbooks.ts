@@ -25,8 +25,8 @@ export function convertPlays(plays: Play[], project: Project): string[] {
   for (const play of plays) {
     const title = textOf(play.written.get("name")?.value);
     const stem = objectName(basename(play.file).replace(/\.(?:ya?ml|json)$/, ""));
-    const wanted =
-      title === undefined || isTemplate(title) ? stem : objectName(title.toLowerCase());
+    const words = isTemplate(title) ? "" : withoutAccents(title ?? "").toLowerCase();
+    const wanted = /[a-z\d]/.test(words) ? objectName(words) : stem;
     let name = wanted;
     for (let number = 2; books.some((it) => it.name === name); number++)
       name = `${wanted}-${number}`;
@@ -126,4 +126,8 @@ function keepForLater(earlier: Contents[], { contents, project }: Place): void {
   for (const { name, step: assigning } of earlier.flatMap((it) => it.all("assignments"))) {
     if (mentions.has(name) && !anew.has(name)) arrange(assigning.set("keep", true));
   }
+}
+
+function withoutAccents(text: string): string {
+  return text.normalize("NFD").replace(/\p{Mark}/gu, "");
 }

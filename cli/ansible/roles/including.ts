@@ -49,7 +49,9 @@ function fillFromEntry(converted: Step, entry: Sourced, around: Place): void {
   const role = requireRole(given, place);
   const { repeatedRoles, listedRoles, importing } = place.project;
   (listedRoles.has(role.name) ? repeatedRoles : listedRoles).add(role.name);
-  const unlessDone = repeatedRoles.has(role.name) && !role.allowsDuplicates;
+  // A dependency is met again whenever the role that has it is.
+  const isRepeated = around.home.role !== undefined || repeatedRoles.has(role.name);
+  const unlessDone = isRepeated && !role.allowsDuplicates;
   const params = mapOf(
     [...own].filter(([key, it]) => !KEYWORDS.includes(key) && it !== given),
     entry,

@@ -10,7 +10,7 @@ import { siteOf, type Keywords, type Place } from "../place.ts";
 import { END, remarkAt, setRemark } from "../remarks.ts";
 import { Gap } from "../report.ts";
 import { translate, variableName } from "../templates/index.ts";
-import { actionOf } from "./action.ts";
+import { actionOf, shortName } from "./action.ts";
 import { conditionOf, splitVariables, variablesIn } from "./conditions.ts";
 import { inheritedCondition, speaksOfItems, withInherited } from "./containers.ts";
 import { narrowSearch } from "./first-found.ts";
@@ -59,7 +59,8 @@ function convertTask(task: Sourced, place: Place): Step {
       const given = own.get(key);
       return given && given.value !== "" ? (translate(given, site) ?? undefined) : undefined;
     });
-    addFields(converted, step({ name: isMap(name) ? undefined : name, listen }));
+    const title = Array.isArray(name) ? `[${name.map(textOf).join(", ")}]` : name;
+    addFields(converted, step({ name: isMap(title) ? undefined : title, listen }));
     if (isBlock) addFields(converted, convertBlock(own, place));
     else fillFromTask(converted, new Map([...place.inherited, ...own]), task, place);
   };
@@ -104,17 +105,20 @@ function fillFromTask(converted: Step, keywords: Keywords, written: Sourced, pla
   addFields(converted, step({ notify: notifyOf(keywords.get("notify"), place) }));
   allowForResults(converted, keywords, place);
   // Only then does the run outlive a failed item, and show whether the others were tried.
-  const isSurvivable = place.project.traits.has("rescue") && !converted.has("ignoreErrors");
-  if (converted.has("loop") && isSurvivable) converted.set("keepGoing", true);
+  const isSurvivable = place.isRescued === true || place.project.traits.has("rescue");
+  if (converted.has("loop") && isSurvivable && !converted.has("ignoreErrors")) {
+    converted.set("keepGoing", true);
+  }
 }
 
 function convertBlock(block: Keywords, around: Place): Step {
   const unknown = [...block].find(([key]) => !BLOCK_KEYWORDS.includes(key));
   if (unknown) throw new Gap(`a block cannot have ${quoted(unknown[0])}`, unknown[1].keyAt);
   const contents = around.contents.newPart();
-  const place = { ...withInherited(block, around), contents };
+  const isRescued = block.has("rescue") || around.isRescued;
+  const place = { ...withInherited(block, around), contents, isRescued };
   const { traits, importing } = place.project;
-  if (block.has("rescue")) traits.add("rescue");
+  if (block.has("rescue") && includesFiles(block.get("block")?.value)) traits.add("rescue");
   contents.mention([...block].flatMap(([key, it]) => (BLOCK_PARTS.includes(key) ? [] : it.value)));
 
   const [steps = [], own = [], always = []] = BLOCK_PARTS.map((key) =>
@@ -137,6 +141,12 @@ function convertBlock(block: Keywords, around: Place): Step {
     ...(rescue.length > 0 ? [["rescue", rescue] as const] : []),
     ...(always.length > 0 ? [["always", always] as const] : []),
   ]);
+}
+
+function includesFiles(tasks: Value | undefined): boolean {
+  if (Array.isArray(tasks)) return tasks.some(includesFiles);
+  if (!isMap(tasks)) return false;
+  return [...tasks].some(([key, it]) => INCLUDES.includes(shortName(key)) || includesFiles(it));
 }
 
 function notTasks({ at, value }: Sourced, expected: string): Problem {

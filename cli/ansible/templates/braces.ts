@@ -1,12 +1,14 @@
 // A condition with `{{ }}` in it, whose rendering Ansible reads as an expression. tend never takes a
 // value for code, so each `{{ }}` becomes the operand that it would have spelled.
+import { textsIn } from "../../../apis/values/value.ts";
+import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Expr } from "../../../engine/template/syntax/tree.ts";
 import type { Site } from "../importing.ts";
 import { Gap } from "../report.ts";
 import { bound, type Code, filtered } from "./code.ts";
 import { Joiner } from "./expressions.ts";
 import { guesserOf } from "./guesses.ts";
-import { Source } from "./source.ts";
+import { nodesIn, Source } from "./source.ts";
 
 const HOLE = /\0(\d+)\0/;
 /** Quoted text, or a run of what names and holes are made of. */
@@ -54,13 +56,22 @@ export function withoutBraces(text: string, site: Site): string {
 
 function operand(hole: Expr, joiner: Joiner, site: Site): Code {
   const code = joiner.expression(hole);
-  if (
-    !guesserOf(site.importing)
-      .of(hole)
-      .some(({ kind }) => kind === "text" || kind === "unknown")
-  )
-    return code;
+  const asValue = filtered(`${bound(code, "filtered")} | from_yaml`);
+  const guesses = guesserOf(site.importing).of(hole);
+  if (!guesses.some(({ kind }) => kind === "text" || kind === "unknown")) {
+    const mayBeDigits = guesses.some(({ kind }) => kind === "number") && isWorkedOut(hole, site);
+    return mayBeDigits ? asValue : code;
+  }
   const message = `Ansible takes the text of {{ ${code.text} }} for a part of the condition; it is now read as a value, never as code`;
   site.importing.report.note("difference", site.at, message);
-  return filtered(`${bound(code, "filtered")} | from_yaml`);
+  return asValue;
+}
+
+/** Whether it reads a variable that a template defines, whose numbers Ansible keeps as text. */
+function isWorkedOut(hole: Expr, { importing }: Site): boolean {
+  return nodesIn(hole).some(
+    (node) =>
+      node.typename === "Symbol" &&
+      textsIn(importing.knowledge.valuesOf(node.value)).some((it) => hasTemplateSyntax(it)),
+  );
 }

@@ -15,6 +15,7 @@ const MODE = /^0[0-7]{3,4}$/;
 export class AnsibleReader extends DocumentReader {
   private readonly site: Site;
   private lastKey = "value";
+  private hasNumberKey = false;
 
   constructor(text: string, locate: Locate, site: Site) {
     super(text, locate);
@@ -39,6 +40,7 @@ export class AnsibleReader extends DocumentReader {
   protected override keyText(key: Scalar.Parsed): string {
     const value = key.type === "PLAIN" && key.tag === undefined ? readPlainScalar(key.source) : "";
     this.lastKey = key.source;
+    if (typeof value === "bigint") this.noteNumberKey(key);
     if (typeof value !== "boolean") return key.source;
     const text = value ? "True" : "False";
     if (text.toLowerCase() !== key.source.toLowerCase()) this.noteReading(key, text);
@@ -62,6 +64,15 @@ export class AnsibleReader extends DocumentReader {
       this.noteReading(node, printed);
     }
     return value;
+  }
+
+  /** Once a file, since such keys come in crowds. */
+  private noteNumberKey({ range }: Scalar.Parsed): void {
+    if (this.hasNumberKey) return;
+    this.hasNumberKey = true;
+    const message =
+      "keys that are numbers are now text, here and further down: they sort and print as text, and need | int for arithmetic";
+    this.site.importing.report.note("difference", this.locate(range[0]), message);
   }
 
   private noteReading({ source, range }: Scalar.Parsed, meaning: string): void {
