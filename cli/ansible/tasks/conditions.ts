@@ -54,7 +54,8 @@ export function splitVariables(
   place: Place,
   isLocal: (name: string, value: Value) => boolean,
 ): { vars?: ValueMap; locals?: ValueMap } {
-  const [vars, locals]: [ValueMap, ValueMap] = [new Map(), new Map()];
+  const vars: ValueMap = new Map();
+  const locals: ValueMap = new Map();
   for (const written of maps) {
     const translated = translateVariables(written, siteOf(place, written.at));
     for (const [name, { keyAt }] of written.entries().filter(([it]) => STEERING.test(it))) {

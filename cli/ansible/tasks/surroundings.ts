@@ -66,6 +66,7 @@ export function ownFields(keywords: Keywords, module: string | undefined, place:
       "the node that comes to it first runs it, with its own variables, where Ansible takes the play's first host";
     noteDifference(place, keywords.get("run_once")?.at, message);
   }
+  if (isPlaceless) refuseDelegatedFacts(keywords);
   const throttle = take("throttle");
   const isChecked = switchOf(keywords.get("check_mode"), place);
   return step({
@@ -75,7 +76,7 @@ export function ownFields(keywords: Keywords, module: string | undefined, place:
     barrier: place.isHandler ? undefined : switchOf(keywords.get("any_errors_fatal"), place),
     once,
     dryRun: isPlaceless ? undefined : isChecked,
-    node: isPlaceless ? refuseDelegatedFacts(keywords) : nodeOf(keywords, module, place),
+    node: isPlaceless ? undefined : nodeOf(keywords, module, place),
     runAs: isPlaceless ? undefined : userOf(keywords, module, place),
   });
 }
@@ -92,9 +93,9 @@ export function secondsOf(value: Value | undefined): string | undefined {
   return text === undefined ? undefined : `${text}s`;
 }
 
-function refuseDelegatedFacts(keywords: Keywords): undefined {
+function refuseDelegatedFacts(keywords: Keywords): void {
   const given = keywords.get("delegate_facts");
-  if (!given || flagOf(given.value) === false) return undefined;
+  if (!given || flagOf(given.value) === false) return;
   throw new Gap("a node cannot set another node's variables", given.at);
 }
 

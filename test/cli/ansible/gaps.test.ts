@@ -93,7 +93,11 @@ describe("a broken file", () => {
 });
 
 test("a collection is not taken for a role", async () => {
-  const files = { "all/galaxy.yml": "", "all/meta/runtime.yml": "", "all/roles/a/tasks/main.yml": "" };
+  const files = {
+    "all/galaxy.yml": "",
+    "all/meta/runtime.yml": "",
+    "all/roles/a/tasks/main.yml": "",
+  };
   await expect(importProject(files, "all")).rejects.toThrow("is no role");
 });
 
