@@ -9,6 +9,7 @@ export const LONGEST_ABSENCE_MS = 24 * 3_600_000;
 
 const key = z.string().regex(/^[\da-f]{64}$/);
 const scope = z.enum(["run", "cluster"]);
+const position = z.array(z.int()).max(1000);
 const name = z.string().max(253);
 /** The Variable or ClusterVariable of a computed value, and the namespace that reads it. */
 const variable = z.object({ kind: name, namespace: name, name });
@@ -25,11 +26,18 @@ export const PLEA = z.discriminatedUnion("kind", [
   /** Says how far this node is, and waits until all of its batch are as far. */
   z.object({
     kind: z.literal("barrier"),
-    position: z.array(z.int()).max(1000),
+    position,
     hasFailed: z.boolean(),
   }),
   /** For the result of a step that runs once, or else to be the node that runs it. */
-  z.object({ kind: z.literal("once"), key, scope, variable: variable.optional() }),
+  z.object({
+    kind: z.literal("once"),
+    key,
+    scope,
+    variable: variable.optional(),
+    /** Leaves the step to the nodes before it in its batch, unless they are past this place. */
+    defersAt: position.optional(),
+  }),
   z.object({
     kind: z.literal("share"),
     key,

@@ -64,21 +64,25 @@ const environmentValue = writtenAs(
   ),
 );
 
-const REACH = oneOf("run", "cluster");
-
 /** `true` stands for `run`. */
-const once = writtenAs(
-  {
-    type: "text",
-    what: "run, cluster or a boolean",
-    pattern: /^(?:run|cluster)$/,
-    also: ["boolean"],
-  },
-  z.preprocess((value) => {
-    const isOn = flag().safeParse(value).data;
-    return isOn === undefined ? value : isOn ? "run" : undefined;
-  }, REACH.optional()),
-);
+export function once<const Reach extends string>(
+  ...others: Reach[]
+): Schema<"run" | Reach | undefined> {
+  const reaches = ["run", ...others];
+  const reach = oneOf<["run", ...Reach[]]>("run", ...others);
+  return writtenAs(
+    {
+      type: "text",
+      what: `${reaches.join(", ")} or a boolean`,
+      pattern: new RegExp(`^(?:${reaches.join("|")})$`),
+      also: ["boolean"],
+    },
+    z.preprocess((value) => {
+      const isOn = flag().safeParse(value).data;
+      return isOn === undefined ? value : isOn ? "run" : undefined;
+    }, reach.optional()),
+  );
+}
 
 export const RETRY_FIELDS = {
   until: condition().optional().describe("Expressions over `result`. The default is no failure."),
@@ -132,7 +136,7 @@ export const STEP_FIELDS = {
   secret: flag().optional().describe("Its result is stored and hidden like a Secret."),
   serial: wholeNumber(1).optional().describe("At most this many nodes are in it at once."),
   barrier: flag().optional().describe("No node goes on until all of its batch have finished it."),
-  once: once
+  once: once("first", "cluster")
     .optional()
     .describe("One node runs it, and all get the result: in a Run, or for good."),
   node: text().optional().describe("Runs it on that node, on this node's behalf."),

@@ -1,14 +1,16 @@
 import { anyMap, anyValue, duration, fields, mapOf, wholeNumber } from "../schema/fields.ts";
 import { writtenAs } from "../schema/form.ts";
 import { defineKind } from "./kind.ts";
-import { STEP_FIELDS, variableName } from "./step.ts";
+import { once, STEP_FIELDS, variableName } from "./step.ts";
 import { TARGET } from "./target.ts";
 
 /** What a computed value has besides its module. */
 export const COMPUTED_FIELDS = {
   value: anyValue().optional().describe("A template over `result`. The default is its output."),
   refresh: duration().optional().describe("How long a node keeps the value. The default is 10m."),
-  once: STEP_FIELDS.once.describe("One node works it out for all: in a Run, or for good."),
+  once: once("cluster")
+    .optional()
+    .describe("One node works it out for all: in a Run, or for good."),
   secret: STEP_FIELDS.secret,
   vars: STEP_FIELDS.vars,
   failedWhen: STEP_FIELDS.failedWhen,

@@ -1,8 +1,9 @@
 // `once`. The step goes to the first node that asks, by a write that succeeds once. If that node
 // is lost, nobody knows whether it ran, and only an operator's retry gives it to another.
 import { TaskBook } from "../../apis/kinds/task-book.ts";
-import type { AnswerTo, PleaOf, Reply } from "../../apis/pleas.ts";
+import { comparePositions, type AnswerTo, type PleaOf, type Reply } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
+import { batchOf } from "../runs/gates.ts";
 import { hasNodeEnded, jobId, splitId } from "../runs/run-records.ts";
 import { objectId, type JobRecord, type ShareRecord } from "../state/records.ts";
 import type { Amendment } from "../state/state.ts";
@@ -16,6 +17,13 @@ export const hearOnce: Hearing<"once"> = async (plea, petition) => {
   const { shares } = state.cache;
   const job = jobOf(petition);
   const [own = "", ...earlier] = rowsOf(plea, petition);
+
+  const isUnclaimed = ![own, ...earlier].some((it) => shares.get(it));
+  const senior = isUnclaimed && !job.isPlan ? seniorAt(plea.defersAt, petition) : undefined;
+  if (senior !== undefined) {
+    const remedy = 'See what holds it up with "tend logs".';
+    return { waitingFor: `${senior}, which is to run this step for all`, remedy };
+  }
 
   const standing = await state.amend(`share/${own}`, (): Amendment<ShareRecord | undefined> => {
     jobOf(petition);
@@ -55,6 +63,19 @@ export const hearShare: Hearing<"share"> = async (plea, petition) => {
     };
   });
 };
+
+/** A node that is before this one in its batch, and may still come to the step. */
+function seniorAt(position: number[] | undefined, petition: Petition): string | undefined {
+  if (!position) return undefined;
+  const { state, job, node } = petition;
+  const batch = batchOf(jobOf(petition), node);
+  return batch.slice(0, batch.indexOf(node)).find((other) => {
+    const stand = state.cache.stands.get(`${job}/${other}`);
+    const status = state.cache.results.get(`${job}/${other}`)?.status ?? "pending";
+    const isPast = stand !== undefined && comparePositions(stand.position, position) > 0;
+    return !isPast && (status === "pending" || status === "running");
+  });
+}
 
 /** The row that this job writes, then those of the runs that it goes on with. */
 function rowsOf({ key, scope, variable }: Subject, petition: Petition): string[] {

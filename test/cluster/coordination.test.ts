@@ -29,6 +29,23 @@ test("serial lets that many in at once, into an include with a loop too", async 
   expect(log.mostBetween("in", "out")).toBe(2);
 });
 
+test("once: first waits for the first node, unless that has failed or gone on to a barrier", async () => {
+  const log = diary();
+  const steps = [
+    { shell: log.latch("go"), when: "node.name == 'n1'" },
+    { shell: log.note("one"), once: "first" },
+    { shell: log.note("two"), once: "first", when: "node.name != 'n1'" },
+    { log: "together", barrier: true },
+    { fail: "out", when: "node.name in ['n1', 'n2']" },
+    { shell: log.note("three"), once: "first" },
+  ];
+  const [name = ""] = await start(book("first", { steps }));
+  await at(name, /waiting for n1, which is to run this step for all/);
+  log.open("go");
+  expect(statusesOf(await follow(name))).toBe("failed failed succeeded succeeded");
+  expect(["one", "two", "three"].map((word) => log.who(word))).toEqual([["n1"], ["n2"], ["n3"]]);
+});
+
 test("a barrier holds nodes that skip its step, and whose loops differ", async () => {
   const log = diary();
   const steps = [

@@ -77,6 +77,14 @@ export function findAll(template: string, folder: Folder, place: Place): Found[]
   return [...new Map(found.toReversed().map((it) => [it.home.prefix + it.name, it])).values()];
 }
 
+/** Whether a templated path is seen to name a folder, with no slash at its end to say so. */
+export function mayNameFolder(template: string, folder: Folder, place: Place): boolean {
+  const names = textsYieldedBy(template, place.project.importing.knowledge);
+  const isFolder = (name: string): boolean =>
+    statIfAny(join(place.home.folder, folder, name))?.isDirectory() ?? false;
+  return names.some((name) => /\w$/.test(name) && isFolder(name));
+}
+
 /** Ansible reads files with YAML's endings, and with none. */
 export function yamlFilesUnder(folder: string, place: Place): string[] {
   if (!statIfAny(folder)?.isDirectory()) return [];

@@ -14,7 +14,7 @@ import { translate, translateFile } from "../templates/index.ts";
 import { isEncrypted } from "../vault/index.ts";
 import { contentOfAny, contentOfEncrypted, isEncryptedFile, shipAsTemplate } from "./encrypted.ts";
 import { claimPath, findAll, isLiteralPath, isWithin, nameInOutput } from "./finding.ts";
-import { LINKED_OUT, outputFolder, requireFile, type Found } from "./finding.ts";
+import { LINKED_OUT, mayNameFolder, outputFolder, requireFile, type Found } from "./finding.ts";
 
 type Folder = "templates" | "files";
 
@@ -96,7 +96,8 @@ function shipAll(template: string, given: Sourced, folder: Folder, place: Place)
   }
   const name = new Sourced(nameInOutput(template, folder), given.source);
   const path = translate(name, siteOf(place, given.at));
-  return encrypted.length > 0 ? { path, ...contentOfAny(path, encrypted, place) } : { path };
+  if (encrypted.length > 0) return { path, ...contentOfAny(path, encrypted, place) };
+  return { path, mayBeFolder: mayNameFolder(template, folder, place) };
 }
 
 /** Returns the files that were left out. */

@@ -57,6 +57,8 @@ export interface Shipped {
   path: Value;
   /** Known only of a path that is no template: where it is on this machine. */
   found?: { path: string; isFolder: boolean };
+  /** Whether a template is seen to name a folder for some value. */
+  mayBeFolder?: boolean;
   /** Of an encrypted file, instead of `path`: a template that yields its content. */
   content?: string;
   /** Of that content, if the file is not text. */

@@ -60,13 +60,14 @@ function copyOnNode(task: Task): Step {
 }
 
 function copyShipped(task: Task): Step[] {
-  const { path: source, found, content, encoding } = task.ship("src", "files");
+  const { path: source, found, content, encoding, mayBeFolder } = task.ship("src", "files");
   if (content !== undefined) return [fileOf(task, { content, encoding }, found?.path)];
   const written = textOf(task.args.raw("src")?.value) ?? "";
   if (found?.isFolder || written.endsWith("/")) {
     return folderOf(task, source, written.endsWith("/"), found?.path);
   }
   const single = fileOf(task, { source }, found?.path);
+  if (mayBeFolder) return fileOrFolder(task, source, single);
   const isOpen = !found && written.endsWith("}}") && !loopsOverFiles(task, written);
   if (!isOpen || !(mayBe(task, "src", /\/$/) || mayBe(task, "dest", /\/$/))) return [single];
 
@@ -74,6 +75,19 @@ function copyShipped(task: Task): Step[] {
   const test = `${expressionOf(source)}.endswith('/')`;
   const folder = folderOf(task, `{{ ${expressionOf(source)}.rstrip('/') }}`, true);
   return [onlyIf(`not ${test}`, single), ...folder.map((it) => onlyIf(test, it))];
+}
+
+/** A name that no file has is a folder's, which is copied whole, or its contents with a final "/". */
+function fileOrFolder(task: Task, source: Value, single: Step): Step[] {
+  const name = expressionOf(source);
+  const [isFile, isOpen] = [`query('fileglob', ${name})`, `${name}.endswith('/')`];
+  const whole = folderOf(task, source, false);
+  const contents = folderOf(task, `{{ ${name}.rstrip('/') }}`, true);
+  return [
+    onlyIf(isFile, single),
+    ...whole.map((it) => onlyIf(`not ${isFile} and not ${isOpen}`, it)),
+    ...contents.map((it) => onlyIf(isOpen, it)),
+  ];
 }
 
 /** Whether `src` ends in the item of a loop that is seen to have no folder. */

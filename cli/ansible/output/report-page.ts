@@ -16,6 +16,7 @@ const ALWAYS = `## In every import
 
 - Steps run as root, unless a task has \`become_user\`.
 - Nodes do not wait for each other after each task, but only at \`once\`, \`barrier\` and a play's end.
+- \`run_once\` goes to the first node by name whose \`when\` holds.
 - A failed item ends its loop, unless the run can outlive the failure.
 - Facts are read afresh after a change, and \`lookup('env')\` sees the node's environment.
 - \`--var\` beats all variables but those of a step and what \`set\` and \`register\` give.

@@ -58,12 +58,8 @@ export function ownFields(keywords: Keywords, module: string | undefined, place:
   }
   const once = switchOf(keywords.get("run_once"), place);
   if (once !== undefined && place.project.traits.has("serial")) {
-    const message = "it runs once in the whole run, where Ansible runs it once in each batch";
-    noteDifference(place, keywords.get("run_once")?.at, message);
-  }
-  if (once !== undefined && !isPlaceless && place.project.importing.knowledge.hosts.size > 1) {
     const message =
-      "the node that comes to it first runs it, with its own variables, where Ansible takes the play's first host";
+      "under serial it runs once in the whole run, where Ansible runs it in each batch";
     noteDifference(place, keywords.get("run_once")?.at, message);
   }
   if (isPlaceless) refuseDelegatedFacts(keywords);
@@ -74,7 +70,7 @@ export function ownFields(keywords: Keywords, module: string | undefined, place:
     timeout: textOf(limit) === "0" ? undefined : secondsOf(limit),
     serial: textOf(throttle) === "0" ? undefined : throttle,
     barrier: place.isHandler ? undefined : switchOf(keywords.get("any_errors_fatal"), place),
-    once,
+    once: once === true ? "first" : once,
     dryRun: isPlaceless ? undefined : isChecked,
     node: isPlaceless ? undefined : nodeOf(keywords, module, place),
     runAs: isPlaceless ? undefined : userOf(keywords, module, place),

@@ -34,7 +34,7 @@ export class MadeOnce {
     );
     this.coordinator = coordinator;
     this.patience = patience;
-    this.subject = { key, scope: once, variable };
+    this.subject = { key, scope: once === "cluster" ? once : "run", variable };
   }
 
   /** What an earlier run has made for good, if one has. */

@@ -43,7 +43,12 @@ export async function runOnOneNode(
   try {
     const { share } = await transcript.decide("once", async () => {
       await takeSeats(run, place);
-      return ask(run, { kind: "once", ...subject }, await timeLimitOf(step, scope));
+      const limitMs = await timeLimitOf(step, scope);
+      // The nodes before it may be waiting for the seat or the group that this one holds.
+      const defers = step.once === "first" && place.seats.length === 0 && !place.isOnce;
+      const defersAt = defers ? [...place.position] : undefined;
+      const patienceMs = defers ? Math.max(limitMs ?? 0, job.stepTimeoutMs) : limitMs;
+      return ask(run, { kind: "once", ...subject, defersAt }, patienceMs);
     });
     if (share) return await receive(run, turn, share);
   } catch (error) {

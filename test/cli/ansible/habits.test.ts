@@ -1,5 +1,7 @@
 // What private playbooks do, and public roles seldom.
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { temporaryFolder } from "../../support/temporary.ts";
 import { importProject, playOf } from "./project.ts";
 
 test("a dependency runs once, a condition reads a number in braces, and a command has Ansible's msg", async () => {
@@ -60,4 +62,21 @@ test("names with accents, in other scripts or in brackets are kept", async () =>
 - {name: Сайт, hosts: all, tasks: [{name: [db], debug: }]}`,
   });
   expect(text("site.yaml")).toMatch(/name: deployer\n.*name: site\n.*Сайт.*name: "\[db\]"/s);
+});
+
+test("a loop copies files, whole folders and the contents of folders", async () => {
+  const into = temporaryFolder();
+  const { run } = await importProject({
+    "site.yml": playOf(`- copy: src={{ item }} dest=${into}/\n  with_items: [motd, whole, open/]`),
+    "files/motd": "",
+    "files/whole/one": "",
+    "files/open/two": "",
+  });
+  expect((await run()).failure).toBeUndefined();
+  expect(readdirSync(into, { recursive: true }).sort()).toEqual([
+    "motd",
+    "two",
+    "whole",
+    "whole/one",
+  ]);
 });

@@ -44,7 +44,7 @@ describe("plays", () => {
 
 describe("keywords", () => {
   test.each([
-    ["run_once: yes, throttle: 2", { once: true, serial: 2 }],
+    ["run_once: yes, throttle: 2", { once: "first", serial: 2 }],
     ["delegate_to: '{{ lb }}'", { node: "{{ lb }}" }],
     ["become: yes, become_user: app", { runAs: "app" }],
     ["become_user: app", {}],

@@ -2,6 +2,7 @@
 import { readdirSync } from "node:fs";
 import { join, posix } from "node:path";
 import { textOf, type Value } from "../../../../apis/values/value.ts";
+import { expressionOf } from "../../templates/index.ts";
 import { step, type Step, type Task } from "../converter.ts";
 import { attributesOf, hasAny, modeOf, type Attributes } from "./common.ts";
 
@@ -22,7 +23,9 @@ export function folderOf(
 
   const dest = args.require("dest");
   const within = (name: string): string => `${(textOf(dest) ?? "").replace(/\/$/, "")}/${name}`;
-  const top = isContents ? "" : posix.basename(original ?? textOf(source) ?? "");
+  const own =
+    original === undefined ? `{{ ${expressionOf(source)} | basename }}` : posix.basename(original);
+  const top = isContents ? "" : own;
   const inheriting = hasAny(attributes) || undefined;
   const directory = {
     path: isContents ? dest : within(top),
