@@ -33,7 +33,7 @@ export default defineConfig({
       project("core", { ...SHARING, include: [CORE], exclude: [...ALTERING, ...LONG] }),
       project("altering", { include: ALTERING }),
       project("long", { ...WITH_RESIDENTS, include: LONG }),
-      project("ansible", { include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
+      project("ansible", { ...SHARING, include: ["test/ansible/*.test.ts"], testTimeout: 300_000 }),
       // One file at a time, as these hold the cluster to its promised deadlines.
       project("faults", { ...SHARING, include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
       project("hosts", {
