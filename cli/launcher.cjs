@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 // Starts the bundled program.
+const BUNDLES = require("./bundles.json");
 const { loadBundle } = require("./bytecode.cjs");
 const { tuneForShortLife } = require("./short-life.cjs");
 
@@ -8,7 +9,10 @@ const command = /^[a-z]{1,12}$/.test(args[0] ?? "") ? args[0] : "other";
 const variant = args.includes("--local") ? "-local" : "";
 const isTypical = !args.includes("--help") && !args.includes("-h");
 
-const setUp = loadBundle("program.cjs", command + variant, (keep) => {
+// A bundle costs by its size, even the parts that are never set up.
+const bundle = Object.keys(BUNDLES).find((name) => BUNDLES[name].includes(command)) ?? "program";
+
+const setUp = loadBundle(`${bundle}.cjs`, command + variant, (keep) => {
   if (isTypical) process.on("exit", (status) => status === 0 && keep());
 });
 setUp(command === "daemon" ? require : tuneForShortLife(require)).runAndExit(args);

@@ -12,24 +12,13 @@ import {
 } from "node:fs";
 import { dirname, join } from "node:path";
 import { build } from "esbuild";
+import BUNDLES from "../cli/bundles.json" with { type: "json" };
 import UNBUNDLED from "../cli/fleet/unbundled.json" with { type: "json" };
+import { onlyCommands, quietYaml } from "./bundler-plugins.mjs";
 import { ROOT, runTool, TEND } from "./project.mjs";
 
 const DIST = join(ROOT, "dist");
 const COMMON = { absWorkingDir: ROOT, platform: "node", target: "node20", logLevel: "warning" };
-
-/** yaml looks up LOG_TOKENS for each token, and prints to standard output if it or LOG_STREAM is set. */
-const quietYaml = {
-  name: "quiet-yaml",
-  setup(bundler) {
-    bundler.onLoad(
-      { filter: /yaml\/dist\/(parse\/parser|compose\/composer)\.js$/ },
-      ({ path }) => ({
-        contents: readFileSync(path, "utf8").replace(/\w+\.env\.LOG_(TOKENS|STREAM)/, "false"),
-      }),
-    );
-  },
-};
 
 function digestOf(paths) {
   const hash = createHash("sha256");
@@ -83,16 +72,17 @@ const AS_FUNCTION = [
 ];
 
 /** One CommonJS file, whose parts are set up only when first imported. */
-function bundle(entry, name, [opening, closing] = ["", ""]) {
+function bundle(entry, name, [opening, closing] = ["", ""], plugins = []) {
   return emit({
     entryPoints: [entry],
     outfile: join(DIST, name),
     bundle: true,
     format: "cjs",
     mainFields: ["module", "main"],
-    // These load native code or their own files by path, or are large and seldom needed.
-    external: UNBUNDLED,
-    plugins: [quietYaml],
+    // These load native code or their own files by path, or are large and seldom needed. grpc-js
+    // wants proto-loader only for services of its own, which tend does not offer.
+    external: [...UNBUNDLED, "@grpc/proto-loader"],
+    plugins: [quietYaml, ...plugins],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
     banner: {
@@ -157,6 +147,9 @@ copyPythonRuntime();
 
 await Promise.all([
   bundle("cli/main.ts", "program.cjs", AS_FUNCTION),
+  ...Object.entries(BUNDLES).map(([name, commands]) =>
+    bundle("cli/main.ts", `${name}.cjs`, AS_FUNCTION, [onlyCommands(commands)]),
+  ),
   bundle("daemon/agent/engine-worker.ts", "engine.cjs", AS_FUNCTION),
   bundle("daemon/git/reader-worker.ts", "git-worker.cjs"),
   bundle("daemon/ingress/gateway-worker.ts", "gateway-worker.cjs"),
@@ -172,7 +165,8 @@ await Promise.all([
   }),
 ]);
 
-const BUILD_ID = digestOf(["program.cjs", "engine.cjs"].map((name) => join(DIST, name)));
+const WITH_BYTECODE = ["program", "engine", ...Object.keys(BUNDLES)];
+const BUILD_ID = digestOf(WITH_BYTECODE.map((name) => join(DIST, `${name}.cjs`)));
 const isNew = await emit({
   entryPoints: { tend: "cli/launcher.cjs", "engine-worker": "cli/engine-launcher.cjs" },
   outdir: DIST,

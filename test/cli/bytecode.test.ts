@@ -6,7 +6,7 @@ import { temporaryFolder } from "../support/temporary.ts";
 
 test("a command keeps bytecode that its next start accepts, and says nothing of V8's flags", async () => {
   const copy = temporaryFolder({ "hello.j2": "{{ 6 * 7 }}" });
-  for (const file of ["package.json", "dist/tend.cjs", "dist/program.cjs"])
+  for (const file of ["package.json", "dist/tend.cjs", "dist/applying.cjs"])
     cpSync(join(ROOT, file), join(copy, file));
   const folder = join(copy, "dist", "bytecode");
   const render = async () => {
