@@ -16,7 +16,7 @@ export async function serveGit(
   const server = createServer(
     { key: readFileSync(key), cert: readFileSync(cert) },
     (request, response) => {
-      if (guard(request, response)) void answer(folder, request, response);
+      if (guard(request, response)) void answerGit(folder, request, response);
     },
   );
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -27,7 +27,11 @@ export async function serveGit(
   };
 }
 
-async function answer(folder: string, request: IncomingMessage, response: ServerResponse) {
+export async function answerGit(
+  folder: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+) {
   const [path, query = ""] = request.url!.split("?");
   const backend = spawn("git", ["http-backend"], {
     env: {

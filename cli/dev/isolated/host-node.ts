@@ -7,9 +7,9 @@ import { runTool } from "../host/tools.ts";
 import { argumentsOf, send } from "../processes.ts";
 import type { Network } from "./network.ts";
 
-const DATA_FOLDER = "/var/lib/tend/node";
+export const DATA_FOLDER = "/var/lib/tend/node";
 const ETCD = join(PROGRAM_FOLDER, "etcd");
-const UNIT_NAME = "tend.service";
+export const UNIT_NAME = "tend.service";
 const UNIT = `[Unit]
 Description=tend
 

@@ -35,6 +35,11 @@ export class Network {
     return this.isOnline ? NAME_SERVER : "127.0.0.1";
   }
 
+  /** The file by which the switch's network can be entered. */
+  get namespace(): string {
+    return namespaceOf(this.pid);
+  }
+
   create(isOnline: boolean): void {
     mkdirSync(this.folder, { recursive: true });
     if (isOnline) writeFileSync(this.path("online"), "");
@@ -55,7 +60,7 @@ export class Network {
     const address = addressOf(node);
     const ip = quote(...this.ip());
     return `${ip} link delete ${node} 2> /dev/null || true
-ip link add eth0 address ${macOf(address)} up type veth peer name ${node} netns ${namespaceOf(this.pid)}
+ip link add eth0 address ${macOf(address)} up type veth peer name ${node} netns ${this.namespace}
 ip address add ${address}/24 dev eth0
 ip route add default via ${GATEWAY}
 ${ip} link set ${node} up
@@ -152,7 +157,7 @@ exec slirp4netns ${quote(...options, namespace, "uplink")} 3> ${quote(ready)}
     });
   }
 
-  private ip(namespace = namespaceOf(this.pid)): string[] {
+  private ip(namespace = this.namespace): string[] {
     return ["nsenter", `--net=${namespace}`, "ip"];
   }
 
