@@ -4,6 +4,7 @@ import { KINDS } from "../apis/kinds/index.ts";
 import { pause } from "../apis/waiting.ts";
 import { contextNames } from "../client/contexts.ts";
 import { defaultNamespace } from "./current-config.ts";
+import { KINDS_BY_GROUP } from "./usage.ts";
 
 /** A prompt must not hang on a cluster that is out of reach. */
 const PATIENCE_MS = 1500;
@@ -19,12 +20,6 @@ const KINDS_BY_NAME: Partial<Record<string, string>> = {
   repository: "Repository",
   namespace: "Namespace",
   user: "User",
-};
-/** What `<name>` is, in a group of commands. */
-const KINDS_BY_GROUP: Partial<Record<string, string>> = {
-  user: "User",
-  secret: "Secret",
-  env: "Environment",
 };
 
 interface Position {

@@ -1,39 +1,19 @@
-import { Command, CommanderError } from "commander";
+import { CommanderError } from "commander";
 import { asProblem } from "../apis/problem.ts";
-import { installedVersion } from "../daemon/installation.ts";
-import { COMMANDS } from "./commands/index.ts";
 import { forgetConfig } from "./current-config.ts";
 import { EXIT } from "./exit.ts";
-import { withContexts } from "./options.ts";
+import { takeContext } from "./options.ts";
 import { reportProblems } from "./output/problems.ts";
 import { tolerateClosedOutput } from "./output/terminal.ts";
+import { defineProgram } from "./program.ts";
 
 /** Options that may stand before the command's name, as in kubectl. Each takes a value. */
 const LEADING_OPTIONS = ["-o", "--output", "-n", "--namespace", "--endpoint", "--context"];
 
-const HELP_FOOTER = `
-Examples:
-  tend dev up                        a cluster of three nodes on this machine
-  tend plan -f site/                 what would change, node by node
-  tend apply -f site/                make it so
-  tend apply --local -f site.yaml    the same on this host alone, with no daemon
-
-Exit status: 0 done; 1 a run or the cluster failed; 2 bad input; 3 --exit-code found changes.`;
-
 async function main(given: string[]): Promise<void> {
   const args = withCommandFirst(given);
-  const program = new Command("tend")
-    .description("Declarative configuration management for Linux fleets, with no master.")
-    .version(installedVersion())
-    .enablePositionalOptions()
-    .addHelpText("after", HELP_FOOTER)
-    .showHelpAfterError("Add --help to see how it is used.")
-    .exitOverride();
-
-  // Start-up is most of what a command costs, so only the one that is asked for is loaded.
-  const asked = args[0] === "completion" ? undefined : COMMANDS.get(args[0] ?? "");
-  for (const load of asked ? [asked] : COMMANDS.values()) (await load()).register(program);
-  withContexts(program);
+  const program = await defineProgram(args[0]);
+  program.hook("preAction", (_, command) => takeContext(command));
   await program.parseAsync(args, { from: "user" });
 }
 

@@ -7,6 +7,14 @@ import { parseDuration } from "../apis/schema/units.ts";
 
 const NAMESPACE_HELP = 'the namespace (default: that of the config, else "default")';
 
+/** Within a group either verb will do, so that nobody has to remember which it has. */
+const SYNONYMS: Partial<Record<string, string>> = {
+  add: "create",
+  create: "add",
+  remove: "delete",
+  delete: "remove",
+};
+
 export type Format = "text" | "json" | "yaml";
 
 export interface OutputOptions {
@@ -31,8 +39,10 @@ export function addCommand(
   moreFormats: string[] = [],
 ): Command {
   const output = new Option("-o, --output <format>", "how to print the result");
-  return parent
-    .command(usage)
+  const command = parent.command(usage);
+  const synonym = parent.parent ? SYNONYMS[command.name()] : undefined;
+  return command
+    .aliases(synonym ? [synonym] : [])
     .description(description)
     .addOption(output.choices(["text", "json", "yaml", ...moreFormats]).default("text"))
     .addHelpText("after", helpWith(examples));
@@ -60,27 +70,26 @@ export function contextOption(description = "the cluster and user to act as"): O
   return new Option("--context <name>", `${description}; see "tend context"`);
 }
 
-/** Gives `--context` to each command that talks to a cluster, and its namespace to those with `-n`. */
-export function withContexts(program: Command): void {
-  const has = ({ options }: Command, flag: string): boolean =>
-    options.some(({ long }) => long === flag);
-  const extend = (command: Command): void => {
-    if (has(command, "--endpoint")) command.addOption(contextOption());
-    command.commands.forEach(extend);
-  };
-  extend(program);
-  program.hook("preAction", async (_, command) => {
-    const { context, namespace, local } = command.opts<NamespacedOptions & LocalOptions>();
-    if (context !== undefined) process.env["TEND_CONTEXT"] = context;
-    const isNamespaced = command.options.some((it) => it.description === NAMESPACE_HELP);
-    if (!isNamespaced || !has(command, "--endpoint") || local || namespace !== undefined) return;
-    const { defaultNamespace } = await import("./current-config.ts");
-    command.setOptionValue("namespace", defaultNamespace());
-  });
+export function takes({ options }: Command, flag: string): boolean {
+  return options.some(({ long }) => long === flag);
+}
+
+/** Has a command go by its `--context`, and by that context's namespace if it lacks `-n`. */
+export async function takeContext(command: Command): Promise<void> {
+  const { context, namespace, local } = command.opts<NamespacedOptions & LocalOptions>();
+  if (context !== undefined) process.env["TEND_CONTEXT"] = context;
+  const isNamespaced = command.options.some((it) => it.description === NAMESPACE_HELP);
+  if (!isNamespaced || !takes(command, "--endpoint") || local || namespace !== undefined) return;
+  const { defaultNamespace } = await import("./current-config.ts");
+  command.setOptionValue("namespace", defaultNamespace());
 }
 
 export function namespaceOption(): Option {
   return new Option("-n, --namespace <name>", NAMESPACE_HELP);
+}
+
+export function allNamespacesOption(): Option {
+  return new Option("-A, --all-namespaces", "from every namespace");
 }
 
 export function filesOption(): Option {

@@ -22,7 +22,10 @@ export function register(program: Command): void {
     .option("--diff", "show what each step changed")
     .option("--no-wait", "return once the objects are stored")
     .addOption(
-      new Option("--timeout <time>", "how long objects other than TaskBooks may take to be ready")
+      new Option(
+        "--timeout <duration>",
+        "how long objects other than TaskBooks may take to be ready",
+      )
         .argParser(durationValue)
         .default(READY_TIMEOUT_MS, "2m"),
     )

@@ -8,7 +8,7 @@ import {
   numberBetween,
   type NamespacedOptions,
 } from "../options.ts";
-import { print } from "../output/data.ts";
+import { printList } from "../output/data.ts";
 import { formatTable } from "../output/table.ts";
 import { colors, oneLine } from "../output/terminal.ts";
 
@@ -46,7 +46,7 @@ async function audit(options: Options): Promise<void> {
   const items = await withClient(options, (client) =>
     client.users.audit({ user, namespace, since, limit }),
   );
-  await print(options.output, { items }, () =>
+  await printList(options.output, "entry", { items }, () =>
     formatTable(["TIME", "USER", "ACTION", "OUTCOME", "WHAT"], items.map(rowOf)),
   );
 }

@@ -49,7 +49,7 @@ export function register(program: Command): void {
     "tend bootstrap --opentofu hosts/ --var count=3 --with consul,rabbitmq -f site/ --up staging",
   ]);
   withHostOptions(command, false)
-    .option("--opentofu <folder>", 'first create the hosts that its output "hosts" names')
+    .option("--opentofu <dir>", 'first create the hosts that its output "hosts" names')
     .addOption(varOption("a variable of that folder"))
     .option("--allow-destroy", "go on even if its plan destroys something")
     .addOption(
@@ -69,7 +69,7 @@ export function register(program: Command): void {
       "a git repository, whose manifests the cluster then keeps applied",
     )
     .option("--ref <ref>", "its branch or tag (default: main)")
-    .option("--path <folder>", "the folder of it to read")
+    .option("--path <dir>", "the folder of it to read")
     .option("--deploy-key <file>", "a private SSH key that can read it")
     .option("--known-hosts <file>", "the key of its SSH server")
     .option("--token-file <file>", "a token that can read it over HTTPS")

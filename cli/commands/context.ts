@@ -14,7 +14,7 @@ import {
 } from "../../client/contexts.ts";
 import { findConfig, useContext } from "../../client/contexts.ts";
 import { addCommand, addGroup, commaSeparated, type OutputOptions } from "../options.ts";
-import { print } from "../output/data.ts";
+import { print, printList } from "../output/data.ts";
 import { formatTable } from "../output/table.ts";
 import { warn } from "../output/terminal.ts";
 import { readPem } from "../store-options.ts";
@@ -64,7 +64,9 @@ async function list({ output }: OutputOptions): Promise<void> {
     endpoints.join(",") || "(unreadable)",
     namespace ?? "-",
   ]);
-  await print(output, { items }, () => formatTable(["  NAME", "ENDPOINTS", "NAMESPACE"], rows));
+  await printList(output, "context", { items }, () =>
+    formatTable(["  NAME", "ENDPOINTS", "NAMESPACE"], rows),
+  );
   if (items.length > 0) warnIfOverruled(currentContext());
 }
 

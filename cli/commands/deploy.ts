@@ -30,7 +30,7 @@ export function register(program: Command): void {
         .argParser((text) => commaSeparated(text).map(numberBetween(1, 100))),
     )
     .option(
-      "--interval <time>",
+      "--interval <duration>",
       "how long errors are watched after each step (default: 10s with --steps)",
       durationValue,
     )

@@ -25,7 +25,7 @@ export function register(program: Command): void {
     .option("--undo", "let them back")
     .option("--no-wait", "return once the node is marked")
     .addOption(
-      new Option("--timeout <time>", "how long the move may take")
+      new Option("--timeout <duration>", "how long the move may take")
         .argParser(durationValue)
         .default(TIMEOUT_MS, "10m"),
     )

@@ -3,7 +3,13 @@ import type { NodeDrift } from "../../apis/drift.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { driftListing } from "../../apis/rpc/drift.ts";
 import { EXIT } from "../exit.ts";
-import { addCommand, namespaceOption, nodesOption, withLocalOptions } from "../options.ts";
+import {
+  addCommand,
+  allNamespacesOption,
+  namespaceOption,
+  nodesOption,
+  withLocalOptions,
+} from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { formatDrift } from "../output/drift.ts";
@@ -26,7 +32,7 @@ export function register(program: Command): void {
   ]);
   withLocalOptions(command)
     .addOption(namespaceOption())
-    .option("-A, --all-namespaces", "in every namespace")
+    .addOption(allNamespacesOption())
     .addOption(nodesOption().conflicts("local"))
     .option("--diff", "show what a repair would change")
     .option("--exit-code", "exit with 3 if anything but an orphan is listed")

@@ -87,7 +87,7 @@ export function register(program: Command): void {
     .requiredOption("--from <environment>", "the one to copy")
     .addOption(varOption("set a variable of the copy"))
     .option("--description <text>", "describe the copy")
-    .option("--expires <time>", "when it is brought down, such as 3d after each up")
+    .option("--expires <duration>", "when it is brought down, such as 3d after each up")
     .option("--dry-run", "store nothing; with -o yaml, print the manifests")
     .action(create);
 

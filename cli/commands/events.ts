@@ -6,11 +6,17 @@ import { parseWith } from "../../apis/schema/validate.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { textOf } from "../../apis/values/value.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
-import { addCommand, collect, durationValue, endpointOption } from "../options.ts";
+import {
+  addCommand,
+  allNamespacesOption,
+  collect,
+  durationValue,
+  endpointOption,
+} from "../options.ts";
 import { namespaceOption, numberBetween, type NamespacedOptions } from "../options.ts";
-import { print } from "../output/data.ts";
+import { print, printList } from "../output/data.ts";
 import { columnWidths, formatRow, formatTable } from "../output/table.ts";
-import { oneLine, outputClosed, remark, say } from "../output/terminal.ts";
+import { oneLine, outputClosed, say } from "../output/terminal.ts";
 
 interface Options extends NamespacedOptions {
   follow?: boolean;
@@ -18,7 +24,7 @@ interface Options extends NamespacedOptions {
   node?: string;
   selector?: string;
   since?: number;
-  last?: number;
+  limit?: number;
   allNamespaces?: boolean;
 }
 
@@ -35,16 +41,16 @@ export function register(program: Command): void {
     .option("--type <glob>", "only these types; may be repeated", collect)
     .option("--node <name>", "only those that concern this node")
     .option("-l, --selector <selector>", "only those whose labels match")
-    .option("--since <duration>", "none that is older", durationValue)
-    .option("--last <count>", "only this many of the past", numberBetween(0, 1_000_000))
+    .option("--since <duration>", "only this far back", durationValue)
+    .option("--limit <count>", "at most this many of the latest", numberBetween(0, 1_000_000))
     .addOption(namespaceOption())
-    .option("-A, --all-namespaces", "from every namespace")
+    .addOption(allNamespacesOption())
     .addOption(endpointOption())
     .action(events);
 }
 
 async function events(options: Options): Promise<void> {
-  const { namespace, selector, allNamespaces = false, follow, last = Infinity, output } = options;
+  const { namespace, selector, allNamespaces = false, follow, limit = Infinity, output } = options;
   const query = { kind: "Event", namespace, selector, allNamespaces };
   const isWanted = filterOf(options);
   const header = ["TIME", ...(allNamespaces ? ["NAMESPACE"] : []), "TYPE", "NODE", "SUMMARY"];
@@ -53,11 +59,10 @@ async function events(options: Options): Promise<void> {
   await withClient(options, async (client) => {
     const { items, resourceVersion } = await client.list(query, follow ? {} : WARN_IF_STALE);
     const all = items.filter(isWanted).sort((a, b) => timeOf(a) - timeOf(b));
-    const past = all.slice(Math.max(0, all.length - last));
+    const past = all.slice(Math.max(0, all.length - limit));
     if (!follow) {
       const data = { items: past.map(asDocument) };
-      if (past.length === 0 && output === "text") remark("No Events found.");
-      else await print(output, data, () => formatTable(header, past.map(rowOf)));
+      await printList(output, "Event", data, () => formatTable(header, past.map(rowOf)));
       return;
     }
 

@@ -10,7 +10,7 @@ import { reportProblems } from "../output/problems.ts";
 
 interface Options extends NamespacedOptions {
   node?: string;
-  taskBook?: string;
+  taskbook?: string;
   local?: boolean;
   stateDir?: string;
   filename?: string[];
@@ -20,13 +20,13 @@ export function register(program: Command): void {
   const description = "Show a variable's value on a node, where it came from, and what it overrode";
   addCommand(program, "explain <variable>", description, [
     "tend explain port --node n1",
-    "tend explain db.pool --node n1 --task-book web",
+    "tend explain db.pool --node n1 --taskbook web",
     "tend explain port --local -f site/",
   ])
     .option("--node <name>", "the node; with --local, the one that this host stands in for")
-    .option("--task-book <name>", "as this TaskBook sees it")
+    .option("--taskbook <name>", "as this TaskBook sees it")
     .addOption(namespaceOption())
-    .option("--local", "as `apply --local` would see it on this host")
+    .option("--local", 'as "tend apply --local" would see it on this host')
     .addOption(filesOption())
     .addOption(stateDirOption())
     .addOption(endpointOption().conflicts("local"))
@@ -42,10 +42,10 @@ async function explain(variable: string, options: Options): Promise<void> {
 }
 
 async function inquire(variable: string, options: Options): Promise<Explanation> {
-  const { node, taskBook, namespace, local = false, filename } = options;
+  const { node, taskbook: taskBook, namespace, local = false, filename } = options;
   if (local && filename) {
     const { explainHere } = await import("../local/explaining.ts");
-    return explainHere(variable, filename, options);
+    return explainHere(variable, filename, { ...options, taskBook });
   }
   if (local || filename || node === undefined) {
     const message = "explain needs either --node, or --local with -f";

@@ -1,7 +1,14 @@
 import { Option, type Command } from "commander";
 import type { WritingOptions } from "../functions/writing.ts";
 import type { InvokeOptions, LogsOptions } from "../functions/calling.ts";
-import { addCommand, addGroup, collect, commaSeparated, durationValue } from "../options.ts";
+import {
+  addCommand,
+  addGroup,
+  allNamespacesOption,
+  collect,
+  commaSeparated,
+  durationValue,
+} from "../options.ts";
 import {
   endpointOption,
   namespaceOption,
@@ -38,7 +45,7 @@ export function register(program: Command): void {
   withSpecOptions(update, false);
 
   add("list", "List Functions", ["tend function list -A"])
-    .option("-A, --all-namespaces", "from every namespace")
+    .addOption(allNamespacesOption())
     .option("-w, --watch", "then print each change; in JSON, one event a line")
     .action(async (options: NamespacedOptions) =>
       (await import("./get.ts")).get("Function", [], options),
@@ -54,9 +61,9 @@ export function register(program: Command): void {
     "tend function invoke greet --path '/greet?name=world'",
     "tend function invoke resize -H 'content-type: image/png' --data @cat.png > small.png",
   ])
-    .option("-X, --method <method>", "(default: GET, or POST with --data)")
+    .option("-X, --method <method>", "the request's method (default: GET, or POST with --data)")
     .option("--path <path>", "with its query (default: that of its first route)")
-    .option("-H, --header <name: value>", "may be given many times", collect)
+    .option("-H, --header <name: value>", "a header of the request; may be repeated", collect)
     .option(
       "-d, --data <text>",
       "the body, of up to 1 MiB; @FILE reads a file, and @- standard input",
@@ -85,21 +92,29 @@ export function register(program: Command): void {
 
 function withSpecOptions(command: Command, isNew: boolean): void {
   command
-    .addOption(new Option("--runtime <name>", "such as node or python").makeOptionMandatory(isNew))
+    .addOption(
+      new Option("--runtime <name>", "its language, such as node or python").makeOptionMandatory(
+        isNew,
+      ),
+    )
     .addOption(new Option("--source <path>", "a file, or a folder").makeOptionMandatory(isNew))
     .option("--domain <name>", "the Domain at which it answers (default: all of its namespace's)")
     .option("--path <path>", "where it answers, like /greet or /users/:id")
-    .option("--method <methods>", "only these, and only at that very path", commaSeparated)
-    .option("--env <name=value>", "sets a variable; may be given many times", collect)
-    .option("--timeout <time>", "how long it may take to begin an answer")
+    .option(
+      "--method <methods>",
+      "only these, separated by commas, and only at that very path",
+      commaSeparated,
+    )
+    .option("--env <name=value>", "sets a variable; may be repeated", collect)
+    .option("--timeout <duration>", "how long it may take to begin an answer")
     .option("--memory <size>", "an instance's limit")
-    .option("--concurrency <number>", "how many requests an instance has at once")
-    .option("--min <number>", "the fewest instances")
-    .option("--max <number>", "the most instances")
+    .option("--concurrency <count>", "how many requests an instance has at once")
+    .option("--min <count>", "the fewest instances")
+    .option("--max <count>", "the most instances")
     .option("--percent <number>", "the share of traffic that a new version gets")
     .option("--no-wait", "return once it is stored")
     .addOption(
-      new Option("--wait-timeout <time>", "how long it may take to be built and ready")
+      new Option("--wait-timeout <duration>", "how long it may take to be built and ready")
         .argParser(durationValue)
         .default(READY_TIMEOUT_MS, "10m"),
     )

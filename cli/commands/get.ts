@@ -6,11 +6,17 @@ import type { Client, Listing, Query, WatchEvent } from "../../client/client.ts"
 import { withRestraints, type Restrained } from "../../client/restrained.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
 import { kindAndName } from "../naming.ts";
-import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
+import {
+  addCommand,
+  allNamespacesOption,
+  endpointOption,
+  namespaceOption,
+  type NamespacedOptions,
+} from "../options.ts";
 import { columnsOf } from "../output/columns.ts";
-import { print } from "../output/data.ts";
+import { print, printList } from "../output/data.ts";
 import { columnWidths, formatRow, formatTable } from "../output/table.ts";
-import { outputClosed, remark, say } from "../output/terminal.ts";
+import { outputClosed, say } from "../output/terminal.ts";
 
 interface Options extends NamespacedOptions {
   selector?: string;
@@ -26,7 +32,7 @@ export function register(program: Command): void {
   ])
     .addOption(namespaceOption())
     .option("-l, --selector <selector>", 'only those whose labels match, as in "role=web,zone!=a"')
-    .option("-A, --all-namespaces", "from every namespace")
+    .addOption(allNamespacesOption())
     .option("-w, --watch", "then print each change; in JSON, one event a line")
     .addOption(endpointOption())
     .action(get);
@@ -51,12 +57,10 @@ export async function get(first: string, rest: string[], options: Options): Prom
 
     const listing = await client.list(query, WARN_IF_STALE);
     const items = await withRestraints(client, inOrder(listing));
-    if (items.length === 0 && output === "text") {
-      remark(`No ${listing.kind}s found.`);
-      return;
-    }
     const data = { items: items.map(asDocument) };
-    await print(output, data, () => tableOf(listing.kind, items, allNamespaces ?? false));
+    await printList(output, listing.kind, data, () =>
+      tableOf(listing.kind, items, allNamespaces ?? false),
+    );
   });
 }
 

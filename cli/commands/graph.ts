@@ -29,7 +29,7 @@ export function register(program: Command): void {
   addCommand(program, "graph <kind> [name]", description, examples, ["dot", "mermaid"])
     .addOption(new Option("--needs", "only what it needs").conflicts("neededBy"))
     .option("--needed-by", "only what needs it")
-    .option("--depth <steps>", "how far to follow (default: all the way)", numberBetween(1, 20_000))
+    .option("--depth <count>", "how far to follow (default: all the way)", numberBetween(1, 20_000))
     .option(
       "--limit <count>",
       "the most objects, nearest first (default: 1000)",

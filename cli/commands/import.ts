@@ -25,10 +25,10 @@ export function register(program: Command): void {
     .requiredOption("--out <dir>", "the folder to write, which must be new or empty")
     .option(
       "-i, --inventory <path>",
-      "an INI or YAML inventory, a folder of them, or `host1,host2,`",
+      'an INI or YAML inventory, a folder of them, or "host1,host2,"; may be repeated',
       collect,
     )
-    .option("--roles-path <dir>", "another folder to look for roles in", collect)
+    .option("--roles-path <dir>", "another folder to look for roles in; may be repeated", collect)
     .option(
       "--vault-password-file <file>",
       "opens Ansible Vault's values; may be repeated",
@@ -36,7 +36,7 @@ export function register(program: Command): void {
     )
     .option(
       "--vault-id <label@file>",
-      "the same, as Ansible takes it; the file may be `prompt`",
+      'the same, as Ansible takes it; the file may be "prompt"; may be repeated',
       collect,
     )
     .option("-J, --ask-vault-pass", "ask for the vault's password")

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { withClient } from "../connect.ts";
 import { addCommand, addGroup, endpointOption, type ClusterOptions } from "../options.ts";
-import { print } from "../output/data.ts";
+import { printList } from "../output/data.ts";
 import { formatNetwork } from "../output/network.ts";
 
 export function register(program: Command): void {
@@ -14,7 +14,7 @@ export function register(program: Command): void {
 
 async function describe(name: string | undefined, options: ClusterOptions): Promise<void> {
   const items = await withClient(options, (client) => client.networks(name));
-  await print(options.output, { items }, () =>
-    items.length === 0 ? ["There are no Networks."] : items.flatMap(formatNetwork).slice(0, -1),
+  await printList(options.output, "Network", { items }, () =>
+    items.flatMap(formatNetwork).slice(0, -1),
   );
 }

@@ -6,7 +6,7 @@ import { requireSummary, type ListedState, type StateLock } from "../../apis/tof
 import { withClient } from "../connect.ts";
 import { addCommand, addGroup, endpointOption, namespaceOption } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";
-import { print } from "../output/data.ts";
+import { print, printList } from "../output/data.ts";
 import { formatTable } from "../output/table.ts";
 import { ageOf } from "../output/times.ts";
 
@@ -41,10 +41,8 @@ export function register(program: Command): void {
 
 async function list(options: Options): Promise<void> {
   const items = await withClient(options, (client) => client.tofuStates.list(options.namespace));
-  await print(options.output, { items }, () =>
-    items.length === 0
-      ? ["There are no states in this namespace."]
-      : formatTable(["NAME", "RESOURCES", "SERIAL", "AGE", "BY", "LOCKED BY"], items.map(rowOf)),
+  await printList(options.output, "state", { items }, () =>
+    formatTable(["NAME", "RESOURCES", "SERIAL", "AGE", "BY", "LOCKED BY"], items.map(rowOf)),
   );
 }
 

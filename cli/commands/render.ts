@@ -14,7 +14,11 @@ export function register(program: Command): void {
     "tend render motd.j2 --vars defaults.yaml --vars production.yaml --var port=8081",
     "echo '{{ facts.os_family }}' | tend render -",
   ])
-    .option("--vars <file>", "a map of variables, or manifests; the last file wins", collect)
+    .option(
+      "--vars <file>",
+      "a map of variables, or manifests, of which the last wins; may be repeated",
+      collect,
+    )
     .addOption(varOption("overrides a variable"))
     .action(render);
 }

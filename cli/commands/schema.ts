@@ -12,7 +12,7 @@ export function register(program: Command): void {
     "tend schema steps > .tend-steps.schema.json",
     "tend schema --modules site/modules",
   ])
-    .option("--modules <folder>", "Cover your own modules in this folder too")
+    .option("--modules <dir>", "cover your own modules in this folder too")
     .action(
       async (
         name: string | undefined,

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { withClient } from "../connect.ts";
 import { addCommand, commaSeparated, endpointOption, numberBetween } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";
-import { print } from "../output/data.ts";
+import { printList } from "../output/data.ts";
 import { formatTable } from "../output/table.ts";
 import { colors, oneLine } from "../output/terminal.ts";
 
@@ -39,9 +39,8 @@ async function search(words: string[], options: Options): Promise<void> {
   ]);
   const more =
     total > items.length ? [`and ${total - items.length} more; add a word, or --limit`] : [];
-  await print(output, found, () =>
-    total === 0
-      ? ["Nothing matches."]
-      : [...formatTable(["KIND", "NAMESPACE", "NAME", "MATCH"], rows), ...more],
-  );
+  await printList(output, "object", found, () => [
+    ...formatTable(["KIND", "NAMESPACE", "NAME", "MATCH"], rows),
+    ...more,
+  ]);
 }

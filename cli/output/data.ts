@@ -1,7 +1,7 @@
 import { printJson } from "../../apis/manifests/print.ts";
 import { fromPlain } from "../../apis/values/plain.ts";
 import type { Format } from "../options.ts";
-import { say } from "./terminal.ts";
+import { remark, say } from "./terminal.ts";
 
 /** Prints one document for `-o json` and `-o yaml`, and otherwise the lines that `text` gives. */
 export async function print(
@@ -19,6 +19,18 @@ export async function print(
   }
   const { printYaml } = await import("../../apis/manifests/print-yaml.ts");
   say(printYaml(fromPlain(data)).replace(/\n$/, ""));
+}
+
+/** An empty list is remarked on, and leaves standard output empty for a pipe. */
+export async function printList(
+  format: Format,
+  noun: string,
+  data: { items: readonly unknown[] },
+  text: () => string[],
+): Promise<void> {
+  if (format === "text" && data.items.length === 0)
+    remark(`No ${noun.replace(/y$/, "ie")}s found.`);
+  else await print(format, data, text);
 }
 
 /** One of a stream, on a line of its own. */

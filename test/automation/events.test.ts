@@ -37,7 +37,7 @@ test("events filters the past, and follows what comes", async () => {
     ["--type", "w*"],
     ["--node", "n1"],
     ["-l", "tier=db"],
-    ["--last", "1"],
+    ["--limit", "1"],
     ["--since", "1ms"],
   ];
   expect(await Promise.all(filters.map((flags) => typesOf(...flags)))).toEqual([

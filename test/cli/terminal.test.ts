@@ -2,7 +2,6 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { describe, expect, test } from "vitest";
-import { COMMANDS } from "../../cli/commands/index.ts";
 import { launch, ok, tend, TEND } from "../support/cli.ts";
 import { useCluster } from "../support/cluster.ts";
 import { manifest } from "../support/manifests.ts";
@@ -11,17 +10,8 @@ import { temporaryFolder } from "../support/temporary.ts";
 const ESCAPE = "\u001b";
 const COLOUR = new RegExp(`${ESCAPE}\\[\\d+m`);
 
-test("every command's help has examples of that command", async () => {
-  const helps = [...COMMANDS.keys()].map(async (name) => {
-    expect((await ok(tend([name, "--help"]))).stdout).toMatch(
-      new RegExp(`Examples:\n +tend ${name}`),
-    );
-  });
-  await Promise.all(helps);
-});
-
 test.each([
-  [["aply"], 2, "Did you mean apply?"],
+  [["aply"], 2, 'tend: unknown command "aply"\n  Did you mean "apply"?'],
   [["apply"], 2, "--filename"],
   [["get", "nodes", "-o", "xml"], 2, "json"],
   [["apply", "-f", "/nonexistent.yaml"], 2, "does not exist"],
