@@ -15,4 +15,5 @@ const bundle = Object.keys(BUNDLES).find((name) => BUNDLES[name].includes(comman
 const setUp = loadBundle(`${bundle}.cjs`, command + variant, (keep) => {
   if (isTypical) process.on("exit", (status) => status === 0 && keep());
 });
-setUp(command === "daemon" ? require : tuneForShortLife(require)).runAndExit(args);
+// A daemon's engine threads are short-lived too, and the flags hold for them.
+setUp(tuneForShortLife(require)).runAndExit(args);

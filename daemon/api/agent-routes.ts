@@ -113,5 +113,5 @@ async function recordNode(
   const record = { version, trustNumber, certificateExpiresAt, facts } as NodeRecord;
   if (JSON.stringify(nodes.get(name)) === JSON.stringify(record)) return;
   allowance.spend(name, DESCRIPTIONS);
-  await state.commit({ guards: [], operations: [nodes.put(name, record)] });
+  await state.commitShared({ guards: [], operations: [nodes.put(name, record)] });
 }

@@ -7,8 +7,9 @@ import { frontOf, isAdmitted } from "../runs/gates.ts";
 import { pauseOfBook } from "../runs/pauses.ts";
 import { splitId, unfinishedNodes } from "../runs/run-records.ts";
 import type { JobRecord } from "../state/records.ts";
-import { groupOf, type Row } from "../state/table.ts";
+import type { Row } from "../state/table.ts";
 import type { Controller, Leadership } from "./controller.ts";
+import { onResults } from "./pacing.ts";
 
 const CHECK_EVERY_MS = 500;
 /** Long enough for a CLI to fail over and read the plan from another peer. */
@@ -71,7 +72,7 @@ export function jobsController(leadership: Leadership): Controller {
     keys: () => cache.jobs.rows().map(({ id }) => id),
     watch: (enqueue) => [
       cache.jobs.subscribe(enqueue),
-      cache.results.subscribe((id) => enqueue(groupOf(id))),
+      onResults(state, enqueue),
     ],
     reconcile: async (id) => {
       const job = cache.jobs.row(id);

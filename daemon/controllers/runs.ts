@@ -10,10 +10,11 @@ import { jobId, runId, runStatus, splitId, unfinishedNodes } from "../runs/run-r
 import { jobOfRun } from "../runs/starting.ts";
 import { windowLeftMs } from "../runs/window.ts";
 import { referenceOf, type JobRecord, type ObjectRecord } from "../state/records.ts";
-import { groupOf, type Row } from "../state/table.ts";
+import type { Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
 import { isListening } from "./jobs.ts";
+import { onResults } from "./pacing.ts";
 import { conclude, end, recount } from "./run-endings.ts";
 
 const DISMISSED_AT_ONCE = 50;
@@ -41,7 +42,7 @@ export function runsController(leadership: Leadership): Controller {
       }),
       cache.jobs.subscribe(enqueue),
       cache.gates.subscribe(enqueue),
-      cache.results.subscribe((id) => enqueue(groupOf(id))),
+      onResults(state, enqueue),
       cache.changed.subscribe(() => waiting.forEach((_, id) => enqueue(id))),
       leadership.gossip.subscribe(() => waiting.forEach((_, id) => enqueue(id))),
     ],

@@ -16,6 +16,7 @@ import { groupOf, nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Controller, Leadership } from "./controller.ts";
 import { isListening } from "./jobs.ts";
+import { paced } from "./pacing.ts";
 import { readiness } from "./readiness.ts";
 
 const WILL_KEPT_MS = 30 * 24 * 3_600_000;
@@ -38,6 +39,7 @@ export function taskBooksController(leadership: Leadership): Controller {
     keys,
     watch: (enqueue) => {
       const enqueueAll = (): void => stored().forEach(enqueue);
+      const onNodes = paced(state, enqueueAll);
       const withDependents = (key: string): void => {
         const { namespace, name } = splitId(key);
         const books = state.world.list(TaskBook, namespace);
@@ -48,13 +50,14 @@ export function taskBooksController(leadership: Leadership): Controller {
         );
         [key, ...dependents.map(idOfBook)].forEach(enqueue);
       };
+      const onApplied = paced(state, withDependents);
       return [
         // Any change set may have changed a Variable, a label or a group.
         cache.head.subscribe(() => keys().forEach(enqueue)),
-        cache.nodes.subscribe(enqueueAll),
-        gossip.subscribe(enqueueAll),
+        cache.nodes.subscribe(() => onNodes("all")),
+        gossip.subscribe(() => onNodes("all")),
         cache.pauses.subscribe(enqueueAll),
-        cache.applied.subscribe((id) => withDependents(groupOf(id))),
+        cache.applied.subscribe((id) => onApplied(groupOf(id))),
         cache.statuses.subscribe((id) => {
           const { kind, namespace } = referenceOf(id);
           const run = kind === Run.name ? cache.objects.get(id) : undefined;

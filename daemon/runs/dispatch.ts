@@ -81,7 +81,8 @@ export class Dispatcher {
         succeeded: false,
         reads: "everything",
       });
-      return { guards, operations: [cache.results.put(resultId, begun), ...applied], result };
+      const operations = [cache.results.put(resultId, begun), ...applied];
+      return { guards, operations, result, mayShare: true };
     });
   }
 

@@ -20,6 +20,7 @@ import { hasNodeEnded, splitId, unfinishedNodes } from "./run-records.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
 const CHECK_EVERY_MS = 1000;
+const LONGEST_WAIT_MS = 3_600_000;
 /** Of runs, and of plans. A node hears of the rest as it finishes these. */
 const JOBS_LISTED = 50;
 
@@ -43,12 +44,14 @@ export class Noticeboard {
   private readonly offers: Offers;
   private readonly readers = new Map<string, Set<Reader>>();
   private readonly questions = new Map<string, Set<Posted>>();
+  /** One for all readers, while there are any. */
+  private checks: NodeJS.Timeout | undefined;
 
   constructor(state: State) {
     const { cache } = state;
     this.state = state;
     this.offers = new Offers(cache, (node) => this.wake(node));
-    const wakeAll = (): void => this.readers.forEach((_, node) => this.wake(node));
+    const wakeAll = (): void => this.wakeAll();
     const wakeNodesOf = (id: string): void => {
       const job = cache.jobs.row(id);
       for (const node of job ? unfinishedNodes(cache, job) : []) this.wake(node, id);
@@ -83,11 +86,12 @@ export class Noticeboard {
     const reader = { jobs: new Set(own.map(({ id }) => id)), woken: new Notifier(), isDue: true };
     const readers = this.readers.get(node) ?? new Set();
     this.readers.set(node, readers.add(reader));
+    this.checks ??= setInterval(() => this.state.isCutOff() && this.wakeAll(), CHECK_EVERY_MS);
     try {
       let sent = "";
       while (!signal.aborted) {
         this.state.throwIfCutOff();
-        if (!(await reader.woken.until(() => reader.isDue, CHECK_EVERY_MS, signal))) continue;
+        if (!(await reader.woken.until(() => reader.isDue, LONGEST_WAIT_MS, signal))) continue;
         reader.isDue = false;
         const notice = this.noticeOf(node, reader);
         const text = JSON.stringify(notice);
@@ -97,7 +101,15 @@ export class Noticeboard {
     } finally {
       readers.delete(reader);
       if (readers.size === 0) this.readers.delete(node);
+      if (this.readers.size === 0) {
+        clearInterval(this.checks);
+        this.checks = undefined;
+      }
     }
+  }
+
+  private wakeAll(): void {
+    for (const node of this.readers.keys()) this.wake(node);
   }
 
   private wake(node: string, newJob?: string): void {

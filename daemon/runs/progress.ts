@@ -6,7 +6,7 @@ import type { ControlPeer } from "../state/world.ts";
 import { ChannelPool } from "./channel-pool.ts";
 
 /** Runs that are over sooner than this are not worth a connection to the other peers. */
-const RELAY_AFTER_MS = 200;
+const RELAY_AFTER_MS = 500;
 const IDLE_CHECK_MS = 60_000;
 
 type Listener = (report: ProgressReport) => void;

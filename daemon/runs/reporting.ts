@@ -44,7 +44,7 @@ export async function storeReport(
   const isAwaited = (): boolean => Boolean(cache.results.row(resultId)) && isOwed(cache, id, node);
   if (!isAwaited()) await state.sync();
   if (!isAwaited()) return;
-  const steps = await state.pin(Buffer.from(stepsText));
+  const { digest: steps, writes } = await state.pinAlong(Buffer.from(stepsText));
   const problem = report.problem && shortened(report.problem);
   const { status, heldOff, isSilent } = report;
   const orphans = fitting(report.orphans);
@@ -83,6 +83,7 @@ export async function storeReport(
     const isLatestRun = cache.applied.get(applied)?.job === id;
     const lateness = result.status === "unreachable" ? reportedLate(node) : undefined;
     const operations = [
+      ...writes,
       ...slot.operations,
       ...(isLatestRun ? await recordApplied(state, pins, id, job, node, outcome) : []),
       ...(job.reverts === undefined ? [] : await recordHold(state, pins, applied, job, outcome)),
@@ -93,7 +94,7 @@ export async function storeReport(
         reads: job.keepsReads ? outcome.reads : undefined,
       }),
     ];
-    return { guards, operations, result: undefined };
+    return { guards, operations, result: undefined, mayShare: true };
   });
 }
 

@@ -50,7 +50,8 @@ async function freshJob(state: State, pins: PinReader, run: ObjectRecord): Promi
   if (isAutomatic && isContinuous) refuseHalted(state, taskBook);
   const isAsked = reason === "asked" || (isAutomatic && !isContinuous);
   const settled = reason === "caughtUp" ? await settledOf(state, pins, taskBook) : undefined;
-  const nodes = targetsOf(world, taskBook).filter((node) => only?.includes(node) ?? true);
+  const chosen = only && new Set(only);
+  const nodes = targetsOf(world, taskBook).filter((node) => chosen?.has(node) ?? true);
   if (isAutomatic && nodes.length === 0) throw nowhereToRun(name, only);
   const job = await pinJob(state, world, taskBook, {
     isPlan: false,

@@ -35,7 +35,7 @@ function denialOf(secret: PinnedSecret, delivery: Delivery): ProblemData | undef
     return { code: "Denied", message, remedy: "Apply it again, and start a new run." };
   }
   const was = isEntitled(secret, inputs.fleet, inputs.nodeNamed(node));
-  const self = today?.fleetOf(namespace).nodes.find((it) => it.name === node);
+  const self = today?.fleetOf(namespace).named(node);
   if (was && (!today || !present || isEntitled(present, today.fleet, self))) return undefined;
   return {
     code: "Denied",

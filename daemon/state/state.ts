@@ -5,11 +5,13 @@ import { pause } from "../../apis/waiting.ts";
 import type { BuildRecord } from "../functions/records.ts";
 import type { Log } from "../log.ts";
 import type { RosterRecord } from "../services/records.ts";
-import { Blobs } from "../store/blobs.ts";
+import { Blobs, type Staged } from "../store/blobs.ts";
 import type { Operation, Store, Transaction } from "../store/store.ts";
 import { Cache, ONLY, refuseNewerFormat } from "./cache.ts";
+import { commitTogether } from "./group-commit.ts";
 import { IndexBy } from "./index-by.ts";
 import { CLOCK_KEY, type ObjectRecord } from "./records.ts";
+import { Shuttle } from "./shuttle.ts";
 import { specIn, World } from "./world.ts";
 
 const PROBE_EVERY_MS = 1000;
@@ -40,6 +42,8 @@ const STOPPING = new Problem({
 /** What to write, if anything, and what to return once that is done. */
 export interface Amendment<Result> extends Partial<Transaction> {
   result: Result;
+  /** Whether it may be one write with others, and so have the same revision as they. */
+  mayShare?: boolean;
 }
 
 export const TICK: Operation = { kind: "put", key: CLOCK_KEY, value: Buffer.alloc(0) };
@@ -63,6 +67,12 @@ export class State {
   /** For each subject, the last of the amendments that wait their turn. */
   private readonly amending = new Map<string, Promise<unknown>>();
   private known: { headRevision: number; world: World } | undefined;
+  private readonly clockReads = new Shuttle<undefined, number>(() =>
+    this.readClock(this.outage ? SYNC_TIMEOUT_WITHOUT_QUORUM_MS : SYNC_TIMEOUT_MS),
+  );
+  private readonly sharedWrites = new Shuttle((all: Transaction[]) =>
+    commitTogether(all, (transaction) => this.commit(transaction)),
+  );
 
   constructor(store: Store) {
     this.store = store;
@@ -131,8 +141,7 @@ export class State {
 
   /** Waits until the cache shows every write that any peer had acknowledged before this call. */
   async sync(): Promise<void> {
-    const timeoutMs = this.outage ? SYNC_TIMEOUT_WITHOUT_QUORUM_MS : SYNC_TIMEOUT_MS;
-    await this.catchUp(await this.readClock(timeoutMs));
+    await this.catchUp(await this.clockReads.take(undefined));
   }
 
   /** Returns whether the guards held. Either way, the cache is up to date afterwards. */
@@ -140,6 +149,12 @@ export class State {
     const outcome = await this.store.commit({ guards, operations: [...operations, TICK] });
     await (outcome.committed ? this.catchUp(outcome.revision) : this.sync());
     return outcome.committed;
+  }
+
+  /** Like `commit`, but those that come in a crowd are few writes to the store. */
+  async commitShared(transaction: Transaction): Promise<boolean> {
+    const verdicts = await this.sharedWrites.take(transaction);
+    return (await verdicts.get(transaction)) === true;
   }
 
   /**
@@ -152,8 +167,10 @@ export class State {
   ): Promise<Result> {
     const work = async (): Promise<Result> => {
       for (let tries = 0; tries < TRIES_TO_AMEND; tries++) {
-        const { guards = [], operations = [], result } = await decide();
-        if (operations.length === 0 || (await this.commit({ guards, operations }))) return result;
+        const { guards = [], operations = [], result, mayShare } = await decide();
+        if (operations.length === 0) return result;
+        const write = { guards, operations };
+        if (await (mayShare ? this.commitShared(write) : this.commit(write))) return result;
       }
       const message = `too many are writing to ${subject} at once`;
       throw new Problem({ code: "Conflict", message, remedy: "Try again." });
@@ -181,6 +198,13 @@ export class State {
     return this.isReferenced(digest) ? digest : this.blobs.put(content);
   }
 
+  /** Like `pin`, but what is small is left to writes that must be made with the record's. */
+  async pinAlong(content: Buffer): Promise<Staged> {
+    const digest = digestOf(content);
+    this.blobs.remember(digest, content);
+    return this.isReferenced(digest) ? { digest, writes: [] } : this.blobs.stage(content);
+  }
+
   /** For streams, whose callers are better served by another peer during a long outage. */
   throwIfCutOff(): void {
     if (this.isCutOff()) throw this.standstill ?? this.outage?.cause;
@@ -199,7 +223,7 @@ export class State {
     if (!(await this.until(hasCaughtUp, CATCH_UP_TIMEOUT_MS))) throw BEHIND;
   }
 
-  private isCutOff(): boolean {
+  isCutOff(): boolean {
     const outageMs = performance.now() - (this.outage?.since ?? Infinity);
     return this.standstill !== undefined || outageMs > OUTAGE_GRACE_MS;
   }

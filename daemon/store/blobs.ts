@@ -1,5 +1,5 @@
 import { promisify } from "node:util";
-import { deflate, inflate } from "node:zlib";
+import { deflate, deflateSync, inflate } from "node:zlib";
 import { digestOf } from "../../apis/digest.ts";
 import { MiB } from "../../apis/limits.ts";
 import { Problem } from "../../apis/problem.ts";
@@ -14,7 +14,9 @@ const HEADER_BYTES = 5;
 const CHUNK_BYTES = 768 * 1024;
 const MAX_BLOB_BYTES = 128 * MiB;
 const CACHE_BYTES = 16 * MiB;
-const CACHE_ENTRIES = 1000;
+const CACHE_ENTRIES = 20_000;
+/** So much may ride along with the record that refers to it. */
+const STAGED_BYTES = 64 * 1024;
 const TRIES = 5;
 
 /** Written first and at every use. Its revision tells a sweep whether the blob was touched. */
@@ -25,6 +27,12 @@ const CHUNKS = "blobs/chunks/";
 
 const compress = promisify(deflate);
 const decompress = promisify(inflate);
+
+export interface Staged {
+  digest: string;
+  /** What has yet to be committed for it to be in the store. */
+  writes: Operation[];
+}
 
 /** Content in the store, named by its digest. After `put` or `retain` it survives the next sweep. */
 export class Blobs {
@@ -58,11 +66,29 @@ export class Blobs {
     throw keptChanging();
   }
 
+  /** Like `put`, but a small blob is left to the caller's own transaction. */
+  async stage(content: Buffer): Promise<Staged> {
+    if (content.length > STAGED_BYTES) return { digest: await this.put(content), writes: [] };
+    const digest = digestOf(content);
+    return { digest, writes: [markOf(digest), headOf(digest, 1, deflateSync(content))] };
+  }
+
   async get(digest: string): Promise<Buffer> {
     const content = this.cache.get(digest) ?? (await this.read(digest));
-    if (content.length > CACHE_BYTES / 4) return content;
-    this.remember(digest, content);
-    return Buffer.from(content);
+    return this.remember(digest, content) ? Buffer.from(content) : content;
+  }
+
+  /** Spares a later `get` its read, and says whether it is kept. The content must not change. */
+  remember(digest: string, content: Buffer): boolean {
+    if (content.length > CACHE_BYTES / 4) return false;
+    if (!this.cache.delete(digest)) this.cachedBytes += content.length;
+    this.cache.set(digest, content);
+    for (const [oldest, { length }] of this.cache) {
+      if (this.cachedBytes <= CACHE_BYTES && this.cache.size <= CACHE_ENTRIES) break;
+      this.cache.delete(oldest);
+      this.cachedBytes -= length;
+    }
+    return true;
   }
 
   /** The digests of all that are whole. */
@@ -146,7 +172,7 @@ export class Blobs {
       );
       const put: Operation =
         index === 0
-          ? { kind: "put", key: HEADS + digest, value: Buffer.concat([headerOf(count), chunk]) }
+          ? headOf(digest, count, chunk)
           : { kind: "put", key: chunkKey(digest, index), value: chunk };
       const outcome = await this.store.commit({ guards, operations: [markOf(digest), put] });
       if (!outcome.committed) return false;
@@ -211,16 +237,6 @@ export class Blobs {
       remedy: "Apply the manifest that uses it again.",
     });
   }
-
-  private remember(digest: string, content: Buffer): void {
-    if (!this.cache.delete(digest)) this.cachedBytes += content.length;
-    this.cache.set(digest, content);
-    for (const [oldest, { length }] of this.cache) {
-      if (this.cachedBytes <= CACHE_BYTES && this.cache.size <= CACHE_ENTRIES) break;
-      this.cache.delete(oldest);
-      this.cachedBytes -= length;
-    }
-  }
 }
 
 function pathIn(head: Buffer | undefined): string | undefined {
@@ -235,10 +251,10 @@ function markOf(digest: string): Operation {
   return { kind: "put", key: MARKS + digest, value: Buffer.alloc(0) };
 }
 
-function headerOf(chunkCount: number): Buffer {
+function headOf(digest: string, chunkCount: number, firstChunk: Buffer): Operation {
   const header = Buffer.alloc(HEADER_BYTES, FORMAT_VERSION);
   header.writeUInt32BE(chunkCount, 1);
-  return header;
+  return { kind: "put", key: HEADS + digest, value: Buffer.concat([header, firstChunk]) };
 }
 
 function damaged(digest: string): Problem {

@@ -13,14 +13,17 @@ export function checkTransaction({ guards, operations }: Transaction): void {
   checkLimit(bytesIn(operations), TRANSACTION_LIMITS.bytes, "bytes");
   for (const key of keys) checkLimit(Buffer.byteLength(key), MAX_KEY_BYTES, "bytes in a key");
 
+  const removals = operations.filter((operation) => operation.kind !== "put");
+  const written = new Set<string>();
   for (const put of operations.filter((operation) => operation.kind === "put")) {
-    if (operations.filter((operation) => touches(operation, put.key)).length > 1) {
+    if (written.has(put.key) || removals.some((removal) => touches(removal, put.key))) {
       throw new Problem({
         code: "Internal",
         message: `a transaction writes the key "${put.key}" twice`,
         remedy: "This is a bug in tend. Please report it.",
       });
     }
+    written.add(put.key);
   }
 }
 
@@ -52,7 +55,16 @@ function checkLimit(count: number, limit: number, unit: string): void {
   });
 }
 
-/** Joins transactions in order, as far as the limits allow and with room for a few guards more. */
+/** Whether so much is within the limits, with room for a few guards and operations more. */
+export function fitsWithRoom(size: Record<keyof typeof TRANSACTION_LIMITS, number>): boolean {
+  return (
+    size.bytes <= TRANSACTION_LIMITS.bytes / 2 &&
+    size.guards <= TRANSACTION_LIMITS.guards - SPARE &&
+    size.operations <= TRANSACTION_LIMITS.operations - SPARE
+  );
+}
+
+/** Joins transactions in order, as far as they fit. */
 export function batchesOf(writes: readonly Transaction[]): Transaction[] {
   const batches: Transaction[] = [];
   let bytes = Infinity;
@@ -61,9 +73,11 @@ export function batchesOf(writes: readonly Transaction[]): Transaction[] {
     bytes += bytesIn(operations);
     const fits =
       last !== undefined &&
-      bytes <= TRANSACTION_LIMITS.bytes / 2 &&
-      last.guards.length + guards.length <= TRANSACTION_LIMITS.guards - SPARE &&
-      last.operations.length + operations.length <= TRANSACTION_LIMITS.operations - SPARE;
+      fitsWithRoom({
+        guards: last.guards.length + guards.length,
+        operations: last.operations.length + operations.length,
+        bytes,
+      });
     if (fits) {
       last.guards.push(...guards);
       last.operations.push(...operations);
