@@ -63,6 +63,7 @@ export const block = defineResource({
   exclusive: [["after", "before"]],
   needs: [{ anyOf: ["content"], state: "present" }],
   reach: reachOfEdit,
+  isSelfContained: () => true,
 
   claims(spec, host) {
     const marker = withMark(spec.marker);

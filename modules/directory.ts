@@ -75,6 +75,7 @@ export const directory = defineResource({
   },
   syntax: { path: "path", source: "folder" },
   reach: reachOfPath,
+  isSelfContained: ({ state, purge, recursive }) => state !== "absent" && !purge && !recursive,
 
   async claims(spec, host, files): Promise<Claims<Wish, WriteOptions>> {
     const path = await expandHome(spec.path, host);

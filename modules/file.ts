@@ -50,5 +50,6 @@ export const file = defineResource({
   exclusive: [CONTENT, ["encoding", "source", "from"], ["mode", "sameMode"]],
   needs: [{ anyOf: [...CONTENT, "mode", "owner", "group", "touch"], state: "present" }],
   reach: reachOfPath,
+  isSelfContained: ({ from, recursive }) => from === undefined && !recursive,
   claims: claimFile,
 });

@@ -79,6 +79,7 @@ export const ini = defineResource({
     { anyOf: ["key", "section"], state: "absent" },
   ],
   reach: reachOfEdit,
+  isSelfContained: () => true,
 
   claims(spec, host) {
     const { key, separator } = spec;

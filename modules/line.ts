@@ -62,6 +62,7 @@ export const line = defineResource({
     { anyOf: ["line", "match", "containing"], state: "absent" },
   ],
   reach: reachOfEdit,
+  isSelfContained: () => true,
 
   claims(spec, host) {
     const { line = "", match, containing, backrefs, after, before } = spec;

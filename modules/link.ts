@@ -58,6 +58,7 @@ export const link = defineResource({
   syntax: { path: "path" },
   needs: [{ anyOf: ["target"], state: "present" }],
   reach: (spec, host) => reachOfPath(spec, host, false),
+  isSelfContained: ({ hard }) => !hard,
 
   async claims(spec, host): Promise<Claims<Wish, WriteOptions>> {
     const path = await expandHome(spec.path, host);

@@ -66,6 +66,7 @@ export const replace = defineResource({
   syntax: { match: "path", validate: "words" },
   needs: [{ anyOf: ["with"], state: "present" }],
   reach: reachOfEdit,
+  isSelfContained: () => true,
 
   claims(spec, host) {
     const { match, after, before, force } = spec;

@@ -1,9 +1,9 @@
 // Compares a host with what a TaskBook's record says. Nothing is rendered and nothing written.
-import { isDeepStrictEqual } from "node:util";
 import { asProblem, Problem } from "../../apis/problem.ts";
 import { readState, readStates } from "../ownership/catalog.ts";
 import type { Move, Stake, Stakes } from "../ownership/model.ts";
 import type { Neighbours } from "../ownership/neighbours.ts";
+import { isSame } from "../ownership/same.ts";
 import { hostAt, type Worksite } from "../ownership/worksite.ts";
 
 /** A reading must not hold up repair for as long as a step may take. */
@@ -70,17 +70,17 @@ export class Inspector {
     let after = before;
     for (const stake of stakes) {
       const next = catalog.fold([stake], after);
-      if (!isDeepStrictEqual(next, after)) broken.push(stake);
+      if (!isSame(next, after)) broken.push(stake);
       after = next;
     }
     const [first, ...others] = broken;
-    if (!first || isDeepStrictEqual(before, after)) return undefined;
+    if (!first || isSame(before, after)) return undefined;
 
     const later = this.neighbours.overriding(first);
     if (later.length > 0) {
       after = catalog.tryFold(later, after);
       // Whatever is amiss then is for those that ran later to see to.
-      if (after === undefined || isDeepStrictEqual(catalog.tryFold(later, before), after)) {
+      if (after === undefined || isSame(catalog.tryFold(later, before), after)) {
         return undefined;
       }
     }
@@ -88,8 +88,7 @@ export class Inspector {
     const change = { id: first.id, before, after };
     const conflict = this.neighbours.conflictOver(stakes, change);
     if (conflict) throw conflict;
-    if (!isDeepStrictEqual(catalog.tryFold([...stakes, ...later], after), after))
-      throw restless(first.id);
+    if (!isSame(catalog.tryFold([...stakes, ...later], after), after)) throw restless(first.id);
     return { stakes, move: { stakes, change }, broken: [first, ...others] };
   }
 }

@@ -98,15 +98,22 @@ function replacing<Data>(data: Data, replace: (part: object) => unknown): Data {
   if (replacement !== undefined) return replacement as Data;
   if (ArrayBuffer.isView(data)) return data;
 
-  const entries: [string, unknown][] =
-    data instanceof Map ? [...(data as Map<string, unknown>)] : Object.entries(data);
-  let isAltered = false;
-  for (const entry of entries) {
-    const part = replacing(entry[1], replace);
-    isAltered ||= part !== entry[1];
-    entry[1] = part;
+  if (data instanceof Map) {
+    const parts = [...(data as Map<unknown, unknown>).values()];
+    const replaced = replacing(parts, replace);
+    if (replaced === parts) return data;
+    return new Map(Array.from(data.keys(), (key, index) => [key, replaced[index]])) as Data;
   }
-  if (!isAltered) return data;
-  if (Array.isArray(data)) return entries.map(([, part]) => part) as Data;
-  return (data instanceof Map ? new Map(entries) : Object.fromEntries(entries)) as Data;
+
+  const fields = data as Record<string, unknown>;
+  let copy: Record<string, unknown> | undefined;
+  for (const name of Object.keys(fields)) {
+    const part = fields[name];
+    if (typeof part !== "object") continue;
+    const replaced = replacing(part, replace);
+    if (replaced === part) continue;
+    copy ??= (Array.isArray(data) ? [...data] : { ...data }) as Record<string, unknown>;
+    copy[name] = replaced;
+  }
+  return (copy ?? data) as Data;
 }

@@ -27,8 +27,25 @@ export const RETENTION = {
   obstacle: "its old content was over the size limit, and was not kept",
 } as const;
 
+/** What a later step is expected to change. */
+export interface Expectation {
+  step: string;
+  /** Tells it from other steps of that name. */
+  position: string;
+  moves: Move[];
+}
+
+export interface Moving {
+  type: "moves";
+  moves: Move[];
+  /** These steps may make their moves before the next entry is committed. */
+  expected?: Expectation[];
+  /** Whether an earlier entry has said so already, so that this one can wait for the next commit. */
+  wasExpected?: true;
+}
+
 export type Intent =
-  | { type: "moves"; moves: Move[] }
+  | Moving
   /** With a keepsake, the one before is about to end the daemon, and can be resumed. */
   | { type: "action"; description: string; isHandler: boolean; keepsake?: string }
   /** Puts back what a group had changed. */
@@ -79,11 +96,29 @@ export interface Past extends RunRecord, Omit<Entry, "next"> {
   reads: Read[];
   observations: Observation[];
   intents: NonNullable<Entry["next"]>[];
+  /** What it was doing when it was cut off. */
+  inFlight: Entry["next"];
   hasEnded: boolean;
 }
 
 export function movesOf({ intents }: Past): Move[] {
   return intents.flatMap(({ intent }) => (intent.type === "moves" ? intent.moves : []));
+}
+
+/** Where a run was cut off, any of the moves that it expected may have been made. */
+function intentsOf({ next }: Entry, following: Entry | undefined): Past["intents"] {
+  if (!next) return [];
+  const wasCutOff = following === undefined || following.isResumed === true;
+  const expected = wasCutOff ? expectedBy(next.intent) : [];
+  return [next, ...expected.map(({ step, moves }) => ({ step, intent: movingOf(moves) }))];
+}
+
+function movingOf(moves: Move[]): Moving {
+  return { type: "moves", moves };
+}
+
+export function expectedBy(intent: Intent | undefined): Expectation[] {
+  return (intent?.type === "moves" && intent.expected) || [];
 }
 
 export type Database = Lmdb.RootDatabase<unknown>;
@@ -133,7 +168,8 @@ export class Journal {
       moments: entries.flatMap((entry) => entry.moments ?? []),
       reads: entries.flatMap((entry) => entry.reads ?? []),
       observations: entries.flatMap((entry) => entry.observations ?? []),
-      intents: entries.flatMap((entry) => entry.next ?? []),
+      intents: entries.flatMap((entry, index) => intentsOf(entry, entries[index + 1])),
+      inFlight: next,
       previous: entries.find((entry) => entry.previous)?.previous,
       hasEnded: next === undefined,
       problem,

@@ -4,7 +4,7 @@ import type { Job } from "../job.ts";
 import type { Estate } from "../ownership/estate.ts";
 import { Tally } from "../run/tally.ts";
 import { secretsOf } from "../secrets/secrets.ts";
-import type { Past } from "./journal.ts";
+import { expectedBy, type Past } from "./journal.ts";
 import { Transcript } from "./transcript.ts";
 
 export interface Start {
@@ -32,8 +32,8 @@ export function startOf(job: Job, taskBook: string, past: Past | undefined, esta
 }
 
 /** Whether it has ended, or was cut off in an action of which nobody can tell how it went. */
-export function isOver({ hasEnded, intents }: Past): boolean {
-  const intent = intents.at(-1)?.intent;
+export function isOver({ hasEnded, inFlight }: Past): boolean {
+  const intent = inFlight?.intent;
   return hasEnded || (intent?.type === "action" && intent.keepsake === undefined);
 }
 
@@ -43,13 +43,15 @@ export function reportOf(past: Past, { stateFolder }: Estate): NodeReport {
   for (const step of past.finished) tally.add(step.name, step);
   if (past.hasEnded) return tally.report(past.problem);
 
-  const { step = "", intent } = past.intents.at(-1) ?? {};
+  const { step = "", intent } = past.inFlight ?? {};
   const retry = `"tend retry ${past.name}"`;
   if (intent?.type === "query") {
     const message = "the run was cut off on this node, between two changes";
     return tally.report({ code: "StepFailed", message, remedy: `Go on with ${retry}.` });
   }
-  tally.add(step, { status: "unknown", note: "tend was stopped before it recorded the outcome" });
+  for (const name of [step, ...expectedBy(intent).map((it) => it.step)]) {
+    tally.add(name, { status: "unknown", note: "tend was stopped before it recorded the outcome" });
+  }
   return tally.report({
     code: "StepFailed",
     message: `the run was cut off at "${step}", which may or may not have taken effect`,

@@ -7,8 +7,8 @@ import type { Stake } from "../ownership/model.ts";
 import { UnderWay } from "../ownership/under-way.ts";
 import { bytesIn } from "./contents.ts";
 import { FORMAT } from "./folder.ts";
-import { movesOf, rangeOf, RETENTION, runsIn } from "./journal.ts";
-import type { Database, Entry, Intent, Past, RunRecord } from "./journal.ts";
+import { expectedBy, movesOf, rangeOf, RETENTION, runsIn } from "./journal.ts";
+import type { Database, Entry, Expectation, Intent, Past, RunRecord } from "./journal.ts";
 import { surplusOf } from "./retention.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -40,6 +40,9 @@ export class RunJournal {
   private isResumed: true | undefined;
   private isActing = false;
   private cutOff: Entry["next"];
+  /** By position, the later steps that may have made their moves by then too. */
+  private cutOffAhead = new Map<string, Expectation>();
+  private uncommitted: Entry[] = [];
 
   constructor(estate: Estate, name: RunName, recollections?: Recollections) {
     this.recollections = recollections;
@@ -62,18 +65,23 @@ export class RunJournal {
     this.run = { ...this.name, number, startedAt, bytes };
     this.entries = past.entries;
     this.isResumed = true;
-    this.cutOff = past.intents.at(-1);
+    this.cutOff = past.inFlight;
+    this.cutOffAhead = new Map(expectedBy(past.inFlight?.intent).map((it) => [it.position, it]));
     const moves = movesOf(past);
     if (moves.length > 0) this.noteMoves(moves);
     else this.underWay.mark(this.key, []);
   }
 
-  /** What a resumed run was doing in this step when it was cut off. Only its first step is told. */
-  takeCutOff(step: string): Intent | undefined {
-    const { cutOff } = this;
+  /** What a resumed run was doing in this step when it was cut off. Each step is told once. */
+  takeCutOff(step: string, position: readonly number[]): Intent | undefined {
+    const { cutOff, cutOffAhead } = this;
     this.cutOff = undefined;
     this.isActing = cutOff?.intent.type === "action";
-    return cutOff?.step === step ? cutOff.intent : undefined;
+    if (cutOff) return cutOff.step === step ? cutOff.intent : undefined;
+    const expectation = cutOffAhead.size > 0 ? cutOffAhead.get(position.join()) : undefined;
+    if (expectation?.step !== step) return undefined;
+    cutOffAhead.delete(expectation.position);
+    return { type: "moves", moves: expectation.moves };
   }
 
   record(steps: readonly StepReport[], step: string, intent: Intent): void {
@@ -142,29 +150,35 @@ export class RunJournal {
   }
 
   private write(steps: readonly StepReport[], rest: Partial<Entry>): void {
-    const { isResumed } = this;
+    const entry = { finished: steps.slice(this.stepsRecorded), isResumed: this.isResumed, ...rest };
+    const { intent } = entry.next ?? {};
+    if (intent?.type === "moves" && intent.wasExpected) this.uncommitted.push(entry);
+    else this.commit([...this.uncommitted, entry]);
+    this.isResumed = undefined;
+    this.stepsRecorded = steps.length;
+  }
+
+  private commit(entries: Entry[]): void {
     const { journal, catalog } = this.estate;
+    const isOpen = entries.at(-1)?.next !== undefined;
     this.run = journal.commit((database) => {
-      const run = {
-        ...(this.run ?? beginRun(database, this.name)),
-        isOpen: rest.next !== undefined,
-      };
+      const run = { ...(this.run ?? beginRun(database, this.name)), isOpen };
       const digests = new Set<string>();
-      const whole: Entry = { finished: steps.slice(this.stepsRecorded), isResumed, ...rest };
-      const entry = serialize(catalog.contents.stow(whole, digests));
+      for (const [index, entry] of entries.entries()) {
+        const bytes = serialize(catalog.contents.stow(entry, digests));
+        run.bytes += bytes.length;
+        database.putSync(["entry", run.number, this.entries + index], bytes);
+      }
       for (const digest of digests) {
         const key = ["content", run.number, digest];
         if (!database.doesExist(key)) run.bytes += catalog.contents.sizeOf(digest);
         database.putSync(key, true);
       }
-      run.bytes += entry.length;
-      database.putSync(["entry", run.number, this.entries], entry);
       database.putSync(["run", run.number], run);
       return run;
     });
-    this.entries += 1;
-    this.isResumed = undefined;
-    this.stepsRecorded = steps.length;
+    this.entries += entries.length;
+    this.uncommitted = [];
   }
 }
 

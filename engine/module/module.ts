@@ -93,6 +93,11 @@ export interface ResourceModule<
     host: Host,
     files: StepFiles,
   ): Claims<Wish, Options> | Promise<Claims<Wish, Options>>;
+  /**
+   * Whether such a step is only claims, which list no directory and run nothing that changes the
+   * host. If so, it may be worked out ahead of its turn too.
+   */
+  isSelfContained?(spec: Fields<Parameters>): boolean;
   /** The fields of its result. It is given each resource that it claimed, also one that was right. */
   resultOf?(states: Change[], claims: readonly Claim[]): ValueMap;
   /** The query that stands for it in a Beacon's check, which must never change anything. */

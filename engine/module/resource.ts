@@ -33,6 +33,12 @@ export interface ResourceKind<State = unknown, Options = unknown> {
     /** It is given the options of the first claim. */
     write(changes: Change<State>[], host: Host, options: Options | undefined): Promise<void>;
   };
+  /** Lets changes that follow each other share their waits for the disk. */
+  ahead?: {
+    begin(stateFolder: string): Preparation<State, Options>;
+    /** Removes what had been prepared for a resource when a run was cut off. */
+    clearAway(id: string, stateFolder: string): void;
+  };
   view(change: Change<State>): ChangeView;
   /** Notes what a change that is only planned would do to other resources. */
   foresee?(change: Change<State>, overlay: Overlay<State>, host: Host): void;
@@ -54,6 +60,18 @@ export interface ResourceKind<State = unknown, Options = unknown> {
   isInert?: boolean;
   /** Whether later steps' claims may be folded into this state, so that it is never written itself. */
   canFold?(state: State | null): boolean;
+}
+
+/** Writes a row of changes that are known beforehand, in order. Any of them may be left out. */
+export interface Preparation<State = unknown, Options = unknown> {
+  /** Changes nothing. Says whether a change can follow those that it has admitted. */
+  admit(change: Change<State>, options: Options | undefined): boolean;
+  /** Gives the ones that are to come. Nothing is done about them before the first write. */
+  expect(changes: Change<State>[]): void;
+  /** As the kind's `write`, but durable only after `finish`. */
+  write(change: Change<State>, host: Host, options: Options | undefined): Promise<void>;
+  /** Makes what was written durable, and drops what was prepared for the rest. */
+  finish(): void;
 }
 
 /** How changes are taken back, where swapping the two sides is not enough. */

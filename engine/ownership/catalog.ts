@@ -4,7 +4,7 @@ import type { Host } from "../module/host.ts";
 import type { Module } from "../module/module.ts";
 import { loadOwnModule } from "../module/own.ts";
 import type { Facet, ResourceKind } from "../module/resource.ts";
-import type { ModuleName, Stake } from "./model.ts";
+import type { ModuleName, Move, Stake } from "./model.ts";
 
 /** Gives stored claims their meaning again. */
 export class Catalog {
@@ -48,8 +48,8 @@ export class Catalog {
   }
 
   /** How to write. Where the claims differ, the first that says anything has its way. */
-  optionsOf(stakes: readonly Stake[]): unknown {
-    const all = stakes.flatMap(({ options }) => options ?? []);
+  optionsOf({ stakes, awaited = [] }: Move): unknown {
+    const all = [...stakes, ...awaited].flatMap(({ options }) => options ?? []);
     if (all.length < 2) return this.contents.fetch(all[0]);
     const given = all
       .flatMap((it) => Object.entries(it))

@@ -12,14 +12,17 @@ export interface Claimant {
   hold(stakes: Stakes, move: Move | undefined): void;
 }
 
-/**
- * One that owns nothing, as a handler's. `turns` counts how often each part has been claimed, which
- * tells a second claim on it from the first.
- */
+/** How often each part has been claimed, which tells a second claim on it from the first. */
+export interface Turns {
+  get(part: string): number | undefined;
+  set(part: string, turn: number): unknown;
+}
+
+/** One that owns nothing, as a handler's. */
 export function passerBy(
   catalog: Catalog,
   origin: Origin,
-  turns = new Map<string, number>(),
+  turns: Turns = new Map<string, number>(),
 ): Claimant {
   const stakeOf = ({ name, source }: ResourceModule, claim: Claim): Stake => {
     const named = { module: name, source, facet: claim.facet };

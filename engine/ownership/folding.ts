@@ -1,10 +1,10 @@
 // Claims of several steps on one resource fold into one wanted state. A `file` followed by a `line`
 // would undo each other at every run, so the first step counts on what the later ones claimed last
 // time. Each of them corrects that at its turn, and what none has renewed is settled at the end.
-import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "./catalog.ts";
 import { byResource, isHeld, resourceOf, type Move, type Stake, type Stakes } from "./model.ts";
 import type { Passage } from "./passage.ts";
+import { isSame } from "./same.ts";
 
 /** A resource that is ahead of the steps. */
 interface Ahead {
@@ -26,7 +26,7 @@ export class Folding {
   private readonly earlier: readonly Stake[];
   private readonly catalog: Catalog;
   private readonly passage: Passage;
-  private readonly ahead = new Map<string, Ahead>();
+  private ahead = new Map<string, Ahead>();
   private recorded: Map<string, Stakes> | undefined;
 
   constructor(earlier: readonly Stake[], catalog: Catalog, passage: Passage) {
@@ -35,10 +35,18 @@ export class Folding {
     this.passage = passage;
   }
 
+  /** One that starts out alike, and whose wants this one never sees. */
+  fork(): Folding {
+    const fork = new Folding(this.earlier, this.catalog, this.passage);
+    fork.recorded = this.recordedByResource();
+    fork.ahead = new Map(this.ahead);
+    return fork;
+  }
+
   want(stakes: Stakes, before: unknown): Wanted {
     const resource = resourceOf(stakes[0]);
     const known = this.ahead.get(resource);
-    const ahead = known && isDeepStrictEqual(known.left, before) ? known : undefined;
+    const ahead = known && isSame(known.left, before) ? known : undefined;
     const base = this.catalog.fold(stakes, ahead ? ahead.base : before);
     this.ahead.delete(resource);
 
@@ -49,7 +57,7 @@ export class Folding {
     }
 
     const kind = this.catalog.kindOf(stakes[0]);
-    const isNeeded = ahead !== undefined || !isDeepStrictEqual(base, before);
+    const isNeeded = ahead !== undefined || !isSame(base, before);
     if (!isNeeded || !kind.canFold?.(before) || !kind.canFold(base))
       return { after: base, awaited: [] };
 
@@ -70,7 +78,7 @@ export class Folding {
   /** After the last step: the changes that take out what was counted on in vain. */
   unsettled(): { move: Move; awaited: Stake[] }[] {
     return [...this.ahead.values()]
-      .filter(({ base, left }) => !isDeepStrictEqual(base, left))
+      .filter(({ base, left }) => !isSame(base, left))
       .map(({ stakes, base, left, awaited }) => ({
         move: { stakes, change: { id: stakes[0].id, before: left, after: base } },
         awaited,
@@ -81,13 +89,16 @@ export class Folding {
   private isAsAwaited(stakes: Stakes, { awaited }: Ahead): boolean {
     return stakes.every(({ key, wish }, index) => {
       const old = awaited[index];
-      return old?.key === key && isDeepStrictEqual(this.catalog.contents.fetch(old.wish), wish);
+      return old?.key === key && isSame(this.catalog.contents.fetch(old.wish), wish);
     });
   }
 
+  private recordedByResource(): Map<string, Stakes> {
+    return (this.recorded ??= byResource(this.earlier.filter(isHeld)));
+  }
+
   private candidatesAfter(stakes: Stakes, ahead: Ahead | undefined): Stake[] {
-    this.recorded ??= byResource(this.earlier.filter(isHeld));
-    const recorded: Stake[] = this.recorded.get(resourceOf(stakes[0])) ?? [];
+    const recorded: Stake[] = this.recordedByResource().get(resourceOf(stakes[0])) ?? [];
     const isOwn = ({ key }: Stake): boolean => stakes.some((it) => it.key === key);
     const own = recorded.findLast(isOwn);
     const later = ahead?.awaited ?? (own ? recorded.slice(recorded.indexOf(own) + 1) : []);

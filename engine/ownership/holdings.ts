@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from "node:util";
 import { LIMITS } from "../../apis/limits.ts";
 import type { Host } from "../module/host.ts";
 import { bytesIn } from "../journal/contents.ts";
@@ -8,6 +7,7 @@ import { isRemoval, standingOfMade } from "./model.ts";
 import type { Move, Original, Stake, Stakes, Standing } from "./model.ts";
 import { overtakenByEdits, overtakenByRemovals } from "./overtaken.ts";
 import type { Passage } from "./passage.ts";
+import { isSame } from "./same.ts";
 import { hasItem } from "./trail.ts";
 
 /** Loops over what is found on the host could add idle stakes for ever. */
@@ -104,7 +104,7 @@ export class Holdings {
   /** What a run puts right after a hand edit is not what was there before tend. */
   private isRepair(stake: Stake, old: Stake | undefined): boolean {
     if (old?.standing !== "held") return false;
-    return isDeepStrictEqual(this.catalog.contents.fetch(old.wish), stake.wish);
+    return isSame(this.catalog.contents.fetch(old.wish), stake.wish);
   }
 
   private bounded(original: Original): Original {
@@ -147,7 +147,7 @@ export function originalsIn(
   for (const stake of stakes) {
     const isSure = stakes.length === 1 || obstacle !== undefined;
     const next = isSure ? undefined : catalog.tryFold([stake], state);
-    if (isSure || !isDeepStrictEqual(next, state)) {
+    if (isSure || !isSame(next, state)) {
       originals.set(
         stake.key,
         obstacle === undefined ? { state, bytes: bytesIn(state) } : { obstacle },

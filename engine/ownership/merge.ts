@@ -1,6 +1,6 @@
-import { isDeepStrictEqual } from "node:util";
 import { mergeFields } from "../module/merge-fields.ts";
 import type { Change, ResourceKind } from "../module/resource.ts";
+import { isSame } from "./same.ts";
 
 /** `current` without a change to one part. Undefined if that cannot be told from later changes. */
 export function withoutChange(
@@ -9,8 +9,8 @@ export function withoutChange(
   part: string,
   current: unknown,
 ): unknown {
-  if (isDeepStrictEqual(current, change.after)) return change.before;
-  if (isDeepStrictEqual(current, change.before)) return current;
+  if (isSame(current, change.after)) return change.before;
+  if (isSame(current, change.before)) return current;
   if (kind.undo?.merge) return kind.undo.merge(change, current, part);
   if (change.before === null) return part === "whole" ? null : undefined;
   return mergeFields(change.before, change.after, current);

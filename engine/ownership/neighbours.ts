@@ -1,9 +1,9 @@
-import { isDeepStrictEqual } from "node:util";
 import { Problem } from "../../apis/problem.ts";
 import type { Change } from "../module/resource.ts";
 import type { Catalog } from "./catalog.ts";
 import { byResource, isHeld, resourceOf } from "./model.ts";
 import type { BookRecord, Original, Stake, Stakes } from "./model.ts";
+import { isSame } from "./same.ts";
 
 type Self = Pick<BookRecord, "taskBook" | "after" | "turn">;
 
@@ -70,8 +70,7 @@ export class Neighbours {
       const isMet =
         theirs === undefined
           ? catalog.tryFold(held, before) === undefined
-          : isDeepStrictEqual(theirs, after) ||
-            isDeepStrictEqual(catalog.tryFold(own, theirs), theirs);
+          : isSame(theirs, after) || isSame(catalog.tryFold(own, theirs), theirs);
       if (isMet) continue;
       return new Problem({
         code: "Conflict",

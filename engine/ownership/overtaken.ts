@@ -1,8 +1,8 @@
 // Repair must not work against a run's own later steps. These are the claims that they overtook.
-import { isDeepStrictEqual } from "node:util";
 import type { Host } from "../module/host.ts";
 import { readState, type Catalog } from "./catalog.ts";
 import { isHeld, isRemoval, resourceOf, type Stake } from "./model.ts";
+import { isSame } from "./same.ts";
 
 /** Those inside something that was removed later, and removals of what has been made again. */
 export async function overtakenByRemovals(
@@ -49,7 +49,7 @@ function enclosing(stake: Stake, catalog: Catalog): string[] {
 async function holds(stake: Stake, catalog: Catalog, host: Host): Promise<boolean> {
   try {
     const now = await readState(catalog.kindOf(stake), stake.id, host);
-    return isDeepStrictEqual(catalog.tryFold([stake], now), now);
+    return isSame(catalog.tryFold([stake], now), now);
   } catch {
     return true;
   }

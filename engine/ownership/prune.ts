@@ -1,5 +1,4 @@
 // Sees to the claims that nothing makes any more: lists them, or takes them back one by one.
-import { isDeepStrictEqual } from "node:util";
 import { messageOf, type ProblemData } from "../../apis/problem.ts";
 import type { Orphan } from "../../apis/report.ts";
 import type { Value } from "../../apis/values/value.ts";
@@ -10,6 +9,7 @@ import { byResource, isHeld, notifiedBy, resourceOf } from "./model.ts";
 import type { Move, Stake, Stakes } from "./model.ts";
 import type { Neighbours } from "./neighbours.ts";
 import { replay } from "./replay.ts";
+import { isSame } from "./same.ts";
 import { marksIn, marksOn } from "./trail.ts";
 import { Undoer } from "./undoer.ts";
 import { wayBack } from "./way-back.ts";
@@ -114,7 +114,7 @@ export class Pruner {
       const { move, refusals } = wayBack({ dropped, kept, now }, catalog);
       for (const [stake, reason] of refusals) this.reasons.set(stake, reason);
       if (!move) return true;
-      if (!isDeepStrictEqual(move.change.before, move.change.after)) {
+      if (!isSame(move.change.before, move.change.after)) {
         if (!undoes) return true;
         const objection = await this.undoer.objectionTo(move);
         if (objection !== undefined) {

@@ -1,7 +1,6 @@
 // One file for each TaskBook. Not in the journal's database, since plans and repair read them too.
 import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import { deserialize, serialize } from "node:v8";
 import { digestOf } from "../../apis/digest.ts";
 import { syncFolder, writePrivateFile } from "../../apis/private-file.ts";
@@ -9,6 +8,7 @@ import { asProblem, messageOf, Problem, systemCodeOf } from "../../apis/problem.
 import type { Contents } from "../journal/contents.ts";
 import { FORMAT, recordsFolder, unknownFormat } from "../journal/folder.ts";
 import type { BookRecord } from "./model.ts";
+import { isSame } from "./same.ts";
 
 const SUFFIX = ".record";
 
@@ -65,7 +65,7 @@ export class Records {
       if (stakes.length + reactions.length === 0 && !heldOff) return this.remove(taskBook);
       const digests = new Set<string>();
       const stowed = this.contents.stow(record, digests);
-      if (isDeepStrictEqual(this.read(taskBook), stowed)) return;
+      if (isSame(this.read(taskBook), stowed)) return;
       writePrivateFile(path, serialize({ format: FORMAT, record: stowed, digests: [...digests] }));
     } catch (cause) {
       if (cause instanceof Problem) throw cause;

@@ -1,4 +1,4 @@
-import { movesOf } from "../journal/journal.ts";
+import { movesOf, type Past } from "../journal/journal.ts";
 import type { Estate } from "./estate.ts";
 import { originalsIn } from "./holdings.ts";
 import type { BookRecord, Stake } from "./model.ts";
@@ -20,6 +20,7 @@ export function recoverRecord(estate: Estate, blank: BookRecord): void {
     underWay.clear();
     return;
   }
+  if (past) clearAwayPrepared(past, estate);
   const record = records.read(taskBook) ?? blank;
   const stakes = new Map(record.stakes.map((stake) => [stake.key, stake]));
   const moves =
@@ -41,4 +42,12 @@ export function recoverRecord(estate: Estate, blank: BookRecord): void {
     isRecovered: true,
   });
   underWay.clear();
+}
+
+function clearAwayPrepared({ inFlight }: Past, { catalog, stateFolder }: Estate): void {
+  if (inFlight?.intent.type !== "moves") return;
+  const { moves, expected } = inFlight.intent;
+  for (const { stakes } of expected ? [...moves, ...expected.flatMap((it) => it.moves)] : []) {
+    catalog.kindOf(stakes[0]).ahead?.clearAway(stakes[0].id, stateFolder);
+  }
 }

@@ -1,5 +1,4 @@
 // Runs handlers as they were rehearsed, with no TaskBook at hand.
-import { isDeepStrictEqual } from "node:util";
 import { throwIfAny, type ProblemData } from "../../apis/problem.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
@@ -19,6 +18,7 @@ import { Scope } from "../run/scope.ts";
 import { judge } from "../run/verdict.ts";
 import { passerBy } from "./claimant.ts";
 import type { Deed, Reaction } from "./model.ts";
+import { isSame } from "./same.ts";
 import { hostAt, stageAt, type Worksite } from "./worksite.ts";
 
 const NO_SUCH_PROGRAM = 127n;
@@ -53,7 +53,7 @@ export async function replay(site: Worksite, manner: Manner): Promise<Replayed> 
     }
 
     // The copies of an included handler run once if they would do the same.
-    const isDone = done.some(({ deeds }) => isDeepStrictEqual(deeds, reaction.deeds));
+    const isDone = done.some(({ deeds }) => isSame(deeds, reaction.deeds));
     const problem = isDone ? undefined : await replayOnce(reaction, site, manner);
     if (problem && isValidation(reaction)) return { problem, invalid: reaction };
     if (problem && !manner.isAfterUndoing) return { problem };

@@ -1,5 +1,4 @@
 // Takes back what one run did to this host, from the journal.
-import { isDeepStrictEqual } from "node:util";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { movesOf, type Past } from "../journal/journal.ts";
 import { oneLine } from "../run/label.ts";
@@ -8,6 +7,7 @@ import { readState } from "./catalog.ts";
 import { withoutChange } from "./merge.ts";
 import { isHeld, resourceOf, type BookRecord, type Move, type Stake } from "./model.ts";
 import { replay } from "./replay.ts";
+import { isSame } from "./same.ts";
 import { Undoer } from "./undoer.ts";
 import { hostAt, type Worksite } from "./worksite.ts";
 
@@ -86,7 +86,7 @@ export class Reversion {
     if (stowed.obstacle !== undefined) return stowed.obstacle;
     try {
       const move = await this.wayBack(catalog.contents.fetch(stowed));
-      if (!isDeepStrictEqual(move.change.before, move.change.after)) {
+      if (!isSame(move.change.before, move.change.after)) {
         const objection = await this.undoer.objectionTo(move);
         if (objection !== undefined) return objection;
         await this.undoer.make(label, move);
@@ -109,11 +109,11 @@ export class Reversion {
     const isIntact =
       undoing !== undefined ||
       kind.undo?.hasLapsed?.(change.after, now) === true ||
-      [change.after, merged, catalog.tryFold(stakes, now)].some((it) => isDeepStrictEqual(it, now));
+      [change.after, merged, catalog.tryFold(stakes, now)].some((it) => isSame(it, now));
     const wanted = isIntact ? merged : undefined;
     const after = this.isAsItWas(stakes[0], now) ? now : wanted;
     if (after === undefined) throw changedSince(id);
-    const isExact = isDeepStrictEqual(after, change.before);
+    const isExact = isSame(after, change.before);
     return { stakes, change: { id, before: now, after }, undoing: isExact ? "exactly" : "merged" };
   }
 
@@ -121,7 +121,7 @@ export class Reversion {
   private isAsItWas(stake: Stake, now: unknown): boolean {
     const first = this.firstMoves.get(resourceOf(stake));
     if (!first || first.obstacle !== undefined) return false;
-    return isDeepStrictEqual(this.site.catalog.contents.fetch(first.change.before), now);
+    return isSame(this.site.catalog.contents.fetch(first.change.before), now);
   }
 
   private leave(label: string, { change }: Move, reason: string): void {

@@ -1,7 +1,7 @@
 import { policiesOf } from "../../apis/kinds/task-book.ts";
 import type { CompiledTaskBook } from "../compile/taskbook.ts";
 import type { Job } from "../job.ts";
-import { passerBy, type Claimant } from "./claimant.ts";
+import { passerBy, type Claimant, type Turns } from "./claimant.ts";
 import type { Estate } from "./estate.ts";
 import { Folding } from "./folding.ts";
 import { Holdings } from "./holdings.ts";
@@ -9,6 +9,8 @@ import { bookIdOf, type BookRecord, type Origin, type Reaction, type Stake } fro
 import { Neighbours } from "./neighbours.ts";
 import { Passage } from "./passage.ts";
 import { UnderWay } from "./under-way.ts";
+
+export type Claimants = Pick<Tenure, "passage" | "claimantFor">;
 
 /** What one run of a TaskBook comes to own on this host, beside what the others do. */
 export class Tenure {
@@ -66,6 +68,22 @@ export class Tenure {
       },
       hold: (stakes, move) => holdings.hold(stakes, move, (stake) => neighbours.originalOf(stake)),
     };
+  }
+
+  /** Claims and wants as this would from here on, and leaves it as it is. */
+  tentative(): Claimants {
+    const { catalog } = this.estate;
+    const folding = this.folding.fork();
+    const added = new Map<string, number>();
+    const turns: Turns = {
+      get: (part) => added.get(part) ?? this.turns.get(part),
+      set: (part, turn) => added.set(part, turn),
+    };
+    const claimantFor: Claimants["claimantFor"] = (origin, role) =>
+      role.isAnswer || !this.isOwning
+        ? this.claimantFor(origin, role)
+        : { ...passerBy(catalog, origin, turns), want: folding.want.bind(folding) };
+    return { passage: this.passage, claimantFor };
   }
 
   stakes(): Stake[] {

@@ -1,10 +1,10 @@
-import { isDeepStrictEqual } from "node:util";
 import type { ProblemData } from "../../apis/problem.ts";
 import { mergeFields } from "../module/merge-fields.ts";
 import { enact } from "../run/enact.ts";
 import { outcomeOfError } from "../run/outcome.ts";
 import { readState } from "./catalog.ts";
 import { notifiedBy, resourceOf, type Move } from "./model.ts";
+import { isSame } from "./same.ts";
 import { hostAt, stageAt, type Worksite } from "./worksite.ts";
 
 /** Takes changes back, for prune and revert. */
@@ -66,7 +66,7 @@ export class Undoer {
       try {
         const now = await readState(kind, id, hostAt(site));
         const wanted = now === null ? null : mergeFields<unknown>(after, before, now);
-        if (wanted === undefined || isDeepStrictEqual(wanted, now)) continue;
+        if (wanted === undefined || isSame(wanted, now)) continue;
         const again = { ...move, change: { id, before: now, after: wanted } };
         const diff = await enact([again], stageAt(site, label, []));
         site.tally.add(label, { status: "changed", diff });

@@ -1,8 +1,8 @@
 // Works out what a resource would be without the claims that have been dropped. It is pure.
-import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "./catalog.ts";
 import { withoutChange } from "./merge.ts";
 import type { Move, Stake, Stakes } from "./model.ts";
+import { isSame } from "./same.ts";
 
 interface Situation {
   dropped: Stakes;
@@ -27,7 +27,7 @@ export function wayBack(
   const [earliest, ...rest] = dropped.filter((stake) => !refusals.has(stake));
   if (!earliest) return { refusals };
   const original = catalog.contents.fetch(earliest.original);
-  const isExact = original && "state" in original && isDeepStrictEqual(original.state, after);
+  const isExact = original && "state" in original && isSame(original.state, after);
   const change = { id: earliest.id, before: now, after };
   const undoing = isExact ? "exactly" : "merged";
   return { move: { stakes: [earliest, ...rest], change, undoing }, refusals };
@@ -43,9 +43,9 @@ function without(
   const insisted = catalog.tryFold([stake], now);
   const kind = catalog.kindOf(stake);
   const hasLapsed = insisted !== undefined && kind.undo?.hasLapsed?.(insisted, now) === true;
-  const holds = hasLapsed || isDeepStrictEqual(insisted, now);
+  const holds = hasLapsed || isSame(insisted, now);
   // Nothing is left of a claim whose resource is gone, or that the kept ones override.
-  const isOverridden = kept.length > 0 && isDeepStrictEqual(withKept(insisted), now);
+  const isOverridden = kept.length > 0 && isSame(withKept(insisted), now);
   const isMoot = !holds && (now === null || isOverridden);
 
   const original = catalog.contents.fetch(stake.original);
@@ -54,10 +54,10 @@ function without(
 
   const before = original.state;
   const change = { id: stake.id, before, after: catalog.tryFold([stake], before) };
-  const isUntouched = isDeepStrictEqual(withKept(change.after), now);
+  const isUntouched = isSame(withKept(change.after), now);
   if (!isUntouched && isMoot) return { state: now };
   const merged = isUntouched ? before : withoutChange(kind, change, stake.part, now);
-  if (isDeepStrictEqual(merged, now)) return { state: now };
+  if (isSame(merged, now)) return { state: now };
   if (merged === undefined || !(isUntouched || holds))
     return { reason: "it has been changed since" };
   const state = withKept(merged);

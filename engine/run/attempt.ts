@@ -54,7 +54,7 @@ export class Attempt {
     this.run = forecast ? { ...run, job: { ...run.job, isPlan: true }, forecast } : run;
     this.isDryRun = forecast !== undefined && !run.job.isPlan;
     this.turn = turn;
-    this.entries = new StepEntries(run, turn.label);
+    this.entries = new StepEntries(run, turn);
   }
 
   private get host(): Host {
@@ -187,7 +187,7 @@ export class Attempt {
     const spec = await whenReady(() => parameters.render(scope));
     const outcome = await perform(module, {
       label,
-      claimant: noting(claimantOf(run, this.turn, this.notified), this.claimed),
+      claimant: noting(claimantOf(run.tenure, this.turn, this.notified), this.claimed),
       isHandler: place.isInHandler,
       catalog: run.catalog,
       spec: place.isVerifying ? { ...spec, ...AS_QUERY } : spec,
@@ -201,6 +201,10 @@ export class Attempt {
       diffs: run.diffs,
       makeWay: () => this.makeWay(),
       announce: (intent) => this.announce(intent),
+      footingFor: (kind, moves) => {
+        const deadline = run.clock.realTimeOf(this.deadline);
+        return run.strides.footingFor({ run, turn: this.turn, deadline }, kind, moves);
+      },
       onWritten: (move) => {
         this.hasWritten = true;
         run.handlers.ledger.add(notifiedBy(move.awaited ?? []));

@@ -1,5 +1,4 @@
 // A step of a resource module: claim, read, want, and change what differs.
-import { isDeepStrictEqual } from "node:util";
 import type { Spec } from "../compile/parameters.ts";
 import type { ResourceModule, StepFiles } from "../module/module.ts";
 import type { Change, ResourceKind } from "../module/resource.ts";
@@ -7,6 +6,7 @@ import { whenReady } from "../not-yet.ts";
 import { readStates } from "../ownership/catalog.ts";
 import type { Claimant } from "../ownership/claimant.ts";
 import { byResource, type Move, type Stakes } from "../ownership/model.ts";
+import { isSame } from "../ownership/same.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import { enact, type Stage } from "./enact.ts";
 import type { Outcome } from "./outcome.ts";
@@ -32,7 +32,7 @@ export async function converge(module: ResourceModule, task: Task): Promise<Outc
   const consider = (stakes: Stakes, before: unknown): void => {
     const { after, awaited } = claimant.want(stakes, before);
     const change = { id: stakes[0].id, before, after };
-    if (isDeepStrictEqual(before, after)) moves.delete(stakes);
+    if (isSame(before, after)) moves.delete(stakes);
     else moves.set(stakes, { stakes, change, awaited });
   };
   const states = await readAll(groups, task);
@@ -40,7 +40,7 @@ export async function converge(module: ResourceModule, task: Task): Promise<Outc
   if (moves.size > 0 && !task.isPlan && (await task.makeWay())) {
     // What was read before the wait must not be written over what has happened since.
     for (const [stakes, now] of await readAll(groups, task)) {
-      if (!isDeepStrictEqual(now, states.get(stakes))) consider(stakes, now);
+      if (!isSame(now, states.get(stakes))) consider(stakes, now);
     }
   }
 

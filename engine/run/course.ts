@@ -1,5 +1,4 @@
 // The course of one run: its steps, what they no longer claim, its handlers, and `verify`.
-import { isDeepStrictEqual } from "node:util";
 import { policiesOf, rolloutOf } from "../../apis/kinds/task-book.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import type { CompiledTaskBook } from "../compile/taskbook.ts";
@@ -9,6 +8,7 @@ import { readState } from "../ownership/catalog.ts";
 import { Debts, recordedIn } from "../ownership/debts.ts";
 import { notifiedBy, type Reaction, type Stake } from "../ownership/model.ts";
 import { Pruner } from "../ownership/prune.ts";
+import { isSame } from "../ownership/same.ts";
 import { stageAt, type Worksite } from "../ownership/worksite.ts";
 import { enact } from "./enact.ts";
 import { Flush } from "./handlers/flush.ts";
@@ -112,7 +112,7 @@ async function settleFolds({ tenure }: RunState, site: Worksite): Promise<Proble
     try {
       const now = await readState(site.catalog.kindOf(move.stakes[0]), move.change.id, stage.host);
       // A command has had its own way with it.
-      if (!isDeepStrictEqual(now, move.change.before)) continue;
+      if (!isSame(now, move.change.before)) continue;
       site.tally.add(step, { status: "changed", note, diff: await enact([move], stage) });
     } catch (error) {
       const { problem } = site.tally.add(step, outcomeOfError(error));

@@ -1,14 +1,20 @@
 // Makes changes, or in a plan only expects them. Steps, prune, revert and repair all end here.
 import { Problem } from "../../apis/problem.ts";
-import type { Intent } from "../journal/journal.ts";
+import type { Intent, Moving } from "../journal/journal.ts";
 import type { UndoLog } from "../journal/undo-log.ts";
 import type { Host } from "../module/host.ts";
-import type { ResourceKind } from "../module/resource.ts";
+import type { Preparation, ResourceKind } from "../module/resource.ts";
 import { surrounded } from "../module/surroundings.ts";
 import type { Catalog } from "../ownership/catalog.ts";
 import type { Move } from "../ownership/model.ts";
 import type { DiffWriter } from "./diff.ts";
 import type { Forecast } from "./forecast.ts";
+
+/** How a step's moves are announced and written. */
+export interface Footing {
+  intent: Moving;
+  preparation?: Preparation;
+}
 
 export interface Stage {
   isPlan: boolean;
@@ -20,6 +26,8 @@ export interface Stage {
   makeWay(): Promise<boolean>;
   /** Makes the intent and its handlers durable. It must return before the host is touched. */
   announce(intent: Intent): void;
+  /** Where steps may share their waits for the disk. */
+  footingFor?(kind: ResourceKind, moves: Move[]): Promise<Footing>;
   /** Says that a resource is no longer as it was, whatever becomes of the rest. */
   onWritten?(move: Move): void;
   /** Inside a group with `validate`, where changes are noted before they are made. */
@@ -75,15 +83,15 @@ function witnessed(kind: ResourceKind, moves: Move[], stage: Stage): Promise<voi
 
 async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<void> {
   const { catalog } = stage;
-  const optionsOf = (move: Move | undefined): unknown =>
-    catalog.optionsOf([...(move?.stakes ?? []), ...(move?.awaited ?? [])]);
-  stage.announce({ type: "moves", moves });
+  const footing = await stage.footingFor?.(kind, moves);
+  stage.announce(footing?.intent ?? { type: "moves", moves });
   const changes = moves.map(({ change }) => change);
-  await kind.batch?.write(changes, hostFor(moves[0], stage), optionsOf(moves[0]));
+  const [first] = moves;
+  await kind.batch?.write(changes, hostFor(first, stage), first && catalog.optionsOf(first));
 
   for (const move of moves) {
     const { change, undoing } = move;
-    const options = optionsOf(move);
+    const options = catalog.optionsOf(move);
     const host = hostFor(move, stage);
     if (kind.isInert) stage.undo?.push({ kind: kind.name, change, options });
     if (undoing === "exactly" && kind.undo?.restore) {
@@ -92,7 +100,7 @@ async function write(kind: ResourceKind, moves: Move[], stage: Stage): Promise<v
         host,
         options,
       );
-    } else if (!kind.batch) await kind.write(change, host, options);
+    } else if (!kind.batch) await (footing?.preparation ?? kind).write(change, host, options);
     stage.onWritten?.(move);
   }
 }

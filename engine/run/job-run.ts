@@ -33,6 +33,7 @@ import type { RunOptions } from "./options.ts";
 import { forgottenReads, proofOf } from "./repetition.ts";
 import { Sources } from "./sources.ts";
 import type { RunState } from "./state.ts";
+import { Strides } from "./strides.ts";
 import { Tally } from "./tally.ts";
 
 /** What the plans of one submission pass on to each other. */
@@ -189,6 +190,7 @@ export class JobRun {
       handlers: new Handlers(book, globals, ledger),
       tenure,
       journal,
+      strides: new Strides(),
       undo: new UndoLog(estate.stateFolder, job.taskBook),
       forecast: sources.forecast,
       diffs: new DiffWriter(tally.secrets),

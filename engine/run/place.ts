@@ -1,3 +1,4 @@
+import type { Value } from "../../apis/values/value.ts";
 import type { Condition } from "../compile/condition.ts";
 import type { Handler, Step } from "../compile/model.ts";
 import type { Forecast } from "./forecast.ts";
@@ -60,6 +61,16 @@ export interface Place {
   delegate?: string;
   /** The groups and includes around it that have `env` or `runAs`, outermost first. */
   surrounders: readonly Surrounder[];
+  /** The turns that follow this one in its list or its loop, up to the next loop. */
+  upcoming?: () => Iterable<Upcoming>;
+}
+
+/** A step, or an item of a loop, that comes later. */
+export interface Upcoming {
+  step: Step;
+  scope: Scope;
+  place: Place;
+  item?: Value;
 }
 
 /** A node's turn in a serial step. */

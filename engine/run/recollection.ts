@@ -4,6 +4,7 @@ import { preserved, revived, type PreservedData } from "../journal/transcript.ts
 import type { Claim } from "../module/resource.ts";
 import type { Claimant } from "../ownership/claimant.ts";
 import { byResource } from "../ownership/model.ts";
+import type { Claimants } from "../ownership/tenure.ts";
 import { assignAll } from "./controls.ts";
 import type { Outcome } from "./outcome.ts";
 import type { RunState } from "./state.ts";
@@ -25,11 +26,10 @@ interface Recollection {
 }
 
 export function claimantOf(
-  { tenure }: RunState,
-  turn: Turn,
+  tenure: Claimants,
+  { place, label }: Pick<Turn, "place" | "label">,
   notified: readonly string[],
 ): Claimant {
-  const { place, label } = turn;
   const origin = { step: label, trail: place.trail, stretch: tenure.passage.stretch, notified };
   // What runs on only one of the nodes, or on another, is not this node's to keep.
   const isElsewhere = place.isOnce || place.delegate !== undefined;
@@ -86,7 +86,7 @@ export function recollect(run: RunState, turn: Turn<Single>): Outcome {
   const module = body.type === "module" ? body.module : undefined;
   for (const { claims, held } of claimed) {
     if (module?.type !== "resource") break;
-    const claimant = claimantOf(run, turn, notified);
+    const claimant = claimantOf(run.tenure, turn, notified);
     const keys = new Set(held);
     for (const stakes of byResource(claimant.stake(module, claims)).values()) {
       if (keys.has(stakes[0].key)) claimant.hold(stakes, undefined);

@@ -21,6 +21,7 @@ import type { OtherFacts } from "./other-facts.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import type { Globals } from "./scope.ts";
+import type { Strides } from "./strides.ts";
 import type { Tally } from "./tally.ts";
 
 /** All that the steps of one run share. */
@@ -37,6 +38,7 @@ export interface RunState {
   handlers: Handlers;
   tenure: Tenure;
   journal: RunJournal;
+  strides: Strides;
   undo: UndoLog;
   forecast: Forecast;
   diffs: DiffWriter;

@@ -3,6 +3,7 @@ import type { Intent } from "../journal/journal.ts";
 import type { Restart } from "../module/host.ts";
 import { ask } from "./fleet/asking.ts";
 import type { RunState } from "./state.ts";
+import type { Turn } from "./turn.ts";
 
 type Action = Intent & { type: "action" };
 
@@ -10,13 +11,15 @@ type Action = Intent & { type: "action" };
 export class StepEntries {
   private readonly run: RunState;
   private readonly label: string;
+  private readonly position: readonly number[];
   private action: Action | undefined;
   private wasMoving = false;
   private isChanging = false;
 
-  constructor(run: RunState, label: string) {
+  constructor(run: RunState, { label, place }: Turn) {
     this.run = run;
     this.label = label;
+    this.position = place.position;
   }
 
   /** What its action kept before the restart that the run has now come back from. */
@@ -33,7 +36,7 @@ export class StepEntries {
 
   /** As the step is begun in earnest, and not replayed. */
   open(): void {
-    const cutOff = this.run.journal.takeCutOff(this.label);
+    const cutOff = this.run.journal.takeCutOff(this.label, this.position);
     this.action = cutOff?.type === "action" ? cutOff : undefined;
     this.wasMoving = cutOff?.type === "moves";
     this.isChanging = cutOff !== undefined && cutOff.type !== "query";

@@ -19,12 +19,13 @@ import { Frame } from "./frame.ts";
 import { tryRendering } from "./label.ts";
 import { excuseLoop, itemsOf, nameOfItem, namesAt, NO_ITEMS, unknownNames } from "./loop.ts";
 import { CANCELLED, endsSteps, loopResultOf, resultOf, type Outcome } from "./outcome.ts";
-import { placeOf, type Place } from "./place.ts";
+import { placeOf, type Place, type Upcoming } from "./place.ts";
 import { reasonToSkipRole } from "./roles/done.ts";
 import { constant, Scope } from "./scope.ts";
 import type { Runner, RunState, Stop } from "./state.ts";
 import { reasonToLeaveOut } from "./tags.ts";
 import type { Turn } from "./turn.ts";
+import { itemsAfter, stepsAfter } from "./upcoming.ts";
 
 /** Steps use synchronous I/O, so a cancellation is heard only when they pause. */
 const LONGEST_BUSY_MS = 20;
@@ -45,7 +46,7 @@ export class StepRunner implements Runner {
   }
 
   async runSteps(steps: readonly Step[], place: Place): Promise<Outcome | undefined> {
-    const { stop, tenure } = this.run;
+    const { stop, tenure, globals } = this.run;
     for (const [index, step] of steps.entries()) {
       if (stop.isReached) {
         tenure.passage.passOver(step, place.trail);
@@ -53,6 +54,7 @@ export class StepRunner implements Runner {
       }
       const own = placeOf(step, index, place);
       own.doubt ??= stop.doubt;
+      own.upcoming = () => stepsAfter(steps, index, place, globals);
       const work = (): Promise<Outcome | undefined> => this.runStep(step, own);
       const failure = await (step.isKept ? keeping(this.run, work) : work());
       if (!failure) continue;
@@ -108,7 +110,8 @@ export class StepRunner implements Runner {
       if (!isGuarded) transcript.markWaypoint();
       const context = scope.withItem(namesAt(loop, items, index));
       const path = step.once || isContainer(step) ? place.path + nameOfItem(item, seen) : "";
-      const own = { ...place, isGuarded, path, position: [...place.position, index] };
+      const upcoming = (): Iterable<Upcoming> => itemsAfter(items, index, { step, scope, place });
+      const own = { ...place, isGuarded, path, position: [...place.position, index], upcoming };
       const outcome = await this.takeTurn(step, context, own, check, item);
       done.push([item, outcome]);
       if (!endsSteps(outcome)) continue;
@@ -139,7 +142,18 @@ export class StepRunner implements Runner {
     return endsSteps(outcome) ? outcome : undefined;
   }
 
-  private async takeTurn(
+  private async takeTurn(...turn: Parameters<StepRunner["carryOut"]>): Promise<Outcome> {
+    let hasFailed = true;
+    try {
+      const outcome = await this.carryOut(...turn);
+      hasFailed = outcome.problem !== undefined;
+      return outcome;
+    } finally {
+      this.run.strides.advance({ hasFailed });
+    }
+  }
+
+  private async carryOut(
     step: Step,
     scope: Scope,
     place: Place,

@@ -5,6 +5,7 @@ import type { Change, ChangeView, Host, Overlay, ResourceKind } from "../../engi
 import { foreseeNames, nameOfId, namesOf } from "../accounts/names.ts";
 import { mergePath } from "./merge.ts";
 import { formatMode } from "./mode.ts";
+import { clearAway, PathPreparation } from "./preparation.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
 import { isCanonical, readPath, type PathState, type WriteOptions } from "./state.ts";
 import { writePath } from "./write.ts";
@@ -17,6 +18,7 @@ export const PATH: ResourceKind<PathState, WriteOptions> = {
       ? null
       : readPath(id, { withContent: true }),
   write: (change, host, options = {}) => writePath(change, host, options),
+  ahead: { begin: (stateFolder) => new PathPreparation(stateFolder), clearAway },
   undo: {
     obstacle: obstacleToRestoring,
     merge: mergePath,

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { closeSync, constants, fchmodSync, fchownSync, fstatSync, fsyncSync } from "node:fs";
-import { ftruncateSync, openSync, renameSync, rmSync, writeSync } from "node:fs";
+import { ftruncateSync, openSync, renameSync, rmSync, writeFileSync, writeSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
 import { failureOf, type Host } from "../../engine/module/index.ts";
@@ -15,7 +15,7 @@ import {
   type WriteOptions,
 } from "./state.ts";
 
-interface Rewrite<Content = Buffer> {
+export interface Rewrite<Content = Buffer> {
   path: string;
   old: FileState | null;
   content: Content;
@@ -26,8 +26,8 @@ interface Rewrite<Content = Buffer> {
 type Filler = (descriptor: number) => Promise<void>;
 
 /** Hidden, and with an ending that no `conf.d` takes in. */
-export function temporaryBeside(path: string): string {
-  return join(dirname(path), `.tend-${randomBytes(8).toString("hex")}.tmp`);
+export function temporaryBeside(path: string, mark = randomBytes(8).toString("hex")): string {
+  return join(dirname(path), `.tend-${mark}.tmp`);
 }
 
 /**
@@ -83,16 +83,30 @@ async function backUp({ path, old }: Pick<Rewrite, "path" | "old">): Promise<voi
 }
 
 async function writeCandidate(candidate: string, rewrite: Rewrite<Buffer | Filler>): Promise<void> {
+  const descriptor = await openCandidate(candidate, rewrite);
+  try {
+    fsyncSync(descriptor);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Makes it whole, and gives its descriptor, which is yet to be synced. */
+export async function openCandidate(
+  candidate: string,
+  rewrite: Rewrite<Buffer | Filler>,
+): Promise<number> {
   const { content } = rewrite;
   const descriptor = openSync(candidate, "wx", 0o600);
   try {
     requireOpenedAt(descriptor, candidate);
-    if (Buffer.isBuffer(content)) writeFromStart(descriptor, content);
+    if (Buffer.isBuffer(content)) writeFileSync(descriptor, content);
     else await content(descriptor);
     await dressCandidate(descriptor, candidate, rewrite);
-    fsyncSync(descriptor);
-  } finally {
+    return descriptor;
+  } catch (error) {
     closeSync(descriptor);
+    throw error;
   }
 }
 

@@ -13,7 +13,7 @@ import {
   type PathState,
   type WriteOptions,
 } from "./state.ts";
-import { setAttributes, temporaryBeside, writeContent } from "./write-file.ts";
+import { setAttributes, temporaryBeside, writeContent, type Rewrite } from "./write-file.ts";
 
 const REMEDIES: Record<string, string | undefined> = {
   EACCES: "Run tend as a user who may write there.",
@@ -54,22 +54,32 @@ export async function changing<Result>(
     if (realpathSync.native(dirname(path)) !== dirname(path)) throw diverted(path);
     return await work();
   } catch (cause) {
-    const code = systemCodeOf(cause);
-    if (code === undefined) throw cause;
-    throw new Problem({
-      code: "Environment",
-      message: `cannot change ${path}: ${messageOf(cause).replace(/ '.*/s, "")}`,
-      remedy: REMEDIES[code] ?? "Check that path on the node.",
-      cause,
-    });
+    throw explained(path, cause);
   }
 }
 
-async function makeChange(
-  { id, before, after }: Change<PathState>,
+export function explained(path: string, cause: unknown): unknown {
+  const code = systemCodeOf(cause);
+  if (code === undefined) return cause;
+  return new Problem({
+    code: "Environment",
+    message: `cannot change ${path}: ${messageOf(cause).replace(/ '.*/s, "")}`,
+    remedy: REMEDIES[code] ?? "Check that path on the node.",
+    cause,
+  });
+}
+
+/** Makes new attributes durable, or notes that this is still to be done. */
+type Sync = (descriptor: number) => void;
+
+/** The directory that it is in is left to be synced. */
+export async function makeChange(
+  change: Change<PathState>,
   host: Host,
   options: WriteOptions,
+  sync: Sync = fsyncSync,
 ): Promise<void> {
+  const { id, before, after } = change;
   if (!after) {
     if (before?.type !== "directory") unlinkSync(id);
     else await removeTree(id, host);
@@ -82,34 +92,45 @@ async function makeChange(
       options.linkGroup,
     );
   } else if (after.type === "directory") {
-    if (before) changeAttributes(id, after);
-    else makeDirectory(id, after);
+    if (before) changeAttributes(id, after, sync);
+    else makeDirectory(id, after, sync);
   } else if (after.type === "file") {
-    const old = before?.type === "file" ? before : null;
-    const { content } = after;
-    if (!content || old?.content?.equals(content)) changeAttributes(id, after);
-    else await writeContent({ path: id, old, content, attributes: after }, host, options);
+    const rewrite = rewriteOf(change);
+    if (rewrite) await writeContent(rewrite, host, options);
+    else changeAttributes(id, after, sync);
   }
 }
 
-export function changeAttributes(path: string, attributes: Attributes): void {
+/** Undefined unless it gives a file new content. */
+export function rewriteOf({ id, before, after }: Change<PathState>): Rewrite | undefined {
+  const old = before?.type === "file" ? before : null;
+  if (after?.type !== "file" || !after.content || old?.content?.equals(after.content))
+    return undefined;
+  return { path: id, old, content: after.content, attributes: after };
+}
+
+export function changeAttributes(
+  path: string,
+  attributes: Attributes,
+  sync: Sync = fsyncSync,
+): void {
   withOpen(path, (descriptor) => {
     requireOpenedAt(descriptor, path);
     setAttributes(descriptor, attributes);
-    fsyncSync(descriptor);
+    sync(descriptor);
   });
 }
 
-function makeDirectory(path: string, attributes: Attributes): void {
+function makeDirectory(path: string, attributes: Attributes, sync: Sync): void {
   try {
     mkdirSync(path, 0o700);
   } catch (error) {
     // Another process may have made it since it was read.
     if (systemCodeOf(error) !== "EEXIST" || !lstatSync(path).isDirectory()) throw error;
-    return changeAttributes(path, attributes);
+    return changeAttributes(path, attributes, sync);
   }
   try {
-    changeAttributes(path, attributes);
+    changeAttributes(path, attributes, sync);
   } catch (error) {
     rmdirSync(path);
     throw error;
