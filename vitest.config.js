@@ -1,4 +1,5 @@
 import { defineConfig } from "vitest/config";
+import { withQuickSpreads } from "./scripts/quick-spreads.mjs";
 import { SlowestFirst } from "./test/support/slowest-first.ts";
 
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
@@ -17,7 +18,18 @@ const SHARING = { isolate: false, setupFiles: "test/support/shared-worker.ts" };
 /** Most commands share their processes too: see test/support/residents.ts. */
 const WITH_RESIDENTS = { ...SHARING, env: { TEND_TEST_RESIDENTS: "1" } };
 
+/** The product's own code is tested in the form that is shipped. */
+const quickSpreads = {
+  name: "quick-spreads",
+  enforce: "pre",
+  transform: (source, path) =>
+    path.endsWith(".ts") && !path.startsWith(`${import.meta.dirname}/test/`)
+      ? { code: withQuickSpreads(source), map: null }
+      : undefined,
+};
+
 export default defineConfig({
+  plugins: [quickSpreads],
   test: {
     // Deadlines for tests that hang. Limits that the product promises are asserted in the tests.
     testTimeout: 90_000,

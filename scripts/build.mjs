@@ -16,6 +16,7 @@ import BUNDLES from "../cli/bundles.json" with { type: "json" };
 import UNBUNDLED from "../cli/fleet/unbundled.json" with { type: "json" };
 import { onlyCommands, quietYaml } from "./bundler-plugins.mjs";
 import { ROOT, runTool, TEND } from "./project.mjs";
+import { DECLARATION, quickSpreads } from "./quick-spreads.mjs";
 
 const DIST = join(ROOT, "dist");
 const COMMON = { absWorkingDir: ROOT, platform: "node", target: "node20", logLevel: "warning" };
@@ -82,11 +83,11 @@ function bundle(entry, name, [opening, closing] = ["", ""], plugins = []) {
     // These load native code or their own files by path, or are large and seldom needed. grpc-js
     // wants proto-loader only for services of its own, which tend does not offer.
     external: [...UNBUNDLED, "@grpc/proto-loader"],
-    plugins: [quietYaml, ...plugins],
+    plugins: [quietYaml, ...plugins, quickSpreads],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
     banner: {
-      js: `${opening}"use strict";const __moduleUrl = require("node:url").pathToFileURL(__filename).href;`,
+      js: `${opening}"use strict";${DECLARATION}const __moduleUrl = require("node:url").pathToFileURL(__filename).href;`,
     },
     footer: { js: closing },
     minifyWhitespace: true,

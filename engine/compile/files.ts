@@ -23,6 +23,19 @@ import { compileTemplate } from "../template/index.ts";
 
 export type Folder = "templates" | "files" | "steps" | "vars";
 
+/** Paths can come from templates, so there may be no end of them. */
+const MOST_REMEMBERED = 1000;
+const remembered = new WeakMap<Outlook, Map<string, readonly string[]>>();
+
+function rememberedPlacesOf(path: string, folder: Folder, outlook: Outlook): readonly string[] {
+  const known = remembered.get(outlook) ?? new Map<string, readonly string[]>();
+  const key = `${folder}/${path}`;
+  const places = known.get(key) ?? placesOf(path, folder, outlook);
+  if (known.size >= MOST_REMEMBERED) known.clear();
+  remembered.set(outlook, known.set(key, places));
+  return places;
+}
+
 /** A TaskBook's files, with each template compiled once. */
 export class BookFiles {
   readonly outlook: Outlook;
@@ -46,7 +59,7 @@ export class BookFiles {
 
   /** Every place that it tries is a read. */
   find(path: string, folder: Folder, reads: Set<Read>): string | undefined {
-    const places = placesOf(path, folder, this.outlook);
+    const places = rememberedPlacesOf(path, folder, this.outlook);
     if (places.length === 0) throw outside(path, folder);
     return places.find((candidate) => {
       reads.add(`file:${candidate}`);

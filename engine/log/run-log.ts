@@ -22,6 +22,8 @@ export class RunLog {
   private descriptor: number | undefined;
   private transcript: Transcript | undefined;
   private bytes = 0;
+  private unwritten = "";
+  private flushing: NodeJS.Immediate | undefined;
   private withholders = 0;
 
   constructor(stateFolder: string, journalKey: string) {
@@ -81,6 +83,7 @@ export class RunLog {
   }
 
   close(): void {
+    this.flush();
     if (this.descriptor !== undefined) closeSync(this.descriptor);
     this.descriptor = undefined;
   }
@@ -104,16 +107,37 @@ export class RunLog {
     if (hasPassed(LOG_BYTES.inAll)) this.append(full("steps"));
   }
 
+  /** How a step ended is written together with the start of the next, unless the run waits first. */
   private append(content: LogContent): void {
     if (this.descriptor === undefined) return;
-    const line = Buffer.from(`${JSON.stringify({ at: new Date(), ...content })}\n`);
+    const line = `${JSON.stringify({ at: timestamp(), ...content })}\n`;
+    this.bytes += Buffer.byteLength(line);
+    this.unwritten += line;
+    if (content.kind !== "outcome") return this.flush();
+    this.flushing ??= setImmediate(() => {
+      this.flushing = undefined;
+      this.flush();
+    });
+  }
+
+  private flush(): void {
+    const { descriptor, unwritten } = this;
+    this.unwritten = "";
     try {
-      writeFileSync(this.descriptor, line);
-      this.bytes += line.length;
+      if (descriptor !== undefined && unwritten !== "") writeFileSync(descriptor, unwritten);
     } catch {
       this.close();
     }
   }
+}
+
+let latest = { time: 0, text: "" };
+
+/** Printing a date costs more than the rest of a line. */
+function timestamp(): string {
+  const time = Date.now();
+  if (time !== latest.time) latest = { time, text: new Date(time).toISOString() };
+  return latest.text;
 }
 
 function full(what: string): LogContent {

@@ -67,6 +67,8 @@ export interface Host {
   readonly forecast: { readonly hasChanges: boolean; readonly doubt: string | undefined };
   /** For the engine. Where changes are repairs, it keeps file watches from taking them for news. */
   readonly witness?: Witness;
+  /** What has been seen to hold a moment ago, with no change or wait since. It is for reading only. */
+  readonly glimpses?: { has(finding: string): boolean; add(finding: string): void };
   readonly states: States;
   readonly surroundings?: Surroundings;
   /** Runs a program, and ends it with all its children at the step's time limit. */

@@ -58,19 +58,17 @@ export class Attempt {
   }
 
   private get host(): Host {
-    const { options, forecast, job, secrets, clock } = this.run;
+    const { options, forecast, job, secrets, clock, glimpses } = this.run;
     // A wait for other nodes moves the deadline.
+    const deadline = (): number => clock.realTimeOf(this.deadline);
     const current = (): Host =>
-      hostOf(
-        { ...options, handoverKey: this.entries.handoverKey },
-        clock.realTimeOf(this.deadline),
-        forecast,
-      );
+      hostOf({ ...options, handoverKey: this.entries.handoverKey }, deadline(), forecast);
     return {
-      ...current(),
+      ...hostOf(options, deadline(), forecast),
       get deadline() {
-        return current().deadline;
+        return deadline();
       },
+      glimpses,
       states: new Custody(this.run, () => this.host),
       note: (text) => void this.notes.add(text),
       showProgress: (text) => this.showProgress(text),
@@ -226,7 +224,8 @@ export class Attempt {
   }
 
   private makeWay(): Promise<boolean> {
-    const { slot, clock } = this.run;
+    const { slot, clock, glimpses } = this.run;
+    glimpses.suspend();
     const timeoutMs = this.deadline - clock.now();
     return clock.waitFor(() =>
       slot.take({ timeoutMs, onWaiting: (text) => this.showProgress(text) }),
@@ -238,7 +237,8 @@ export class Attempt {
   }
 
   private announce(intent: Intent): void {
-    const { handlers, facts } = this.run;
+    const { handlers, facts, glimpses } = this.run;
+    glimpses.suspend();
     if (this.turn.place.isVerifying) return;
     this.entries.record(intent);
     if (intent.type === "query") return;

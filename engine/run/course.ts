@@ -98,6 +98,7 @@ function worksiteOf(run: RunState): Worksite {
     debts: new Debts(handlers.ledger, tenure.previous?.reactions ?? [], isLive),
     onWaiting: (text) => run.options.onProgress(tally.progress(text)),
     record(label, intent) {
+      run.glimpses.suspend();
       run.journal.record(tally.steps, label, intent);
       if (intent.type !== "query") facts.forget();
     },

@@ -34,24 +34,30 @@ export interface Definition<General = Placed> {
   isReaders?: boolean;
 }
 
-/** Strongest first. */
-export function* definitionsOf<General>(
+type Test = (definition: Definition<unknown>) => boolean;
+
+/** The strongest that `isUsable`. */
+export function definitionOf<General>(
   name: string,
   innermost: Frame,
   { assigned, overrides, commons, loaded, locals, variables, reads }: Layers<General>,
-): Generator<Definition<General>> {
-  for (let frame: Frame | undefined = innermost; frame; frame = frame.parent) {
-    const variable = frame.get(name);
-    if (variable) yield { name, variable, frame, isReaders: frame.extras.isRole };
-  }
-  yield* ofRun<General>(name, [assigned]);
+  isUsable: Test = () => true,
+): Definition<General> | undefined {
+  const search = new Search<General>(name, innermost, isUsable);
+  const own = search.ofSteps() ?? search.ofRun(assigned);
+  if (own) return own;
   reads.add(`var:${name}`);
-  yield* ofRun<General>(name, [overrides]);
-  yield* ofFrames(name, innermost, "locals");
-  yield* ofFrames(name, innermost, "roleVars");
-  yield* ofRun<General>(name, [commons?.vars, loaded, locals, variables]);
-  yield* ofFrames(name, innermost, "defaults");
-  yield* ofRun<General>(name, [commons?.defaults]);
+  return (
+    search.ofRun(overrides) ??
+    search.ofFrames("locals") ??
+    search.ofFrames("roleVars") ??
+    search.ofRun(commons?.vars) ??
+    search.ofRun(loaded) ??
+    search.ofRun(locals) ??
+    search.ofRun(variables) ??
+    search.ofFrames("defaults") ??
+    search.ofRun(commons?.defaults)
+  );
 }
 
 /** In no order. */
@@ -60,30 +66,53 @@ export function layersOf(all: Layers<unknown>): (ReadonlyMap<string, unknown> | 
   return [assigned, overrides, commons?.vars, commons?.defaults, loaded, locals, variables];
 }
 
-function* ofRun<General>(
-  name: string,
-  layers: (ReadonlyMap<string, General | Variable> | undefined)[],
-): Generator<Definition<General>> {
-  for (const layer of layers) {
-    const variable = layer?.get(name);
-    if (variable) yield { name, variable, frame: undefined };
+class Search<General> {
+  private readonly name: string;
+  private readonly innermost: Frame;
+  private readonly isUsable: Test;
+
+  constructor(name: string, innermost: Frame, isUsable: Test) {
+    this.name = name;
+    this.innermost = innermost;
+    this.isUsable = isUsable;
+  }
+
+  ofSteps(): Definition<General> | undefined {
+    for (let frame: Frame | undefined = this.innermost; frame; frame = frame.parent) {
+      const found = this.consider(frame.get(this.name), frame, frame.extras.isRole);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  ofRun(
+    layer: ReadonlyMap<string, General | Variable> | undefined,
+  ): Definition<General> | undefined {
+    return this.consider(layer?.get(this.name), undefined, undefined);
+  }
+
+  ofFrames(rank: "locals" | "roleVars" | "defaults"): Definition<General> | undefined {
+    for (let frame: Frame | undefined = this.innermost; frame; frame = frame.parent) {
+      // A role's value is in several layers, and must be told for one and the same.
+      const home = rank === "locals" ? frame : undefined;
+      const found = this.consider(frame.extras[rank]?.get(this.name), home, true);
+      if (found) return found;
+    }
+    return undefined;
+  }
+
+  private consider(
+    variable: General | Variable | undefined,
+    frame: Frame | undefined,
+    isReaders: boolean | undefined,
+  ): Definition<General> | undefined {
+    if (!variable) return undefined;
+    const definition = { name: this.name, variable, frame, isReaders };
+    return this.isUsable(definition) ? definition : undefined;
   }
 }
 
-function* ofFrames(
-  name: string,
-  innermost: Frame,
-  rank: "locals" | "roleVars" | "defaults",
-): Generator<Definition<never>> {
-  for (let frame: Frame | undefined = innermost; frame; frame = frame.parent) {
-    const variable = frame.extras[rank]?.get(name);
-    // A role's value is in several layers, and must be told for one and the same.
-    if (variable)
-      yield { name, variable, frame: rank === "locals" ? frame : undefined, isReaders: true };
-  }
-}
-
-export function isSame(a: Definition, b: Definition): boolean {
+export function isSame(a: Definition<unknown>, b: Definition<unknown>): boolean {
   return a.variable === b.variable && a.frame === b.frame;
 }
 

@@ -27,6 +27,7 @@ import { reactionsFor, runCourse } from "./course.ts";
 import { DiffWriter } from "./diff.ts";
 import { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
+import { Glimpses } from "./glimpses.ts";
 import { Handlers } from "./handlers/handlers.ts";
 import { Ledger } from "./handlers/ledger.ts";
 import type { RunOptions } from "./options.ts";
@@ -191,6 +192,7 @@ export class JobRun {
       tenure,
       journal,
       strides: new Strides(),
+      glimpses: new Glimpses(),
       undo: new UndoLog(estate.stateFolder, job.taskBook),
       forecast: sources.forecast,
       diffs: new DiffWriter(tally.secrets),

@@ -10,6 +10,7 @@ import { isSame } from "../ownership/same.ts";
 import type { Claimants } from "../ownership/tenure.ts";
 import { trailOf } from "../ownership/trail.ts";
 import { reasonToSkip } from "./condition.ts";
+import { Glimpses } from "./glimpses.ts";
 import { hostOf } from "./host.ts";
 import { labelOf } from "./label.ts";
 import type { Upcoming } from "./place.ts";
@@ -34,6 +35,7 @@ export class Lookout {
   private readonly kind: ResourceKind;
   private readonly tenure: Claimants;
   private readonly deadline: number;
+  private readonly glimpses = new Glimpses();
 
   constructor(run: RunState, kind: ResourceKind, deadline: number) {
     this.run = run;
@@ -77,6 +79,7 @@ export class Lookout {
     const { run, kind } = this;
     const host: Host = {
       ...hostOf(run.options, this.deadline, run.forecast),
+      glimpses: this.glimpses,
       holdsSecret: (text) => place.isSecret || run.secrets.isIn(text),
     };
     const { notified } = renderSettings(run, step, scope, place);

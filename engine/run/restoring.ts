@@ -43,6 +43,7 @@ async function undoEach(run: RunState, kept: number, isWanted: Decide): Promise<
     try {
       const kind = library.kindNamed(name);
       if (!kind?.undo?.restore || !(await isWanted(kind, change))) continue;
+      run.glimpses.suspend();
       journal.record(tally.steps, `restore ${id}`, { type: "restore" });
       await kind.undo.restore(change, host, options);
     } catch (error) {

@@ -8,7 +8,7 @@ import type { Secrets } from "../secrets/secrets.ts";
 import type { Data, OnDerived, Template } from "../template/contract.ts";
 import {
   circle,
-  definitionsOf,
+  definitionOf,
   isSame,
   layersOf,
   tooDeep,
@@ -113,7 +113,7 @@ export class Scope implements StepContext {
     if (this.known.has(name)) return this.known.get(name);
     if (builtins.has(name)) return builtins.get(name);
 
-    const [definition] = definitionsOf(name, this.frame, this.globals);
+    const definition = definitionOf(name, this.frame, this.globals);
     const data = definition && this.resolve(definition);
     if (data !== undefined) this.known.set(name, data);
     return data;
@@ -165,9 +165,9 @@ export class Scope implements StepContext {
   /** In `vars: {port: "{{ port + 1 }}"}` the name stands for what it did outside. */
   private outerDefinitionOf(name: string): Definition {
     const { chain } = this.evaluation;
-    for (const definition of definitionsOf(name, this.frame, this.globals)) {
-      if (!chain.some((other) => isSame(other, definition))) return definition;
-    }
+    const isIdle = (it: Defined<unknown>): boolean => !chain.some((other) => isSame(other, it));
+    const outer = definitionOf(name, this.frame, this.globals, isIdle);
+    if (outer) return outer;
     const itself = chain.at(-1) as Definition;
     // With nothing outside, `default` may supply the value of a step's own variable.
     throw circle(itself.frame ? "Undefined" : "Template", [itself], itself);

@@ -14,6 +14,7 @@ import type { WorkingClock } from "./clock.ts";
 import type { DiffWriter } from "./diff.ts";
 import type { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
+import type { Glimpses } from "./glimpses.ts";
 import type { Handlers } from "./handlers/handlers.ts";
 import type { HostFacts } from "./host-facts.ts";
 import type { HostOptions, RunOptions } from "./options.ts";
@@ -39,6 +40,7 @@ export interface RunState {
   tenure: Tenure;
   journal: RunJournal;
   strides: Strides;
+  glimpses: Glimpses;
   undo: UndoLog;
   forecast: Forecast;
   diffs: DiffWriter;

@@ -149,6 +149,7 @@ export class StepRunner implements Runner {
       hasFailed = outcome.problem !== undefined;
       return outcome;
     } finally {
+      this.run.glimpses.resume();
       this.run.strides.advance({ hasFailed });
     }
   }

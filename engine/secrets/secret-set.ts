@@ -18,6 +18,10 @@ export class SecretSet {
     for (const text of exact) this.addExactly(text);
   }
 
+  get isEmpty(): boolean {
+    return this.parts.size + this.words.size === 0;
+  }
+
   add(text: string): void {
     for (const whole of [text, ...decodingsOf(text)]) {
       const parts = partsOf(whole);

@@ -170,6 +170,7 @@ export function leavesOf(value: Value): string[] {
 }
 
 export function masked(text: string, sets: SecretSet[]): string {
+  if (sets.every((set) => set.isEmpty)) return text;
   let [result, shownTo] = ["", 0];
   for (const [start, end] of merged(sets.flatMap((set) => set.spansIn(text)))) {
     result += text.slice(shownTo, start) + HIDDEN;

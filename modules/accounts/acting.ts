@@ -7,7 +7,7 @@ import { findUser } from "./lookup.ts";
 export async function actingUser(host: Host): Promise<User | undefined> {
   const runAs = host.surroundings?.runAs;
   const user = runAs === undefined ? undefined : await findUser(runAs, host);
-  return user?.uid === process.geteuid?.() ? undefined : user;
+  return user && user.uid !== process.geteuid?.() ? user : undefined;
 }
 
 /** Runs a program that the step's author named: as this user, or else as the step's. */

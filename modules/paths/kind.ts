@@ -7,14 +7,14 @@ import { mergePath } from "./merge.ts";
 import { formatMode } from "./mode.ts";
 import { clearAway, PathPreparation } from "./preparation.ts";
 import { obstacleToRestoring, restorePath } from "./restore.ts";
-import { isCanonical, readPath, type PathState, type WriteOptions } from "./state.ts";
+import { isStillCanonical, readPath, type PathState, type WriteOptions } from "./state.ts";
 import { writePath } from "./write.ts";
 
 /** Its ids are absolute paths with no link among their parents; `locate` gives them. */
 export const PATH: ResourceKind<PathState, WriteOptions> = {
   name: "path",
   read: (id, host) =>
-    isUnderRemoved(id, host.overlay(PATH)) || !isCanonical(dirname(id))
+    isUnderRemoved(id, host.overlay(PATH)) || !isStillCanonical(dirname(id), host)
       ? null
       : readPath(id, { withContent: true }),
   write: (change, host, options = {}) => writePath(change, host, options),

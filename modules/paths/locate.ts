@@ -3,8 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { Problem } from "../../apis/problem.ts";
 import { Unknowable, type Host, type Resource } from "../../engine/module/index.ts";
 import { namesOnHost, PATH } from "./kind.ts";
-import { isCanonical, readPath, wrongType, type Attributes, type PathState } from "./state.ts";
-import { expandHome, expandLocalHome, makerOf, type Owners } from "./user-paths.ts";
+import { isStillCanonical, readPath, wrongType, type Attributes, type PathState } from "./state.ts";
+import { expandHome, expandLocalHome, makerOf, ownOwners, type Owners } from "./user-paths.ts";
 
 /** The kernel's own limit. */
 const MOST_LINKS = 40;
@@ -31,7 +31,8 @@ export function look(id: string, host: Host): PathState | null {
 /** `follow` says whether a link at the very end is followed too. */
 export function locate(path: string, host: Host, { follow }: { follow: boolean }): Place {
   const overlay = host.overlay(PATH);
-  const start = overlay.isEmpty && isCanonical(dirname(path)) ? dirname(path) : "/";
+  const parent = dirname(path);
+  const start = overlay.isEmpty && isStillCanonical(parent, host) ? parent : "/";
   const names = namesIn(start === "/" ? path : basename(path));
   const absent: string[] = [];
   const links: Place["links"] = [];
@@ -43,7 +44,7 @@ export function locate(path: string, host: Host, { follow }: { follow: boolean }
       if (absent.pop() === undefined) [reached, state] = [dirname(reached), null];
       continue;
     }
-    const id = join(absent.at(-1) ?? reached, name);
+    const id = entryOf(absent.at(-1) ?? reached, name);
     const isDeadEnd: boolean = absent.length > 0 || (state !== null && state.type !== "directory");
     // Nothing lies past a dead end, but the overlay throws if it holds a doubt about that.
     if (isDeadEnd) overlay.get(id);
@@ -63,6 +64,11 @@ export function locate(path: string, host: Host, { follow }: { follow: boolean }
   return { id, exists: absent.length === 0, missing: absent.slice(0, -1), nearest, links };
 }
 
+/** As `join`, for parts that are normal already. */
+function entryOf(directory: string, name: string): string {
+  return directory === "/" ? `/${name}` : `${directory}/${name}`;
+}
+
 function namesIn(path: string): string[] {
   return path.split("/").filter((name) => name !== "" && name !== ".");
 }
@@ -70,7 +76,7 @@ function namesIn(path: string): string[] {
 /** Like `locate`, but refuses a link by which its owner could have tend change what is not theirs. */
 export function locateToChange(path: string, host: Host, options: { follow: boolean }): Place {
   const place = locate(path, host, options);
-  const trusted = [0, process.geteuid?.(), place.nearest.state.uid];
+  const trusted = [0, ownOwners().uid, place.nearest.state.uid];
   const planted = place.links.find(({ uid }) => !trusted.includes(uid));
   if (!planted) return place;
   throw new Problem({

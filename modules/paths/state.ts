@@ -1,8 +1,9 @@
 // What is at a path. Every module that manages files, directories or links shares this state.
 import { closeSync, constants, lstatSync, openSync, readFileSync, readlinkSync } from "node:fs";
-import { realpathSync } from "node:fs";
+import { readSync, realpathSync } from "node:fs";
 import { LIMITS } from "../../apis/limits.ts";
 import { Problem, systemCodeOf } from "../../apis/problem.ts";
+import type { Host } from "../../engine/module/index.ts";
 
 export interface Attributes {
   mode: number;
@@ -56,7 +57,9 @@ export function readPath(
   if (stats.isSymbolicLink()) return { type: "link", target: readlinkSync(path), uid };
   if (!stats.isFile()) return { type: "special file", uid };
   const isRead = withContent && stats.size <= LARGEST_CONTENT;
-  return { type: "file", mode, uid, gid, content: isRead ? withOpen(path, readWhole) : null };
+  const { size } = stats;
+  const content = isRead ? withOpen(path, (descriptor) => readWhole(descriptor, size)) : null;
+  return { type: "file", mode, uid, gid, content };
 }
 
 /** Whether it exists, and is reached through no link. What lies behind one is another resource. */
@@ -69,8 +72,20 @@ export function isCanonical(path: string): boolean {
   }
 }
 
-function readWhole(descriptor: number): Buffer {
-  return readFileSync(descriptor);
+/** The same, for reading only. Finding out costs a system call for each part of the path. */
+export function isStillCanonical(path: string, { glimpses }: Host): boolean {
+  const key = `canonical ${path}`;
+  if (glimpses?.has(key)) return true;
+  const isSo = isCanonical(path);
+  if (isSo) glimpses?.add(key);
+  return isSo;
+}
+
+/** One read is enough for a file that has the size that it was seen to have. */
+function readWhole(descriptor: number, size: number): Buffer {
+  const content = Buffer.allocUnsafe(size + 1);
+  const length = readSync(descriptor, content, 0, content.length, 0);
+  return length === size ? content.subarray(0, size) : readFileSync(descriptor);
 }
 
 /** Never follows a link, nor waits on a pipe, that was put at the path since it was looked at. */

@@ -31,8 +31,10 @@ export interface Owners {
   gid: number;
 }
 
-export function ownOwners(): Owners {
-  return { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
+const OWN_OWNERS: Owners = { uid: process.geteuid?.() ?? 0, gid: process.getegid?.() ?? 0 };
+
+export function ownOwners(): Readonly<Owners> {
+  return OWN_OWNERS;
 }
 
 /** Whose a new file is, if not tend's own. */
