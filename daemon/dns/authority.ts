@@ -5,7 +5,7 @@ import type { Answer, Question } from "dns-packet";
 import { isWithin } from "../../apis/dns-name.ts";
 import type { Bias } from "../../apis/kinds/domain.ts";
 import type { Apex } from "../services/entries.ts";
-import { RCODE } from "./listener.ts";
+import { RCODE } from "./messages.ts";
 import { steer, type Outlook } from "./steering.ts";
 
 /** In seconds. A dead Zone must not live on in caches, nor a new name be thought missing. */

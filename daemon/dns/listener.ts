@@ -1,6 +1,5 @@
 // DNS over UDP and TCP, whatever the answers are.
 import { createServer, type Socket } from "node:net";
-import dnsPacket, { type DecodedPacket } from "dns-packet";
 import type { Endpoint } from "../../apis/address.ts";
 import { listen } from "../listening.ts";
 import { bindUdp, sendIfAble } from "./sockets.ts";
@@ -9,17 +8,6 @@ const MOST_CONNECTIONS = 128;
 const CONNECTION_LIFE_MS = 10_000;
 const MOST_UNREAD_BYTES = 256 * 1024;
 const LENGTH_BYTES = 2;
-/** RFC 9715's, which is never fragmented. */
-export const EDNS_BYTES = 1232;
-
-export const RCODE = {
-  ok: 0,
-  formatError: 1,
-  failure: 2,
-  noSuchName: 3,
-  notImplemented: 4,
-  refused: 5,
-};
 
 export type Transport = "udp" | "tcp";
 
@@ -38,7 +26,7 @@ export interface ListenerOptions extends Endpoint {
 /** Returns the function that stops. */
 export async function listenForQueries(options: ListenerOptions): Promise<() => void> {
   const { host, port, serves = () => true } = options;
-  // Some names can be read but not written again.
+  // No query, however strange, may end the daemon.
   const answer = (bytes: Buffer, asker: Asker): Promise<Buffer | undefined> =>
     (async () => options.answer(bytes, asker))().catch(() => undefined);
   const udp = await bindUdp(host, port);
@@ -78,22 +66,6 @@ export async function listenForQueries(options: ListenerOptions): Promise<() => 
     tcp.close();
     for (const socket of connections) socket.destroy();
   };
-}
-
-/** Undefined for anything that is not a query. */
-export function queryIn(bytes: Buffer): DecodedPacket | undefined {
-  try {
-    const packet = dnsPacket.decode(bytes);
-    return packet.type === "query" ? packet : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-/** The code with which to turn away a query that is not one plain question. */
-export function flawOf(query: DecodedPacket): number | undefined {
-  if ((query as { opcode?: string }).opcode !== "QUERY") return RCODE.notImplemented;
-  return query.questions?.length === 1 ? undefined : RCODE.formatError;
 }
 
 /** Over TCP, each message follows its length. */

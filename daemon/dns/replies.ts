@@ -1,11 +1,11 @@
 // From a query's bytes to its reply's.
-import dnsPacket, { type DecodedPacket, type OptAnswer, type Packet } from "dns-packet";
+import dnsPacket, { type OptAnswer } from "dns-packet";
 import { lookUp, type Finding } from "./authority.ts";
-import { EDNS_BYTES, flawOf, queryIn, RCODE, type Asker } from "./listener.ts";
+import type { Asker } from "./listener.ts";
+import { EDNS_BYTES, encodeReply, flawOf, queryIn, RCODE } from "./messages.ts";
 import type { Outlook } from "./steering.ts";
 
 const PLAIN_BYTES = 512;
-const OPCODE_BITS = 0x7800;
 const CLIENT_SUBNET = 8;
 /** BADVERS is 16, of which the OPT record holds all but the lowest four bits. */
 const BAD_VERSION = 1;
@@ -37,23 +37,15 @@ export function replyTo(outlook: Outlook, bytes: Buffer, asker: Asker): Buffer |
   const opt = edns ? [optionsOf(edns, isMalformed || isLater ? undefined : subnet, finding)] : [];
   const room = asker.transport === "tcp" ? Infinity : roomIn(edns);
   const { answers, authorities, additionals = [] } = finding;
-  const head = headOf(query, finding);
-  const attempts: Packet[] = [
-    { ...head, answers, authorities, additionals: [...additionals, ...opt] },
-    { ...head, flags: head.flags | dnsPacket.TRUNCATED_RESPONSE, additionals: opt },
-  ];
-  return dnsPacket.encode(attempts.find((it) => dnsPacket.encodingLength(it) <= room) ?? head);
-}
-
-function headOf(query: DecodedPacket, finding: Finding): Packet & { flags: number } {
-  const { AUTHORITATIVE_ANSWER, RECURSION_DESIRED, CHECKING_DISABLED } = dnsPacket;
-  const echoed = (query.flags ?? 0) & (OPCODE_BITS | RECURSION_DESIRED | CHECKING_DISABLED);
-  return {
-    id: query.id,
-    type: "response",
-    flags: echoed | (finding.isAuthoritative ? AUTHORITATIVE_ANSWER : 0) | finding.rcode,
-    questions: query.questions?.slice(0, 1),
-  };
+  const flags = (finding.isAuthoritative ? dnsPacket.AUTHORITATIVE_ANSWER : 0) | finding.rcode;
+  const whole = encodeReply(query, {
+    flags,
+    answers,
+    authorities,
+    additionals: [...additionals, ...opt],
+  });
+  if (whole.length <= room) return whole;
+  return encodeReply(query, { flags: flags | dnsPacket.TRUNCATED_RESPONSE, additionals: opt });
 }
 
 function roomIn(edns: OptAnswer | undefined): number {
@@ -71,6 +63,7 @@ function optionsOf(asked: OptAnswer, subnet: Subnet | undefined, finding: Findin
   data?.writeUInt8(finding.isPersonal ? (subnet?.sourcePrefixLength ?? 0) : 0, 3);
   return {
     ...asked,
+    name: ".",
     udpPayloadSize: EDNS_BYTES,
     extendedRcode: asked.ednsVersion > 0 ? BAD_VERSION : 0,
     ednsVersion: 0,

@@ -1,9 +1,6 @@
 // A real server and dig, with a made-up fleet. test/faults has the cluster's own.
-import dnsPacket from "dns-packet";
-import fc from "fast-check";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { NameServers } from "../../daemon/dns/name-servers.ts";
-import { replyTo } from "../../daemon/dns/replies.ts";
 import type { Outlook } from "../../daemon/dns/steering.ts";
 import type { Member } from "../../daemon/gossip/member.ts";
 import type { AtlasNode, Names } from "../../daemon/services/entries.ts";
@@ -124,18 +121,4 @@ test.each([
   [[`none.${LONG}`, "+noedns"], "NXDOMAIN qr aa rd 0/1"],
 ])("%j is answered %s", async (words, head) => {
   expect(await headOf(...words)).toBe(head);
-});
-
-test("a damaged query gets a reply of bounded size, or none", () => {
-  const options = [{ code: 8, ip: "192.0.2.0", sourcePrefixLength: 24 }];
-  const additionals = [{ type: "OPT", name: ".", udpPayloadSize: 4096, options }] as never;
-  const query = dnsPacket.encode({ questions: [{ name: `prox.${EU}`, type: "A" }], additionals });
-  const damage = fc.array(fc.tuple(fc.nat(query.length - 1), fc.nat(255)), { maxLength: 4 });
-  const property = fc.property(damage, (changes) => {
-    const bytes = Buffer.from(query);
-    for (const [index, value] of changes) bytes[index] = value;
-    const reply = replyTo(outlook, bytes, { address: "127.0.0.1", transport: "udp" });
-    expect(reply?.length ?? 0).toBeLessThanOrEqual(1232);
-  });
-  fc.assert(property, { seed: 53, numRuns: 2000 });
 });

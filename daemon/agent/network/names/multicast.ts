@@ -2,7 +2,7 @@
 import type { RemoteInfo, Socket } from "node:dgram";
 import dnsPacket from "dns-packet";
 import { contains } from "../../../../apis/ipv4.ts";
-import { queryIn } from "../../../dns/listener.ts";
+import { queryIn } from "../../../dns/messages.ts";
 import { bindUdp, sendIfAble } from "../../../dns/sockets.ts";
 import { recordsFor, type Parish, type Services } from "./zone.ts";
 

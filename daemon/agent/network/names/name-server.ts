@@ -1,9 +1,10 @@
 // DNS for a node's own workloads, on their gateway.
 import type { Endpoint } from "../../../../apis/address.ts";
 import { contains } from "../../../../apis/ipv4.ts";
-import { flawOf, listenForQueries, queryIn, RCODE, type Asker } from "../../../dns/listener.ts";
+import { listenForQueries, type Asker } from "../../../dns/listener.ts";
+import { queryIn, RCODE } from "../../../dns/messages.ts";
 import { forward } from "./forwarding.ts";
-import { isLocal, recordsFor, replyTo, type Parish, type Services } from "./zone.ts";
+import { localReplyTo, replyTo, type Parish, type Services } from "./zone.ts";
 
 const MOST_FORWARDED = 256;
 
@@ -21,13 +22,8 @@ export function serveNames(options: NameServerOptions): Promise<() => void> {
   async function answer(bytes: Buffer, { transport }: Asker): Promise<Buffer | undefined> {
     const query = queryIn(bytes);
     if (!query) return undefined;
-    const [question] = query.questions ?? [];
-    const flaw = flawOf(query);
-    if (flaw !== undefined || !question) return replyTo(query, flaw ?? RCODE.formatError);
-    if (isLocal(question)) {
-      const records = recordsFor(question, services);
-      return replyTo(query, records ? RCODE.ok : RCODE.noSuchName, records ?? []);
-    }
+    const local = localReplyTo(query, services);
+    if (local) return local;
     if (forwarded >= MOST_FORWARDED) return replyTo(query, RCODE.failure);
     forwarded += 1;
     const reply = await forward(bytes, upstream(), transport).finally(() => (forwarded -= 1));

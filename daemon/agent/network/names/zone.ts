@@ -1,6 +1,6 @@
 // The names under `.local`, and the answers for them.
-import dnsPacket, { type Answer, type DecodedPacket, type Packet, type Question } from "dns-packet";
-import { EDNS_BYTES } from "../../../dns/listener.ts";
+import dnsPacket, { type Answer, type Question } from "dns-packet";
+import { EDNS_BYTES, encodeReply, flawOf, RCODE, type Query } from "../../../dns/messages.ts";
 import { placedIn, type ServiceRecord } from "../../../network/records.ts";
 
 /** Addresses seldom change, but a service that is new must not be thought missing for long. */
@@ -17,8 +17,14 @@ export interface Parish {
 
 export type Services = ReadonlyMap<string, ServiceRecord>;
 
-export function isLocal({ name }: Question): boolean {
-  return /(^|\.)local$/i.test(name);
+/** Undefined for a query that is to be forwarded. */
+export function localReplyTo(query: Query, services: Services): Buffer | undefined {
+  const [question] = query.questions ?? [];
+  const flaw = flawOf(query);
+  if (flaw !== undefined || !question) return replyTo(query, flaw ?? RCODE.formatError);
+  if (!/(^|\.)local$/i.test(question.name)) return undefined;
+  const records = recordsFor(question, services);
+  return replyTo(query, records ? RCODE.ok : RCODE.noSuchName, records ?? []);
 }
 
 /** Undefined if there is no such name. */
@@ -29,19 +35,14 @@ export function recordsFor(question: Question, services: Services): Answer[] | u
   return isAsked ? [{ name: question.name, type: "A", ttl: TTL_SECONDS, data: address }] : [];
 }
 
-export function replyTo(query: DecodedPacket, rcode: number, answers?: Answer[]): Buffer {
-  const { AUTHORITATIVE_ANSWER, RECURSION_AVAILABLE, RECURSION_DESIRED } = dnsPacket;
-  const echoed = (query.flags ?? 0) & RECURSION_DESIRED;
+export function replyTo(query: Query, rcode: number, answers?: Answer[]): Buffer {
+  const { AUTHORITATIVE_ANSWER, RECURSION_AVAILABLE } = dnsPacket;
   const hasEdns = query.additionals?.some(({ type }) => type === "OPT");
-  const reply: Packet = {
-    id: query.id,
-    type: "response",
-    flags: echoed | RECURSION_AVAILABLE | (answers ? AUTHORITATIVE_ANSWER : 0) | rcode,
-    questions: query.questions?.slice(0, 1),
+  return encodeReply(query, {
+    flags: RECURSION_AVAILABLE | (answers ? AUTHORITATIVE_ANSWER : 0) | rcode,
     answers,
     additionals: hasEdns ? [{ type: "OPT", name: ".", udpPayloadSize: EDNS_BYTES } as Answer] : [],
-  };
-  return dnsPacket.encode(reply);
+  });
 }
 
 function addressOf(name: string, services: Services): string | undefined {
