@@ -1,4 +1,10 @@
-import { RESERVED_NAMES } from "../../../apis/kinds/step.ts";
+import { RESERVED_NAMES, variableName as nameSchema } from "../../../apis/kinds/step.ts";
+
+const ALLOWED = nameSchema();
+
+export function isVariableName(name: string): boolean {
+  return ALLOWED.safeParse(name).success;
+}
 
 /** What a variable of Ansible's is called in tend, which keeps some names for itself. */
 export function variableName(name: string): string {

@@ -1,10 +1,10 @@
 // Translates parameters and variables of any shape.
 import type { Sourced } from "../../../apis/values/source.ts";
-import { isMap, textOf, type Value, type ValueMap } from "../../../apis/values/value.ts";
+import { isMap, quoted, textOf, type Value, type ValueMap } from "../../../apis/values/value.ts";
 import { hasTemplateSyntax } from "../../../engine/template/index.ts";
 import type { Site } from "../importing.ts";
 import { remarkAt, setRemark, withRemarksOf } from "../remarks.ts";
-import { variableName } from "./reserved.ts";
+import { isVariableName, variableName } from "./reserved.ts";
 import { type Fate, retypedExpression, retypedText } from "./retyping.ts";
 import { soleExpressionOf } from "./shapes.ts";
 import { translateTemplate } from "./translation.ts";
@@ -90,6 +90,12 @@ export function translateVariables(
   const variables: ValueMap = new Map();
   if (!isMap(written.value)) return variables;
   for (const [name, given] of written.entries()) {
+    // A `set` step may work its names out, and is checked as a step.
+    if (!isFact && !isVariableName(name)) {
+      const message = `${quoted(name)} was left out, as a variable's name has only letters, digits and underscores`;
+      site.importing.report.note("difference", given.keyAt ?? site.at, message);
+      continue;
+    }
     const part = site.importing.vault.hideIfPassword(name, given);
     const renamed = variableName(name);
     site.importing.knowledge.define(name, part.value);

@@ -119,3 +119,15 @@ test("a role cannot bring this machine's files into the output", async () => {
   ]);
   expect(report.all).toHaveLength(4);
 });
+
+test("a variable that no template can name is left out, and does not stop the import", async () => {
+  const { findings, text } = await importProject({
+    "site.yml": "- hosts: all\n  vars: {2nd: b}\n  tasks: [{debug: {var: port}}]",
+    "group_vars/all.yml": "port: 80\nhttp-port: 8080",
+  });
+  expect(findings).toEqual([
+    expect.stringMatching(/^difference group_vars\/all.yml:2 "http-port" was left out/),
+    expect.stringMatching(/^difference site.yml:2 "2nd" was left out/),
+  ]);
+  expect(text("inventory.yaml")).toContain("port: 80\n");
+});
