@@ -1,8 +1,7 @@
 import { createCipheriv, createHmac, pbkdf2Sync, randomBytes } from "node:crypto";
 
 /** What `ansible-vault encrypt` writes. test/ansible has the real one's files opened too. */
-export function encrypted(plain: string, password: string) {
-  const salt = randomBytes(32);
+export function encrypted(plain: string, password: string, salt = randomBytes(32)) {
   const keys = pbkdf2Sync(password, salt, 10_000, 80, "sha256");
   const spare = 16 - (Buffer.byteLength(plain) % 16);
   const cipher = createCipheriv("aes-256-ctr", keys.subarray(0, 32), keys.subarray(64));
