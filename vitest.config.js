@@ -5,12 +5,13 @@ import { SlowestFirst } from "./test/support/slowest-first.ts";
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
 const CORE =
-  "test/{apis,chaos,cli,client,cluster,daemon,engine,examples,fuzz,modules}/**/*.test.ts";
+  "test/{apis,chaos,cli,client,cluster,daemon,engine,examples,fuzz,manual,modules}/**/*.test.ts";
 /** These need no root either, but would take `npm test` past its five minutes. */
 const LONG = [
   "test/{automation,dashboard,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",
   "test/cluster/{coordination,imported,ownership,rollouts,sharing,variables}.test.ts",
   "test/cli/ansible/vault.test.ts",
+  "test/manual/following.test.ts",
 ];
 /** These replace modules, or the environment of their process. */
 const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { KINDS } from "../../../apis/kinds/index.ts";
 import { METADATA } from "../../../apis/kinds/metadata.ts";
@@ -12,23 +12,9 @@ import { pageLines } from "../../../cli/reference/terminal.ts";
 import { MODULES } from "../../../modules/index.ts";
 import { launch, ok, ROOT, tend } from "../../support/cli.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
-import { asManifest, eventModule, problemsOf } from "./support.ts";
+import { asManifest, COMPANIONS, eventModule, problemsOf } from "./support.ts";
 
 const PAGES = allPages(KINDS, MODULES);
-
-/** The files that the examples name. */
-const COMPANIONS = {
-  "network/main.tf": "",
-  "greet.mjs": "",
-  "templates/web.conf.j2": "port = {{ port }}",
-  "steps/site.yaml": "{params: {port: null}, steps: [command: uptime]}",
-  "files/site/index.html": "",
-  "files/site.zip": "",
-  "vars/Debian.yaml": "package: web",
-  "vars/sites/shop.yaml": "shop: 80",
-  "roles/nginx/steps/main.yml": "[]",
-  "roles/certificates/steps/renew.yml": "[]",
-};
 
 function markdownIn(folder: string) {
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
@@ -61,16 +47,6 @@ describe("the reference", () => {
   test.each(PAGES)("has an example of $name that tend accepts", async ({ name, example }) => {
     expect(example).toMatch(new RegExp(`kind: ${name}$|\\b${name}:`, "m"));
     expect(await problemsOf(asManifest(example), COMPANIONS)).toEqual([]);
-  });
-
-  test("links only to files that exist, as does the rest of the manual", () => {
-    const manual = { ...markdownIn(join(ROOT, "docs")) };
-    manual["../README.md"] = readFileSync(join(ROOT, "README.md"), "utf8");
-    const links = Object.entries(manual).flatMap(([path, text]) =>
-      [...text.matchAll(/\]\(([\w./-]+\.md)[#)]/g)].map(([, to]) => join(dirname(path), to)),
-    );
-    expect(links).toContain("reference/modules/file.md");
-    expect(links.filter((link) => !existsSync(join(ROOT, "docs", link)))).toEqual([]);
   });
 });
 

@@ -7,6 +7,23 @@ import { checkManifests, readManifests } from "../../../cli/manifests.ts";
 import { defineAction } from "../../../engine/module/index.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 
+/** The files that the examples name. */
+export const COMPANIONS = {
+  "network/main.tf": "",
+  "greet.mjs": "",
+  "user/main.py": "",
+  "build.pl": "",
+  "run.pl": "",
+  "templates/web.conf.j2": "port = {{ port }}",
+  "steps/site.yaml": "{params: {port: null}, steps: [command: uptime]}",
+  "files/site/index.html": "",
+  "files/site.zip": "",
+  "vars/Debian.yaml": "package: web",
+  "vars/sites/shop.yaml": "shop: 80",
+  "roles/nginx/steps/main.yml": "[]",
+  "roles/certificates/steps/renew.yml": "[]",
+};
+
 /** Checks the documents of a YAML text against a JSON Schema, and returns what is wrong. */
 export function validatorOf(schema: object) {
   const ajv = new Ajv({ strictTypes: false, keywords: ["errorMessage", "patternErrorMessage"] });
