@@ -1,104 +1,98 @@
-import { mkdirSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
-import { launch, ok, ROOT, TEND } from "../support/cli.ts";
-import { makeFolder, removeFolder, writeFiles } from "../support/temporary.ts";
-import type { Cfengine } from "./cfengine.ts";
-import { race, type Contender } from "./measure.ts";
-import { forCfengine, forTend, workloadOf } from "./workload.ts";
+// The workload in tend and in its peers: on ten hosts at once, and ten times as much on one.
+import { basename, dirname, join } from "node:path";
+import { ROOT, TEND } from "../support/cli.ts";
+import { writeFiles } from "../support/temporary.ts";
+import { mitogenContender, type Ansible } from "./ansible.ts";
+import { localContender, startHub, type Cfengine } from "./cfengine.ts";
+import { withCluster } from "./cluster.ts";
+import { printTable, runAlone } from "./measure.ts";
+import { race, type Contender, type Course } from "./race.ts";
+import { startSshd, type Sshd } from "./sshd.ts";
+import { forTend, workloadOf } from "./workload.ts";
 
-const ROUNDS = 7;
-const SIZES = [
-  { hosts: 3, resources: 100 },
-  { hosts: 1, resources: 100 },
-  { hosts: 1, resources: 1000 },
-];
+const ROUNDS = Number(process.env.BENCH_ROUNDS ?? 7);
 
-/** Runs a program with nothing of this shell's environment, which can slow Node's start. */
-function run(program: string, args: string[], env: Record<string, string> = {}) {
-  const cleared = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
-  return ok(launch(program, args, { env: { ...cleared, PATH: process.env.PATH, ...env } }).ended);
+const tend = (args: string[], env = {}) => runAlone(process.execPath, [TEND, ...args], env);
+
+/** A first run is always an `apply`, of a TaskBook that no node has seen. */
+function inCluster({ workload }: Course, config: string, second: "run" | "apply"): Contender {
+  const env = { TEND_CONFIG: config };
+  const prepare: Contender["prepare"] = (own, base) => {
+    const name = basename(dirname(own));
+    writeFiles(own, forTend(workload, name, base));
+    const first = () => tend(["apply", "-f", own], env);
+    return {
+      first,
+      again: second === "run" ? () => tend(["run", name], env) : first,
+      end: () => tend(["delete", "taskbook", name], env),
+    };
+  };
+  return { name: second === "run" ? "`tend apply`, then `tend run`" : "`tend apply`", prepare };
 }
 
-export async function measureConverging(cfengine: Cfengine) {
-  console.log(
-    "\n| Hosts × resources | Command | First run, s | Nothing to do, s | Of CFEngine's time |",
-  );
-  console.log("| --- | --- | --- | --- | --- |");
-  for (const { hosts, resources } of SIZES) {
-    const folder = makeFolder();
-    try {
-      const results = await compare(folder, cfengine, hosts, resources);
-      const peer = results.find(({ name }) => name === "CFEngine")!;
-      for (const { name, first, noOp } of results) {
-        const ratios = `${(first / peer.first).toFixed(2)}, ${(noOp / peer.noOp).toFixed(2)}`;
-        console.log(
-          `| ${hosts} × ${resources} | ${name} | ${first.toFixed(2)} | ${noOp.toFixed(2)} | ${ratios} |`,
-        );
-      }
-    } finally {
-      removeFolder(folder);
-    }
-  }
+function withoutDaemon({ workload }: Course): Contender {
+  const prepare: Contender["prepare"] = (own, base) => {
+    writeFiles(own, forTend(workload, "workload", base));
+    const flags = ["--local", "-f", own, "--state-dir", `${own}-state`, "--var", "host=n1"];
+    const apply = () => tend(["apply", ...flags]);
+    return { first: apply, again: apply };
+  };
+  return { name: "`tend apply --local`", prepare };
 }
 
-/** Times tend, CFEngine and the floor on the same work. With one host, tend runs without a daemon. */
-async function compare(folder: string, cfengine: Cfengine, hostCount: number, resources: number) {
-  const workload = workloadOf(resources);
+function floor({ workload, hosts }: Course): Contender {
+  const prepare: Contender["prepare"] = (own, base) => {
+    writeFiles(own, { "workload.json": JSON.stringify(workload) });
+    const words = [join(ROOT, "test/bench/floor.mjs"), join(own, "workload.json"), base];
+    const converge = () =>
+      Promise.all(hosts.map((host) => runAlone(process.execPath, [...words, host])));
+    return { first: converge, again: converge };
+  };
+  return { name: "The floor", prepare };
+}
+
+function courseOf(hostCount: number, resources: number, folder: string): Course {
   const hosts = Array.from({ length: hostCount }, (_, index) => `n${index + 1}`);
-  const at = (...parts: string[]) => join(folder, ...parts);
-  const onEveryHost = (start: (host: string) => Promise<unknown>) => () =>
-    Promise.all(hosts.map(start));
-  const tend = (...args: string[]) =>
-    run(process.execPath, [TEND, ...args], { TEND_CONFIG: at("cluster", "config.yaml") });
+  return { workload: workloadOf(resources), hosts, folder };
+}
 
-  writeFiles(at("tend"), forTend(workload, "workload", at("by-tend")));
-  writeFiles(at("cfengine"), forCfengine(workload, at("by-cfengine")));
-  writeFiles(folder, { "workload.json": JSON.stringify(workload) });
-  for (const host of hosts) {
-    mkdirSync(at("work", host), { recursive: true, mode: 0o700 });
-    symlinkSync(cfengine.programs, at("work", host, "bin"));
-  }
+/** Each ratio is how many times as fast it is as the first of the peers. */
+async function compare(title: string, course: Course, own: Contender[], peers: Contender[]) {
+  const results = await race([...own, ...peers], course, ROUNDS);
+  const peer = results[own.length]!;
+  const rows = results.map(({ name, first, noOp }) => [
+    name,
+    ...[first, peer.first / first, noOp, peer.noOp / noOp].map((it) => it.toFixed(2)),
+  ]);
+  printTable([title, "First run, s", "Speed", "Nothing to do, s", "Speed"], rows);
+  return results;
+}
 
-  const byTend = (...args: string[]): Contender => ({
-    name: `tend ${args.slice(0, args.includes("--local") ? 2 : 1).join(" ")}`,
-    base: at("by-tend"),
-    converge: () => tend(...args),
+/** Ansible takes minutes, so it is left out unless it is given. */
+export function measureFleet(cfengine: Cfengine, slow?: { ansible: Ansible; sshd: Sshd }) {
+  return withCluster(10, async ({ folder, config }) => {
+    const course = courseOf(10, 100, folder);
+    const addresses = course.hosts.map((_, index) => `127.0.0.${11 + index}`);
+    const hub = await startHub(cfengine, course);
+    const ssh = slow && (await startSshd(slow.sshd, join(folder, "ssh"), addresses));
+    try {
+      const own = [inCluster(course, config, "run"), inCluster(course, config, "apply")];
+      const peers = [hub.contender, localContender(cfengine, course), floor(course)];
+      if (slow) peers.push(mitogenContender(slow.ansible, course, ssh!.config, addresses));
+      const results = await compare("10 hosts × 100", course, own, peers);
+      const ratio = (results.at(-1)!.noOp / results[0]!.noOp).toFixed(0);
+      if (slow)
+        console.log(`\nWith nothing to do, \`tend run\` is ${ratio} times as fast as Ansible.`);
+    } finally {
+      await Promise.all([hub.stop(), ssh?.stop()]);
+    }
   });
-  const peers: Contender[] = [
-    {
-      name: "CFEngine",
-      base: at("by-cfengine"),
-      converge: onEveryHost((host) =>
-        run(join(cfengine.programs, "cf-agent"), ["-K", "-f", at("cfengine", "promises.cf")], {
-          ...cfengine.env,
-          HOST_NAME: host,
-          CFENGINE_TEST_OVERRIDE_WORKDIR: at("work", host),
-        }),
-      ),
-    },
-    {
-      name: "floor",
-      base: at("by-floor"),
-      converge: onEveryHost((host) =>
-        run(process.execPath, [
-          join(ROOT, "test/bench/floor.mjs"),
-          at("workload.json"),
-          at("by-floor"),
-          host,
-        ]),
-      ),
-    },
-  ];
+}
 
-  if (hostCount === 1) {
-    const local = ["--local", "-f", at("tend"), "--state-dir", at("state"), "--var", "host=n1"];
-    return race([byTend("apply", ...local), ...peers], hosts, ROUNDS);
-  }
-  try {
-    await tend("dev", "up", "--store", "etcd", "--nodes", `${hostCount}`, "--dir", at("cluster"));
-    const inCluster = [byTend("apply", "-f", at("tend")), byTend("run", "workload")];
-    return await race([...inCluster, ...peers], hosts, ROUNDS);
-  } finally {
-    await tend("dev", "down", "--dir", at("cluster"));
-  }
+export function measureHost(cfengine: Cfengine) {
+  return withCluster(1, async ({ folder, config }) => {
+    const course = courseOf(1, 1000, folder);
+    const own = [inCluster(course, config, "run"), withoutDaemon(course)];
+    await compare("1 host × 1,000", course, own, [localContender(cfengine, course), floor(course)]);
+  });
 }

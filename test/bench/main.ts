@@ -2,8 +2,9 @@
 import { spawnSync } from "node:child_process";
 import { cpus } from "node:os";
 import { etcdBinary } from "../support/etcd.ts";
+import { obtainAnsible } from "./ansible.ts";
 import { obtainCfengine } from "./cfengine.ts";
-import { measureConverging } from "./converge.ts";
+import { measureFleet, measureHost } from "./converge.ts";
 import { measureDashboard } from "./dashboard.ts";
 import { measureBarrier, measureExec, measureWrites } from "./fleet.ts";
 import { measureFlood } from "./flood.ts";
@@ -15,7 +16,13 @@ import { obtainSshd } from "./sshd.ts";
 
 /** Each fetches the peer that it needs, and returns what measures. */
 const BENCHMARKS: Record<string, () => () => unknown> = {
-  converge: () => measureConverging.bind(null, obtainCfengine()),
+  fleet: () => {
+    const slow = process.env.BENCH_QUICK
+      ? undefined
+      : { ansible: obtainAnsible(), sshd: obtainSshd() };
+    return measureFleet.bind(null, obtainCfengine(), slow);
+  },
+  host: () => measureHost.bind(null, obtainCfengine()),
   repair: () => measureRepair.bind(null, obtainCfengine()),
   scaling: () => measureScaling,
   rendering: () => reportRendering,

@@ -1,64 +1,43 @@
-import { lstatSync, mkdirSync, readdirSync, readFileSync, readlinkSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { digestOf } from "../../apis/digest.ts";
+import { cpus } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
+import { launch, ok } from "../support/cli.ts";
 
-const WARM_UPS = 2;
-
-/** One tool, set up for one size of the workload. */
-export interface Contender {
-  name: string;
-  /** Holds a folder for each host. */
-  base: string;
-  converge(): Promise<unknown>;
-}
+export const WARM_UPS = 2;
+const QUIET = { everyMs: 100, busyShare: 0.15, mostLooks: 30 };
 
 export function median(numbers: number[]) {
   return numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)]!;
 }
 
-/** Contenders take turns within each round, so that a slow spell of the machine hits them alike. */
-export async function race(contenders: Contender[], hosts: string[], rounds: number) {
-  const times = contenders.map(({ name }) => ({
-    name,
-    first: [] as number[],
-    noOp: [] as number[],
-  }));
-  const timed = async ({ converge }: Contender) => {
-    const start = performance.now();
-    await converge();
-    return (performance.now() - start) / 1000;
-  };
-
-  for (let round = -WARM_UPS; round < rounds; round++) {
-    const trees = new Set<string>();
-    for (const [index, contender] of contenders.entries()) {
-      rmSync(contender.base, { recursive: true, force: true });
-      for (const host of hosts) mkdirSync(join(contender.base, host), { recursive: true });
-      const first = await timed(contender);
-      const made = treeOf(contender.base, true);
-      const noOp = await timed(contender);
-
-      if (treeOf(contender.base, true) !== made)
-        throw new Error(`${contender.name} changed something twice`);
-      trees.add(treeOf(contender.base, false));
-      if (trees.size > 1)
-        throw new Error(`${contender.name} left another tree than ${contenders[0]!.name}`);
-      if (round < 0) continue;
-      times[index]!.first.push(first);
-      times[index]!.noOp.push(noOp);
-    }
-  }
-  return times.map(({ name, first, noOp }) => ({ name, first: median(first), noOp: median(noOp) }));
+/** Runs a program with nothing of this shell's environment, which can slow Node's start. */
+export function runAlone(program: string, args: string[], env: Record<string, string> = {}) {
+  const cleared = Object.fromEntries(Object.keys(process.env).map((name) => [name, undefined]));
+  return ok(launch(program, args, { env: { ...cleared, PATH: process.env.PATH, ...env } }).ended);
 }
 
-function treeOf(base: string, withTimes: boolean) {
-  const paths = readdirSync(base, { recursive: true, encoding: "utf8" }).sort();
-  const entries = paths.map((path) => {
-    const full = join(base, path);
-    const stats = lstatSync(full);
-    const target = stats.isSymbolicLink() ? readlinkSync(full).replace(base, "") : "";
-    const content = stats.isFile() ? readFileSync(full, "utf8") : target;
-    return [path, stats.mode, content, withTimes && stats.isFile() ? stats.mtimeMs : 0];
-  });
-  return digestOf(JSON.stringify(entries));
+/** Of all cores together, in milliseconds. */
+function processorTime() {
+  return cpus().reduce((sum, { times }) => sum + times.user + times.nice + times.sys, 0);
+}
+
+/** What one tool still does after its command has ended must not slow the next. */
+async function awaitQuiet() {
+  for (let look = 0; look < QUIET.mostLooks; look++) {
+    const before = processorTime();
+    await sleep(QUIET.everyMs);
+    if (processorTime() - before <= QUIET.busyShare * QUIET.everyMs * cpus().length) return;
+  }
+}
+
+/** In seconds. */
+export async function timed(work: () => Promise<unknown>) {
+  await awaitQuiet();
+  const start = performance.now();
+  await work();
+  return (performance.now() - start) / 1000;
+}
+
+export function printTable(heads: string[], rows: (string | number)[][]) {
+  const lines = [heads, heads.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`);
+  console.log(`\n${lines.join("\n")}`);
 }

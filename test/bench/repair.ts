@@ -49,7 +49,7 @@ export async function measureRepair(cfengine: Cfengine) {
       .filter((_, index) => index % 9 === 0)
       .slice(0, count)
       .map(({ path }) => at(base, "n1", path));
-  writeFiles(at("tend"), forTend(workload, "workload", at("by-tend"), "repair"));
+  writeFiles(at("tend"), forTend(workload, "workload", at("by-tend")));
   writeFiles(at("cfengine"), forCfengine(workload, at("by-cfengine")));
   for (const host of ["n1", "n2", "n3"]) mkdirSync(at("by-tend", host), { recursive: true });
   mkdirSync(at("by-cfengine", "n1"), { recursive: true });

@@ -65,6 +65,7 @@ export async function startSshd({ program, env }: Sshd, folder: string, addresse
   const runOn = (address: string, command: string) =>
     ok(launch("ssh", ["-F", at("ssh_config"), address, command]).ended);
   return {
+    config: at("ssh_config"),
     runOnAll: (command: string) => Promise.all(addresses.map((it) => runOn(it, command))),
     stop,
   };

@@ -42,8 +42,8 @@ tier = {{ tier }}
 {% endfor %}# end
 `;
 
-/** Each host converges under `base/HOST`. By default nothing is repaired, as races wipe that. */
-export function forTend(workload: Workload, name: string, base: string, drift = "report") {
+/** Each host converges under `base/HOST`. */
+export function forTend(workload: Workload, name: string, base: string) {
   const at = (path: string) => `{{ root }}/${path}`;
   const steps = [
     ...workload.folders.map((path) => ({ directory: { path: at(path), mode: "0755" } })),
@@ -77,7 +77,6 @@ kind: TaskBook
 metadata: {name: ${name}}
 spec:
   target: {all: true}
-  drift: ${drift}
   vars: ${JSON.stringify(vars)}
   steps:
 ${stepLines.join("\n")}
