@@ -9,6 +9,7 @@ interface Owned {
 }
 
 const foreseen = new WeakMap<Owned, { owner?: string; group?: string }>();
+const justRead = new Map<string, string>();
 
 /** Notes whose a planned file would be, since those accounts may not exist yet. */
 export function foreseeNames(state: Owned, host: Host): void {
@@ -28,5 +29,10 @@ export function namesOf(state: Owned): { owner: string; group: string } {
 }
 
 export function nameOfId(database: Database, id: number): string {
-  return localEntry(database, String(id))?.[0] ?? String(id);
+  const key = `${database} ${id}`;
+  const name = justRead.get(key) ?? localEntry(database, String(id))?.[0] ?? String(id);
+  // Only a command changes an account, and the run then waits for it.
+  if (justRead.size === 0) setImmediate(() => justRead.clear());
+  justRead.set(key, name);
+  return name;
 }
