@@ -125,11 +125,14 @@ export function systemCodeOf(error: unknown): string | undefined {
 /** Whatever was thrown, as a Problem. */
 export function asProblem(error: unknown): Problem {
   if (error instanceof Problem) return error;
-  if (systemCodeOf(error) !== undefined) {
+  const systemCode = systemCodeOf(error);
+  if (systemCode !== undefined) {
     return new Problem({
       code: "Environment",
       message: messageOf(error),
-      remedy: "Check the path or address named above, and this user's permissions.",
+      remedy: ["ENOSPC", "EDQUOT"].includes(systemCode)
+        ? "Free some space on the disk."
+        : "Check the path or address named above, and this user's permissions.",
       cause: error,
     });
   }

@@ -1,5 +1,4 @@
 import { once, setMaxListeners } from "node:events";
-import { destination, pino, stdTimeFunctions, type Logger } from "pino";
 import { pause } from "../apis/waiting.ts";
 import { noteInheritable } from "../engine/process/descriptors.ts";
 import { Agent } from "./agent/agent.ts";
@@ -8,6 +7,7 @@ import { startGossip, type Gossip } from "./gossip/index.ts";
 import { Home } from "./home/home.ts";
 import { renewAloneIfExpired } from "./identity/self-renewal.ts";
 import { installedVersion } from "./installation.ts";
+import { openLog } from "./open-log.ts";
 import { ServiceManager } from "./systemd.ts";
 
 const PARTS_CHECK_MS = 500;
@@ -76,13 +76,6 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
     unlock();
     log.info({}, "stopped");
   }
-}
-
-/** Written as it happens, so that no line is lost to a kill and none piles up in memory. */
-function openLog(node: string): Logger {
-  const formatters = { level: (level: string) => ({ level }) };
-  const options = { base: { node }, timestamp: stdTimeFunctions.isoTime, formatters };
-  return pino(options, destination({ sync: true }));
 }
 
 async function reportParts(
