@@ -36,6 +36,7 @@ function meaningOf(code: status): [ProblemCode, string] {
 function reasonIn({ code, details }: ServiceError): string {
   if (code === status.DEADLINE_EXCEEDED) return "no answer in time";
   if (details.includes("ECONNREFUSED")) return "connection refused";
+  if (details.includes("disconnected before secure TLS")) return "it hung up";
   if (/certificate|alert|SSL|TLS/i.test(details)) {
     return "TLS failed; the certificates may be another cluster's, or expired";
   }
