@@ -15,7 +15,7 @@ import { deploys } from "./workloads/deploys.ts";
 import { oversight } from "./workloads/oversight.ts";
 import { pushes } from "./workloads/pushes.ts";
 import { observe } from "./workloads/watching.ts";
-import type { Stage } from "./workloads/workload.ts";
+import { insist, type Stage } from "./workloads/workload.ts";
 import { writes } from "./workloads/writes.ts";
 
 const BUDGET = 2;
@@ -49,7 +49,7 @@ export async function runTrial(terms: Terms, history: History, interruption: Abo
 async function perform(terms: Terms, stage: Stage, interruption: AbortSignal) {
   const { testbed, history, api, closing } = stage;
   const group = object("NodeGroup", "fleet", { nodes: NODES, maxDisrupted: BUDGET });
-  await api.apply({ objects: [object("Config", "default", CONFIG), group] });
+  await insist(() => api.apply({ objects: [object("Config", "default", CONFIG), group] }));
   let leader: string | undefined;
   observe(api, { kind: "Node" }, closing, ({ metadata, status }) => {
     if (status?.get("leader")) leader = metadata.name;

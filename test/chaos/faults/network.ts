@@ -1,5 +1,6 @@
 import { runTool } from "../../../cli/dev/host/tools.ts";
 import { addressOf, macOf } from "../../../cli/dev/isolated/addresses.ts";
+import type { HostNode } from "../../../cli/dev/isolated/host-node.ts";
 import type { Testbed } from "../testbed.ts";
 import type { Fault } from "./fault.ts";
 
@@ -41,14 +42,19 @@ type Link = [from: string, to: string];
 function drop(testbed: Testbed, links: Link[]) {
   const point = (hardwareOf: (address: string) => string) => {
     for (const [from, to] of links) {
-      // A host that is off forgets its neighbours anyway.
-      const { pid } = testbed.node(from).host;
-      if (pid === undefined) continue;
-      const address = addressOf(to);
-      const entry = [address, "lladdr", hardwareOf(address), "dev", "eth0", "nud", "permanent"];
-      runTool(["nsenter", `--net=/proc/${pid}/ns/net`, "ip", "neighbour", "replace", ...entry]);
+      setNeighbour(testbed.node(from), addressOf(to), hardwareOf(addressOf(to)));
     }
   };
   point(() => NOBODY);
   return () => point(macOf);
+}
+
+function setNeighbour({ host }: HostNode, address: string, hardware: string) {
+  const entry = [address, "lladdr", hardware, "dev", "eth0", "nud", "permanent"];
+  try {
+    runTool(["nsenter", `--net=/proc/${host.pid}/ns/net`, "ip", "neighbour", "replace", ...entry]);
+  } catch (error) {
+    // A host that is off, or going off, forgets its neighbours anyway.
+    if (host.hasBooted) throw error;
+  }
 }

@@ -6,8 +6,8 @@ import { SKEW_FILE } from "../host/preparing.ts";
 import { DISK_BYTES } from "../testbed.ts";
 import type { Fault } from "./fault.ts";
 
+export const STARVED_CORES = 0.25;
 const PERIOD_US = 100_000;
-const QUOTA_US = 25_000;
 const BUSY_LOOPS = 3;
 
 /** The node's data folder has its store, its journal and its log. */
@@ -34,7 +34,8 @@ export const starve: Fault = ({ testbed, node, forMs }) => {
     for (const [file, to] of known) writeFileSync(file!, to!);
     return known.length > 0;
   };
-  if (!limit(QUOTA_US)) throw new Error(`${node}'s cgroup has no controller for the CPU`);
+  if (!limit(STARVED_CORES * PERIOD_US))
+    throw new Error(`${node}'s cgroup has no controller for the CPU`);
 
   // They end by themselves, or with the host.
   const loop = `timeout ${forMs / 1000} sh -c 'while :; do :; done' &`;

@@ -5,9 +5,9 @@ import { object } from "../../support/manifests.ts";
 import { readDiary, visit } from "../host/diary.ts";
 import { NODES } from "../testbed.ts";
 import { observe } from "./watching.ts";
-import { attempt, repeat, type Stage, type Workload } from "./workload.ts";
+import { attempt, insist, repeat, type Stage, type Workload } from "./workload.ts";
 
-const REST_MS = 3000;
+const REST_MS = 5000;
 const TICK = { schedule: "*/4 * * * * *", target: { nodes: ["n1", "n4"] }, steps: visit() };
 const POKED = { event: "poke", breaker: { limit: 100, within: "10s" }, steps: visit() };
 
@@ -21,9 +21,8 @@ export async function automation({ testbed, history, api, closing }: Stage): Pro
     if (event) history.add({ kind: "run", name, starter: "trigger", cause: event.summary });
   };
   observe(api, { kind: "Run" }, closing, noteRun);
-  await api.apply({
-    objects: [object("Trigger", "poked", POKED), object("CronJob", "tick", TICK)],
-  });
+  const objects = [object("Trigger", "poked", POKED), object("CronJob", "tick", TICK)];
+  await insist(() => api.apply({ objects }));
 
   const emit = (count: number) => {
     const event = { type: "poke", summary: `${count}`, node: NODES[count % NODES.length] };
@@ -38,6 +37,6 @@ export async function automation({ testbed, history, api, closing }: Stage): Pro
       await api.apply({ objects: [object("CronJob", "tick", { ...TICK, suspend: hasRun })] });
       return [{ subject: "the CronJob", wanted: "has run", found: hasRun ? "has run" : "has not" }];
     },
-    conclude: async () => (await api.list({ kind: "Run" })).items.forEach(noteRun),
+    conclude: async () => (await insist(() => api.list({ kind: "Run" }))).items.forEach(noteRun),
   };
 }

@@ -5,8 +5,9 @@ import { outerEndpoint, PORT_OFFSETS } from "../../../apis/kinds/node.ts";
 import { messageOf } from "../../../apis/problem.ts";
 import { object } from "../../support/manifests.ts";
 import { ask, HOST } from "../../support/services.ts";
+import { STARVED_CORES } from "../faults/resources.ts";
 import { NODES } from "../testbed.ts";
-import { attempt, repeat, type Stage, type Workload } from "./workload.ts";
+import { attempt, insist, repeat, type Stage, type Workload } from "./workload.ts";
 
 const REST_MS = 10_000;
 const VERSIONS = ["1", "2", "3"];
@@ -20,20 +21,23 @@ function componentOf(version: string) {
     command: ["node", "app.mjs"],
     files: ["app.mjs"],
     memory: "128Mi",
+    // Cgroups of version 1 refuse to starve a host of what a container in it is allowed.
+    cpu: STARVED_CORES,
     readiness: { path: "/ready" },
   };
   return { ...object("Component", `shop-${version}`, spec), files: { "app.mjs": digestOf(APP) } };
 }
 
 export async function deploys({ testbed, history, api }: Stage): Promise<Workload> {
-  await api.apply({
+  const submission = {
     objects: [
       object("Domain", "shop", { host: HOST, namespace: "default" }),
       ...VERSIONS.map(componentOf),
       object("Service", SERVICE.name, { domain: "shop", traffic: { 1: 100 }, scale: { min: 2 } }),
     ],
     contents: new Map([[digestOf(APP), APP]]),
-  });
+  };
+  await insist(() => api.apply(submission));
 
   async function deploy(version: string, signal: AbortSignal) {
     const { id } = await api.services.deploy(SERVICE, { version });

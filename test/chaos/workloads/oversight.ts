@@ -7,8 +7,6 @@ import { observe } from "./watching.ts";
 import { attempt, repeat, type Stage, type State, type Workload } from "./workload.ts";
 
 const REST_MS = 2000;
-/** A call that got no answer may still take effect, as when a frozen peer thaws. */
-const LINGERING_MS = 30_000;
 
 export async function oversight({ testbed, history, api, closing }: Stage): Promise<Workload> {
   const noted = new Set<string>();
@@ -24,8 +22,8 @@ export async function oversight({ testbed, history, api, closing }: Stage): Prom
     const { slots } = await api.restraints();
     for (const node of new Set(slots.filter((it) => it.isStuck).map((it) => it.node))) {
       const at = Date.now();
-      const outcome = await attempt(history, "release", node, () => api.release(node));
-      history.add({ kind: "release", at, node, until: Date.now() + (outcome ? 0 : LINGERING_MS) });
+      await attempt(history, "release", node, () => api.release(node));
+      history.add({ kind: "release", at, node, until: Date.now() });
     }
   }
 

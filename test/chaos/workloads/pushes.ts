@@ -12,7 +12,7 @@ import { visit } from "../host/diary.ts";
 import { WORK_FOLDER } from "../host/preparing.ts";
 import { NODES, type Testbed } from "../testbed.ts";
 import { convergenceOf } from "./converging.ts";
-import { attempt, repeat, type Stage, type Workload } from "./workload.ts";
+import { attempt, insist, repeat, type Stage, type Workload } from "./workload.ts";
 
 const REST_MS = 12_000;
 const NAME = "pushed";
@@ -37,7 +37,8 @@ export async function pushes(stage: Stage): Promise<Workload> {
   const server = createServer((request, response) => void answerGit(folder, request, response));
   server.listen(await listenOnSwitch(testbed));
   closing.addEventListener("abort", () => server.close().closeAllConnections());
-  await api.create(object("Repository", "site", { url: `http://${SWITCH}/site`, every: "3s" }));
+  const repository = object("Repository", "site", { url: `http://${SWITCH}/site`, every: "3s" });
+  await insist(() => api.apply({ objects: [repository] }));
 
   return {
     drive: (signal) =>

@@ -1,10 +1,12 @@
 import { messageOf } from "../../../apis/problem.ts";
 import { pause } from "../../../apis/waiting.ts";
 import type { Client } from "../../../client/client.ts";
+import { isOutage } from "../../../client/connection.ts";
 import type { History } from "../history.ts";
 import type { Testbed } from "../testbed.ts";
 
 const SPARE_TURNS = 10;
+const PATIENCE_MS = 120_000;
 
 export interface Stage {
   testbed: Testbed;
@@ -61,5 +63,17 @@ export async function attempt<Result>(
   } catch (error) {
     history.add({ ...entry, isAcknowledged: false, error: messageOf(error) });
     return undefined;
+  }
+}
+
+/** For work that must get done, which a machine that is starved by others can still fail. */
+export async function insist<Result>(work: () => Promise<Result>) {
+  const giveUpAt = performance.now() + PATIENCE_MS;
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!isOutage(error) || performance.now() > giveUpAt) throw error;
+    }
   }
 }

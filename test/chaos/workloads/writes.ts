@@ -3,7 +3,7 @@ import { hasCode } from "../../../apis/problem.ts";
 import { object } from "../../support/manifests.ts";
 import { PEERS } from "../testbed.ts";
 import { keepWatching, revisionOf } from "./watching.ts";
-import { attempt, repeat, type Stage, type Workload } from "./workload.ts";
+import { attempt, insist, repeat, type Stage, type Workload } from "./workload.ts";
 
 const REST_MS = 1000;
 /** More than one transaction holds, so that it is staged and rolled forward. */
@@ -13,7 +13,7 @@ const QUERY = { kind: "Variable", namespace: "writes" };
 
 export async function writes({ testbed, history, api, closing }: Stage): Promise<Workload> {
   const { namespace } = QUERY;
-  await api.create(object("Namespace", namespace));
+  await insist(() => api.apply({ objects: [object("Namespace", namespace)] }));
   const clients = PEERS.map((_, index) => testbed.clientOf(index));
 
   const reached = new Map<string, number>();
@@ -72,7 +72,7 @@ export async function writes({ testbed, history, api, closing }: Stage): Promise
       }));
     },
     async conclude() {
-      for (const it of await stored()) history.add({ kind: "stored", ...it });
+      for (const it of await insist(stored)) history.add({ kind: "stored", ...it });
     },
   };
 }
