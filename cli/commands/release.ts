@@ -18,6 +18,6 @@ async function release(node: string, options: ClusterOptions): Promise<void> {
 }
 
 function textOf(node: string, released: Slot[]): string {
-  if (released.length === 0) return `node ${node} held no slot`;
+  if (released.length === 0) return `node ${node} was keeping no slot after a failure`;
   return `node ${node} released from ${released.map(holderOf).join(", ")}`;
 }

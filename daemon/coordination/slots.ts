@@ -36,7 +36,7 @@ export function leftDisrupted(cache: Cache): string[] {
     .map(([node]) => node);
 }
 
-function isAtWork(cache: Cache, node: string, taskBook: string, hold: SlotHold): boolean {
+export function isAtWork(cache: Cache, node: string, taskBook: string, hold: SlotHold): boolean {
   const job = jobOfHold(taskBook, hold);
   return cache.jobs.row(job) !== undefined && !hasNodeEnded(cache, job, node);
 }

@@ -4,6 +4,7 @@ import { Node } from "../../apis/kinds/node.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import type { Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
+import { isAtWork } from "../coordination/slots.ts";
 import { notFound } from "../objects/admission.ts";
 import { ONLY, type Cache } from "../state/cache.ts";
 import { objectId, type PauseRecord, type SlotHold } from "../state/records.ts";
@@ -40,18 +41,25 @@ export function cancellationOf(
   };
 }
 
-/** Frees a node's disruption slot. Returns what had held it, by `namespace/taskBook`. */
+/**
+ * Ends a node's holds on its disruption slot, and returns them by `namespace/taskBook`. That of a run
+ * which is at work there stays, or another node would be disrupted beside it.
+ */
 export async function releaseNode(state: State, node: string): Promise<Record<string, SlotHold>> {
-  const { slots } = state.cache;
+  const { cache } = state;
+  const { slots } = cache;
   await state.sync();
   requireObject(state, { kind: Node.name, namespace: "", name: node });
   return state.amend("slots", () => {
-    const { [node]: holds, ...others } = slots.get(ONLY) ?? {};
-    if (!holds) return { result: {} };
+    const { [node]: holds = {}, ...others } = slots.get(ONLY) ?? {};
+    const kept = Object.entries(holds).filter((hold) => isAtWork(cache, node, ...hold));
+    const ended = Object.entries(holds).filter((hold) => !isAtWork(cache, node, ...hold));
+    if (ended.length === 0) return { result: {} };
+    const remaining = kept.length > 0 ? { ...others, [node]: Object.fromEntries(kept) } : others;
     return {
       guards: [slots.unchanged(ONLY)],
-      operations: [slots.put(ONLY, others)],
-      result: holds,
+      operations: [slots.put(ONLY, remaining)],
+      result: Object.fromEntries(ended),
     };
   });
 }

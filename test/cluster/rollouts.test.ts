@@ -291,3 +291,21 @@ test("a dependency goes first to the node whose slot its dependent is waiting to
   const runs = await Promise.all((await start(base(`touch ${log.folder}/fixed`), app)).map(follow));
   expect(runs.map(({ status }) => status)).toEqual(["succeeded", "succeeded"]);
 });
+
+test("a release frees what a failure holds, and not what a run at work on that node does", async () => {
+  const log = diary();
+  const onN2 = { target: { nodes: ["n2"] } };
+  await apply(
+    group("all", ["n1", "n2"], 1),
+    book("failing", { ...onN2, steps: [{ command: "false" }] }),
+  );
+  const steps = [{ shell: `${log.note("in")}; ${log.latch("out")}` }];
+  const [working = ""] = await start(book("working", { ...onN2, steps }));
+  await expect.poll(() => log.who("in")).toEqual(["n2"]);
+
+  expect(await cluster.api.release("n2")).toMatchObject([{ taskBook: "failing" }]);
+  expect((await cluster.api.restraints()).slots).toMatchObject([{ node: "n2", run: working }]);
+  log.open("out");
+  await follow(working);
+  expect((await cluster.api.restraints()).slots).toEqual([]);
+});
