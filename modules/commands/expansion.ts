@@ -1,5 +1,5 @@
 // What `expand` does: `~`, `$NAME` and wildcards, with no shell.
-import { basename, dirname, join } from "node:path";
+import { basename, join } from "node:path";
 import { hasCode } from "../../apis/problem.ts";
 import { compilePattern, globPattern, type Host } from "../../engine/module/index.ts";
 import { findUser } from "../accounts/lookup.ts";
@@ -62,7 +62,7 @@ export function anythingFits(folder: string, [part, ...rest]: string[], host: Ho
   const pattern = compilePattern(
     `(?s)${part.startsWith(".") ? "" : "(?!\\.)"}${globPattern(part)}`,
   );
-  const planned = [...host.overlay(PATH).ids()].filter((path) => dirname(path) === id);
+  const planned = host.overlay(PATH).idsIn(id);
   const names = [...namesOnHost(id), ...planned.map((path) => basename(path))];
   return names.some((name) => pattern.fullMatch(name) && anythingFits(join(id, name), rest, host));
 }

@@ -65,10 +65,7 @@ function objection({ id, before, after }: Change<PathState>, host: Host): string
   const isThere = (path: string): boolean => lookPlanned(path, host) !== null;
   if (!before) return isThere(dirname(id)) ? undefined : "its directory is gone";
   if (before.type !== "directory" || after?.type === "directory") return undefined;
-  const planned = host
-    .overlay(PATH)
-    .ids()
-    .filter((other) => dirname(other) === id);
+  const planned = host.overlay(PATH).idsIn(id);
   const entries = [...namesOnHost(id).map((name) => join(id, name)), ...planned];
   return entries.some(isThere) ? "it is not empty" : undefined;
 }
@@ -81,7 +78,7 @@ function foresee(
 ): void {
   for (const state of [before, after]) if (state && "gid" in state) foreseeNames(state, host);
   if (before?.type === "directory" && after === null) {
-    for (const other of overlay.ids()) if (other.startsWith(`${id}/`)) overlay.set(other, null);
+    for (const other of overlay.idsBeneath(id)) overlay.set(other, null);
   }
   if (before === null && after?.type === "directory") {
     for (const name of namesOnHost(id)) overlay.set(join(id, name), null);

@@ -141,16 +141,11 @@ export function* everythingUnder(
   host: Host,
   isPassedOver: (id: string) => boolean = () => false,
 ): Generator<[id: string, state: PathState]> {
-  const planned = new Map<string, string[]>();
-  for (const id of host.overlay(PATH).ids()) {
-    const siblings = planned.get(dirname(id)) ?? [];
-    if (id !== "/") siblings.push(id);
-    planned.set(dirname(id), siblings);
-  }
+  const planned = host.overlay(PATH);
   const directories = [root];
   for (const directory of directories) {
     const onHost = namesOnHost(directory).map((name) => join(directory, name));
-    for (const id of [...new Set([...onHost, ...(planned.get(directory) ?? [])])].sort()) {
+    for (const id of [...new Set([...onHost, ...planned.idsIn(directory)])].sort()) {
       const state = isPassedOver(id) ? null : look(id, host);
       if (state?.type === "directory") directories.push(id);
       if (state) yield [id, state];

@@ -1,6 +1,6 @@
 // What is at a path, as a plan's earlier steps would leave it, in the words of Ansible's `stat`.
 import { accessSync, constants, lstatSync, readlinkSync, type Stats } from "node:fs";
-import { dirname } from "node:path";
+import { basename } from "node:path";
 import { systemCodeOf } from "../../apis/problem.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { ValueMap } from "../../apis/values/value.ts";
@@ -40,29 +40,26 @@ export interface Entry {
 /** A look at the host's paths. It must not outlive its step. */
 export class Survey {
   private readonly host: Host;
-  private readonly plannedWithin = new Map<string, string[]>();
 
   constructor(host: Host) {
     this.host = host;
-    for (const id of host.overlay(PATH).ids()) {
-      const names = this.plannedWithin.get(dirname(id)) ?? [];
-      names.push(id.slice(id.lastIndexOf("/") + 1));
-      this.plannedWithin.set(dirname(id), names);
-    }
   }
 
   entry(id: string): Entry | null {
     const planned = this.host.overlay(PATH).get(id);
     if (planned !== undefined) return planned && plannedEntry(id, planned);
     const entry = entryOnHost(id);
-    return entry && this.plannedWithin.has(id)
+    return entry && this.host.overlay(PATH).idsIn(id).length > 0
       ? { ...entry, stats: undefined, size: undefined }
       : entry;
   }
 
   /** Sorted. Some may be of entries that are gone. */
   names(directory: string): string[] {
-    const planned = this.plannedWithin.get(directory) ?? [];
+    const planned = this.host
+      .overlay(PATH)
+      .idsIn(directory)
+      .map((id) => basename(id));
     return [...new Set([...namesOnHost(directory), ...planned])].sort();
   }
 }
