@@ -14,8 +14,6 @@ const CALL_TIMEOUT_MS = 120_000;
 const RETRY_PAUSE_MS = 100;
 const LONGEST_RETRY_PAUSE_MS = 2000;
 
-/** Problems of one peer, which another may not have. */
-
 /** Whether another peer, or a later try, may do better. */
 export function isOutage(error: unknown): boolean {
   return hasCode(error, "Unreachable", "NoQuorum");

@@ -3,7 +3,7 @@ import { matching, wholeNumber, type Schema } from "../schema/fields.ts";
 import { writtenAs } from "../schema/form.ts";
 import { formatDuration } from "../schema/units.ts";
 import { eventType } from "../events.ts";
-import { defineKind, type SpecOf } from "./kind.ts";
+import { defineKind } from "./kind.ts";
 import { condition, STEP_FIELDS } from "./step.ts";
 import { TARGET } from "./target.ts";
 import type { Condition } from "./task-book.ts";
@@ -87,8 +87,6 @@ export const Beacon = defineKind({
       because("a watch never fails", 'Remove "repeat" and "failures": it raises every change.'),
     ),
 });
-
-export type BeaconSpec = SpecOf<typeof Beacon>;
 
 export function isWatch({
   check,

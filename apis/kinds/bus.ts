@@ -1,6 +1,6 @@
 // The part of the Config that switches the event bus on.
 import { eventGlob } from "../events.ts";
-import { because, fields, matching, oneOrMany, text } from "../schema/fields.ts";
+import { because, certificate, fields, matching, oneOrMany, text } from "../schema/fields.ts";
 import type { Infer, Schema } from "../schema/fields.ts";
 import { objectName } from "./metadata.ts";
 
@@ -34,9 +34,7 @@ export const BUS = fields({
     )
     .describe("`amqp[s]://HOST[:PORT][/VHOST]`. Those of a list are tried in turn."),
   secret: objectName().describe("The Secret in `system` that has `username` and `password`."),
-  ca: matching(/-----BEGIN CERTIFICATE-----/, "a certificate", "Give it in PEM.")
-    .optional()
-    .describe("The broker's CA, if it is not a public one."),
+  ca: certificate().optional().describe("The broker's CA, if it is not a public one."),
   queue: brokerName("tend.commands").describe("The queue from which commands are taken."),
   exchange: brokerName("tend.events").describe("The topic exchange for notices and Events."),
   deadLetterQueue: brokerName("tend.dead-letters").describe("Where refused commands are put."),

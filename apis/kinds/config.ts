@@ -1,4 +1,12 @@
-import { fields, interval, matching, oneOf, oneOrMany, text } from "../schema/fields.ts";
+import {
+  certificate,
+  fields,
+  interval,
+  matching,
+  oneOf,
+  oneOrMany,
+  text,
+} from "../schema/fields.ts";
 import { size, wholeNumber, type Schema } from "../schema/fields.ts";
 import { BUS, type Linkage } from "./bus.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
@@ -130,9 +138,7 @@ export const Config = defineKind({
       ).describe("The provider."),
       clientId: text().describe("The client that its ID tokens must be for."),
       claim: text().default("email").describe("The claim that is compared with a User's `oidc`."),
-      ca: matching(/-----BEGIN CERTIFICATE-----/, "a certificate", "Give it in PEM.")
-        .optional()
-        .describe("The provider's CA, if it is not a public one."),
+      ca: certificate().optional().describe("The provider's CA, if it is not a public one."),
     })
       .optional()
       .describe("An OpenID Connect provider, whose ID tokens are taken as bearer tokens."),

@@ -2,7 +2,7 @@ import { anyValue, fields, flag, interval, mapOf, oneOrMany } from "../schema/fi
 import { parsedText, text, wholeNumber } from "../schema/fields.ts";
 import { parseDuration } from "../schema/units.ts";
 import { isInstant } from "../time/instant.ts";
-import { defineKind, type SpecOf } from "./kind.ts";
+import { defineKind } from "./kind.ts";
 import { statusEndpoints, type EndpointStatus, type Health } from "./status-endpoint.ts";
 import { stepList, variableName } from "./step.ts";
 import { TARGET } from "./target.ts";
@@ -92,8 +92,6 @@ export const Environment = defineKind({
     discover: DISCOVER.optional().describe("Steps that list what really exists."),
   }),
 });
-
-export type EnvironmentSpec = SpecOf<typeof Environment>;
 export type Direction = "up" | "down";
 /** Of an Environment or a Resource. */
 export type Phase = "down" | "provisioning" | "up" | "destroying" | "failed";

@@ -1,7 +1,7 @@
 import type { TendObject } from "../object.ts";
 import { fields, wholeNumber } from "../schema/fields.ts";
 import { cores, environment, filePath, memory } from "./component.ts";
-import { defineKind, type SpecOf } from "./kind.ts";
+import { defineKind } from "./kind.ts";
 import { objectName } from "./metadata.ts";
 import type { ServiceStatus } from "./service.ts";
 import { concurrency, hasNotPathAndRoutes, NOT_PATH_AND_ROUTES } from "./serving.ts";
@@ -56,8 +56,6 @@ export const FunctionKind = defineKind({
       .describe("The share of traffic that a new version gets."),
   }).refine(hasNotPathAndRoutes, NOT_PATH_AND_ROUTES),
 });
-
-export type FunctionSpec = SpecOf<typeof FunctionKind>;
 
 export interface FunctionStatus extends Omit<ServiceStatus, "addresses" | "deploys" | "hindrance"> {
   build?: { hash: string; phase: "waiting" | "running" | "succeeded" | "failed"; node?: string };

@@ -1,6 +1,6 @@
 import { because, fields, mapOf, wholeNumber } from "../schema/fields.ts";
 import { version, weightsOf, type Weights } from "../traffic.ts";
-import { defineKind, type SpecOf } from "./kind.ts";
+import { defineKind } from "./kind.ts";
 import { concurrency, hasNotPathAndRoutes, NOT_PATH_AND_ROUTES } from "./serving.ts";
 import { scale, SERVING_FIELDS, type Scaling } from "./serving.ts";
 import type { Condition } from "./task-book.ts";
@@ -66,8 +66,6 @@ export const Service = defineKind({
     scale: scale({ min: 1, max: 1 }),
   }).refine(hasNotPathAndRoutes, NOT_PATH_AND_ROUTES),
 });
-
-export type ServiceSpec = SpecOf<typeof Service>;
 export type Isolation = "container" | "process";
 
 export interface InstanceStatus {

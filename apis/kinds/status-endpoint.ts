@@ -1,5 +1,5 @@
 // Where the health of an Environment or a Resource is read.
-import { because, fields, interval, listOf, matching, parsedText } from "../schema/fields.ts";
+import { because, certificate, fields, interval, listOf, parsedText } from "../schema/fields.ts";
 import { text, textOr, wholeNumber, type Infer, type Schema } from "../schema/fields.ts";
 import { objectName } from "./metadata.ts";
 
@@ -39,9 +39,7 @@ const ENDPOINT = fields({
   secret: objectName()
     .optional()
     .describe("A Secret whose `token` is sent as a bearer token, as Consul's ACLs take it."),
-  ca: matching(/-----BEGIN CERTIFICATE-----/, "a certificate", "Give it in PEM.")
-    .optional()
-    .describe("The server's CA, if it is not a public one."),
+  ca: certificate().optional().describe("The server's CA, if it is not a public one."),
   every: interval(100).prefault("10s").describe("How often it is polled."),
   timeout: interval(100).prefault("5s").describe("How long an answer may take."),
   failures: wholeNumber(1, 100).default(2).describe("How many polls in a row make it unhealthy."),

@@ -1,7 +1,7 @@
 import { API_VERSION, type TendObject } from "../object.ts";
 import { isJsonNumber } from "../values/codec.ts";
 import { mapFromPlain } from "../values/plain.ts";
-import { isMap, spellNumber, Verbatim, type Value } from "../values/value.ts";
+import { hasTemplateSyntax, isMap, spellNumber, Verbatim, type Value } from "../values/value.ts";
 import type { ValueMap } from "../values/value.ts";
 
 /** An object as a manifest, which can be applied again. */
@@ -51,7 +51,7 @@ export function printJsonLine(value: Value): string {
 
 /** JSON has no `!unsafe`, and what is printed may be applied again. */
 function templateFor(text: string): string {
-  if (!/\{[{%#]/.test(text)) return text;
+  if (!hasTemplateSyntax(text)) return text;
   if (!/endraw|\r/.test(text)) return `{% raw %}${text}{% endraw %}`;
   return `{% set text = ${JSON.stringify(text)} %}{{ text }}`;
 }

@@ -133,6 +133,10 @@ export function matching(
 }
 
 /** A duration, in milliseconds. */
+export function certificate(): Schema<string> {
+  return matching(/-----BEGIN CERTIFICATE-----/, "a certificate", "Give it in PEM.");
+}
+
 export function duration(): Schema<number> {
   const remedy = "Write it like 500ms, 30s, 1h30m or 7d.";
   return parsedText("a duration", remedy, parseDuration, { pattern: /^\d\S*[dhms]$/, also: [] });

@@ -29,6 +29,10 @@ export class Verbatim {
   }
 }
 
+export function hasTemplateSyntax(text: string): boolean {
+  return /\{[{%#]/.test(text);
+}
+
 export function isMap(value: unknown): value is ValueMap {
   return value instanceof Map;
 }

@@ -4,7 +4,7 @@ import { RESERVED_NAMES } from "../kinds/step.ts";
 import { asProblem, Problem } from "../problem.ts";
 import { didYouMean } from "../suggest.ts";
 import { encodeValue } from "../values/codec.ts";
-import { quoted } from "../values/value.ts";
+import { hasTemplateSyntax, quoted } from "../values/value.ts";
 
 /** Works out a value on the node. */
 export type Evaluate = (
@@ -42,7 +42,7 @@ export async function explain(path: string, view: View, evaluate: Evaluate): Pro
     first?.standing === "wins" &&
     second?.standing !== "ties" &&
     !first.isComputed &&
-    !/\{[{%#]/.test(encodeValue(first.value));
+    !hasTemplateSyntax(encodeValue(first.value));
   const outcome = isPlain
     ? { value: first.value }
     : await evaluate(path, book).catch((error: unknown) => ({

@@ -9,6 +9,7 @@ import { Problem } from "../../apis/problem.ts";
 import { EXIT } from "../exit.ts";
 import { examine, readManifests } from "../manifests.ts";
 import { addCommand, namespaceOption, type NamespacedOptions } from "../options.ts";
+import { counted } from "../output/counted.ts";
 import { print } from "../output/data.ts";
 import { reportProblems, reportWarnings } from "../output/problems.ts";
 
@@ -80,8 +81,4 @@ function folderAboveRole(path: string): string | undefined {
   const role = manifestFolderOf(path, [...ROLE_FOLDERS.keys()]);
   const isRole = role !== undefined && basename(resolve(role, "..")) === ROLES;
   return isRole ? join(role, "..", "..") : undefined;
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

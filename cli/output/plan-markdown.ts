@@ -5,6 +5,7 @@ import { shortCommit } from "../../apis/git-names.ts";
 import { describeProblem, type ProblemData } from "../../apis/problem.ts";
 import type { RunReport } from "../../apis/report.ts";
 import { formatChange, type ObjectChange } from "./changes.ts";
+import { counted } from "./counted.ts";
 import { formatPlan } from "./plan-text.ts";
 import { problemsOf } from "./run-printer.ts";
 import { formatUntouched, formatVerdict } from "./run-text.ts";
@@ -113,8 +114,4 @@ function code(text: string): string {
 function fenceFor(text: string, least: number): string {
   const runs = text.match(/`+/g) ?? [];
   return "`".repeat(Math.max(least, ...runs.map(({ length }) => length + 1)));
-}
-
-function counted(count: number, noun: string): string {
-  return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }

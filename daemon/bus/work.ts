@@ -9,7 +9,7 @@ import { MAX_NAME_LENGTH } from "../../apis/object.ts";
 import { hasEnded } from "../../apis/report.ts";
 import { encodeValue } from "../../apis/values/codec.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
-import { mapScalars, Verbatim, type Value } from "../../apis/values/value.ts";
+import { hasTemplateSyntax, mapScalars, Verbatim, type Value } from "../../apis/values/value.ts";
 import type { Session } from "../api/local-calls.ts";
 import { jobId, runId, runStatus } from "../runs/run-records.ts";
 import type { Cache } from "../state/cache.ts";
@@ -109,5 +109,5 @@ function standingOfRun(
 
 /** Another program has sent it, so no text in it is a template. */
 function asData(scalar: Value): Value {
-  return typeof scalar === "string" && /\{[{%#]/.test(scalar) ? new Verbatim(scalar) : scalar;
+  return typeof scalar === "string" && hasTemplateSyntax(scalar) ? new Verbatim(scalar) : scalar;
 }

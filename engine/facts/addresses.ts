@@ -1,5 +1,6 @@
 // Addresses and default routes, as ip(8) prints them or, without a process, as Node sees them.
 import { networkInterfaces } from "node:os";
+import { addressAt, numberOf } from "../../apis/ipv4.ts";
 import type { Probe } from "./probe.ts";
 import { readIfThere, rowsOf } from "./reading.ts";
 
@@ -87,7 +88,7 @@ export function readAddressing(): Addressing {
         label,
         address,
         prefix,
-        broadcast: hasBroadcast ? dotted(numberOf(address) | ~maskOf(prefix)) : "",
+        broadcast: hasBroadcast ? addressAt(numberOf(address) | ~maskOf(prefix)) : "",
         scope: internal ? "host" : scopeid ? "link" : "global",
         isSpare: false,
       };
@@ -102,7 +103,7 @@ function kernelRoute4(): Route | undefined {
   const [, device, hex] = /^([^\s*]+)\t0{8}\t(\w{8})(?:\t\w+){4}\t0{8}/m.exec(routes) ?? [];
   if (device === undefined || hex === undefined) return undefined;
   const gateway = Buffer.from(hex, "hex").readUInt32LE();
-  return { device, gateway: gateway === 0 ? undefined : dotted(gateway) };
+  return { device, gateway: gateway === 0 ? undefined : addressAt(gateway) };
 }
 
 function kernelRoute6(): Route | undefined {
@@ -115,21 +116,13 @@ function kernelRoute6(): Route | undefined {
 }
 
 export function netmaskOf(prefix: number): string {
-  return dotted(maskOf(prefix));
+  return addressAt(maskOf(prefix));
 }
 
 export function networkOf(address: string, prefix: number): string {
-  return dotted(numberOf(address) & maskOf(prefix));
+  return addressAt(numberOf(address) & maskOf(prefix));
 }
 
 function maskOf(prefix: number): number {
   return 2 ** 32 - 2 ** (32 - prefix);
-}
-
-function numberOf(address: string): number {
-  return address.split(".").reduce((sum, part) => sum * 256 + Number(part), 0);
-}
-
-function dotted(bits: number): string {
-  return [24, 16, 8, 0].map((shift) => (bits >>> shift) & 255).join(".");
 }

@@ -17,6 +17,8 @@ export interface ProcessRequest {
   isLogged?: boolean;
 }
 
+export const MISSING_PROGRAM = 127;
+
 export interface ProcessResult {
   /** As a shell gives it: 127 for a program that is missing, 128 and more for a signal. */
   rc: number;

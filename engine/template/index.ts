@@ -1,3 +1,4 @@
+export { hasTemplateSyntax } from "../../apis/values/value.ts";
 export { FaultyTemplate } from "./compile/survey.ts";
 export * from "./contract.ts";
 export { readJson, writeJson } from "./python/json.ts";
@@ -6,4 +7,4 @@ export { globPattern } from "./regex/glob.ts";
 export { compilePattern, type Match, type Pattern } from "./regex/pattern.ts";
 export { expand, substitute } from "./regex/substitution.ts";
 export { isTruthy } from "./runtime/item.ts";
-export { compileExpression, compileTemplate, hasTemplateSyntax } from "./template.ts";
+export { compileExpression, compileTemplate } from "./template.ts";

@@ -1,5 +1,5 @@
 import { MiB } from "../../apis/limits.ts";
-import type { Value } from "../../apis/values/value.ts";
+import { hasTemplateSyntax, type Value } from "../../apis/values/value.ts";
 import { type Composable, runProgram } from "./compile/composition.ts";
 import { compileExpr } from "./compile/expressions.ts";
 import { compileProgram } from "./compile/statements.ts";
@@ -19,10 +19,6 @@ import { ExpressionParser } from "./syntax/expression-parser.ts";
 import { Lexer } from "./syntax/lexer.ts";
 import { TemplateParser } from "./syntax/template-parser.ts";
 import type { Body, Expr } from "./syntax/tree.ts";
-
-export function hasTemplateSyntax(text: string): boolean {
-  return /\{[{%#]/.test(text);
-}
 
 export function compileTemplate(text: string, origin: Origin): Template {
   if (!origin.isFile && !hasTemplateSyntax(text)) return new PlainText(text);

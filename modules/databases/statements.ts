@@ -3,13 +3,13 @@ import { Problem } from "../../apis/problem.ts";
 import { matching } from "../../apis/schema/fields.ts";
 import {
   failureOf,
+  MISSING_PROGRAM,
   type Host,
   type ProcessRequest,
   type Proposal,
 } from "../../engine/module/index.ts";
 import { runAsUser } from "../accounts/acting.ts";
-
-const MISSING_PROGRAM = 127;
+import { missingProgram } from "../system/tools.ts";
 
 export const ON_DATABASES =
   "It changes only what differs, and a plan shows the statements. Data must outlive a mistake, " +
@@ -46,10 +46,7 @@ export async function runClient(
   const [program = ""] = request.argv;
   const result = await runAsUser(undefined, request, host);
   if (result.rc === 0 && !result.isCut) return result.stdout;
-  if (result.rc === MISSING_PROGRAM) {
-    const remedy = "Install its package in an earlier step.";
-    throw new Problem({ code: "NotFound", message: `there is no program "${program}"`, remedy });
-  }
+  if (result.rc === MISSING_PROGRAM) throw missingProgram(program);
   if (result.rc === 0) {
     throw new Problem({
       code: "LimitExceeded",

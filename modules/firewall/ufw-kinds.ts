@@ -1,8 +1,7 @@
 // What ufw keeps: its rules, and a few settings.
-import { Problem } from "../../apis/problem.ts";
 import { joinWords, type Facet, type Host, type ResourceKind } from "../../engine/module/index.ts";
 import { textIfThere } from "../system/text-files.ts";
-import { hasTool, runTool } from "../system/tools.ts";
+import { hasTool, missingProgram, runTool } from "../system/tools.ts";
 
 const [OWN_SETTINGS, DEFAULTS] = ["/etc/ufw/ufw.conf", "/etc/default/ufw"];
 const RULE_FILES = ["/etc/ufw/user.rules", "/etc/ufw/user6.rules"];
@@ -61,8 +60,7 @@ export const UFW_SETTING: Facet<{ value: string }, string> = {
 
 export function requireUfw(): void {
   if (hasTool("ufw")) return;
-  const remedy = "Install its package in an earlier step.";
-  throw new Problem({ code: "NotFound", message: 'there is no program "ufw"', remedy });
+  throw missingProgram("ufw");
 }
 
 function wordsIn(id: string): string[] {

@@ -3,11 +3,15 @@ import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { LIMITS, MiB } from "../../apis/limits.ts";
 import { Problem, type ProblemData } from "../../apis/problem.ts";
-import { failureOf, type Host, type ProcessResult } from "../../engine/module/index.ts";
+import {
+  failureOf,
+  MISSING_PROGRAM,
+  type Host,
+  type ProcessResult,
+} from "../../engine/module/index.ts";
 import type { Spec } from "./parameters.ts";
 import type { Workspace } from "./workspace.ts";
 
-const MISSING_PROGRAM = 127;
 const OWN_BACKEND = /Error: (Backend|.*(Cloud|HCP).*) initialization required/i;
 
 export class Program {

@@ -1,10 +1,15 @@
 // Runs Python's tools, as the step's user and from that user's own path.
 import { existsSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
-import { failureOf, type Host, type ProcessRequest } from "../../engine/module/index.ts";
+import {
+  failureOf,
+  MISSING_PROGRAM,
+  type Host,
+  type ProcessRequest,
+} from "../../engine/module/index.ts";
 import { runAsUser } from "../accounts/acting.ts";
+import { missingProgram } from "../system/tools.ts";
 
-const MISSING_PROGRAM = 127;
 const QUIETLY = { PIP_DISABLE_PIP_VERSION_CHECK: "1", PIP_NO_INPUT: "1" };
 
 export interface Pip {
@@ -21,9 +26,8 @@ export async function runPython(
   const [program = ""] = request.argv;
   const result = await runAsUser(user, request, host);
   if (result.rc === 0) return result.stdout;
-  if (result.rc !== MISSING_PROGRAM) throw new Problem(failureOf(program, result));
-  const remedy = "Install its package in an earlier step.";
-  throw new Problem({ code: "NotFound", message: `there is no program "${program}"`, remedy });
+  if (result.rc === MISSING_PROGRAM) throw missingProgram(program);
+  throw new Problem(failureOf(program, result));
 }
 
 export function runPip(

@@ -1,12 +1,10 @@
 // Runs the system's own administration programs.
 import { Problem, type ProblemData } from "../../apis/problem.ts";
-import { failureOf } from "../../engine/module/index.ts";
+import { failureOf, MISSING_PROGRAM } from "../../engine/module/index.ts";
 import type { Host, ProcessRequest, ProcessResult } from "../../engine/module/index.ts";
 import { hasTool, plainEnvironment } from "./tool-path.ts";
 
 export { hasTool };
-
-const MISSING_PROGRAM = 127;
 
 type Input = Pick<ProcessRequest, "env" | "stdin">;
 
@@ -20,7 +18,11 @@ export async function tryTool(
   const result = await host.run({ argv, env: { ...plainEnvironment(), ...env }, stdin });
   if (result.stoppedBy) throw new Problem(failureOf(program, result));
   if (result.rc !== MISSING_PROGRAM || hasTool(program)) return result;
-  throw new Problem({
+  throw missingProgram(program);
+}
+
+export function missingProgram(program: string): Problem {
+  return new Problem({
     code: "NotFound",
     message: `there is no program "${program}"`,
     remedy: "Install its package in an earlier step.",

@@ -1,8 +1,9 @@
 import { textOf } from "../../../apis/values/value.ts";
 import { isTemplate } from "../templates/index.ts";
+import { stateOf } from "./choices.ts";
 import { step, type Converter } from "./converter.ts";
 import { attributesOf, writingOf } from "./paths/common.ts";
-import { makingOf, PATH_ALIASES, placingOf, stateOf } from "./paths/editing.ts";
+import { makingOf, PATH_ALIASES, placingOf } from "./paths/editing.ts";
 import { lacksFields, mayBe, onlyIfOn } from "./paths/values.ts";
 
 /** Hosts that Ansible has managed have their blocks under this. */
@@ -18,7 +19,7 @@ export const blockinfile: Converter = {
       attributesOf(task),
       args.flag("create"),
     ];
-    const [state, content = ""] = [stateOf(task), args.take("block")];
+    const [state, content = ""] = [stateOf(args), args.take("block")];
     const marker = args.take("marker") ?? MARKER;
     if (!mayBe(task, "marker", /\{mark\}/) && marker !== MARKER) {
       task.differs("a marker without {mark} is given one, so the block is not added at each run");

@@ -1,8 +1,9 @@
 import { textOf } from "../../../apis/values/value.ts";
 import { isTemplate } from "../templates/index.ts";
+import { stateOf } from "./choices.ts";
 import { step, type Converter } from "./converter.ts";
 import { attributesOf, writingOf } from "./paths/common.ts";
-import { makingOf, PATH_ALIASES, placingOf, stateOf } from "./paths/editing.ts";
+import { makingOf, PATH_ALIASES, placingOf } from "./paths/editing.ts";
 import { choose, lacksFields, onlyIfOn } from "./paths/values.ts";
 
 export const lineinfile: Converter = {
@@ -10,7 +11,7 @@ export const lineinfile: Converter = {
   aliases: { ...PATH_ALIASES, regex: "regexp", value: "line" },
   convert(task) {
     const { args } = task;
-    const [path, state, attributes] = [args.require("path"), stateOf(task), attributesOf(task)];
+    const [path, state, attributes] = [args.require("path"), stateOf(args), attributesOf(task)];
     const [regexp, containing] = [args.take("regexp"), args.take("search_string")];
     const [line, backrefs, create] = [
       args.take("line"),

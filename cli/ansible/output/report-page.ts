@@ -1,4 +1,5 @@
 // REPORT.md: all that the import could not carry over exactly.
+import { counted } from "../../output/counted.ts";
 import type { Finding, FindingKind, Report } from "../report.ts";
 
 export const REPORT_FILE = "REPORT.md";
@@ -31,7 +32,7 @@ The manual's page "Coming from Ansible" lists the small differences that depend 
 
 export function shareOf({ counts: { tasks, converted } }: Report): string {
   const percent = tasks === 0 ? 100 : Math.floor((converted * 1000) / tasks) / 10;
-  return `${converted} of ${tasks} task${tasks === 1 ? "" : "s"} converted (${percent}%)`;
+  return `${converted} of ${counted(tasks, "task")} converted (${percent}%)`;
 }
 
 export function placeOfFinding({ at }: Finding): string {

@@ -2,7 +2,7 @@
 import { Environment, type EnvironmentStatus } from "../../../apis/kinds/environment.ts";
 import type { EndpointStatus, StatusEndpoint } from "../../../apis/kinds/status-endpoint.ts";
 import { referenceTo } from "../../../apis/object.ts";
-import { textsIn } from "../../../apis/values/value.ts";
+import { hasTemplateSyntax, textsIn } from "../../../apis/values/value.ts";
 import { objectId, type ObjectRecord } from "../../state/records.ts";
 import type { State } from "../../state/state.ts";
 import { specIn } from "../../state/world.ts";
@@ -10,7 +10,7 @@ import { layoutOf, type Member } from "../layout.ts";
 import { phaseOf, phaseOfEnvironment } from "../phases.ts";
 import { outputsByAlias, variablesOfEnvironment, variablesOfResource } from "../variables.ts";
 import { labelOf } from "./probes.ts";
-import { isTemplate, type Render, type Renderings, type Subject } from "./renderings.ts";
+import type { Render, Renderings, Subject } from "./renderings.ts";
 import type { Post, Sentries } from "./sentries.ts";
 
 export interface Checkup {
@@ -95,7 +95,7 @@ function subjectsOf({ cache, world }: State, environment: ObjectRecord): Subject
   const outputsOf = ({ id }: Member): string | undefined => cache.provisions.get(id)?.outputs;
   const ofMembers = members.flatMap((member): Subject[] => {
     const { statusEndpoints, knownAs = "" } = member.spec;
-    const texts = [knownAs, ...statusEndpoints.flatMap(textsOf)].filter(isTemplate);
+    const texts = [knownAs, ...statusEndpoints.flatMap(textsOf)].filter(hasTemplateSyntax);
     if (texts.length === 0) return [];
     const needs = layout.needsOf(member);
     const sources = [environment, ...[member, ...needs].flatMap((it) => [it, outputsOf(it)])];
@@ -106,7 +106,7 @@ function subjectsOf({ cache, world }: State, environment: ObjectRecord): Subject
   });
 
   const { entrypoints, statusEndpoints, vars = new Map() } = specIn(Environment, environment);
-  const texts = [...entrypoints, ...statusEndpoints.flatMap(textsOf)].filter(isTemplate);
+  const texts = [...entrypoints, ...statusEndpoints.flatMap(textsOf)].filter(hasTemplateSyntax);
   // There may be thousands, so only those that a template could mean are sent to be rendered.
   const words = [...texts, ...textsIn(vars)].join();
   const named = members.filter(({ alias }) => words.includes(alias));

@@ -1,6 +1,7 @@
 // The templates of Environments and Resources, which the leader has rendered in another thread.
 import { encodeValue } from "../../../apis/values/codec.ts";
 import type { ValueMap } from "../../../apis/values/value.ts";
+import { hasTemplateSyntax } from "../../../apis/values/value.ts";
 import type { Rendering } from "../../../engine/descriptions.ts";
 import type { EngineThread } from "../../agent/engine-thread.ts";
 
@@ -16,10 +17,6 @@ export interface Subject {
 
 export type Render = (text: string) => Rendering;
 
-export function isTemplate(text: string): boolean {
-  return /\{[{%#]/.test(text);
-}
-
 export class Renderings {
   private readonly thread: EngineThread;
   private known = new Map<string, { sources: unknown[]; byText: Map<string, Rendering> }>();
@@ -30,7 +27,7 @@ export class Renderings {
 
   /** It forgets all subjects but these. */
   async update(subjects: readonly Subject[]): Promise<void> {
-    const templated = subjects.filter(({ texts }) => texts.some(isTemplate));
+    const templated = subjects.filter(({ texts }) => texts.some(hasTemplateSyntax));
     const ids = new Set(templated.map(({ id }) => id));
     this.known = new Map([...this.known].filter(([id]) => ids.has(id)));
     const stale = templated.filter(({ id, sources }) => {

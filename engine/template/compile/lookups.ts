@@ -1,4 +1,5 @@
 // What is settled about a call of `lookup` before it runs.
+import { hasTemplateSyntax } from "../../../apis/values/value.ts";
 import type { Origin } from "../contract.ts";
 import { LOOKUP_FUNCTIONS, lookupsOf } from "../lookups/index.ts";
 import { placed } from "../runtime/problems.ts";
@@ -38,7 +39,7 @@ function withTemplates(node: Expr, origin: Origin): Expr {
     case "Concat":
       return { ...node, left: visit(node.left), right: visit(node.right) };
     case "Literal":
-      if (typeof node.value !== "string" || !/\{[{%#]/.test(node.value)) return node;
+      if (typeof node.value !== "string" || !hasTemplateSyntax(node.value)) return node;
       return {
         typename: "Embedded",
         inner: parseEmbedded(node.value, { at: locate(origin, node), isFile: false }),

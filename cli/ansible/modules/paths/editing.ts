@@ -33,9 +33,3 @@ export function makingOf(
   if (!onlyIfOn(create)) return {};
   return { parents: mayLackParents(path) || undefined, newMode: newModeOf(task, attributes) };
 }
-
-/** `present` goes without saying. */
-export function stateOf({ args }: Task): Value | undefined {
-  const state = args.take("state");
-  return state === "present" ? undefined : state;
-}

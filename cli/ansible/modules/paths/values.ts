@@ -2,13 +2,10 @@
 import { textOf, type Value } from "../../../../apis/values/value.ts";
 import { wordsIn } from "../../knowledge.ts";
 import { expressionOf, isTemplate } from "../../templates/index.ts";
+import { mayBeOmitted } from "../choices.ts";
 import type { Task } from "../converter.ts";
 
 export type Flag = boolean | string | undefined;
-
-export function mayBeOmitted(value: Value | undefined): boolean {
-  return isTemplate(value) && /\bomit\b/.test(value);
-}
 
 /** An expression for a value, which is `fallback` where that is omitted. */
 export function expressionOr(value: Value, fallback: string): string {
