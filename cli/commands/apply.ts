@@ -2,12 +2,12 @@ import { Option, type Command } from "commander";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { specOf } from "../../apis/manifests/spec.ts";
 import { describeReference } from "../../apis/object.ts";
-import { followRuns, justStarted } from "../follow.ts";
 import { addCommand, durationValue } from "../options.ts";
 import { RunPrinter } from "../output/run-printer.ts";
 import { say, warn } from "../output/terminal.ts";
 import { awaitReadiness } from "../readiness.ts";
-import { submit, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
+import { followRuns, justStarted } from "../runs/follow.ts";
+import { submit, withSubmissionOptions, type SubmissionOptions } from "../runs/submission.ts";
 
 const READY_TIMEOUT_MS = 120_000;
 

@@ -1,12 +1,12 @@
 import type { Command } from "commander";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { withClient } from "../connect.ts";
-import { warnOfStuckSlots, watchRuns } from "../follow.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { RunPrinter } from "../output/run-printer.ts";
 import { formatVerdict } from "../output/run-text.ts";
 import { warn } from "../output/terminal.ts";
+import { warnOfStuckSlots, watchRuns } from "../runs/follow.ts";
 
 export function register(program: Command): void {
   const description = "End a run, with the commands that it is in and all that they started";

@@ -4,8 +4,8 @@ import type { Command } from "commander";
 import { writePrivateFile } from "../../apis/private-file.ts";
 import { hasCode, Problem } from "../../apis/problem.ts";
 import { didYouMean } from "../../apis/suggest.ts";
-import { wholeConfig } from "../../client/config-writing.ts";
 import { isEndpoint, loginPathOf, readConfig } from "../../client/config.ts";
+import { wholeConfig } from "../../client/config-writing.ts";
 import {
   contextNames,
   contextPath,
@@ -13,11 +13,11 @@ import {
   DEFAULT_CONTEXT,
 } from "../../client/contexts.ts";
 import { findConfig, useContext } from "../../client/contexts.ts";
+import { readPem } from "../arguments/store.ts";
 import { addCommand, addGroup, commaSeparated, type OutputOptions } from "../options.ts";
 import { print, printList } from "../output/data.ts";
 import { formatTable } from "../output/table.ts";
 import { warn } from "../output/terminal.ts";
-import { readPem } from "../store-options.ts";
 
 interface AddOptions extends OutputOptions {
   endpoints?: string[];

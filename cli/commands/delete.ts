@@ -1,8 +1,8 @@
 import type { Command } from "commander";
 import { DEFAULT_NAMESPACE, referenceTo, type Reference } from "../../apis/object.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
+import { kindAndName } from "../arguments/naming.ts";
 import { withClient } from "../connect.ts";
-import { kindAndName } from "../naming.ts";
 import { addCommand, filesOption, namespaceOption, withLocalOptions } from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
 import { changeData, formatChange } from "../output/changes.ts";

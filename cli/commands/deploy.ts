@@ -1,9 +1,9 @@
 import { Option, type Command } from "commander";
 import { Problem } from "../../apis/problem.ts";
 import { withClient } from "../connect.ts";
-import { followDeploy, type FollowOptions } from "../follow-deploy.ts";
 import { addCommand, commaSeparated, durationValue, endpointOption } from "../options.ts";
 import { namespaceOption, numberBetween } from "../options.ts";
+import { followDeploy, type FollowOptions } from "../services/follow-deploy.ts";
 
 const INTERVAL_MS = 10_000;
 

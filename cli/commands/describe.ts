@@ -1,13 +1,14 @@
 import type { Command } from "commander";
-import { printYaml } from "../../apis/manifests/print-yaml.ts";
 import { asDocument } from "../../apis/manifests/print.ts";
+import { printYaml } from "../../apis/manifests/print-yaml.ts";
 import { referenceTo, SYSTEM_NAMESPACE, type TendObject } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { textOf } from "../../apis/values/value.ts";
 import type { Client } from "../../client/client.ts";
+import { withRestraints, type Restrained } from "../../client/restrained.ts";
+import { kindAndName } from "../arguments/naming.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
-import { kindAndName } from "../naming.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 import { formatRestraints } from "../output/restraints.ts";
@@ -15,7 +16,6 @@ import { formatHistory, formatTimings } from "../output/run-history.ts";
 import { formatTable } from "../output/table.ts";
 import { colors, harmless, indent, oneLine, say } from "../output/terminal.ts";
 import { ageOf } from "../output/times.ts";
-import { withRestraints, type Restrained } from "../../client/restrained.ts";
 
 const EVENTS_SHOWN = 10;
 

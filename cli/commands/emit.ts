@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { readText, STANDARD_INPUT } from "../../apis/manifests/load.ts";
 import type { Value } from "../../apis/values/value.ts";
-import { parseLabels } from "../assignments.ts";
+import { parseLabels } from "../arguments/assignments.ts";
 import { withClient } from "../connect.ts";
 import { addCommand, collect, endpointOption, namespaceOption } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";

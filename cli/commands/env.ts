@@ -3,7 +3,7 @@ import type { Direction } from "../../apis/kinds/environment.ts";
 import { asDocument } from "../../apis/manifests/print.ts";
 import { DEFAULT_NAMESPACE, referenceTo } from "../../apis/object.ts";
 import type { Client } from "../../client/client.ts";
-import { parseVars } from "../assignments.ts";
+import { parseVars } from "../arguments/assignments.ts";
 import { withClient } from "../connect.ts";
 import { warningsOfCopy } from "../environments/copying.ts";
 import { newCopy, objectsOf } from "../environments/creating.ts";

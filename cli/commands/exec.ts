@@ -7,13 +7,13 @@ import { Verbatim } from "../../apis/values/value.ts";
 import type { Client } from "../../client/client.ts";
 import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
-import { justStarted, warnOfStuckSlots, watchRuns } from "../follow.ts";
 import { addCommand, durationValue, endpointOption, namespaceOption } from "../options.ts";
 import { nodesOption, type NamespacedOptions } from "../options.ts";
 import { formatOutputs, hasExitedByItself, type CommandReport } from "../output/exec-text.ts";
 import { RunPrinter } from "../output/run-printer.ts";
 import { say, warn } from "../output/terminal.ts";
-import { createRun } from "../start-run.ts";
+import { justStarted, warnOfStuckSlots, watchRuns } from "../runs/follow.ts";
+import { createRun } from "../runs/start.ts";
 
 /** Stands where a Run names its TaskBook. */
 const LABEL = "exec";

@@ -4,8 +4,8 @@ import type { TendObject } from "../../apis/object.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import type { Client, Listing, Query, WatchEvent } from "../../client/client.ts";
 import { withRestraints, type Restrained } from "../../client/restrained.ts";
+import { kindAndName } from "../arguments/naming.ts";
 import { WARN_IF_STALE, withClient } from "../connect.ts";
-import { kindAndName } from "../naming.ts";
 import {
   addCommand,
   allNamespacesOption,

@@ -1,9 +1,9 @@
 import { Option, type Command } from "commander";
-import { hasCode } from "../../apis/problem.ts";
 import type { Graph } from "../../apis/graph.ts";
+import { hasCode } from "../../apis/problem.ts";
 import type { Client } from "../../client/client.ts";
+import { kindAndName } from "../arguments/naming.ts";
 import { withClient } from "../connect.ts";
-import { kindAndName } from "../naming.ts";
 import { addCommand, endpointOption, namespaceOption, numberBetween } from "../options.ts";
 import type { Format, NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";

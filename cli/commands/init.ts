@@ -6,16 +6,16 @@ import { writeConfig } from "../../client/config-writing.ts";
 import { userConfigPath } from "../../client/contexts.ts";
 import { Home } from "../../daemon/home/home.ts";
 import { requireEtcd } from "../../daemon/home/store.ts";
-import { parseLabels } from "../assignments.ts";
-import { addCommand, contextOption, labelOption } from "../options.ts";
-import { print } from "../output/data.ts";
-import { placeOf, withPlaceOptions, type PlaceOptions } from "../place.ts";
+import { parseLabels } from "../arguments/assignments.ts";
+import { placeOf, withPlaceOptions, type PlaceOptions } from "../arguments/place.ts";
 import {
   storeChoiceOf,
   STORES,
   withOutsideOptions,
   type OutsideOptions,
-} from "../store-options.ts";
+} from "../arguments/store.ts";
+import { addCommand, contextOption, labelOption } from "../options.ts";
+import { print } from "../output/data.ts";
 
 interface Options extends PlaceOptions, OutsideOptions {
   label?: string[];

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import { parseDuration } from "../../apis/schema/units.ts";
-import { parseLabels } from "../assignments.ts";
+import { parseLabels } from "../arguments/assignments.ts";
 import { withClient } from "../connect.ts";
 import { addCommand, endpointOption, labelOption, rolesOption } from "../options.ts";
 import type { ClusterOptions } from "../options.ts";

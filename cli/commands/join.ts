@@ -5,9 +5,9 @@ import { Problem } from "../../apis/problem.ts";
 import { Home } from "../../daemon/home/home.ts";
 import { lockFolder } from "../../daemon/home/lock.ts";
 import type { JoinToken } from "../../daemon/identity/token.ts";
+import { placeOf, withPlaceOptions, type PlaceOptions } from "../arguments/place.ts";
 import { addCommand } from "../options.ts";
 import { print } from "../output/data.ts";
-import { placeOf, withPlaceOptions, type PlaceOptions } from "../place.ts";
 
 export function register(program: Command): void {
   const description = "Join this host to a cluster. A token of - is read from standard input";

@@ -3,7 +3,7 @@ import type { Command } from "commander";
 import { asDocument } from "../../apis/manifests/print.ts";
 import { referenceTo, type TendObject } from "../../apis/object.ts";
 import { hasCode } from "../../apis/problem.ts";
-import { parseLabels } from "../assignments.ts";
+import { parseLabels } from "../arguments/assignments.ts";
 import { withClient } from "../connect.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
 import { formatChange } from "../output/changes.ts";

@@ -5,9 +5,9 @@ import { Run } from "../../apis/kinds/run.ts";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { NodeLog } from "../../client/logs.ts";
+import { kindAndName } from "../arguments/naming.ts";
 import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
-import { kindAndName } from "../naming.ts";
 import { addCommand, endpointOption, namespaceOption, nodesOption } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";
 import { print, sayItem } from "../output/data.ts";
@@ -45,7 +45,7 @@ async function logs(subject: string, options: Options): Promise<void> {
     const remedy = "Name a run, or else service/NAME or function/NAME alone.";
     throw new Problem({ code: "Usage", message, remedy });
   }
-  const { showServiceLogs } = await import("../service-logs.ts");
+  const { showServiceLogs } = await import("../services/logs.ts");
   await withClient(options, (client) => showServiceLogs(client, name, options));
 }
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Client } from "../../client/client.ts";
 import { findConfig } from "../../client/contexts.ts";
-import { parseLabels } from "../assignments.ts";
+import { parseLabels } from "../arguments/assignments.ts";
 import { withClient } from "../connect.ts";
 import { currentConfig } from "../current-config.ts";
 import { enlist } from "../fleet/enlisting.ts";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { pausable } from "../arguments/naming.ts";
 import { withClient } from "../connect.ts";
-import { pausable } from "../naming.ts";
 import { addCommand, durationValue, endpointOption, namespaceOption } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";
 import { print } from "../output/data.ts";

@@ -1,11 +1,11 @@
 import { Option, type Command } from "commander";
 import { Problem } from "../../apis/problem.ts";
-import { followRuns } from "../follow.ts";
 import { addCommand } from "../options.ts";
 import { RunPrinter } from "../output/run-printer.ts";
 import { warn } from "../output/terminal.ts";
-import type { RefOptions } from "../plan-ref.ts";
-import { submit, withSubmissionOptions, type SubmissionOptions } from "../submission.ts";
+import { followRuns } from "../runs/follow.ts";
+import type { RefOptions } from "../runs/plan-ref.ts";
+import { submit, withSubmissionOptions, type SubmissionOptions } from "../runs/submission.ts";
 
 type Options = Partial<Omit<SubmissionOptions, "output">> &
   Omit<RefOptions, "repository"> & { repository?: string };
@@ -36,7 +36,7 @@ export function register(program: Command): void {
 async function plan(options: Options): Promise<void> {
   const { repository, filename, ref, merge, output } = options;
   if (repository !== undefined) {
-    const { planRef } = await import("../plan-ref.ts");
+    const { planRef } = await import("../runs/plan-ref.ts");
     return planRef({ ...options, repository });
   }
   if (!filename) {

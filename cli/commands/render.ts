@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { parseVars } from "../assignments.ts";
+import { parseVars } from "../arguments/assignments.ts";
 import { addCommand, collect, varOption, type OutputOptions } from "../options.ts";
 import { print } from "../output/data.ts";
 

@@ -5,6 +5,7 @@ import { HIGHEST_FIRST_PORT } from "../../apis/kinds/node.ts";
 import { hasCode, Problem } from "../../apis/problem.ts";
 import type { Restoration } from "../../client/operations.ts";
 import { encodeBackup, type Backup } from "../../daemon/backup/file.ts";
+import { ownStore, STORES } from "../arguments/store.ts";
 import { readBackup } from "../backup-files.ts";
 import {
   addCommand,
@@ -15,7 +16,6 @@ import {
 } from "../options.ts";
 import { print } from "../output/data.ts";
 import { warn } from "../output/terminal.ts";
-import { ownStore, STORES } from "../store-options.ts";
 
 const PAUSED = 'Git, schedules, Triggers and continuous runs are paused until "tend resume".';
 const OF_A_REBUILD = ["dataDir", "address", "port", "listen", "store"];

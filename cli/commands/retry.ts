@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { withClient } from "../connect.ts";
 import { addCommand, endpointOption, namespaceOption, nodesOption } from "../options.ts";
 import type { NamespacedOptions } from "../options.ts";
-import { startRun, taskBookOfRun, type StartOptions } from "../start-run.ts";
+import { startRun, taskBookOfRun, type StartOptions } from "../runs/start.ts";
 
 interface Options extends NamespacedOptions, StartOptions {
   nodes?: string[];

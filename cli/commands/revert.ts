@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { addCommand, namespaceOption, nodesOption, withLocalOptions } from "../options.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
-import type { StartOptions } from "../start-run.ts";
+import type { StartOptions } from "../runs/start.ts";
 
 interface Options extends NamespacedOptions, StartOptions, LocalOptions {
   nodes?: string[];
@@ -31,7 +31,7 @@ async function revert(run: string, given: Options): Promise<void> {
   }
 
   const { withClient } = await import("../connect.ts");
-  const { startRun, taskBookOfRun } = await import("../start-run.ts");
+  const { startRun, taskBookOfRun } = await import("../runs/start.ts");
   await withClient(options, async (client) => {
     const taskBook = await taskBookOfRun(client, options.namespace, run);
     const spec = { taskBook, reverts: run, nodes: options.nodes };

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { withClient } from "../connect.ts";
-import { followDeploy, type FollowOptions } from "../follow-deploy.ts";
 import { addCommand, endpointOption, namespaceOption } from "../options.ts";
+import { followDeploy, type FollowOptions } from "../services/follow-deploy.ts";
 
 export function register(program: Command): void {
   const description = "End a Service's deploy, or else go back to the traffic before the last one";

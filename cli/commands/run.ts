@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { kindNamed } from "../../apis/kinds/index.ts";
 import { Problem } from "../../apis/problem.ts";
-import { parseVars } from "../assignments.ts";
+import { parseVars } from "../arguments/assignments.ts";
+import { kindAndName } from "../arguments/naming.ts";
 import { withClient } from "../connect.ts";
-import { kindAndName } from "../naming.ts";
 import {
   addCommand,
   endpointOption,
@@ -13,7 +13,7 @@ import {
   withTagOptions,
 } from "../options.ts";
 import type { NamespacedOptions, TagOptions } from "../options.ts";
-import { showRun, startRun, taskBookOfRun, type StartOptions } from "../start-run.ts";
+import { showRun, startRun, taskBookOfRun, type StartOptions } from "../runs/start.ts";
 
 interface Options extends NamespacedOptions, StartOptions, TagOptions {
   nodes?: string[];

@@ -1,14 +1,14 @@
 import { Option, type Command } from "commander";
 import { Home } from "../../daemon/home/home.ts";
-import { addCommand, addGroup, dataFolderOption, type OutputOptions } from "../options.ts";
-import { print } from "../output/data.ts";
-import { remark } from "../output/terminal.ts";
 import {
   storeChoiceOf,
   STORES,
   withOutsideOptions,
   type OutsideOptions,
-} from "../store-options.ts";
+} from "../arguments/store.ts";
+import { addCommand, addGroup, dataFolderOption, type OutputOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+import { remark } from "../output/terminal.ts";
 
 interface Options extends OutputOptions, OutsideOptions {
   to: (typeof STORES)[number];

@@ -8,12 +8,12 @@ import type { RunReport } from "../../apis/report.ts";
 import type { Client } from "../../client/client.ts";
 import { withClient } from "../connect.ts";
 import { EXIT } from "../exit.ts";
-import { warnOfStuckSlots, watchRuns } from "../follow.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
 import { reportProblems } from "../output/problems.ts";
 import { troubleOf } from "../output/repository.ts";
 import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
 import { oneLine, say, warn } from "../output/terminal.ts";
+import { warnOfStuckSlots, watchRuns } from "../runs/follow.ts";
 
 type Options = NamespacedOptions & RunOutputOptions & { approve?: string; wait: boolean };
 type Named = Pick<Reference, "namespace" | "name">;

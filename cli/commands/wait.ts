@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { withClient } from "../connect.ts";
-import { followRuns } from "../follow.ts";
 import { addCommand, endpointOption, namespaceOption, type NamespacedOptions } from "../options.ts";
 import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
+import { followRuns } from "../runs/follow.ts";
 
 export function register(program: Command): void {
   addCommand(program, "wait <run...>", "Follow runs to their end, or show how they ended", [

@@ -7,7 +7,7 @@ import { Problem } from "../../apis/problem.ts";
 import type { Labels } from "../../apis/selector.ts";
 import { DEFAULT_PORT } from "../../daemon/home/settings.ts";
 import { nodeRecordOf } from "../../daemon/identity/node-record.ts";
-import { splitAssignment } from "../assignments.ts";
+import { splitAssignment } from "../arguments/assignments.ts";
 import { collect } from "../options.ts";
 import { remark } from "../output/terminal.ts";
 import { Remote, type SshOptions } from "./ssh.ts";

@@ -11,7 +11,7 @@ import { print } from "../output/data.ts";
 import { outputLines } from "../output/log-text.ts";
 import { asArguments } from "../output/restraints.ts";
 import { harmless, isLive, oneLine, say, warn } from "../output/terminal.ts";
-import { showServiceLogs } from "../service-logs.ts";
+import { showServiceLogs } from "../services/logs.ts";
 
 export interface InvokeOptions extends NamespacedOptions {
   method?: string;

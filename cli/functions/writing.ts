@@ -12,7 +12,7 @@ import { fromPlain, mapFromPlain, toPlain } from "../../apis/values/plain.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import { isMap, type Value, type ValueMap } from "../../apis/values/value.ts";
 import type { Client } from "../../client/client.ts";
-import { splitAssignment } from "../assignments.ts";
+import { splitAssignment } from "../arguments/assignments.ts";
 import { withClient } from "../connect.ts";
 import type { NamespacedOptions } from "../options.ts";
 import { changeData, formatChange } from "../output/changes.ts";

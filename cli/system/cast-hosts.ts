@@ -1,7 +1,7 @@
 // The hosts that an OpenTofu folder says it has made.
 import { Problem } from "../../apis/problem.ts";
 import { isMap, textOf, type Value, type ValueMap } from "../../apis/values/value.ts";
-import { parseVars, splitAssignment } from "../assignments.ts";
+import { parseVars, splitAssignment } from "../arguments/assignments.ts";
 import type { HostOptions } from "../fleet/hosts.ts";
 
 const FIELDS = ["ssh", "name", "address"];

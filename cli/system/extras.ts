@@ -9,7 +9,7 @@ import { didYouMean } from "../../apis/suggest.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { isMap, textsIn, type Value, type ValueMap } from "../../apis/values/value.ts";
 import type { Client } from "../../client/client.ts";
-import { parseVars, splitAssignment } from "../assignments.ts";
+import { parseVars, splitAssignment } from "../arguments/assignments.ts";
 import { amended, CONTROL_PLANE, findObject, SYSTEM } from "./objects.ts";
 import { systemObject, systemResource } from "./objects.ts";
 import { isPeer, membersOf, type Additions, type Member } from "./record.ts";

@@ -1,12 +1,12 @@
-import { DEFAULT_NAMESPACE } from "../apis/object.ts";
-import { Problem } from "../apis/problem.ts";
-import { describeSplit } from "../apis/traffic.ts";
-import type { Client } from "../client/client.ts";
-import type { DeployProgress } from "../client/services.ts";
-import type { NamespacedOptions } from "./options.ts";
-import { print } from "./output/data.ts";
-import { asArguments } from "./output/restraints.ts";
-import { colors, oneLine, say, warn } from "./output/terminal.ts";
+import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
+import { Problem } from "../../apis/problem.ts";
+import { describeSplit } from "../../apis/traffic.ts";
+import type { Client } from "../../client/client.ts";
+import type { DeployProgress } from "../../client/services.ts";
+import type { NamespacedOptions } from "../options.ts";
+import { print } from "../output/data.ts";
+import { asArguments } from "../output/restraints.ts";
+import { colors, oneLine, say, warn } from "../output/terminal.ts";
 
 export interface FollowOptions extends NamespacedOptions {
   wait: boolean;

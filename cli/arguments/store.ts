@@ -1,10 +1,10 @@
 // The options that choose a store.
 import { readFileSync } from "node:fs";
 import type { Command } from "commander";
-import { messageOf, Problem } from "../apis/problem.ts";
-import { ELECTION_MS } from "../daemon/home/settings.ts";
-import type { StoreChoice } from "../daemon/identity/founding.ts";
-import { commaSeparated } from "./options.ts";
+import { messageOf, Problem } from "../../apis/problem.ts";
+import { ELECTION_MS } from "../../daemon/home/settings.ts";
+import type { StoreChoice } from "../../daemon/identity/founding.ts";
+import { commaSeparated } from "../options.ts";
 
 export const STORES = ["etcd", "embedded"] as const;
 

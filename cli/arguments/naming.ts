@@ -1,4 +1,4 @@
-import { Problem } from "../apis/problem.ts";
+import { Problem } from "../../apis/problem.ts";
 
 /** Takes `KIND NAME` or, as `tend apply` prints them, `KIND/NAME`. */
 export function kindAndName(

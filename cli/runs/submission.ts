@@ -1,14 +1,14 @@
 // What `apply` and `plan` have in common.
 import type { Command } from "commander";
-import { Problem } from "../apis/problem.ts";
-import type { Client, Submission } from "../client/client.ts";
-import { parseVars } from "./assignments.ts";
-import { checkManifests, readManifests, refuseUnknownTags } from "./manifests.ts";
-import { filesOption, namespaceOption, varOption } from "./options.ts";
-import { withLocalOptions, withTagOptions } from "./options.ts";
-import type { LocalOptions, NamespacedOptions, TagOptions } from "./options.ts";
-import type { RunOutputOptions } from "./output/run-printer.ts";
-import { warn } from "./output/terminal.ts";
+import { Problem } from "../../apis/problem.ts";
+import type { Client, Submission } from "../../client/client.ts";
+import { parseVars } from "../arguments/assignments.ts";
+import { checkManifests, readManifests, refuseUnknownTags } from "../manifests.ts";
+import { filesOption, namespaceOption, varOption } from "../options.ts";
+import { withLocalOptions, withTagOptions } from "../options.ts";
+import type { LocalOptions, NamespacedOptions, TagOptions } from "../options.ts";
+import type { RunOutputOptions } from "../output/run-printer.ts";
+import { warn } from "../output/terminal.ts";
 
 export interface SubmissionOptions
   extends NamespacedOptions, RunOutputOptions, TagOptions, LocalOptions {
@@ -60,13 +60,13 @@ export async function submit(
   if (options.local || manifests.problems.length > 0 || hasTags) await check();
   if (hasTags) await refuseUnknownTags(manifests, options);
   if (options.local) {
-    const { runLocally } = await import("./local/running.ts");
+    const { runLocally } = await import("../local/running.ts");
     return runLocally(submission, options, isPlan);
   }
 
-  const { withClient } = await import("./connect.ts");
+  const { withClient } = await import("../connect.ts");
   if (submission.objects.some(({ kind, spec }) => kind === "Secret" && spec.has("sealed"))) {
-    const { withLocalValuesOpened } = await import("./sealing.ts");
+    const { withLocalValuesOpened } = await import("../sealing.ts");
     submission.objects = await Promise.all(submission.objects.map(withLocalValuesOpened));
   }
   try {

@@ -1,9 +1,9 @@
-import { generatedName, referenceTo, type Reference } from "../apis/object.ts";
-import { mapFromPlain } from "../apis/values/plain.ts";
-import { textOf } from "../apis/values/value.ts";
-import type { Client } from "../client/client.ts";
+import { generatedName, referenceTo, type Reference } from "../../apis/object.ts";
+import { mapFromPlain } from "../../apis/values/plain.ts";
+import { textOf } from "../../apis/values/value.ts";
+import type { Client } from "../../client/client.ts";
+import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
 import { followRuns, justStarted } from "./follow.ts";
-import { RunPrinter, type RunOutputOptions } from "./output/run-printer.ts";
 
 export interface StartOptions extends RunOutputOptions {
   namespace?: string;

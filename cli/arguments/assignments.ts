@@ -1,9 +1,9 @@
 // `name=value` on the command line.
-import { plainValue } from "../apis/manifests/yaml-scalar.ts";
-import { readYaml } from "../apis/manifests/yaml.ts";
-import { Problem } from "../apis/problem.ts";
-import type { Labels } from "../apis/selector.ts";
-import { parseNumber, type Value, type ValueMap } from "../apis/values/value.ts";
+import { readYaml } from "../../apis/manifests/yaml.ts";
+import { plainValue } from "../../apis/manifests/yaml-scalar.ts";
+import { Problem } from "../../apis/problem.ts";
+import type { Labels } from "../../apis/selector.ts";
+import { parseNumber, type Value, type ValueMap } from "../../apis/values/value.ts";
 
 export function splitAssignment(text: string, what: string): [name: string, value: string] {
   const equals = text.indexOf("=");

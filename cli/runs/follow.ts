@@ -1,11 +1,11 @@
-import type { Reference } from "../apis/object.ts";
-import type { RunReport } from "../apis/report.ts";
-import type { Client } from "../client/client.ts";
-import type { FollowedRun } from "../client/follow.ts";
-import { EXIT } from "./exit.ts";
-import { asArguments, formatSlot } from "./output/restraints.ts";
-import type { RunPrinter } from "./output/run-printer.ts";
-import { remark, warn } from "./output/terminal.ts";
+import type { Reference } from "../../apis/object.ts";
+import type { RunReport } from "../../apis/report.ts";
+import type { Client } from "../../client/client.ts";
+import type { FollowedRun } from "../../client/follow.ts";
+import { EXIT } from "../exit.ts";
+import { asArguments, formatSlot } from "../output/restraints.ts";
+import type { RunPrinter } from "../output/run-printer.ts";
+import { remark, warn } from "../output/terminal.ts";
 
 /** One connection carries only so many streams. */
 const FOLLOWED_AT_ONCE = 50;

@@ -1,14 +1,14 @@
 // `tend plan --repository`.
-import { shortCommit } from "../apis/git-names.ts";
-import { Problem } from "../apis/problem.ts";
-import type { Client } from "../client/client.ts";
-import { withClient } from "./connect.ts";
+import { shortCommit } from "../../apis/git-names.ts";
+import { Problem } from "../../apis/problem.ts";
+import type { Client } from "../../client/client.ts";
+import { withClient } from "../connect.ts";
+import type { Format, NamespacedOptions } from "../options.ts";
+import { diffObjects } from "../output/object-diff.ts";
+import { formatMarkdownPlan, formatMarkdownRefusal } from "../output/plan-markdown.ts";
+import { RunPrinter, type RunOutputOptions } from "../output/run-printer.ts";
+import { say, warn } from "../output/terminal.ts";
 import { followRuns, watchRuns } from "./follow.ts";
-import type { Format, NamespacedOptions } from "./options.ts";
-import { diffObjects } from "./output/object-diff.ts";
-import { formatMarkdownPlan, formatMarkdownRefusal } from "./output/plan-markdown.ts";
-import { RunPrinter, type RunOutputOptions } from "./output/run-printer.ts";
-import { say, warn } from "./output/terminal.ts";
 
 export interface RefOptions extends Omit<NamespacedOptions & RunOutputOptions, "output"> {
   output: Format | "markdown";

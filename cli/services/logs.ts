@@ -1,12 +1,12 @@
 import { once } from "node:events";
-import { pause } from "../apis/waiting.ts";
-import type { Client } from "../client/client.ts";
-import type { InstanceOutput } from "../client/services.ts";
-import { EXIT } from "./exit.ts";
-import type { NamespacedOptions } from "./options.ts";
-import { print, sayItem } from "./output/data.ts";
-import { outputLines } from "./output/log-text.ts";
-import { colors, oneLine, outputClosed, say, warn } from "./output/terminal.ts";
+import { pause } from "../../apis/waiting.ts";
+import type { Client } from "../../client/client.ts";
+import type { InstanceOutput } from "../../client/services.ts";
+import { EXIT } from "../exit.ts";
+import type { NamespacedOptions } from "../options.ts";
+import { print, sayItem } from "../output/data.ts";
+import { outputLines } from "../output/log-text.ts";
+import { colors, oneLine, outputClosed, say, warn } from "../output/terminal.ts";
 
 const FOLLOW_EVERY_MS = 500;
 

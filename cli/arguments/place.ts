@@ -1,10 +1,10 @@
 // The options of `init` and `join` that say who and where a new node is.
 import { hostname, networkInterfaces } from "node:os";
 import type { Command } from "commander";
-import { HIGHEST_FIRST_PORT } from "../apis/kinds/node.ts";
-import { Problem } from "../apis/problem.ts";
-import { DEFAULT_PORT } from "../daemon/home/settings.ts";
-import { dataFolderOption, numberBetween, type OutputOptions } from "./options.ts";
+import { HIGHEST_FIRST_PORT } from "../../apis/kinds/node.ts";
+import { Problem } from "../../apis/problem.ts";
+import { DEFAULT_PORT } from "../../daemon/home/settings.ts";
+import { dataFolderOption, numberBetween, type OutputOptions } from "../options.ts";
 
 export interface PlaceOptions extends OutputOptions {
   dataDir: string;
