@@ -10,7 +10,9 @@ import { damageFile, filesIn, inFolder, ROOT } from "../files.ts";
 import { assertHelpful } from "../oracles.ts";
 import type { Input } from "../target.ts";
 
-const EXAMPLES = readdirSync(join(ROOT, "examples")).map((name) => filesIn(`examples/${name}`));
+const EXAMPLES = readdirSync(join(ROOT, "examples"), { withFileTypes: true })
+  .filter((entry) => entry.isDirectory())
+  .map(({ name }) => filesIn(`examples/${name}`));
 const VOCABULARY = [
   ...MODULES.map(({ name }) => name),
   ...words(`when loop vars register notify tags include role steps rescue always until retries once
