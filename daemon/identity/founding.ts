@@ -87,7 +87,7 @@ export async function foundCluster(
   }
 
   return {
-    endpoints: controllers.map(outerEndpoint),
+    endpoints: controllers.map((peer) => outerEndpoint(peer)),
     credentials: { ca: admin.ca, cert: admin.cert, key: privateKey },
   };
 }
