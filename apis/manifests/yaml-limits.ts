@@ -92,7 +92,7 @@ function isLineEnd(lexeme: string): boolean {
 
 const STARTS_VALUE = /[-:,?[{]/g;
 
-function mayHoldTooMany(text: string): boolean {
+export function mayHoldTooMany(text: string): boolean {
   if (text.length <= LIMITS.expandedValues) return false;
   const pattern = new RegExp(STARTS_VALUE);
   for (let count = 0; count <= LIMITS.expandedValues; count++) {

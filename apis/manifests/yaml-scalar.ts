@@ -11,8 +11,11 @@ const MAX_NUMBER_LENGTH = 4300;
 /** Quoted as a whole, or never closed. Prose that merely starts with a quotation is not. */
 const TYPOGRAPHICALLY_QUOTED = /^(?:[“”„][^“”]*[“”]?|‘[^’]*|[‘’][^‘]*’)$/;
 
+const MAY_BE_SLIP = new RegExp(`^(?:[–—−“”„‘’]|/[/*] )|[\\u00a0${ODD_SPACES}]`);
+
 /** What unquoted text stands for in YAML 1.2. */
 export function plainValue(text: string): Value {
+  if (/^[^-+.\d~nNtTfF]/.test(text)) return text;
   if (/^(|~|null|Null|NULL)$/.test(text)) return null;
   if (/^(true|True|TRUE)$/.test(text)) return true;
   if (/^(false|False|FALSE)$/.test(text)) return false;
@@ -28,6 +31,11 @@ function slipIn({ type, source }: Scalar.Parsed): Cause | undefined {
   if (/^\u00a0|\u00a0$|:\u00a0|\u00a0#/.test(source)) return NO_BREAK_SPACE;
   if (ODD_SPACE_AT_AN_END.test(source)) return ODD_SPACE;
   return TYPOGRAPHICALLY_QUOTED.test(source) ? TYPOGRAPHIC_QUOTES : undefined;
+}
+
+/** Whether `slipInKey` or `slipInValue` could refuse this unquoted text. */
+export function mayBeSlip(text: string): boolean {
+  return MAY_BE_SLIP.test(text);
 }
 
 export function slipInKey(key: Scalar.Parsed): Cause | undefined {

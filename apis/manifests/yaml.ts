@@ -7,6 +7,7 @@ import { withPlainLines } from "./text.ts";
 import { DocumentReader } from "./yaml-document.ts";
 import { explainYamlError } from "./yaml-errors.ts";
 import { boundedDocuments, headOf, type Locate } from "./yaml-limits.ts";
+import { readOrdinaryYaml } from "./yaml-ordinary.ts";
 
 export interface YamlFile {
   /** Those that have no problem and are not empty. */
@@ -24,7 +25,13 @@ export function readYaml(text: string, file: string): Sourced[] {
 type NewReader = (text: string, locate: Locate) => DocumentReader;
 
 /** Like `readYaml`, but returns the problems beside the documents that are sound. */
-export function readYamlFile(
+export function readYamlFile(savedText: string, file: string): YamlFile {
+  const documents = readOrdinaryYaml(withPlainLines(savedText), file);
+  return documents ? { documents, problems: [] } : readAnyYaml(savedText, file);
+}
+
+/** Like `readYamlFile`, by the library alone. */
+export function readAnyYaml(
   savedText: string,
   file: string,
   newReader: NewReader = (text, locate) => new DocumentReader(text, locate),

@@ -3,7 +3,7 @@ import { readFileSync, statSync } from "node:fs";
 import { LIMITS } from "../../../apis/limits.ts";
 import { statIfAny } from "../../../apis/manifests/files.ts";
 import { decodeText, withPlainLines } from "../../../apis/manifests/text.ts";
-import { readYamlFile } from "../../../apis/manifests/yaml.ts";
+import { readAnyYaml } from "../../../apis/manifests/yaml.ts";
 import { Problem, throwIfAny } from "../../../apis/problem.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import type { Site } from "../importing.ts";
@@ -35,7 +35,7 @@ export function textOnDisk(file: string): string | undefined {
 /** With its comments, and with templates in place of `!vault` values. */
 export function readAnsibleYaml(saved: string, file: string, site: Site): Sourced | undefined {
   const text = withIndentedBrackets(withPlainLines(saved).replaceAll("\r\n", "\n"));
-  const { documents, problems } = readYamlFile(
+  const { documents, problems } = readAnyYaml(
     text,
     file,
     (given, locate) => new AnsibleReader(given, locate, site),
