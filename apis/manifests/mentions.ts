@@ -88,19 +88,20 @@ function documentsIn(path: string, content: Buffer): Value[] {
 }
 
 /** `steps` is a step, a list of them, or a map that holds such lists. */
-function mentionsInSteps(steps: Value): Mention[] {
-  if (Array.isArray(steps)) return steps.flatMap((step) => mentionsInSteps(step));
-  return [...mentionsInFields(steps), ...modulesNamed(steps)];
+function mentionsInSteps(steps: Value, keysSeen = new Set<string>()): Mention[] {
+  if (Array.isArray(steps)) return steps.flatMap((step) => mentionsInSteps(step, keysSeen));
+  return mentionsInFields(steps, keysSeen).concat(modulesNamed(steps, keysSeen));
 }
 
-function modulesNamed(step: Value): Mention[] {
-  const keys = isMap(step) ? [...step.keys()] : [];
+function modulesNamed(step: Value, keysSeen: Set<string>): Mention[] {
+  const keys = isMap(step) ? [...step.keys()].filter((key) => !keysSeen.has(key)) : [];
+  for (const key of keys) keysSeen.add(key);
   return keys.flatMap(placesOfModule).map((path) => ({ folder: "modules", path }));
 }
 
-function mentionsInFields(step: Value): Mention[] {
+function mentionsInFields(step: Value, keysSeen: Set<string>): Mention[] {
   return [...(isMap(step) ? step : [])].flatMap(([key, part]) => {
-    if (STEP_LISTS.includes(key)) return mentionsInSteps(part);
+    if (STEP_LISTS.includes(key)) return mentionsInSteps(part, keysSeen);
     if (!isMap(part)) return named(STEP_FILES.get(key), part);
     const naming = NAMING_FIELDS.get(key);
     if (naming !== undefined) return named(STEP_FILES.get(key), part.get(naming) ?? null);

@@ -43,12 +43,15 @@ function bare(value: unknown): unknown {
   return typeof value === "object" ? (textOf(value) ?? value) : value;
 }
 
+// A schema never changes and is slow to make, so the commonest ones are made once.
+const TEXT = writtenAs(
+  { type: "text", also: ["number"] },
+  z.preprocess((value) => textOf(value) ?? value, z.string()),
+);
+
 /** Text. A number is taken as it was typed. */
 export function text(): Schema<string> {
-  return writtenAs(
-    { type: "text", also: ["number"] },
-    z.preprocess((value) => textOf(value) ?? value, z.string()),
-  );
+  return TEXT;
 }
 
 export function oneOf<const Choices extends readonly [string, ...string[]]>(
@@ -69,12 +72,17 @@ const BOOLEAN_WORDS = new Map([
   ["off", false],
 ]);
 
+const FLAG = writtenAs(
+  { type: "flag", words: [...BOOLEAN_WORDS.keys()] },
+  z.preprocess(
+    (value) => BOOLEAN_WORDS.get(textOf(value)?.toLowerCase() ?? "") ?? value,
+    z.boolean(),
+  ),
+);
+
 /** A boolean, which may be spelled `yes`, `no`, `on` or `off` too. */
 export function flag(): Schema<boolean> {
-  const read = (value: unknown): unknown =>
-    BOOLEAN_WORDS.get(textOf(value)?.toLowerCase() ?? "") ?? value;
-  const words = [...BOOLEAN_WORDS.keys()];
-  return writtenAs({ type: "flag", words }, z.preprocess(read, z.boolean()));
+  return FLAG;
 }
 
 export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): Schema<number> {
@@ -105,21 +113,18 @@ export function parsedText<Output>(
   parse: (text: string) => Output | undefined,
   looks: Looks = {},
 ): Schema<Output> {
-  const given = z.preprocess((value, context) => {
-    if (textOf(value) === undefined) {
-      const message = `expected ${what}, found ${describeType(value)}`;
-      context.addIssue({ code: "custom", message, params: { remedy } });
-    }
-    return textOf(value);
-  }, z.string());
-  writtenAs({ type: "text", what, also: ["number"], ...looks }, given);
-  return given.transform((input, context) => {
-    const output = parse(input);
+  const parsed = z.transform((value: unknown, context) => {
+    const input = textOf(value);
+    const output = input === undefined ? undefined : parse(input);
     if (output !== undefined) return output;
-    const message = `${quoted(input)} is not ${what}`;
-    context.addIssue({ code: "custom", message, params: { remedy } });
+    const message =
+      input === undefined
+        ? `expected ${what}, found ${describeType(value)}`
+        : `${quoted(input)} is not ${what}`;
+    context.issues.push({ code: "custom", message, params: { remedy }, input: value });
     return z.NEVER;
   });
+  return writtenAs({ type: "text", what, also: ["number"], ...looks }, parsed);
 }
 
 export function matching(

@@ -27,9 +27,7 @@ export class Sourced<V extends Value = Value> {
   }
 
   get at(): Location | undefined {
-    if (!this.source) return undefined;
-    const [line, column] = this.source.positions;
-    return { file: this.source.file, line, column };
+    return locationOf(this.source);
   }
 
   /** The items of a list; none for any other value. */
@@ -43,7 +41,9 @@ export class Sourced<V extends Value = Value> {
   entries(): [string, Sourced][] {
     const map: Value = this.value;
     if (!isMap(map)) return [];
-    return [...map].map(([key, value], index) => [key, this.entry(value, index)]);
+    const entries: [string, Sourced][] = [];
+    map.forEach((value, key) => entries.push([key, this.entry(value, entries.length)]));
+    return entries;
   }
 
   get(key: string | number): Sourced | undefined {
@@ -59,14 +59,13 @@ export class Sourced<V extends Value = Value> {
 
   /** The part that a path leads to or, where the path leads nowhere, the last part on the way. */
   closest(path: ValuePath): Sourced {
-    const [key, ...rest] = path;
+    const key = path[0];
     const part = key === undefined ? undefined : this.get(key);
-    return part ? part.closest(rest) : this;
+    return part ? part.closest(path.slice(1)) : this;
   }
 
   private entry(value: Value, index: number): Sourced {
-    const key = new Sourced(null, this.part(2 * index));
-    return new Sourced(value, this.part(2 * index + 1), key.at);
+    return new Sourced(value, this.part(2 * index + 1), locationOf(this.part(2 * index)));
   }
 
   /** Parts without positions of their own, such as those of an alias, take their parent's. */
@@ -76,6 +75,10 @@ export class Sourced<V extends Value = Value> {
     const own = positions[2 + index];
     return { file, positions: Array.isArray(own) ? own : [positions[0], positions[1]] };
   }
+}
+
+function locationOf(source: Source | undefined): Location | undefined {
+  return source && { file: source.file, line: source.positions[0], column: source.positions[1] };
 }
 
 /** The source of a new map whose first entries' values are these parts of another. */

@@ -69,7 +69,7 @@ export class BookFiles {
 
   /** The files that a path could mean as well as the one that it does. */
   hiddenBy(found: string, path: string, folder: Folder): string[] {
-    const places = placesOf(path, folder);
+    const places = rememberedPlacesOf(path, folder, FROM_MANIFEST);
     return places[0] === found ? places.slice(1).filter((it) => this.files.has(it)) : [];
   }
 

@@ -100,7 +100,7 @@ export function compileStep(
   });
   if (!body) return undefined;
   problems.add(...misplacedFields(given, body));
-  const step = { ...envelope, body, identity: "" };
+  const step = Object.assign(envelope, { body, identity: "" });
   step.identity = identityOf(step, compilation.identities);
   return step;
 }

@@ -105,9 +105,12 @@ function unmarked(value: Value): Value {
   return new Map([...value].map(([key, part]) => [key, unmarked(part)]));
 }
 
+const NO_VARIABLES: Variables = new Map();
+
 export function compileVariables(written: Sourced | undefined, problems: Problems): Variables {
+  if (!written) return NO_VARIABLES;
   const variables = new Map<string, Variable>();
-  for (const [name, value] of written?.entries() ?? []) {
+  for (const [name, value] of written.entries()) {
     problems.attempt(value.keyAt, () => refuseReserved(name));
     const evaluate = perhapsUnused(problems, () => compileValue(value, problems));
     variables.set(name, { evaluate, at: value.at, written: value.value });

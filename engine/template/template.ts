@@ -16,6 +16,7 @@ import { type Program, Scope } from "./runtime/scope.ts";
 import { settle } from "./runtime/settle.ts";
 import { DEFAULT_DIALECT, type Dialect, HEADER, readHeader } from "./syntax/dialect.ts";
 import { ExpressionParser } from "./syntax/expression-parser.ts";
+import { parseInterpolation } from "./syntax/interpolation.ts";
 import { Lexer } from "./syntax/lexer.ts";
 import { TemplateParser } from "./syntax/template-parser.ts";
 import type { Body, Expr } from "./syntax/tree.ts";
@@ -119,8 +120,12 @@ class CompiledTemplate implements Composable {
     // Ansible reads a parameter with a backslash twice, and each reading drops a last newline.
     const readings = !origin.isFile && source.includes("\\") && source.includes("{{") ? 2 : 1;
     const dropped = dialect.keep_trailing_newline ? 0 : Math.min(readings, this.finalNewlines);
-    const lexer = new Lexer(source.slice(0, source.length - dropped), origin, dialect);
-    return new TemplateParser(lexer.scanTemplate(start), origin).parse();
+    const text = source.slice(0, source.length - dropped);
+    const isUsual = !origin.isFile && dialect === DEFAULT_DIALECT && start === 0;
+    return (
+      (isUsual ? parseInterpolation(text) : undefined) ??
+      new TemplateParser(new Lexer(text, origin, dialect).scanTemplate(start), origin).parse()
+    );
   }
 
   programIn(dialect: Dialect): Program {
