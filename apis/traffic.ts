@@ -1,6 +1,5 @@
 // How a Service's requests are split between its versions.
 import { compareText } from "./fleet.ts";
-import { matching, type Schema } from "./schema/fields.ts";
 
 /** By version. Each is above 0, and they are in one order, so equal splits have the same text. */
 export type Weights = Readonly<Record<string, number>>;
@@ -11,14 +10,6 @@ export interface RequestCounts {
   intervalSeconds: number;
   versions: { version: string; requests: number[]; errors: number[] }[];
   silentNodes: string[];
-}
-
-export function version(): Schema<string> {
-  return matching(
-    /^[A-Za-z\d][\w.+-]{0,62}$/,
-    "a version",
-    'Use up to 63 letters, digits, ".", "_", "+" and "-", such as "1.0".',
-  );
 }
 
 export function weightsOf(entries: Iterable<[version: string, weight: number]>): Weights {

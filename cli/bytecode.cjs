@@ -3,7 +3,7 @@
 const fs = require("node:fs");
 const { join } = require("node:path");
 const { Script } = require("node:vm");
-const { threadId } = require("node:worker_threads");
+const { deferringBuiltIns } = require("./built-ins.cjs");
 
 /* global BUILD_ID -- the build puts the digest of the bundles here */
 
@@ -18,6 +18,7 @@ function readCache(cacheFile) {
 }
 
 function writeCache(cacheFile, script) {
+  const { threadId } = require("node:worker_threads");
   const temporary = `${cacheFile}.${process.pid}.${threadId}`;
   try {
     fs.mkdirSync(CACHE_FOLDER, { recursive: true, mode: 0o755 });
@@ -40,5 +41,5 @@ exports.loadBundle = (name, use, whenWarm) => {
   // The build makes it one function, all in ASCII, so that it need not be decoded or copied here.
   const script = new Script(fs.readFileSync(bundle, "latin1"), { filename: bundle, cachedData });
   if (!cachedData || script.cachedDataRejected) whenWarm(() => writeCache(cacheFile, script));
-  return (load) => script.runInThisContext()(load, bundle);
+  return (load) => script.runInThisContext()(deferringBuiltIns(load), bundle);
 };

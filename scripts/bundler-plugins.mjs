@@ -1,6 +1,10 @@
 // What the build changes as it bundles the program, so that a command sets up only what it uses.
 import { readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, join } from "node:path";
+import { fromBinary } from "@bufbuild/protobuf";
+import { protoCamelCase } from "@bufbuild/protobuf/reflect";
+import { FileDescriptorProtoSchema } from "@bufbuild/protobuf/wkt";
+import { ROOT } from "./project.mjs";
 
 /** yaml looks up LOG_TOKENS for each token, and prints to standard output if it or LOG_STREAM is set. */
 export const quietYaml = {
@@ -26,4 +30,32 @@ export function onlyCommands(names) {
       });
     },
   };
+}
+
+/** See `bundled/descriptors.mjs`. */
+export const lazyDescriptors = {
+  name: "lazy-descriptors",
+  setup(bundler) {
+    const helpers = JSON.stringify(join(ROOT, "scripts", "bundled", "descriptors.mjs"));
+    bundler.onLoad({ filter: /apis\/generated\/.*_pb\.ts$/ }, ({ path }) => ({
+      loader: "ts",
+      contents: readFileSync(path, "utf8")
+        .replaceAll('"@bufbuild/protobuf/codegenv2"', () => helpers)
+        .replace(
+          /(?<=fileDesc\()"([^"]+)"/,
+          (_, base64) => `() => ${JSON.stringify(decoded(base64))}`,
+        ),
+    }));
+  },
+};
+
+/** The generator leaves out the JSON names that follow from the fields' own. */
+function decoded(base64) {
+  const file = fromBinary(FileDescriptorProtoSchema, Buffer.from(base64, "base64"));
+  const nameFields = ({ field, nestedType }) => {
+    for (const it of field) it.jsonName ||= protoCamelCase(it.name);
+    nestedType.forEach(nameFields);
+  };
+  file.messageType.forEach(nameFields);
+  return JSON.stringify(file);
 }

@@ -3,10 +3,10 @@ import { MiB } from "../limits.ts";
 import { listedPath } from "../manifests/places.ts";
 import { because, decimal, fields, interval, listOf, mapOf, matching } from "../schema/fields.ts";
 import { oneOf, parsedText, size, textOr, wholeNumber, type Schema } from "../schema/fields.ts";
-import { version } from "../traffic.ts";
 import { defineKind, type SpecOf } from "./kind.ts";
 import { objectName } from "./metadata.ts";
 import { secretKey } from "./secret.ts";
+import { version } from "./version.ts";
 
 const LEAST_MEMORY = 8 * MiB;
 

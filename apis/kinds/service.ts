@@ -1,9 +1,10 @@
 import { because, fields, mapOf, wholeNumber } from "../schema/fields.ts";
-import { version, weightsOf, type Weights } from "../traffic.ts";
+import { weightsOf, type Weights } from "../traffic.ts";
 import { defineKind } from "./kind.ts";
 import { concurrency, hasNotPathAndRoutes, NOT_PATH_AND_ROUTES } from "./serving.ts";
 import { scale, SERVING_FIELDS, type Scaling } from "./serving.ts";
 import type { Condition } from "./task-book.ts";
+import { version } from "./version.ts";
 
 export const MOST_VERSIONS = 10;
 

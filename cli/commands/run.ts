@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { kindNamed } from "../../apis/kinds/index.ts";
 import { Problem } from "../../apis/problem.ts";
 import { parseVars } from "../arguments/assignments.ts";
 import { kindAndName } from "../arguments/naming.ts";
@@ -44,7 +43,10 @@ export function register(program: Command): void {
 }
 
 async function run(given: string, options: Options): Promise<void> {
-  const [kind, name] = given.includes("/") ? kindAndName(given, undefined) : ["TaskBook", given];
+  if (!given.includes("/")) return runTaskBook(given, options);
+  const [kind, name] = kindAndName(given, undefined);
+  // Setting up the kinds' schemas would be a quarter of the command.
+  const { kindNamed } = await import("../../apis/kinds/index.ts");
   const { name: properKind } = kindNamed(kind);
   if (properKind === "CronJob") return runCronJob(name ?? "", options);
   if (properKind === "TaskBook") return runTaskBook(name ?? "", options);
