@@ -4,6 +4,8 @@ import { parsedText, type Schema } from "../schema/fields.ts";
 const DAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"];
 const DAY_MINUTES = 24 * 60;
 const WRITTEN = /^(?:([a-z][a-z, -]*?) +)?(\d\d?):([0-5]\d) ?[-–] ?(\d\d?):([0-5]\d)$/i;
+/** Longer than any that makes sense. The pattern takes quadratic time over a run of spaces. */
+const LONGEST = 200;
 
 export interface Hours {
   /** On which it starts, from 0 for Sunday. */
@@ -36,7 +38,7 @@ export function withinHours(ranges: Hours[], timeZone: string): (time: number) =
 }
 
 function parseHours(text: string): Hours | undefined {
-  const match = WRITTEN.exec(text.trim());
+  const match = text.length > LONGEST ? null : WRITTEN.exec(text.trim());
   if (!match) return undefined;
   const [, named = "sun-sat", fromHour, fromMinute, untilHour, untilMinute] = match;
   const from = Number(fromHour) * 60 + Number(fromMinute);

@@ -92,7 +92,7 @@ class Scanner {
     else if (character === ")") this.advance(1, this.open.pop() !== "$(");
     else {
       // The ")" of a case pattern looks like the end of the substitution.
-      if (this.isWordStart && this.open.includes("$(") && this.match(CASE)) {
+      if (this.isWordStart && this.match(CASE) && this.open.includes("$(")) {
         this.refuse('after "case" in $(...)');
       }
       if (character === "(") this.open.push("(");

@@ -3,7 +3,8 @@ import type { Sourced } from "../../apis/values/source.ts";
 import type { Piece } from "../template/contract.ts";
 import { renderScript } from "./script.ts";
 
-const TEMPLATED_OR_QUOTED = /\{\{.*?\}\}|\{%.*?%\}|\\.|'[^']*'|"(?:\\.|[^"\\])*"/gs;
+/** A tag that is left open takes the rest, or each such would be searched to the end. */
+const TEMPLATED_OR_QUOTED = /\{\{.*?(?:\}\}|$)|\{%.*?(?:%\}|$)|\\.|'[^']*'|"(?:\\.|[^"\\])*"/gs;
 const OPERATOR = /(?:^|\s)(&&|\|\||\||[12]?>>?|<|2>&1)(?=\s|$)/;
 
 /** Complains of what only a shell would understand, in a command line that none reads. */

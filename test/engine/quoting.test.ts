@@ -2,7 +2,9 @@ import { spawnSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Problem } from "../../apis/problem.ts";
+import { Sourced } from "../../apis/values/source.ts";
 import { renderScript } from "../../engine/compile/script.ts";
+import { strayShellOperator } from "../../engine/compile/shell-words.ts";
 import { joinWords, splitWords } from "../../engine/module/words.ts";
 import type { Piece } from "../../engine/template/contract.ts";
 import { effort } from "../support/effort.ts";
@@ -75,6 +77,12 @@ test.each([
   'echo "$\\\n(echo §)"',
 ])("a value is refused in %j", (script) => {
   expect(() => renderScript(piecesOf(script, "a b"))).toThrow(Problem);
+});
+
+test("a line with very many open tags or brackets is read to its end", () => {
+  const line = new Sourced(`a | ${"{% {{".repeat(200_000)}`);
+  expect(strayShellOperator(line)?.message).toContain('"|" is only an argument');
+  expect(renderScript(piecesOf(`${"(a".repeat(200_000)} §`, "b")).slice(-6)).toBe("(a 'b'");
 });
 
 test("a whole number may stand in arithmetic", () => {

@@ -78,7 +78,7 @@ function httpOf(task: Task): Step {
 
 function bodyOf({ args }: Task, format: string): { body?: Value; json?: Value } {
   const body = args.take("body");
-  if (format !== "raw" && !CONTENT_TYPES[format])
+  if (format !== "raw" && !Object.hasOwn(CONTENT_TYPES, format))
     throw args.gap("body_format", "has no counterpart");
   if (body === undefined) return {};
   const isText = typeof body === "string";

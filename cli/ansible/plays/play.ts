@@ -102,7 +102,7 @@ function noteTraits(play: Keywords, place: Place): void {
 
 function checkKeywords(play: Keywords, place: Place): void {
   for (const [key, { keyAt, value }] of play) {
-    const difference = DIFFERING[key];
+    const difference = Object.hasOwn(DIFFERING, key) ? DIFFERING[key] : undefined;
     if (difference === undefined && !KEYWORDS.includes(key)) {
       throw new Gap(`a play cannot have ${quoted(key)}`, keyAt);
     }

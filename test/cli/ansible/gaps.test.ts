@@ -38,6 +38,7 @@ describe("a task that cannot be converted", () => {
     ["include_role: name=nowhere", 'the role "nowhere" was not found'],
     ["{block: [], with_items: [a]}", 'a block cannot have "with_items"'],
     ["{debug: , notify: nobody}", 'there is no handler "nobody"'],
+    ["uri: {url: 'http://a', body_format: constructor}", '"body_format" of uri has no counterpart'],
     // These are found by the check of the output.
     ["{debug: , register: not a name}", "a variable name"],
     ["{debug: , timeout: soon}", "duration"],
@@ -130,4 +131,9 @@ test("a variable that no template can name is left out, and does not stop the im
     expect.stringMatching(/^difference site.yml:2 "2nd" was left out/),
   ]);
   expect(text("inventory.yaml")).toContain("port: 80\n");
+});
+
+test("a word that every JavaScript object has is no keyword of a play", async () => {
+  const { findings } = await importProject({ "site.yml": "- hosts: all\n  constructor: 1" });
+  expect(findings).toEqual(['gap site.yml:2 a play cannot have "constructor"']);
 });

@@ -169,4 +169,8 @@ describe("hours", () => {
     "%s is refused",
     (written) => expect(hours().safeParse(written).success).toBe(false),
   );
+
+  test("a million spaces are refused, and not puzzled over", () => {
+    expect(hours().safeParse(`Mon${" ".repeat(1e6)}x`).success).toBe(false);
+  });
 });
