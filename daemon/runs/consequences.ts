@@ -1,6 +1,7 @@
 // What an apply leads to, beyond the objects that it is given.
 import { ClusterVariable } from "../../apis/kinds/cluster-variable.ts";
 import { ClusterVariablesBinding } from "../../apis/kinds/cluster-variables-binding.ts";
+import { Component } from "../../apis/kinds/component.ts";
 import { CronJob } from "../../apis/kinds/cron-job.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { Namespace } from "../../apis/kinds/namespace.ts";
@@ -8,6 +9,7 @@ import { NodeGroup } from "../../apis/kinds/node-group.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { RoleBinding } from "../../apis/kinds/role-binding.ts";
 import { Secret } from "../../apis/kinds/secret.ts";
+import { Service } from "../../apis/kinds/service.ts";
 import type { Target } from "../../apis/kinds/target.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { Trigger } from "../../apis/kinds/trigger.ts";
@@ -69,21 +71,19 @@ export function runsSetOff(
 /** An object may name a node, a group or the like that comes later, but more often that is a slip. */
 export function unknownTargets(before: World, edits: readonly Edit[]): string[] {
   const world = before.with(edits.map(({ record }) => record));
-  const namesOf = (kind: Kind): string[] => world.list(kind).map(({ metadata }) => metadata.name);
-  const known: Record<Mention["what"], string[]> = {
-    node: namesOf(Node),
-    group: namesOf(NodeGroup),
-    ClusterVariable: namesOf(ClusterVariable),
-    namespace: namesOf(Namespace),
-    User: namesOf(User),
-  };
   const strangers = edits.flatMap(({ record }) =>
-    mentionsIn(record)
-      .filter(({ what, name }) => !known[what].includes(name))
-      .map((mention) => ({ record, ...mention })),
+    mentionsIn(record).flatMap((mention) => {
+      const kind: Kind = MENTIONED[mention.what];
+      const namespace = kind.scope === "global" ? "" : referenceTo(record).namespace;
+      return world.find(kind, namespace, mention.name)
+        ? []
+        : { record, kind, namespace, ...mention };
+    }),
   );
-  const warnings = strangers.slice(0, MOST_WARNINGS).map(({ record, verb, what, name }) => {
-    const guess = nearest(name, known[what]);
+  const warnings = strangers.slice(0, MOST_WARNINGS).map((stranger) => {
+    const { record, kind, namespace, verb, what, name } = stranger;
+    const known = world.list(kind, namespace).map(({ metadata }) => metadata.name);
+    const guess = nearest(name, known);
     const hint = guess === undefined ? "" : `; did you mean "${guess}"?`;
     const object = describeReference(referenceTo(record));
     return `${object} ${verb} the ${what} "${name}", which does not exist${hint}`;
@@ -92,9 +92,18 @@ export function unknownTargets(before: World, edits: readonly Edit[]): string[] 
   return [...warnings, ...others].slice(0, MOST_WARNINGS);
 }
 
+const MENTIONED = {
+  node: Node,
+  group: NodeGroup,
+  ClusterVariable,
+  namespace: Namespace,
+  User,
+  Service,
+} satisfies Record<string, Kind>;
+
 interface Mention {
-  verb: "targets" | "binds";
-  what: "node" | "group" | "ClusterVariable" | "namespace" | "User";
+  verb: "targets" | "binds" | "is a version of";
+  what: keyof typeof MENTIONED;
   name: string;
 }
 
@@ -108,6 +117,8 @@ function mentionsIn(record: ObjectRecord): Mention[] {
       ...each("binds", "namespace", namespaces),
     ];
   }
+  if (record.kind === Component.name)
+    return each("is a version of", "Service", [specIn(Component, record).service]);
   if (record.kind === RoleBinding.name)
     return each("binds", "User", specIn(RoleBinding, record).users);
   const kind = [TaskBook, Variable, ClusterVariable, Secret, CronJob, Trigger].find(

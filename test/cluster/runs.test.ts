@@ -1,6 +1,7 @@
 import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { ok } from "../support/cli.ts";
 import { readIfAny, useCluster } from "../support/cluster.ts";
 import { EVERYWHERE, documents, manifest } from "../support/manifests.ts";
 import { temporaryFolder } from "../support/temporary.ts";
@@ -304,6 +305,15 @@ test("a TaskBook and files too large for one store request arrive whole", async 
     true,
     true,
   ]);
+});
+
+test("a Component whose Service is mistyped is pointed out", async () => {
+  const input = documents(
+    manifest("Service", "hello", {}),
+    manifest("Component", "hello-1", { service: "helo", version: "1", command: ["true"] }),
+  );
+  const { stderr } = await ok(cluster.tend(["plan", "-f", "-"], { input }));
+  expect(stderr).toContain('the Service "helo", which does not exist; did you mean "hello"?');
 });
 
 test("a target that names what does not exist is pointed out", async () => {
