@@ -18,6 +18,8 @@ export const FunctionKind = defineKind({
   name: "Function",
   scope: "namespaced",
   filesIn: "source",
+  // These hold a developer's secrets, which would be stored unencrypted.
+  leavesOut: /\/\.env(\.[^/]*)?$/,
   summary: "Source code that answers requests. It is built, and runs only while it is called.",
   example: `
     apiVersion: v1alpha

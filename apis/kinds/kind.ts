@@ -12,6 +12,8 @@ export interface Kind<Spec = unknown> extends Documented {
   stepsIn?: string;
   /** The field of its spec that lists the files and folders which travel with it. */
   filesIn?: string;
+  /** The paths among those files that stay behind. */
+  leavesOut?: RegExp;
   /** Describes each field of the status that daemons give it. */
   status?: Record<string, string>;
 }

@@ -36,13 +36,13 @@ export class FileCollector {
 
   /** For a kind that lists its files. They keep the paths that it gives, wherever they are found. */
   collectListed(object: TendObject, folder: string): Record<string, string> | undefined {
-    const { filesIn } = kindNamed(object.kind);
+    const { filesIn, leavesOut } = kindNamed(object.kind);
     const list = filesIn === undefined ? undefined : sourcedSpec(object).get(filesIn);
     if (!list) return undefined;
     return gathered(object, () => {
       const files = new Map<string, string>();
       const entries = Array.isArray(list.value) ? list.items() : [list];
-      const paths = new Map(entries.flatMap((entry) => filesListed(folder, entry)));
+      const paths = new Map(entries.flatMap((entry) => filesListed(folder, entry, leavesOut)));
       let bytes = 0;
       for (const [file, path] of paths) {
         bytes += statSync(path).size;
@@ -136,11 +136,15 @@ function gathered(object: TendObject, gather: () => Map<string, string>): Record
 }
 
 /** Each with where it is on this machine. An entry that is no such path is left to the schema. */
-function filesListed(root: string, entry: Sourced): [file: string, path: string][] {
+function filesListed(
+  root: string,
+  entry: Sourced,
+  leftOut?: RegExp,
+): [file: string, path: string][] {
   const listed = listedPath(textOf(entry.value) ?? "");
   if (listed === undefined) return [];
   for (const base of [root, join(root, "files")]) {
-    const files = filesUnder(base, listed);
+    const files = filesUnder(base, listed).filter((file) => !leftOut?.test(file));
     if (files.length > 0) return files.map((file) => [file, join(base, file)]);
   }
   throw new Problem({

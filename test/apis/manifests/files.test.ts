@@ -91,3 +91,13 @@ test("a role travels whole, with what it names, and its folders hold no manifest
   expect(objects.map(({ metadata }) => metadata.name)).toEqual(["all", "web", "site"]);
   expect(Object.keys(objects[2].files ?? {})).toEqual(Object.keys(taken).sort());
 });
+
+test("a Function's folder travels without its .env files", async () => {
+  const names = [".env", ".env.local", "lib/.env", ".envoy", "index.js"];
+  const folder = temporaryFolder({
+    ...Object.fromEntries(names.map((name) => [`app/${name}`, ""])),
+    "app.yaml": manifest("Function", "app", { runtime: "node", source: "app" }),
+  });
+  const { objects } = await loadManifests([join(folder, "app.yaml")]);
+  expect(Object.keys(objects[0].files ?? {})).toEqual(["app/.envoy", "app/index.js"]);
+});
