@@ -47,6 +47,7 @@ export const waitFor = defineAction({
     match_groups: "The groups of `match`.",
   },
   subject: ["path", "port", "delay"],
+  showSubject: (subject, key) => (key === "delay" ? formatDuration(Number(subject)) : subject),
   parameters: PARAMETERS,
   exclusive: [["port", "path"]],
   needs: [{ anyOf: ["port", "path", "delay"] }],

@@ -24,6 +24,9 @@ const HEADERS: Partial<Record<number, Record<string, string>>> = {
   503: { "retry-after": "1" },
 };
 
+/** A remedy that advises one of these names the request that does the same instead. */
+const READING_COMMAND = /"tend (?:get (?=[a-z]+s\b)|(?=status"|whoami"))([a-z]+)(?: -A)?"/g;
+
 /** It is a problem as the rest of tend prints one, too, so `message` repeats `detail`. */
 export interface ProblemDocument extends ProblemData {
   type: string;
@@ -33,7 +36,8 @@ export interface ProblemDocument extends ProblemData {
 }
 
 export function problemDocument(problem: Problem, status = statusOf(problem)): ProblemDocument {
-  const { code, message, remedy } = problem;
+  const { code, message } = problem;
+  const remedy = problem.remedy.replace(READING_COMMAND, "GET /api/v1/$1");
   const title = STATUS_CODES[status] ?? "";
   return { type: "about:blank", title, status, detail: message, code, message, remedy };
 }

@@ -48,7 +48,7 @@ interface Definition<Parameters extends Shape> extends Signature<Parameters>, Do
   /** The first of these parameters that is given labels a step that has no name. */
   subject: string[];
   /** Leaves out of that label what must not be shown, such as the password in a URL. */
-  showSubject?(subject: string): string;
+  showSubject?(subject: string, parameter?: string): string;
   /** The parameter that bare text stands for, as in `command: uptime`. */
   shorthand?: string;
   /**

@@ -61,13 +61,13 @@ export function labelOf(step: Step, context: StepContext, options: LabelOptions)
 
   const { module, parameters } = body;
   if (label) return withItem(module.name);
-  const withSubject = (text = ""): string =>
-    oneLine(`${module.name} ${module.showSubject?.(text) ?? text}`);
+  const withSubject = (text = "", key?: string): string =>
+    oneLine(`${module.name} ${module.showSubject?.(text, key) ?? text}`);
   for (const key of isSecret ? [] : module.subject) {
     const subject = rendered(() => parameters.renderOne(key, context));
     if (subject === undefined) continue;
     if (Array.isArray(subject)) return withSubject(joinWords(subject.map(String)));
-    return withSubject(typeof subject === "number" ? String(subject) : textOf(subject));
+    return withSubject(typeof subject === "number" ? String(subject) : textOf(subject), key);
   }
   const subject = written.closest([module.name, ...module.subject.slice(0, 1)]);
   return withSubject(textOf(subject.value));

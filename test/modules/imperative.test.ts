@@ -58,4 +58,5 @@ test("find goes by size, and looks under what it leaves out if told so", async (
     ),
   );
   expect(logsOf(report)).toEqual(["2"]);
+  expect(report.steps[1].name).toBe("waitFor 1ms");
 });

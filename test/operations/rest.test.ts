@@ -149,6 +149,11 @@ describe("reading", () => {
     ["/nodes?continue=bm9uc2Vuc2U", 410, /afresh/],
     ["/nodes?watch=true&resourceVersion=1", 410, /afresh/],
     ["/nodes/n11", 404, /n1/],
+    [
+      "/namespaces/default/taskbooks/none",
+      404,
+      /^See what there is with GET \/api\/v1\/taskbooks\.$/,
+    ],
     ["/nodes/%zz", 404, /./],
     ["/namespaces/nowhere/variables", 404, /./],
     ["/namespaces/default/nodes", 404, /URL/],

@@ -14,7 +14,8 @@ export function unfitness(address: string): Problem | undefined {
     return new Problem({
       code: "Refused",
       message: `its address is ${address}, so it has no host of its own to set up`,
-      remedy: 'Give it a real address, or try Networks with "tend dev up --isolated".',
+      remedy:
+        'Give it a real address. On one machine, run "tend dev down --purge", and as root "tend dev up --isolated".',
     });
   }
   if (process.geteuid?.() === 0) return undefined;
