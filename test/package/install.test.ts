@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { launch, ok, ROOT, type Invocation } from "../support/cli.ts";
 import { loopbackAddress, readIfAny } from "../support/cluster.ts";
+import { condaEnvironment } from "../support/conda.ts";
 import { effort } from "../support/effort.ts";
 import { etcdBinary } from "../support/etcd.ts";
 import { makeFolder, removeFolder, temporaryFolder } from "../support/temporary.ts";
@@ -62,22 +63,27 @@ describe("npm start, on a fresh clone,", () => {
   });
 });
 
-async function expectItWorks(tend: string) {
+/** `PATH` decides which Node runs it. */
+async function expectItWorks(program: string, PATH = process.env.PATH) {
   const cwd = temporaryFolder();
+  const env = { PATH, TEND_ETCD: await etcdBinary() };
+  const tend = async (...args: string[]) => {
+    const { stdout, stderr } = await run(program, args, { cwd, env });
+    expect(stderr).toBe("");
+    return stdout;
+  };
   const apply = ["apply", "-f", join(clone, "examples", "hello"), "--var", `root=${cwd}`];
-  await run(tend, [...apply, "--local", "--state-dir", "state"], { cwd });
+  await tend(...apply, "--local", "--state-dir", "state");
   expect(readIfAny(join(cwd, "local", "site.conf"))).toContain("Hello from local");
-  await run(tend, ["check", join(clone, "examples", "web-server")], { cwd });
+  await tend("check", join(clone, "examples", "web-server"));
 
-  onTestFinished(async () => void (await run(tend, ["dev", "down"], { cwd })));
-  await run(tend, ["dev", "up", "--address", loopbackAddress()], {
-    cwd,
-    env: { TEND_ETCD: await etcdBinary() },
-  });
-  await run(tend, apply, { cwd });
+  onTestFinished(async () => void (await tend("dev", "down")));
+  await tend("dev", "up", "--address", loopbackAddress());
+  await tend(...apply);
   expect(readIfAny(join(cwd, "n3", "site.conf"))).toContain("Hello from n3");
-  const { url } = JSON.parse((await run(tend, ["ui", "-o", "json"], { cwd })).stdout);
+  const { url } = JSON.parse(await tend("ui", "-o", "json"));
   expect((await fetch(new URL("app.js", url))).headers.get("content-type")).toMatch(/javascript/);
+  expect(readFileSync(join(cwd, ".tend/nodes/n1/daemon.log"), "utf8")).not.toMatch(/\(node:\d+\)/);
   return cwd;
 }
 
@@ -85,7 +91,8 @@ function emptyProject() {
   return temporaryFolder({ "package.json": '{"private": true, "type": "module"}' });
 }
 
-test("the tarball works, with its library, its types and its .proto files", async () => {
+test("the tarball works, on Node 24 too, with its library, types and .proto files", async () => {
+  const fetching = condaEnvironment("nodejs=24");
   await run("npm", ["pack", "--pack-destination", base], { cwd: clone });
   const project = emptyProject();
   const tarball = readdirSync(base).find((name) => name.endsWith(".tgz"))!;
@@ -96,7 +103,11 @@ test("the tarball works, with its library, its types and its .proto files", asyn
     true,
   );
   expect(existsSync(join(installed, "dist", "types", "client", "index.d.ts"))).toBe(true);
-  const cwd = await expectItWorks(join(project, "node_modules", ".bin", "tend"));
+  const tend = join(project, "node_modules", ".bin", "tend");
+  const cwd = await expectItWorks(tend);
+  const PATH = `${join(await fetching, "bin")}:${process.env.PATH}`;
+  expect((await run("node", ["--version"], { env: { PATH } })).stdout).toMatch(/^v24\./);
+  await expectItWorks(tend, PATH);
 
   const program = `import { Client, readConfig } from "tend";
     const client = new Client(readConfig());
