@@ -10,7 +10,7 @@ import type { NetworkTables } from "../apis/network-tables.ts";
 import type { Reference, TendObject } from "../apis/object.ts";
 import { hasCode } from "../apis/problem.ts";
 import type { Pause, Restraints, Slot } from "../apis/restraints.ts";
-import { nodeDriftFromMessage } from "../apis/rpc/drift.ts";
+import { driftByNode } from "../apis/rpc/drift.ts";
 import { explanationFromMessage } from "../apis/rpc/explanations.ts";
 import { objectFromMessage, objectToMessage, type ObjectMessage } from "../apis/rpc/objects.ts";
 import type { Labels } from "../apis/selector.ts";
@@ -264,16 +264,22 @@ export class Client {
   }
 
   /** By node: what is not as its TaskBooks left it. Without a namespace, in all of them. */
-  async drift(query: {
+  drift(query: {
     namespace?: string;
     taskBook?: string;
     nodes?: string[];
   }): Promise<Record<string, NodeDrift>> {
-    const answers = new Map<string, NodeDrift>();
-    for await (const message of this.connection.stream(Drift.method.list, () => query)) {
-      answers.set(message.node, nodeDriftFromMessage(message));
-    }
-    return Object.fromEntries([...answers].sort(([a], [b]) => (a < b ? -1 : 1)));
+    return driftByNode(this.connection.stream(Drift.method.list, () => query));
+  }
+
+  /** Has nodes stop tracking a TaskBook's orphans, or those with these ids. Gives them by node. */
+  forget(request: {
+    namespace?: string;
+    taskBook: string;
+    ids?: string[];
+    nodes?: string[];
+  }): Promise<Record<string, NodeDrift>> {
+    return driftByNode(this.connection.stream(Drift.method.forget, () => request));
   }
 
   /** The subnets, hosts and services of one Network, or of all. */

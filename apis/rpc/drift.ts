@@ -18,6 +18,14 @@ export function nodeDriftFromMessage({ items, problem }: wire.NodeDrift): NodeDr
   };
 }
 
+export async function driftByNode(
+  messages: AsyncIterable<wire.NodeDrift>,
+): Promise<Record<string, NodeDrift>> {
+  const answers = new Map<string, NodeDrift>();
+  for await (const message of messages) answers.set(message.node, nodeDriftFromMessage(message));
+  return Object.fromEntries([...answers].sort(([a], [b]) => (a < b ? -1 : 1)));
+}
+
 export function driftListing(answers: [node: string, answer: NodeDrift][]): DriftListing {
   return {
     items: answers.flatMap(([node, { items }]) => items.map((it) => ({ node, ...it }))),

@@ -21,6 +21,7 @@ export const SECTIONS: Record<string, Record<string, Loader>> = {
     retry: () => import("./retry.ts"),
     revert: () => import("./revert.ts"),
     drift: () => import("./drift.ts"),
+    forget: () => import("./forget.ts"),
     pause: () => import("./pause.ts"),
     resume: () => import("./resume.ts"),
     release: () => import("./release.ts"),

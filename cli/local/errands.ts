@@ -4,9 +4,11 @@ import { Config } from "../../apis/kinds/config.ts";
 import { generatedName, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
+import { lockFolder } from "../../daemon/home/lock.ts";
 import { splitId } from "../../daemon/runs/run-records.ts";
 import { listDrift, type DriftQuery } from "../../engine/drift/listing.ts";
 import { Estate } from "../../engine/ownership/estate.ts";
+import { forgetOrphans, type Forgetting } from "../../engine/ownership/forgetting.ts";
 import { bookIdOf } from "../../engine/ownership/model.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { LocalOptions, NamespacedOptions } from "../options.ts";
@@ -58,6 +60,21 @@ export async function driftLocally(
     requireRecords(estate, [bookIdOf({ namespace, name })]);
   }
   return { [NODE]: await listDrift(estate, query, { signal: new AbortController().signal }) };
+}
+
+export async function forgetLocally(
+  request: Forgetting,
+  options: LocalOptions,
+): Promise<Record<string, NodeDrift>> {
+  const stateFolder = localFolder(options);
+  const unlock = await lockFolder(stateFolder);
+  try {
+    const estate = new Estate({ modules: MODULES, stateFolder });
+    requireRecords(estate, [bookIdOf({ namespace: request.namespace, name: request.taskBook })]);
+    return { [NODE]: forgetOrphans(estate, request) };
+  } finally {
+    unlock();
+  }
 }
 
 function requireRecords({ records }: Estate, taskBooks: string[]): void {

@@ -104,6 +104,11 @@ const OPERATING: Entry[] = [
   rule(Files.method.findMissing, "operator", { ...LARGE, needs: anywhere }),
   rule(Files.method.upload, "operator", { ...LARGE, needs: anywhere }),
   rule(Variables.method.explain, "operator", { needs: inItsNamespace("operator") }),
+  rule(Drift.method.forget, "operator", {
+    needs: inItsNamespace("operator"),
+    audit: ({ namespace, taskBook: name, ids }) =>
+      deedOn("forget", "TaskBook", { namespace, name }, ids.join(" ")),
+  }),
   rule(Runs.method.cancel, "operator", {
     needs: inItsNamespace("operator"),
     audit: (run) => deedOn("cancel", "Run", run),

@@ -156,10 +156,12 @@ export class Agent {
       log,
     });
     this.steward.order({ paused: this.standing.pausedTaskBooks });
+    const floor = new Floor();
     this.answerer = new Answerer({
       ...inquiries,
       connection: this.connection,
       steward: this.steward,
+      floor,
       serving: this.serving,
       home,
       factsThread: newThread(),
@@ -175,7 +177,7 @@ export class Agent {
       spokesman,
       stateFolder: home.engineSettings.stateFolder,
       stragglers: new Stragglers(join(home.engineSettings.stateFolder, "commands")),
-      floor: new Floor(),
+      floor,
       fetchFactsFor,
       describe: () => this.description.update(),
       log,

@@ -1,7 +1,9 @@
+import type { NodeDrift } from "../../apis/drift.ts";
 import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { asProblem, messageOf, Problem } from "../../apis/problem.ts";
 import type { Connection } from "../../client/connection.ts";
 import { readLog } from "../../engine/log/reading.ts";
+import type { Forgetting } from "../../engine/ownership/forgetting.ts";
 import { checkUp } from "../doctor/checkup.ts";
 import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
@@ -9,6 +11,7 @@ import { ChannelPool } from "../runs/channel-pool.ts";
 import type { Question } from "../runs/questions.ts";
 import { parseRecord } from "../state/records.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
+import type { Floor } from "./floor.ts";
 import { withSecrets } from "./secrets.ts";
 import type { Serving } from "./services/serving.ts";
 import type { Spokesman } from "./spokesman.ts";
@@ -16,6 +19,8 @@ import type { Steward } from "./steward.ts";
 
 const DELIVERY_TIMEOUT_MS = 10_000;
 const MOST_UNANSWERED = 100;
+/** Less than the asker's patience, so that nothing is forgotten after it has given up. */
+const LATEST_FORGETTING_MS = 60_000;
 
 export interface AnswererParts {
   home: Home;
@@ -26,6 +31,7 @@ export interface AnswererParts {
   fetchFacts: FetchFacts;
   spokesman: Spokesman;
   steward: Steward;
+  floor: Floor;
   serving: Serving;
   log: Log;
 }
@@ -82,6 +88,19 @@ export class Answerer {
     return this.answerTo(text, signal).finally(() => (this.unanswered -= 1));
   }
 
+  private forget(request: Forgetting): Promise<NodeDrift> {
+    const { steward, floor, inquiryThread } = this.parts;
+    const askedAt = performance.now();
+    return steward.standAside(`${request.namespace}/${request.taskBook}`, () =>
+      floor.holding(() => {
+        if (performance.now() - askedAt < LATEST_FORGETTING_MS)
+          return inquiryThread.forget(request);
+        const message = "the node was busy with a run";
+        throw new Problem({ code: "Timeout", message, remedy: "Try again when that has ended." });
+      }),
+    );
+  }
+
   private async answerTo(text: string, signal: AbortSignal): Promise<string> {
     const { factsThread, inquiryThread, fetchFacts, steward, home } = this.parts;
     const question = parseRecord<Question>(text);
@@ -99,6 +118,8 @@ export class Answerer {
         return JSON.stringify(
           await inquiryThread.drift({ ...question, pauses: steward.backingOff }),
         );
+      case "forget":
+        return JSON.stringify(await this.forget(question));
       case "log":
         return JSON.stringify(await readLog(home.engineSettings.stateFolder, question, signal));
       case "checkup":

@@ -9,6 +9,7 @@ import type { Verdict } from "../../engine/delegation/messages.ts";
 import type { Rendering } from "../../engine/descriptions.ts";
 import type { Orders } from "../../engine/drift/keeper.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
+import type { Forgetting } from "../../engine/ownership/forgetting.ts";
 import type { News } from "../../engine/drift/news.ts";
 import type { DepartureJob, JobResult, Observation } from "../../engine/job.ts";
 import type { Judgement } from "../../engine/sifting.ts";
@@ -115,6 +116,7 @@ export interface Answers {
   depart: NodeReport;
   provision: NodeReport;
   drift: NodeDrift;
+  forget: NodeDrift;
   keep: undefined;
   probe: Sighting;
   lookOut: undefined;
@@ -141,6 +143,7 @@ export type Request =
   | ({ kind: "depart" } & DepartureRequest)
   | ({ kind: "provision" } & ProvisionRequest)
   | ({ kind: "drift" } & DriftQuery)
+  | ({ kind: "forget" } & Forgetting)
   | ({ kind: "probe" } & ProbeRequest)
   /** Lasts until it is aborted. */
   | { kind: "lookOut"; posts: Posts }

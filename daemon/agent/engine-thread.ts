@@ -6,6 +6,7 @@ import { formatDuration } from "../../apis/schema/units.ts";
 import { pause } from "../../apis/waiting.ts";
 import type { Watchers } from "../../engine/beacons/witness.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
+import type { Forgetting } from "../../engine/ownership/forgetting.ts";
 import { endTree } from "../../engine/process/tree.ts";
 import type { Background } from "../../engine/run/options.ts";
 import type { Visit } from "../delegation/reception.ts";
@@ -113,6 +114,10 @@ export class EngineThread {
 
   provision(request: messages.ProvisionRequest): Promise<messages.Answers["provision"]> {
     return this.ask({ kind: "provision", ...request });
+  }
+
+  forget(request: Forgetting): Promise<messages.Answers["forget"]> {
+    return this.ask({ ...request, kind: "forget" });
   }
 
   drift(query: DriftQuery): Promise<messages.Answers["drift"]> {

@@ -17,6 +17,7 @@ import { checkObjects, unknownTags } from "../../engine/check.ts";
 import { serve } from "../../engine/delegation/guest.ts";
 import { renderDescriptions } from "../../engine/descriptions.ts";
 import { listDrift } from "../../engine/drift/listing.ts";
+import { forgetOrphans } from "../../engine/ownership/forgetting.ts";
 import { Engine, type RunOptions } from "../../engine/engine.ts";
 import { sharedFact } from "../../engine/facts/sharing.ts";
 import { inputsOf, taskBookOf } from "../../engine/from-objects.ts";
@@ -126,6 +127,8 @@ async function answerTo(request: messages.Request): Promise<messages.Answers[typ
       return provision(engine, node, request, { signal: aborter.signal, onProcess });
     case "drift":
       return listDrift(engine.estate, request, readOptions());
+    case "forget":
+      return forgetOrphans(engine.estate, request);
     case "probe":
       return look(request);
     case "lookOut":

@@ -3,6 +3,7 @@ import type { NodeDrift } from "../../apis/drift.ts";
 import { Drift } from "../../apis/generated/tend/v1alpha/drift_pb.ts";
 import { Agents } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Node } from "../../apis/kinds/node.ts";
+import { DEFAULT_NAMESPACE } from "../../apis/object.ts";
 import { asProblem } from "../../apis/problem.ts";
 import { missingNamespace, notFound } from "../objects/admission.ts";
 import { leaveOf } from "../runs/assignments.ts";
@@ -22,20 +23,33 @@ export function driftRoutes(state: State, questions: Questions): Route[] {
     }
   };
 
+  async function* askAll(
+    request: { namespace: string; nodes: string[] },
+    question: Question,
+    signal: AbortSignal,
+  ): AsyncGenerator<NodeDrift & { node: string }> {
+    await state.sync();
+    const problem = request.namespace && missingNamespace(state.world, request.namespace);
+    if (problem) throw problem;
+    const nodes = nodesAmong(state, request.nodes);
+    while (nodes.length > 0) {
+      const answers = nodes
+        .splice(0, ASKED_AT_ONCE)
+        .map(async (node) => ({ node, ...(await ask(node, question, signal)) }));
+      for (const answer of answers) yield await answer;
+    }
+  }
+
   return [
-    streaming(Drift.method.list, async function* (request, { signal }) {
-      await state.sync();
-      const problem = request.namespace && missingNamespace(state.world, request.namespace);
-      if (problem) throw problem;
-      const nodes = nodesAmong(state, request.nodes);
+    streaming(Drift.method.list, (request, { signal }) => {
       const [namespace, taskBook] = [request.namespace || undefined, request.taskBook || undefined];
-      while (nodes.length > 0) {
-        const answers = nodes.splice(0, ASKED_AT_ONCE).map(async (node) => ({
-          node,
-          ...(await ask(node, { kind: "drift", namespace, taskBook }, signal)),
-        }));
-        for (const answer of answers) yield await answer;
-      }
+      return askAll(request, { kind: "drift", namespace, taskBook }, signal);
+    }),
+
+    streaming(Drift.method.forget, (request, { signal }) => {
+      const { taskBook, ids } = request;
+      const namespace = request.namespace || DEFAULT_NAMESPACE;
+      return askAll(request, { kind: "forget", namespace, taskBook, ids }, signal);
     }),
 
     unary(Agents.method.leave, ({ taskBook }, { caller }) => leaveOf(state, taskBook, caller.name)),

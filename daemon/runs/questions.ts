@@ -8,6 +8,7 @@ import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { DriftQuery } from "../../engine/drift/listing.ts";
+import type { Forgetting } from "../../engine/ownership/forgetting.ts";
 import type { LogQuery } from "../../engine/log/reading.ts";
 import type { InquiryRequest } from "../agent/engine-messages.ts";
 import type { Invocation } from "../ingress/orders.ts";
@@ -22,6 +23,7 @@ const PATIENCE_MS = {
   fact: 45_000,
   inquiry: 90_000,
   drift: 90_000,
+  forget: 90_000,
   log: 8000,
   checkup: 8000,
   output: 8000,
@@ -42,6 +44,7 @@ export type Question =
   | { kind: "checkup"; endpoints: string[] }
   | ({ kind: "inquiry" } & InquiryRequest)
   | ({ kind: "drift" } & DriftQuery)
+  | ({ kind: "forget" } & Forgetting)
   | ({ kind: "log" } & LogQuery)
   | ({ kind: "output" } & OutputQuery)
   /** Answered once the node goes by the entry that has this digest. */

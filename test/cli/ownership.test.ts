@@ -46,6 +46,22 @@ test("drift lists hand edits and orphans, and only the first set its exit status
   expect((await ok(local(["drift", "--exit-code"]))).stdout).toMatch(/^local +site +orphan/m);
 });
 
+test("an orphan that is forgotten stays, and is neither listed nor pruned", async () => {
+  const { path, local, apply } = site();
+  const [kept, forgotten, pruned] = ["kept", "forgotten", "pruned"].map((it) => `${path}-${it}`);
+  const steps = [kept, forgotten, pruned].map((it) => ({ file: { path: it, content: "a" } }));
+  await apply(steps);
+  await apply(steps.slice(0, 1));
+
+  expect((await local(["forget", "site", kept])).status).toBe(2);
+  expect((await ok(local(["forget", "site", forgotten]))).stdout).toBe(
+    `local site forgot ${forgotten}\n`,
+  );
+  const pruning = manifest("TaskBook", "site", { steps: [], prune: "steps" });
+  expect((await ok(local(["apply", "-f", "-"], pruning))).stdout).not.toContain("orphan");
+  expect([kept, forgotten, pruned].map(readIfAny)).toEqual([undefined, "a", undefined]);
+});
+
 test("deleting a TaskBook that says prune: all undoes it", async () => {
   const { path, local, apply, steps } = site({ prune: "all" });
   await apply(steps);

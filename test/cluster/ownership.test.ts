@@ -137,6 +137,10 @@ test("a node that leaves the target lists orphans, or with prune: all undoes its
   await expect.poll(() => [read("n2"), read("n2.log")]).toEqual([undefined, "a\na\n"]);
   await ok(tend(["delete", "taskbook", "web"]));
   await expect.poll(() => ["n1", "n3"].map(read)).toEqual([undefined, "a"]);
+
+  const forgotten = await json("forget", "web");
+  expect(forgotten).toMatchObject({ items: [{ node: "n3", step: "conf" }], problems: [] });
+  expect([(await json("drift")).items, read("n3")]).toEqual([[], "a"]);
 });
 
 test("a second TaskBook that wants something else fails, unless the first gives it up", async () => {

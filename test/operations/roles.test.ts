@@ -44,7 +44,7 @@ const EXPECTED = {
     "Objects/Get Objects/List Objects/Watch Runs/Follow Runs/Logs Drift Services/ReadOutput Services/CountRequests Functions/ReadBuildLog TofuStates/List Environments/Attend Catalog",
   [`neighbour ${SHOP_OPERATORS}`]: "Files",
   [SHOP_OPERATORS]:
-    "Objects Runs Automation Variables Repositories Secrets/Rotate Services Functions Environments",
+    "Objects Runs Drift/Forget Automation Variables Repositories Secrets/Rotate Services Functions Environments",
   "admin ADMIN": "TofuStates",
   "VIEWER OPERATOR ADMIN": "Doctor Audit Networks Authorities/Describe",
   "OPERATOR ADMIN": "Runs/Release Services/Drain",

@@ -7,7 +7,7 @@ import { effort } from "./effort.ts";
 
 const ONLY_CALLING =
   `apply audit backup ca cancel delete deploy describe doctor drain drift emit events
-  exec explain function get invite label logs network pause plan release resume retry revert rollback
+  exec explain forget function get invite label logs network pause plan release resume retry revert rollback
   run secret status sync token user wait whoami`.split(/\s+/);
 const IS_ALLOWED = effort(Boolean(process.env["TEND_TEST_RESIDENTS"]), false);
 const DEADLINE_MS = 600_000;
