@@ -1,29 +1,14 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isDeepStrictEqual } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { stringify } from "yaml";
-import { withPlainLines } from "../../../apis/manifests/text.ts";
 import { readOrdinaryYaml } from "../../../apis/manifests/yaml-ordinary.ts";
 import { readAnyYaml } from "../../../apis/manifests/yaml.ts";
-import { encodeValue } from "../../../apis/values/codec.ts";
 import { ROOT } from "../../support/cli.ts";
 import { effort } from "../../support/effort.ts";
 import { SEEDED } from "../arbitraries.ts";
-
-/** Fails if the library reads the text in any other way. Says whether the ordinary reader took it. */
-function isReadAlike(text: string) {
-  const documents = readOrdinaryYaml(withPlainLines(text), "f");
-  if (!documents) return false;
-  // Maps compare equal in any order, but their encodings do not.
-  const [ours, theirs] = [{ documents, problems: [] }, readAnyYaml(text, "f")].map((read) => ({
-    ...read,
-    encoded: read.documents.map(({ value }) => encodeValue(value)),
-  }));
-  if (!isDeepStrictEqual(ours, theirs)) expect(ours).toStrictEqual(theirs);
-  return true;
-}
+import { isReadAlike } from "./read-alike.ts";
 
 /** The share of the texts that the ordinary reader took. */
 function shareReadAlike(texts: fc.Arbitrary<string>, usualRuns: number) {
