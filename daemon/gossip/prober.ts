@@ -5,9 +5,16 @@ import type { Send } from "./message.ts";
 import type { Random } from "./random.ts";
 import type { Pace } from "./timing.ts";
 
-/** The share of the probe interval given to each attempt. All but the first ask for help. */
-const ATTEMPT_SHARES = [0.3, 0.3, 0.4];
-const HELPERS = 3;
+/**
+ * Each has a share of the probe interval. A false suspicion costs every node some 40 packets, so
+ * their rate would make traffic grow with the cluster. The last attempt, which few probes of a live
+ * member come to, makes them rare.
+ */
+const ATTEMPTS = [
+  { share: 0.3, helpers: 0 },
+  { share: 0.3, helpers: 3 },
+  { share: 0.4, helpers: 8 },
+];
 const MAX_RELAYS = 64;
 /** About how many pings a member that is gone gets in an interval, from the whole cluster. */
 const SEARCHES_PER_GONE = 2;
@@ -113,23 +120,23 @@ export class Prober {
   }
 
   private attempt(probe: Probe, nowMs: number): void {
-    const share = ATTEMPT_SHARES[probe.attempts];
-    if (share === undefined) {
+    const attempt = ATTEMPTS[probe.attempts++];
+    if (!attempt) {
       this.fail(probe, nowMs);
       return;
     }
     // Counted from now, so that a late timer never shortens the wait for an answer.
-    probe.dueMs = nowMs + share * this.pace.probeMs;
+    probe.dueMs = nowMs + attempt.share * this.pace.probeMs;
     this.ping(probe.target, probe.sequence);
-    if (probe.attempts++ > 0) this.askForHelp(probe);
+    if (attempt.helpers > 0) this.askForHelp(probe, attempt.helpers);
   }
 
-  private askForHelp(probe: Probe): void {
+  private askForHelp(probe: Probe, count: number): void {
     const { target, sequence } = probe;
     const helpers = this.membership.roster
-      .someLive(HELPERS * 2)
+      .someLive(count * 2)
       .filter(({ name, health }) => health === "alive" && name !== target.name)
-      .slice(0, HELPERS);
+      .slice(0, count);
     for (const helper of helpers) this.send(helper, { kind: "ping-for", sequence, target });
     if (helpers.length > 0 && probe.helpers === "unasked") probe.helpers = "silent";
   }
