@@ -1,4 +1,5 @@
 import { once, setMaxListeners } from "node:events";
+import { configureTextEncoding, getTextEncoding } from "@bufbuild/protobuf/wire";
 import { pause } from "../apis/waiting.ts";
 import { noteInheritable } from "../engine/process/descriptors.ts";
 import { Agent } from "./agent/agent.ts";
@@ -10,7 +11,7 @@ import { installedVersion } from "./installation.ts";
 import { openLog } from "./open-log.ts";
 import { ServiceManager } from "./systemd.ts";
 
-const PARTS_CHECK_MS = 500;
+const PARTS_CHECK_MS = 1000;
 /** A part is called unwell only after this long, which a start or a failover does not take. */
 const PARTS_GRACE_MS = 5000;
 
@@ -18,6 +19,8 @@ const PARTS_GRACE_MS = 5000;
 export async function runDaemon(folder: string, stop: AbortSignal): Promise<void> {
   const { home, unlock } = await Home.lock(folder);
   noteInheritable();
+  // A TextEncoder allocates for each text, which is much of the time of writing a message.
+  configureTextEncoding({ ...getTextEncoding(), encodeUtf8: (text) => Buffer.from(text) });
   const { name, port, roles } = home.settings;
   const log = openLog(name);
   const manager = new ServiceManager(log);

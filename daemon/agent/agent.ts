@@ -10,6 +10,7 @@ import { recordsFolder } from "../../engine/journal/folder.ts";
 import type { Gossip } from "../gossip/index.ts";
 import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
+import { HeldInputs } from "../runs/shared-inputs.ts";
 import { Answerer } from "./answering.ts";
 import { Beacons } from "./beacons/beacons.ts";
 import { ComputedWatcher } from "./computed-watch.ts";
@@ -170,6 +171,7 @@ export class Agent {
     const shared = {
       connection,
       contents,
+      heldInputs: new HeldInputs(),
       watcher: this.watcher,
       watchers: this.beacons,
       steward: this.steward,

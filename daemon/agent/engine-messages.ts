@@ -16,6 +16,7 @@ import type { Judgement } from "../../engine/sifting.ts";
 import type { RoleFile } from "../../apis/variables/book-layers.ts";
 import type { Visit } from "../delegation/reception.ts";
 import type { PinnedBook } from "../runs/pins.ts";
+import type { SharedInput } from "../runs/shared-inputs.ts";
 import type { Body } from "../state/records.ts";
 
 export interface ThreadSettings {
@@ -57,8 +58,9 @@ export interface RunRequest {
   isPlan: boolean;
   /** The digest of the pinned TaskBook. */
   taskBook: string;
-  /** The JSON text of the node's AssignedInputs. */
+  /** The JSON text of the node's AssignedInputs, but for the fields that are in `shared`. */
   inputs: string;
+  shared: SharedInput[];
   stepTimeoutMs: number;
   isTriggered?: boolean;
   /** Whether it is to give way while it waits for a command. */

@@ -22,6 +22,12 @@ const ABORT_GRACE_MS = 5000;
 /** How long a stopping daemon gives the step in flight. After that it is as if it were killed. */
 const SUSPEND_GRACE_MS = 10_000;
 const HEAP_LIMIT_MB = 2048;
+/** A thread that has been busy for a moment keeps all the room that it may have for new objects. */
+const NURSERY_MB: Partial<Record<messages.Request["kind"], number>> = {
+  run: 12,
+  keep: 3,
+  lookOut: 3,
+};
 
 /** Returns the JSON text of facts by node. */
 export type FetchFacts = (node: string, name: string | undefined) => Promise<string>;
@@ -207,7 +213,10 @@ export class EngineThread {
     return new Worker(builtFile("engine-worker.cjs"), {
       argv: [purpose],
       workerData: this.settings,
-      resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
+      resourceLimits: {
+        maxOldGenerationSizeMb: HEAP_LIMIT_MB,
+        maxYoungGenerationSizeMb: NURSERY_MB[purpose],
+      },
     });
   }
 

@@ -32,6 +32,7 @@ import { shownByRoles } from "../../engine/shown-by-roles.ts";
 import { MODULES } from "../../modules/index.ts";
 import type { AssignedInputs } from "../runs/briefing.ts";
 import { withoutSteps, type PinnedBook } from "../runs/pins.ts";
+import { ParsedInputs } from "../runs/shared-inputs.ts";
 import { isSecretRead } from "../secrets/pinned.ts";
 import { objectOf, parseRecord, type Body } from "../state/records.ts";
 import { lookOut } from "./beacons/looking-out.ts";
@@ -42,7 +43,7 @@ import { provenanceOf } from "./provenance.ts";
 import { provision } from "./provisioning.ts";
 import { CommandNote } from "./stragglers.ts";
 
-const HEARTBEAT_EVERY_MS = 1000;
+const HEARTBEAT_EVERY_MS = 10_000;
 const PROGRESS_EVERY_MS = 250;
 
 const { node, stateFolder, contentFolder } = workerData as messages.ThreadSettings;
@@ -55,6 +56,7 @@ const taskBooks = new LRUCache<string, { taskBook: TaskBook; pinned: PinnedBook 
   max: 50,
   maxSize: 4 * MiB,
 });
+const sharedInputs = new ParsedInputs();
 let aborter = new AbortController();
 const stopper = new AbortController();
 let commandNote: CommandNote | undefined;
@@ -180,7 +182,8 @@ async function runJob(
   options: RunOptions,
 ): Promise<messages.Answers["run"]> {
   const { taskBook, pinned } = loadTaskBook(request.taskBook);
-  const assigned = parseRecord<AssignedInputs>(request.inputs);
+  const own = parseRecord<AssignedInputs>(request.inputs);
+  const assigned = Object.assign(own, sharedInputs.fieldsOf(request.shared));
   const { tags, skipTags, isAside, isAsked, retries, series, rivals, reverts, after } = assigned;
   if (reverts) {
     const { run: name, hadChanged } = reverts;

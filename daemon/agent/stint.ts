@@ -5,13 +5,7 @@ import {
   type PendingJob,
 } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { asProblem, type ProblemData } from "../../apis/problem.ts";
-import {
-  countsOf,
-  noSteps,
-  type NodeReport,
-  type Progress,
-  type StepCounts,
-} from "../../apis/report.ts";
+import { countsOf, noSteps, type NodeReport } from "../../apis/report.ts";
 import { nodeReportToMessage } from "../../apis/rpc/reports.ts";
 import type { Connection } from "../../client/connection.ts";
 import type { Watchers } from "../../engine/beacons/witness.ts";
@@ -19,12 +13,14 @@ import type { Read } from "../../engine/job.ts";
 import type { Background } from "../../engine/run/options.ts";
 import { salvageStatesOf } from "../../engine/states/handing-in.ts";
 import type { Log } from "../log.ts";
+import type { HeldInputs, SharedInput } from "../runs/shared-inputs.ts";
 import type { ComputedWatcher } from "./computed-watch.ts";
 import type { ContentFolder } from "./content-folder.ts";
 import type { Answers } from "./engine-messages.ts";
 import type { EngineThread, FetchFacts } from "./engine-thread.ts";
 import type { Floor, Turn } from "./floor.ts";
 import type { Herald } from "./herald.ts";
+import { ProgressReporter } from "./progress-reporter.ts";
 import type { Spokesman } from "./spokesman.ts";
 import type { Steward } from "./steward.ts";
 import type { Stragglers } from "./stragglers.ts";
@@ -44,6 +40,7 @@ export interface StintParts {
   connection: Connection;
   engine: EngineThread;
   contents: ContentFolder;
+  heldInputs: HeldInputs;
   watcher: ComputedWatcher;
   steward: Steward;
   herald: Herald;
@@ -67,7 +64,6 @@ export class Stint {
   private readonly parts: StintParts;
   private readonly onGiveWay: (() => void) | undefined;
   private readonly cancellation = new AbortController();
-  private latestProgress: { job: string; counts: StepCounts; step: string } | undefined;
 
   /** Without `onGiveWay` there is no room in the background. */
   constructor(job: PendingJob, parts: StintParts, onGiveWay: (() => void) | undefined) {
@@ -85,13 +81,14 @@ export class Stint {
   async work(stopping: AbortSignal): Promise<void> {
     const { id: job, isPlan } = this.job;
     const { connection, stragglers, log } = this.parts;
-    const claim = { job, attempt: randomUUID() };
+    const { held, complete } = this.parts.heldInputs.lend();
+    const claim = { job, attempt: randomUUID(), held };
     const { outcome } = await connection.call(Agents.method.claim, claim, PATIENCE_MS);
     if (outcome.case === undefined) return;
 
     const result: Result =
       outcome.case === "assignment"
-        ? await this.execute(job, outcome.value, stopping)
+        ? await this.execute(outcome.value, complete(outcome.value.shared), stopping)
         : await this.recollect(outcome.value, CUT_OFF);
     const { report, reads } = result;
     if (!isPlan && report.status !== "succeeded") await this.salvageStates(job);
@@ -135,19 +132,21 @@ export class Stint {
   }
 
   private async execute(
-    job: string,
-    { run, journalKey, taskBook, subject, inputs, stepTimeoutMs, isTriggered }: Assignment,
+    assignment: Assignment,
+    shared: SharedInput[],
     stopping: AbortSignal,
   ): Promise<Result> {
     const { connection, contents, engine, steward, spokesman, stragglers } = this.parts;
-    const { isPlan } = this.job;
+    const { run, journalKey, taskBook, subject, inputs, stepTimeoutMs, isTriggered } = assignment;
+    const { id: job, isPlan } = this.job;
+    const reporter = new ProgressReporter(connection, job, assignment.progressWaitMs);
     const fetch = async (digest: string): Promise<Uint8Array> =>
       (await connection.call(Agents.method.fetch, { job, digest }, PATIENCE_MS)).content;
     const perform = (turn?: Turn): Promise<Result> =>
       engine.run(
-        { run, journalKey, isPlan, taskBook, inputs, stepTimeoutMs, isTriggered },
+        { run, journalKey, isPlan, taskBook, inputs, shared, stepTimeoutMs, isTriggered },
         {
-          onProgress: (progress) => this.sendProgress(job, progress),
+          onProgress: (progress) => reporter.send(progress),
           fetchFacts: this.parts.fetchFactsFor(job),
           ask: (plea) => spokesman.ask(plea, { job }, turn),
           background: turn && this.backgroundOf(turn),
@@ -167,6 +166,8 @@ export class Stint {
       const problem = asProblem(error).toData();
       const result = await this.recollect(journalKey, problem);
       return { ...result, report: { ...result.report, status: "failed", problem } };
+    } finally {
+      reporter.stop();
     }
   }
 
@@ -192,22 +193,6 @@ export class Stint {
       return (await this.parts.engine.interrupted(journalKey)) ?? { report: failure(problem) };
     } catch (error) {
       return { report: failure(asProblem(error).toData()) };
-    }
-  }
-
-  /** When the peer is slow, only the latest progress waits its turn. */
-  private sendProgress(job: string, progress: Progress): void {
-    const isSending = this.latestProgress !== undefined;
-    this.latestProgress = { job, counts: countsOf(progress), step: progress.step };
-    if (!isSending) void this.drainProgress();
-  }
-
-  private async drainProgress(): Promise<void> {
-    while (this.latestProgress) {
-      const report = this.latestProgress;
-      const sending = this.parts.connection.call(Agents.method.reportProgress, report, 0);
-      await sending.catch(() => undefined);
-      if (this.latestProgress === report) this.latestProgress = undefined;
     }
   }
 }

@@ -10,9 +10,10 @@ import { revisit } from "../runs/applied.ts";
 import { Dispatcher } from "../runs/dispatch.ts";
 import { PinReader } from "../runs/jobs.ts";
 import type { Noticeboard } from "../runs/noticeboard.ts";
-import type { ProgressHub } from "../runs/progress.ts";
+import { progressWaitMs, type ProgressHub } from "../runs/progress.ts";
 import { storeReport } from "../runs/reporting.ts";
 import { runId, splitId } from "../runs/run-records.ts";
+import { withoutHeld } from "../runs/shared-inputs.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
 import type { NodeRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
@@ -50,14 +51,13 @@ export function agentRoutes(
       isCurrent: await revisit(state, { id: job, taskBook, node: caller.name, hasChanged }),
     })),
 
-    unary(Agents.method.claim, async ({ job: id, attempt }, { caller }) => {
+    unary(Agents.method.claim, async ({ job: id, attempt, held }, { caller }) => {
       const claim = await dispatcher.claim(id, caller.name, attempt);
       if (claim.kind === "over") return {};
       if (claim.kind === "interrupted")
         return { outcome: { case: "interrupted" as const, value: claim.journalKey } };
 
       const { book: taskBook, stepTimeoutMs } = claim.job;
-      const inputs = JSON.stringify(claim.inputs);
       const run = state.cache.objects.get(runId(id));
       const value = {
         run: splitId(id).name,
@@ -66,7 +66,9 @@ export function agentRoutes(
         taskBook,
         stepTimeoutMs,
         isTriggered: run && specIn(Run, run).reason === "triggered",
-        inputs,
+        inputs: JSON.stringify(claim.briefing.own),
+        shared: withoutHeld(claim.briefing.shared, held),
+        progressWaitMs: progressWaitMs(claim.job.nodes.length),
       };
       return { outcome: { case: "assignment" as const, value } };
     }),

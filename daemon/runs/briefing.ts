@@ -12,6 +12,7 @@ import { batchOf } from "./gates.ts";
 import { targetsOf, type PinReader } from "./jobs.ts";
 import type { PinnedInputs } from "./pins.ts";
 import { splitId } from "./run-records.ts";
+import { sharedInputsOf, type SharedInput } from "./shared-inputs.ts";
 
 export interface AssignedInputs
   extends
@@ -33,23 +34,29 @@ export interface AssignedInputs
   reverts?: { run: string; hadChanged: boolean };
 }
 
+/** Together they make the node's AssignedInputs. */
+export interface Briefing {
+  own: Omit<AssignedInputs, "nodes" | "groups" | "batch">;
+  shared: SharedInput[];
+}
+
 export async function briefingOf(
   state: State,
   { pins, secrets }: { pins: PinReader; secrets: SecretStore },
   { id, job, node }: { id: string; job: JobRecord; node: string },
-): Promise<AssignedInputs> {
+): Promise<Briefing> {
   const { vars, tags, skipTags, isAside, isAsked, retries, series, reverts: run } = job;
   const { namespace } = splitId(id);
-  const own = `${namespace}/${job.taskBook}`;
+  const self = `${namespace}/${job.taskBook}`;
   const renewed = new Map(series?.renewed);
   const settled = settledOn(state, node);
 
   const due = async (): Promise<Body[]> => {
     if (!series) {
-      const others = assignedTo(state.world, node).filter((it) => idOfBook(it) !== own);
+      const others = assignedTo(state.world, node).filter((it) => idOfBook(it) !== self);
       return others.filter((it) => !settled.includes(idOfBook(it))).map(({ body }) => body);
     }
-    const later = series.renewed.slice([...renewed.keys()].indexOf(own) + 1);
+    const later = series.renewed.slice([...renewed.keys()].indexOf(self) + 1);
     return Promise.all(later.map(([, book]) => pins.book({ book })));
   };
   const isHere = (name: string): boolean => {
@@ -62,8 +69,8 @@ export async function briefingOf(
   const inputs = await pins.inputs(job);
   // A plan has the Secrets that its apply would leave, which need not exist yet.
   const today = job.isPlan ? undefined : state.world;
-  return {
-    ...inputs.visibleTo(node),
+  const own = {
+    variables: inputs.visibleTo(node).variables,
     secretViews: await viewsFor(secrets, { namespace, node, inputs, today }),
     vars,
     event: job.event,
@@ -77,8 +84,8 @@ export async function briefingOf(
     series: series?.id,
     rivals: settled.filter((taskBook) => !renewed.has(taskBook)),
     after: job.after?.filter(isHere).map((name) => `${namespace}/${name}`),
-    batch: batchOf(job, node),
     successors: prunes ? successorsAmong(await due()) : undefined,
     reverts: run === undefined ? undefined : { run, hadChanged: !!reverted?.changed },
   };
+  return { own, shared: sharedInputsOf(inputs.pinned, batchOf(job, node)) };
 }

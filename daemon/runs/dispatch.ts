@@ -5,7 +5,7 @@ import type { SecretStore } from "../secrets/secret-store.ts";
 import type { JobRecord } from "../state/records.ts";
 import type { Amendment, State } from "../state/state.ts";
 import { recordApplied } from "./applied.ts";
-import { briefingOf, type AssignedInputs } from "./briefing.ts";
+import { briefingOf, type Briefing } from "./briefing.ts";
 import { isWorthResuming } from "./claims.ts";
 import { isOwed } from "./gates.ts";
 import type { PinReader } from "./jobs.ts";
@@ -14,7 +14,7 @@ import { stamp } from "./timing.ts";
 import { closedWindow } from "./window.ts";
 
 export type Claim =
-  | { kind: "granted"; job: JobRecord; journalKey: string; inputs: AssignedInputs }
+  | { kind: "granted"; job: JobRecord; journalKey: string; briefing: Briefing }
   | { kind: "interrupted"; journalKey: string }
   | { kind: "over" };
 
@@ -71,8 +71,8 @@ export class Dispatcher {
         return { guards, operations, result: { kind: "over" } };
       }
 
-      const inputs = await briefingOf(state, { pins, secrets }, { id, job, node });
-      const result = { kind: "granted", job, journalKey, inputs } as const;
+      const briefing = await briefingOf(state, { pins, secrets }, { id, job, node });
+      const result = { kind: "granted", job, journalKey, briefing } as const;
       if (isResumed) return { result };
 
       // Until the node reports, it counts as having failed, and as having read everything.

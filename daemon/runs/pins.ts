@@ -65,8 +65,7 @@ const specDigests = new WeakMap<Body, string>();
 /** All that the TaskBooks of one namespace can read from the cluster, at one moment. */
 export class NamespaceInputs {
   readonly pinned: PinnedInputs;
-  readonly fleet: Fleet;
-  private readonly nodesByName: Map<string, FleetNode>;
+  private knownFleet: Fleet | undefined;
   private knownBytes: Buffer | undefined;
   /** For each name, the Variables that give it, each with the digest of its value. */
   private knownGivers: Map<string, [PinnedVariable, string][]> | undefined;
@@ -74,8 +73,6 @@ export class NamespaceInputs {
 
   constructor(pinned: PinnedInputs) {
     this.pinned = pinned;
-    this.fleet = Fleet.withMembers(pinned.nodes, pinned.groups);
-    this.nodesByName = new Map(pinned.nodes.map((node) => [node.name, node]));
   }
 
   static of(world: World, namespace: string): NamespaceInputs {
@@ -84,6 +81,10 @@ export class NamespaceInputs {
     const inputs = known.get(namespace) ?? new NamespaceInputs(pinInputs(world, namespace));
     known.set(namespace, inputs);
     return inputs;
+  }
+
+  get fleet(): Fleet {
+    return (this.knownFleet ??= Fleet.withMembers(this.pinned.nodes, this.pinned.groups));
   }
 
   get bytes(): Buffer {
@@ -96,7 +97,7 @@ export class NamespaceInputs {
   }
 
   nodeNamed(name: string): FleetNode | undefined {
-    return this.nodesByName.get(name);
+    return this.fleet.named(name);
   }
 
   /** Leaves out the Variables that are meant for other nodes, and the Secrets, which no node can open. */
@@ -142,13 +143,13 @@ export class NamespaceInputs {
       );
     }
     if (read === "nodeLabels") return this.digestOnce(read, () => JSON.stringify(nodes));
-    if (read === "zone") return this.nodesByName.get(node)?.zone;
+    if (read === "zone") return this.fleet.named(node)?.zone;
     if (read === "memberships") {
       return [...this.fleet.groups].flatMap(([group, members]) =>
         members.has(node) ? [group] : [],
       );
     }
-    const labels = Object.entries(this.nodesByName.get(node)?.labels ?? {});
+    const labels = Object.entries(this.fleet.named(node)?.labels ?? {});
     return read === "labels" ? labels : labels.find(([key]) => key === name);
   }
 
@@ -165,7 +166,7 @@ export class NamespaceInputs {
   }
 
   private rank(variable: PinnedVariable, name: string): Rank | undefined {
-    const node = this.nodesByName.get(name);
+    const node = this.fleet.named(name);
     const { kind = Variable.name } = variable;
     return node && rankOn(node, this.fleet, kind, specIn(Variable, variable));
   }

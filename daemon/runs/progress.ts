@@ -8,6 +8,12 @@ import { ChannelPool } from "./channel-pool.ts";
 /** Runs that are over sooner than this are not worth a connection to the other peers. */
 const RELAY_AFTER_MS = 500;
 const IDLE_CHECK_MS = 60_000;
+/** From all the nodes of one job together. */
+const REPORTS_PER_SECOND = 50;
+
+export function progressWaitMs(nodes: number): number {
+  return (1000 * nodes) / REPORTS_PER_SECOND;
+}
 
 type Listener = (report: ProgressReport) => void;
 

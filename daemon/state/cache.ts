@@ -120,7 +120,11 @@ export class Cache extends Tables {
   private publish(batches: DecodedBatch[]): void {
     this.history.trim();
     const published = batches.flatMap((batch) => this.apply(batch));
-    for (const { table, id } of published) table.announce(id);
+    // A large set writes the head with each of its parts, and many who hear of that look at all objects.
+    const lastHead = published.findLast(({ table }) => table === this.head);
+    for (const change of published) {
+      if (change.table !== this.head || change === lastHead) change.table.announce(change.id);
+    }
   }
 
   private apply({ revision, changes, isListing }: DecodedBatch): DecodedChange[] {
