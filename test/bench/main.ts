@@ -8,11 +8,15 @@ import { measureFleet, measureHost } from "./converge.ts";
 import { measureDashboard } from "./dashboard.ts";
 import { measureBarrier, measureExec, measureWrites } from "./fleet.ts";
 import { measureFlood } from "./flood.ts";
+import { measureGossip } from "./gossip.ts";
+import { measureIdle } from "./idle.ts";
+import { measureObjects } from "./objects.ts";
 import { measurePush, measureTrigger } from "./reacting.ts";
 import { reportRendering } from "./rendering.ts";
 import { measureRepair } from "./repair.ts";
 import { measureScaling } from "./scaling.ts";
 import { obtainSshd } from "./sshd.ts";
+import { measureThousand } from "./thousand.ts";
 
 /** Each fetches the peer that it needs, and returns what measures. */
 const BENCHMARKS: Record<string, () => () => unknown> = {
@@ -33,6 +37,10 @@ const BENCHMARKS: Record<string, () => () => unknown> = {
   trigger: () => measureTrigger,
   flood: () => measureFlood,
   dashboard: () => measureDashboard,
+  thousand: () => measureThousand,
+  objects: () => measureObjects,
+  idle: () => measureIdle,
+  gossip: () => measureGossip,
 };
 
 const [asked, all] = [process.argv.slice(2), Object.keys(BENCHMARKS)];
