@@ -1,6 +1,7 @@
 // What a control peer asks of all ingress or DNS nodes at once.
 import { digestOf } from "../../apis/digest.ts";
 import type { Role } from "../../apis/kinds/node.ts";
+import { withinTime } from "../../apis/waiting.ts";
 import type { Leadership } from "../controllers/controller.ts";
 import type { Question } from "../runs/questions.ts";
 import { rolesOf } from "./entries.ts";
@@ -18,14 +19,15 @@ export async function canvass(
   roles: Role[],
   question: Question,
 ): Promise<[node: string, answer: string][]> {
-  const signal = AbortSignal.any([term.signal, AbortSignal.timeout(PATIENCE_MS)]);
-  const answers = await Promise.allSettled(
-    world.fleet.nodes
-      .filter(({ name }) => gossip.member(name)?.health === "alive")
-      .filter(({ name }) => rolesOf(world, name).some((role) => roles.includes(role)))
-      .map(async ({ name }): Promise<[string, string]> => {
+  const asked = world.fleet.nodes
+    .filter(({ name }) => gossip.member(name)?.health === "alive")
+    .filter(({ name }) => rolesOf(world, name).some((role) => roles.includes(role)));
+  const answers = await withinTime(PATIENCE_MS, term.signal, (signal) =>
+    Promise.allSettled(
+      asked.map(async ({ name }): Promise<[string, string]> => {
         return [name, await peer.questions.ask(name, question, signal)];
       }),
+    ),
   );
   return answers.flatMap((it) => (it.status === "fulfilled" ? [it.value] : []));
 }
