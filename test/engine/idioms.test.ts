@@ -243,8 +243,8 @@ describe("an undefined name", () => {
     ["group_names", "that is node.groups."],
     ["groups['all']", "that is nodes | list."],
     ["ansible_managed", "define the variable"],
-    ["ansible_user", "`tend explain ansible_user --node NODE`"],
-    ["port", "`tend explain port --node NODE`"],
+    ["ansible_user", '"tend explain ansible_user --node NODE"'],
+    ["port", '"tend explain port --node NODE"'],
   ])("%s has a remedy", async (name, remedy) => {
     expect((await failure(`steps: [{log: "{{ ${name} }}"}]`))?.remedy).toContain(remedy);
   });

@@ -40,7 +40,7 @@ function remedyForVariable(name: string, known: string[]): string {
     guess === undefined
       ? `Define it, or give it a fallback: ${name} | default(...).`
       : `Did you mean "${guess}"?`;
-  return `${advice} \`tend explain ${name} --node NODE\` shows Variables that do not reach the node.`;
+  return `${advice} "tend explain ${name} --node NODE" shows Variables that do not reach the node.`;
 }
 
 export function undefinedBecause(message: string, at?: Location): Undefined {
