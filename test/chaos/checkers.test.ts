@@ -64,6 +64,9 @@ const GOOD: Undated[] = [
   fault("starve", "n1", 0),
   fault("freeze", "n2", 0),
   { kind: "death", node: "n2", at: 5000 },
+  { kind: "output", source: "the Event before a silence", text: "", at: 6000 },
+  { kind: "death", node: "n2", at: 70_000 },
+  { kind: "output", source: "the Event after it", text: "", at: 70_000 },
   { kind: "state", subject: "the file", wanted: "1", found: "1" },
   { kind: "end", settlingMs: 0 },
 ];

@@ -1,6 +1,7 @@
 // What an operator does meanwhile: reads the Events, and frees the slots that failed nodes keep.
 import { readFileSync } from "node:fs";
 import { encodeValue } from "../../../apis/values/codec.ts";
+import { EVENT_SOURCE } from "../checkers/liveness.ts";
 import { readDiary } from "../host/diary.ts";
 import { NODES, PEERS } from "../testbed.ts";
 import { observe } from "./watching.ts";
@@ -13,7 +14,7 @@ export async function oversight({ testbed, history, api, closing }: Stage): Prom
   observe(api, { kind: "Event", allNamespaces: true }, closing, ({ metadata: { name }, spec }) => {
     if (noted.has(name)) return;
     noted.add(name);
-    history.add({ kind: "output", source: `the Event ${name}`, text: encodeValue(spec) });
+    history.add({ kind: "output", source: `${EVENT_SOURCE} ${name}`, text: encodeValue(spec) });
     if (spec.get("type") === "node/dead")
       history.add({ kind: "death", node: `${spec.get("node")}` });
   });
