@@ -16,7 +16,7 @@ async function setUp() {
   const commit = async (it: Transaction) => (await store.commit(it)).committed;
   const together = async (all: Transaction[]) => {
     const verdicts = await commitTogether(all, commit);
-    return Promise.all(all.map((it) => verdicts.get(it)));
+    return Promise.all(all.map((it) => verdicts.get(it)!));
   };
   const revisions = async () =>
     new Set((await store.list("k/")).entries.map(({ modRevision }) => modRevision)).size;
