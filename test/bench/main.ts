@@ -17,6 +17,7 @@ import { measureRepair } from "./repair.ts";
 import { measureScaling } from "./scaling.ts";
 import { obtainSshd } from "./sshd.ts";
 import { measureThousand } from "./thousand.ts";
+import { measureStartUp } from "./startup.ts";
 
 /** Each fetches the peer that it needs, and returns what measures. */
 const BENCHMARKS: Record<string, () => () => unknown> = {
@@ -31,6 +32,7 @@ const BENCHMARKS: Record<string, () => () => unknown> = {
   scaling: () => measureScaling,
   rendering: () => reportRendering,
   exec: () => measureExec.bind(null, obtainSshd()),
+  startup: () => measureStartUp,
   barrier: () => measureBarrier,
   writes: () => measureWrites,
   push: () => measurePush,
