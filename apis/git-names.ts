@@ -1,6 +1,4 @@
-// What git may be given by a manifest: URLs, refs and paths.
-import { posix } from "node:path";
-import { because, matching, parsedText, text, type Schema } from "./schema/fields.ts";
+// What git's URLs mean, and how its commits are shown.
 
 export type Transport = "ssh" | "https" | "http" | "file";
 
@@ -8,9 +6,6 @@ const WITH_SCHEME =
   /^(ssh|https?):\/\/(?:([^/]*)@)?(\w[\w.-]*|\[[\da-f:.]+\])(?::\d+)?\/[^\s?#]*$/i;
 const LIKE_SCP = /^(?:\w[\w.-]*@)?(?:\w[\w.-]*|\[[\da-f:.]+\]):(?![:-]|\/\/)[^\s@]+$/i;
 const LOCAL = /^(?:file:\/\/)?\/\P{Cc}*$/u;
-/** An HTTP URL's user is as often a token as a name. */
-const WITH_CREDENTIALS = /^(?:https?:\/\/.*@|\w+:\/\/[^/]*(?::|%3a)[^/]*@)/i;
-const REF = /^(?!.*(?:\.\.|\/[./]|\.lock(?:\/|$)|[./]$))\w[\w./+=,#@-]{0,254}$/;
 
 export function transportOf(url: string): Transport | undefined {
   if (LOCAL.test(url)) return "file";
@@ -24,38 +19,6 @@ export function transportOf(url: string): Transport | undefined {
 export function isExposed(url: string): boolean {
   const host = WITH_SCHEME.exec(url)?.[3] ?? "";
   return transportOf(url) === "http" && !/^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(host);
-}
-
-/** Its problems never repeat the URL, which may hold a password. */
-export function gitUrl(): Schema<string> {
-  return text()
-    .refine(
-      (url) => !WITH_CREDENTIALS.test(url),
-      because(
-        "the URL holds credentials, which everyone who reads the Repository would see",
-        'Put "username" and "password" in a Secret, and name that as "secret".',
-      ),
-    )
-    .refine(
-      (url) => WITH_CREDENTIALS.test(url) || transportOf(url) !== undefined,
-      because(
-        "this is not the URL of a git repository",
-        "Write it like ssh://git@host/infra.git, https://host/infra.git or /srv/git/infra.git.",
-      ),
-    );
-}
-
-export function gitRef(): Schema<string> {
-  return matching(REF, "a branch, tag or commit", "Write it out, like main, v1.2 or 4f2a9c1.");
-}
-
-/** From the top of the repository, with no `.` or `..` in it. The top itself is `.`. */
-export function gitPath(): Schema<string> {
-  const remedy = 'Write it out from the top of the repository, with no "..", like sites/shop.';
-  return parsedText("a path in the repository", remedy, (given) => {
-    const path = posix.normalize(`./${given}`).replace(/\/$/, "");
-    return /^\.\.(?:\/|$)|[<>{\p{Cc}]/u.test(path) ? undefined : path;
-  });
 }
 
 export function shortCommit(commit: string): string {

@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 // Starts the bundled program.
+const { spareAddressPattern } = require("./built-ins.cjs");
 const BUNDLES = require("./bundles.json");
 const { loadBundle } = require("./bytecode.cjs");
 const { tuneForShortLife } = require("./short-life.cjs");
+
+spareAddressPattern(require("node:net"));
 
 const args = process.argv.slice(2);
 const command = /^[a-z]{1,12}$/.test(args[0] ?? "") ? args[0] : "other";

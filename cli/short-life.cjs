@@ -2,10 +2,8 @@
 // processor time on set-up code that never runs again. Later versions wait longer by themselves.
 const IS_EAGER = process.versions.v8.startsWith("11.3.");
 
-const USUAL =
-  "--ticks-before-optimization=3 --max-bytecode-size-for-early-opt=81 --regexp-tier-up-ticks=1";
-const PATIENT =
-  "--ticks-before-optimization=20 --max-bytecode-size-for-early-opt=0 --regexp-tier-up-ticks=50";
+const USUAL = "--ticks-before-optimization=3 --max-bytecode-size-for-early-opt=81";
+const PATIENT = "--ticks-before-optimization=20 --max-bytecode-size-for-early-opt=0";
 
 /**
  * Gives the `require` to go on with. V8 takes bytecode only under the flags that it was made with,

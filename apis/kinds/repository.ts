@@ -1,4 +1,4 @@
-import { gitPath, gitRef, gitUrl } from "../git-names.ts";
+import { gitPath, gitRef, gitUrl } from "../schema/git.ts";
 import type { ProblemData } from "../problem.ts";
 import { because, duration, fields, flag, matching, oneOrMany } from "../schema/fields.ts";
 import { defineKind, type SpecOf } from "./kind.ts";

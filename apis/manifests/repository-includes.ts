@@ -1,7 +1,7 @@
 // Steps that are included from a Repository travel among a TaskBook's files, as the standard
 // TaskBooks do, under a root such as `<git:infra@v1.2:roles/web>/`. So a run pins them as it pins any file.
 import { posix } from "node:path";
-import { gitPath, gitRef } from "../git-names.ts";
+import { gitPath, gitRef } from "../schema/git.ts";
 import { objectName } from "../kinds/metadata.ts";
 import { fields, type Fields } from "../schema/fields.ts";
 

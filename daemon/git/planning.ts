@@ -1,5 +1,5 @@
 // What a Repository would do if a ref were merged into the one that it follows.
-import { gitRef } from "../../apis/git-names.ts";
+import { gitRef } from "../../apis/schema/git.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { describeReference, referenceTo, type Reference } from "../../apis/object.ts";
 import { throwIfAny } from "../../apis/problem.ts";

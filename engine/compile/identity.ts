@@ -1,4 +1,5 @@
 import { encodeValue } from "../../apis/values/codec.ts";
+import { isMap, type Value } from "../../apis/values/value.ts";
 import { isInclusion, type Step } from "./model.ts";
 
 /** What a step does and to what, as written. */
@@ -6,8 +7,20 @@ export function subjectOf({ body, written }: Pick<Step, "body" | "written">): [s
   const key = body.type === "module" ? body.module.name : body.type;
   const own = body.type === "role" ? ["name"] : [];
   const subject = body.type === "module" ? body.module.subject.slice(0, 1) : own;
-  const named = key === "steps" ? written.get("loop") : written.closest([key, ...subject]);
-  return [key, encodeValue(named?.value ?? null)];
+  const named =
+    key === "steps" ? written.get("loop")?.value : closestIn(written.value, [key, ...subject]);
+  return [key, encodeValue(named ?? null)];
+}
+
+/** As `Sourced.closest`, but with no places, which every step of every run would pay for. */
+function closestIn(whole: Value, keys: string[]): Value {
+  let closest = whole;
+  for (const key of keys) {
+    const part = isMap(closest) ? closest.get(key) : undefined;
+    if (part === undefined) break;
+    closest = part;
+  }
+  return closest;
 }
 
 /**

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { gitPath, gitRef, gitUrl, transportOf } from "../../apis/git-names.ts";
+import { transportOf } from "../../apis/git-names.ts";
+import { gitPath, gitRef, gitUrl } from "../../apis/schema/git.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
 import { placeOfInclude, shownIncludedPath } from "../../apis/manifests/repository-includes.ts";
 
