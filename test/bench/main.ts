@@ -16,8 +16,8 @@ import { reportRendering } from "./rendering.ts";
 import { measureRepair } from "./repair.ts";
 import { measureScaling } from "./scaling.ts";
 import { obtainSshd } from "./sshd.ts";
-import { measureThousand } from "./thousand.ts";
 import { measureStartUp } from "./startup.ts";
+import { measureThousand } from "./thousand.ts";
 
 /** Each fetches the peer that it needs, and returns what measures. */
 const BENCHMARKS: Record<string, () => () => unknown> = {
