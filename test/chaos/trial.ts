@@ -77,5 +77,6 @@ async function perform(terms: Terms, stage: Stage, interruption: AbortSignal) {
     history.add({ kind: "state", ...state });
   const settlingMs = Date.now() - healedAt;
   for (const workload of workloads) await workload.conclude?.();
-  history.add({ kind: "end", settlingMs });
+  // Otherwise a run that was cut short would pass for one of its full length.
+  if (!interruption.aborted) history.add({ kind: "end", settlingMs });
 }
