@@ -66,7 +66,7 @@ async function perform(terms: Terms, stage: Stage, interruption: AbortSignal) {
 
   const nemesis = new Nemesis(testbed, history, () => leader);
   const work = [
-    ...workloads.map((workload) => workload.drive?.(over.signal)),
+    ...workloads.map(async (workload) => workload.drive?.(over.signal)),
     ...scheduleOf(terms.seed, NODES, totalMs).map((lane) => nemesis.follow(lane, over.signal)),
   ];
   Promise.all(work).catch(() => over.abort());
