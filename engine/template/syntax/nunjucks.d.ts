@@ -8,6 +8,7 @@ declare module "nunjucks/src/parser.js" {
     protected nextToken(): Token | null;
     protected peekToken(): Token | null;
     protected skip(type: string): boolean;
+    protected expect(type: string): Token;
     protected skipValue(type: string, value: string): boolean;
     protected skipSymbol(name: string): boolean;
     protected fail(message: string, lineno?: number, colno?: number): never;

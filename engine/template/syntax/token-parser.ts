@@ -42,6 +42,12 @@ export class TokenParser extends nunjucks.Parser<Token, Expr, Statement, Body> {
     return this.skipValue("operator", operator);
   }
 
+  /** nunjucks' own takes a wrong token before it complains, even the one that ends the tag. */
+  protected override expect(type: string): Token {
+    const token = this.next;
+    return this.skip(type) ? token : this.expected(type === "symbol" ? "a name" : type);
+  }
+
   protected expectOperator(operator: string): void {
     if (!this.skipOperator(operator)) this.expected(`"${operator}"`);
   }

@@ -19,6 +19,7 @@ describe("when compiling", () => {
     ["a {{ x", '1:3: "{{" is never closed'],
     ["${#list[@]}", '1:2: "{#" is never closed'],
     ["{{ }}", '1:4: expected an expression, found "}}"'],
+    ["{{ x | a.}}", '1:10: expected a name, found "}}"'],
     ["{{ f(1 }}", '1:8: expected "," or ")", found "}}"'],
     ["{{ 'a }}", "1:4: this quote is never closed"],
     ["{{ “a” }}", '1:4: unexpected character "“". Use straight quotes'],
