@@ -77,17 +77,15 @@ export function listPage(cache: Cache, filter: Filter, pageSize: number, pageTok
   const [version, lastId = ""] = Buffer.from(pageToken, "base64url").toString().split(" ");
   const revision = version ? revisionOf(cache, version) : cache.revision;
   const resourceVersion = versionAt(cache, revision);
-  const remaining = snapshotsAt(cache, filter, revision)
-    .filter(({ object }) => object.id > lastId)
-    .sort((a, b) => compareText(a.object.id, b.object.id));
+  const most = Math.min(pageSize || LARGEST_PAGE, LARGEST_PAGE);
+  // One more than fits says that there is a next page.
+  const remaining = snapshotsAt(cache, filter, revision, { after: lastId, most: most + 1 });
 
   let characters = 0;
-  const page = remaining
-    .slice(0, Math.min(pageSize || LARGEST_PAGE, LARGEST_PAGE))
-    .filter(({ object, status }, index) => {
-      characters += object.value.body.spec.length + JSON.stringify(status?.value ?? "").length;
-      return index === 0 || characters <= PAGE_CHARACTERS;
-    });
+  const page = remaining.slice(0, most).filter(({ object, status }, index) => {
+    characters += object.value.body.spec.length + JSON.stringify(status?.value ?? "").length;
+    return index === 0 || characters <= PAGE_CHARACTERS;
+  });
   const next =
     page.length < remaining.length ? `${resourceVersion} ${page.at(-1)?.object.id ?? ""}` : "";
   return {
@@ -97,12 +95,24 @@ export function listPage(cache: Cache, filter: Filter, pageSize: number, pageTok
   };
 }
 
-/** Takes the cache as it is, and undoes what has happened since. */
-function snapshotsAt(cache: Cache, filter: Filter, revision: number): Snapshot[] {
-  const rows = cache.objects.rows(`${filter.kind}/`);
-  const snapshots = new Map(rows.map(({ id }) => [id, cache.snapshot(id)]));
-  for (const { id, before } of eventsAfter(cache, revision).reverse()) snapshots.set(id, before);
-  return [...snapshots.values()].filter((snapshot) => filter.matches(snapshot));
+/** In the order of their ids. Takes the cache as it is, and undoes what has happened since. */
+function snapshotsAt(
+  cache: Cache,
+  filter: Filter,
+  revision: number,
+  { after, most }: { after: string; most: number },
+): Snapshot[] {
+  const since = eventsAfter(cache, revision).reverse();
+  const undone = new Map(since.map(({ id, before }) => [id, before]));
+  const present = cache.objects.rows(`${filter.kind}/`).map(({ id }) => id);
+  const ids = [...present.filter((id) => !undone.has(id)), ...undone.keys()];
+
+  const snapshots: Snapshot[] = [];
+  for (const id of ids.filter((it) => it > after).sort(compareText)) {
+    const snapshot = undone.has(id) ? undone.get(id) : cache.snapshot(id);
+    if (filter.matches(snapshot) && snapshots.push(snapshot) === most) break;
+  }
+  return snapshots;
 }
 
 export function eventsAfter(cache: Cache, revision: number): ObjectEvent[] {

@@ -9,7 +9,7 @@ const FOR_HOSTS = ["network", "patching", "web-server"];
 /** These need a cluster, so test/automation, test/environments, test/functions and test/services run them. */
 const FOR_CLUSTERS = ["environment", "functions", "site", "two-zones"];
 const OTHERS = readdirSync(join(ROOT, "examples")).filter(
-  (name) => ![...FOR_HOSTS, ...FOR_CLUSTERS].includes(name),
+  (name) => !["README.md", ...FOR_HOSTS, ...FOR_CLUSTERS].includes(name),
 );
 
 // Each of these keeps what it makes under the variable `root`.
