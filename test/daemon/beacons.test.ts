@@ -1,5 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Examiner } from "../../daemon/agent/beacons/examiner.ts";
+import { Sentry } from "../../daemon/agent/beacons/sentry.ts";
 import { judge } from "../../daemon/agent/beacons/verdicts.ts";
 import { ThreadPool } from "../../daemon/agent/thread-pool.ts";
 import { Allowance } from "../../daemon/access/allowance.ts";
@@ -54,6 +55,23 @@ test("a look that is stuck gets no second thread until its own is gone", async (
   release({ kind: "checked" });
   await vi.advanceTimersByTimeAsync(0);
   expect(await look("hung")).toEqual({ kind: "checked" });
+});
+
+test("a slow first check makes a Beacon ready, and a thread that is slow to start does not", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  let start;
+  const probe = (_, { onProgress }) => new Promise(() => (start = onProgress));
+  const examiner = new Examiner({ pool: new ThreadPool([{ isStarted: true, probe }]) });
+  const posting = { uuid: "b", generation: 1, timeoutMs: 60_000, everyMs: 60_000 };
+  const sentry = new Sentry({ posting }, undefined, { examiner, onChange: () => undefined });
+  void sentry.run(new AbortController().signal);
+
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(sentry.standing).toBeUndefined();
+  start();
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(sentry.standing).toMatchObject({ generation: 1 });
 });
 
 test("an allowance has a burst, refills, and is each caller's own", () => {

@@ -41,7 +41,13 @@ export class Examiner {
     this.parts = parts;
   }
 
-  look(id: string, request: ProbeRequest, cancel: AbortSignal): Promise<Sighting | "stuck"> {
+  /** `onStart` is told when a thread has been found, and the check itself begins. */
+  look(
+    id: string,
+    request: ProbeRequest,
+    cancel: AbortSignal,
+    onStart?: () => void,
+  ): Promise<Sighting | "stuck"> {
     if (this.stuck.has(id)) return Promise.resolve("stuck");
     return new Promise((resolve) => {
       let timer: NodeJS.Timeout | undefined;
@@ -50,6 +56,7 @@ export class Examiner {
         resolve("stuck");
       };
       const onProgress = (): void => {
+        onStart?.();
         timer = setTimeout(giveUp, Math.min(request.timeoutMs + STUCK_AFTER_MS, 2 ** 31 - 1));
       };
       const services = { fetchFacts: this.fetchFacts, ask: this.ask, onProgress, cancel };

@@ -111,8 +111,10 @@ export class Sentry {
     const { signal: cancel } = (this.look = new AbortController());
     const { mends, settle } = this.mends.account();
     const request = { beacon, inputs, timeoutMs, mends, baseline: this.verdict.memory.baseline };
-    const slow = isWatch ? undefined : setTimeout(() => this.noteStart(posting), FIRST_CHECK_MS);
-    const outcome = await this.parts.examiner.look(uuid, request, cancel);
+    let slow: NodeJS.Timeout | undefined;
+    const outcome = await this.parts.examiner.look(uuid, request, cancel, () => {
+      if (!isWatch) slow ??= setTimeout(() => this.noteStart(posting), FIRST_CHECK_MS);
+    });
     clearTimeout(slow);
     // A check that tend itself has ended says nothing about the host.
     if (stopping.aborted || cancel.aborted) return;
