@@ -70,10 +70,7 @@ export function jobsController(leadership: Leadership): Controller {
   return {
     name: "jobs",
     keys: () => cache.jobs.rows().map(({ id }) => id),
-    watch: (enqueue) => [
-      cache.jobs.subscribe(enqueue),
-      onResults(state, enqueue),
-    ],
+    watch: (enqueue) => [cache.jobs.subscribe(enqueue), onResults(state, enqueue)],
     reconcile: async (id) => {
       const job = cache.jobs.row(id);
       const awaited = job ? unfinishedNodes(cache, job) : [];

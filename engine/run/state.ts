@@ -6,12 +6,15 @@ import type { Job } from "../job.ts";
 import type { RunJournal } from "../journal/run-journal.ts";
 import type { Transcript } from "../journal/transcript.ts";
 import type { UndoLog } from "../journal/undo-log.ts";
+import type { ResourceKind } from "../module/resource.ts";
 import type { Catalog } from "../ownership/catalog.ts";
+import type { Move } from "../ownership/model.ts";
 import type { Tenure } from "../ownership/tenure.ts";
 import type { SecretReader } from "../secrets/reader.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 import type { WorkingClock } from "./clock.ts";
 import type { DiffWriter } from "./diff.ts";
+import type { Footing } from "./enact.ts";
 import type { Slot } from "./fleet/slot.ts";
 import type { Forecast } from "./forecast.ts";
 import type { Glimpses } from "./glimpses.ts";
@@ -22,8 +25,8 @@ import type { OtherFacts } from "./other-facts.ts";
 import type { Outcome } from "./outcome.ts";
 import type { Place } from "./place.ts";
 import type { Globals } from "./scope.ts";
-import type { Strides } from "./strides.ts";
 import type { Tally } from "./tally.ts";
+import type { Turn } from "./turn.ts";
 
 /** All that the steps of one run share. */
 export interface RunState {
@@ -39,7 +42,7 @@ export interface RunState {
   handlers: Handlers;
   tenure: Tenure;
   journal: RunJournal;
-  strides: Strides;
+  strides: Strider;
   glimpses: Glimpses;
   undo: UndoLog;
   forecast: Forecast;
@@ -61,6 +64,17 @@ export interface Stop {
   isReached?: boolean;
   /** Why a plan cannot tell whether the run would have stopped. */
   doubt?: string;
+}
+
+/** What steps ask of `strides.ts`. */
+export interface Strider {
+  footingFor(
+    step: { run: RunState; turn: Turn; deadline: number },
+    kind: ResourceKind,
+    moves: Move[],
+  ): Promise<Footing>;
+  /** To be told as each turn ends. */
+  advance(turn: { hasFailed: boolean }): void;
 }
 
 export interface Runner {

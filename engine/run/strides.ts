@@ -7,7 +7,7 @@ import type { Move } from "../ownership/model.ts";
 import { isSame } from "../ownership/same.ts";
 import type { Footing } from "./enact.ts";
 import { isPlain, Lookout } from "./looking-ahead.ts";
-import type { RunState } from "./state.ts";
+import type { RunState, Strider } from "./state.ts";
 import type { Turn } from "./turn.ts";
 
 /** It grows while expectations come true, and shrinks where working them out was in vain. */
@@ -21,7 +21,7 @@ interface Stride {
   turns: Move[][];
 }
 
-export class Strides {
+export class Strides implements Strider {
   private current: Stride | undefined;
   private length = LENGTH.first;
 
@@ -56,7 +56,6 @@ export class Strides {
     return { intent: { ...intent, expected }, preparation };
   }
 
-  /** To be told as each turn ends. */
   advance({ hasFailed }: { hasFailed: boolean }): void {
     const turns = this.current?.turns;
     turns?.shift();

@@ -69,7 +69,8 @@ test("no content is put into a directory before the step that makes it private",
   const seen: string[] = [];
 
   await apply(bookOf([file("a"), file("b"), closing, file("keys/new")]), {
-    onProgress: ({ step }) => step.startsWith("directory") && seen.push(...readdirSync(path("keys"))),
+    onProgress: ({ step }) =>
+      step.startsWith("directory") && seen.push(...readdirSync(path("keys"))),
   });
 
   expect(seen).toEqual(["old"]);
@@ -104,20 +105,23 @@ async function cutOff({ apply, engine, folder }: Bench, nth: number) {
   renameSync(snapshot, folder);
 }
 
-test.for([2, 3, 5, 6, 7, 8, 9])("cut off before step %i, a run resumes and reverts", async (nth) => {
-  const whole = workbench(START);
-  const expected = statuses(await whole.apply(ROW, RESUMABLE));
-  const bench = workbench(START);
-  const start = treeOf(bench.root);
-  await cutOff(bench, nth);
+test.for([2, 3, 5, 6, 7, 8, 9])(
+  "cut off before step %i, a run resumes and reverts",
+  async (nth) => {
+    const whole = workbench(START);
+    const expected = statuses(await whole.apply(ROW, RESUMABLE));
+    const bench = workbench(START);
+    const start = treeOf(bench.root);
+    await cutOff(bench, nth);
 
-  expect(statuses(await bench.apply(ROW, RESUMABLE))).toBe(expected);
+    expect(statuses(await bench.apply(ROW, RESUMABLE))).toBe(expected);
 
-  expect(treeOf(bench.root)).toEqual(treeOf(whole.root));
-  expect(bench.read("../reloads")).toBe("reload\n");
-  expect((await bench.revert("site-1")).status).toBe("succeeded");
-  expect(treeOf(bench.root)).toEqual(start);
-});
+    expect(treeOf(bench.root)).toEqual(treeOf(whole.root));
+    expect(bench.read("../reloads")).toBe("reload\n");
+    expect((await bench.revert("site-1")).status).toBe("succeeded");
+    expect(treeOf(bench.root)).toEqual(start);
+  },
+);
 
 test("a run that is not resumed names each step that it may have made, and can be reverted", async () => {
   const bench = workbench(START);
