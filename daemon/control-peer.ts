@@ -165,7 +165,7 @@ export async function startControlPeer(
       plantSeed(state, home.path(SEED_FILE), signal),
     ]);
     const election = state.checkFormat(signal).then(() =>
-      standWhileControl(state, {
+      standWhileControl(state, gossip, {
         store,
         name,
         key: LEADER_KEY,

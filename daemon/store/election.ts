@@ -24,6 +24,8 @@ export interface Campaign {
   ttlSeconds: number;
   signal: AbortSignal;
   log: Log;
+  /** How long the others get to take a vacant seat before this peer tries. */
+  deferMs?: () => number;
   /** Leads until the term's signal fires. Returning or throwing earlier resigns. */
   lead: (term: Term) => Promise<void>;
 }
@@ -52,6 +54,8 @@ async function standOnce(options: Campaign): Promise<void> {
     return;
   }
   if (holder) await unlessAborted(evict(store, holder), signal);
+  const deferMs = options.deferMs?.() ?? 0;
+  if (deferMs > 0) await pause(deferMs, signal);
 
   const askedAt = performance.now();
   const lease = await unlessAborted(store.grantLease(ttlSeconds), signal);

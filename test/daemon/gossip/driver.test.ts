@@ -5,7 +5,7 @@ import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { joinHostPort } from "../../../apis/address.ts";
 import { unseal } from "../../../daemon/gossip/cipher.ts";
-import { startGossip, type Gossip, type Member } from "../../../daemon/gossip/index.ts";
+import { Isolation, startGossip, type Gossip, type Member } from "../../../daemon/gossip/index.ts";
 import { decode } from "../../../daemon/gossip/wire.ts";
 
 const KEY = randomBytes(32);
@@ -99,6 +99,27 @@ test("a node that never answers is suspect, then dead, then forgotten", async ()
 
   a.gossip.forget("b");
   expect(a.gossip.members()).toEqual([{ ...a.peer, health: "alive", parts: {} }]);
+});
+
+test("a node that did not hear most of its peers doubts its view, also for a while after", async () => {
+  const a = await start("a");
+  const [b, c] = [await freePort(LOOPBACK), await freePort(LOOPBACK)];
+  const isolation = new Isolation(a.gossip, () => ["a", "b", "c"].map((name) => ({ name })));
+  a.gossip.tune({ probeIntervalMs: 50 });
+  a.gossip.introduce([{ name: "b", address: `${LOOPBACK}:${b}` }]);
+  await sees(a, "b", { health: "dead" });
+  expect(isolation.doubtMs).toBe(0);
+
+  a.gossip.introduce([{ name: "c", address: `${LOOPBACK}:${c}` }]);
+  await sees(a, "c", { health: "dead" });
+  expect(isolation.doubtMs).toBeGreaterThan(0);
+
+  const doubtOnReturn = new Promise((resolve) =>
+    a.gossip.subscribe(() => resolve(isolation.doubtMs)),
+  );
+  await start("b", { port: b });
+  expect(await doubtOnReturn).toBeGreaterThan(0);
+  await expect.poll(() => isolation.doubtMs).toBe(0);
 });
 
 test("nodes halfway through a change of key understand each other", async () => {

@@ -19,6 +19,18 @@ test("one leads, and hands over at shutdown without waiting out its lease", asyn
   expect(await canWrite(store, second.terms[0])).toBe(true);
 });
 
+test("a peer that defers gives up its old term to another, and leads if there is no other", async () => {
+  const store = await embeddedStore();
+  await write(store, put("leader", "a", await store.grantLease(600)));
+  const unfit = candidate(store, "a", { deferMs: () => 600_000 });
+  await expect.poll(() => read(store, "leader")).toBeUndefined();
+
+  const other = candidate(store, "b", { deferMs: () => 10 });
+
+  await expect.poll(other.isLeading).toBe(true);
+  expect(unfit.terms).toEqual([]);
+});
+
 test("a restarted peer takes over from itself, with a new fence", async () => {
   const store = await embeddedStore();
   const oldTerm = await write(store, put("leader", "a", await store.grantLease(600)));
