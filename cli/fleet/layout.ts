@@ -13,6 +13,11 @@ const LAUNCHER_TEXT = `#!/bin/sh
 exec ${ROOT}/node ${CURRENT}/dist/tend.cjs "$@"
 `;
 
+/** The main thread, which gossips, goes before other work. No thread or child inherits that. */
+export const PRIORITY = `Nice=-10
+CPUSchedulingPolicy=other
+CPUSchedulingResetOnFork=yes`;
+
 /** A control peer that joins is ready only once it has copied the store, which may take minutes. */
 export const UNIT = `[Unit]
 Description=tend
@@ -26,6 +31,7 @@ NotifyAccess=all
 ExecStart=${LAUNCHER} daemon
 Environment=HOME=/root
 KillMode=process
+${PRIORITY}
 Restart=always
 RestartSec=1
 TimeoutStartSec=12min

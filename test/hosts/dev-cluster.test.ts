@@ -38,6 +38,15 @@ test("a Node's endpoints are on loopback, and lead to that node", async () => {
   expect(stdout).toMatch(/Asked: +n2/);
 });
 
+test("the daemon's main thread goes before other work, and nothing that it starts does", async () => {
+  const daemon = "/proc/$(systemctl show --property MainPID --value tend)";
+  const nicenessOf = async (files: string) =>
+    (await cluster.host("n1").sh(`cat ${files} | sed 's/.*) //' | cut -d ' ' -f 17`)).split("\n");
+  expect(await nicenessOf(`${daemon}/stat`)).toContain("-10");
+  const all = await nicenessOf("/proc/[0-9]*/task/*/stat");
+  expect(all.filter((it) => it === "-10")).toHaveLength(1);
+});
+
 test("a host sees neither the administrator's key nor the other nodes' data", async () => {
   expect(await cluster.host("n1").sh(`ls -A ${cluster.folder}`)).toBe("");
 });
