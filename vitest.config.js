@@ -9,7 +9,7 @@ const CORE =
 /** These need no root either, but would take `npm test` past its five minutes. */
 const LONG = [
   "test/{automation,dashboard,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",
-  "test/cluster/{coordination,imported,ownership,rollouts,sharing,variables}.test.ts",
+  "test/cluster/{coordination,imported,ownership,pace,rollouts,sharing,variables}.test.ts",
   "test/cli/ansible/vault.test.ts",
   "test/manual/following.test.ts",
 ];

@@ -14,11 +14,11 @@ import { PEERS_TRAILER, RENEW_TRAILER, TRUST_TRAILER } from "../apis/rpc/method.
 import { problemOfCall } from "./errors.ts";
 import { abortableTls } from "./tls.ts";
 
+/** A frozen peer keeps its sockets open, so only pings tell it from a slow one. */
+const PING = { everyMs: 1500, timeoutMs: 3000 };
+
 const CHANNEL_OPTIONS = {
   "grpc.ssl_target_name_override": CONTROL_PEER_NAME,
-  // A frozen peer keeps its sockets open, so only pings tell it from a slow one.
-  "grpc.keepalive_time_ms": 1500,
-  "grpc.keepalive_timeout_ms": 3000,
   "grpc.max_receive_message_length": LIMITS.messageBytes,
   "grpc.max_send_message_length": LIMITS.messageBytes,
   // Failover is ours: a new channel must not inherit the backoff of an old one.
@@ -45,14 +45,18 @@ export class Channel {
   private readonly metadata = new Metadata();
   private readonly closing = new AbortController();
 
-  constructor(endpoint: string, credentials: ClientCredentials) {
+  constructor(endpoint: string, credentials: ClientCredentials, pace = 1) {
     this.endpoint = endpoint;
     this.ca = credentials.ca;
     if (credentials.token) this.metadata.set("authorization", `Bearer ${credentials.token}`);
     const tls = abortableTls(credentials, this.closing.signal);
     // A resolver takes milliseconds to set up, which every command would pay.
     const scheme = isIPv4(endpoint.split(":")[0] ?? "") ? "ipv4" : "dns";
-    this.client = new Client(`${scheme}:${endpoint}`, tls, CHANNEL_OPTIONS);
+    this.client = new Client(`${scheme}:${endpoint}`, tls, {
+      ...CHANNEL_OPTIONS,
+      "grpc.keepalive_time_ms": PING.everyMs * pace,
+      "grpc.keepalive_timeout_ms": PING.timeoutMs * pace,
+    });
   }
 
   async probe(timeoutMs: number, signal: AbortSignal): Promise<Probe> {

@@ -22,6 +22,7 @@ export async function choosePeer(
   endpoints: readonly string[],
   credentials: ClientCredentials,
   signal: AbortSignal,
+  pace = 1,
 ): Promise<Choice> {
   const channels: Channel[] = [];
   const answers: Choice[] = [];
@@ -34,16 +35,16 @@ export async function choosePeer(
 
   for (const endpoint of endpoints) {
     if (best()?.hasQuorum || signal.aborted) break;
-    const channel = new Channel(endpoint, credentials);
+    const channel = new Channel(endpoint, credentials, pace);
     channels.push(channel);
     void channel
-      .probe(PROBE_TIMEOUT_MS, race.signal)
+      .probe(PROBE_TIMEOUT_MS * pace, race.signal)
       .then((probe) => answers.push({ channel, ...probe }))
       .catch((error: unknown) => failures.push(messageOf(error)))
       .finally(() => heard.notify());
-    await heard.until(isDecided, HEAD_START_MS, signal);
+    await heard.until(isDecided, HEAD_START_MS * pace, signal);
   }
-  await heard.until(() => isDecided() || answers.length > 0, PROBE_TIMEOUT_MS, signal);
+  await heard.until(() => isDecided() || answers.length > 0, PROBE_TIMEOUT_MS * pace, signal);
   await heard.until(isDecided, HOPE_MS, signal);
 
   const choice = best();

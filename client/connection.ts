@@ -42,11 +42,25 @@ export class Connection {
   private endpoints: string[];
   private readonly dialledWith = new WeakMap<Promise<Channel>, string | undefined>();
   private current: Promise<Channel> | undefined;
+  private ownPace = 1;
 
   constructor(options: ConnectionOptions) {
     this.options = options;
     this.endpoints = [...new Set(options.endpoints)];
     setMaxListeners(0, this.closing.signal);
+  }
+
+  /** See `paceFor`. */
+  get pace(): number {
+    return this.ownPace;
+  }
+
+  /** Later calls go at this pace, and to any of the peers, so that many clients share them out. */
+  async adopt(pace: number): Promise<void> {
+    this.ownPace = pace;
+    if (this.current) await this.abandon(this.current);
+    const first = Math.floor(Math.random() * this.endpoints.length);
+    this.endpoints = [...this.endpoints.slice(first), ...this.endpoints.slice(0, first)];
   }
 
   /** Starts connecting, so that the handshake overlaps with the caller's other work. */
@@ -67,7 +81,7 @@ export class Connection {
     request: MessageInitShape<I>,
     patienceMs = CALL_PATIENCE_MS,
   ): Promise<MessageShape<O>> {
-    const outage = new Outage(patienceMs, this.closing.signal);
+    const outage = new Outage(patienceMs, this.pace, this.closing.signal);
     for (;;) {
       const attempt = this.channel();
       try {
@@ -95,13 +109,13 @@ export class Connection {
     { signal: own, patienceMs = STREAM_PATIENCE_MS }: StreamOptions = {},
   ): AsyncGenerator<MessageShape<O>> {
     const signal = own ? AbortSignal.any([own, this.closing.signal]) : this.closing.signal;
-    let outage = new Outage(patienceMs, signal);
+    let outage = new Outage(patienceMs, this.pace, signal);
     let expiries = 0;
     for (;;) {
       const attempt = this.channel();
       try {
         for await (const message of (await attempt).stream(method, request(), signal)) {
-          outage = new Outage(patienceMs, signal);
+          outage = new Outage(patienceMs, this.pace, signal);
           expiries = 0;
           yield message;
         }
@@ -130,14 +144,15 @@ export class Connection {
 
   private channel(): Promise<Channel> {
     if (this.current) return this.current;
-    this.current = choosePeer(this.endpoints, this.options.credentials, this.closing.signal).then(
+    const { credentials } = this.options;
+    this.current = choosePeer(this.endpoints, credentials, this.closing.signal, this.pace).then(
       ({ channel, peers, isRenewalDue }) => {
         this.isRenewalDue = isRenewalDue;
         this.learn(peers);
         return channel;
       },
     );
-    this.dialledWith.set(this.current, this.options.credentials.cert);
+    this.dialledWith.set(this.current, credentials.cert);
     return this.current;
   }
 
@@ -157,12 +172,14 @@ export class Connection {
 /** A stretch of failures, which is borne for a while. */
 class Outage {
   private readonly patienceMs: number;
+  private readonly pace: number;
   private readonly signal: AbortSignal;
   private giveUpAt: number | undefined;
   private pauseMs = 0;
   private lostQuorum: unknown;
 
-  constructor(patienceMs: number, signal: AbortSignal) {
+  constructor(patienceMs: number, pace: number, signal: AbortSignal) {
+    this.pace = pace;
     this.patienceMs = patienceMs;
     this.signal = signal;
   }
@@ -175,6 +192,9 @@ class Outage {
       throw this.lostQuorum ?? error;
     }
     await pause(this.pauseMs, this.signal);
-    this.pauseMs = Math.min(this.pauseMs * 1.5 + RETRY_PAUSE_MS, LONGEST_RETRY_PAUSE_MS);
+    this.pauseMs = Math.min(
+      this.pauseMs * 1.5 + RETRY_PAUSE_MS,
+      LONGEST_RETRY_PAUSE_MS * this.pace,
+    );
   }
 }

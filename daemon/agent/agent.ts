@@ -1,7 +1,6 @@
 import { join } from "node:path";
 import { Agents, type Notice } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import { Config, type Settings } from "../../apis/kinds/config.ts";
-import { asProblem } from "../../apis/problem.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { pause } from "../../apis/waiting.ts";
 import { Connection } from "../../client/connection.ts";
@@ -12,6 +11,7 @@ import type { Home } from "../home/home.ts";
 import type { Log } from "../log.ts";
 import { HeldInputs } from "../runs/shared-inputs.ts";
 import { Answerer } from "./answering.ts";
+import { Attachment } from "./attachment.ts";
 import { Beacons } from "./beacons/beacons.ts";
 import { ComputedWatcher } from "./computed-watch.ts";
 import { ContentFolder } from "./content-folder.ts";
@@ -32,8 +32,6 @@ import { Steward } from "./steward.ts";
 import { Stragglers } from "./stragglers.ts";
 import { ThreadPool } from "./thread-pool.ts";
 
-const FIRST_BACKOFF_MS = 50;
-const LONGEST_BACKOFF_MS = 1000;
 /** How long a stopping daemon has to report a run that has just ended. */
 const LAST_REPORT_MS = 2000;
 /** How long an outage may hold up a step that reads another node's facts. */
@@ -54,10 +52,9 @@ export interface AgentOptions {
 
 /** Every node's link to the cluster: it hears of jobs from any control peer, and does them. */
 export class Agent {
-  /** Whether it is attached to a control peer. */
-  isWell = false;
   private readonly options: AgentOptions;
   private readonly connection: Connection;
+  private readonly attachment: Attachment;
   private readonly lanes: { lane: Lane; isForPlans: boolean }[];
   private readonly guests: { ofRuns: GuestLane; ofPlans: GuestLane };
   /** Each starts only when it is needed. */
@@ -101,6 +98,7 @@ export class Agent {
 
     this.options = options;
     this.connection = connection;
+    this.attachment = new Attachment(connection, log);
     this.description = new SelfDescription(connection, home.credentials, log);
     this.renewer = new Renewer({
       home,
@@ -203,6 +201,10 @@ export class Agent {
     }));
   }
 
+  get isWell(): boolean {
+    return this.attachment.isAttached;
+  }
+
   get isIngressWell(): boolean | undefined {
     return this.serving.isIngressWell;
   }
@@ -241,36 +243,13 @@ export class Agent {
   }
 
   private async stayAttached(signal: AbortSignal): Promise<void> {
-    const { log } = this.options;
     const hello = (): Description => this.description.current();
-    let backoffMs = FIRST_BACKOFF_MS;
-    let lastReason = "";
-
-    while (!signal.aborted) {
-      try {
-        const notices = this.connection.stream(Agents.method.attach, hello, {
-          signal,
-          patienceMs: 0,
-        });
-        for await (const notice of notices) {
-          if (!this.isWell) log.info({}, "attached to a control peer");
-          this.beacons.heed(notice.beacons, { isFirst: !this.isWell });
-          this.serving.heed(notice.hasServices, { isFirst: !this.isWell });
-          this.isWell = true;
-          lastReason = "";
-          backoffMs = FIRST_BACKOFF_MS;
-          this.heed(notice);
-          this.answerer.heed(notice, signal);
-        }
-      } catch (error) {
-        const { message: reason, remedy } = asProblem(error);
-        log[reason === lastReason ? "debug" : "warn"]({ reason, remedy }, "not attached");
-        lastReason = reason;
-      }
-      this.isWell = false;
-      await pause(backoffMs * (0.5 + Math.random()), signal);
-      backoffMs = Math.min(backoffMs * 2, LONGEST_BACKOFF_MS);
-    }
+    await this.attachment.keep(hello, signal, (notice, isFirst) => {
+      this.beacons.heed(notice.beacons, { isFirst });
+      this.serving.heed(notice.hasServices, { isFirst });
+      this.heed(notice);
+      this.answerer.heed(notice, signal);
+    });
   }
 
   private heed(notice: Notice): void {

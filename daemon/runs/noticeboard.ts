@@ -3,6 +3,7 @@ import type { NoticeSchema } from "../../apis/generated/tend/v1alpha/nodes_pb.ts
 import { Config, CONFIG_NAME } from "../../apis/kinds/config.ts";
 import { Node } from "../../apis/kinds/node.ts";
 import { Notifier } from "../../apis/waiting.ts";
+import { paceFor } from "../../client/pace.ts";
 import { digestOfPostings } from "../beacons/postings.ts";
 import { isBudgeted } from "../coordination/budgets.ts";
 import { Offers } from "../delegation/offers.ts";
@@ -138,9 +139,12 @@ export class Noticeboard {
       jobs.filter(({ value }) => value.isPlan === isPlan).slice(0, JOBS_LISTED),
     );
     const self = world.find(Node, "", node);
+    const roles = self && specIn(Node, self).roles;
     const { epoch, trustNumber = 1, gossip } = cache.cluster.get(ONLY) ?? {};
     return {
-      roles: self && specIn(Node, self).roles,
+      roles,
+      // A control peer's own agent stays with it.
+      pace: roles?.includes("control") ? 1 : paceFor(world.fleet.nodes.length),
       trustNumber,
       gossipKeys: `${epoch ?? ""}-${gossip?.number ?? 0}`,
       controlPeers: peersOf(world),
