@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { loadManifests, type Manifests } from "../apis/manifests/load.ts";
 import { shownPathOf } from "../apis/manifests/places.ts";
-import { checkSpecs } from "../apis/manifests/spec.ts";
+import { checkSpecs } from "../apis/manifests/check-specs.ts";
 import { decodeText } from "../apis/manifests/text.ts";
 import type { TendObject } from "../apis/object.ts";
 import { inOrder, throwIfAny, type ProblemData } from "../apis/problem.ts";
@@ -50,7 +50,7 @@ export async function refuseUnknownTags(
 ): Promise<void> {
   const taskBooks = manifests.objects.filter(({ kind }) => kind === "TaskBook");
   if (!taskBooks.every((taskBook) => isWhole(taskBook, manifests))) return;
-  const { unknownTags } = await import("../engine/check.ts");
+  const { unknownTags } = await import("../engine/check-tags.ts");
   const { MODULES } = await import("../modules/index.ts");
   const { submittedTaskBook } = await import("../engine/from-objects.ts");
   const books = taskBooks.map((object) => submittedTaskBook(object, manifests.contents));

@@ -2,7 +2,8 @@
 import { PLACEHOLDER, Secret, secretKey } from "../apis/kinds/secret.ts";
 import { objectName } from "../apis/kinds/metadata.ts";
 import { readText, STANDARD_INPUT } from "../apis/manifests/load.ts";
-import { checkSpecs, specOf } from "../apis/manifests/spec.ts";
+import { checkSpecs } from "../apis/manifests/check-specs.ts";
+import { specOf } from "../apis/manifests/spec.ts";
 import { API_VERSION, referenceTo, sourcedSpec, type TendObject } from "../apis/object.ts";
 import { Problem, throwIfAny } from "../apis/problem.ts";
 import { parseWith } from "../apis/schema/validate.ts";

@@ -3,6 +3,7 @@ import { configureTextEncoding, getTextEncoding } from "@bufbuild/protobuf/wire"
 import { pause } from "../apis/waiting.ts";
 import { noteInheritable } from "../engine/process/descriptors.ts";
 import { Agent } from "./agent/agent.ts";
+import { keepAllocatorToSelf } from "./allocator.ts";
 import { ControlRole } from "./control-role.ts";
 import { startGossip, type Gossip } from "./gossip/index.ts";
 import { Home } from "./home/home.ts";
@@ -19,6 +20,7 @@ const PARTS_GRACE_MS = 5000;
 export async function runDaemon(folder: string, stop: AbortSignal): Promise<void> {
   const { home, unlock } = await Home.lock(folder);
   noteInheritable();
+  keepAllocatorToSelf();
   // A TextEncoder allocates for each text, which is much of the time of writing a message.
   configureTextEncoding({ ...getTextEncoding(), encodeUtf8: (text) => Buffer.from(text) });
   const { name, port, roles } = home.settings;

@@ -5,9 +5,8 @@ import { resourcesNamedIn } from "../apis/kinds/resource.ts";
 import { precedentsOf } from "../apis/kinds/task-book.ts";
 import { sourcedSpec, type TendObject } from "../apis/object.ts";
 import { inOrder, type ProblemData } from "../apis/problem.ts";
-import { didYouMean } from "../apis/suggest.ts";
 import type { Sourced } from "../apis/values/source.ts";
-import { quoted, type ValueMap } from "../apis/values/value.ts";
+import type { ValueMap } from "../apis/values/value.ts";
 import { isVariableKind } from "../apis/variables/ranking.ts";
 import { compileBeacon } from "./compile/beacon.ts";
 import { checkAutomation } from "./check-automation.ts";
@@ -15,11 +14,9 @@ import { checkEnvironments } from "./check-environments.ts";
 import { compileDefinitions } from "./compile/computed.ts";
 import { misusedLookalikes } from "./compile/lookalikes.ts";
 import { Problems } from "./compile/problems.ts";
-import { isUnfetched } from "./compile/repository-include.ts";
-import { ALL, ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import { submittedTaskBook } from "./from-objects.ts";
-import type { TagSelection, TaskBook } from "./job.ts";
+import type { TaskBook } from "./job.ts";
 import type { Module } from "./module/module.ts";
 
 export interface Findings {
@@ -98,28 +95,4 @@ function checkBeacon(spec: Sourced, modules: readonly Module[]): Findings {
   const problems = new Problems();
   compileBeacon(spec, modules, problems);
   return { problems: problems.all, warnings: problems.warnings };
-}
-
-/** Those of these tags that no step has. One that is misspelt would run nothing, or too much. */
-export function unknownTags(
-  { tags = [], skipTags = [] }: TagSelection,
-  taskBooks: readonly TaskBook[],
-  modules: readonly Module[],
-): ProblemData[] {
-  const isPartial = (book: TaskBook): boolean =>
-    compileTaskBook(book, modules).problems.some(isUnfetched);
-  if (taskBooks.some(isPartial)) return [];
-  const known = new Set(
-    taskBooks.flatMap((taskBook) => {
-      const { steps, library } = compileTaskBook(taskBook, modules);
-      return [...tagsWithin(steps, library)];
-    }),
-  );
-  return [...tags, ...skipTags]
-    .filter((tag) => !known.has(tag) && ![ALL, ALWAYS, NEVER].includes(tag))
-    .map((tag) => ({
-      code: "Usage",
-      message: `no step has the tag ${quoted(tag)}`,
-      remedy: didYouMean(tag, known),
-    }));
 }

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
+import { ALLOCATOR } from "../../daemon/allocator.ts";
 import { builtFile } from "../../daemon/installation.ts";
 import { endTreeWithin } from "../../engine/process/tree.ts";
 import { DevNode, worksIn } from "./dev-node.ts";
@@ -31,7 +32,11 @@ export class ProcessNode extends DevNode {
     const args = [builtFile("tend.cjs"), "daemon", "--data-dir", this.home.folder];
     const daemon = spawn(process.execPath, args, {
       cwd: this.home.folder,
-      env: { ...process.env, ...(etcd && { TEND_ETCD: etcd }) },
+      env: {
+        [ALLOCATOR.variable]: ALLOCATOR.value,
+        ...process.env,
+        ...(etcd && { TEND_ETCD: etcd }),
+      },
       detached: true,
       stdio: ["ignore", log, log],
     });

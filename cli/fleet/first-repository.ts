@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { transportOf } from "../../apis/git-names.ts";
 import { decodeText } from "../../apis/manifests/text.ts";
-import { checkSpecs } from "../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../apis/manifests/check-specs.ts";
 import { DEFAULT_NAMESPACE, type TendObject } from "../../apis/object.ts";
 import { Problem, throwIfAny } from "../../apis/problem.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";

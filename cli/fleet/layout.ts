@@ -1,4 +1,5 @@
 // Where tend is put on a host, and the shell that puts it there. Each script is safe to run again.
+import { ALLOCATOR } from "../../daemon/allocator.ts";
 import { quote } from "../shell-words.ts";
 
 export const ROOT = "/opt/tend";
@@ -14,7 +15,8 @@ exec ${ROOT}/node ${CURRENT}/dist/tend.cjs "$@"
 `;
 
 /** The main thread, which gossips, goes before other work. No thread or child inherits that. */
-export const PRIORITY = `Nice=-10
+export const TUNING = `Environment=${ALLOCATOR.variable}=${ALLOCATOR.value}
+Nice=-10
 CPUSchedulingPolicy=other
 CPUSchedulingResetOnFork=yes`;
 
@@ -31,7 +33,7 @@ NotifyAccess=all
 ExecStart=${LAUNCHER} daemon
 Environment=HOME=/root
 KillMode=process
-${PRIORITY}
+${TUNING}
 Restart=always
 RestartSec=1
 TimeoutStartSec=12min

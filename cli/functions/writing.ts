@@ -4,7 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import { FunctionKind, type FunctionStatus } from "../../apis/kinds/function.ts";
 import { readWrittenObject } from "../../apis/manifests/document.ts";
 import { FileCollector } from "../../apis/manifests/files.ts";
-import { checkSpecs } from "../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../apis/manifests/check-specs.ts";
 import type { Reference, TendObject } from "../../apis/object.ts";
 import { hasCode, Problem, throwIfAny } from "../../apis/problem.ts";
 import { describeSplit, versionsIn } from "../../apis/traffic.ts";

@@ -2,7 +2,8 @@
 import { RESERVED_NAMES, variableName } from "../../apis/kinds/step.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { readObject } from "../../apis/manifests/document.ts";
-import { checkSpecs, specOf } from "../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../apis/manifests/check-specs.ts";
+import { specOf } from "../../apis/manifests/spec.ts";
 import { DEFAULT_NAMESPACE, sourcedSpec } from "../../apis/object.ts";
 import { throwIfAny } from "../../apis/problem.ts";
 import { anyValue, mapOf } from "../../apis/schema/fields.ts";

@@ -13,7 +13,7 @@ import { Sourced } from "../../apis/values/source.ts";
 import type { Sighting } from "../../engine/beacons/findings.ts";
 import { probe } from "../../engine/beacons/probe.ts";
 import { witnessFor } from "../../engine/beacons/witness.ts";
-import { checkObjects, unknownTags } from "../../engine/check.ts";
+import { unknownTags } from "../../engine/check-tags.ts";
 import { serve } from "../../engine/delegation/guest.ts";
 import { renderDescriptions } from "../../engine/descriptions.ts";
 import { listDrift } from "../../engine/drift/listing.ts";
@@ -90,6 +90,8 @@ function send(message: messages.FromThread): void {
 async function answerTo(request: messages.Request): Promise<messages.Answers[typeof request.kind]> {
   switch (request.kind) {
     case "check": {
+      // It sets up the schema of every kind, which costs a thread more than the engine itself.
+      const { checkObjects } = await import("../../engine/check.ts");
       const objects = request.objects.map(({ kind, name, body }) => objectOf(kind, name, body));
       return checkObjects(objects, request.contents, MODULES);
     }

@@ -8,7 +8,7 @@ import { FileCollector, statIfAny } from "../../apis/manifests/files.ts";
 import { loadManifests } from "../../apis/manifests/load.ts";
 import { isYamlName } from "../../apis/manifests/places.ts";
 import { baseOf } from "../../apis/manifests/repository-includes.ts";
-import { checkSpecs } from "../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../apis/manifests/check-specs.ts";
 import { readYamlFile } from "../../apis/manifests/yaml.ts";
 import { referenceTo, type Reference } from "../../apis/object.ts";
 import { inOrder, Problem, throwIfAny, type ProblemData } from "../../apis/problem.ts";

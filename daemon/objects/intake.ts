@@ -3,7 +3,7 @@ import type { Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
 import { kindNamed } from "../../apis/kinds/index.ts";
 import { LIMITS } from "../../apis/limits.ts";
 import { readObject } from "../../apis/manifests/document.ts";
-import { checkSpecs } from "../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../apis/manifests/check-specs.ts";
 import { API_VERSION, referenceTo, type TendObject } from "../../apis/object.ts";
 import { describeProblem, Problem, throwIfAny } from "../../apis/problem.ts";
 import { objectFromMessage } from "../../apis/rpc/objects.ts";

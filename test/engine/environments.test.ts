@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { loadManifests } from "../../apis/manifests/load.ts";
-import { checkSpecs } from "../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../apis/manifests/check-specs.ts";
 import { mapFromPlain } from "../../apis/values/plain.ts";
 import { checkObjects } from "../../engine/check.ts";
 import { renderDescriptions } from "../../engine/descriptions.ts";

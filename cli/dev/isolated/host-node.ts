@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Home } from "../../../daemon/home/home.ts";
-import { PRIORITY } from "../../fleet/layout.ts";
+import { TUNING } from "../../fleet/layout.ts";
 import { DevNode, worksIn } from "../dev-node.ts";
 import { LAUNCHER, PROGRAM_FOLDER } from "../host/program.ts";
 import type { HostSettings, ThrowawayHost } from "../host/throwaway-host.ts";
@@ -20,7 +20,7 @@ ExecStart=${LAUNCHER} daemon --data-dir ${DATA_FOLDER}
 Environment=HOME=/root TEND_ETCD=${ETCD}
 StandardOutput=append:${DATA_FOLDER}/daemon.log
 KillMode=process
-${PRIORITY}
+${TUNING}
 Restart=always
 RestartSec=1
 `;

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { loadManifests } from "../../../apis/manifests/load.ts";
 import { printYaml } from "../../../apis/manifests/print-yaml.ts";
 import { asDocument } from "../../../apis/manifests/print.ts";
-import { checkSpecs } from "../../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../../apis/manifests/check-specs.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 
 const manifest = (kind, spec, metadata = "{name: a}") =>

@@ -5,7 +5,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { loadManifests } from "../../../apis/manifests/load.ts";
 import { printYaml } from "../../../apis/manifests/print-yaml.ts";
-import { checkSpecs } from "../../../apis/manifests/spec.ts";
+import { checkSpecs } from "../../../apis/manifests/check-specs.ts";
 import { encodeValue } from "../../../apis/values/codec.ts";
 import { mapFromPlain, toPlain } from "../../../apis/values/plain.ts";
 import { effort } from "../../support/effort.ts";
