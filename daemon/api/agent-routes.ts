@@ -92,6 +92,7 @@ export function agentRoutes(
         stepsText: report.steps,
         reads: names,
       });
+      hub.forget(job, caller.name);
       return {};
     }),
   ];

@@ -1,6 +1,8 @@
+import { LRUCache } from "lru-cache";
 import { joinHostPort } from "../../apis/address.ts";
 import { Peers, type ProgressReport } from "../../apis/generated/tend/v1alpha/nodes_pb.ts";
 import type { Credentials } from "../../apis/identity.ts";
+import { MiB } from "../../apis/limits.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { ControlPeer } from "../state/world.ts";
 import { ChannelPool } from "./channel-pool.ts";
@@ -10,6 +12,8 @@ const RELAY_AFTER_MS = 500;
 const IDLE_CHECK_MS = 60_000;
 /** From all the nodes of one job together. */
 const REPORTS_PER_SECOND = 50;
+/** Roughly, without the name of its step. */
+const REPORT_BYTES = 256;
 
 export function progressWaitMs(nodes: number): number {
   return (1000 * nodes) / REPORTS_PER_SECOND;
@@ -20,6 +24,11 @@ type Listener = (report: ProgressReport) => void;
 /** Carries live progress from the peer that a node talks to, to the peer that a CLI talks to. */
 export class ProgressHub {
   private readonly listeners = new Map<string, Set<Listener>>();
+  /** A node in a long step says nothing new, so a listener that comes late needs its last report. */
+  private readonly lastReports = new LRUCache<string, ProgressReport>({
+    maxSize: 4 * MiB,
+    sizeCalculation: ({ step }) => REPORT_BYTES + step.length,
+  });
   private readonly self: string;
   private readonly peers: ChannelPool;
 
@@ -29,7 +38,12 @@ export class ProgressHub {
   }
 
   publish(report: ProgressReport): void {
+    this.lastReports.set(`${report.job}/${report.node}`, report);
     for (const listener of this.listeners.get(report.job) ?? []) listener(report);
+  }
+
+  forget(job: string, node: string): void {
+    this.lastReports.delete(`${job}/${node}`);
   }
 
   /** Yields what is published on this peer. A slow reader gets only each node's latest. */
@@ -80,5 +94,6 @@ export class ProgressHub {
       listeners.delete(listener);
       if (listeners.size === 0) this.listeners.delete(job);
     });
+    for (const report of this.lastReports.values()) if (report.job === job) listener(report);
   }
 }
