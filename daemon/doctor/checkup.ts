@@ -16,6 +16,8 @@ export interface Checkup {
   /** Its clock, when it had finished. */
   now: number;
   isControl: boolean;
+  /** When it began, so that ports which its own control peer still held can be told from others. */
+  hadControlKeys: boolean;
   certificateExpiresAt: number;
   disk: { folder: string; freeBytes: number; totalBytes: number };
   missingPrograms: string[];
@@ -30,6 +32,7 @@ export async function checkUp(
   endpoints: string[],
   isServing = home.isControl,
 ): Promise<Checkup> {
+  const hadControlKeys = home.hasControlKeys;
   const { bavail, blocks, bsize } = await statfs(home.folder);
   const hasEtcd = await requireEtcd(home.path("bin")).then(Boolean, () => false);
   const ports = Array.from({ length: PORT_OFFSETS.http + 1 }, (_, it) => home.settings.port + it);
@@ -39,6 +42,7 @@ export async function checkUp(
   ]);
   return {
     isControl: home.isControl,
+    hadControlKeys,
     certificateExpiresAt: holderOf(home.credentials.cert).expiresAt,
     disk: { folder: home.folder, freeBytes: bavail * bsize, totalBytes: blocks * bsize },
     missingPrograms: [...PROGRAMS.filter((it) => !findOnPath(it)), ...(hasEtcd ? [] : ["etcd"])],

@@ -95,6 +95,11 @@ export class Home {
     return this.settings.roles.includes("control");
   }
 
+  /** A demoted node keeps them until all of its control peer has stopped. */
+  get hasControlKeys(): boolean {
+    return existsSync(this.path("pki", "root.key"));
+  }
+
   get endpoint(): string {
     return joinHostPort(this.settings.address, this.settings.port);
   }

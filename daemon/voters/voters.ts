@@ -3,6 +3,7 @@ import { Node } from "../../apis/kinds/node.ts";
 import { SYSTEM_NAMESPACE } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { pause } from "../../apis/waiting.ts";
+import type { Checkup } from "../doctor/checkup.ts";
 import { askForCheckup, storeEndpointsOf, type Clinic } from "../doctor/examination.ts";
 import { etcdUrls } from "../home/settings.ts";
 import { withControl } from "../identity/node-record.ts";
@@ -14,6 +15,8 @@ import { countOf } from "./quorum.ts";
 
 const HEARING_MS = 8000;
 const HEARING_POLL_MS = 100;
+/** For a node to hear of its demotion, and stop an etcd that may not answer. */
+const STANDING_DOWN_MS = 20_000;
 
 interface Request {
   node: string;
@@ -41,7 +44,7 @@ export async function promote(
 
   const isMember = backend === "etcd";
   const endpoints = isMember ? storeEndpointsOf(state.world) : [];
-  const checkup = await askForCheckup(parts, node, endpoints, signal);
+  const checkup = await checkupAsWorker(parts, node, endpoints, signal);
   if (checkup.isControl)
     throw refuse("it has yet to hear of its demotion", "Try again in a moment.");
   if (isMember && checkup.missingPrograms.includes("etcd")) {
@@ -62,6 +65,21 @@ export async function promote(
     throw refuse(reason, `Bring it back, or use "tend node replace ${silent} ${node}".`);
   }
   await setControl(parts, node, true);
+}
+
+/** A node that was demoted a moment ago is given time to stand down, which frees its ports. */
+async function checkupAsWorker(
+  parts: Clinic,
+  node: string,
+  endpoints: string[],
+  signal: AbortSignal,
+): Promise<Checkup> {
+  const deadline = performance.now() + STANDING_DOWN_MS;
+  for (;;) {
+    const checkup = await askForCheckup(parts, node, endpoints, signal);
+    if (!checkup.hadControlKeys || signal.aborted || performance.now() > deadline) return checkup;
+    await pause(HEARING_POLL_MS, signal);
+  }
 }
 
 /** The vote goes first: a voter that merely stopped would count against quorum. */

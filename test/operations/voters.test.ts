@@ -1,4 +1,4 @@
-import { existsSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { LEADER_KEY } from "../../daemon/state/records.ts";
 import type { TestCluster } from "../support/cluster.ts";
@@ -110,4 +110,13 @@ test("a control peer that is removed before it hears of its demotion never leads
 
   signalRivals("SIGCONT");
   await cluster.settle("n3");
+});
+
+test("a promotion waits for a node that is still stopping its former member", async () => {
+  const cluster = await freshCluster("--nodes", "3");
+  // A frozen etcd holds its ports until the daemon runs out of patience with it.
+  process.kill(Number(readFileSync(cluster.home("n3").path("etcd.pid"), "utf8")), "SIGSTOP");
+  await cluster.json(["node", "demote", "n3"]);
+  await cluster.json(["node", "promote", "n3"]);
+  expect(await votersOf(cluster)).toEqual(["n1", "n2", "n3"]);
 });
