@@ -48,6 +48,7 @@ describe("keywords", () => {
     ["delegate_to: '{{ lb }}'", { node: "{{ lb }}" }],
     ["become: yes, become_user: app", { runAs: "app" }],
     ["become_user: app", {}],
+    ["ignore_unreachable: yes", {}],
     [
       "until: r.rc == 0, register: r, retries: 5, delay: 1",
       { register: "r", retry: { until: "r.rc == 0", attempts: 6, every: "1s" } },
@@ -79,6 +80,7 @@ test("each with_ loop goes through what Ansible's does", async () => {
     "with_items: [a, [b, [c]], '{{ pair }}']": ["a", "b", "['c']", "1", "2"],
     "with_items: '{{ word }}'": ["word"],
     "with_items: '{{ ports }}'": ["http"],
+    "with_subelements: [[{keys: [a, b]}], keys]": ["[{}, 'a']", "[{}, 'b']"],
     "with_list: [[a]]": ["['a']"],
     "with_dict: '{{ ports }}'": ["{'key': 'http', 'value': 80}"],
     "with_nested: [[a, b], '{{ pair }}']": ["['a', 1]", "['a', 2]", "['b', 1]", "['b', 2]"],
@@ -97,6 +99,22 @@ test("each with_ loop goes through what Ansible's does", async () => {
   });
   expect(findings).toEqual([]);
   expect(await run()).toEqual({ logs: Object.values(loops).flat(), failure: undefined });
+});
+
+test("the special variables of a play, a role and an inventory have their values", async () => {
+  const tasks = `
+- debug: msg="{{ ansible_play_hosts_all | join }} {{ ansible_limit | default('no limit') }}"
+- debug: msg="{{ inventory_dir }}"
+- { debug: { msg: "{{ item }}" }, with_inventory_hostnames: all }
+- import_role: name=web`;
+  const { run } = await importProject({
+    "site.yml": playOf(tasks),
+    "roles/web/tasks/main.yml": '- debug: msg="{{ ansible_role_name }}"\n',
+  });
+  expect(await run()).toEqual({
+    logs: ["local no limit", ".", "local", "web"],
+    failure: undefined,
+  });
 });
 
 test("files are found where Ansible finds them, and a role's stay its own", async () => {
