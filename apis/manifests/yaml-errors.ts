@@ -49,6 +49,7 @@ export const SLASH_COMMENT = {
 /** How much of a faulty line is searched for a cause, on each side of the error. */
 const REACH = 500;
 const QUOTED_OR_COMMENT = /(?<=^|[\s[{,:])(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')|(?<=^|\s)#.*/g;
+const UNCLOSED_QUOTE = /^Missing closing (["'])/;
 const VALUE_START = String.raw`(?<=(?:^|: |- |[,[]) *)`;
 
 /** Common slips, as they look in a faulty line once its quoted text is blanked out. */
@@ -116,7 +117,7 @@ const CAUSES: Partial<Record<ErrorCode, Cause>> = {
 
 /** Turns the parser's complaint into one that names the likely cause. */
 export function explainYamlError(error: YAMLError, text: string, locate: Locate): Explanation {
-  const [offset] = error.pos;
+  const offset = offsetOf(error, text);
   const at = locate(offset);
   const start = offset - Math.min(at.column - 1, REACH);
   const line = lineFrom(text, start, offset + REACH);
@@ -126,7 +127,7 @@ export function explainYamlError(error: YAMLError, text: string, locate: Locate)
     const message = `${text.slice(offset, offset + 2)} has no meaning inside double quotes`;
     return { at, message, remedy: "Double the backslash, or use single quotes.", isConfined: true };
   }
-  const [, quote] = /^Missing closing (["'])/.exec(error.message) ?? [];
+  const [, quote] = UNCLOSED_QUOTE.exec(error.message) ?? [];
   if (quote) {
     const opening = openingQuote(text, quote, offset);
     const curly = lineFrom(text, opening, opening + REACH).search(/[“”‘’][\s,\]}]*$/);
@@ -144,6 +145,15 @@ export function explainYamlError(error: YAMLError, text: string, locate: Locate)
     if (index >= 0) return { ...slip, at: locate(start + index) };
   }
   return { at, ...causeOf(error, line) };
+}
+
+/** The parser counts the blank lines and comments above a faulty line as its start. */
+function offsetOf({ code, message, pos: [offset] }: YAMLError, text: string): number {
+  const isAtLineStart = offset === 0 || text[offset - 1] === "\n";
+  if (!isAtLineStart || code === "TAB_AS_INDENT" || UNCLOSED_QUOTE.test(message)) return offset;
+  const lineWithContent = /^(?=[ \t]*[^\s#])/gm;
+  lineWithContent.lastIndex = offset;
+  return lineWithContent.exec(text)?.index ?? offset;
 }
 
 function lineFrom(text: string, start: number, limit: number): string {
