@@ -20,6 +20,7 @@ import { paced } from "./pacing.ts";
 import { readiness } from "./readiness.ts";
 
 const WILL_KEPT_MS = 30 * 24 * 3_600_000;
+const FOR_AN_OPERATOR = ["Failed", "Halted", "Paused"];
 
 /** Runs each continuous TaskBook where its inputs changed. Keys are `namespace/name`. */
 export function taskBooksController(leadership: Leadership): Controller {
@@ -161,10 +162,14 @@ async function converge(
     return leadership.write(guards, [run, cache.statuses.put(id, statusWith(due.length))]);
   }
 
-  // While a run goes on, its nodes' reports are not worth a write each.
+  const status = statusWith(busy.size);
   const before = cache.statuses.get(id) as TaskBookStatus | undefined;
-  const wasPaused = before?.conditions[0]?.reason === "Paused";
-  const isSame = before?.observedGeneration === taskBook.metadata.generation;
-  if (busy.size > 0 && isSame && wasPaused === (restraints.pause !== undefined)) return;
-  await leadership.setStatus(id, statusWith(busy.size));
+  if (busy.size === 0 || isNewsDuringRun(status, before)) await leadership.setStatus(id, status);
+}
+
+/** Its nodes' reports are not worth a write each. That it needs an operator no longer, is. */
+function isNewsDuringRun(status: TaskBookStatus, before: TaskBookStatus | undefined): boolean {
+  if (before?.observedGeneration !== status.observedGeneration) return true;
+  const [was = "", is] = [before, status].map((it) => it.conditions[0]?.reason);
+  return was !== is && (is === "Paused" || FOR_AN_OPERATOR.includes(was));
 }

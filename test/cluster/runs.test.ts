@@ -193,6 +193,22 @@ spec:
   );
 });
 
+test("a TaskBook that has failed says so only until it is run again", async () => {
+  const folder = temporaryFolder();
+  const steps = [{ read: { path: `${folder}/mended` } }, { waitFor: { path: `${folder}/go` } }];
+  const input = manifest("TaskBook", "again", { target: { nodes: ["n1"] }, steps });
+  const reason = async () =>
+    (await cluster.json(["get", "taskbook", "again"])).status.conditions[0].reason;
+  await cluster.tend(["apply", "-f", "-"], { input });
+  await expect.poll(reason).toBe("Failed");
+
+  writeFileSync(join(folder, "mended"), "");
+  await ok(cluster.tend(["run", "again", "--no-wait"]));
+  await expect.poll(reason).toBe("Running");
+  writeFileSync(join(folder, "go"), "");
+  await expect.poll(reason).toBe("Converged");
+});
+
 test("a failure that quotes a huge value is still reported", async () => {
   const steps = [{ file: { path: "/nowhere", content: "", mode: "{{ 'x' * 2000000 }}" } }];
   const input = manifest("TaskBook", "huge", { target: { nodes: ["n1"] }, steps });
