@@ -18,14 +18,18 @@ export class NotYet extends Error {
 }
 
 /** Does `work` as often as it is interrupted. It must change nothing before its last read. */
-export async function whenReady<Result>(work: () => Result | Promise<Result>): Promise<Result> {
-  for (;;) {
-    try {
-      return await work();
-    } catch (error) {
-      if (!(error instanceof NotYet)) throw error;
-      await error.ready;
-    }
+export function whenReady<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+  const again = async (error: unknown): Promise<Result> => {
+    if (!(error instanceof NotYet)) throw error;
+    await error.ready;
+    return whenReady(work);
+  };
+  // Each step comes here ten times, so the usual case does without an async function.
+  try {
+    const result = work();
+    return result instanceof Promise ? result.catch(again) : Promise.resolve(result);
+  } catch (error) {
+    return again(error);
   }
 }
 

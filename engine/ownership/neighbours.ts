@@ -86,12 +86,23 @@ export class Neighbours {
     return after.includes(this.self.taskBook) || (this.self.after ?? []).includes(taskBook);
   }
 
+  /** Each step asks, of every other TaskBook that the host has. */
   private on(stake: Stake): Neighbour[] {
-    return this.records.flatMap((record) => {
-      const index = indexes.get(record) ?? byResource(record.stakes);
-      indexes.set(record, index);
-      const stakes = index.get(resourceOf(stake));
-      return stakes ? [{ record, stakes }] : [];
-    });
+    const resource = resourceOf(stake);
+    const neighbours: Neighbour[] = [];
+    for (const record of this.records) {
+      const stakes = indexOf(record).get(resource);
+      if (stakes) neighbours.push({ record, stakes });
+    }
+    return neighbours;
   }
+}
+
+function indexOf(record: BookRecord): Map<string, Stakes> {
+  const known = indexes.get(record);
+  if (known) return known;
+
+  const index = byResource(record.stakes);
+  indexes.set(record, index);
+  return index;
 }
