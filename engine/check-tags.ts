@@ -5,13 +5,13 @@ import { isUnfetched } from "./compile/repository-include.ts";
 import { ALL, ALWAYS, NEVER, tagsWithin } from "./compile/tags.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import type { TagSelection, TaskBook } from "./job.ts";
-import type { Module } from "./module/module.ts";
+import type { ModuleSet } from "./module/module-set.ts";
 
 /** Those of these tags that no step has. One that is misspelt would run nothing, or too much. */
 export function unknownTags(
   { tags = [], skipTags = [] }: TagSelection,
   taskBooks: readonly TaskBook[],
-  modules: readonly Module[],
+  modules: ModuleSet,
 ): ProblemData[] {
   const isPartial = (book: TaskBook): boolean =>
     compileTaskBook(book, modules).problems.some(isUnfetched);

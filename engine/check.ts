@@ -17,7 +17,7 @@ import { Problems } from "./compile/problems.ts";
 import { compileTaskBook } from "./compile/taskbook.ts";
 import { submittedTaskBook } from "./from-objects.ts";
 import type { TaskBook } from "./job.ts";
-import type { Module } from "./module/module.ts";
+import type { ModuleSet } from "./module/module-set.ts";
 
 export interface Findings {
   problems: ProblemData[];
@@ -29,7 +29,7 @@ export interface Findings {
 export function checkObjects(
   objects: readonly TendObject[],
   contents: ReadonlyMap<string, Uint8Array>,
-  modules: readonly Module[],
+  modules: ModuleSet,
 ): Findings {
   const all = objects.flatMap((object): Findings[] => {
     const { kind } = object;
@@ -80,18 +80,18 @@ function cyclesAmong(
 }
 
 /** Its `vars`, `steps` and `handlers`, and the files that they name. */
-export function checkTaskBook(taskBook: TaskBook, modules: readonly Module[]): Findings {
+export function checkTaskBook(taskBook: TaskBook, modules: ModuleSet): Findings {
   const { problems, warnings } = compileTaskBook(taskBook, modules);
   return { problems: inOrder(problems), warnings: inOrder(warnings) };
 }
 
-export function checkVariable(spec: Sourced, modules: readonly Module[]): Findings {
+export function checkVariable(spec: Sourced, modules: ModuleSet): Findings {
   const problems = new Problems();
   compileDefinitions(spec, modules, problems);
   return { problems: problems.all, warnings: [] };
 }
 
-function checkBeacon(spec: Sourced, modules: readonly Module[]): Findings {
+function checkBeacon(spec: Sourced, modules: ModuleSet): Findings {
   const problems = new Problems();
   compileBeacon(spec, modules, problems);
   return { problems: problems.all, warnings: problems.warnings };

@@ -32,6 +32,24 @@ export function onlyCommands(names) {
   };
 }
 
+/** Turns the imports of `modules/index.ts` into `require`, which sets a file up only when it is called. */
+export const lazyModules = {
+  name: "lazy-modules",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\/modules\/index\.ts$/ }, ({ path }) => {
+      let contents = readFileSync(path, "utf8");
+      for (const [line, name, file] of contents.matchAll(
+        /^import \{ (\w+) \} from ("\.\/.*");/gm,
+      )) {
+        contents = contents
+          .replace(line, "")
+          .replace(`=> ${name},`, `=> require(${file}).${name},`);
+      }
+      return { loader: "ts", contents };
+    });
+  },
+};
+
 /** See `bundled/descriptors.mjs`. */
 export const lazyDescriptors = {
   name: "lazy-descriptors",

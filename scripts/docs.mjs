@@ -15,7 +15,7 @@ const folder = process.argv[2] ?? REFERENCE;
 const style = await resolveConfig(join(REFERENCE, "README.md"));
 
 if (folder === REFERENCE) rmSync(REFERENCE, { recursive: true, force: true });
-for (const [path, text] of referenceFiles(allPages(KINDS, MODULES))) {
+for (const [path, text] of referenceFiles(allPages(KINDS, [...MODULES]))) {
   mkdirSync(dirname(join(folder, path)), { recursive: true });
   writeFileSync(join(folder, path), await format(text, { ...style, parser: "markdown" }));
 }

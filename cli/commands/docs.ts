@@ -18,7 +18,7 @@ async function docs(name: string | undefined, { output }: OutputOptions): Promis
   const { allPages, findPage } = await import("../reference/pages.ts");
   const { indexLines, pageLines } = await import("../reference/terminal.ts");
 
-  const pages = allPages(KINDS, MODULES);
+  const pages = allPages(KINDS, [...MODULES]);
   if (name === undefined) {
     const items = pages.map(({ name, type, summary }) => ({ name, type, summary }));
     return print(output, { items }, () => indexLines(pages));

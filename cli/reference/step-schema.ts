@@ -8,7 +8,7 @@ import { inspect } from "../../apis/schema/inspect.ts";
 import { annotated, either, NOTHING, reference } from "../../apis/schema/json-schema.ts";
 import { toJsonSchema, toObject, toProperties, toProperty } from "../../apis/schema/json-schema.ts";
 import type { JsonSchema, Leeway } from "../../apis/schema/json-schema.ts";
-import { checksAmong } from "../../engine/compile/beacon.ts";
+import { asInCheck } from "../../engine/compile/beacon.ts";
 import { formOf, type Module, type Presence } from "../../engine/module/module.ts";
 
 type Properties = Record<string, JsonSchema>;
@@ -77,7 +77,7 @@ function controlSteps(): Properties {
 }
 
 function checksOf(modules: readonly Module[]): Properties {
-  const checks = checksAmong(modules).filter(({ type }) => type === "action");
+  const checks = modules.map(asInCheck).filter(({ type }) => type === "action");
   const standIns = checks.filter((it) => !modules.includes(it));
   return {
     ...callsOf(checks),

@@ -6,6 +6,7 @@ import { isMap } from "../../apis/values/value.ts";
 import { NO_FILES } from "../job.ts";
 import { absolutePath } from "../module/fields.ts";
 import type { ActionModule, Module, Signature } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { givenIn, regrouped } from "./compilation.ts";
 import { onlyReads } from "./computed.ts";
 import { compileCondition, type Condition } from "./condition.ts";
@@ -33,7 +34,7 @@ export type CompiledBeacon = { when: Condition | undefined } & (
 
 export function compileBeacon(
   spec: Sourced,
-  modules: readonly Module[],
+  modules: ModuleSet,
   problems: Problems,
 ): CompiledBeacon | undefined {
   compileVariables(spec.get("vars"), problems);
@@ -52,7 +53,7 @@ export function compileBeacon(
 
 function compileCheck(
   written: Sourced,
-  modules: readonly Module[],
+  modules: ModuleSet,
   problems: Problems,
 ): Step<Call<ActionModule>> | undefined {
   for (const [key, { keyAt: at }] of givenIn(written)) {
@@ -62,7 +63,7 @@ function compileCheck(
     problems.add({ code: "UnknownField", at, message: `a check has no field "${key}"`, remedy });
   }
 
-  const library = new Library(new BookFiles(NO_FILES), checksAmong(modules));
+  const library = new Library(new BookFiles(NO_FILES), modules.map(asInCheck));
   const step = library.compilation(problems).compileStep(written);
   if (!step || onlyReads(step)) return step;
   problems.add({
@@ -77,10 +78,7 @@ function compileCheck(
 }
 
 /** A resource that has a query of its own goes by that in a check. */
-export function checksAmong(modules: readonly Module[]): Module[] {
-  return modules.map((module) =>
-    module.type === "resource" && module.asCheck
-      ? { ...module.asCheck, name: module.name }
-      : module,
-  );
+export function asInCheck(module: Module): Module {
+  const query = module.type === "resource" ? module.asCheck : undefined;
+  return query ? { ...query, name: module.name } : module;
 }

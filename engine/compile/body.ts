@@ -6,6 +6,7 @@ import { didYouMean, nearest } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap, textOf } from "../../apis/values/value.ts";
 import { formOf, type Module, type Syntax } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { regrouped, type Compilation } from "./compilation.ts";
 import { compileControl } from "./controls.ts";
 import type { Body, Call } from "./model.ts";
@@ -69,7 +70,7 @@ export function compileBody(
   } else if (!first && unknown.length === 0) {
     const remedy = step.get("barrier")
       ? 'Put "barrier: true" on the step that all nodes must have finished.'
-      : didYouMean("", modules.keys());
+      : didYouMean("", modules.names());
     problems.add({ code: "InvalidValue", at: step.at, message: "this step has no module", remedy });
   }
 
@@ -89,7 +90,7 @@ function isControl(key: string): key is ControlName {
 function explainKey(
   key: string,
   verb: string | undefined,
-  modules: ReadonlyMap<string, Module>,
+  modules: ModuleSet,
 ): { message: string; remedy: string } {
   const noField = `a step has no field "${key}"`;
   if (Object.hasOwn(modules.get(verb ?? "")?.parameters ?? {}, key)) {
@@ -104,7 +105,7 @@ function explainKey(
   const counterpart = ANSIBLE_KEYS.get(key);
   if (counterpart) return { message: noField, remedy: `In tend that is ${counterpart}.` };
 
-  const verbs = [...modules.keys(), ...Object.keys(CONTROL_STEPS)];
+  const verbs = [...modules.names(), ...Object.keys(CONTROL_STEPS)];
   const fieldNames = Object.keys(
     verb === "steps" ? { ...STEP_FIELDS, ...GROUP_FIELDS } : STEP_FIELDS,
   );

@@ -2,7 +2,7 @@ import type { Location } from "../../apis/problem.ts";
 import { Sourced } from "../../apis/values/source.ts";
 import type { Value } from "../../apis/values/value.ts";
 import type { Read } from "../job.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import type { BookFiles, Folder } from "./files.ts";
 import type { HandlerNames } from "./handler-names.ts";
 import type { Step } from "./model.ts";
@@ -22,7 +22,7 @@ export const FOLDERS: Record<FileUse, Folder> = {
 
 /** What compiling the steps of one file needs. */
 export interface Compilation {
-  modules: ReadonlyMap<string, Module>;
+  modules: ModuleSet;
   ownModules: OwnModules;
   problems: Problems;
   names: HandlerNames;

@@ -6,7 +6,8 @@ import { didYouMean } from "../../apis/suggest.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import { isMap } from "../../apis/values/value.ts";
 import { NO_FILES } from "../job.ts";
-import type { ActionModule, Module } from "../module/module.ts";
+import type { ActionModule } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { givenIn } from "./compilation.ts";
 import { BookFiles } from "./files.ts";
 import { Library } from "./library.ts";
@@ -33,7 +34,7 @@ export interface Definitions {
 
 export function compileDefinitions(
   spec: Sourced,
-  modules: readonly Module[],
+  modules: ModuleSet,
   problems: Problems,
 ): Definitions {
   const values = compileVariables(spec.get("values"), problems);
@@ -52,7 +53,7 @@ export function compileDefinitions(
 
 function compileComputed(
   written: Sourced,
-  modules: readonly Module[],
+  modules: ModuleSet,
   problems: Problems,
 ): Computed | undefined {
   const given = givenIn(written);

@@ -7,7 +7,7 @@ import { anyValue, mapOf } from "../../apis/schema/fields.ts";
 import { parseWith } from "../../apis/schema/validate.ts";
 import type { Sourced } from "../../apis/values/source.ts";
 import type { Read } from "../job.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import type { ResourceKind } from "../module/resource.ts";
 import { givenIn, regrouped, type Compilation, type FileUse } from "./compilation.ts";
 import type { BookFiles } from "./files.ts";
@@ -46,14 +46,14 @@ export class Library {
   readonly includedFiles = new Map<string, IncludedFile>();
   readonly ownModules: OwnModules;
   /** The built-in ones, and those of the TaskBook's own that its steps name. */
-  private readonly modules: Map<string, Module>;
+  private readonly modules: ModuleSet;
   private readonly scripts = new Map<string, Checked<IncludedFile>>();
   private readonly variableFiles = new Map<string, Checked<Variables>>();
   private readonly references = new Map<string, Reference>();
 
-  constructor(files: BookFiles, modules: readonly Module[]) {
+  constructor(files: BookFiles, modules: ModuleSet) {
     this.files = files;
-    this.modules = new Map(modules.map((module) => [module.name, module]));
+    this.modules = modules.copy();
     this.ownModules = new OwnModules(files, this.modules);
   }
 
@@ -89,9 +89,7 @@ export class Library {
   }
 
   kindNamed(name: string): ResourceKind | undefined {
-    const kinds = [...this.modules.values()].flatMap((it) =>
-      it.type === "resource" ? it.kind : [],
-    );
+    const kinds = [...this.modules].flatMap((it) => (it.type === "resource" ? it.kind : []));
     return kinds.find((kind) => kind.name === name);
   }
 

@@ -3,7 +3,7 @@ import { STEP_FIELDS } from "../../apis/kinds/step.ts";
 import { placesOfModule } from "../../apis/manifests/places.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { Read } from "../job.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { loadOwnModule } from "../module/own.ts";
 import type { BookFiles } from "./files.ts";
 
@@ -14,11 +14,11 @@ export class OwnModules {
   /** Their files, which are inputs of every run. */
   readonly reads = new Set<Read>();
   private readonly files: BookFiles;
-  private readonly modules: Map<string, Module>;
+  private readonly modules: ModuleSet;
   private readonly settled = new Set<string>();
   private readonly loaded = new Map<string, { path: string; text: string }>();
 
-  constructor(files: BookFiles, modules: Map<string, Module>) {
+  constructor(files: BookFiles, modules: ModuleSet) {
     this.files = files;
     this.modules = modules;
   }
@@ -46,7 +46,7 @@ export class OwnModules {
     if (isTaken || Object.hasOwn(STEP_KEYS, key)) {
       throw this.clash(path, `"${key}" is built into tend, so a module cannot have that name`);
     }
-    this.modules.set(key, loadOwnModule(source));
+    this.modules.add(loadOwnModule(source));
     this.loaded.set(key, source);
   }
 

@@ -1,6 +1,6 @@
 import type { ProblemData } from "../../apis/problem.ts";
 import type { TaskBook } from "../job.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { checkBarriers, checkKeptResults, checkVerification } from "./coordination.ts";
 import { BookFiles } from "./files.ts";
 import { checkIncludes } from "./includes.ts";
@@ -22,10 +22,10 @@ export interface CompiledTaskBook extends Script {
   warnings: ProblemData[];
 }
 
-const compiled = new WeakMap<TaskBook, { modules: readonly Module[]; book: CompiledTaskBook }>();
+const compiled = new WeakMap<TaskBook, { modules: ModuleSet; book: CompiledTaskBook }>();
 
 /** The check of a TaskBook and all its runs share one result, which none of them may change. */
-export function compileTaskBook(taskBook: TaskBook, modules: readonly Module[]): CompiledTaskBook {
+export function compileTaskBook(taskBook: TaskBook, modules: ModuleSet): CompiledTaskBook {
   const known = compiled.get(taskBook);
   if (known?.modules === modules) return known.book;
   const book = compile(taskBook, modules);
@@ -33,7 +33,7 @@ export function compileTaskBook(taskBook: TaskBook, modules: readonly Module[]):
   return book;
 }
 
-function compile({ spec, files }: TaskBook, modules: readonly Module[]): CompiledTaskBook {
+function compile({ spec, files }: TaskBook, modules: ModuleSet): CompiledTaskBook {
   const problems = new Problems();
   const library = new Library(new BookFiles(files), modules);
   const vars = compileVariables(spec.get("vars"), problems);

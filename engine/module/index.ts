@@ -16,6 +16,7 @@ export * from "./host.ts";
 export { takeInventory } from "./inventory.ts";
 export { mergeFields } from "./merge-fields.ts";
 export * from "./module.ts";
+export { ModuleSet } from "./module-set.ts";
 export { Unknowable, type Overlay } from "./overlay.ts";
 export * from "./query.ts";
 export type * from "./resource.ts";

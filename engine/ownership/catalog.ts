@@ -2,24 +2,23 @@ import { Problem } from "../../apis/problem.ts";
 import type { Contents } from "../journal/contents.ts";
 import type { Host } from "../module/host.ts";
 import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { loadOwnModule } from "../module/own.ts";
 import type { Facet, ResourceKind } from "../module/resource.ts";
 import type { ModuleName, Move, Stake } from "./model.ts";
 
 /** Gives stored claims their meaning again. */
 export class Catalog {
-  readonly modules: readonly Module[];
+  readonly modules: ModuleSet;
   readonly contents: Contents;
-  private readonly byName: Map<string, Module>;
 
-  constructor(modules: readonly Module[], contents: Contents) {
+  constructor(modules: ModuleSet, contents: Contents) {
     this.modules = modules;
     this.contents = contents;
-    this.byName = new Map(modules.map((module) => [module.name, module]));
   }
 
   moduleOf({ module: name, source }: ModuleName): Module {
-    const module = source ? loadOwnModule(source) : this.byName.get(name);
+    const module = source ? loadOwnModule(source) : this.modules.get(name);
     if (module) return module;
     throw unknownModule(name);
   }

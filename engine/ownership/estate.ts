@@ -1,12 +1,12 @@
 import { Contents } from "../journal/contents.ts";
 import { Journal } from "../journal/journal.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import { forgetOldSecrets } from "../secrets/memory.ts";
 import { Catalog } from "./catalog.ts";
 import { Records } from "./records.ts";
 
 export interface EngineSettings {
-  modules: readonly Module[];
+  modules: ModuleSet;
   stateFolder: string;
 }
 

@@ -9,6 +9,7 @@ import { Problems } from "../compile/problems.ts";
 import { NO_FILES } from "../job.ts";
 import { LEFT_RUNNING } from "../module/handed-over.ts";
 import type { StepFiles } from "../module/module.ts";
+import { ModuleSet } from "../module/module-set.ts";
 import { surrounded } from "../module/surroundings.ts";
 import { debtOf } from "../run/handlers/ledger.ts";
 import { outcomeOfError, type Outcome } from "../run/outcome.ts";
@@ -153,7 +154,7 @@ function judgeOf({ verdict }: Deed): { step: Step; scope: Scope } {
   const files = new BookFiles(NO_FILES);
   const problems = new Problems();
   const written = new Sourced(new Map<string, Value>([["log", ""], ...verdict.fields]));
-  const step = new Library(files, []).compilation(problems).compileStep(written);
+  const step = new Library(files, new ModuleSet([])).compilation(problems).compileStep(written);
   throwIfAny(problems.all);
   const scope = new Scope({
     builtins: verdict.variables,

@@ -2,7 +2,7 @@ import type { CompiledTaskBook } from "../compile/taskbook.ts";
 import type { Coordinator } from "../coordinator.ts";
 import type { JobInputs, Read } from "../job.ts";
 import { ResultCache } from "../journal/result-cache.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import type { EngineSettings } from "../ownership/estate.ts";
 import { SecretReader } from "../secrets/reader.ts";
 import type { Secrets } from "../secrets/secrets.ts";
@@ -35,7 +35,7 @@ export class Sources {
   readonly secretReader: SecretReader;
   private readonly secrets: Secrets;
   private readonly job: JobInputs;
-  private readonly modules: readonly Module[];
+  private readonly modules: ModuleSet;
 
   constructor(
     job: JobInputs,

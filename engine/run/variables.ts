@@ -8,7 +8,7 @@ import { compileDefinitions, type Definitions } from "../compile/computed.ts";
 import { Problems } from "../compile/problems.ts";
 import { compileVariables, type Variables } from "../compile/value.ts";
 import type { Inputs, VariableLayer } from "../job.ts";
-import type { Module } from "../module/module.ts";
+import type { ModuleSet } from "../module/module-set.ts";
 import type { Computer } from "./computer.ts";
 import type { GlobalVariable } from "./scope.ts";
 
@@ -30,7 +30,7 @@ function sound<Result>(compile: (problems: Problems) => Result): Result {
 export function mergeVariables(
   own: Variables,
   inputs: Inputs,
-  modules: readonly Module[],
+  modules: ModuleSet,
   computer: Computer,
 ): Map<string, GlobalVariable> {
   const strongest = new Map<string, [Candidate, ...Candidate[]]>();

@@ -14,7 +14,7 @@ import { launch, ok, ROOT, tend } from "../../support/cli.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { asManifest, COMPANIONS, eventModule, problemsOf } from "./support.ts";
 
-const PAGES = allPages(KINDS, MODULES);
+const PAGES = allPages(KINDS, [...MODULES]);
 
 function markdownIn(folder: string) {
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });

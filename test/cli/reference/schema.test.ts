@@ -12,14 +12,15 @@ import { manifestSchema, stepsFileSchema } from "../../../cli/reference/editor-s
 import { checkTaskBook } from "../../../engine/check.ts";
 import { loadOwnModule } from "../../../engine/module/own.ts";
 import { ownModulesIn } from "../../../engine/module/own/folder.ts";
+import type { Module } from "../../../engine/module/module.ts";
 import { MODULES } from "../../../modules/index.ts";
 import { taskBookOf } from "../../engine/support/job.ts";
 import { ok, ROOT, tend } from "../../support/cli.ts";
 import { effort } from "../../support/effort.ts";
 import { eventModule, problemsOf, validatorOf, yamlBlocks } from "./support.ts";
 
-const flagged = validatorOf(manifestSchema(KINDS, MODULES));
-const flaggedInSteps = validatorOf(stepsFileSchema(MODULES));
+const flagged = validatorOf(manifestSchema(KINDS, [...MODULES]));
+const flaggedInSteps = validatorOf(stepsFileSchema([...MODULES]));
 
 const object = (kind: string, spec = "", metadata = "name: a") =>
   `{apiVersion: v1alpha, kind: ${kind}, metadata: {${metadata}}, spec: ${spec}}`;
@@ -157,7 +158,7 @@ describe("the schema and tend's checker", () => {
     expect(flagged(manifest)).not.toEqual([]);
   });
 
-  test.each(MODULES)("agree on each generated $name step that tend accepts", (module) => {
+  test.each([...MODULES])("agree on each generated $name step that tend accepts", (module) => {
     const scalar = fc.constantFrom(null, true, 0, 644, 1.5, "", "a", "/a", "No", "absent", "a %s");
     // The checker leaves a list or a map that holds a template to the run, even where text is due.
     const value = fc.oneof(
@@ -185,7 +186,7 @@ describe("the schema and tend's checker", () => {
 });
 
 /** The parameters of the steps in a module's example. */
-function exampleCalls({ name, example, shorthand = "" }: (typeof MODULES)[number]): object[] {
+function exampleCalls({ name, example, shorthand = "" }: Module): object[] {
   const calls = parse(example).map((written) => written[name]);
   return calls.filter(Boolean).map((it) => (typeof it === "object" ? it : { [shorthand]: it }));
 }
@@ -219,7 +220,7 @@ test("the manual's manifests and steps are valid", () => {
     return /^(- |steps:|params:)/m.test(block) ? [inSteps(block)] : [];
   };
   const checked = blocks.flatMap((it) => wrongIn(it.block).map((wrong) => ({ ...it, wrong })));
-  expect(checked.length).toBeGreaterThan(KINDS.length + MODULES.length);
+  expect(checked.length).toBeGreaterThan(KINDS.length + MODULES.names().length);
   expect(checked.filter(({ wrong }) => wrong.length > 0)).toEqual([]);
 });
 

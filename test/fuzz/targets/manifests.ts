@@ -14,7 +14,7 @@ const EXAMPLES = readdirSync(join(ROOT, "examples"), { withFileTypes: true })
   .filter((entry) => entry.isDirectory())
   .map(({ name }) => filesIn(`examples/${name}`));
 const VOCABULARY = [
-  ...MODULES.map(({ name }) => name),
+  ...MODULES.names(),
   ...words(`when loop vars register notify tags include role steps rescue always until retries once
     handlers parameters target selector rollout timeout listen labels namespace files status`),
 ];
