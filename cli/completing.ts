@@ -1,6 +1,6 @@
 // What may come next on a command line. It is worked out from the commands themselves.
 import type { Command, Option } from "commander";
-import { KINDS } from "../apis/kinds/index.ts";
+import { KIND_NAMES } from "../apis/kinds/index.ts";
 import { pause } from "../apis/waiting.ts";
 import { contextNames } from "../client/contexts.ts";
 import { defaultNamespace } from "./current-config.ts";
@@ -71,7 +71,7 @@ async function valuesOf(what: string, { command, operands, values }: Position): 
   const group = command.parent?.name() ?? "";
   const isName = what === "name" || what === "names";
   if (what === "context" || (isName && group === "context")) return contextNames();
-  if (what === "kind") return KINDS.map(({ name }) => name.toLowerCase());
+  if (what === "kind") return KIND_NAMES.map((name) => name.toLowerCase());
   const kind = isName ? (KINDS_BY_GROUP[group] ?? operands[0]) : KINDS_BY_NAME[what];
   if (kind === undefined) return [];
   const names = namesOf(kind, values).catch(() => []);

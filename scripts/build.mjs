@@ -14,7 +14,7 @@ import { dirname, join } from "node:path";
 import { build } from "esbuild";
 import BUNDLES from "../cli/bundles.json" with { type: "json" };
 import UNBUNDLED from "../cli/fleet/unbundled.json" with { type: "json" };
-import { lazyDescriptors, lazyModules, onlyCommands, quietYaml } from "./bundler-plugins.mjs";
+import { lazyDescriptors, lazyIndexes, onlyCommands, quietYaml } from "./bundler-plugins.mjs";
 import { ROOT, runTool, TEND } from "./project.mjs";
 import { DECLARATION, quickSpreads } from "./quick-spreads.mjs";
 
@@ -83,7 +83,7 @@ function bundle(entry, name, [opening, closing] = ["", ""], plugins = []) {
     // These load native code or their own files by path, or are large and seldom needed. grpc-js
     // wants proto-loader only for services of its own, which tend does not offer.
     external: [...UNBUNDLED, "@grpc/proto-loader"],
-    plugins: [quietYaml, lazyDescriptors, lazyModules, ...plugins, quickSpreads],
+    plugins: [quietYaml, lazyDescriptors, lazyIndexes, ...plugins, quickSpreads],
     supported: { "dynamic-import": false },
     define: { "import.meta.url": "__moduleUrl" },
     banner: {

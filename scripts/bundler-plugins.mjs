@@ -32,18 +32,17 @@ export function onlyCommands(names) {
   };
 }
 
-/** Turns the imports of `modules/index.ts` into `require`, which sets a file up only when it is called. */
-export const lazyModules = {
-  name: "lazy-modules",
+/** In these indexes, an import becomes a `require`, which sets its file up only when it is called. */
+export const lazyIndexes = {
+  name: "lazy-indexes",
   setup(bundler) {
-    bundler.onLoad({ filter: /\/modules\/index\.ts$/ }, ({ path }) => {
+    bundler.onLoad({ filter: /\/(modules|apis\/kinds)\/index\.ts$/ }, ({ path }) => {
       let contents = readFileSync(path, "utf8");
-      for (const [line, name, file] of contents.matchAll(
-        /^import \{ (\w+) \} from ("\.\/.*");/gm,
-      )) {
+      const neighbours = contents.matchAll(/^import \{ (\w+) \} from ("\.\/.*");/gm);
+      for (const [line, name, file] of neighbours) {
         contents = contents
-          .replace(line, "")
-          .replace(`=> ${name},`, `=> require(${file}).${name},`);
+          .replace(line, `let ${name};`)
+          .replace(`=> ${name},`, `=> (${name} ??= require(${file}).${name}),`);
       }
       return { loader: "ts", contents };
     });

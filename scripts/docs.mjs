@@ -3,7 +3,7 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { format, resolveConfig } from "prettier";
-import { KINDS } from "../apis/kinds/index.ts";
+import { allKinds } from "../apis/kinds/index.ts";
 import { referenceFiles } from "../cli/reference/markdown.ts";
 import { allPages } from "../cli/reference/pages.ts";
 import { MODULES } from "../modules/index.ts";
@@ -15,7 +15,7 @@ const folder = process.argv[2] ?? REFERENCE;
 const style = await resolveConfig(join(REFERENCE, "README.md"));
 
 if (folder === REFERENCE) rmSync(REFERENCE, { recursive: true, force: true });
-for (const [path, text] of referenceFiles(allPages(KINDS, [...MODULES]))) {
+for (const [path, text] of referenceFiles(allPages(allKinds(), [...MODULES]))) {
   mkdirSync(dirname(join(folder, path)), { recursive: true });
   writeFileSync(join(folder, path), await format(text, { ...style, parser: "markdown" }));
 }

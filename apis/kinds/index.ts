@@ -32,40 +32,51 @@ import { Variable } from "./variable.ts";
 import { Webhook } from "./webhook.ts";
 import { Zone } from "./zone.ts";
 
-export const KINDS: readonly Kind[] = [
-  Namespace,
-  Node,
-  NodeGroup,
-  Config,
-  User,
-  RoleBinding,
-  ClusterVariable,
-  ClusterVariablesBinding,
-  Network,
-  Region,
-  Zone,
-  Domain,
-  Runtime,
-  TaskBook,
-  Variable,
-  Secret,
-  Beacon,
-  Repository,
-  CronJob,
-  Trigger,
-  Webhook,
-  Component,
-  Service,
-  FunctionKind,
-  Environment,
-  Resource,
-  Run,
-  Event,
-];
+/** The build has each import wait for its line here to be called (`scripts/bundler-plugins.mjs`). */
+const MAKERS: Record<string, () => Kind> = {
+  Namespace: () => Namespace,
+  Node: () => Node,
+  NodeGroup: () => NodeGroup,
+  Config: () => Config,
+  User: () => User,
+  RoleBinding: () => RoleBinding,
+  ClusterVariable: () => ClusterVariable,
+  ClusterVariablesBinding: () => ClusterVariablesBinding,
+  Network: () => Network,
+  Region: () => Region,
+  Zone: () => Zone,
+  Domain: () => Domain,
+  Runtime: () => Runtime,
+  TaskBook: () => TaskBook,
+  Variable: () => Variable,
+  Secret: () => Secret,
+  Beacon: () => Beacon,
+  Repository: () => Repository,
+  CronJob: () => CronJob,
+  Trigger: () => Trigger,
+  Webhook: () => Webhook,
+  Component: () => Component,
+  Service: () => Service,
+  Function: () => FunctionKind,
+  Environment: () => Environment,
+  Resource: () => Resource,
+  Run: () => Run,
+  Event: () => Event,
+};
+
+export const KIND_NAMES: readonly string[] = Object.keys(MAKERS);
+
+const BY_LOWER_CASE = new Map(
+  Object.entries(MAKERS).map(([name, make]) => [name.toLowerCase(), make]),
+);
+
+export function allKinds(): Kind[] {
+  return Object.values(MAKERS).map((make) => make());
+}
 
 /** An object that has steps of its own, narrowed to the part of its spec that holds them. */
 export function stepHolderOf(object: TendObject): TendObject | undefined {
-  if (object.kind === TaskBook.name) return object;
+  if (object.kind === "TaskBook") return object;
   const { hasSteps, stepsIn } = kindNamed(object.kind);
   if (stepsIn === undefined) return hasSteps && object.spec.has("steps") ? object : undefined;
   const part = sourcedSpec(object).get(stepsIn);
@@ -80,12 +91,11 @@ export function pluralOf({ name }: Kind): string {
 /** Finds a kind by its name in any letter case, singular or plural. */
 export function kindNamed(name: string, at?: Location): Kind {
   const singular = name.toLowerCase().replace(/ies$/, "y").replace(/s$/, "");
-  const kind = KINDS.find((candidate) => candidate.name.toLowerCase() === singular);
+  const kind = BY_LOWER_CASE.get(singular)?.();
   if (kind) return kind;
 
-  const names = KINDS.map((known) => known.name);
   const message = `there is no kind "${name}"`;
-  const begun = names.filter((known) => known.toLowerCase().startsWith(singular));
-  const remedy = didYouMean(name, begun.length > 0 && singular.length > 2 ? begun : names);
+  const begun = KIND_NAMES.filter((known) => known.toLowerCase().startsWith(singular));
+  const remedy = didYouMean(name, begun.length > 0 && singular.length > 2 ? begun : KIND_NAMES);
   throw new Problem({ code: "InvalidValue", at, message, remedy });
 }

@@ -13,12 +13,12 @@ export function register(program: Command): void {
 }
 
 async function docs(name: string | undefined, { output }: OutputOptions): Promise<void> {
-  const { KINDS } = await import("../../apis/kinds/index.ts");
+  const { allKinds } = await import("../../apis/kinds/index.ts");
   const { MODULES } = await import("../../modules/index.ts");
   const { allPages, findPage } = await import("../reference/pages.ts");
   const { indexLines, pageLines } = await import("../reference/terminal.ts");
 
-  const pages = allPages(KINDS, [...MODULES]);
+  const pages = allPages(allKinds(), [...MODULES]);
   if (name === undefined) {
     const items = pages.map(({ name, type, summary }) => ({ name, type, summary }));
     return print(output, { items }, () => indexLines(pages));

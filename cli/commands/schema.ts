@@ -24,11 +24,11 @@ export function register(program: Command): void {
 }
 
 async function schemaFor(name: string | undefined, folder?: string): Promise<JsonSchema> {
-  const { KINDS, kindNamed } = await import("../../apis/kinds/index.ts");
+  const { allKinds, kindNamed } = await import("../../apis/kinds/index.ts");
   const { MODULES } = await import("../../modules/index.ts");
   const { manifestSchema, stepsFileSchema } = await import("../reference/editor-schema.ts");
   const { ownModulesIn } = await import("../../engine/module/own/folder.ts");
   const modules = [...MODULES, ...(folder === undefined ? [] : ownModulesIn(folder))];
   if (name !== undefined && /^steps?$/i.test(name)) return stepsFileSchema(modules);
-  return manifestSchema(name === undefined ? KINDS : [kindNamed(name)], modules);
+  return manifestSchema(name === undefined ? allKinds() : [kindNamed(name)], modules);
 }

@@ -1,6 +1,6 @@
 import { Event } from "../../apis/kinds/event.ts";
 import { isOfFunction } from "../../apis/kinds/function.ts";
-import { kindNamed, KINDS } from "../../apis/kinds/index.ts";
+import { kindNamed, allKinds } from "../../apis/kinds/index.ts";
 import { Repository } from "../../apis/kinds/repository.ts";
 import { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
@@ -128,7 +128,8 @@ function refuseNamespaceInUse(
   if (namespace.name === DEFAULT_NAMESPACE || namespace.name === SYSTEM_NAMESPACE) {
     throw refusal(namespace, "it always exists", "Delete the objects in it instead.");
   }
-  const resident = KINDS.filter((kind) => !HISTORY_KINDS.some((history) => history === kind))
+  const resident = allKinds()
+    .filter((kind) => !HISTORY_KINDS.some((history) => history === kind))
     .flatMap((kind) => world.list(kind, namespace.name))
     .filter((record) => !isOfFunction(record))
     .map(referenceTo)

@@ -1,6 +1,6 @@
 // Search, and the graph of each object.
 import { Catalog } from "../../apis/generated/tend/v1alpha/catalog_pb.ts";
-import { KINDS } from "../../apis/kinds/index.ts";
+import { allKinds } from "../../apis/kinds/index.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { objectName } from "../../apis/kinds/metadata.ts";
 import { oneOf, text, wholeNumber } from "../../apis/schema/fields.ts";
@@ -35,7 +35,7 @@ export function catalogEndpoints(): Endpoint[] {
           inFull(search.output, await api.call(search, { ...rest, text: q })),
       },
     }),
-    ...KINDS.map(graphEndpoint),
+    ...allKinds().map(graphEndpoint),
   ];
 }
 

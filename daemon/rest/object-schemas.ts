@@ -1,5 +1,5 @@
 // The JSON Schemas of objects as the API gives them, from those that validate their manifests.
-import { KINDS } from "../../apis/kinds/index.ts";
+import { allKinds } from "../../apis/kinds/index.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { METADATA } from "../../apis/kinds/metadata.ts";
 import { API_VERSION } from "../../apis/object.ts";
@@ -43,7 +43,7 @@ export function changeSchema(kinds: readonly Kind[]): JsonSchema {
 
 /** All that those refer to, by name. */
 export function objectDefinitions(): Record<string, JsonSchema> {
-  const ofKinds = KINDS.flatMap((kind) => [
+  const ofKinds = allKinds().flatMap((kind) => [
     [kind.name, definitionOf(kind)] as const,
     [`${kind.name}List`, listOf(kind)] as const,
   ]);

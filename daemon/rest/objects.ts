@@ -1,6 +1,6 @@
 // Reading and watching the objects of every kind.
 import { Objects, type Object$ } from "../../apis/generated/tend/v1alpha/objects_pb.ts";
-import { kindNamed, KINDS, pluralOf } from "../../apis/kinds/index.ts";
+import { kindNamed, allKinds, pluralOf } from "../../apis/kinds/index.ts";
 import type { Kind } from "../../apis/kinds/kind.ts";
 import { objectName } from "../../apis/kinds/metadata.ts";
 import { asDocument } from "../../apis/manifests/print.ts";
@@ -31,7 +31,7 @@ const LIST_QUERY = {
 };
 
 export function objectEndpoints(): Endpoint[] {
-  return [watchEndpoint(), ...KINDS.flatMap(endpointsOfKind)];
+  return [watchEndpoint(), ...allKinds().flatMap(endpointsOfKind)];
 }
 
 /** Where a kind's objects are, each under its name. */
@@ -118,7 +118,7 @@ function watchEndpoint(): Endpoint {
         .describe("For namespaced kinds. The default is all that the caller may read."),
     },
     events: {
-      schema: changeSchema(KINDS),
+      schema: changeSchema(allKinds()),
       send: ({ api, query: { kinds, namespace = "" } }, stream) => {
         const names = new Set(kinds.map((name) => kindNamed(name).name));
         const selections = [...names].map((name) => selectionOf(name, namespace));

@@ -1,5 +1,5 @@
 // What anyone may ask.
-import { KINDS, pluralOf } from "../../apis/kinds/index.ts";
+import { allKinds, pluralOf } from "../../apis/kinds/index.ts";
 import { API_VERSION } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { installedVersion } from "../installation.ts";
@@ -62,6 +62,10 @@ function info(): object {
     name: "tend",
     version: installedVersion(),
     apiVersion: API_VERSION,
-    kinds: KINDS.map((kind) => ({ name: kind.name, plural: pluralOf(kind), scope: kind.scope })),
+    kinds: allKinds().map((kind) => ({
+      name: kind.name,
+      plural: pluralOf(kind),
+      scope: kind.scope,
+    })),
   };
 }

@@ -6,7 +6,7 @@ import { connect } from "node:net";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { KINDS, pluralOf } from "../../apis/kinds/index.ts";
+import { allKinds, pluralOf } from "../../apis/kinds/index.ts";
 import { httpUrl } from "../../apis/kinds/node.ts";
 import { useCluster } from "../support/cluster.ts";
 import { object } from "../support/manifests.ts";
@@ -247,8 +247,8 @@ describe("a stream", () => {
       return Number(/^tend_api_open_calls (\d+)/m.exec(text)?.[1]);
     };
     // The nodes' own calls come and go, by far fewer than this.
-    const line = (await openCalls()) + KINDS.length / 2;
-    const stream = await rest.stream(`/watch?kinds=${KINDS.map(pluralOf).join()}`);
+    const line = (await openCalls()) + allKinds().length / 2;
+    const stream = await rest.stream(`/watch?kinds=${allKinds().map(pluralOf).join()}`);
     await expect.poll(openCalls).toBeGreaterThan(line);
     stream.close();
     await expect.poll(openCalls).toBeLessThan(line);
@@ -269,7 +269,7 @@ describe("a stream", () => {
 test("the answers of every kind agree with the OpenAPI document", async () => {
   await apply(object("Service", "idle"));
   await rest.get("/namespaces/default/services/idle/requests");
-  for (const kind of KINDS) {
+  for (const kind of allKinds()) {
     const [first] = (await rest.get(`/${pluralOf(kind)}?limit=5`)).items;
     const home =
       kind.scope === "global" ? "" : `/namespaces/${first?.metadata.namespace ?? "shop"}`;

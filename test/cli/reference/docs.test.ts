@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { KINDS } from "../../../apis/kinds/index.ts";
+import { allKinds } from "../../../apis/kinds/index.ts";
 import { METADATA } from "../../../apis/kinds/metadata.ts";
 import { INCLUDED_FILE } from "../../../apis/kinds/control-steps.ts";
 import { fieldsWithin } from "../../../cli/reference/fields.ts";
@@ -14,7 +14,7 @@ import { launch, ok, ROOT, tend } from "../../support/cli.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { asManifest, COMPANIONS, eventModule, problemsOf } from "./support.ts";
 
-const PAGES = allPages(KINDS, [...MODULES]);
+const PAGES = allPages(allKinds(), [...MODULES]);
 
 function markdownIn(folder: string) {
   const paths = readdirSync(folder, { recursive: true, encoding: "utf8" });
@@ -51,7 +51,7 @@ describe("the reference", () => {
 });
 
 describe("a new module that shares its name with a kind", () => {
-  const pages = allPages(KINDS, [...MODULES, eventModule]);
+  const pages = allPages(allKinds(), [...MODULES, eventModule]);
 
   test.each([
     ["event", "module"],

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { KINDS } from "../../../apis/kinds/index.ts";
+import { allKinds } from "../../../apis/kinds/index.ts";
 import { loadManifests } from "../../../apis/manifests/load.ts";
 import { printYaml } from "../../../apis/manifests/print-yaml.ts";
 import { asDocument } from "../../../apis/manifests/print.ts";
@@ -19,7 +19,7 @@ import { ok, ROOT, tend } from "../../support/cli.ts";
 import { effort } from "../../support/effort.ts";
 import { eventModule, problemsOf, validatorOf, yamlBlocks } from "./support.ts";
 
-const flagged = validatorOf(manifestSchema(KINDS, [...MODULES]));
+const flagged = validatorOf(manifestSchema(allKinds(), [...MODULES]));
 const flaggedInSteps = validatorOf(stepsFileSchema([...MODULES]));
 
 const object = (kind: string, spec = "", metadata = "name: a") =>
@@ -201,7 +201,7 @@ test.each(filesIn("examples", /^(?!.*\/(files|templates|vars)\/).*\.ya?ml$/))(
   (path) => {
     const own = join(ROOT, dirname(path), "modules");
     const inManifest = existsSync(own)
-      ? validatorOf(manifestSchema(KINDS, [...MODULES, ...ownModulesIn(own)]))
+      ? validatorOf(manifestSchema(allKinds(), [...MODULES, ...ownModulesIn(own)]))
       : flagged;
     const validator = path.includes("/steps/") ? flaggedInSteps : inManifest;
     expect(validator(readFileSync(join(ROOT, path), "utf8"))).toEqual([]);
@@ -220,7 +220,7 @@ test("the manual's manifests and steps are valid", () => {
     return /^(- |steps:|params:)/m.test(block) ? [inSteps(block)] : [];
   };
   const checked = blocks.flatMap((it) => wrongIn(it.block).map((wrong) => ({ ...it, wrong })));
-  expect(checked.length).toBeGreaterThan(KINDS.length + MODULES.names().length);
+  expect(checked.length).toBeGreaterThan(allKinds().length + MODULES.names().length);
   expect(checked.filter(({ wrong }) => wrong.length > 0)).toEqual([]);
 });
 
