@@ -40,6 +40,7 @@ export class Engine {
     };
     const result = await new JobRun(job, this.estate, options, { series, past }).perform();
     if (id !== undefined) this.series.set(id, series);
+    await this.estate.journal.shedPages();
     return result;
   }
 

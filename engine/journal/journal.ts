@@ -17,6 +17,8 @@ import { noteInheritable } from "../process/descriptors.ts";
 import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
 import type { Moment } from "./transcript.ts";
 
+const MOST_MAPPED_BYTES = 4 * MiB;
+
 export const RETENTION = {
   runs: 100,
   /** Of earlier runs together, when a new one starts. */
@@ -125,6 +127,8 @@ export type Database = Lmdb.RootDatabase<unknown>;
 
 /** Opened on first use, so that a run that changes nothing neither loads LMDB nor syncs. */
 export class Journal {
+  /** Since it was opened. Whoever commits adds to it. */
+  bytesWritten = 0;
   private readonly folder: string;
   private database: Database | undefined;
 
@@ -186,8 +190,14 @@ export class Journal {
     return Array.from(keys, (key) => String((key as Lmdb.Key[])[2]));
   }
 
+  /** Each page that has been read counts as the process's memory, until the file is closed. */
+  async shedPages(): Promise<void> {
+    if (this.bytesWritten > MOST_MAPPED_BYTES) await this.close();
+  }
+
   async close(): Promise<void> {
     const { database } = this;
+    this.bytesWritten = 0;
     this.database = undefined;
     await database?.close();
   }

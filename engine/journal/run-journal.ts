@@ -167,6 +167,7 @@ export class RunJournal {
       for (const [index, entry] of entries.entries()) {
         const bytes = serialize(catalog.contents.stow(entry, digests));
         run.bytes += bytes.length;
+        journal.bytesWritten += bytes.length;
         database.putSync(["entry", run.number, this.entries + index], bytes);
       }
       for (const digest of digests) {

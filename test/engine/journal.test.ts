@@ -110,3 +110,20 @@ test("a journal of a newer format is refused untouched", async () => {
   expect((await apply(WRITE)).problem?.remedy).toContain("Upgrade tend");
   expect([data(), existsSync(path("f"))]).toEqual([before, false]);
 });
+
+test("a journal that is much written gives its pages back, and still knows every run", async () => {
+  const { apply, revert, read, stateFolder } = workbench();
+  const isMapped = () => readFileSync("/proc/self/maps", "utf8").includes(stateFolder);
+  const rewrite = `steps:
+  - file: {path: "{{ root }}/{{ item }}", content: "{{ run.name }} {{ 'x' * 15000 }}"}
+    loop: "{{ range(10) | list }}"`;
+
+  await apply(rewrite, { run: "site-0" });
+  expect(isMapped()).toBe(true);
+  let count = 0;
+  while (isMapped() && count < 20) await apply(rewrite, { run: `site-${++count}` });
+  expect(isMapped()).toBe(false);
+
+  expect((await revert(`site-${count}`)).status).toBe("succeeded");
+  expect(read("0").split(" ")[0]).toBe(`site-${count - 1}`);
+});
