@@ -1,9 +1,10 @@
 import { mkdir, open, readdir, readFile, rename, rm, stat, utimes } from "node:fs/promises";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
+import { LRUCache } from "lru-cache";
 import { digestOf } from "../../apis/digest.ts";
 import { MiB } from "../../apis/limits.ts";
-import { Problem } from "../../apis/problem.ts";
+import { messageOf, Problem } from "../../apis/problem.ts";
 import type { PinnedBook } from "../runs/pins.ts";
 import { parseRecord } from "../state/records.ts";
 
@@ -17,6 +18,7 @@ type Fetch = (digest: string) => Promise<Uint8Array>;
 /** A node's copies of the TaskBooks and files that it has been given, each named by its digest. */
 export class ContentFolder {
   private readonly folder: string;
+  private readonly fileLists = new LRUCache<string, string[]>({ max: 100, maxSize: KEPT_FILES });
   private readonly inUse = new Set<string[]>();
   /** As a share of the limits. It starts high, as what an earlier daemon left is not known. */
   private growth = TIDY_AFTER_SHARE;
@@ -31,8 +33,7 @@ export class ContentFolder {
     this.inUse.add(digests);
     try {
       await this.obtain(taskBook, fetch);
-      const { files = {} } = parseRecord<PinnedBook>(await readFile(join(this.folder, taskBook)));
-      for (const digest of new Set(Object.values(files))) {
+      for (const digest of await this.filesOf(taskBook)) {
         digests.push(digest);
         await this.obtain(digest, fetch);
       }
@@ -41,6 +42,16 @@ export class ContentFolder {
     } finally {
       this.inUse.delete(digests);
     }
+  }
+
+  private async filesOf(taskBook: string): Promise<string[]> {
+    const known = this.fileLists.get(taskBook);
+    if (known) return known;
+
+    const { files = {} } = parseRecord<PinnedBook>(await readFile(join(this.folder, taskBook)));
+    const digests = [...new Set(Object.values(files))];
+    this.fileLists.set(taskBook, digests, { size: digests.length + 1 });
+    return digests;
   }
 
   private async obtain(digest: string, fetch: Fetch): Promise<void> {
@@ -57,17 +68,31 @@ export class ContentFolder {
       const message = `the content fetched for ${digest} has another digest`;
       throw new Problem({ code: "Environment", message, remedy: "Run the TaskBook again." });
     }
+    await this.store(path, content).catch((cause: unknown) => {
+      throw new Problem({
+        code: "Environment",
+        message: `cannot keep the TaskBook's files in ${this.folder}: ${messageOf(cause)}`,
+        remedy: "Make sure that this user can write there, and that the disk has room.",
+        cause,
+      });
+    });
+    this.growth += Math.max(content.length / KEPT_BYTES, 1 / KEPT_FILES);
+  }
+
+  private async store(path: string, content: Uint8Array): Promise<void> {
     await mkdir(this.folder, { recursive: true, mode: 0o700 });
     const temporary = `${path}.${randomUUID()}`;
     const file = await open(temporary, "wx", 0o600);
     try {
       await file.writeFile(content);
       await file.sync();
+      await rename(temporary, path);
+    } catch (error) {
+      await rm(temporary, { force: true });
+      throw error;
     } finally {
       await file.close();
     }
-    await rename(temporary, path);
-    this.growth += Math.max(content.length / KEPT_BYTES, 1 / KEPT_FILES);
   }
 
   private async dropLeastUsed(): Promise<void> {
