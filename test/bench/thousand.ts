@@ -30,8 +30,10 @@ const NAMES = Array.from({ length: NODES }, (_, index) => `w${index + 1}`);
 export function measureThousand() {
   return withCluster(PEERS.length, async (bench) => {
     const program = await bundleCrowd();
+    // All the nodes watch the folders above their files, and would each hear of every line.
+    mkdirSync(join(bench.folder, "logs"));
     const crowds = Array.from({ length: PROCESSES }, (_, index) => {
-      const log = openSync(join(bench.folder, `crowd-${index}.log`), "w");
+      const log = openSync(join(bench.folder, "logs", `crowd-${index}.log`), "w");
       const env = { ...process.env, ...TEND_ENVIRONMENT };
       const crowd = fork(program, {
         env,
