@@ -1,9 +1,6 @@
+import { restMsOf } from "../state/crowding.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
-
-/** In a smaller cluster, looking at every node takes less than a timer does. */
-const FEW_NODES = 50;
-const REST_MS_PER_NODE = 0.1;
 
 /**
  * For a controller that looks at all nodes, and is woken by each. A key is queued at once, and then
@@ -15,10 +12,10 @@ export function paced(state: State, enqueue: (key: string) => void): (key: strin
   const wake = (key: string): void => {
     if (resting.has(key)) return void resting.set(key, true);
     enqueue(key);
-    const nodes = state.cache.nodes.sizeOf("");
-    if (nodes < FEW_NODES) return;
+    const restMs = restMsOf(state.cache);
+    if (restMs === 0) return;
     resting.set(key, false);
-    setTimeout(endRest, nodes * REST_MS_PER_NODE, key).unref();
+    setTimeout(endRest, restMs, key).unref();
   };
   const endRest = (key: string): void => {
     const wasWoken = resting.get(key);

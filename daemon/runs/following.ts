@@ -6,6 +6,7 @@ import { hasEnded, noSteps, type RunPhase } from "../../apis/report.ts";
 import { nodeReportToMessage, type NodeReportMessage } from "../../apis/rpc/reports.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import { notFound } from "../objects/admission.ts";
+import { restMsOf } from "../state/crowding.ts";
 import type { ResultRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
@@ -93,7 +94,7 @@ export async function* followJob(
 
       sentOverview = JSON.stringify(overview);
       for (const nodeState of news) sent.set(nodeState.node, nodeState);
-      await woken.until(isOver, GATHER_MS, signal);
+      await woken.until(isOver, Math.max(GATHER_MS, restMsOf(cache)), signal);
       await woken.until(() => wakeUps > seen, IDLE_CHECK_MS, signal);
       state.throwIfCutOff();
     }

@@ -13,18 +13,21 @@ interface Trip<Item, Result> {
  */
 export class Shuttle<Item, Result> {
   private readonly carry: (items: Item[]) => Promise<Result>;
+  private readonly gatherMs: () => number;
   private next: Trip<Item, Result> | undefined;
   private underWay = 0;
 
-  constructor(carry: (items: Item[]) => Promise<Result>) {
+  /** If `gatherMs` is longer than the longest wait, the next trip waits it out, and so takes more. */
+  constructor(carry: (items: Item[]) => Promise<Result>, gatherMs = (): number => 0) {
     this.carry = carry;
+    this.gatherMs = gatherMs;
   }
 
   /** Gives what the whole trip came to. */
   take(item: Item): Promise<Result> {
     const trip = (this.next ??= this.plan());
     trip.items.push(item);
-    if (this.underWay === 0) trip.depart();
+    if (this.underWay === 0 && trip.items.length === 1) trip.depart();
     return trip.results;
   }
 
@@ -37,7 +40,7 @@ export class Shuttle<Item, Result> {
       this.next = undefined;
       settle(this.travel(items));
     };
-    const timer = setTimeout(depart, LONGEST_WAIT_MS);
+    const timer = setTimeout(depart, Math.max(LONGEST_WAIT_MS, this.gatherMs()));
     return { items, results, depart };
   }
 
@@ -47,7 +50,7 @@ export class Shuttle<Item, Result> {
       return await this.carry(items);
     } finally {
       this.underWay -= 1;
-      this.next?.depart();
+      if (this.gatherMs() <= LONGEST_WAIT_MS) this.next?.depart();
     }
   }
 }

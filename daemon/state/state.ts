@@ -8,6 +8,7 @@ import type { RosterRecord } from "../services/records.ts";
 import { Blobs, type Staged } from "../store/blobs.ts";
 import type { Operation, Store, Transaction } from "../store/store.ts";
 import { Cache, ONLY, refuseNewerFormat } from "./cache.ts";
+import { restMsOf } from "./crowding.ts";
 import { commitTogether } from "./group-commit.ts";
 import { IndexBy } from "./index-by.ts";
 import { CLOCK_KEY, type ObjectRecord } from "./records.ts";
@@ -24,6 +25,8 @@ const CATCH_UP_TIMEOUT_MS = 60_000;
 const OUTAGE_GRACE_MS = 2500;
 /** A cache that is behind the store, and has not moved for this long, is stuck. */
 const STUCK_AFTER_MS = 10_000;
+/** Of the writes of a crowd of nodes. */
+const LONGEST_GATHERING_MS = 250;
 
 /** Each try that fails means that another peer's write has succeeded. */
 const TRIES_TO_AMEND = 100;
@@ -70,8 +73,9 @@ export class State {
   private readonly clockReads = new Shuttle<undefined, number>(() =>
     this.readClock(this.outage ? SYNC_TIMEOUT_WITHOUT_QUORUM_MS : SYNC_TIMEOUT_MS),
   );
-  private readonly sharedWrites = new Shuttle((all: Transaction[]) =>
-    commitTogether(all, (transaction) => this.commit(transaction)),
+  private readonly sharedWrites = new Shuttle(
+    (all: Transaction[]) => commitTogether(all, (transaction) => this.commit(transaction)),
+    () => Math.min(restMsOf(this.cache), LONGEST_GATHERING_MS),
   );
 
   constructor(store: Store) {

@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { commitTogether } from "../../../daemon/state/group-commit.ts";
 import { Shuttle } from "../../../daemon/state/shuttle.ts";
 import { Blobs } from "../../../daemon/store/blobs.ts";
@@ -90,4 +90,21 @@ test("nobody joins a trip that has begun, and one that hangs holds up no other",
   ]);
   endFirst();
   expect(await a).toEqual(["a"]);
+});
+
+test("in a large cluster the next trip gathers for a while, but one who is alone goes at once", async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const shuttle = new Shuttle(
+    (items: string[]) => Promise.resolve(items),
+    () => 200,
+  );
+
+  const [a, b] = ["a", "b"].map((item) => shuttle.take(item));
+  expect(await a).toEqual(["a"]);
+  await vi.advanceTimersByTimeAsync(199);
+  void shuttle.take("c");
+  await vi.advanceTimersByTimeAsync(1);
+  expect(await b).toEqual(["b", "c"]);
+  expect(await shuttle.take("d")).toEqual(["d"]);
 });
