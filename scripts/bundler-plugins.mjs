@@ -32,17 +32,22 @@ export function onlyCommands(names) {
   };
 }
 
-/** In these indexes, an import becomes a `require`, which sets its file up only when it is called. */
+const LAZY_INDEXES = ["modules", "apis/kinds"].map((folder) => join(ROOT, folder, "index.ts"));
+
+/** In these, an import becomes a `require`, which sets its file up only when it is called. */
 export const lazyIndexes = {
   name: "lazy-indexes",
   setup(bundler) {
-    bundler.onLoad({ filter: /\/(modules|apis\/kinds)\/index\.ts$/ }, ({ path }) => {
+    bundler.onLoad({ filter: /\/index\.ts$/ }, ({ path }) => {
+      if (!LAZY_INDEXES.includes(path)) return undefined;
       let contents = readFileSync(path, "utf8");
       const neighbours = contents.matchAll(/^import \{ (\w+) \} from ("\.\/.*");/gm);
       for (const [line, name, file] of neighbours) {
+        const maker = `=> ${name},`;
+        if (!contents.includes(maker)) throw new Error(`${name} is not among the makers`);
         contents = contents
           .replace(line, `let ${name};`)
-          .replace(`=> ${name},`, `=> (${name} ??= require(${file}).${name}),`);
+          .replace(maker, `=> (${name} ??= require(${file}).${name}),`);
       }
       return { loader: "ts", contents };
     });
