@@ -38,6 +38,7 @@ export function secretPartOf(result: ValueMap): Value {
 export function sensitiveIn(result: Value | undefined): Value {
   if (!isMap(result)) return null;
   const [own, items] = [result.get(SENSITIVE_OUTPUTS), result.get("results")];
+  if (own === undefined && items === undefined) return null;
   return [isMap(own) ? own : null, Array.isArray(items) ? items.map(sensitiveIn) : null];
 }
 

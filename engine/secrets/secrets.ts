@@ -37,7 +37,7 @@ export class Secrets {
 
   /** Every text and number in the value is a secret from now on. The keys of a map are not. */
   learn(value: Value): void {
-    this.add(leavesOf(value), "values", this.learned);
+    if (value !== null) this.add(leavesOf(value), "values", this.learned);
   }
 
   /** The same for this run alone, so that nothing of it is written to the node's disk. */

@@ -36,6 +36,7 @@ export interface WriteOptions {
   backup?: boolean;
 }
 
+const PLAIN_ENTRY = /^(.*[^/])\/(?!\.\.?$)[^/]+$/s;
 const LARGEST_CONTENT = Math.max(LIMITS.taskBookFileBytes, LIMITS.renderedBytes);
 
 /** Does not follow a link. */
@@ -72,13 +73,21 @@ export function isCanonical(path: string): boolean {
   }
 }
 
-/** The same, for reading only. Finding out costs a system call for each part of the path. */
+/** The same, for reading only. Finding out costs a system call for each part that is not known. */
 export function isStillCanonical(path: string, { glimpses }: Host): boolean {
-  const key = `canonical ${path}`;
-  if (glimpses?.has(key)) return true;
-  const isSo = isCanonical(path);
-  if (isSo) glimpses?.add(key);
-  return isSo;
+  if (glimpses?.has(canonical(path))) return true;
+  const parent = PLAIN_ENTRY.exec(path)?.[1];
+  const isInKnown = parent !== undefined && glimpses?.has(canonical(parent)) === true;
+  const isDirectory = isInKnown && readPath(path, { withContent: false })?.type === "directory";
+  if (!isDirectory && !isCanonical(path)) return false;
+
+  glimpses?.add(canonical(path));
+  if (parent !== undefined) glimpses?.add(canonical(parent));
+  return true;
+}
+
+function canonical(path: string): string {
+  return `canonical ${path}`;
 }
 
 /** One read is enough for a file that has the size that it was seen to have. */
