@@ -3,6 +3,7 @@ import { digestOf } from "../../apis/digest.ts";
 import { checkObjects, checkTaskBook, checkVariable } from "../../engine/check.ts";
 import { compileTaskBook } from "../../engine/compile/taskbook.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
+import { ModuleSet } from "../../engine/module/module-set.ts";
 import { MODULES } from "../../modules/index.ts";
 import { taskBookOf, yamlMap } from "./support/job.ts";
 
@@ -126,7 +127,9 @@ test("a TaskBook is compiled once, unless its contents or the modules are others
   ]);
   expect(checkObjects([object], contents, MODULES).problems).toEqual([]);
   expect(compile()).toBe(compile());
-  expect(checkObjects([object], contents, []).problems).toMatchObject([{ code: "UnknownField" }]);
+  expect(checkObjects([object], contents, new ModuleSet([])).problems).toMatchObject([
+    { code: "UnknownField" },
+  ]);
 });
 
 test.each([
