@@ -18,3 +18,6 @@ export const LIMITS = {
 
 /** A check stops reporting after this many, as nobody reads further. */
 export const MAX_PROBLEMS_REPORTED = 100;
+
+/** A node tries again at least this often to make an object ready, and `apply` counts on that. */
+export const UNREADY_RETRY_MS = 2000;

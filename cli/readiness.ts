@@ -1,7 +1,8 @@
 // `apply` waits for each object whose kind has a Ready condition. TaskBooks have their runs instead.
 import { kindNamed } from "../apis/kinds/index.ts";
 import { Repository, type RepositoryStatus } from "../apis/kinds/repository.ts";
-import { TaskBook, UNREADY_RETRY_MS, type Condition } from "../apis/kinds/task-book.ts";
+import { TaskBook, type Condition } from "../apis/kinds/task-book.ts";
+import { UNREADY_RETRY_MS } from "../apis/limits.ts";
 import { describeReference, referenceTo, type Reference, type TendObject } from "../apis/object.ts";
 import type { ProblemData } from "../apis/problem.ts";
 import { formatDuration } from "../apis/schema/units.ts";

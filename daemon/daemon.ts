@@ -3,12 +3,12 @@ import { configureTextEncoding, getTextEncoding } from "@bufbuild/protobuf/wire"
 import { pause } from "../apis/waiting.ts";
 import { noteInheritable } from "../engine/process/descriptors.ts";
 import { Agent } from "./agent/agent.ts";
-import { keepAllocatorToSelf } from "./allocator.ts";
 import { ControlRole } from "./control-role.ts";
 import { startGossip, type Gossip } from "./gossip/index.ts";
 import { Home } from "./home/home.ts";
 import { renewAloneIfExpired } from "./identity/self-renewal.ts";
 import { installedVersion } from "./installation.ts";
+import { keepTrimming } from "./memory.ts";
 import { openLog } from "./open-log.ts";
 import { ServiceManager } from "./systemd.ts";
 
@@ -20,7 +20,6 @@ const PARTS_GRACE_MS = 5000;
 export async function runDaemon(folder: string, stop: AbortSignal): Promise<void> {
   const { home, unlock } = await Home.lock(folder);
   noteInheritable();
-  keepAllocatorToSelf();
   // A TextEncoder allocates for each text, which is much of the time of writing a message.
   configureTextEncoding({ ...getTextEncoding(), encodeUtf8: (text) => Buffer.from(text) });
   const { name, port, roles } = home.settings;
@@ -68,6 +67,7 @@ export async function runDaemon(folder: string, stop: AbortSignal): Promise<void
     agentEnded = Promise.all([
       agent.run(agentEnd.signal),
       reportParts(parts, gossip, agentEnd.signal),
+      keepTrimming(log, agentEnd.signal),
       manager.tell("READY=1").then(() => manager.feedWatchdog(agentEnd.signal)),
     ]);
     await Promise.race([stop.aborted || once(stop, "abort"), agentEnded, controlEnded]);

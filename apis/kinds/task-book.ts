@@ -112,9 +112,6 @@ export const TaskBook = defineKind({
   }),
 });
 
-/** A node tries again at least this often to make an object ready, and `apply` counts on that. */
-export const UNREADY_RETRY_MS = 2000;
-
 export interface Condition {
   type: "Ready";
   status: "True" | "False" | "Unknown";

@@ -2,7 +2,6 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync, openSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { Problem } from "../../apis/problem.ts";
-import { ALLOCATOR } from "../../daemon/allocator.ts";
 import { builtFile } from "../../daemon/installation.ts";
 import { endTreeWithin } from "../../engine/process/tree.ts";
 import { DevNode, worksIn } from "./dev-node.ts";
@@ -32,11 +31,7 @@ export class ProcessNode extends DevNode {
     const args = [builtFile("tend.cjs"), "daemon", "--data-dir", this.home.folder];
     const daemon = spawn(process.execPath, args, {
       cwd: this.home.folder,
-      env: {
-        [ALLOCATOR.variable]: ALLOCATOR.value,
-        ...process.env,
-        ...(etcd && { TEND_ETCD: etcd }),
-      },
+      env: { ...process.env, ...(etcd && { TEND_ETCD: etcd }) },
       detached: true,
       stdio: ["ignore", log, log],
     });

@@ -1,5 +1,4 @@
 // Where tend is put on a host, and the shell that puts it there. Each script is safe to run again.
-import { ALLOCATOR } from "../../daemon/allocator.ts";
 import { quote } from "../shell-words.ts";
 
 export const ROOT = "/opt/tend";
@@ -15,8 +14,7 @@ exec ${ROOT}/node ${CURRENT}/dist/tend.cjs "$@"
 `;
 
 /** The main thread, which gossips, goes before other work. No thread or child inherits that. */
-export const TUNING = `Environment=${ALLOCATOR.variable}=${ALLOCATOR.value}
-Nice=-10
+export const TUNING = `Nice=-10
 CPUSchedulingPolicy=other
 CPUSchedulingResetOnFork=yes`;
 

@@ -13,7 +13,7 @@ import UNBUNDLED from "./unbundled.json" with { type: "json" };
 const OWN = ["package.json", "dist", "taskbooks"];
 /** Nothing loads these. Licences stay. */
 const NEEDLESS =
-  /(?:^|\/)(?:bytecode|node_modules|tests?|docs|types)\/|\.(?:map|[cm]?ts|[ch]|cpp)$|(?:README|CHANGELOG)[^/]*$/i;
+  /(?:^|\/)(?:bytecode|node_modules|tests?|docs?|types)\/|\.(?:map|[cm]?ts|[ch]|cc|hh|cpp)$|(?:README|CHANGELOG)[^/]*$/i;
 const RELEASE = /^\d[\w.+-]{0,60}$/;
 
 export interface Package {

@@ -5,7 +5,7 @@ import { generatedName, type Reference } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import { didYouMean, nearest } from "../../apis/suggest.ts";
 import { lockFolder } from "../../daemon/home/lock.ts";
-import { splitId } from "../../daemon/runs/run-records.ts";
+import { splitId } from "../../daemon/state/records.ts";
 import { listDrift, type DriftQuery } from "../../engine/drift/listing.ts";
 import { Estate } from "../../engine/ownership/estate.ts";
 import { forgetOrphans, type Forgetting } from "../../engine/ownership/forgetting.ts";

@@ -13,7 +13,7 @@ import type { ProblemData } from "../../apis/problem.ts";
 import { noSteps, type NodeReport } from "../../apis/report.ts";
 import type { Value } from "../../apis/values/value.ts";
 import type { Submission } from "../../client/client.ts";
-import { splitId } from "../../daemon/runs/run-records.ts";
+import { splitId } from "../../daemon/state/records.ts";
 import type { RunOptions } from "../../engine/engine.ts";
 import { submittedTaskBook } from "../../engine/from-objects.ts";
 import type { Job } from "../../engine/job.ts";

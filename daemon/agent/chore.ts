@@ -1,4 +1,4 @@
-import { UNREADY_RETRY_MS } from "../../apis/kinds/task-book.ts";
+import { UNREADY_RETRY_MS } from "../../apis/limits.ts";
 import { asProblem } from "../../apis/problem.ts";
 import { Notifier, pause } from "../../apis/waiting.ts";
 import type { Log } from "../log.ts";

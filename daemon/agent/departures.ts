@@ -5,7 +5,7 @@ import type { NodeReport } from "../../apis/report.ts";
 import type { Connection } from "../../client/connection.ts";
 import { plead } from "../../engine/coordinator.ts";
 import { newsOf, type News } from "../../engine/drift/news.ts";
-import { splitId } from "../runs/run-records.ts";
+import { splitId } from "../state/records.ts";
 import type { DepartureRequest } from "./engine-messages.ts";
 import type { EngineThread } from "./engine-thread.ts";
 import type { Floor } from "./floor.ts";

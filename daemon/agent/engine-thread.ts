@@ -11,6 +11,7 @@ import { endTree } from "../../engine/process/tree.ts";
 import type { Background } from "../../engine/run/options.ts";
 import type { Visit } from "../delegation/reception.ts";
 import { builtFile } from "../installation.ts";
+import { compactHeap } from "../memory.ts";
 import type * as messages from "./engine-messages.ts";
 
 /** A thread that says nothing for this long is stuck in one step, and is ended. */
@@ -204,7 +205,7 @@ export class EngineThread {
       await this.end();
       throw outcome;
     }
-    this.idleTimer = setTimeout(() => void this.end(), IDLE_LIMIT_MS);
+    this.idleTimer = setTimeout(() => void this.end().then(compactHeap), IDLE_LIMIT_MS);
     if (outcome.kind === "problem") throw new Problem(outcome.problem);
     return outcome.kind === "answer" ? outcome.answer : undefined;
   }

@@ -4,7 +4,7 @@ import { holdOf } from "../runs/hold.ts";
 import { decide, startingAt, type Memory, type Sample } from "../services/autoscaler.ts";
 import { canvass } from "../services/canvass.ts";
 import { findService } from "../services/catalog.ts";
-import { rosterOf } from "../services/entries.ts";
+import { rosterOf } from "../services/entry-making.ts";
 import { reportOf } from "../services/hosts.ts";
 import { sizeOf } from "../services/sizing.ts";
 import { parseRecord } from "../state/records.ts";

@@ -3,9 +3,9 @@
 import type { Hindrance, Reply } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
 import { batchOf, isOwed } from "../runs/gates.ts";
-import { hasNodeEnded, jobId, splitId } from "../runs/run-records.ts";
+import { hasNodeEnded, jobId } from "../runs/run-records.ts";
 import { ONLY, type Cache } from "../state/cache.ts";
-import type { SlotHold, SlotsRecord } from "../state/records.ts";
+import { splitId, type SlotHold, type SlotsRecord } from "../state/records.ts";
 import type { Amendment } from "../state/state.ts";
 import type { Transaction } from "../store/store.ts";
 import { budgetsIn, isBudgeted, type Budget } from "./budgets.ts";

@@ -3,7 +3,7 @@
 import type { Hindrance, Reply } from "../../apis/pleas.ts";
 import { Problem } from "../../apis/problem.ts";
 import { describeHolder, openState, sealState, standingOf } from "../opentofu/sealed-states.ts";
-import { splitId } from "../runs/run-records.ts";
+import { splitId } from "../state/records.ts";
 import type { Amendment } from "../state/state.ts";
 import { GRANTED, jobOf, type Hearing, type Petition } from "./petition.ts";
 

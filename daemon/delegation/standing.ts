@@ -5,8 +5,7 @@ import { outOfBounds } from "../access/territory.ts";
 import { notFound } from "../objects/admission.ts";
 import { isOwed } from "../runs/gates.ts";
 import { pauseOfNode } from "../runs/pauses.ts";
-import { splitId } from "../runs/run-records.ts";
-import type { DelegationRecord } from "../state/records.ts";
+import { splitId, type DelegationRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
 

@@ -3,39 +3,26 @@ import { digestOf } from "../../apis/digest.ts";
 import type { FinishBuildRequest } from "../../apis/generated/tend/v1alpha/functions_pb.ts";
 import { Component } from "../../apis/kinds/component.ts";
 import { FunctionKind } from "../../apis/kinds/function.ts";
-import { MiB } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
 import { Problem } from "../../apis/problem.ts";
 import type { KeyHolder } from "../identity/key-holder.ts";
 import { LONGEST_REASON } from "../node-reports.ts";
 import { raiseEvent } from "../objects/events.ts";
-import { splitId } from "../runs/run-records.ts";
 import { inAllNamespaces } from "../services/catalog.ts";
 import type { Hosts } from "../services/hosts.ts";
-import type { Body, ObjectRecord } from "../state/records.ts";
+import { splitId, type Body, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
+import { MOST_ARTIFACT_BYTES, MOST_LOG_BYTES, type BuildOrder } from "./build-order.ts";
 import { buildIdOf, entryOf } from "./recipes.ts";
 import type { BuildRecord } from "./records.ts";
 import { signArtifact } from "./signing.ts";
 
-/** It is unpacked into an instance's /tmp, which has 64 MiB. */
-export const MOST_ARTIFACT_BYTES = 48 * MiB;
-export const MOST_LOG_BYTES = 256 * 1024;
 /** A Component names the build that it is of in this annotation. */
 export const OF_BUILD = "tend/build";
 const AT_ONCE_ON_A_NODE = 2;
 /** What a failed build needed, such as a registry, may have been away. */
 const RETRY_AFTER_MS = [1, 5, 60, 360, 1440].map((minutes) => minutes * 60_000);
-
-/** What a node is told of a build that is its own. */
-export interface BuildOrder extends Required<Pick<Body, "files">> {
-  id: string;
-  attempt: number;
-  runtime: string;
-  source: string;
-  entry?: string;
-}
 
 export interface BuildPlan {
   /** Undefined for one that nothing needs any more. */

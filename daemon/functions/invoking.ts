@@ -5,11 +5,10 @@ import type { Gossip } from "../gossip/index.ts";
 import { MOST_INVOKED_BYTES, type Invocation, type Reply } from "../ingress/orders.ts";
 import { notFound } from "../objects/admission.ts";
 import type { Questions } from "../runs/questions.ts";
-import { splitId } from "../runs/run-records.ts";
 import { findService } from "../services/catalog.ts";
 import { entrancesOf } from "../services/entrances.ts";
-import { rolesOf } from "../services/entries.ts";
-import { parseRecord, type ObjectRecord } from "../state/records.ts";
+import { rolesOf } from "../services/entry-making.ts";
+import { parseRecord, splitId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { World } from "../state/world.ts";
 

@@ -3,13 +3,6 @@ import { asProblem, Problem } from "../../apis/problem.ts";
 import type { Log } from "../log.ts";
 import { problemResponse } from "./failure.ts";
 
-export const TIMEOUTS = {
-  handshakeTimeout: 10_000,
-  headersTimeout: 10_000,
-  requestTimeout: 30_000,
-  connectionsCheckingInterval: 5000,
-};
-
 /** It answers whatever goes wrong with a Problem. */
 export function newApp(log: Log): Hono {
   const app = new Hono();

@@ -15,8 +15,9 @@ import type { Home } from "../home/home.ts";
 import { listen } from "../listening.ts";
 import type { Log } from "../log.ts";
 import { isLoopback } from "../network/naming.ts";
-import { newApp, TIMEOUTS } from "./app.ts";
+import { newApp } from "./app.ts";
 import { wrongMethod } from "./failure.ts";
+import { TIMEOUTS } from "./timeouts.ts";
 
 const IDLE_SOCKET_MS = 90_000;
 

@@ -6,7 +6,7 @@ import { Problem } from "../../apis/problem.ts";
 import { decodeMap } from "../../apis/values/codec.ts";
 import { beaconsOn, idOfBeacon } from "../beacons/postings.ts";
 import { assignedTo, idOfBook } from "../runs/assignments.ts";
-import { splitId } from "../runs/run-records.ts";
+import { splitId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { missingNamespace } from "./admission.ts";

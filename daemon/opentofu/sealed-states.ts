@@ -1,7 +1,8 @@
 import { requireSummary } from "../../apis/tofu-state.ts";
 import type { Sealer } from "../identity/sealing.ts";
 import { isOwed } from "../runs/gates.ts";
-import { hasNodeEnded, splitId } from "../runs/run-records.ts";
+import { hasNodeEnded } from "../runs/run-records.ts";
+import { splitId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { SavedState, TofuStateRecord } from "./records.ts";
 

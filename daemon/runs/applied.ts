@@ -2,14 +2,13 @@
 import { Node } from "../../apis/kinds/node.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import { selectsByTags } from "../../engine/job.ts";
-import type { AppliedRecord, JobRecord } from "../state/records.ts";
+import { splitId, type AppliedRecord, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import type { Operation } from "../store/store.ts";
 import { runsBefore } from "./forerunners.ts";
 import type { PinReader } from "./jobs.ts";
-import { splitId } from "./run-records.ts";
 
 interface Revisit {
   id: string;

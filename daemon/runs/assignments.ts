@@ -4,13 +4,13 @@ import { TaskBook, type Policies } from "../../apis/kinds/task-book.ts";
 import { MiB } from "../../apis/limits.ts";
 import { referenceTo } from "../../apis/object.ts";
 import type { Cache } from "../state/cache.ts";
-import type { Body, ObjectRecord } from "../state/records.ts";
+import { splitId, type Body, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn, type World } from "../state/world.ts";
 import { holdOf } from "./hold.ts";
 import { currentlyApplied, targetsOf } from "./jobs.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
-import { jobId, splitId } from "./run-records.ts";
+import { jobId } from "./run-records.ts";
 
 const MOST_SUCCESSOR_CHARACTERS = 4 * MiB;
 

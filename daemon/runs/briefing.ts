@@ -4,14 +4,13 @@ import type { SecretView } from "../../apis/secrets/view.ts";
 import { viewsFor } from "../secrets/delivery.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
 import { ONLY } from "../state/cache.ts";
-import type { Body, JobRecord } from "../state/records.ts";
+import { splitId, type Body, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { assignedTo, idOfBook, settledOn, successorsAmong } from "./assignments.ts";
 import { batchOf } from "./gates.ts";
 import { targetsOf, type PinReader } from "./jobs.ts";
 import type { PinnedInputs } from "./pins.ts";
-import { splitId } from "./run-records.ts";
 import { sharedInputsOf, type SharedInput } from "./shared-inputs.ts";
 
 export interface AssignedInputs

@@ -1,10 +1,10 @@
 // What becomes of a job that a node had started before its daemon did.
 import { referenceTo } from "../../apis/object.ts";
-import type { JobRecord } from "../state/records.ts";
+import { splitId, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Row } from "../state/table.ts";
 import { isCancelled } from "./gates.ts";
-import { jobId, splitId } from "./run-records.ts";
+import { jobId } from "./run-records.ts";
 
 /** It is resumed, even after the run has given up on the node, unless the cluster has moved on. */
 export function isWorthResuming(state: State, row: Row<JobRecord>, node: string): boolean {

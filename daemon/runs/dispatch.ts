@@ -2,14 +2,14 @@ import { Problem } from "../../apis/problem.ts";
 import { noSteps } from "../../apis/report.ts";
 import { outOfBounds } from "../access/territory.ts";
 import type { SecretStore } from "../secrets/secret-store.ts";
-import type { JobRecord } from "../state/records.ts";
+import { splitId, type JobRecord } from "../state/records.ts";
 import type { Amendment, State } from "../state/state.ts";
 import { recordApplied } from "./applied.ts";
 import { briefingOf, type Briefing } from "./briefing.ts";
 import { isWorthResuming } from "./claims.ts";
 import { isOwed } from "./gates.ts";
 import type { PinReader } from "./jobs.ts";
-import { journalKeyOf, splitId } from "./run-records.ts";
+import { journalKeyOf } from "./run-records.ts";
 import { stamp } from "./timing.ts";
 import { closedWindow } from "./window.ts";
 

@@ -7,11 +7,11 @@ import { nodeReportToMessage, type NodeReportMessage } from "../../apis/rpc/repo
 import { Notifier } from "../../apis/waiting.ts";
 import { notFound } from "../objects/admission.ts";
 import { restMsOf } from "../state/crowding.ts";
-import type { ResultRecord } from "../state/records.ts";
+import { splitId, type ResultRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import type { ProgressHub } from "./progress.ts";
-import { isFinished, runId, runStatus, splitId, unfinishedNodes } from "./run-records.ts";
+import { isFinished, runId, runStatus, unfinishedNodes } from "./run-records.ts";
 import { timingOf } from "./timing.ts";
 
 const NODES_PER_RESPONSE = 16;

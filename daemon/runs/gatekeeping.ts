@@ -4,13 +4,13 @@ import { referenceTo } from "../../apis/object.ts";
 import type { ProblemData } from "../../apis/problem.ts";
 import { someOf } from "../coordination/petition.ts";
 import { holdsOn, slotsIn } from "../coordination/slots.ts";
-import type { GateRecord, JobRecord } from "../state/records.ts";
+import { splitId, type GateRecord, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf, type Row } from "../state/table.ts";
 import { Dependencies, type Obstacle, type Reach } from "./dependencies.ts";
 import { batchesOf, isAdmitted } from "./gates.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
-import { hasNodeEnded, isFinished, jobId, splitId } from "./run-records.ts";
+import { hasNodeEnded, isFinished, jobId } from "./run-records.ts";
 import { closedWindow } from "./window.ts";
 
 /** A node that was left out for one of these says nothing against the revision. */

@@ -7,10 +7,10 @@ import { Problem } from "../../apis/problem.ts";
 import { isAtWork } from "../coordination/slots.ts";
 import { notFound } from "../objects/admission.ts";
 import { ONLY, type Cache } from "../state/cache.ts";
-import { objectId, type PauseRecord, type SlotHold } from "../state/records.ts";
+import { objectId, splitId, type PauseRecord, type SlotHold } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Transaction } from "../store/store.ts";
-import { isFinished, runId, splitId } from "./run-records.ts";
+import { isFinished, runId } from "./run-records.ts";
 
 const PAUSABLE = ["TaskBook", "Node", "CronJob", "Trigger"];
 

@@ -5,12 +5,12 @@ import { Problem } from "../../apis/problem.ts";
 import { didYouMean } from "../../apis/suggest.ts";
 import { Notifier } from "../../apis/waiting.ts";
 import { notFound } from "../objects/admission.ts";
-import type { JobRecord } from "../state/records.ts";
+import { splitId, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import type { Row } from "../state/table.ts";
 import { readNodeLog, type LogUpdate } from "./node-log.ts";
 import type { Questions } from "./questions.ts";
-import { isFinished, journalKeyOf, runId, splitId } from "./run-records.ts";
+import { isFinished, journalKeyOf, runId } from "./run-records.ts";
 
 const ASKED_AT_ONCE = 50;
 const IDLE_CHECK_MS = 1000;

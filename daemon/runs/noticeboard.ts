@@ -10,14 +10,14 @@ import { Offers } from "../delegation/offers.ts";
 import { peersOf } from "../identity/registrar.ts";
 import { hasServices } from "../services/feed.ts";
 import { ONLY } from "../state/cache.ts";
-import type { JobRecord } from "../state/records.ts";
+import { splitId, type JobRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf, nameOf, type Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
 import { assignedTo, idOfBook } from "./assignments.ts";
 import { isCancelled, isOwed } from "./gates.ts";
 import { pauseOfBook, pauseOfNode } from "./pauses.ts";
-import { hasNodeEnded, splitId, unfinishedNodes } from "./run-records.ts";
+import { hasNodeEnded, unfinishedNodes } from "./run-records.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
 const CHECK_EVERY_MS = 1000;

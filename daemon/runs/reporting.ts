@@ -4,13 +4,12 @@ import { selectsByTags, type Read } from "../../engine/job.ts";
 import { isBudgeted } from "../coordination/budgets.ts";
 import { freeing, holdsOn } from "../coordination/slots.ts";
 import { ONLY } from "../state/cache.ts";
-import type { AppliedRecord, JobRecord, SlotHold } from "../state/records.ts";
+import { splitId, type AppliedRecord, type JobRecord, type SlotHold } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
 import { appliedId, recordApplied, recordHold } from "./applied.ts";
 import { isOwed } from "./gates.ts";
 import type { PinReader } from "./jobs.ts";
-import { splitId } from "./run-records.ts";
 import { stamp } from "./timing.ts";
 
 /** Past this, a node's reads are not listed, and any change counts as one to its inputs. */

@@ -2,8 +2,8 @@ import { Problem } from "../../apis/problem.ts";
 import type { Restraints, Slot } from "../../apis/restraints.ts";
 import { formatDuration } from "../../apis/schema/units.ts";
 import { ONLY, type Cache } from "../state/cache.ts";
-import { referenceOf, type PauseRecord, type SlotHold } from "../state/records.ts";
-import { hasNodeEnded, jobId, splitId } from "./run-records.ts";
+import { referenceOf, splitId, type PauseRecord, type SlotHold } from "../state/records.ts";
+import { hasNodeEnded, jobId } from "./run-records.ts";
 
 const DAY_MS = 86_400_000;
 /** Long enough for a night's repair, short enough that a forgotten pause does not last. */

@@ -4,7 +4,13 @@ import type { Run } from "../../apis/kinds/run.ts";
 import { TaskBook } from "../../apis/kinds/task-book.ts";
 import type { Read } from "../../engine/job.ts";
 import { isSecretRead } from "../secrets/pinned.ts";
-import type { Body, JobRecord, ObjectRecord, RolloutRecord } from "../state/records.ts";
+import {
+  splitId,
+  type Body,
+  type JobRecord,
+  type ObjectRecord,
+  type RolloutRecord,
+} from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf, type Row } from "../state/table.ts";
 import { specIn } from "../state/world.ts";
@@ -13,7 +19,6 @@ import { idOfBook } from "./assignments.ts";
 import { isCancelled } from "./gates.ts";
 import { currentlyApplied, targetsOf, type PinReader } from "./jobs.ts";
 import { NamespaceInputs, type PinnedBook } from "./pins.ts";
-import { splitId } from "./run-records.ts";
 
 type Halt = NonNullable<RolloutRecord["halts"]>[number];
 

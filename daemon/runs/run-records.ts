@@ -35,11 +35,6 @@ export function journalKeyOf(cache: Tables, { id, value, createRevision }: Row<J
   return value.journalKey ?? `${id}@${cache.cluster.get(ONLY)?.epoch ?? ""}.${createRevision}`;
 }
 
-export function splitId(id: string): Named {
-  const [namespace = "", name = ""] = id.split("/");
-  return { namespace, name };
-}
-
 export function runStatus(cache: Tables, run: Named): RunStatus | undefined {
   return cache.statuses.get(objectId({ ...run, kind: Run.name })) as RunStatus | undefined;
 }

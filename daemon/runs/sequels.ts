@@ -4,9 +4,9 @@ import { Run } from "../../apis/kinds/run.ts";
 import { Problem } from "../../apis/problem.ts";
 import { notFound } from "../objects/admission.ts";
 import type { Cache } from "../state/cache.ts";
-import type { JobRecord } from "../state/records.ts";
+import { splitId, type JobRecord } from "../state/records.ts";
 import { nameOf, type Row } from "../state/table.ts";
-import { hasNodeEnded, isFinished, jobId, splitId } from "./run-records.ts";
+import { hasNodeEnded, isFinished, jobId } from "./run-records.ts";
 
 const RETRIES_KEPT = 100;
 

@@ -2,11 +2,10 @@
 import { hasCode } from "../../apis/problem.ts";
 import type { StepReport } from "../../apis/report.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
-import { parseRecord } from "../state/records.ts";
+import { parseRecord, splitId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { nameOf } from "../state/table.ts";
 import type { Operation } from "../store/store.ts";
-import { splitId } from "./run-records.ts";
 
 const TOLD_OF = ["changed", "failed"] as const;
 const MOST_STEPS_CHARACTERS = 32 * 1024;

@@ -4,7 +4,7 @@ import type { Role } from "../../apis/kinds/node.ts";
 import { withinTime } from "../../apis/waiting.ts";
 import type { Leadership } from "../controllers/controller.ts";
 import type { Question } from "../runs/questions.ts";
-import { rolesOf } from "./entries.ts";
+import { rolesOf } from "./entry-making.ts";
 
 /** One that is slower holds nothing up. */
 const PATIENCE_MS = 3000;

@@ -9,7 +9,7 @@ import type { SecretStore } from "../secrets/secret-store.ts";
 import type { ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
-import { rolesOf } from "./entries.ts";
+import { rolesOf } from "./entry-making.ts";
 
 export async function certifyDomain(
   { world }: State,

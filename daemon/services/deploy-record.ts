@@ -2,8 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { describeSplit, isSameSplit, versionsIn, type Weights } from "../../apis/traffic.ts";
 import type { EventSpec } from "../objects/events.ts";
-import { splitId } from "../runs/run-records.ts";
-import type { ObjectRecord } from "../state/records.ts";
+import { splitId, type ObjectRecord } from "../state/records.ts";
 import type { Deploy, RosterRecord } from "./records.ts";
 
 const PAST_DEPLOYS_KEPT = 5;

@@ -4,7 +4,7 @@ import { Problem } from "../../apis/problem.ts";
 import type { Gossip } from "../gossip/index.ts";
 import { requireNode } from "../objects/admission.ts";
 import { holdOf } from "../runs/hold.ts";
-import { splitId } from "../runs/run-records.ts";
+import { splitId } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { groupOf, nameOf } from "../state/table.ts";
 

@@ -10,7 +10,8 @@ import { holdOf } from "../runs/hold.ts";
 import type { State } from "../state/state.ts";
 import { groupOf } from "../state/table.ts";
 import { inAllNamespaces, serviceId } from "./catalog.ts";
-import { KEYS, namesEntry, nodesEntry, postingEntry, rolesOf, routeEntry } from "./entries.ts";
+import { KEYS } from "./entries.ts";
+import { namesEntry, nodesEntry, postingEntry, rolesOf, routeEntry } from "./entry-making.ts";
 
 /** How soon an idle stream notices that this peer has been cut off. */
 const CHECK_EVERY_MS = 1000;

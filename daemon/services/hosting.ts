@@ -3,10 +3,9 @@ import { Problem } from "../../apis/problem.ts";
 import { buildOrdersOf } from "../functions/building.ts";
 import { languagesOf } from "../functions/languages.ts";
 import { raiseEvent, type EventSpec } from "../objects/events.ts";
-import { splitId } from "../runs/run-records.ts";
-import type { Body } from "../state/records.ts";
+import { splitId, type Body } from "../state/records.ts";
 import type { State } from "../state/state.ts";
-import { assignmentsOf, rolesOf, rosterOf } from "./entries.ts";
+import { assignmentsOf, rolesOf, rosterOf } from "./entry-making.ts";
 import type { HostingRecord } from "./records.ts";
 import type { Capacity, InstanceReport } from "./reports.ts";
 

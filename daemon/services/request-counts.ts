@@ -7,7 +7,7 @@ import { INTERVALS_KEPT } from "../ingress/routing/recent-requests.ts";
 import { parseRecord } from "../state/records.ts";
 import { canvass, type Canvasser } from "./canvass.ts";
 import { requireService } from "./deploying.ts";
-import { rolesOf } from "./entries.ts";
+import { rolesOf } from "./entry-making.ts";
 
 type Series = RequestCounts["versions"][number];
 

@@ -24,6 +24,11 @@ export function objectId({ kind, namespace, name }: Reference): string {
   return `${kind}/${namespace}/${name}`;
 }
 
+export function splitId(id: string): Pick<Reference, "namespace" | "name"> {
+  const [namespace = "", name = ""] = id.split("/");
+  return { namespace, name };
+}
+
 export function referenceOf(id: string): Reference {
   const [kind = "", namespace = "", name = ""] = id.split("/");
   return { kind, namespace, name };

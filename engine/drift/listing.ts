@@ -8,7 +8,7 @@ import { Pruner } from "../ownership/prune.ts";
 import { UnderWay } from "../ownership/under-way.ts";
 import { worksiteAt, type Worksite } from "../ownership/worksite.ts";
 import { diffOf } from "../run/enact.ts";
-import { oneLine } from "../run/label.ts";
+import { oneLine } from "../run/one-line.ts";
 import type { ReadOptions } from "../run/options.ts";
 import { Inspector, type Finding } from "./inspect.ts";
 

@@ -1,5 +1,5 @@
 import type { Stake } from "../ownership/model.ts";
-import { oneLine } from "../run/label.ts";
+import { oneLine } from "../run/one-line.ts";
 import type { Secrets } from "../secrets/secrets.ts";
 
 const MOST_NAMED = 20;

@@ -2,7 +2,7 @@
 import { messageOf, type ProblemData } from "../../apis/problem.ts";
 import type { Orphan } from "../../apis/report.ts";
 import type { Value } from "../../apis/values/value.ts";
-import { oneLine } from "../run/label.ts";
+import { oneLine } from "../run/one-line.ts";
 import { outcomeOfError } from "../run/outcome.ts";
 import { readState } from "./catalog.ts";
 import { byResource, isHeld, notifiedBy, resourceOf } from "./model.ts";

@@ -1,7 +1,7 @@
 // Takes back what one run did to this host, from the journal.
 import { Problem, type ProblemData } from "../../apis/problem.ts";
 import { movesOf, type Past } from "../journal/journal.ts";
-import { oneLine } from "../run/label.ts";
+import { oneLine } from "../run/one-line.ts";
 import { CANCELLED, outcomeOfError } from "../run/outcome.ts";
 import { readState } from "./catalog.ts";
 import { withoutChange } from "./merge.ts";

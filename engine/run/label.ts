@@ -9,8 +9,7 @@ import { NotYet } from "../not-yet.ts";
 import { HIDDEN } from "../secrets/secrets.ts";
 import { OMIT } from "../template/contract.ts";
 import { toText } from "../template/index.ts";
-
-const LONGEST_LINE = 500;
+import { oneLine } from "./one-line.ts";
 
 interface LabelOptions {
   item: Value | undefined;
@@ -85,12 +84,4 @@ export function tryRendering(parameters: Parameters, name: string, context: Step
     if (cannotBeRendered(error)) return undefined;
     throw error;
   }
-}
-
-export function oneLine(text: string): string {
-  const line = text
-    .trim()
-    .slice(0, LONGEST_LINE)
-    .replace(/\s*\p{Cc}\s*/gu, " ");
-  return text.trim().length > LONGEST_LINE ? `${line}...` : line;
 }

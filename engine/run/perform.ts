@@ -4,7 +4,7 @@ import { formOf, type Action, type Finding, type Module } from "../module/module
 import type { ResourceModule } from "../module/module.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { converge, type Task } from "./converge.ts";
-import { oneLine } from "./label.ts";
+import { oneLine } from "./one-line.ts";
 import type { Outcome } from "./outcome.ts";
 import { followProposal } from "./proposing.ts";
 

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import { messageOf, Problem } from "../../apis/problem.ts";
 import type { Change, ResourceKind } from "../module/resource.ts";
 import { hostOf } from "./host.ts";
-import { oneLine } from "./label.ts";
+import { oneLine } from "./one-line.ts";
 import type { RunState } from "./state.ts";
 
 /** Restores all but the first `kept` changes of the undo log. It throws if it cannot restore all. */

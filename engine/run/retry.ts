@@ -6,7 +6,7 @@ import type { Retry, Step } from "../compile/model.ts";
 import { Transcript } from "../journal/transcript.ts";
 import { Unknowable } from "../module/overlay.ts";
 import { whenReady } from "../not-yet.ts";
-import { oneLine } from "./label.ts";
+import { oneLine } from "./one-line.ts";
 import { isLasting, outcomeOfError, type Outcome } from "./outcome.ts";
 import type { Scope } from "./scope.ts";
 import { withResult } from "./verdict.ts";

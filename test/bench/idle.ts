@@ -5,7 +5,6 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { generatedName, referenceTo } from "../../apis/object.ts";
 import { pause } from "../../apis/waiting.ts";
-import { ALLOCATOR } from "../../daemon/allocator.ts";
 import { ok, TEND, tend, TEND_ENVIRONMENT } from "../support/cli.ts";
 import { object } from "../support/manifests.ts";
 import { writeFiles } from "../support/temporary.ts";
@@ -28,7 +27,7 @@ export function measureIdle() {
     const { token } = await bench.client.invite({ roles: ["work"] });
     const home = ["--data-dir", join(bench.folder, NODE)];
     await ok(tend(["join", token, "--name", NODE, "--address", "127.0.0.2", ...home]));
-    const env = { ...process.env, ...TEND_ENVIRONMENT, [ALLOCATOR.variable]: ALLOCATOR.value };
+    const env = { ...process.env, ...TEND_ENVIRONMENT };
     const daemon = spawn(process.execPath, [TEND, "daemon", ...home], {
       env,
       stdio: "ignore",

@@ -47,14 +47,6 @@ test("the daemon's main thread goes before other work, and nothing that it start
   expect(all.filter((it) => it === "-10")).toHaveLength(1);
 });
 
-test("the settings of the daemon's allocator do not reach its commands", async () => {
-  const environment = "/proc/$(systemctl show --property MainPID --value tend)/environ";
-  expect(await cluster.host("n1").sh(`cat ${environment}`)).toContain("GLIBC_TUNABLES=");
-  const { stdout } = await ok(cluster.tend(["exec", "--all", "--", "env"]));
-  expect(stdout).toContain("PATH=");
-  expect(stdout).not.toContain("GLIBC_TUNABLES");
-});
-
 test("a host sees neither the administrator's key nor the other nodes' data", async () => {
   expect(await cluster.host("n1").sh(`ls -A ${cluster.folder}`)).toBe("");
 });

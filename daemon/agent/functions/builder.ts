@@ -8,7 +8,11 @@ import { formatDuration, formatSize } from "../../../apis/schema/units.ts";
 import { pause } from "../../../apis/waiting.ts";
 import { isOutage, type Connection } from "../../../client/connection.ts";
 import { readOutput } from "../../../modules/programs/output.ts";
-import { MOST_ARTIFACT_BYTES, MOST_LOG_BYTES, type BuildOrder } from "../../functions/building.ts";
+import {
+  MOST_ARTIFACT_BYTES,
+  MOST_LOG_BYTES,
+  type BuildOrder,
+} from "../../functions/build-order.ts";
 import type { Log } from "../../log.ts";
 import { KEYS } from "../../services/entries.ts";
 import { Chore } from "../chore.ts";

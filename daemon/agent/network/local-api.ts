@@ -1,7 +1,4 @@
-// The REST API by which container engines attach their containers. Only root can reach its socket.
-import { once } from "node:events";
-import { chmodSync, mkdirSync, rmSync } from "node:fs";
-import { createServer } from "node:http";
+// The REST API by which container engines attach their containers.
 import { getRequestListener } from "@hono/node-server";
 import type { Context, Hono } from "hono";
 import { NodeNetworks } from "../../../apis/generated/tend/v1alpha/networks_pb.ts";
@@ -13,18 +10,16 @@ import { Sourced } from "../../../apis/values/source.ts";
 import type { Value } from "../../../apis/values/value.ts";
 import type { Notifier } from "../../../apis/waiting.ts";
 import type { Connection } from "../../../client/connection.ts";
-import { newApp, TIMEOUTS } from "../../http/app.ts";
+import { newApp } from "../../http/app.ts";
 import { bodyOf } from "../../http/body.ts";
 import type { Log } from "../../log.ts";
-import { namesOf, RUN_FOLDER } from "../../network/naming.ts";
+import { namesOf } from "../../network/naming.ts";
 import { gatewayOf } from "../../network/subnets.ts";
 import { chooseSite, deploy, undeploy } from "./deploying.ts";
 import { DEPLOY, REGISTER, UNDEPLOY, UNREGISTER } from "./requests.ts";
 import type { Site } from "./site.ts";
 
-const SOCKET = `${RUN_FOLDER}/api.sock`;
 const MOST_BODY_BYTES = 64 * 1024;
-const MOST_CONNECTIONS = 512;
 const NEWS_PATIENCE_MS = 10_000;
 
 export interface LocalHost {
@@ -34,22 +29,10 @@ export interface LocalHost {
   changed: Notifier;
 }
 
-export async function serveLocalApi(host: LocalHost, signal: AbortSignal, log: Log): Promise<void> {
-  const answer = getRequestListener(appFor(host, log).fetch, { overrideGlobalObjects: false });
-  const server = createServer(TIMEOUTS, (request, response) => void answer(request, response));
-  server.maxConnections = MOST_CONNECTIONS;
-  try {
-    mkdirSync(RUN_FOLDER, { recursive: true });
-    chmodSync(RUN_FOLDER, 0o700);
-    rmSync(SOCKET, { force: true });
-    await once(server.listen(SOCKET), "listening");
-    chmodSync(SOCKET, 0o600);
-    if (!signal.aborted) await once(signal, "abort");
-  } catch (error) {
-    log.warn({ reason: messageOf(error) }, "containers cannot be attached to Networks here");
-  }
-  server.close();
-  server.closeAllConnections();
+export type Listener = ReturnType<typeof getRequestListener>;
+
+export function listenerFor(host: LocalHost, log: Log): Listener {
+  return getRequestListener(appFor(host, log).fetch, { overrideGlobalObjects: false });
 }
 
 function appFor(host: LocalHost, log: Log): Hono {

@@ -9,8 +9,8 @@ import { parseRecord } from "../../state/records.ts";
 import { Chore } from "../chore.ts";
 import { unfitness } from "./fitness.ts";
 import { watchKernel } from "./kernel-watch.ts";
-import { serveLocalApi } from "./local-api.ts";
 import { readKept } from "../shelf.ts";
+import { serveLocalApi } from "./local-socket.ts";
 import { Site, VIEW_SUFFIX, type SiteParts } from "./site.ts";
 import { View, type KeptView } from "./view.ts";
 

@@ -4,7 +4,7 @@ import { Component, secretsOf, type ComponentSpec } from "../../../apis/kinds/co
 import type { Isolation } from "../../../apis/kinds/service.ts";
 import { Problem } from "../../../apis/problem.ts";
 import type { Connection } from "../../../client/connection.ts";
-import { splitId } from "../../runs/run-records.ts";
+import { splitId } from "../../state/records.ts";
 import { specIn } from "../../state/world.ts";
 import type { Networks } from "../network/networks.ts";
 import type { Provisioner } from "../provisioner.ts";
