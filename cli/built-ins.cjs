@@ -20,7 +20,7 @@ exports.deferringBuiltIns = (load) => (name) => {
 };
 
 /**
- * grpc-js and TLS ask whether each host is an IPv6 address, and Node's pattern for that takes
+ * TLS asks whether each host is an IPv6 address, and Node's pattern for that takes
  * milliseconds to compile. Text without a colon is none.
  */
 exports.spareAddressPattern = (net) => {

@@ -34,7 +34,7 @@ export class ChannelPool {
       if (!kept && !this.channels.has(endpoint)) this.channels.set(endpoint, channel);
       return result;
     } catch (error) {
-      // A channel that has failed backs off, and would fail calls after its peer is back.
+      // Only a channel that works is worth its place.
       const isBroken = hasCode(error, "Unreachable") && !signal.aborted;
       if (isBroken && this.channels.peek(endpoint) === channel) this.channels.delete(endpoint);
       throw error;
