@@ -46,10 +46,16 @@ const annotations = mapOf(text(), labelKey())
   })
   .transform(asLabels);
 
+export const LONGEST_DISPLAY_NAME = 253;
+
 export const METADATA = fields({
   name: objectName().describe("Unique among its kind, within its namespace."),
   namespace: objectName().optional().describe("The default is `-n`, else `default`."),
-  displayName: matching(/^.{0,253}$/, "a display name", "Use one line of up to 253 characters.")
+  displayName: matching(
+    new RegExp(`^.{0,${LONGEST_DISPLAY_NAME}}$`),
+    "a display name",
+    `Use one line of up to ${LONGEST_DISPLAY_NAME} characters.`,
+  )
     .optional()
     .describe("Free text, which may change."),
   labels: labels().default({}).describe("Short values for selectors to match."),

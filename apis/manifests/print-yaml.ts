@@ -64,14 +64,14 @@ function layOut(node: YamlNode, value: Value, remarks: Remarks): void {
     const item = node.items[index] as YamlNode | Pair<Scalar, YamlNode>;
     const [first, last] = item instanceof Pair ? [item.key, item.value as YamlNode] : [item, item];
     layOut(last, part, remarks);
-    const { isApart, before, beside } = remarks(value, slot) ?? {};
+    const { isApart, before, beside } = printable(remarks(value, slot)) ?? {};
     const fitsBeside = last instanceof Scalar && !textOf(part)?.includes("\n");
     if (fitsBeside) last.comment = beside;
     first.commentBefore = [before, fitsBeside ? undefined : beside].filter(Boolean).join("\n");
     first.spaceBefore = isApart && index > 0;
     isPlain &&= !before && !beside && textOf(part) !== undefined;
   }
-  const end = remarks(value, -1);
+  const end = printable(remarks(value, -1));
   if (end?.before) node.comment = (end.isApart ? "\n" : "") + end.before.trimEnd();
   const isShort = Array.isArray(value) && SHORT_LIST.test(value.map(textOf).join(", "));
   node.flow = !end && isPlain && (isShort || node.items.length === 0);
@@ -101,4 +101,11 @@ function textNode(text: string): Scalar {
   const scalar = new Scalar(text);
   if (MISREAD.test(text) || BLANK_AT_AN_END.test(text)) scalar.type = Scalar.QUOTE_DOUBLE;
   return scalar;
+}
+
+/** YAML has no escapes in a comment, and these would end it or be refused. */
+function printable(remark: Remark | undefined): Remark | undefined {
+  const clean = (text?: string): string | undefined =>
+    text?.replace(/(?![\t\n])[\p{Cc}\p{Zl}\p{Zp}]/gu, " ");
+  return remark && { ...remark, before: clean(remark.before), beside: clean(remark.beside) };
 }

@@ -55,7 +55,7 @@ export async function importAnsible(request: Request): Promise<Imported> {
   const { project, site, taskBooks } = convert(request, hindsight, { settings, passwords });
   const { output, report, vault } = project.importing;
   await vault.seal(site, request.vault ?? {});
-  await makeSound(project);
+  await makeSound(project, request.path);
   output.addFile(REPORT_FILE, Buffer.from(reportPage(request.path, report)));
   return { output, report, taskBooks };
 }
@@ -95,6 +95,7 @@ function convert(
     listedRoles: new Set(),
     repeatedRoles,
     retreats: new WeakMap(),
+    origins: new WeakMap(),
     convertTasks,
   };
   const taskBooks = convertPlays(isRoleAlone ? [playFor(path)] : readPlays(path, site), project);

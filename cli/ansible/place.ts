@@ -5,6 +5,7 @@ import type { Contents } from "./contents.ts";
 import type { Importing, Site } from "./importing.ts";
 import type { Inventory } from "./inventory/index.ts";
 import type { Step } from "./modules/converter.ts";
+import type { Container } from "./remarks.ts";
 
 /**
  * What some play or block of the project does. A file is converted once for all who include it, so
@@ -39,6 +40,8 @@ export interface Project {
   repeatedRoles: Set<string>;
   /** For each step, how to make one of it that fails with a reason. */
   retreats: WeakMap<Step, (reason: string) => void>;
+  /** Where each step and each TaskBook was written. */
+  origins: WeakMap<Container, Location | undefined>;
   /** Calls back into the conversion of tasks, which includes and roles are part of. */
   convertTasks(tasks: Sourced | undefined, place: Place): Step[];
 }

@@ -20,7 +20,7 @@ export function termsOf(pattern: string): string[] {
   if (isIPv6(pattern)) return [pattern];
   const terms = pattern.includes(",")
     ? pattern.split(",")
-    : (pattern.match(/(?:[^\s:[\]]|\[[^\]]*\])+/g) ?? []);
+    : (pattern.match(/(?:[^\s:[\]]|\[[^[\]]*\])+/g) ?? []);
   return terms.flatMap((term) => term.trim() || []);
 }
 

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join, relative } from "node:path";
 import { loadManifests } from "../../../apis/manifests/load.ts";
 import { readYamlFile } from "../../../apis/manifests/yaml.ts";
-import { Problem, type ProblemData } from "../../../apis/problem.ts";
+import { Problem, type Location, type ProblemData } from "../../../apis/problem.ts";
 import type { Sourced } from "../../../apis/values/source.ts";
 import { isMap, type Value } from "../../../apis/values/value.ts";
 import { examine } from "../../manifests.ts";
@@ -18,14 +18,20 @@ const MOST_ROUNDS = 50;
 
 type Mending = () => void;
 
-export async function makeSound(project: Project): Promise<void> {
+/** `imported` is the playbook or the role. */
+export async function makeSound(project: Project, imported: string): Promise<void> {
   for (let round = 1; ; round++) {
     const problems = await problemsOf(project);
     const [first] = problems;
     if (!first) return;
     // Each is found before any is made, since a mending moves the lines below it.
     const mendings = new Map(problems.flatMap((problem) => mendingOf(problem, project)));
-    if (mendings.size === 0 || round === MOST_ROUNDS) throw beyondMending(first);
+    if (mendings.size === 0 || round === MOST_ROUNDS) {
+      throw beyondMending(
+        first,
+        originOf(first, project) ?? { file: imported, line: 1, column: 1 },
+      );
+    }
     for (const mend of mendings.values()) mend();
   }
 }
@@ -103,9 +109,18 @@ function partOf(container: Container, slot: Slot): Value | undefined {
   return isMap(container) ? container.get(String(slot)) : container[Number(slot)];
 }
 
-function beyondMending({ at, message, remedy }: ProblemData): Problem {
+/** Where the nearest thing around a problem of the output was written for Ansible. */
+function originOf({ at }: ProblemData, project: Project): Location | undefined {
+  const file = project.importing.output.files.get(at?.file ?? "");
+  if (!at || file?.type !== "yaml") return undefined;
+  const origins = pathTo(file, at.line).map(([container]) => project.origins.get(container));
+  return origins.findLast(Boolean);
+}
+
+function beyondMending({ at, message, remedy }: ProblemData, origin: Location): Problem {
   return new Problem({
     code: "Refused",
+    at: origin,
     message: `nothing was written, since tend would refuse ${at?.file ?? "the output"}: ${message}`,
     remedy,
   });

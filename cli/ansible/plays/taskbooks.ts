@@ -1,5 +1,6 @@
 // The TaskBooks of all plays, and what ties each to those before it.
 import { basename, dirname } from "node:path";
+import { LONGEST_DISPLAY_NAME } from "../../../apis/kinds/metadata.ts";
 import { Wildcard } from "../../../apis/manifests/wildcards.ts";
 import { isMap, quoted, textOf, textsIn, type ValueMap } from "../../../apis/values/value.ts";
 import { Contents, wordsOf } from "../contents.ts";
@@ -45,9 +46,10 @@ export function convertPlays(plays: Play[], project: Project): string[] {
     books.push({ name, contents: place.contents });
 
     const book = objectOf("TaskBook", name, spec);
+    project.origins.set(book, play.written.at);
     const metadata = book.get("metadata");
     if (isMap(metadata) && title !== undefined && title !== name) {
-      metadata.set("displayName", title.replace(/\s+/g, " ").trim());
+      metadata.set("displayName", displayNameOf(title));
     }
     const before = play.remarks
       .flatMap((it) => [it.before ?? [], it.beside ?? []].flat())
@@ -126,6 +128,12 @@ function keepForLater(earlier: Contents[], { contents, project }: Place): void {
   for (const { name, step: assigning } of earlier.flatMap((it) => it.all("assignments"))) {
     if (mentions.has(name) && !anew.has(name)) arrange(assigning.set("keep", true));
   }
+}
+
+function displayNameOf(title: string): string {
+  const line = title.replace(/\s+/g, " ").trim();
+  // The cut may leave half of a character.
+  return line.slice(0, LONGEST_DISPLAY_NAME).replace(/\p{Surrogate}$/u, "");
 }
 
 function withoutAccents(text: string): string {

@@ -7,6 +7,9 @@ import { noteDifference, type Keywords, type Place } from "../place.ts";
 /** These speak of the task's own result in both tools, or are read before its first item. */
 const NOT_OF_EARLIER_ITEMS =
   /^(?:register|name|tags|notify|changed_when|failed_when|until|loop|with_.*)$/;
+const ASKS_IF_CHANGED =
+  /(?<![\w.])(\w+)(?:\.changed\b|\[["']changed["']\]|\s+is\s+(not\s+)?changed\b)/g;
+const NAME_WITH_FIELD = /(?<![\w./-])\w+(?=\.\w|\[|\s+is\s)/g;
 
 /** `converted` has all its fields. */
 export function allowForResults(converted: Step, keywords: Keywords, place: Place): void {
@@ -47,14 +50,12 @@ function allowForErrors(converted: Step, keywords: Keywords, place: Place): void
 function withChanged(condition: Value, register: string, changedWhen: Value): Value {
   const clauses = [changedWhen].flat().map((it) => `(${textOf(it) ?? String(it === true)})`);
   const verdict = clauses.length > 1 ? `(${clauses.join(" and ")})` : clauses.join();
-  const use = new RegExp(
-    `(?<![\\w.])${register}(?:\\.changed\\b|\\[["']changed["']\\]|\\s+is\\s+(not\\s+)?changed\\b)`,
-    "g",
-  );
+  const decided = (asked: string, name: string, not?: string): string => {
+    if (name !== register) return asked;
+    return not ? `(not ${verdict})` : verdict;
+  };
   const rewrite = (clause: Value): Value =>
-    typeof clause === "string"
-      ? clause.replace(use, (_, not) => (not ? `(not ${verdict})` : verdict))
-      : clause;
+    typeof clause === "string" ? clause.replace(ASKS_IF_CHANGED, decided) : clause;
   if (!Array.isArray(condition)) return rewrite(condition);
   for (const [index, clause] of condition.entries()) condition[index] = rewrite(clause);
   return condition;
@@ -69,6 +70,6 @@ function keepMessage(converted: Step): void {
 }
 
 function readsField(value: Value, name: string): boolean {
-  const use = new RegExp(`(?<![\\w./-])${name}(?:\\.\\w|\\[|\\s+is\\s)`);
-  return textsIn(value).some((text) => use.test(text));
+  const uses = textsIn(value).flatMap((text) => [...text.matchAll(NAME_WITH_FIELD)]);
+  return uses.some(([used]) => used === name);
 }

@@ -12,7 +12,7 @@ export function stepFor(
   fill: (converted: Step) => void,
   { isTask } = { isTask: false },
 ): Step {
-  const { importing, retreats } = place.project;
+  const { importing, retreats, origins } = place.project;
   const { report } = importing;
   const converted: Step = new Map();
   const count = (isConverted: boolean): void => {
@@ -24,6 +24,7 @@ export function stepFor(
     makeFailing(converted, reason, task);
   };
   retreats.set(converted, retreat);
+  origins.set(converted, task.at);
   const gapsBefore = report.gapsMet;
   try {
     fill(converted);

@@ -1,5 +1,6 @@
 // Reads a YAML file as Ansible does.
 import { readFileSync, statSync } from "node:fs";
+import { basename } from "node:path";
 import { LIMITS } from "../../../apis/limits.ts";
 import { statIfAny } from "../../../apis/manifests/files.ts";
 import { decodeText, withPlainLines } from "../../../apis/manifests/text.ts";
@@ -16,7 +17,12 @@ import { AnsibleReader } from "./reader.ts";
 /** Undefined for a file that is empty. One that is encrypted must hold variables. */
 export function readAnsibleFile(file: string, site: Site): Sourced | undefined {
   const at = { file, line: 1, column: 1 };
-  if (statSync(file).size > LIMITS.manifestBytes) {
+  const stats = statSync(file);
+  if (!stats.isFile()) {
+    const message = `${basename(file)} is not a file`;
+    throw new Problem({ code: "MissingFile", at, message, remedy: "Name a YAML file." });
+  }
+  if (stats.size > LIMITS.manifestBytes) {
     const message = "a YAML file may hold at most 16 MiB";
     throw new Problem({ code: "LimitExceeded", at, message, remedy: "Split it." });
   }
