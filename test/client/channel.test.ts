@@ -15,7 +15,7 @@ import { deserializer, pathOf, serializer } from "../../apis/rpc/method.ts";
 import { Channel } from "../../client/channel.ts";
 import { statusOf } from "../../daemon/api/failure.ts";
 import { createAuthority, issueCredentials } from "../../daemon/identity/certificates.ts";
-import { launch, ok, ROOT } from "../support/cli.ts";
+import { runScript } from "../support/script.ts";
 
 /** Both answer with text, as they are asked. */
 const ONE = { ...Health.method.check, output: HealthCheckRequestSchema };
@@ -224,8 +224,6 @@ test("a program is kept alive by a call, and not by a channel that it has left o
   const script = `import { Channel } from "./client/channel.ts";
     const channel = new Channel("127.0.0.1:${port}", JSON.parse(process.env.USER_KEYS));
     for (const turn of [1, 2]) console.log(turn, (await channel.probe(30_000, new AbortController().signal)).peers);`;
-  const args = ["--import=tsx", "--input-type=module", "--eval", script];
   const env = { USER_KEYS: JSON.stringify(user) };
-  const { ended } = launch(process.execPath, args, { cwd: ROOT, env, timeoutMs: 20_000 });
-  expect((await ok(ended)).stdout).toBe("1 []\n2 []\n");
+  expect(await runScript(script, { env, timeoutMs: 20_000 })).toBe("1 []\n2 []\n");
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { MiB } from "../../apis/limits.ts";
-import { launch, ok, ROOT } from "../support/cli.ts";
+import { runScript } from "../support/script.ts";
 
 /** In a process of its own, whose memory nothing else moves. */
 async function printedBy(code: string) {
@@ -8,9 +8,7 @@ async function printedBy(code: string) {
     const timer = setInterval(() => {}, 1000);
     ${code}
     clearInterval(timer);`;
-  const args = ["--import", "tsx", "--input-type", "module", "--eval", script];
-  const { stdout } = await ok(launch(process.execPath, args, { cwd: ROOT }).ended);
-  return JSON.parse(stdout);
+  return JSON.parse(await runScript(script));
 }
 
 test("what was freed between blocks that are in use goes back to the system", async () => {

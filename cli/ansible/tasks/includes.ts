@@ -1,9 +1,10 @@
 // `include_tasks`, `import_tasks`, `include_role` and `import_role`.
+import { statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { Wildcard } from "../../../apis/manifests/wildcards.ts";
 import { Problem } from "../../../apis/problem.ts";
 import { Sourced } from "../../../apis/values/source.ts";
-import { isMap, textOf, type Value } from "../../../apis/values/value.ts";
+import { isMap, quoted, textOf, type Value } from "../../../apis/values/value.ts";
 import type { Contents } from "../contents.ts";
 import { findAll, isLiteralPath, nameInOutput, requireFile, type Found } from "../files/finding.ts";
 import { yamlFilesUnder } from "../files/finding.ts";
@@ -106,6 +107,7 @@ function includedPath(given: Sourced, isStatic: boolean, place: Place): Value {
   const { home } = place;
   if (isLiteralPath(written)) {
     const found = { ...requireFile(written, "tasks", place), home };
+    if (statSync(found.path).isDirectory()) throw new Gap(`${quoted(written)} is a folder`);
     const { path } = convertTaskFile(found, place, { isStatic });
     const folder = place.output.startsWith(`${home.prefix}steps/`)
       ? posix.dirname(place.output)

@@ -35,8 +35,10 @@ type Compiled = Tree & Shortcuts & { first: Move; registerCount: number };
 
 const STEPS_A_PATTERN_CHARACTER = 20;
 const CHARACTERS_A_MOVE = 16;
-const MAX_CACHED = 256;
+/** A compiled pattern takes most of a kilobyte for each of its characters. */
+const MOST_CACHED_CHARACTERS = 16_384;
 const cache = new Map<string, Compiled>();
+let cachedCharacters = 0;
 
 /** The result has one budget for all its uses, so compile it again for each job. That is cheap. */
 export function compilePattern(source: string, flags: PatternFlags = {}): Pattern {
@@ -47,10 +49,19 @@ export function compilePattern(source: string, flags: PatternFlags = {}): Patter
     spend(source.length * STEPS_A_PATTERN_CHARACTER);
     const tree = parsePattern(source, letters);
     compiled = { ...tree, ...compileMoves(tree), ...shortcutsOf(tree) };
-    if (cache.size >= MAX_CACHED) cache.clear();
-    cache.set(key, compiled);
+    remember(key, compiled);
   }
   return new Pattern(source, compiled);
+}
+
+/** The latest is kept whatever its length, since a loop may ask for it again. */
+function remember(key: string, compiled: Compiled): void {
+  cachedCharacters += key.length;
+  if (cachedCharacters > MOST_CACHED_CHARACTERS) {
+    cache.clear();
+    cachedCharacters = key.length;
+  }
+  cache.set(key, compiled);
 }
 
 function shortcutsOf({ root, readsGroups }: Tree): Shortcuts {

@@ -1,6 +1,10 @@
 // What fuzzing has found.
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { importAnsible } from "../../../cli/ansible/import.ts";
 import { termsOf } from "../../../cli/ansible/inventory/patterns.ts";
+import { temporaryFolder } from "../../support/temporary.ts";
 import { importProject as importFleet } from "./fleet-support.ts";
 import { importProject, playOf } from "./project.ts";
 
@@ -28,10 +32,11 @@ test.each(["(", "a+", "x".repeat(40_000)])("a register's name is no pattern: %#"
   expect(counts).toEqual({ tasks: 1, converted: name.startsWith("x") ? 1 : 0 });
 });
 
-test("a folder in place of a file of tasks is a gap", async () => {
-  const files = { "site.yml": playOf("- include_tasks: more"), "more/main.yml": "" };
+test.each(["more", '""'])("a folder in place of a file of tasks is a gap: %s", async (name) => {
+  const tasks = `- include_tasks: tasks/a.yml\n- include_tasks: {file: ${name}}`;
+  const files = { "site.yml": playOf(tasks), "tasks/a.yml": "", "more/main.yml": "" };
   const { findings } = await importProject(files);
-  expect(findings).toEqual([expect.stringContaining("more is not a file")]);
+  expect(findings).toEqual([expect.stringMatching(/^gap site.yml:4 .* is a folder/)]);
 });
 
 test.each(["\0", "\f", "\u0085", "\u2028"])("%j stays in its comment", async (character) => {
@@ -43,4 +48,11 @@ test.each(["\0", "\f", "\u0085", "\u2028"])("%j stays in its comment", async (ch
 
 test("brackets that are never closed take linear time", () => {
   expect(termsOf(`web[0:1]:db${"[".repeat(1_000_000)}`)).toEqual(["web[0:1]", "db"]);
+});
+
+test("a pipe in place of a file of tasks is not waited for", async () => {
+  const folder = temporaryFolder({ "site.yml": playOf("- import_tasks: pipe.yml") });
+  execFileSync("mkfifo", [join(folder, "pipe.yml")]);
+  const request = { path: join(folder, "site.yml"), inventories: [], rolePaths: [] };
+  await expect(importAnsible(request)).rejects.toThrow("pipe.yml is not a file");
 });
