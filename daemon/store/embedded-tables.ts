@@ -1,5 +1,5 @@
 import { mkdirSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type Database, open, type RootDatabase } from "lmdb";
 import { Problem } from "../../apis/problem.ts";
 import { noteInheritable } from "../../engine/process/descriptors.ts";
@@ -34,7 +34,8 @@ export class EmbeddedTables {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
     const file = join(folder, "store.mdb");
     // With overlapping syncs, a commit would be acknowledged before it is on disk.
-    const root = open({ path: file, overlappingSync: false });
+    // A batch for each turn has a promise that nobody holds, whose failure would end the process.
+    const root = open({ path: file, overlappingSync: false, eventTurnBatching: false });
     noteInheritable();
     const counters = root.openDB<number, string>({ name: "counters" });
     const format = counters.get("format");
@@ -108,8 +109,21 @@ export class EmbeddedTables {
   }
 
   /** Resolves once the work is on disk. If it throws, none of it is kept. */
-  write<T>(work: () => T): Promise<T> {
-    return this.root.childTransaction(work);
+  async write<T>(work: () => T): Promise<T> {
+    try {
+      return await this.root.childTransaction(work);
+    } catch (cause) {
+      const { commitError } = cause as { commitError?: Promise<never> };
+      if (!commitError) throw cause;
+      // lmdb has printed it.
+      commitError.catch(() => undefined);
+      throw new Problem({
+        code: "Environment",
+        message: `cannot write the store in ${dirname(this.file)}`,
+        remedy: "Make sure that the control peer's disk is sound, and has room.",
+        cause,
+      });
+    }
   }
 
   /** Returns the new revision. */

@@ -3,7 +3,7 @@
 //   ["run", N]                    a RunRecord; N counts up
 //   ["entry", N, index]           an Entry, stowed and serialized
 //   ["content", N, digest]        says that run N names this content
-import { existsSync } from "node:fs";
+import { existsSync, writeSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { deserialize } from "node:v8";
@@ -18,6 +18,8 @@ import { FORMAT, journalFolder, makePrivate, unknownFormat } from "./folder.ts";
 import type { Moment } from "./transcript.ts";
 
 const MOST_MAPPED_BYTES = 4 * MiB;
+const FAILED_WRITE = "Attempting to write page";
+const STANDARD_ERROR = 2;
 
 export const RETENTION = {
   runs: 100,
@@ -143,6 +145,7 @@ export class Journal {
       return database.transactionSync(() => work(database));
     } catch (cause) {
       if (cause instanceof Problem) throw cause;
+      if (messageOf(cause).includes(FAILED_WRITE)) endComplaint();
       throw new Problem({
         code: "Environment",
         message: `cannot write the journal in ${this.folder}: ${messageOf(cause)}`,
@@ -223,6 +226,15 @@ export class Journal {
     }
     this.database = database;
     return database;
+  }
+}
+
+/** LMDB prints a failed write itself, with no line end, which would spoil the next line. */
+function endComplaint(): void {
+  try {
+    writeSync(STANDARD_ERROR, "\n");
+  } catch {
+    // That is on the full disk too.
   }
 }
 
