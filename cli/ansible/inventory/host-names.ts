@@ -15,7 +15,7 @@ export interface Address {
 
 export function addressOf(text: string): Address {
   if (isIPv6(text)) return { host: text };
-  const [, bracketed, port] = /^\[([^\]]*:[^\]]*:.*|[^:]+)\]:(\d+)$/.exec(text) ?? [];
+  const [, bracketed, port] = /^\[([^\]:]*:[^\]:]*:.*|[^:]+)\]:(\d+)$/.exec(text) ?? [];
   const [, host = bracketed, own = port] = /^((?:[^:[\]]|\[[^\]]*\])+):(\d+)$/.exec(text) ?? [];
   return own === undefined ? { host: text } : { host: bracketed ?? host ?? "", port: BigInt(own) };
 }

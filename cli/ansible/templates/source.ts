@@ -15,6 +15,9 @@ const STATEMENTS = [
   ...["CallBlock", "Block", "Extends", "Include", "Import", "FromImport"],
 ];
 
+/** The parser bounds brackets, but each link of a chain such as `a.b.c` is a level too. */
+const MOST_LEVELS = 300;
+
 export function isExpression(node: Node): node is Expr {
   return !STATEMENTS.includes(node.typename);
 }
@@ -26,6 +29,16 @@ export function childrenOf(node: Node): Node[] {
 /** The node itself, and all inside it. */
 export function nodesIn(node: Node): Node[] {
   return [node, ...childrenOf(node).flatMap(nodesIn)];
+}
+
+function refuseTooDeep(root: Node, { at }: Origin): void {
+  let level = [root];
+  for (let depth = 0; depth < MOST_LEVELS && level.length > 0; depth++) {
+    level = level.flatMap(childrenOf);
+  }
+  if (level.length === 0) return;
+  const message = `the template is nested more than ${MOST_LEVELS} deep`;
+  throw new Problem({ code: "LimitExceeded", at, message, remedy: "Split it up with {% set %}." });
 }
 
 /** Making one throws the engine's Problem for text that does not parse. */
@@ -47,6 +60,7 @@ export class Source<Root extends Body | Expr = Body | Expr> {
     this.tokens = lexer.read;
     this.parser = new NotingParser(lexer, origin);
     this.root = read(this.parser);
+    refuseTooDeep(this.root, origin);
   }
 
   static ofTemplate(text: string, origin: Origin = { at: undefined, isFile: false }): Source<Body> {

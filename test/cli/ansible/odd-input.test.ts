@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { importAnsible } from "../../../cli/ansible/import.ts";
+import { addressOf } from "../../../cli/ansible/inventory/host-names.ts";
 import { termsOf } from "../../../cli/ansible/inventory/patterns.ts";
 import { temporaryFolder } from "../../support/temporary.ts";
 import { importProject as importFleet } from "./fleet-support.ts";
@@ -55,4 +56,19 @@ test("a pipe in place of a file of tasks is not waited for", async () => {
   execFileSync("mkfifo", [join(folder, "pipe.yml")]);
   const request = { path: join(folder, "site.yml"), inventories: [], rolePaths: [] };
   await expect(importAnsible(request)).rejects.toThrow("pipe.yml is not a file");
+});
+
+test("colons in a host's brackets take linear time", () => {
+  const host = `[${":".repeat(1_000_000)}`;
+  expect(addressOf(host).port).toBeUndefined();
+  expect(addressOf("[2001:db8::1]:22")).toEqual({ host: "2001:db8::1", port: 22n });
+});
+
+test.each([".a", " + a", " | trim", "[0]"])("a long chain of %j is a gap", async (link) => {
+  const findingsOf = async (links: number) => {
+    const task = `- debug: {msg: "{{ a${link.repeat(links)} }}"}`;
+    return (await importProject({ "site.yml": playOf(task) })).findings;
+  };
+  expect(await findingsOf(290)).toEqual([]);
+  expect(await findingsOf(5000)).toEqual([expect.stringMatching(/^gap site.yml:3 .*300 deep/)]);
 });
