@@ -10,7 +10,7 @@ import { LONGEST_REASON } from "../node-reports.ts";
 import { raiseEvent } from "../objects/events.ts";
 import { inAllNamespaces } from "../services/catalog.ts";
 import type { Hosts } from "../services/hosts.ts";
-import { splitId, type Body, type ObjectRecord } from "../state/records.ts";
+import { splitId, type ObjectRecord } from "../state/records.ts";
 import type { State } from "../state/state.ts";
 import { specIn } from "../state/world.ts";
 import { MOST_ARTIFACT_BYTES, MOST_LOG_BYTES, type BuildOrder } from "./build-order.ts";
