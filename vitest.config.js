@@ -5,7 +5,7 @@ import { SlowestFirst } from "./test/support/slowest-first.ts";
 const project = (name, options) => ({ extends: true, test: { name, ...options } });
 
 const CORE =
-  "test/{apis,chaos,cli,client,cluster,daemon,engine,examples,fuzz,manual,modules}/**/*.test.ts";
+  "test/{apis,chaos,cli,client,cluster,daemon,engine,examples,fuzz,manual,modules,support}/**/*.test.ts";
 /** These need no root either, but would take `npm test` past its five minutes. */
 const LONG = [
   "test/{automation,dashboard,environments,formats,functions,opentofu,operations,runtimes,services}/*.test.ts",

@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { launch, ok, TEND } from "../support/cli.ts";
@@ -67,7 +67,7 @@ test("with --online a host reaches the machine, from a folder of any name", asyn
   expect(await sh(`cat < /dev/tcp/10.99.0.2/${port}`)).toBe("hello");
 
   // As after "git clean".
-  rmSync(folder, { recursive: true, maxRetries: 3 });
+  removeFolder(folder);
   expect((await ok(dev("down"))).stdout).toBe("n1 stopped.\n");
   expect(tracesOf(folder)).toEqual(NO_TRACES);
 });
