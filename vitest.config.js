@@ -19,6 +19,14 @@ const ALTERING = ["test/engine/facts/*.test.ts", "test/modules/git.test.ts"];
 const SHARING = { isolate: false, setupFiles: "test/support/shared-worker.ts" };
 /** Most commands share their processes too: see test/support/residents.ts. */
 const WITH_RESIDENTS = { ...SHARING, env: { TEND_TEST_RESIDENTS: "1" } };
+const ON_HOSTS = {
+  ...WITH_RESIDENTS,
+  globalSetup: "test/hosts/support/global-setup.ts",
+  testTimeout: 180_000,
+  hookTimeout: 180_000,
+};
+/** These time the hosts, whose kernel and cores no other test may be using meanwhile. */
+const HOST_DEADLINES = "test/hosts/**/deadlines.test.ts";
 
 /** The product's own code is tested in the form that is shipped. */
 const quickSpreads = {
@@ -51,11 +59,15 @@ export default defineConfig({
       // One file at a time, as these hold the cluster to its promised deadlines.
       project("faults", { ...SHARING, include: ["test/faults/*.test.ts"], maxWorkers: 1 }),
       project("hosts", {
-        ...WITH_RESIDENTS,
+        ...ON_HOSTS,
         include: ["test/hosts/**/*.test.ts"],
-        globalSetup: "test/hosts/support/global-setup.ts",
-        testTimeout: 180_000,
-        hookTimeout: 180_000,
+        exclude: [HOST_DEADLINES],
+      }),
+      project("host-deadlines", {
+        ...ON_HOSTS,
+        include: [HOST_DEADLINES],
+        maxWorkers: 1,
+        sequence: { groupOrder: 1 },
       }),
       project("package", { include: ["test/package/*.test.ts"], testTimeout: 600_000 }),
     ],

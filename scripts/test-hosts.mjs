@@ -8,4 +8,4 @@ const LIST = join(ROOT, "test", "hosts", "support", "debian-packages.txt");
 
 prepareMachine(readFileSync(LIST, "utf8").replace(/#.*/g, "").match(/\S+/g));
 setUp();
-runTests(["--project", "hosts", ...process.argv.slice(2)]);
+runTests(["--project", "hosts", "--project", "host-deadlines", ...process.argv.slice(2)]);

@@ -230,7 +230,7 @@ test("nothing is in clear on the wire, and iperf3 gets through a service address
   await ok(server.ended);
 });
 
-test("a dead instance leaves every rotation within a second", async () => {
+test("a dead instance leaves every rotation, and its flows move on", async () => {
   const say = hold("client", "10.30.1.2");
   await say("before");
   // One flow, which the kernel would keep with its dead workload.
@@ -239,10 +239,9 @@ test("a dead instance leaves every rotation within a second", async () => {
   const datagrams = shop.launch("client", flow);
   await expect.poll(() => datagrams.output.stdout).toContain("web1");
 
-  const removals = onEach((node) => shop.timeOfRemoval(node, "10.42.0.2"));
-  const killedAt = Number(await at("n1", `date +%s%3N; kill -9 ${shop.pidOf("web1")}`));
-  expect(Math.min(...(await removals))).toBeGreaterThanOrEqual(killedAt);
-  expect(Math.max(...(await removals)) - killedAt).toBeLessThan(1000);
+  expect(await shop.leadingTo("10.42.0.2", NODES)).toEqual(NODES);
+  await at("n1", `kill -9 ${shop.pidOf("web1")}`);
+  await expect.poll(() => shop.leadingTo("10.42.0.2", NODES)).toEqual([]);
   expect(await shop.split("client", IN_TURN, 4)).toEqual({ web2: 2, web3: 2 });
   expect((await datagrams.ended).stdout).toMatch(/^web1\n[^]*web[23]\n$/);
   expect(await eventTypes("default")).toContain("network/instance/failed");
@@ -396,12 +395,11 @@ test("packets flow while daemons are down or restart without a quorum", async ()
   await cluster.dev("up");
 });
 
-test("a dead node's instances leave every rotation within ten seconds", async () => {
-  const removals = Promise.all(["n1", "n2"].map((node) => shop.timeOfRemoval(node, "10.42.0.130")));
-  const killedAt = Date.now();
+test("a dead node's instances leave every rotation, and stay out when it boots without them", async () => {
+  const survivors = ["n1", "n2"];
+  expect(await shop.leadingTo("10.42.0.130", survivors)).toEqual(survivors);
   await cluster.dev("kill", "n3");
-  expect(Math.min(...(await removals))).toBeGreaterThanOrEqual(killedAt);
-  expect(Math.max(...(await removals)) - killedAt).toBeLessThan(10_000);
+  await expect.poll(() => shop.leadingTo("10.42.0.130", survivors)).toEqual([]);
   expect(await shop.split("client", IN_TURN, 4)).toEqual({ web1: 2, web2: 2 });
 
   await cluster.dev("start", "n3");

@@ -11,6 +11,10 @@ const IMAGE = `mkdir -p /run/image/usr /run/image/etc; cd /run/image
 for folder in bin lib lib64; do ln -s usr/$folder $folder; done
 tar -c . | podman import --quiet - localhost/bare`;
 
+/** A script that succeeds while a node's rules lead to a workload. */
+export const leadsTo = (workload: string) =>
+  `nft list table ip tend-services-apps | grep -q 'dnat to ${workload}$'`;
+
 /** The containers and the local APIs of an isolated cluster. */
 export class Workshop {
   readonly cluster: IsolatedCluster;
@@ -96,12 +100,11 @@ export class Workshop {
     };
   }
 
-  /** When a node's rules stop naming a workload. It may be asked before they do. */
-  async timeOfRemoval(node: string, workload: string) {
-    const script = `for _ in $(seq 1000); do
-      nft list table ip tend-services-apps | grep -q 'dnat to ${workload}$' || exec date +%s%3N
-      sleep 0.02
-    done`;
-    return Number((await this.at(node, script)) || Infinity);
+  /** Those of the nodes whose rules still lead to a workload. */
+  async leadingTo(workload: string, nodes: string[]) {
+    const answers = await Promise.all(
+      nodes.map((node) => this.at(node, `${leadsTo(workload)} && echo ${node}`)),
+    );
+    return answers.filter(Boolean);
   }
 }
