@@ -45,6 +45,7 @@ export const container = defineResource({
       "it. If a mounted file is replaced, the container keeps the old one: mount its folder to " +
       "pass changes on.",
     ON_LOGS,
+    "Standard output and standard error each keep their order in the log, but one may overtake the other.",
     "Tested with runc 1.1 and podman 4.3, and by hand with crun 1.8, on version 1 of cgroups. Not tested: version 2, where " +
       "systemd is asked for the cgroup, and SELinux.",
   ],

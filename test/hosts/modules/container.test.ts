@@ -124,7 +124,8 @@ describe("a shell script", () => {
   const script = (text: string, more = {}) => ({ ...FILES, command: ["sh", "-c", text], ...more });
 
   test("is nobody by default, with a loopback, a small /tmp and no other place to write", async () => {
-    const look = `id -un; ls /sys/class/net; cat /proc/sys/net/ipv4/ip_unprivileged_port_start
+    // runc relays each stream by itself, so only lines of the same one keep their order.
+    const look = `exec 2>&1; id -un; ls /sys/class/net; cat /proc/sys/net/ipv4/ip_unprivileged_port_start
       head -c 100M /dev/zero > /tmp/big; touch /x; trap '' TERM; echo ready; sleep 60`;
     await host.sh("rm -f /var/log/web.log");
     await run(script(look, { stopTimeout: "200ms" }));
@@ -133,6 +134,13 @@ describe("a shell script", () => {
 
     await run();
     await lastLine().toBe("tend: was killed by SIGKILL\n");
+  });
+
+  test("has both of its streams in the log", async () => {
+    await run(script("echo usual; echo unusual >&2; sleep 60"));
+    await expect.poll(log).toMatch(/^usual$/m);
+    await expect.poll(log).toMatch(/^unusual$/m);
+    await run();
   });
 
   test("outlives the unit that started it, and is given time to stop", async () => {
