@@ -41,8 +41,9 @@ export class DevCluster {
     return this.homes.map((home) => (isIsolated ? isolation.node(home) : new ProcessNode(home)));
   }
 
+  /** Only control peers have one, and any node may have been demoted. */
   get store(): string | undefined {
-    return this.homes[0]?.settings.store?.backend;
+    return this.homes.find(({ settings }) => settings.store)?.settings.store?.backend;
   }
 
   node(name: string): DevNode {

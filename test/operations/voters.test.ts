@@ -67,6 +67,9 @@ test(
       .toMatchObject({ status: 0, stderr: "" });
     expect(await cluster.names("variables")).toEqual(acknowledged);
     for (const node of ["n1", "n3"]) await cluster.settle(node);
+
+    // The dev cluster knows its store, though its first node has none.
+    expect((await cluster.dev("up")).stdout).toContain("ready, on etcd.");
   },
 );
 
